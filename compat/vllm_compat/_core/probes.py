@@ -1,0 +1,173 @@
+"""Ask the installed code what it has. An address is `module` or `module:Name.attribute`."""
+
+import dataclasses
+import enum
+import importlib
+import importlib.util
+import inspect
+import sys
+from types import ModuleType
+from typing import Any, Final
+
+from .errors import CircularImportError, MissingAttributeError, MissingNameError, UsageError
+from .signatures import Parameters
+from .version import constant_for_dynamo, installed_label
+
+MISSING: Final[Any] = object()
+
+
+def split_address(address: str) -> tuple[str, list[str]]:
+    """The module of an address, and the attributes below it."""
+    if isinstance(address, str):
+        module, colon, name = address.strip().partition(":")
+        attributes = name.split(".") if colon else []
+        if all(part.isidentifier() for part in [*module.split("."), *attributes]):
+            return module, attributes
+    raise UsageError(f"{address!r} is not an address such as 'vllm.utils:cdiv'.")
+
+
+def look_up(address: str) -> Any:
+    """The object at an address, or MISSING. Any other failure of the import is raised."""
+    module, attributes = split_address(address)
+    found = _import(module)
+    for name in attributes:
+        if found is MISSING:
+            break
+        found = _member(found, name)
+    return found
+
+
+def is_half_imported(module: object) -> bool:
+    spec = vars(module).get("__spec__") if isinstance(module, ModuleType) else None
+    return bool(getattr(spec, "_initializing", False))
+
+
+def _import(module: str) -> Any:
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        if _is_about(error, module):
+            return MISSING
+        raise
+
+
+def _is_about(error: ModuleNotFoundError, module: str) -> bool:
+    """Whether the module itself is absent, and not something that it imports."""
+    return f"{module}.".startswith(f"{error.name}.")
+
+
+def _member(owner: object, name: str) -> Any:
+    """As `from owner import name`, which also finds a submodule that isn't loaded yet."""
+    found = _attribute(owner, name)
+    if found is MISSING and isinstance(owner, ModuleType) and "__path__" in vars(owner):
+        found = _import(f"{owner.__name__}.{name}")
+    if found is MISSING and is_half_imported(owner):
+        raise _too_early(owner, name)
+    return found
+
+
+def _attribute(owner: object, name: str) -> Any:
+    try:
+        return getattr(owner, name)
+    except AttributeError as error:
+        if error.obj is not owner and is_half_imported(error.obj):
+            raise _too_early(error.obj, name) from error
+        # A property or a __getattr__ that failed on some other name is a fault, not an absence.
+        if error.name not in (None, name):
+            raise
+        # nn.Module's __getattr__ replaces a failed property's error with one about the property.
+        if isinstance(inspect.getattr_static(type(owner), name, None), property):
+            raise
+        return MISSING
+
+
+def _too_early(module: Any, name: str) -> CircularImportError:
+    return CircularImportError(
+        f"Can't tell whether {name!r} exists: {module.__name__} is still being imported. "
+        "Ask later, from inside a function."
+    )
+
+
+def _subject(target: object) -> Any:
+    return look_up(target) if isinstance(target, str) else target
+
+
+@constant_for_dynamo
+def has_module(name: str) -> bool:
+    """Whether a module exists. Its parent packages are imported; the module is not."""
+    module, attributes = split_address(name)
+    if attributes:
+        raise UsageError(f"{name!r} is not a module. For a name in one, use has_attribute().")
+    if module in sys.modules:
+        return sys.modules[module] is not None
+    try:
+        return importlib.util.find_spec(module) is not None
+    except ModuleNotFoundError as error:
+        if _is_about(error, module):
+            return False
+        raise
+
+
+def has_attribute(target: object, name: str | None = None) -> bool:
+    """Whether `has_attribute("module:Name.attribute")` or `has_attribute(obj, "name")` exists."""
+    if name is not None:
+        owner = _subject(target)
+        return owner is not MISSING and _member(owner, name) is not MISSING
+    if not isinstance(target, str) or ":" not in target:
+        raise UsageError(
+            f"has_attribute({target!r}) needs a name: 'module:name', or (obj, 'name')."
+        )
+    return look_up(target) is not MISSING
+
+
+def has_field(target: object, name: str) -> bool:
+    """Whether a dataclass, NamedTuple, msgspec struct, pydantic model or enum has the field."""
+    record = _subject(target)
+    if record is MISSING:
+        return False
+    cls = record if isinstance(record, type) else type(record)
+    if dataclasses.is_dataclass(cls):
+        return any(field.name == name for field in dataclasses.fields(cls))
+    if issubclass(cls, enum.Enum):
+        return name in cls.__members__
+    for table in ("_fields", "__struct_fields__", "model_fields"):
+        if hasattr(cls, table):
+            return name in getattr(cls, table)
+    if isinstance(cls, type) and hasattr(cls, "__total__"):  # a TypedDict
+        return name in cls.__annotations__
+    raise UsageError(f"{cls.__qualname__} has no fields. Use has_attribute() or has_parameter().")
+
+
+def has_parameter(target: object, name: str) -> bool:
+    """Whether a function or constructor declares the parameter. `**kwargs` doesn't count."""
+    function = _subject(target)
+    return function is not MISSING and name in Parameters.of(function).names
+
+
+def import_first(*addresses: str, default: Any = MISSING) -> Any:
+    """The object at the first address that exists."""
+    for address in addresses:
+        found = look_up(address)
+        if found is not MISSING:
+            return found
+    if default is not MISSING:
+        return default
+    tried = ", ".join(addresses)
+    if any(address.split(":")[0].split(".")[0] == "vllm" for address in addresses):
+        reason = f"Not in {installed_label()}" if has_module("vllm") else "vLLM is not installed"
+        raise MissingNameError(f"{reason}: {tried}")
+    raise MissingNameError(f"Not found: {tried}")
+
+
+def getattr_first(obj: object, *names: str, default: Any = MISSING) -> Any:
+    """The value of the first of these attributes that the object has."""
+    for name in names:
+        found = _attribute(obj, name)
+        if found is not MISSING:
+            return found
+        if is_half_imported(obj):
+            raise _too_early(obj, name)
+    if default is not MISSING:
+        return default
+    owner = obj.__name__ if isinstance(obj, type | ModuleType) else type(obj).__name__
+    raise MissingAttributeError(f"{owner} has none of {', '.join(names)} in {installed_label()}.")

@@ -1,0 +1,90 @@
+"""Version checks. This module loads with the package, so it imports little."""
+
+from __future__ import annotations
+
+from .errors import UnknownVersionError, UnsupportedError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import TypeVar
+
+    from packaging.version import Version
+
+    Function = TypeVar("Function", bound=Callable[..., object])
+
+_detected: list[Version] = []
+_is_answers: dict[str, bool] = {}
+_range_answers: dict[str, bool] = {}
+
+
+def constant_for_dynamo(function: Function) -> Function:
+    """Do what `torch.compiler.assume_constant_result` does, without importing torch.
+
+    Dynamo traces through `functools.cache`, and then breaks the graph at the first file read.
+    """
+    function._dynamo_marked_constant = True  # type: ignore[attr-defined]
+    return function
+
+
+@constant_for_dynamo
+def vllm_version() -> Version:
+    """The release of the `vllm` package that would be imported, without importing it.
+
+    Local, post and rc suffixes are dropped; a dev build keeps its `.devN`.
+    """
+    if not _detected:
+        from .detection import detect_version
+
+        _detected.append(detect_version())
+    return _detected[0]
+
+
+@constant_for_dynamo
+def vllm_version_is(release: str) -> bool:
+    """Whether vLLM is exactly this release. A dev build is no release."""
+    try:
+        return _is_answers[release]
+    except (KeyError, TypeError):
+        pass
+    from .releases import parse_release
+
+    answer = _is_answers[release] = parse_release(release) == vllm_version()
+    return answer
+
+
+@constant_for_dynamo
+def vllm_version_matches(spec: str) -> bool:
+    """Whether vLLM is in a range such as ">=0.20,<0.24". A dev build counts as its release."""
+    try:
+        return _range_answers[spec]
+    except (KeyError, TypeError):
+        pass
+    from .ranges import in_range, parse_range
+
+    answer = _range_answers[spec] = in_range(wanted=parse_range(spec), version=vllm_version())
+    return answer
+
+
+def require_vllm(spec: str, needed_by: str = "This package") -> None:
+    """Raise `UnsupportedError` unless vLLM is in the range."""
+    if not vllm_version_matches(spec):
+        raise UnsupportedError(
+            f"{needed_by} needs vLLM {spec.strip()}, but this is vLLM {vllm_version()}."
+        )
+
+
+@constant_for_dynamo
+def installed_label() -> str:
+    """The installed vLLM in words, for messages. Never raises, since shims run on any build."""
+    try:
+        return f"vLLM {vllm_version()}"
+    except UnknownVersionError:
+        return "this vLLM (version unknown)"
+
+
+def forget_version() -> None:
+    """Detect again at the next check. For tests."""
+    _detected.clear()
+    _is_answers.clear()
+    _range_answers.clear()

@@ -1,0 +1,211 @@
+"""Every drift that a shim bridges, described once. Plain data: nothing here imports vLLM.
+
+A shim probes the installed vLLM and reports the shape it found to `decide`. The ranges below
+never steer a shim; the tests hold them against what the probes find in real releases.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+State = Literal["native", "bridged", "unavailable"]
+
+
+@dataclass(frozen=True)
+class Shape:
+    key: str
+    releases: str
+    state: State
+    description: str
+
+
+@dataclass(frozen=True)
+class Shim:
+    name: str
+    exports: tuple[str, ...]
+    upstream: tuple[str, ...]
+    remedy: str
+    shapes: tuple[Shape, ...]
+
+    def shape(self, key: str) -> Shape:
+        return next(shape for shape in self.shapes if shape.key == key)
+
+
+_SCHEDULER = "vllm.v1.core.sched.scheduler:Scheduler"
+_WORKER = "vllm.v1.worker.worker_base:WorkerBase"
+_ATTENTION = "vllm.model_executor.layers.attention.attention:Attention"
+
+# fmt: off
+SHIMS = {shim.name: shim for shim in (
+    Shim(
+        "compilation_result",
+        exports=("compilation_result", "CompilationTimes", "compilation_times"),
+        upstream=(f"{_WORKER}.compile_or_warm_up_model",
+                  "vllm.v1.worker.worker_base:CompilationTimes",
+                  "vllm.config.compilation:CompilationConfig.encoder_compilation_time"),
+        remedy="Return vllm_compat.compilation_result(seconds), "
+               "and read the times with vllm_compat.compilation_times(vllm_config).",
+        shapes=(
+            Shape("float", "<0.20", "bridged", "one float, which is ignored before 0.17"),
+            Shape("times", ">=0.20,<0.34", "bridged", "`CompilationTimes` of two times"),
+            Shape("times_and_blocks", ">=0.34", "native", "also `num_kv_blocks`"),
+        ),
+    ),
+    Shim(
+        "lora_classes",
+        exports=("register_lora_classes",),
+        upstream=("vllm.lora.utils:_all_lora_classes",),
+        remedy="Call vllm_compat.register_lora_classes(*classes).",
+        shapes=(
+            Shape("set", "<0.20", "bridged", "an unordered set"),
+            Shape("tuple", ">=0.20", "bridged", "an ordered tuple"),
+        ),
+    ),
+    Shim(
+        "rms_norm_gated",
+        exports=("RMSNormGated",),
+        upstream=("vllm.model_executor.layers.layernorm:RMSNormGated",),
+        remedy="Derive from vllm_compat.RMSNormGated.",
+        shapes=(
+            Shape("absent", "<0.11.1", "unavailable", "no such layer"),
+            Shape("silu_only", ">=0.11.1,<0.17", "bridged", "no `activation` argument"),
+            Shape("ignored", ">=0.17,<0.20", "bridged", "`forward_native` ignores `activation`"),
+            Shape("honoured", ">=0.20", "native", "`activation` is honoured"),
+        ),
+    ),
+    Shim(
+        "scheduler",
+        exports=("Scheduler", "AsyncScheduler"),
+        upstream=(f"{_SCHEDULER}.__init__", f"{_SCHEDULER}.schedule", f"{_SCHEDULER}.log_stats",
+                  f"{_SCHEDULER}.collect_stats"),
+        remedy="Derive from vllm_compat.Scheduler or vllm_compat.AsyncScheduler.",
+        shapes=(
+            Shape("no_block_size", "<0.11.1", "bridged", "no `block_size`"),
+            Shape("block_size", ">=0.11.1,<0.20", "bridged", "no `hash_block_size`"),
+            Shape("hash_block_size", ">=0.20,<0.24", "bridged", "no `throttle_prefills`"),
+            Shape("throttle_prefills", ">=0.24,<0.35", "bridged", "`log_stats`"),
+            Shape("collect_stats", ">=0.35", "native", "`collect_stats`"),
+        ),
+    ),
+    Shim(
+        "backend_defaults",
+        exports=("set_backend_defaults",),
+        upstream=("vllm.config.cache:CacheConfig.user_specified_block_size",),
+        remedy="Call vllm_compat.set_backend_defaults() in check_and_update_config.",
+        shapes=(
+            Shape("none", "<0.18", "bridged", "an unset block size is `None`"),
+            Shape("flag", ">=0.18", "bridged", "vLLM replaces a block size the user didn't set"),
+        ),
+    ),
+    Shim(
+        "eager_mode",
+        exports=("disable_compilation",),
+        upstream=("vllm.config.compilation:CompilationConfig.level",
+                  "vllm.config.compilation:CompilationConfig.mode"),
+        remedy="Call vllm_compat.disable_compilation(vllm_config).",
+        shapes=(
+            Shape("level", "<0.11.1", "bridged", "`CompilationConfig.level`"),
+            Shape("mode", ">=0.11.1", "native", "`CompilationConfig.mode`"),
+        ),
+    ),
+    Shim(
+        "attention_selector",
+        exports=("attention_selector", "AttentionRequest"),
+        upstream=("vllm.platforms.interface:Platform.get_attn_backend_cls",),
+        remedy="Decorate it with vllm_compat.attention_selector.",
+        shapes=(
+            Shape("loose", "<0.13", "bridged", "loose arguments"),
+            Shape("config", ">=0.13,<0.17", "bridged", "`attn_selector_config`"),
+            Shape("num_heads", ">=0.17", "native", "`attn_selector_config` and `num_heads`"),
+        ),
+    ),
+    Shim(
+        "attention_backend",
+        exports=("CustomAttentionBackend",),
+        upstream=("vllm.v1.attention.backend:AttentionBackend.accept_output_buffer",),
+        remedy="Derive from vllm_compat.CustomAttentionBackend.",
+        shapes=(
+            Shape("opt_in", "<0.20", "bridged", "an output buffer is opt-in"),
+            Shape("always", ">=0.20", "native", "`forward` always gets an output buffer"),
+        ),
+    ),
+    Shim(
+        "kv_cache_description",
+        exports=("describe_kv_cache", "kv_cache_layers"),
+        upstream=(f"{_WORKER}.get_kv_cache_spec", f"{_ATTENTION}.get_kv_cache_spec"),
+        remedy="Derive from vllm_compat.WorkerBase, or call vllm_compat.describe_kv_cache().",
+        shapes=(
+            Shape("by_hand", "<0.11.1", "bridged", "the worker builds each spec"),
+            Shape("spec", ">=0.11.1,<0.35", "bridged", "`get_kv_cache_spec`"),
+            Shape("config", ">=0.35", "native", "`get_kv_cache_config`"),
+        ),
+    ),
+    Shim(
+        "kv_cache_binding",
+        exports=("bind_kv_cache",),
+        upstream=(f"{_ATTENTION}.kv_cache",),
+        remedy="Call vllm_compat.bind_kv_cache(layer=..., cache=...).",
+        shapes=(
+            Shape("list", "<0.19", "bridged", "a list of one tensor per virtual engine"),
+            Shape("tensor", ">=0.19", "native", "a tensor"),
+        ),
+    ),
+    Shim(
+        "requests",
+        exports=("RequestTracker", "TrackedRequest"),
+        upstream=("vllm.v1.core.sched.output:CachedRequestData.resumed_from_preemption",
+                  "vllm.v1.core.sched.output:CachedRequestData.resumed_req_ids"),
+        remedy="Read scheduler output through vllm_compat.RequestTracker.",
+        shapes=(
+            Shape("flags", "<0.11.1", "bridged", "`resumed_from_preemption`"),
+            Shape("ids", ">=0.11.1,<0.34", "bridged", "`resumed_req_ids`, or resent under V2"),
+            Shape("resent", ">=0.34", "bridged", "a resumed request is resent as new"),
+        ),
+    ),
+    Shim(
+        "model_runner_output",
+        exports=("model_runner_output",),
+        upstream=("vllm.v1.outputs:ModelRunnerOutput",),
+        remedy="Build it with vllm_compat.model_runner_output().",
+        shapes=(
+            Shape("indexed", "<0.34,!=0.11.1,!=0.11.2", "bridged", "needs `req_id_to_index`"),
+            Shape("arrays", ">=0.11.1,<0.12", "bridged", "sampled tokens are NumPy arrays"),
+            Shape("plain", ">=0.34", "native", "no `req_id_to_index`"),
+        ),
+    ),
+    Shim(
+        "worker",
+        exports=("WorkerBase",),
+        upstream=(f"{_WORKER}.sample_tokens", f"{_WORKER}.initialize_cache"),
+        remedy="Derive from vllm_compat.WorkerBase.",
+        shapes=(
+            Shape("one_call", "<0.11.1", "bridged", "`execute_model` returns the tokens"),
+            Shape("two_calls", ">=0.11.1", "bridged", "`sample_tokens` returns the tokens"),
+        ),
+    ),
+)}
+# fmt: on
+
+
+@dataclass(frozen=True, kw_only=True)
+class ShimStatus:
+    """What one shim found in the installed vLLM."""
+
+    name: str
+    state: State
+    found: str
+
+
+decisions: dict[str, Shape] = {}
+
+
+def decide(shim: str, shape: str) -> None:
+    decisions[shim] = SHIMS[shim].shape(shape)
+
+
+def active_shims() -> list[ShimStatus]:
+    """The shims that this process has used so far, and what each found in vLLM."""
+    return [
+        ShimStatus(name=name, state=decisions[name].state, found=decisions[name].description)
+        for name in SHIMS
+        if name in decisions
+    ]

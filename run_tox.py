@@ -1,0 +1,24 @@
+"""Run tox on a machine that has only Python and pip. The arguments are tox's."""
+
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+TOOLS = ROOT / ".tools"
+
+
+def main() -> int:
+    python = TOOLS / ("Scripts" if os.name == "nt" else "bin") / "python"
+    installed = TOOLS / "installed"
+    if not installed.exists():
+        venv.create(TOOLS, with_pip=True, clear=True)
+        subprocess.run([python, "-m", "pip", "install", "--quiet", "tox", "tox-uv"], check=True)
+        installed.touch()
+    return subprocess.run([python, "-m", "tox", *sys.argv[1:]], cwd=ROOT).returncode
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,48 @@
+"""The package as users get it: installed in a new environment, away from the checkout."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+USE_IT = """
+import importlib.metadata, importlib.resources, importlib.util, os
+os.environ["VLLM_VERSION"] = "0.19.1"
+import vllm_compat, vllm_compat.moves
+assert "site-packages" in vllm_compat.__file__
+assert vllm_compat.vllm_version_matches(">=0.19") and vllm_compat.has_module("json")
+assert importlib.resources.files("vllm_compat").joinpath("py.typed").is_file()
+assert importlib.util.find_spec("vllm") is importlib.util.find_spec("torch") is None
+assert "vllm" in importlib.metadata.metadata("vllm-compat").get_all("Provides-Extra")
+"""
+
+
+def run(*command, cwd):
+    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def wheel(folder):
+    run("uv", "build", "--out-dir", folder, ROOT, cwd=folder)  # by way of the sdist
+    return next(folder.glob("*.whl"))
+
+
+def git_url(folder):
+    clone = folder / "clone"
+    shutil.copytree(ROOT, clone, ignore=shutil.ignore_patterns(".git", ".tox", ".tools", ".venv"))
+    run("git", "init", cwd=clone)
+    run("git", "add", ".", cwd=clone)
+    run("git", "-c", "user.name=test", "-c", "user.email=test@invalid", "commit", "-m.", cwd=clone)
+    return f"git+{clone.as_uri()}"
+
+
+@pytest.mark.parametrize("source", [wheel, git_url])
+def test_it_works_when_installed_and_brings_no_vllm(tmp_path, source):
+    python = tmp_path / "env/bin/python"
+    run("uv", "venv", "--python", sys.executable, "env", cwd=tmp_path)
+    run("uv", "pip", "install", "--python", python, source(tmp_path), cwd=tmp_path)
+    run(python, "-c", USE_IT, cwd=tmp_path)

@@ -1,0 +1,37 @@
+import subprocess
+import sys
+
+import pytest
+
+import vllm_compat
+from vllm_compat._shims.catalogue import SHIMS
+
+
+def test_importing_loads_and_prints_nothing():
+    program = (
+        "import sys; before = set(sys.modules); import vllm_compat\n"
+        "print(*sorted(set(sys.modules) - before - {'__future__'}))"
+    )
+    run = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, check=True
+    )
+    assert run.stderr == ""
+    assert {name.split(".")[0] for name in run.stdout.split()} == {"vllm_compat"}
+
+
+@pytest.mark.parametrize("name", vllm_compat.__all__)
+def test_without_vllm_a_name_loads_or_says_that_vllm_is_missing(name):
+    if name in {
+        *("AsyncScheduler", "CompilationTimes", "CustomAttentionBackend"),
+        *("RMSNormGated", "Scheduler", "WorkerBase"),
+    }:
+        with pytest.raises(vllm_compat.MissingNameError, match="vLLM is not installed"):
+            getattr(vllm_compat, name)
+    elif name.endswith("Error"):
+        assert issubclass(getattr(vllm_compat, name), vllm_compat.CompatError)
+    else:
+        assert getattr(vllm_compat, name).__doc__
+
+
+def test_the_catalogue_names_only_public_names():
+    assert {name for shim in SHIMS.values() for name in shim.exports} <= set(vllm_compat.__all__)
