@@ -1,0 +1,93 @@
+"""Paged causal attention with `scaled_dot_product_attention`."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch.nn.functional import scaled_dot_product_attention
+
+from vllm_compat import CustomAttentionBackend
+from vllm_compat.moves import AttentionImpl
+
+from .limits import refuse
+
+
+@dataclass
+class Sequence:
+    rows: slice
+    """Where this request's new tokens are in the batch."""
+    slots: torch.Tensor
+    """The cache slot of each token of its context, the new ones last."""
+
+
+@dataclass
+class TorchAttentionMetadata:
+    sequences: list[Sequence]
+    new_slots: torch.Tensor
+
+
+class TorchAttentionBackend(CustomAttentionBackend):
+    @staticmethod
+    def get_impl_cls() -> "type[TorchAttentionImpl]":
+        return TorchAttentionImpl
+
+    @staticmethod
+    def get_builder_cls() -> None:
+        """Only vLLM's own model runners use a builder; this backend's runner doesn't."""
+
+
+class TorchAttentionImpl(AttentionImpl):
+    def __init__(
+        self,
+        num_heads: int,
+        head_size: int,
+        scale: float,
+        num_kv_heads: int | None = None,
+        alibi_slopes: list[float] | None = None,
+        sliding_window: int | None = None,
+        kv_cache_dtype: str = "auto",
+        logits_soft_cap: float | None = None,
+        attn_type: str = "decoder",
+        kv_sharing_target_layer_name: str | None = None,
+        **extras: Any,
+    ) -> None:
+        refuse(
+            {
+                "ALiBi": alibi_slopes,
+                "sliding windows": sliding_window,
+                "soft-capped attention": logits_soft_cap,
+                f"{attn_type} attention": attn_type != "decoder",
+                "KV sharing": kv_sharing_target_layer_name,
+                **{f"attention with {name}": value is not None for name, value in extras.items()},
+            }
+        )
+        self.scale = scale
+
+    def forward(
+        self,
+        layer: torch.nn.Module,
+        query: torch.Tensor,
+        key: torch.Tensor,
+        value: torch.Tensor,
+        kv_cache: torch.Tensor,
+        attn_metadata: TorchAttentionMetadata,
+        output: torch.Tensor,
+        output_scale: torch.Tensor | None = None,
+        output_block_scale: torch.Tensor | None = None,
+    ) -> torch.Tensor:
+        keys, values = kv_cache  # each is [slot, KV head, head size]
+        keys[attn_metadata.new_slots] = key
+        values[attn_metadata.new_slots] = value
+        for sequence in attn_metadata.sequences:
+            new = query[sequence.rows]
+            context = len(sequence.slots)
+            visible = torch.arange(context) <= torch.arange(context - len(new), context)[:, None]
+            output[sequence.rows] = scaled_dot_product_attention(
+                new.transpose(0, 1),
+                keys[sequence.slots].transpose(0, 1),
+                values[sequence.slots].transpose(0, 1),
+                attn_mask=visible,
+                scale=self.scale,
+                enable_gqa=True,
+            ).transpose(0, 1)
+        return output

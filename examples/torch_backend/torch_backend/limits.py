@@ -1,0 +1,64 @@
+"""What this backend can't do. It refuses all of it, so that it never gives a wrong answer."""
+
+from typing import TYPE_CHECKING
+
+from vllm_compat import AttentionRequest
+
+if TYPE_CHECKING:
+    from vllm.config import VllmConfig
+    from vllm.sampling_params import SamplingParams
+
+
+def refuse(features: dict[str, object]) -> None:
+    """Raise if any of these features is in use. The API server turns ValueError into a 400."""
+    in_use = [name for name, is_used in features.items() if is_used]
+    if in_use:
+        raise ValueError(f"The PyTorch example backend doesn't support {', '.join(in_use)}.")
+
+
+def check_config(config: "VllmConfig") -> None:
+    parallel, model = config.parallel_config, config.model_config
+    refuse(
+        {
+            "LoRA": config.lora_config,
+            "speculative decoding": config.speculative_config,
+            "KV transfer": config.kv_transfer_config,
+            "a quantised KV cache": config.cache_config.cache_dtype != "auto",
+            "pipeline parallelism": parallel.pipeline_parallel_size > 1,
+            "data parallelism": parallel.data_parallel_size > 1,
+            "context parallelism": parallel.decode_context_parallel_size > 1,
+        }
+    )
+    if model is not None:  # vLLM also builds a default config, with no model
+        refuse(
+            {
+                "quantised weights": model.quantization,
+                "pooling models": model.runner_type != "generate",
+                "multimodal models": model.is_multimodal_model,
+                "state-space models": model.is_hybrid or model.is_attention_free,
+                "mixture-of-experts models": "Moe" in model.architecture,
+                "prompt embeddings": model.enable_prompt_embeds,
+                "logits processors": model.logits_processors,
+            }
+        )
+
+
+def check_attention(request: AttentionRequest) -> None:
+    refuse({f"attention with {feature}": True for feature in sorted(request.features)})
+
+
+def check_sampling(params: "SamplingParams") -> None:
+    refuse(
+        {
+            "random sampling (set temperature=0)": params.temperature != 0,
+            "logprobs": params.logprobs is not None or params.prompt_logprobs is not None,
+            "penalties": params.presence_penalty
+            or params.frequency_penalty
+            or params.repetition_penalty != 1,
+            "logit_bias": params.logit_bias,
+            "allowed_token_ids": params.allowed_token_ids,
+            "bad_words": params.bad_words,
+            "min_tokens": params.min_tokens,
+            "structured output": params.structured_outputs,
+        }
+    )

@@ -1,0 +1,73 @@
+"""The platform: which device this is, and which of the backend's classes vLLM should use."""
+
+from typing import TYPE_CHECKING
+
+import torch
+from vllm.platforms.interface import Platform, PlatformEnum
+
+from vllm_compat import (
+    AttentionRequest,
+    adapt_override,
+    attention_selector,
+    disable_compilation,
+    set_backend_defaults,
+    tolerate_missing_accelerator,
+)
+
+from .limits import check_attention, check_config, check_sampling
+
+if TYPE_CHECKING:
+    from vllm.config import VllmConfig
+    from vllm.sampling_params import SamplingParams
+
+tolerate_missing_accelerator()
+
+
+class TorchPlatform(Platform):
+    _enum = PlatformEnum.OOT
+    device_name = "cpu"
+    device_type = "cpu"
+    dispatch_key = "CPU"
+    dist_backend = "gloo"
+    simple_compile_backend = "eager"
+
+    @classmethod
+    def get_device_name(cls, device_id: int = 0) -> str:
+        return "plain PyTorch"
+
+    @classmethod
+    def import_kernels(cls) -> None:
+        """vLLM's compiled kernels are for GPUs; this backend needs none."""
+
+    @classmethod
+    def is_pin_memory_available(cls) -> bool:
+        return False
+
+    @classmethod
+    def manual_seed_all(cls, seed: int) -> None:
+        torch.manual_seed(seed)
+
+    @classmethod
+    def check_and_update_config(cls, vllm_config: "VllmConfig") -> None:
+        check_config(vllm_config)
+        disable_compilation(vllm_config)
+        set_backend_defaults(
+            vllm_config,
+            worker_cls="torch_backend.worker.TorchWorker",
+            scheduler_cls="torch_backend.scheduler.TorchScheduler",
+            async_scheduler_cls="torch_backend.scheduler.AsyncTorchScheduler",
+            block_size=16,
+        )
+
+    @classmethod
+    @attention_selector
+    def get_attn_backend_cls(cls, request: AttentionRequest) -> str:
+        check_attention(request)
+        return "torch_backend.attention.TorchAttentionBackend"
+
+    # vLLM's other arguments here have changed in name and order. They still reach super().
+    @adapt_override
+    @classmethod
+    def validate_request(cls, params: "SamplingParams") -> None:
+        check_sampling(params)
+        super().validate_request(params)

@@ -1,0 +1,58 @@
+"""The model runner: turns one step's requests into a batch, runs it, and picks the next tokens."""
+
+import torch
+from vllm.config import VllmConfig, set_current_vllm_config
+from vllm.forward_context import set_forward_context
+from vllm.model_executor.model_loader import get_model
+
+from vllm_compat import TrackedRequest, bind_kv_cache, kv_cache_layers
+
+from .attention import Sequence, TorchAttentionMetadata
+
+
+class TorchModelRunner:
+    def __init__(self, vllm_config: VllmConfig) -> None:
+        self.vllm_config = vllm_config
+        with set_current_vllm_config(vllm_config):
+            self.model = get_model(vllm_config=vllm_config)
+
+    def allocate_kv_cache(self, num_blocks: int) -> None:
+        self.block_size = self.vllm_config.cache_config.block_size
+        self.layers = kv_cache_layers(vllm_config=self.vllm_config)
+        for layer in self.layers.values():
+            shape = (2, num_blocks * self.block_size, layer.num_kv_heads, layer.head_size)
+            cache = torch.zeros(shape, dtype=self.vllm_config.model_config.dtype)
+            bind_kv_cache(layer=layer, cache=cache)
+
+    def warm_up(self) -> None:
+        """Run one token, in block 0, which vLLM gives to no request."""
+        slot = torch.tensor([0])
+        self._run([0], slot, TorchAttentionMetadata([Sequence(slice(0, 1), slot)], slot))
+
+    def next_tokens(self, requests: list[TrackedRequest]) -> list[int]:
+        """The likeliest token after each request's scheduled ones."""
+        token_ids: list[int] = []
+        positions, new_slots, sequences = [], [], []
+        for request in requests:
+            start = request.num_computed_tokens
+            context = torch.arange(start + request.num_scheduled_tokens)
+            blocks = torch.tensor(request.block_ids[0])[context // self.block_size]
+            slots = blocks * self.block_size + context % self.block_size
+            first_row = len(token_ids)
+            token_ids += request.scheduled_token_ids
+            sequences.append(Sequence(rows=slice(first_row, len(token_ids)), slots=slots))
+            positions.append(context[start:])
+            new_slots.append(slots[start:])
+
+        metadata = TorchAttentionMetadata(sequences, torch.cat(new_slots))
+        return self._run(token_ids, torch.cat(positions), metadata)
+
+    def _run(
+        self, token_ids: list[int], positions: torch.Tensor, metadata: TorchAttentionMetadata
+    ) -> list[int]:
+        per_layer = dict.fromkeys(self.layers, metadata)
+        last_rows = [sequence.rows.stop - 1 for sequence in metadata.sequences]
+        context = set_forward_context(per_layer, self.vllm_config, num_tokens=len(token_ids))
+        with torch.inference_mode(), context:
+            hidden = self.model(input_ids=torch.tensor(token_ids), positions=positions)
+            return list(self.model.compute_logits(hidden[last_rows]).argmax(dim=-1).tolist())

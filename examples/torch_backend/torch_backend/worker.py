@@ -1,0 +1,69 @@
+"""The worker: one per rank. The engine calls these methods in the order they are written."""
+
+import time
+from typing import Any
+
+import torch
+from vllm.distributed import ensure_model_parallel_initialized, init_distributed_environment
+from vllm.v1.core.sched.output import SchedulerOutput
+from vllm.v1.kv_cache_interface import KVCacheConfig
+
+from vllm_compat import (
+    RequestTracker,
+    WorkerBase,
+    active_shims,
+    compilation_result,
+    model_runner_output,
+)
+
+from .runner import TorchModelRunner
+
+DEFAULT_KV_CACHE_BYTES = 512 << 20
+
+
+class TorchWorker(WorkerBase):
+    def init_device(self) -> None:
+        self.device = torch.device("cpu")
+        self.tracker = RequestTracker()
+        parallel = self.parallel_config
+        init_distributed_environment(
+            parallel.world_size, self.rank, self.distributed_init_method, self.local_rank, "gloo"
+        )
+        ensure_model_parallel_initialized(parallel.tensor_parallel_size, 1)
+
+    def load_model(self, *, load_dummy_weights: bool = False) -> None:
+        if load_dummy_weights:
+            raise ValueError("The PyTorch example backend doesn't support elastic scaling.")
+        self.runner = TorchModelRunner(self.vllm_config)
+
+    def get_model(self) -> torch.nn.Module:
+        return self.runner.model
+
+    def determine_available_memory(self) -> int:
+        return int(self.cache_config.kv_cache_memory_bytes or DEFAULT_KV_CACHE_BYTES)
+
+    def initialize_from_config(self, kv_cache_config: KVCacheConfig) -> None:
+        self.runner.allocate_kv_cache(kv_cache_config.num_blocks)
+
+    def compile_or_warm_up_model(self) -> Any:
+        started = time.perf_counter()
+        self.runner.warm_up()
+        return compilation_result(time.perf_counter() - started)
+
+    def get_supported_tasks(self) -> tuple[str, ...]:
+        return ("generate",)
+
+    def execute_model(self, scheduler_output: SchedulerOutput) -> Any:
+        requests = self.tracker.update(scheduler_output=scheduler_output)
+        tokens = self.runner.next_tokens(requests) if requests else []
+        sampled = []
+        for request, token in zip(requests, tokens, strict=True):
+            sampled.append([token] if request.needs_sample else [])
+            request.token_ids += sampled[-1]
+        req_ids = [request.req_id for request in requests]
+        output = model_runner_output(req_ids=req_ids, sampled_token_ids=sampled)
+        return self.finish_step(output=output)
+
+    def describe_shims(self) -> list[str]:
+        """For `LLM.collective_rpc`: the shims that acted in this process."""
+        return [f"{shim.name:<22}{shim.state:<9}{shim.found}" for shim in active_shims()]

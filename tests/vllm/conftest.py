@@ -1,0 +1,68 @@
+"""Tests against the real vLLM of this environment. Each test runs in a fork of this process.
+
+vLLM is imported once, here, and what a test registers, patches or starts ends with its fork.
+"""
+
+import contextlib
+import multiprocessing
+import os
+import signal
+import traceback
+
+import pytest
+
+os.environ.update(
+    VLLM_NO_USAGE_STATS="1",
+    DO_NOT_TRACK="1",
+    VLLM_HOST_IP="127.0.0.1",
+    VLLM_LOOPBACK_IP="127.0.0.1",
+    GLOO_SOCKET_IFNAME="lo",
+    OMP_NUM_THREADS="1",  # OpenMP's thread pool doesn't survive a fork
+    # So that spawned engine processes can import the support package.
+    PYTHONPATH=os.pathsep.join(filter(None, [os.path.dirname(__file__), os.getenv("PYTHONPATH")])),
+)
+pytest.register_assert_rewrite("support")
+
+import vllm.entrypoints.llm  # noqa: E402
+import vllm.v1.engine.core  # noqa: E402, F401
+
+from support.models import TinyModels  # noqa: E402
+
+TIMEOUT_SECONDS = 600
+
+
+@pytest.fixture(scope="session")
+def models(tmp_path_factory):
+    return TinyModels(tmp_path_factory.mktemp("models"))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_pyfunc_call(pyfuncitem):
+    arguments = {name: pyfuncitem.funcargs[name] for name in pyfuncitem._fixtureinfo.argnames}
+    receiver, sender = multiprocessing.Pipe(duplex=False)
+
+    def run():
+        os.setpgrp()
+        try:
+            pyfuncitem.obj(**arguments)
+        except BaseException:
+            sender.send(traceback.format_exc())
+        else:
+            sender.send(None)
+        signal.pause()
+
+    process = multiprocessing.get_context("fork").Process(target=run)
+    process.start()
+    try:
+        ready = multiprocessing.connection.wait([receiver, process.sentinel], TIMEOUT_SECONDS)
+        if receiver in ready:
+            failure = receiver.recv()
+        else:
+            failure = f"The test's process hung or died (exit code {process.exitcode})."
+    finally:
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)  # with any engine that it started
+        process.join()
+    if failure:
+        pytest.fail(failure, pytrace=False)
+    return True

@@ -1,0 +1,20 @@
+import os
+
+import vllm_compat
+from support.engine import generate, start
+from support.releases import release_in
+from vllm_compat._shims.catalogue import SHIMS, decisions
+
+
+def test_each_shim_finds_the_shape_that_the_catalogue_gives_this_release(models):
+    os.environ["VLLM_ENABLE_V1_MULTIPROCESSING"] = "0"
+    for name in vllm_compat.__all__:
+        getattr(vllm_compat, name)
+    vllm_compat.register_lora_classes()
+    generate(start(models.path("qwen3"), async_scheduling=False))
+
+    assert decisions == {
+        name: next(shape for shape in shim.shapes if release_in(shape.releases))
+        for name, shim in SHIMS.items()
+    }
+    assert [status.name for status in vllm_compat.active_shims()] == list(SHIMS)

@@ -1,0 +1,55 @@
+import os
+
+import pytest
+from vllm import SamplingParams
+
+from support.engine import Events, generate, make_config, start, tokens
+
+
+@pytest.mark.parametrize(
+    ("model", "is_async"), [("llama", False), ("qwen3", True), ("qwen3", False)]
+)
+def test_tokens_equal_transformers(models, tmp_path, model, is_async):
+    events = Events(tmp_path)
+    llm = start(
+        models.path(model),
+        async_scheduling=is_async,
+        worker_cls="support.workers.RecordingWorker",
+        disable_log_stats=False,
+    )
+    outputs = generate(llm)
+
+    assert tokens(outputs) == models.expected(model)
+    [worker] = events.of("worker")
+    assert worker["pid"] != os.getpid()
+    assert worker["scheduler"].endswith(".AsyncTorchScheduler" if is_async else ".TorchScheduler")
+    requests = events.of("request")
+    assert {request["status"] for request in requests} == {"new", "running", "resumed"}
+    assert not all(request["needs_sample"] for request in requests), "no prefill was chunked"
+    counters = {m.name: m.value for m in llm.get_metrics() if type(m).__name__ == "Counter"}
+    assert counters["vllm:num_preemptions"] > 0
+    assert outputs[2].num_cached_tokens == 32
+
+
+def test_defaults_work_and_unsupported_requests_leave_the_engine_running(models):
+    llm = start(models.path("qwen3"), block_size=None, num_gpu_blocks_override=None)
+    assert llm.llm_engine.vllm_config.cache_config.block_size == 16
+    for options, feature in [
+        ({"temperature": 0.7}, "random sampling"),
+        ({"logprobs": 2}, "logprobs"),
+        ({"repetition_penalty": 1.2}, "penalties"),
+        ({"min_tokens": 3}, "min_tokens"),
+    ]:
+        params = SamplingParams(**{"temperature": 0, **options})
+        with pytest.raises(ValueError, match=f"doesn't support {feature}"):
+            llm.generate({"prompt_token_ids": [5, 6]}, params)
+    assert tokens(generate(llm)) == models.expected("qwen3")
+
+
+@pytest.mark.parametrize(
+    ("settings", "feature"),
+    [({"enable_lora": True}, "LoRA"), ({"pipeline_parallel_size": 2}, "pipeline parallelism")],
+)
+def test_unsupported_settings_are_refused(models, settings, feature):
+    with pytest.raises(ValueError, match=f"doesn't support {feature}"):
+        make_config(models.path("qwen3"), **settings)

@@ -1,0 +1,129 @@
+import copy
+import functools
+import os
+import pickle
+
+import pytest
+from vllm.v1.core.sched import async_scheduler, scheduler
+
+from support import schedulers
+from support.engine import GREEDY, Events, generate, make_config, start, tokens
+from support.releases import release_in
+from vllm_compat import AsyncScheduler, Scheduler, UnsupportedError
+
+EXPLICIT = [schedulers.OldSync, schedulers.NewSync, schedulers.NewOnOld, schedulers.OldOnNew]
+
+
+@pytest.mark.parametrize(
+    ("cls", "levels"),
+    [
+        (schedulers.OldSync, {"old"}),
+        (schedulers.OldAsync, {"old"}),
+        (schedulers.NewAsync, {"new"}),
+        (schedulers.NewOnOld, {"old", "new"}),
+    ],
+)
+def test_subclass_runs_in_a_real_engine(models, tmp_path, cls, levels):
+    events = Events(tmp_path)
+    is_async = issubclass(cls, AsyncScheduler)
+    schedulers.choose_in_platform_hook(cls)
+    llm = start(models.path("qwen3"), async_scheduling=is_async, disable_log_stats=is_async)
+
+    assert tokens(generate(llm)) == models.expected("qwen3")
+    built = events.of("scheduler")
+    assert {event["level"] for event in built} == levels
+    for event in built:
+        assert event["cls"] == cls.__name__
+        assert event["pid"] != os.getpid()
+        assert event["block_size"] == event["received"]["block_size"] == 16
+        assert event["stats"] == [event["received"]["stats"]] * 2 == [not is_async] * 2
+    assert {event["level"] for event in events.of("step")} == levels
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+def test_which_class_a_users_own_choice_gives(models, is_async):
+    chosen = "support.schedulers.OldAsync"
+    config = make_config(models.path("qwen3"), scheduler_cls=chosen, async_scheduling=is_async)
+    if is_async and release_in("==0.11.0"):  # vLLM overwrites it before any plugin sees it
+        chosen = "torch_backend.scheduler.AsyncTorchScheduler"
+    assert config.scheduler_config.scheduler_cls == chosen
+
+
+def engine_arguments(models, tmp_path):
+    """A real engine, and the arguments that it gave its scheduler."""
+    Events(tmp_path)
+    os.environ["VLLM_ENABLE_V1_MULTIPROCESSING"] = "0"
+    given = {}
+
+    class Capturing(Scheduler):
+        def __init__(self, *args, **kwargs):
+            given.update(kwargs)
+            super().__init__(*args, **kwargs)
+
+    return start(models.path("qwen3"), scheduler_cls=Capturing, async_scheduling=False), given
+
+
+def spy_on(method):
+    calls = []
+    original = getattr(scheduler.Scheduler, method)
+
+    @functools.wraps(original)
+    def spy(self, *args, **kwargs):
+        calls.append((args, kwargs))
+        return original(self, *args, **kwargs) if method == "schedule" else None
+
+    setattr(scheduler.Scheduler, method, spy)
+    return calls
+
+
+def test_arguments_reach_vllms_scheduler_or_raise(models, tmp_path):
+    llm, given = engine_arguments(models, tmp_path)
+    assert llm.generate({"prompt_token_ids": [5]}, GREEDY)
+    given = {name: value for name, value in given.items() if not name.endswith("_stats")}
+
+    for cls in EXPLICIT:
+        built = cls(**given, log_stats=True)
+        assert built.log_stats is built.collect_stats is True
+        built.log_stats = False
+        assert built.collect_stats is False
+        built.collect_stats = True
+        assert built.log_stats is True
+
+        steps = spy_on("schedule")
+        if release_in(">=0.24"):
+            built.schedule(True)
+            assert steps[-1] in [((True,), {}), ((), {"throttle_prefills": True})]
+        built.schedule()
+        assert steps[-1] in [((), {}), ((False,), {}), ((), {"throttle_prefills": False})]
+
+    constructions = spy_on("__init__")
+    schedulers.report = lambda *args, **kwargs: None
+    async_scheduler.AsyncScheduler.__init__ = scheduler.Scheduler.__init__
+    registry = object()
+    for cls in [*EXPLICIT, schedulers.OldAsync]:
+        cls(**{**given, "hash_block_size": 16, "mm_registry": registry})
+        assert constructions[-1][1]["mm_registry"] is registry
+        if release_in(">=0.20"):
+            cls(**{**given, "hash_block_size": 8})
+            assert constructions[-1][1]["hash_block_size"] == 8
+        else:
+            with pytest.raises(UnsupportedError, match=r"'hash_block_size' in vLLM 0\.1.*>=0\.20"):
+                cls(**{**given, "hash_block_size": 8})
+        if release_in("==0.11.0"):
+            with pytest.raises(UnsupportedError, match="'block_size'"):
+                cls(**{**given, "block_size": 32})
+
+
+def test_classes_and_instances_pickle():
+    for cls in [Scheduler, AsyncScheduler, *EXPLICIT]:
+        assert pickle.loads(pickle.dumps(cls)) is cls
+        instance = cls.__new__(cls)
+        instance.log_stats = True
+        for clone in (pickle.loads(pickle.dumps(instance)), copy.copy(instance)):
+            assert (type(clone), clone.log_stats, clone.collect_stats) == (cls, True, True)
+
+
+def test_bases_are_vllms():
+    assert issubclass(Scheduler, scheduler.Scheduler)
+    assert issubclass(AsyncScheduler, async_scheduler.AsyncScheduler)
+    assert not issubclass(Scheduler, async_scheduler.AsyncScheduler)
