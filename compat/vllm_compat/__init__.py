@@ -51,6 +51,7 @@ __all__ = [
     "model_runner_output",
     "register_lora_classes",
     "require_vllm",
+    "resolve",
     "set_backend_defaults",
     "tolerate_missing_accelerator",
     "vllm_version",
@@ -69,6 +70,7 @@ _LAZY = {
         "has_parameter",
         "import_first",
     ),
+    "_index.resolving": ("resolve",),
     "_shims.attention_backend": ("CustomAttentionBackend",),
     "_shims.attention_selection": ("AttentionRequest", "attention_selector"),
     "_shims.catalogue": ("ShimStatus", "active_shims"),
@@ -99,6 +101,7 @@ if TYPE_CHECKING:
         has_parameter,
         import_first,
     )
+    from ._index.resolving import resolve
     from ._shims.attention_backend import CustomAttentionBackend
     from ._shims.attention_selection import AttentionRequest, attention_selector
     from ._shims.catalogue import ShimStatus, active_shims

@@ -2,17 +2,16 @@
 
 from typing import TYPE_CHECKING
 
-from ._core.probes import import_first
-
-__all__ = ["AttentionBackend", "AttentionImpl"]
-
 if TYPE_CHECKING:
-    from vllm.v1.attention.backend import AttentionBackend, AttentionImpl
+    from ._moved.typed import *  # noqa: F403
 else:
+    from ._index.resolving import resolve_row
+    from ._moved.rows import ROWS
 
     def __getattr__(name: str) -> object:
-        if name not in __all__:
+        if name not in ROWS:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return import_first(
-            f"vllm.v1.attention.backend:{name}", f"vllm.attention.backends.abstract:{name}"
-        )
+        return resolve_row(ROWS[name])  # not kept, so that a later patch of vLLM's shows
+
+    def __dir__() -> list[str]:
+        return list(ROWS)

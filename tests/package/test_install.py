@@ -46,3 +46,9 @@ def test_it_works_when_installed_and_brings_no_vllm(tmp_path, source):
     run("uv", "venv", "--python", sys.executable, "env", cwd=tmp_path)
     run("uv", "pip", "install", "--python", python, source(tmp_path), cwd=tmp_path)
     run(python, "-c", USE_IT, cwd=tmp_path)
+    for command in ([python.with_name("vllm-compat")], [python, "-m", "vllm_compat"]):
+        assert "vllm.utils.math_utils:cdiv" in run(*command, "history", "cdiv", cwd=tmp_path)
+
+
+def test_the_wheel_is_within_its_limit(tmp_path):
+    assert wheel(tmp_path).stat().st_size <= 5_000_000

@@ -1,11 +1,18 @@
+import functools
 import importlib
+import json
 import sys
 import textwrap
+from typing import NamedTuple
 
 import pytest
 from hypothesis import settings
 
+from made_up import index_of
+from vllm_compat._cli.main import main
 from vllm_compat._core.version import forget_version
+from vllm_compat._index import address_table, store
+from vllm_compat._index.index import Index
 
 settings.register_profile("quick", derandomize=True, max_examples=100, deadline=None, database=None)
 settings.load_profile("quick")
@@ -15,6 +22,49 @@ settings.load_profile("quick")
 def no_remembered_version(monkeypatch):
     monkeypatch.delenv("VLLM_VERSION", raising=False)
     forget_version()
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.mktemp("cache")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(folder))
+    monkeypatch.setattr(store, "cache_folder", lambda: folder / "vllm-compat/index")
+    return store.cache_folder()
+
+
+@pytest.fixture(scope="session")
+def index():
+    return Index.load(store.BUNDLED)
+
+
+@pytest.fixture
+def command(capsys, monkeypatch):
+    """Run `vllm-compat` in this process. The package's own releases are read once for all tests."""
+    monkeypatch.setattr(store, "read", _read_bundled_once)
+
+    def run(*arguments):
+        status = main(list(map(str, arguments)))
+        return Result(status, *capsys.readouterr())
+
+    return run
+
+
+class Result(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+_read, _read_once = store.read, functools.cache(store.read)
+_PACKAGE_DATA = store.BUNDLED
+
+
+def _read_bundled_once(path):
+    return (_read_once if path.parent == _PACKAGE_DATA else _read)(path)
 
 
 @pytest.fixture
@@ -35,3 +85,15 @@ def write_modules(tmp_path, monkeypatch):
     yield write
     for name in [name for name in sys.modules if name.split(".")[0] in packages]:
         del sys.modules[name]
+
+
+@pytest.fixture
+def small_package_data(tmp_path_factory, monkeypatch):
+    """In place of the package's releases, a clone that holds one made-up release, 1.0."""
+    clone = tmp_path_factory.mktemp("clone")
+    (clone / "pyproject.toml").touch()
+    folder = clone / "compat/vllm_compat/_index/data"
+    monkeypatch.setattr(store, "BUNDLED", folder)
+    monkeypatch.setattr(address_table, "TABLE", folder / "addresses.tsv")
+    store.write(index_of({"a.py": "def f(x): ..."}).stored[0], folder / f"1.0{store.SUFFIX}")
+    return folder

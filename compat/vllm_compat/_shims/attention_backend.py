@@ -1,14 +1,7 @@
 """A base for out-of-tree attention backends."""
 
-from typing import TYPE_CHECKING
-
-from .. import moves
+from ..moves import AttentionBackend
 from .catalogue import decide
-
-if TYPE_CHECKING:
-    from vllm.v1.attention.backend import AttentionBackend
-else:
-    AttentionBackend = moves.AttentionBackend
 
 decide(
     "attention_backend", "opt_in" if hasattr(AttentionBackend, "accept_output_buffer") else "always"

@@ -15,6 +15,7 @@ from vllm_compat import (
     compilation_result,
     model_runner_output,
 )
+from vllm_compat.moves import set_random_seed
 
 from .runner import TorchModelRunner
 
@@ -30,6 +31,7 @@ class TorchWorker(WorkerBase):
             parallel.world_size, self.rank, self.distributed_init_method, self.local_rank, "gloo"
         )
         ensure_model_parallel_initialized(parallel.tensor_parallel_size, 1)
+        set_random_seed(self.model_config.seed)
 
     def load_model(self, *, load_dummy_weights: bool = False) -> None:
         if load_dummy_weights:

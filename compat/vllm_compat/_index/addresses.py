@@ -1,0 +1,42 @@
+"""The table of the addresses that each moved name has had. Reading it loads no index.
+
+A row lists one definition's addresses, latest first, between tabs. An address that has also meant
+something else is followed by `@` and the ranges, joined by `|`, in which it means this definition.
+"""
+
+import functools
+from collections.abc import Iterator
+from pathlib import Path
+
+from .._core.errors import UnknownVersionError
+from .._core.version import vllm_version_matches
+
+TABLE = Path(__file__).with_name("data") / "addresses.tsv"
+HEADER = "# vllm-compat address table, format 1\n"
+
+
+@functools.cache
+def _text() -> str:
+    return TABLE.read_text(encoding="utf-8")
+
+
+def rows_with(address: str) -> Iterator[list[str]]:
+    text, start = _text(), 0
+    while (found := text.find(address, start)) >= 0:
+        start = text.index("\n", found)
+        cells = text[text.rfind("\n", 0, found) + 1 : start].split("\t")
+        if any(cell.partition("@")[0] == address for cell in cells):
+            yield cells
+
+
+def places_of(address: str) -> list[str]:
+    """Where the installed vLLM may keep what has been at this module, or top-level name."""
+    cells = (cell.partition("@") for row in rows_with(address) for cell in row)
+    return list(dict.fromkeys(place for place, _, ranges in cells if _holds(ranges)))
+
+
+def _holds(ranges: str) -> bool:
+    try:
+        return not ranges or any(map(vllm_version_matches, ranges.split("|")))
+    except UnknownVersionError:
+        return False  # it may hold a namesake, and a wrong object is worse than none

@@ -1,0 +1,147 @@
+"""Classes as Python would build them: bases, members, fields and constructors."""
+
+from .names import UNKNOWN, Names, Symbol
+from .reader import remembered
+
+_EMPTY_BASES = {"ABC", "Generic", "Protocol", "object"}
+_DATACLASS_DECORATORS = {"dataclass", "config", "pydantic_dataclass"}
+_ENUM_BASES = {"Enum", "IntEnum", "StrEnum", "Flag", "IntFlag"}
+
+
+class Api(Names):
+    @remembered(in_a_cycle=(UNKNOWN,))
+    def mro(self, cls: Symbol) -> tuple[Symbol, ...]:
+        """The class and its bases in Python's order, without those that add no member."""
+        bases = []
+        for text in self.about(cls, "bases") or ():
+            base = self._base(cls, text)
+            if self.kind(base) == "class" or base.last_name not in _EMPTY_BASES:
+                bases.append(base)
+        pending = [*(list(self.mro(base)) for base in bases), bases]
+        order = [cls]
+        while pending := [line for line in pending if line]:
+            heads = (line[0] for line in pending)
+            free = (head for head in heads if not any(head in line[1:] for line in pending))
+            order.append(next(free, pending[0][0]))
+            pending = [[base for base in line if base != order[-1]] for line in pending]
+        return tuple(order)
+
+    def _base(self, cls: Symbol, text: str) -> Symbol:
+        if text == "...":
+            return UNKNOWN
+        found = self.find(Symbol(cls.module, text))
+        if found is None:
+            return Symbol("builtins", text) if text.isidentifier() and text.islower() else UNKNOWN
+        if found == cls or (self.covers(found.module) and self.kind(found) != "class"):
+            return UNKNOWN
+        return found
+
+    def foreign_bases(self, cls: Symbol) -> set[str]:
+        """The names of the bases that the index has no facts about."""
+        return {base.last_name for base in self.mro(cls) if not self.covers(base.module)}
+
+    @remembered(in_a_cycle=UNKNOWN)
+    def member(self, owner: Symbol, name: str) -> Symbol | None:
+        """A class or instance attribute, as far as the classes in the index go."""
+        for base in self.mro(owner):
+            if self.about(base.child(name), "k") is not None:
+                return base.child(name)
+        return None
+
+    def is_enum(self, cls: Symbol) -> bool:
+        return not _ENUM_BASES.isdisjoint(self.foreign_bases(cls))
+
+    def enum_members(self, cls: Symbol) -> tuple[str, ...]:
+        prefix = f"{cls.name}."
+        names = (
+            k.removeprefix(prefix) for k in self.index.keys(cls.module) if k.startswith(prefix)
+        )
+        public = (name for name in names if name.isidentifier() and not name.startswith("_"))
+        return tuple(sorted(name for name in public if self.about(cls.child(name), "default")))
+
+    def fields(self, cls: Symbol) -> tuple[str, ...]:
+        """A record's fields, with those it inherits."""
+        is_typed_dict = "TypedDict" in self.foreign_bases(cls)
+        found = (
+            base.child(name)
+            for base in reversed(self.mro(cls))
+            if is_typed_dict or self.record_kind(base)
+            for name in self.about(base, "fields") or ()
+        )
+        kept = (field for field in found if self.marker(field) not in ("ClassVar", "KW_ONLY"))
+        return tuple(dict.fromkeys(field.last_name for field in kept))
+
+    def marker(self, field: Symbol) -> str:
+        """The outermost name of an annotation, such as `ClassVar` or `InitVar`."""
+        return str(self.about(field, "type") or "").partition("[")[0].rpartition(".")[2]
+
+    def record_kind(self, cls: Symbol) -> str | None:
+        """How the class itself turns its fields into a constructor, if it does."""
+        if not _DATACLASS_DECORATORS.isdisjoint(self.about(cls, "decorators") or ()):
+            return "dataclass"
+        if "NamedTuple" in [base.rpartition(".")[2] for base in self.about(cls, "bases") or ()]:
+            return "namedtuple"
+        return "struct" if "Struct" in self.foreign_bases(cls) else None
+
+    @remembered(in_a_cycle=None)
+    def constructor(self, cls: Symbol) -> tuple[str, ...] | None:
+        """The parameters of `__init__`, with `self`. None if they can't be read."""
+        return self.constructor_among(self.mro(cls))
+
+    def constructor_among(self, classes: tuple[Symbol, ...]) -> tuple[str, ...] | None:
+        for base in classes:
+            if not self.covers(base.module):
+                return None
+            init = base.child("__init__")
+            is_generated = self.record_kind(base) and self._option(base, "init") is not False
+            if self.about(init, "k") is not None:
+                params = self.about(init, "params")
+                return None if params is None or self.about(init, "varies") else tuple(params)
+            if is_generated:
+                return self._generated_constructor(base)
+            if self.about(base.child("__new__"), "k") and not self.member(base, "__init__"):
+                return None
+        return ("self",)
+
+    def _option(self, cls: Symbol, name: str) -> object:
+        return (self.about(cls, "options") or {}).get(name)
+
+    def _generated_constructor(self, cls: Symbol) -> tuple[str, ...] | None:
+        fields: dict[str, tuple[str, bool] | None] = {}
+        for base in reversed(self.mro(cls)):
+            if not self.covers(base.module):
+                if base.last_name not in ("NamedTuple", "Struct"):
+                    return None  # it may bring fields of its own
+            elif self.record_kind(base):
+                fields.update(self._own_fields(base))
+        taken = [field for field in fields.values() if field is not None]
+        positional = [text for text, is_keyword in taken if not is_keyword]
+        keywords = [text for text, is_keyword in taken if is_keyword]
+        return ("self", *positional, *(["*", *keywords] if keywords else []))
+
+    def _own_fields(self, cls: Symbol) -> dict[str, tuple[str, bool] | None]:
+        """Each field as a parameter, and whether it is keyword-only. None if it is no parameter."""
+        fields: dict[str, tuple[str, bool] | None] = {}
+        is_keyword = bool(self._option(cls, "kw_only"))
+        for name in self.about(cls, "fields") or ():
+            field = cls.child(name)
+            annotation = self.about(field, "type") or "..."
+            marker = self.marker(field)
+            if marker == "KW_ONLY":
+                is_keyword = True
+            elif marker == "ClassVar" or self.about(field, "init") is False:
+                fields[name] = None
+            else:
+                default, own_setting = self._default(cls, name), self.about(field, "kw_only")
+                text = f"{name}: {annotation}" + (f" = {default}" if default else "")
+                fields[name] = (text, is_keyword if own_setting is None else own_setting)
+        return fields
+
+    def _default(self, cls: Symbol, name: str) -> str | None:
+        """A dataclass takes any class attribute of the name, even an inherited one."""
+        for base in self.mro(cls) if self.record_kind(cls) == "dataclass" else (cls,):
+            if self.about(base.child(name), "k") == "def":
+                return "..."
+            if default := self.about(base.child(name), "default"):
+                return str(default)
+        return None

@@ -1,0 +1,1 @@
+"""Read facts from Python source, without running it."""

@@ -1,0 +1,25 @@
+"""What an import statement binds."""
+
+import ast
+from collections.abc import Iterator
+
+from ..facts import Entry
+
+
+def absolute(module: str | None, level: int, package: str) -> str:
+    """The full name of the module in `from ..module import x`, as written in `package`."""
+    if not level:
+        return module or ""
+    parts = package.split(".")
+    return ".".join([*parts[: max(len(parts) - level + 1, 0)], *([module] if module else [])])
+
+
+def import_entries(node: ast.Import | ast.ImportFrom, package: str) -> Iterator[tuple[str, Entry]]:
+    """Each name bound, with the address it comes from. A star import binds `*`."""
+    for alias in node.names:
+        if isinstance(node, ast.ImportFrom):
+            source = f"{absolute(node.module, node.level, package)}:{alias.name}"
+            yield alias.asname or alias.name, {"k": "import", "to": source}
+        else:
+            module = alias.name if alias.asname else alias.name.partition(".")[0]
+            yield alias.asname or module, {"k": "import", "to": module}

@@ -1,0 +1,95 @@
+"""The facts about a whole release."""
+
+import ast
+import hashlib
+import warnings
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from ..facts import FINGERPRINT, MODULES, Entry, IndexDataError, Table, Tables
+from .calls import usage_tables
+from .functions import Function, without_docstring
+from .modules import Binding, add_extra, merge, module_facts
+from .usage import Usage, usage_of
+
+COMPILED = (".so", ".pyd")
+_SHORTEST_FINGERPRINTED_BODY = 60  # shorter bodies are alike by chance
+
+
+class ModuleFacts(NamedTuple):
+    name: str
+    info: Entry
+    entries: Table
+    usage: Usage
+
+
+def module_name(path: str) -> str | None:
+    """The module that a file of the wheel is imported as, if any."""
+    *packages, file = path.split("/")
+    stem = file.partition(".")[0] if file.endswith(COMPILED) else file.removesuffix(".py")
+    parts = packages if stem == "__init__" else [*packages, stem]
+    return ".".join(parts) if all(part.isidentifier() for part in parts) else None
+
+
+def read_module(path: str, source: bytes) -> ModuleFacts | None:
+    name = module_name(path)
+    if name is None:
+        return None
+    if path.endswith(COMPILED):
+        return ModuleFacts(name, {"compiled": True, "open": True}, {}, Usage())
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # about invalid escapes, which aren't ours to mend
+            tree = ast.parse(source, path)
+    except (SyntaxError, ValueError, RecursionError) as error:
+        raise IndexDataError(f"Can't parse {path} with this Python: {error}") from None
+
+    is_package = path.endswith("/__init__.py")
+    info, found, extra = module_facts(tree, name if is_package else name.rpartition(".")[0], source)
+    if is_package:
+        info["package"] = True
+    by_name: dict[str, list[Binding]] = defaultdict(list)
+    for binding in found:
+        by_name[binding.name].append(binding)
+    entries: Table = {}
+    lines = source.splitlines()
+    for defined, candidates in by_name.items():
+        entries.update(merge(candidates))
+        if defined in entries and (fingerprint := _fingerprint(candidates[0].statement, lines)):
+            entries[defined + FINGERPRINT] = fingerprint
+    for lazy_name, entry in extra.items():
+        add_extra(entries, lazy_name, entry)
+    return ModuleFacts(name, info, entries, usage_of(tree))
+
+
+def _fingerprint(statement: ast.stmt, lines: list[bytes]) -> str | None:
+    """A hash of a definition's body, by which it is recognised under another name."""
+    if not isinstance(statement, Function | ast.ClassDef):
+        return None
+    body = without_docstring(statement.body)
+    text = b"".join(lines[body[0].lineno - 1 : statement.end_lineno]) if body else b""
+    # As an attribute the name is something else, such as the kernel that the function wraps.
+    name = statement.name.encode()
+    text = b"".join(text.replace(b"." + name, b"." + name[::-1]).replace(name, b"").split())
+    if len(text) < _SHORTEST_FINGERPRINTED_BODY:
+        return None
+    return hashlib.blake2s(text, digest_size=3).hexdigest()
+
+
+def assemble(read: Iterable[ModuleFacts | None]) -> Tables:
+    """A release's tables, from the facts about each of its files."""
+    modules: dict[str, ModuleFacts] = {}
+    for module in filter(None, read):
+        # A package hides a module of the same name.
+        if module.name not in modules or module.info.get("package"):
+            modules[module.name] = module
+    tables: Tables = {name: module.entries for name, module in modules.items() if module.entries}
+    tables[MODULES] = infos = {name: module.info for name, module in modules.items()}
+    for name in modules:
+        while "." in name:
+            name = name.rpartition(".")[0]
+            infos.setdefault(name, {"package": True})  # a namespace package
+    entries = {name: module.entries for name, module in modules.items()}
+    tables.update(usage_tables(entries, {name: module.usage for name, module in modules.items()}))
+    return tables

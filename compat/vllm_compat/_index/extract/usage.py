@@ -1,0 +1,79 @@
+"""How a module calls, reads and sets names. An override has to fit vLLM's calls to it."""
+
+import ast
+from dataclasses import dataclass, field
+
+from ..facts import Call
+from .expressions import dotted, last_name
+
+_BY_NAME = {"getattr": 1, "hasattr": 1, "collective_rpc": 0, "_run_workers": 0, "call_utility": 0}
+_REGISTERS = ("register_parameter", "register_buffer")
+_LEAVES = (ast.Name, ast.Constant, ast.expr_context, ast.operator, ast.cmpop, ast.boolop)
+
+
+@dataclass
+class Usage:
+    calls: set[Call] = field(default_factory=set)
+    reads: set[str] = field(default_factory=set)
+    stores: set[tuple[str, str]] = field(default_factory=set)
+    """An attribute that is set on something other than `self`, and that thing's name."""
+
+
+def usage_of(tree: ast.Module) -> Usage:
+    usage = Usage()
+    pending: list[tuple[ast.AST, str]] = [(tree, "")]
+    while pending:
+        node, owner = pending.pop()
+        if isinstance(node, ast.ClassDef):
+            owner = node.name
+        elif isinstance(node, ast.Call):
+            _add_call(usage, node, owner)
+        elif isinstance(node, ast.Attribute):
+            if isinstance(node.ctx, ast.Load):
+                usage.reads.add(node.attr)
+            elif dotted(node.value) != "self":
+                usage.stores.add((node.attr, last_name(node.value)))
+        # As ast.iter_child_nodes, which takes twice as long.
+        for value in vars(node).values():
+            for child in value if type(value) is list else (value,):
+                if isinstance(child, ast.AST) and not isinstance(child, _LEAVES):
+                    pending.append((child, owner))
+    return usage
+
+
+def _add_call(usage: Usage, call: ast.Call, owner: str) -> None:
+    function = call.func
+    if not isinstance(function, ast.Name | ast.Attribute):
+        return
+    name, receiver = last_name(function), ""
+    if isinstance(function, ast.Attribute):
+        receiver = last_name(function.value) or "?"
+        if receiver in ("self", "cls", "super"):
+            receiver = f"{'super' if receiver == 'super' else 'self'}:{owner}"
+    usage.calls.add(_call(name, receiver, call.args, [keyword.arg for keyword in call.keywords]))
+
+    strings = [item.value if isinstance(item, ast.Constant) else None for item in call.args]
+    if name in _BY_NAME and len(strings) > _BY_NAME[name]:
+        method = strings[_BY_NAME[name]]
+        if isinstance(method, str):
+            usage.reads.add(method)
+            if name == "collective_rpc":
+                _add_remote_call(usage, method, call)
+    elif name == "setattr" and len(strings) == 3 and isinstance(strings[1], str):
+        usage.stores.add((strings[1], last_name(call.args[0])))
+    elif name in _REGISTERS and strings and isinstance(strings[0], str) and ":" not in receiver:
+        usage.stores.add((strings[0], receiver))
+
+
+def _add_remote_call(usage: Usage, method: str, call: ast.Call) -> None:
+    options = {keyword.arg: keyword.value for keyword in call.keywords}
+    args, kwargs = options.get("args", ast.Tuple([])), options.get("kwargs", ast.Dict([], []))
+    if isinstance(args, ast.Tuple) and isinstance(kwargs, ast.Dict) and len(call.args) == 1:
+        keywords = [str(k.value) if isinstance(k, ast.Constant) else None for k in kwargs.keys]
+        usage.calls.add(_call(method, "worker", args.elts, keywords))
+
+
+def _call(name: str, receiver: str, args: list[ast.expr], keywords: list[str | None]) -> Call:
+    count = sum(not isinstance(argument, ast.Starred) for argument in args)
+    is_partial = count < len(args) or None in keywords
+    return Call(name, receiver, count, tuple(sorted(filter(None, keywords))), is_partial)

@@ -1,0 +1,56 @@
+"""Import a name from wherever the installed vLLM keeps it."""
+
+from collections.abc import Iterable
+from types import ModuleType
+from typing import Any
+
+from .._core.errors import MissingNameError
+from .._core.probes import MISSING, has_module, look_up, split_address
+from .._core.version import installed_label
+from .addresses import places_of, rows_with
+
+
+def resolve(address: str) -> Any:
+    """The object that is, was or will be at an address such as "vllm.utils:cdiv"."""
+    head, tail = split_at_definition(address)
+    found = look_up(address)
+    # A function can leave its name in a package to a submodule of that name.
+    if found is MISSING or (isinstance(found, ModuleType) and ":" in head and any(rows_with(head))):
+        return first_among(places_of(head), address, head, tail)
+    return found
+
+
+def resolve_row(address: str) -> Any:
+    """As `resolve`, but never a namesake that the installed vLLM keeps at the given address."""
+    return first_among(places_of(address), address, address, "")
+
+
+def split_at_definition(address: str) -> tuple[str, str]:
+    """`module:Name.member` as the part that can move, `module:Name`, and `.member`."""
+    module, attributes = split_address(address)
+    return ":".join([module, *attributes[:1]]), "".join(f".{name}" for name in attributes[1:])
+
+
+def first_among(places: list[str], address: str, head: str, tail: str) -> Any:
+    found = _first(places, tail)
+    if found is not MISSING:
+        return found
+    if not has_module("vllm"):
+        raise MissingNameError(f"vLLM is not installed: {address}")
+    # Only a failure pays for the whole index. It also knows the releases in the user's cache, and
+    # the modules that merely imported the name.
+    from .whereabouts import whereabouts
+
+    place, existence = whereabouts(head, tail)
+    found = _first(place, tail)
+    if found is MISSING:
+        raise MissingNameError(f"{address} is not in {installed_label()}. {existence}")
+    return found
+
+
+def _first(places: Iterable[str], tail: str) -> Any:
+    for place in places:
+        found = look_up(place + tail)
+        if found is not MISSING and (tail or isinstance(found, ModuleType) != (":" in place)):
+            return found
+    return MISSING

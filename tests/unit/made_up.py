@@ -1,0 +1,31 @@
+"""Made-up releases, for tests of the index's mechanisms."""
+
+import textwrap
+
+from vllm_compat._index.api import Api
+from vllm_compat._index.extract.files import extract
+from vllm_compat._index.facts import MOVES
+from vllm_compat._index.index import Index
+from vllm_compat._index.matching import find_moves
+from vllm_compat._index.store import Header, encode
+
+
+def files_of(sources):
+    sources = {"__init__.py": "", **sources}
+    return {f"vllm/{name}": textwrap.dedent(text).encode() for name, text in sources.items()}
+
+
+def index_of(*releases):
+    """Releases 1.0, 2.0 and so on, each given as its sources by path."""
+    stored, previous, before = [], None, None
+    for number, sources in enumerate(releases, 1):
+        tables = extract(files_of(sources))
+        header = Header(release=f"{number}.0", previous=previous, is_delta=bool(previous))
+        moves = {MOVES: find_moves(before, tables)} if before else {}
+        stored.append(encode(header, {**tables, **moves}, before))
+        previous, before = header.release, tables
+    return Index(stored)
+
+
+def api_of(*releases):
+    return Api(index_of(*releases))

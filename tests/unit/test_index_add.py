@@ -1,0 +1,162 @@
+"""`index add`, against a package index on loopback."""
+
+import io
+import lzma
+import os
+import random
+import socket
+import threading
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+
+from made_up import files_of
+from vllm_compat._index import store
+from vllm_compat._index.adding import add_release
+from vllm_compat._index.extract.files import silently
+
+NAME = "vllm-2.0-cp38-abi3-manylinux1_x86_64.whl"
+KERNEL_BYTES = 16 << 20
+
+
+@pytest.fixture(scope="module")
+def wheel():
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        archive.writestr("vllm/a.py", "")
+        archive.writestr("vllm/_C.abi3.so", random.Random(0).randbytes(KERNEL_BYTES))
+        for name, data in files_of({"b.py": "def f(x): ..."}).items():
+            archive.writestr(name, data)
+    return file.getvalue()
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        server, status = self.server, 200
+        if self.path.endswith("/vllm/"):
+            body, headers = f'<a href="/{NAME}">{NAME}</a>'.encode(), {"Content-Type": "text/html"}
+        elif server.has_ranges and "Range" in self.headers:
+            first, _, last = self.headers["Range"].removeprefix("bytes=").partition("-")
+            first, last = int(first), int(last or len(server.wheel) - 1)
+            status, body = 206, server.wheel[first : last + 1]
+            headers = {"Content-Range": f"bytes {first}-{last}/{len(server.wheel)}"}
+        else:
+            body, headers = server.wheel, {}
+        self.send_response(status)
+        for name, value in {**headers, "Content-Length": len(body)}.items():
+            self.send_header(name, value)
+        self.end_headers()
+        # A small buffer, so that what is sent is close to what the client has read.
+        self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 1 << 16)
+        try:
+            for start in range(0, len(body), 1 << 16):
+                server.sent += self.wfile.write(body[start : start + (1 << 16)])
+        except ConnectionError:
+            pass
+
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture
+def server(wheel, monkeypatch, small_package_data):
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.wheel, server.has_ranges, server.sent = wheel, True, 0
+        server.url = f"http://127.0.0.1:{server.server_port}/simple"
+        for name in ("UV_DEFAULT_INDEX", "UV_INDEX_URL"):
+            monkeypatch.delenv(name, raising=False)
+        monkeypatch.setenv("PIP_INDEX_URL", server.url)
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.mark.parametrize("has_ranges", [True, False])
+def test_a_release_joins_the_cache(command, server, cache, has_ranges):
+    server.has_ranges = has_ranges
+    result = command("index", "add", "v2.0.0")
+    assert result.status == 0
+    assert "Downloading 4 files" in result.err
+    assert os.listdir(cache) == ["2.0.api.xz"]
+    assert (server.sent < KERNEL_BYTES / 2) == has_ranges
+    assert "2.0       moved    to vllm.b:f" in command("history", "f").out
+    listed = command("index", "list", "--format", "json").json["releases"]
+    assert [each["origin"] for each in listed] == ["package", "cache"]
+
+
+def test_a_release_joins_the_source(command, server, cache, small_package_data):
+    assert command("index", "add", "2.0", "--into-source").status == 0
+    assert store.read(small_package_data / "2.0.api.xz").header.is_delta
+    assert "vllm.b:f\tvllm.a:f" in (small_package_data / "addresses.tsv").read_text()
+    assert not cache.exists()
+    assert "comes with this package" in command("index", "add", "2.0").out
+
+
+def test_pips_settings_name_the_index(command, server, tmp_path, monkeypatch):
+    (tmp_path / "pip.conf").write_text(f"[install]\nindex-url = {server.url}\n")
+    monkeypatch.delenv("PIP_INDEX_URL")
+    monkeypatch.setenv("PIP_CONFIG_FILE", str(tmp_path / "pip.conf"))
+    assert command("index", "add", "2.0").status == 0
+
+
+def fails_with(result, cause):
+    lines = [line for line in result.err.splitlines() if not line.endswith("files...")]
+    assert (result.status, len(lines)) == (2, 1)
+    assert cause in lines[0]
+    return lines[0]
+
+
+def test_failures_take_one_line_and_leave_no_file(command, server, cache):
+    fails_with(command("index", "add", "3.0"), "no wheel of vLLM 3.0. The newest is 2.0")
+    fails_with(command("index", "add", "latest"), "not a vLLM release")
+    with socket.socket() as unlistening:
+        unlistening.bind(("127.0.0.1", 0))
+        url = f"http://me:secret@127.0.0.1:{unlistening.getsockname()[1]}/simple"
+        line = fails_with(command("index", "add", "2.0", "--index-url", url), "no connection")
+    assert "secret" not in line
+    server.wheel = server.wheel.replace(b"def f(x)", b"def g(x)")
+    fails_with(command("index", "add", "2.0"), "Bad CRC")
+    server.wheel = server.wheel[:1000]
+    fails_with(command("index", "add", "2.0"), "not a zip file")
+    assert not cache.exists()
+
+
+def test_an_interrupted_write_keeps_the_old_file(command, server, cache, monkeypatch):
+    command("index", "add", "2.0")
+    before = (cache / "2.0.api.xz").read_bytes()
+
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(os, "fsync", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        command("index", "add", "2.0")
+    assert [path.read_bytes() for path in cache.iterdir()] == [before]
+
+
+def test_concurrent_writes_leave_one_good_file(server, cache):
+    def add(_):
+        return add_release("2.0", index_url=None, into_source=False, progress=silently)
+
+    list(ThreadPoolExecutor(4).map(add, range(4)))
+    assert [store.read(path).header.release for path in cache.iterdir()] == ["2.0"]
+
+
+def test_a_damaged_or_newer_file_is_named_and_can_be_replaced(command, server, cache):
+    command("index", "add", "2.0")
+    path = cache / "2.0.api.xz"
+    path.write_bytes(path.read_bytes()[:-20])
+    fails_with(command("history", "f"), "run `vllm-compat index add 2.0`")
+    path.write_bytes(lzma.compress(b'{"format": 2}'))
+    fails_with(command("history", "f"), "has format 2")
+    assert command("index", "add", "2.0").status == command("history", "f").status == 0
+
+
+def test_a_cache_file_of_format_1_opens(command, cache, small_package_data):
+    cache.mkdir(parents=True)
+    text = Path(__file__).with_name("format-1.api").read_bytes().rstrip(b"\n")
+    (cache / "2.0.api.xz").write_bytes(lzma.compress(text))
+    assert "2.0       moved    to vllm.b:f; gains y=0" in command("history", "f").out

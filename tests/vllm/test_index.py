@@ -1,0 +1,122 @@
+"""The index, against what Python's own introspection finds in the real release."""
+
+import importlib
+import inspect
+import re
+from pathlib import Path
+
+from support.releases import RELEASE
+from vllm_compat._index.api import Api
+from vllm_compat._index.facts import is_definition
+from vllm_compat._index.index import Index
+from vllm_compat._index.names import Symbol
+from vllm_compat._index.signatures import signature
+
+IMPORTS = Path(__file__).parents[2] / "scripts/backend_imports.tsv"
+USED_BY_BACKENDS = sorted({line.partition(":")[0] for line in IMPORTS.read_text().splitlines()})
+
+# Each difference that is allowed, with its reason.
+EXPLAINED = {
+    r"only at run time .*\.model_post_init": "pydantic adds it for private attributes",
+    r"only at run time vllm\.config\.\w+:model_executor": "a LazyLoader writes it on first use",
+    r"only at run time vllm\.engine\.arg_utils:argv0": "a temporary, bound by `:=`",
+    r"only at run time .*Embeddings\.embed_input_ids": "a protocol with overloads only",
+    r"signature .*:AutoWeightsLoader\.load_weights": "its decorator changes the parameters",
+}
+# It adds a base class and methods, and replaces the constructor.
+REBUILDING_DECORATOR = "support_torch_compile"
+
+
+def parameters(function):
+    found = inspect.signature(function).parameters.values()
+    named = [p for p in found if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
+    return (
+        tuple(p.name for p in named if p.kind is not p.KEYWORD_ONLY),
+        tuple(p.name for p in named if p.kind is p.KEYWORD_ONLY),
+        {p.name for p in named if p.default is p.empty},
+    )
+
+
+def compare_signature(symbol, texts, function, *, skip_first=False):
+    read = signature(tuple(texts), skip_first=skip_first)
+    if (read.positional, read.keyword_only, read.required) != parameters(function):
+        yield f"signature {symbol}"
+
+
+def compare_class(api, symbol, cls, table):
+    if any(REBUILDING_DECORATOR in (api.about(b, "decorators") or ()) for b in api.mro(symbol)):
+        return
+    for key, entry in table.items():
+        owner, _, name = key.rpartition(".")
+        if owner != symbol.name or not name.isidentifier() or entry["k"] != "def":
+            continue
+        if name.startswith("__") and not name.endswith("__"):
+            name = f"_{cls.__name__.lstrip('_')}{name}"
+        member = vars(cls).get(name)
+        function = getattr(member, "__func__", member)
+        if member is None:
+            yield f"only in the index {symbol}.{name}"
+        elif inspect.isfunction(function) and not entry.get("varies"):
+            yield from compare_signature(f"{symbol}.{name}", entry["params"], function)
+    for name, member in vars(cls).items():
+        is_method = inspect.isfunction(getattr(member, "__func__", member))
+        if is_method and not name.startswith("_") and api.member(symbol, name) is None:
+            yield f"only at run time {symbol}.{name}"
+    if api.record_kind(symbol) and api.constructor(symbol):
+        yield from compare_signature(symbol, api.constructor(symbol), cls, skip_first=True)
+    own_bases = [base.__name__ for base in cls.__mro__ if base.__module__.startswith("vllm")]
+    read_bases = [base.last_name for base in api.mro(symbol) if api.covers(base.module)]
+    if own_bases != read_bases and not issubclass(cls, dict):  # a TypedDict forgets its bases
+        yield f"bases {symbol}"
+
+
+def compare_module(api, module, table):
+    for name in vars(module):
+        if not name.startswith("__") and api.lookup(module.__name__, name, False) is None:
+            yield f"only at run time {module.__name__}:{name}"
+    for name, entry in table.items():
+        symbol = Symbol(module.__name__, name)
+        if not name.isidentifier() or {"typing", "conditional", "lazy", "varies"} & set(entry):
+            continue
+        if name not in vars(module):
+            yield f"only in the index {symbol}"
+        elif is_definition(entry):
+            real = vars(module)[name]
+            if entry["k"] == "class":
+                yield from compare_class(api, symbol, real, table)
+            elif entry["k"] == "def" and inspect.isfunction(real):
+                yield from compare_signature(symbol, entry["params"], real)
+
+
+def test_names_and_signatures_agree():
+    index = Index.load()
+    api, position = Api(index), index.position(RELEASE)
+    api.release = 1 << position
+    differences, compared, unimportable = [], 0, 0
+    for name in USED_BY_BACKENDS:
+        try:
+            module = importlib.import_module(name)
+        except Exception as error:
+            is_absent = f"{name}.".startswith(f"{getattr(error, 'name', None)}.")
+            assert (api.module(name) is None) == is_absent, name
+            unimportable += not is_absent  # it needs what a lean environment leaves out
+            continue
+        assert api.module(name), name
+        differences += compare_module(api, module, index.table(position, name))
+        compared += 1
+
+    print(f"compared {compared} modules")
+    assert compared >= max(100, 10 * unimportable)
+    unexplained = [d for d in differences if not any(re.fullmatch(p, d) for p in EXPLAINED)]
+    if unexplained:
+        raise AssertionError("\n".join(unexplained))
+
+
+def test_every_environment_variable_agrees():
+    import vllm.envs
+
+    index = Index.load()
+    table = index.table(index.position(RELEASE), "vllm.envs")
+    assert {name for name in table if name.isidentifier() and table[name].get("lazy")} == set(
+        vllm.envs.environment_variables
+    )

@@ -1,0 +1,50 @@
+import importlib
+
+import pytest
+
+from support.releases import RELEASE, release_in
+from vllm_compat import CompatError, MissingNameError, moves, resolve
+from vllm_compat._index.api import Api
+from vllm_compat._index.index import Index
+from vllm_compat._index.lineage import Lineages, home_at
+from vllm_compat._index.names import Symbol
+from vllm_compat._moved.rows import ROWS
+
+
+def test_every_row_is_vllms_own_object_or_an_error():
+    index = Index.load()
+    lineages, position = Lineages(Api(index)), index.position(RELEASE)
+    present = 0
+    for name, address in ROWS.items():
+        home = home_at(lineages.of(Symbol.parse(address))[0], position)
+        if home is None:
+            with pytest.raises(MissingNameError, match="It exists in vLLM"):
+                getattr(moves, name)
+            continue
+        try:
+            own = getattr(importlib.import_module(home.module), home.name)
+        except Exception as error:  # it needs Triton or Ray, which must not pass for absence
+            with pytest.raises(type(error)) as caught:
+                getattr(moves, name)
+            assert not isinstance(caught.value, MissingNameError), name
+        else:
+            assert getattr(moves, name) is own, name
+            present += 1
+    assert present > len(ROWS) / 2
+
+
+def test_old_and_new_addresses_give_one_object():
+    assert resolve("vllm.utils:cdiv") is resolve("vllm.utils.math_utils:cdiv") is moves.cdiv
+    assert moves.cdiv(7, 2) == 4
+    assert resolve("vllm.attention:AttentionBackend") is moves.AttentionBackend
+    assert resolve("vllm.v1.attention.backend:AttentionImpl.forward") is moves.AttentionImpl.forward
+
+
+def test_a_namesake_is_not_a_move():
+    address = "vllm.v1.sample.rejection_sampler:rejection_sample"
+    if release_in("<0.34"):
+        assert resolve(address).__module__ == "vllm.v1.sample.rejection_sampler"
+    else:
+        with pytest.raises(ImportError, match=r"exists in vLLM 0\.10\.1\.1 to 0\.33\.0") as caught:
+            resolve(address)
+        assert isinstance(caught.value, CompatError)
