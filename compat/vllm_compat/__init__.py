@@ -8,6 +8,7 @@ from ._core.errors import (
     CompatError,
     MissingAttributeError,
     MissingNameError,
+    PatchError,
     UnknownVersionError,
     UnsupportedError,
     UsageError,
@@ -21,8 +22,13 @@ __all__ = [
     "CompatError",
     "CompilationTimes",
     "CustomAttentionBackend",
+    "Devices",
+    "Gate",
     "MissingAttributeError",
     "MissingNameError",
+    "PatchError",
+    "PatchSet",
+    "PatchStatus",
     "RMSNormGated",
     "RequestTracker",
     "Scheduler",
@@ -50,10 +56,13 @@ __all__ = [
     "kv_cache_layers",
     "model_runner_output",
     "register_lora_classes",
+    "register_ops",
     "require_vllm",
     "resolve",
     "set_backend_defaults",
+    "set_model_runner_policy",
     "tolerate_missing_accelerator",
+    "uses_v2_model_runner",
     "vllm_version",
     "vllm_version_is",
     "vllm_version_matches",
@@ -61,6 +70,7 @@ __all__ = [
 
 _LAZY = {
     "_core.calls": ("adapt_call",),
+    "_core.gates": ("Devices", "Gate"),
     "_core.overrides": ("adapt_override",),
     "_core.probes": (
         "getattr_first",
@@ -71,6 +81,8 @@ _LAZY = {
         "import_first",
     ),
     "_index.resolving": ("resolve",),
+    "_patches.patch": ("PatchStatus",),
+    "_patches.patch_set": ("PatchSet",),
     "_shims.attention_backend": ("CustomAttentionBackend",),
     "_shims.attention_selection": ("AttentionRequest", "attention_selector"),
     "_shims.catalogue": ("ShimStatus", "active_shims"),
@@ -78,6 +90,8 @@ _LAZY = {
     "_shims.kv_cache": ("bind_kv_cache", "describe_kv_cache", "kv_cache_layers"),
     "_shims.layernorm": ("RMSNormGated",),
     "_shims.lora": ("register_lora_classes",),
+    "_shims.model_runner": ("set_model_runner_policy", "uses_v2_model_runner"),
+    "_shims.ops": ("register_ops",),
     "_shims.outputs": ("model_runner_output",),
     "_shims.platform": (
         "disable_compilation",
@@ -92,6 +106,7 @@ _LAZY = {
 TYPE_CHECKING = False  # type checkers read it as typing's, which is slow to import
 if TYPE_CHECKING:
     from ._core.calls import adapt_call
+    from ._core.gates import Devices, Gate
     from ._core.overrides import adapt_override
     from ._core.probes import (
         getattr_first,
@@ -102,6 +117,8 @@ if TYPE_CHECKING:
         import_first,
     )
     from ._index.resolving import resolve
+    from ._patches.patch import PatchStatus
+    from ._patches.patch_set import PatchSet
     from ._shims.attention_backend import CustomAttentionBackend
     from ._shims.attention_selection import AttentionRequest, attention_selector
     from ._shims.catalogue import ShimStatus, active_shims
@@ -109,6 +126,8 @@ if TYPE_CHECKING:
     from ._shims.kv_cache import bind_kv_cache, describe_kv_cache, kv_cache_layers
     from ._shims.layernorm import RMSNormGated
     from ._shims.lora import register_lora_classes
+    from ._shims.model_runner import set_model_runner_policy, uses_v2_model_runner
+    from ._shims.ops import register_ops
     from ._shims.outputs import model_runner_output
     from ._shims.platform import (
         disable_compilation,

@@ -28,7 +28,7 @@ import vllm.v1.engine.core  # noqa: E402, F401
 
 from support.models import TinyModels  # noqa: E402
 
-TIMEOUT_SECONDS = 600
+TIMEOUT_SECONDS = int(os.getenv("TEST_TIMEOUT_SECONDS", "600"))
 
 
 @pytest.fixture(scope="session")

@@ -7,9 +7,11 @@ from support.engine import Events, generate, make_config, start, tokens
 
 
 @pytest.mark.parametrize(
-    ("model", "is_async"), [("llama", False), ("qwen3", True), ("qwen3", False)]
+    ("model", "is_async", "device"),
+    [("llama", False, "full"), ("qwen3", True, "full"), ("qwen3", False, "lite")],
 )
-def test_tokens_equal_transformers(models, tmp_path, model, is_async):
+def test_tokens_equal_transformers(models, tmp_path, model, is_async, device):
+    os.environ["TORCH_BACKEND_DEVICE"] = device
     events = Events(tmp_path)
     llm = start(
         models.path(model),
@@ -23,6 +25,8 @@ def test_tokens_equal_transformers(models, tmp_path, model, is_async):
     [worker] = events.of("worker")
     assert worker["pid"] != os.getpid()
     assert worker["scheduler"].endswith(".AsyncTorchScheduler" if is_async else ".TorchScheduler")
+    if model == "qwen3":  # 0.35 runs Llama through Transformers' own layers
+        assert ("LiteSiluAndMul" if device == "lite" else "TorchSiluAndMul") in worker["layers"]
     requests = events.of("request")
     assert {request["status"] for request in requests} == {"new", "running", "resumed"}
     assert not all(request["needs_sample"] for request in requests), "no prefill was chunked"

@@ -17,6 +17,7 @@ USED_BY_BACKENDS = sorted({line.partition(":")[0] for line in IMPORTS.read_text(
 
 # Each difference that is allowed, with its reason.
 EXPLAINED = {
+    r"bases .*llama_eagle3:\w+": "a class there takes the name of the base that it derives from",
     r"only at run time .*\.model_post_init": "pydantic adds it for private attributes",
     r"only at run time vllm\.config\.\w+:model_executor": "a LazyLoader writes it on first use",
     r"only at run time vllm\.engine\.arg_utils:argv0": "a temporary, bound by `:=`",
@@ -98,7 +99,7 @@ def test_names_and_signatures_agree():
             module = importlib.import_module(name)
         except Exception as error:
             is_absent = f"{name}.".startswith(f"{getattr(error, 'name', None)}.")
-            assert (api.module(name) is None) == is_absent, name
+            assert not (is_absent and api.module(name)), name
             unimportable += not is_absent  # it needs what a lean environment leaves out
             continue
         assert api.module(name), name

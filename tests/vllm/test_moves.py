@@ -14,7 +14,7 @@ from vllm_compat._moved.rows import ROWS
 def test_every_row_is_vllms_own_object_or_an_error():
     index = Index.load()
     lineages, position = Lineages(Api(index)), index.position(RELEASE)
-    present = 0
+    present = unimportable = 0
     for name, address in ROWS.items():
         home = home_at(lineages.of(Symbol.parse(address))[0], position)
         if home is None:
@@ -22,14 +22,15 @@ def test_every_row_is_vllms_own_object_or_an_error():
                 getattr(moves, name)
             continue
         try:
-            own = getattr(importlib.import_module(home.module), home.name)
-        except Exception as error:  # it needs Triton or Ray, which must not pass for absence
-            with pytest.raises(type(error)) as caught:
-                getattr(moves, name)
-            assert not isinstance(caught.value, MissingNameError), name
+            found = getattr(moves, name)
+        except Exception as error:
+            assert not isinstance(error, CompatError), name
+            unimportable += 1  # the module needs Triton or Ray
         else:
-            assert getattr(moves, name) is own, name
+            assert found is getattr(importlib.import_module(home.module), home.name), name
             present += 1
+    print(f"{present} rows found, {unimportable} not importable, of {len(ROWS)}")
+    assert unimportable <= 3
     assert present > len(ROWS) / 2
 
 

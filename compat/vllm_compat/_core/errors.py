@@ -30,3 +30,7 @@ class CircularImportError(CompatError):
 
     Not an ImportError, or `except ImportError` would take it for a missing name.
     """
+
+
+class PatchError(CompatError):
+    """A patch can't be applied. Not an ImportError, although an import may raise it."""

@@ -6,6 +6,7 @@ import importlib
 import importlib.util
 import inspect
 import sys
+from importlib.machinery import PathFinder
 from types import ModuleType
 from typing import Any, Final
 
@@ -106,6 +107,30 @@ def has_module(name: str) -> bool:
         if _is_about(error, module):
             return False
         raise
+
+
+def module_exists(name: str) -> bool:
+    """As `has_module`, without importing the parents. It misses what they create on import."""
+    if name in sys.modules:
+        return sys.modules[name] is not None
+    return _search_path(name) is not None
+
+
+def _search_path(name: str) -> list[str] | None:
+    """Where a module's submodules are, or None if the module doesn't exist."""
+    if sys.modules.get(name) is not None:
+        return list(vars(sys.modules[name]).get("__path__", ()))
+    parent, _, last = name.rpartition(".")
+    # By its last name, since the spec of a namespace package would look for its loaded parent.
+    spec = (
+        PathFinder.find_spec(last, _search_path(parent) or [])
+        if parent
+        else importlib.util.find_spec(name)
+    )
+    if spec is None:
+        return None
+    folders = spec.submodule_search_locations or ()
+    return list(getattr(folders, "_path", folders))
 
 
 def has_attribute(target: object, name: str | None = None) -> bool:

@@ -48,6 +48,15 @@ class Api(Names):
                 return base.child(name)
         return None
 
+    def is_overridable(self, cls: Symbol) -> bool:
+        """Whether `register_oot` takes effect under the class's name."""
+        if self.kind(cls) != "class":
+            return False
+        return any(
+            base.name in ("CustomOp", "PluggableLayer") or base == UNKNOWN
+            for base in self.mro(cls)[1:]
+        )
+
     def is_enum(self, cls: Symbol) -> bool:
         return not _ENUM_BASES.isdisjoint(self.foreign_bases(cls))
 

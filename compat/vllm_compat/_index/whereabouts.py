@@ -38,3 +38,10 @@ def _is_uncontested(lineages: Lineages, home: Symbol, lineage: Lineage) -> bool:
     api = lineages.api
     answers = api.across(api.index.everywhere, lambda: api.find(home))
     return not any(found and mask & ~lineage.get(found, 0) for mask, found in answers)
+
+
+def overridable_in(name: str) -> str:
+    """The releases, in words, in which vLLM looks up an override for a class of this name."""
+    api = _lineages().api
+    homes = [Symbol(module, name) for module in api.index.homes(name)]
+    return api.index.describe(api.where(lambda: any(map(api.is_overridable, homes))))

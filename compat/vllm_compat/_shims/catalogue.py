@@ -182,6 +182,30 @@ SHIMS = {shim.name: shim for shim in (
             Shape("two_calls", ">=0.11.1", "bridged", "`sample_tokens` returns the tokens"),
         ),
     ),
+    Shim(
+        "ops",
+        exports=("register_ops",),
+        upstream=("vllm.model_executor.custom_op:CustomOp.register_oot",
+                  "vllm.model_executor.custom_op:op_registry_oot"),
+        remedy="Call vllm_compat.register_ops(), which refuses a name that vLLM lacks.",
+        shapes=(
+            Shape("custom_op", "<0.15", "bridged", "`CustomOp` holds the registry"),
+            Shape("pluggable_layer", ">=0.15", "bridged", "it is shared with `PluggableLayer`"),
+        ),
+    ),
+    Shim(
+        "model_runner",
+        exports=("uses_v2_model_runner", "set_model_runner_policy"),
+        upstream=("vllm.config.vllm:VllmConfig.use_v2_model_runner",
+                  "vllm.envs:VLLM_USE_V2_MODEL_RUNNER"),
+        remedy="Ask vllm_compat.uses_v2_model_runner(vllm_config).",
+        shapes=(
+            Shape("only_v1", "<0.12", "bridged", "only V1"),
+            Shape("variable", ">=0.12,<0.22", "bridged", "one variable chooses for the process"),
+            Shape("property", ">=0.22,<0.34", "bridged", "each config chooses"),
+            Shape("only_v2", ">=0.34", "bridged", "only V2"),
+        ),
+    ),
 )}
 # fmt: on
 

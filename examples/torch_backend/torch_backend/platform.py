@@ -36,6 +36,10 @@ class TorchPlatform(Platform):
         return "plain PyTorch"
 
     @classmethod
+    def set_device(cls, device: torch.device) -> None:
+        """Each of a worker's threads calls this. There is only one CPU to choose."""
+
+    @classmethod
     def import_kernels(cls) -> None:
         """vLLM's compiled kernels are for GPUs; this backend needs none."""
 

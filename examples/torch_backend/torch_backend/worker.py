@@ -14,9 +14,12 @@ from vllm_compat import (
     active_shims,
     compilation_result,
     model_runner_output,
+    register_ops,
 )
 from vllm_compat.moves import set_random_seed
 
+from .devices import IS_LITE
+from .ops import LiteSiluAndMul, TorchSiluAndMul
 from .runner import TorchModelRunner
 
 DEFAULT_KV_CACHE_BYTES = 512 << 20
@@ -36,6 +39,9 @@ class TorchWorker(WorkerBase):
     def load_model(self, *, load_dummy_weights: bool = False) -> None:
         if load_dummy_weights:
             raise ValueError("The PyTorch example backend doesn't support elastic scaling.")
+        register_ops(
+            {"SiluAndMul": TorchSiluAndMul}, overlays={IS_LITE: {"SiluAndMul": LiteSiluAndMul}}
+        )
         self.runner = TorchModelRunner(self.vllm_config)
 
     def get_model(self) -> torch.nn.Module:

@@ -1,4 +1,5 @@
 from torch_backend.worker import TorchWorker
+from vllm_compat import uses_v2_model_runner
 
 from .engine import record
 
@@ -14,4 +15,9 @@ class RecordingWorker(TorchWorker):
             return run(requests)
 
         self.runner.next_tokens = next_tokens
-        record("worker", scheduler=str(self.vllm_config.scheduler_config.scheduler_cls))
+        record(
+            "worker",
+            scheduler=str(self.vllm_config.scheduler_config.scheduler_cls),
+            layers=sorted({type(layer).__name__ for layer in self.get_model().modules()}),
+            is_v2=uses_v2_model_runner(self.vllm_config),
+        )

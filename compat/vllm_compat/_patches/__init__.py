@@ -1,0 +1,1 @@
+"""Patches of vLLM's functions, which land when their module is imported."""

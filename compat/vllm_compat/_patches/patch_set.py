@@ -1,0 +1,70 @@
+"""A backend's patches."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from .._core.errors import UsageError
+from .._core.gates import Gate, as_gate
+from .._core.probes import split_address
+from .callables import function_in
+from .patch import Patch, PatchStatus
+from .stack import Layer
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class PatchSet:
+    """Patches that are declared anywhere, and applied together from a general plugin."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._patches: list[Patch] = []
+
+    def wrap(
+        self, target: str, *, when: Gate | str | None = None, reason: str
+    ) -> Callable[[Function], Function]:
+        """Declare `function(original, *args, **kwargs)` as what runs in place of the target."""
+        return self._declarer(target, when, reason, is_wrap=True)
+
+    def replace(
+        self, target: str, *, when: Gate | str | None = None, reason: str
+    ) -> Callable[[Function], Function]:
+        """Declare a function or a class that takes the target's place."""
+        return self._declarer(target, when, reason, is_wrap=False)
+
+    def apply(self) -> None:
+        """Patch each target now, or right after its import. If one fails now, none is added."""
+        fresh = [patch for patch in self._patches if patch.state not in ("applied", "waiting")]
+        try:
+            for patch in self._patches:
+                patch.start()
+        except BaseException:
+            for patch in fresh:
+                if patch.state in ("applied", "waiting"):
+                    patch.undo()
+            raise
+
+    def undo(self) -> None:
+        """Take the patches off, and leave those of other sets on. For tests."""
+        for patch in reversed(self._patches):
+            patch.undo()
+
+    def status(self) -> list[PatchStatus]:
+        return [patch.status() for patch in self._patches]
+
+    def _declarer(
+        self, target: str, when: Gate | str | None, reason: str, *, is_wrap: bool
+    ) -> Callable[[Function], Function]:
+        if not split_address(target)[1]:
+            raise UsageError(f"{target!r} is a module. A target is 'module:name'.")
+        gate = as_gate(when)
+
+        def declare(patch: Function) -> Function:
+            function = function_in(patch)
+            if not callable(function):
+                raise UsageError(f"A patch is a function or a class, not {patch!r}.")
+            label = f"{self.name}.{getattr(function, '__name__', type(function).__name__)}"
+            self._patches.append(Patch(Layer(label, function, is_wrap), target, gate, reason))
+            return patch
+
+        return declare

@@ -1,0 +1,86 @@
+import os
+
+import pytest
+import torch
+from vllm.model_executor.layers import activation
+from vllm.model_executor.layers.layernorm import RMSNorm
+from vllm.model_executor.layers.linear import ReplicatedLinear
+from vllm.model_executor.layers.rotary_embedding.base import RotaryEmbedding
+
+from support.docs import run_examples
+from support.layers import layer_context
+from support.releases import release_in
+from vllm_compat import UnsupportedError, UsageError, register_ops
+
+
+class MyNorm(RMSNorm):
+    def forward_oot(self, x, residual=None):
+        return x + 1
+
+
+class MyLinear(ReplicatedLinear):  # a CustomOp at first, later a PluggableLayer
+    pass
+
+
+def test_vllm_builds_the_overrides():
+    for _ in range(2):
+        register_ops({"RMSNorm": MyNorm, "ReplicatedLinear": f"{__name__}:MyLinear"})
+    with layer_context():
+        norm, linear = RMSNorm(4), ReplicatedLinear(4, 2)
+    assert (type(norm), type(linear)) == (MyNorm, MyLinear)
+    assert norm(torch.zeros(1, 4)).tolist() == [[1] * 4]
+    assert linear.weight.shape == (2, 4)
+    with pytest.raises(UnsupportedError, match=r"already overridden by .*MyNorm"):
+        register_ops({"RMSNorm": type("Other", (RMSNorm,), {})})
+
+
+def test_a_wrong_entry_raises_and_registers_nothing():
+    real = "SiluAndMulWithClamp" if release_in(">=0.20") else "SiluAndMul"
+    mine = type("Mine", (getattr(activation, real),), {})
+    with pytest.raises(UnsupportedError, match=rf"nearest name is {real}\."):
+        register_ops({"RMSNorm": MyNorm, "SiluAndMulClamp": mine})
+    with pytest.raises(UsageError, match="must derive from vLLM's RMSNorm"):
+        register_ops({"RMSNorm": mine})
+    with layer_context():
+        assert type(RMSNorm(4)) is RMSNorm
+
+
+def test_a_name_of_other_releases_is_gated_or_reported():
+    assert register_ops({}, overlays={"<0.10": {"SharedFusedMoE": "not.imported:Class"}}) == {}
+    assert register_ops({"RMSNorm": MyNorm}, overlays={">=0.10": {"RMSNorm": None}}) == {}
+    if release_in("<0.20"):
+        from vllm_compat.moves import SharedFusedMoE
+
+        mine = type("Mine", (SharedFusedMoE,), {})
+        register_ops({"SharedFusedMoE": mine})
+        assert type(SharedFusedMoE.__new__(SharedFusedMoE)) is mine
+    else:
+        with pytest.raises(UnsupportedError, match=r"overridden in vLLM 0\.10\.2 to 0\.19\.1"):
+            register_ops({"SharedFusedMoE": MyNorm})
+
+
+@pytest.mark.parametrize(
+    ("device", "rotary", "attention"),
+    [("A2", "MyRotaryEmbedding", "attention"), ("A5", "A5RotaryEmbedding", "a5")],
+)
+def test_the_manuals_new_device(device, rotary, attention):
+    manual = run_examples("docs/gates.md")
+    os.environ["MY_DEVICE"] = device
+    manual.register_my_ops()
+    with layer_context():
+        layer = RotaryEmbedding(8, 8, 16, 10000, True, torch.float32)
+    assert type(layer).__name__ == rotary
+    assert manual.attention_backend() == f"my_backend.{attention}.Attention"
+
+
+@pytest.mark.parametrize(
+    ("device", "roce", "note"),
+    [("A2", "0", "on"), ("A2", "1", "is '1', not '0'"), ("A3", "0", "the device is A3, not A2")],
+)
+def test_the_manuals_hierarchical_communication(device, roce, note):
+    manual = run_examples("docs/gates.md")
+    os.environ.update(MY_DEVICE=device, HCCL_INTRA_PCIE_ENABLE="1", HCCL_INTRA_ROCE_ENABLE=roce)
+    manual.patches.apply()
+    with layer_context():
+        assert manual.start_up_note().endswith(note)
+        assert bool(manual.dispatch_options()) == ("HCCL_BUFFSIZE" in os.environ) == (note == "on")
