@@ -26,9 +26,13 @@ __all__ = [
     "Gate",
     "MissingAttributeError",
     "MissingNameError",
+    "MoEMethod",
+    "MoEOutput",
+    "MoESettings",
     "PatchError",
     "PatchSet",
     "PatchStatus",
+    "QuantizedMoEMethod",
     "RMSNormGated",
     "RequestTracker",
     "Scheduler",
@@ -43,6 +47,7 @@ __all__ = [
     "adapt_override",
     "attention_selector",
     "bind_kv_cache",
+    "build_attention_metadata",
     "compilation_result",
     "compilation_times",
     "describe_kv_cache",
@@ -54,14 +59,17 @@ __all__ = [
     "has_parameter",
     "import_first",
     "kv_cache_layers",
+    "make_expert_params_mapping",
     "model_runner_output",
     "register_lora_classes",
     "register_ops",
+    "replace_rejection_sample",
     "require_vllm",
     "resolve",
     "set_backend_defaults",
     "set_model_runner_policy",
     "tolerate_missing_accelerator",
+    "unpad_attention_metadata",
     "uses_v2_model_runner",
     "vllm_version",
     "vllm_version_is",
@@ -84,6 +92,7 @@ _LAZY = {
     "_patches.patch": ("PatchStatus",),
     "_patches.patch_set": ("PatchSet",),
     "_shims.attention_backend": ("CustomAttentionBackend",),
+    "_shims.attention_metadata": ("build_attention_metadata", "unpad_attention_metadata"),
     "_shims.attention_selection": ("AttentionRequest", "attention_selector"),
     "_shims.catalogue": ("ShimStatus", "active_shims"),
     "_shims.compilation": ("CompilationTimes", "compilation_result", "compilation_times"),
@@ -91,6 +100,9 @@ _LAZY = {
     "_shims.layernorm": ("RMSNormGated",),
     "_shims.lora": ("register_lora_classes",),
     "_shims.model_runner": ("set_model_runner_policy", "uses_v2_model_runner"),
+    "_shims.moe.method": ("MoEMethod", "MoEOutput", "QuantizedMoEMethod"),
+    "_shims.moe.settings": ("MoESettings",),
+    "_shims.moe.weights": ("make_expert_params_mapping",),
     "_shims.ops": ("register_ops",),
     "_shims.outputs": ("model_runner_output",),
     "_shims.platform": (
@@ -98,6 +110,7 @@ _LAZY = {
         "set_backend_defaults",
         "tolerate_missing_accelerator",
     ),
+    "_shims.rejection": ("replace_rejection_sample",),
     "_shims.requests": ("RequestTracker", "TrackedRequest"),
     "_shims.scheduler": ("AsyncScheduler", "Scheduler"),
     "_shims.worker": ("WorkerBase",),
@@ -120,6 +133,7 @@ if TYPE_CHECKING:
     from ._patches.patch import PatchStatus
     from ._patches.patch_set import PatchSet
     from ._shims.attention_backend import CustomAttentionBackend
+    from ._shims.attention_metadata import build_attention_metadata, unpad_attention_metadata
     from ._shims.attention_selection import AttentionRequest, attention_selector
     from ._shims.catalogue import ShimStatus, active_shims
     from ._shims.compilation import CompilationTimes, compilation_result, compilation_times
@@ -127,6 +141,9 @@ if TYPE_CHECKING:
     from ._shims.layernorm import RMSNormGated
     from ._shims.lora import register_lora_classes
     from ._shims.model_runner import set_model_runner_policy, uses_v2_model_runner
+    from ._shims.moe.method import MoEMethod, MoEOutput, QuantizedMoEMethod
+    from ._shims.moe.settings import MoESettings
+    from ._shims.moe.weights import make_expert_params_mapping
     from ._shims.ops import register_ops
     from ._shims.outputs import model_runner_output
     from ._shims.platform import (
@@ -134,6 +151,7 @@ if TYPE_CHECKING:
         set_backend_defaults,
         tolerate_missing_accelerator,
     )
+    from ._shims.rejection import replace_rejection_sample
     from ._shims.requests import RequestTracker, TrackedRequest
     from ._shims.scheduler import AsyncScheduler, Scheduler
     from ._shims.worker import WorkerBase

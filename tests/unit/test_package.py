@@ -23,6 +23,7 @@ def test_importing_loads_and_prints_nothing():
 def test_without_vllm_a_name_loads_or_says_that_vllm_is_missing(name):
     if name in {
         *("AsyncScheduler", "CompilationTimes", "CustomAttentionBackend"),
+        *("MoEMethod", "MoEOutput", "QuantizedMoEMethod"),
         *("RMSNormGated", "Scheduler", "WorkerBase"),
     }:
         with pytest.raises(vllm_compat.MissingNameError, match="vLLM is not installed"):

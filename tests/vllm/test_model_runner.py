@@ -19,9 +19,8 @@ def prepare(*, triton=True, **policy):
     torch_backend.platform.check_config = lambda config: None
     plugins.pretend_triton(triton)
     plugins.set_policy(**policy)
-    lines, handler = [], logging.Handler()
-    handler.emit = lambda entry: lines.append(entry.getMessage())
-    logging.getLogger("vllm.compat").addHandler(handler)
+    lines = []  # through a filter, since 0.35 resets the handlers when it builds a config
+    logging.getLogger("vllm.compat").addFilter(lambda entry: lines.append(entry.getMessage()))
     return lines
 
 

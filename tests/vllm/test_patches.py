@@ -4,8 +4,8 @@ import types
 import pytest
 import torch
 import vllm.platforms
-import vllm.v1.core.kv_cache_utils
 import vllm.v1.engine.core
+import vllm.v1.kv_cache_interface
 
 from support import plugins
 from support.docs import run_examples
@@ -31,9 +31,9 @@ def test_a_moved_target_is_patched_under_its_aliases():
     patches = PatchSet("tests")
     patches.wrap("vllm.utils:cdiv", reason="")(lambda original, a, b: -original(a, b))
     patches.apply()
-    assert vllm.v1.core.kv_cache_utils.cdiv(7, 2) == moves.cdiv(7, 2) == -4
+    assert vllm.v1.kv_cache_interface.cdiv(7, 2) == moves.cdiv(7, 2) == -4
     patches.undo()
-    assert vllm.v1.core.kv_cache_utils.cdiv(7, 2) == 4
+    assert vllm.v1.kv_cache_interface.cdiv(7, 2) == 4
 
 
 def test_the_block_size_recipe(models):

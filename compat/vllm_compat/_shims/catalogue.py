@@ -33,6 +33,8 @@ class Shim:
 _SCHEDULER = "vllm.v1.core.sched.scheduler:Scheduler"
 _WORKER = "vllm.v1.worker.worker_base:WorkerBase"
 _ATTENTION = "vllm.model_executor.layers.attention.attention:Attention"
+_MOE = "vllm.model_executor.layers.fused_moe"
+_METADATA = "vllm.v1.attention.backend:CommonAttentionMetadata"
 
 # fmt: off
 SHIMS = {shim.name: shim for shim in (
@@ -204,6 +206,59 @@ SHIMS = {shim.name: shim for shim in (
             Shape("variable", ">=0.12,<0.22", "bridged", "one variable chooses for the process"),
             Shape("property", ">=0.22,<0.34", "bridged", "each config chooses"),
             Shape("only_v2", ">=0.34", "bridged", "only V2"),
+        ),
+    ),
+    Shim(
+        "moe",
+        exports=("MoEMethod", "QuantizedMoEMethod", "MoEOutput", "MoESettings"),
+        upstream=(f"{_MOE}.fused_moe_method_base:FusedMoEMethodBase.apply",
+                  f"{_MOE}.fused_moe_method_base:FusedMoEMethodBase.apply_monolithic",
+                  f"{_MOE}.unquantized_fused_moe_method:UnquantizedFusedMoEMethod.apply",
+                  f"{_MOE}.layer:FusedMoE.maybe_all_reduce_tensor_model_parallel",
+                  f"{_MOE}.layer:FusedMoE.reduce_results",
+                  f"{_MOE}.shared_fused_moe:SharedFusedMoE"),
+        remedy="Write the routing and the experts on vllm_compat.MoEMethod.",
+        shapes=(
+            Shape("apply", "<0.15", "bridged", "`apply` gets the router's logits"),
+            Shape("monolithic", ">=0.15,<0.20", "bridged", "`apply_monolithic` does"),
+            Shape("runner", ">=0.20", "bridged", "`MoERunner` does the all-reduce"),
+        ),
+    ),
+    Shim(
+        "expert_mapping",
+        exports=("make_expert_params_mapping",),
+        upstream=(f"{_MOE}.layer:FusedMoE.make_expert_params_mapping",
+                  f"{_MOE}.layer:fused_moe_make_expert_params_mapping"),
+        remedy="Call vllm_compat.make_expert_params_mapping(model, ...).",
+        shapes=(
+            Shape("method", "<0.14", "bridged", "a method of `FusedMoE`"),
+            Shape("model", ">=0.14,<0.20", "bridged", "it takes `model`"),
+            Shape("function", ">=0.20", "native", "`fused_moe_make_expert_params_mapping`"),
+        ),
+    ),
+    Shim(
+        "rejection_sample",
+        exports=("replace_rejection_sample",),
+        upstream=("vllm.v1.sample.rejection_sampler:rejection_sample",),
+        remedy="Install it with vllm_compat.replace_rejection_sample(function).",
+        shapes=(
+            Shape("raw_if_greedy", "<0.11.1", "bridged", "probabilities, but logits if all greedy"),
+            Shape("probs", ">=0.11.1,<0.16", "bridged", "probabilities"),
+            Shape("logits", ">=0.16,<0.34", "bridged", "logits, and options from 0.20"),
+            Shape("gone", ">=0.34", "unavailable", "no such function"),
+        ),
+    ),
+    Shim(
+        "attention_metadata",
+        exports=("build_attention_metadata", "unpad_attention_metadata"),
+        upstream=(f"{_METADATA}.__init__", f"{_METADATA}.seq_lens_cpu",
+                  f"{_METADATA}.seq_lens_cpu_upper_bound", f"{_METADATA}.unpadded"),
+        remedy="Use vllm_compat.build_attention_metadata() and unpad_attention_metadata().",
+        shapes=(
+            Shape("fields", "<0.13", "bridged", "`seq_lens_cpu` is a field"),
+            Shape("private", ">=0.13,<0.20", "bridged", "it is a property that may sync"),
+            Shape("both", ">=0.20,<0.30", "bridged", "also `seq_lens_cpu_upper_bound`"),
+            Shape("upper_bound", ">=0.30", "bridged", "only the upper bound"),
         ),
     ),
 )}

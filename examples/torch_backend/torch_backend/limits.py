@@ -25,6 +25,7 @@ def check_config(config: "VllmConfig") -> None:
             "KV transfer": config.kv_transfer_config,
             "a quantised KV cache": config.cache_config.cache_dtype != "auto",
             "pipeline parallelism": parallel.pipeline_parallel_size > 1,
+            "expert load balancing": parallel.enable_eplb,
             "data parallelism": parallel.data_parallel_size > 1,
             "context parallelism": parallel.decode_context_parallel_size > 1,
         }
@@ -36,7 +37,6 @@ def check_config(config: "VllmConfig") -> None:
                 "pooling models": model.runner_type != "generate",
                 "multimodal models": model.is_multimodal_model,
                 "state-space models": model.is_hybrid or model.is_attention_free,
-                "mixture-of-experts models": "Moe" in model.architecture,
                 "prompt embeddings": model.enable_prompt_embeds,
                 "logits processors": model.logits_processors,
             }

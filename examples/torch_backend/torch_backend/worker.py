@@ -19,6 +19,7 @@ from vllm_compat import (
 from vllm_compat.moves import set_random_seed
 
 from .devices import IS_LITE
+from .moe import AllGatherMoE, AllToAllMoE
 from .ops import LiteSiluAndMul, TorchSiluAndMul
 from .runner import TorchModelRunner
 
@@ -40,7 +41,10 @@ class TorchWorker(WorkerBase):
         if load_dummy_weights:
             raise ValueError("The PyTorch example backend doesn't support elastic scaling.")
         register_ops(
-            {"SiluAndMul": TorchSiluAndMul}, overlays={IS_LITE: {"SiluAndMul": LiteSiluAndMul}}
+            {"SiluAndMul": TorchSiluAndMul, "UnquantizedFusedMoEMethod": AllToAllMoE},
+            overlays={
+                IS_LITE: {"SiluAndMul": LiteSiluAndMul, "UnquantizedFusedMoEMethod": AllGatherMoE}
+            },
         )
         self.runner = TorchModelRunner(self.vllm_config)
 

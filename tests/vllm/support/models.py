@@ -19,9 +19,16 @@ SIZES = {
     "initializer_range": 0.2,  # wide enough that the next token depends on the whole context
     "tie_word_embeddings": False,
 }
+EXPERTS = {"num_experts": 4, "num_experts_per_tok": 2, "moe_intermediate_size": 32}
 CONFIGS = {
     "llama": lambda: transformers.LlamaConfig(**SIZES),
     "qwen3": lambda: transformers.Qwen3Config(**SIZES, head_dim=16),
+    "qwen2_moe": lambda: transformers.Qwen2MoeConfig(
+        **SIZES, **EXPERTS, shared_expert_intermediate_size=48
+    ),
+    "qwen3_moe": lambda: transformers.Qwen3MoeConfig(
+        **SIZES, **EXPERTS, head_dim=16, norm_topk_prob=True
+    ),
 }
 
 

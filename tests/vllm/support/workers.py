@@ -1,3 +1,4 @@
+from torch_backend.moe import AllGatherMoE
 from torch_backend.worker import TorchWorker
 from vllm_compat import uses_v2_model_runner
 
@@ -7,6 +8,13 @@ from .engine import record
 class RecordingWorker(TorchWorker):
     def load_model(self, **kwargs):
         super().load_model(**kwargs)
+        run_experts = AllGatherMoE.run_experts
+
+        def recorded_experts(method, *, settings, **arguments):
+            record("experts", method=type(method).__name__, local=settings.local_num_experts)
+            return run_experts(method, settings=settings, **arguments)
+
+        AllGatherMoE.run_experts = recorded_experts
         run = self.runner.next_tokens
 
         def next_tokens(requests):

@@ -1,0 +1,33 @@
+"""Where a checkpoint's expert weights go."""
+
+from typing import Any
+
+from ..._core.probes import has_parameter, import_first
+from ..catalogue import decide
+
+_LAYER = "vllm.model_executor.layers.fused_moe.layer"
+
+
+def make_expert_params_mapping(
+    model: Any,
+    *,
+    ckpt_gate_proj_name: str,
+    ckpt_down_proj_name: str,
+    ckpt_up_proj_name: str,
+    num_experts: int,
+    num_redundant_experts: int = 0,
+) -> list[tuple[str, str, int, str]]:
+    """vLLM's rows of (parameter name, checkpoint name, physical expert id, shard id)."""
+    function = import_first(f"{_LAYER}:fused_moe_make_expert_params_mapping", default=None)
+    make = function or import_first(f"{_LAYER}:FusedMoE.make_expert_params_mapping")
+    takes_model = has_parameter(make, "model")
+    decide("expert_mapping", "function" if function else "model" if takes_model else "method")
+    rows = make(
+        *[model] * takes_model,
+        ckpt_gate_proj_name=ckpt_gate_proj_name,
+        ckpt_down_proj_name=ckpt_down_proj_name,
+        ckpt_up_proj_name=ckpt_up_proj_name,
+        num_experts=num_experts,
+        num_redundant_experts=num_redundant_experts,
+    )
+    return list(rows)
