@@ -3,6 +3,8 @@
 import argparse
 from collections.abc import Callable
 
+from .._core.errors import UsageError
+from .._core.ranges import in_range, parse_range
 from .._index.index import Index
 from .output import show_progress
 
@@ -21,3 +23,21 @@ def with_source(index: Index, source: str) -> tuple[Index, int]:
     from .._index.trees import with_tree
 
     return with_tree(index, source, show_progress)
+
+
+def chosen_releases(index: Index, text: str | None) -> int:
+    """The releases in a range or a list, or all of them."""
+    versions = index.versions()
+    if text is None:
+        return sum(1 << position for position in versions.values())
+    listed = text.replace(",", " ").split()
+    if listed and not any(mark in text for mark in "<>=~*"):
+        return sum({1 << index.position(release) for release in listed})
+    wanted = parse_range(text)
+    chosen = sum(1 << p for version, p in versions.items() if in_range(version, wanted))
+    if not chosen:
+        raise UsageError(
+            f"No indexed release is in {text}. The index has {min(versions)} to {max(versions)}; "
+            "add a later one with `vllm-compat index add VERSION`."
+        )
+    return chosen

@@ -12,11 +12,15 @@ class Api(Names):
     @remembered(in_a_cycle=(UNKNOWN,))
     def mro(self, cls: Symbol) -> tuple[Symbol, ...]:
         """The class and its bases in Python's order, without those that add no member."""
-        bases = []
-        for text in self.about(cls, "bases") or ():
-            base = self._base(cls, text)
-            if self.kind(base) == "class" or base.last_name not in _EMPTY_BASES:
-                bases.append(base)
+        bases = [
+            base
+            for base in self.base_symbols(cls)
+            if self.kind(base) == "class" or base.last_name not in _EMPTY_BASES
+        ]
+        bases = [
+            UNKNOWN if self.covers(base.module) and self.kind(base) != "class" else base
+            for base in bases
+        ]
         pending = [*(list(self.mro(base)) for base in bases), bases]
         order = [cls]
         while pending := [line for line in pending if line]:
@@ -26,15 +30,16 @@ class Api(Names):
             pending = [[base for base in line if base != order[-1]] for line in pending]
         return tuple(order)
 
+    def base_symbols(self, cls: Symbol) -> list[Symbol]:
+        return [self._base(cls, text) for text in self.about(cls, "bases") or ()]
+
     def _base(self, cls: Symbol, text: str) -> Symbol:
         if text == "...":
             return UNKNOWN
         found = self.find(Symbol(cls.module, text))
         if found is None:
             return Symbol("builtins", text) if text.isidentifier() and text.islower() else UNKNOWN
-        if found == cls or (self.covers(found.module) and self.kind(found) != "class"):
-            return UNKNOWN
-        return found
+        return UNKNOWN if found == cls else found
 
     def foreign_bases(self, cls: Symbol) -> set[str]:
         """The names of the bases that the index has no facts about."""
@@ -47,6 +52,22 @@ class Api(Names):
             if self.about(base.child(name), "k") is not None:
                 return base.child(name)
         return None
+
+    def is_member(self, address: Symbol) -> bool:
+        """Whether something is there at run time. An `InitVar` without a default isn't."""
+        found = self.find(address) if self.about(address, "k") is None else address
+        if found is None or found == UNKNOWN:
+            return False
+        is_set = self.about(found, "default") or self.about(found, "instance")
+        return bool(is_set) or self.marker(found) != "InitVar"
+
+    @remembered(in_a_cycle=())
+    def abstract_methods(self, cls: Symbol) -> tuple[str, ...]:
+        return tuple(
+            name
+            for name in self.index.members(cls)
+            if "abstractmethod" in (self.about(cls.child(name), "decorators") or ())
+        )
 
     def is_overridable(self, cls: Symbol) -> bool:
         """Whether `register_oot` takes effect under the class's name."""
@@ -61,12 +82,8 @@ class Api(Names):
         return not _ENUM_BASES.isdisjoint(self.foreign_bases(cls))
 
     def enum_members(self, cls: Symbol) -> tuple[str, ...]:
-        prefix = f"{cls.name}."
-        names = (
-            k.removeprefix(prefix) for k in self.index.keys(cls.module) if k.startswith(prefix)
-        )
-        public = (name for name in names if name.isidentifier() and not name.startswith("_"))
-        return tuple(sorted(name for name in public if self.about(cls.child(name), "default")))
+        public = (name for name in self.index.members(cls) if not name.startswith("_"))
+        return tuple(name for name in public if self.about(cls.child(name), "default"))
 
     def fields(self, cls: Symbol) -> tuple[str, ...]:
         """A record's fields, with those it inherits."""

@@ -49,6 +49,7 @@ class Index:
             for each, previous in zip(self.stored, self.previous, strict=True)
         ]
         self._changes: dict[str, list[Table | None]] = {}
+        self._homes: dict[str, list[str]] = {}
         self._keys: dict[str, set[str]] = {}
 
     @classmethod
@@ -104,12 +105,20 @@ class Index:
             self._keys[table] = {key for each in self._changes_to(table) for key in each or ()}
         return self._keys[table]
 
+    def members(self, cls: tuple[str, str]) -> list[str]:
+        """The names that a class, given with its module, has in any release."""
+        module, prefix = cls[0], f"{cls[1]}."
+        names = (key.removeprefix(prefix) for key in self.keys(module) if key.startswith(prefix))
+        return sorted(name for name in names if name.isidentifier())
+
     def homes(self, name: str) -> list[str]:
         """The modules that define a top-level name in any release. Searched, to parse none."""
         start = json.dumps({name: {"k": ""}}, separators=(",", ":"))[1:-3].encode()
         pattern = re.compile(re.escape(start) + rb"(?!import)")
         lines = (pair for each in self.stored for pair in each.lines.items())
-        return sorted({module for module, line in lines if pattern.search(line)})
+        if name not in self._homes:
+            self._homes[name] = sorted({module for module, line in lines if pattern.search(line)})
+        return self._homes[name]
 
     def top_level_names(self) -> set[str]:
         # Backwards, so that the search can skip ahead to a literal.

@@ -5,7 +5,11 @@ import hashlib
 import os
 from pathlib import Path
 
-from .._core.detection import package_directory
+from packaging.version import InvalidVersion, Version
+
+from .._core.detection import package_directory, reported_version
+from .._core.errors import UnknownVersionError
+from .._core.releases import without_suffixes
 from . import store
 from .extract.files import Files, Progress, extract, is_module_file
 from .extract.release import COMPILED
@@ -41,6 +45,21 @@ def with_tree(index: Index, source: str, progress: Progress) -> tuple[Index, int
             store.write(stored, cached)
     index = index.including(stored)
     return index, index.releases.index(label)
+
+
+def versions_of(index: Index, source: str | None) -> list[Version]:
+    """What version checks see on each release. A tree with no version is a dev build."""
+    numbered = {position: version for version, position in index.versions().items()}
+    versions: list[Version] = []
+    for position in range(len(index.releases)):
+        version = numbered.get(position)
+        if version is None:
+            version = Version(f"{versions[-1].base_version}.1.dev0")
+            with contextlib.suppress(InvalidVersion, UnknownVersionError):
+                reported = without_suffixes(Version(reported_version(_package_folder(str(source)))))
+                version = reported if reported >= versions[0] else version
+        versions.append(version)
+    return versions
 
 
 def _package_folder(source: str) -> Path:

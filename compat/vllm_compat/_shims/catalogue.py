@@ -35,6 +35,8 @@ _WORKER = "vllm.v1.worker.worker_base:WorkerBase"
 _ATTENTION = "vllm.model_executor.layers.attention.attention:Attention"
 _MOE = "vllm.model_executor.layers.fused_moe"
 _METADATA = "vllm.v1.attention.backend:CommonAttentionMetadata"
+_SCHEDULING = ("__init__", "schedule", "log_stats", "collect_stats")
+_EXPERTS = ("route", "run_experts", "apply", "apply_monolithic", "get_fused_moe_quant_config")
 
 # fmt: off
 SHIMS = {shim.name: shim for shim in (
@@ -263,6 +265,26 @@ SHIMS = {shim.name: shim for shim in (
     ),
 )}
 # fmt: on
+
+# The shims that are base classes: vLLM's class behind each, and the members that it adapts.
+BASE_CLASSES: dict[str, tuple[str, tuple[str, ...]]] = {
+    "Scheduler": (_SCHEDULER, _SCHEDULING),
+    "AsyncScheduler": ("vllm.v1.core.sched.async_scheduler:AsyncScheduler", _SCHEDULING),
+    "RMSNormGated": (
+        "vllm.model_executor.layers.layernorm:RMSNormGated",
+        ("__init__", "activation"),
+    ),
+    "CustomAttentionBackend": (
+        "vllm.v1.attention.backend:AttentionBackend",
+        ("get_name", "accept_output_buffer"),
+    ),
+    "MoEMethod": (f"{_MOE}.unquantized_fused_moe_method:UnquantizedFusedMoEMethod", _EXPERTS),
+    "QuantizedMoEMethod": (f"{_MOE}.fused_moe_method_base:FusedMoEMethodBase", _EXPERTS),
+    "WorkerBase": (
+        _WORKER,
+        ("get_kv_cache_spec", "get_kv_cache_layer_configs", "initialize_cache", "sample_tokens"),
+    ),
+}
 
 
 @dataclass(frozen=True, kw_only=True)

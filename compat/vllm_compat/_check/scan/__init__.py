@@ -1,0 +1,1 @@
+"""Read a module once, into facts that depend on no release."""

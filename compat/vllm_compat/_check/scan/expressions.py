@@ -1,0 +1,294 @@
+"""Turn expressions into terms, and record the uses in them."""
+
+import ast
+import contextlib
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from ..._index.extract.expressions import dotted, last_name
+from ..._index.names import Symbol
+from ..terms import UNREAD, Term, attribute, choice, term, text_of
+from ..uses import Argument, CallUse, Place, ScannedModule, Site, Store
+
+Scope = dict[Any, Term]
+"""Terms by local name. A term as the key stands for an attribute that `isinstance` has narrowed."""
+
+_ADDRESS = re.compile(r"[A-Za-z_]\w*([.:]\w+)*")
+_DISPLAYS = {ast.List: "list", ast.Tuple: "tuple", ast.Set: "set"}
+_COMPREHENSIONS = {ast.ListComp: "list", ast.SetComp: "set", ast.DictComp: "dict"}
+_KEPT_ARGUMENTS = 3
+_KEPT_ITEMS = 8
+
+
+class ExpressionScanner:
+    def __init__(self, module: ScannedModule) -> None:
+        self.module = module
+        self.scope: Scope = {}
+        self.site = Site(Symbol(module.name), (), frozenset(), 1)
+        self.owner: Symbol | None = None
+        """The class whose method is being read."""
+
+    def place(self, line: int) -> Place:
+        return Place(line, self.site)
+
+    def mention(self, name: str) -> None:
+        self.module.mentions[name].add(self.site[:2])
+
+    def assume(self, condition: Term, is_true: bool = True) -> None:
+        """From here on, the condition has this value."""
+        if condition is UNREAD:
+            return
+        guard = (*self.site.guard, condition if is_true else term("not", condition))
+        self.site = self.site._replace(guard=guard)
+
+    def narrow(self, test: ast.expr, is_true: bool) -> None:
+        match test:
+            case ast.UnaryOp(op=ast.Not(), operand=operand):
+                self.narrow(operand, not is_true)
+            case ast.BoolOp(op=op, values=parts) if isinstance(op, ast.And) == is_true:
+                for part in parts:
+                    self.narrow(part, is_true)
+            case ast.BoolOp(values=parts) if is_true:  # it may be any of several classes
+                for part in parts:
+                    self._narrow_to(part, is_known=False)
+            case _ if is_true:
+                self._narrow_to(test, is_known=True)
+
+    def _narrow_to(self, test: ast.expr, *, is_known: bool) -> None:
+        match test:
+            case ast.Call(func=ast.Name(id="isinstance"), args=[subject, cls]):
+                before = self.peek(subject)
+                key = subject.id if isinstance(subject, ast.Name) else before
+                if key is not UNREAD:
+                    self.scope[key] = term(
+                        "narrowed", before, self.peek(cls) if is_known else UNREAD
+                    )
+
+    def peek(self, node: ast.expr) -> Term:
+        """The term of a dotted name, without recording a use."""
+        if isinstance(node, ast.Name):
+            return self.scope.get(node.id) or term("global", self.module.name, node.id)
+        if isinstance(node, ast.Attribute):
+            return attribute(self.peek(node.value), node.attr)
+        return UNREAD
+
+    @contextlib.contextmanager
+    def apart(self) -> Iterator[None]:
+        """What is bound or assumed inside holds only there."""
+        scope, site = self.scope, self.site
+        self.scope = dict(scope)
+        yield
+        self.scope, self.site = scope, site
+
+    def read(self, node: ast.expr) -> Term:
+        reader = _READERS.get(type(node))
+        if reader is not None:
+            found: Term = reader(self, node)
+            return found
+        children = (each for each in ast.iter_child_nodes(node) if isinstance(each, ast.expr))
+        return self._other([self.read(child) for child in children])
+
+    def _other(self, parts: list[Term]) -> Term:
+        kept = [part for part in parts if part is not UNREAD and part.op != "const"]
+        return term("other", *kept[:_KEPT_ITEMS]) if kept else UNREAD
+
+    def _name(self, node: ast.Name) -> Term:
+        self.mention(node.id)
+        return self.peek(node)
+
+    def _constant(self, node: ast.Constant) -> Term:
+        if isinstance(node.value, str):
+            if len(node.value) > 200:
+                return UNREAD
+            if _ADDRESS.fullmatch(node.value):  # vLLM and importlib take classes by their address
+                module, _, name = node.value.replace(":", ".").rpartition(".")
+                for each in (node.value, module, name):
+                    self.mention(each)
+        return term("const", node.value)
+
+    def _attribute(self, node: ast.Attribute) -> Term:
+        return self.use_attribute(self.read(node.value), node.attr, node.end_lineno or node.lineno)
+
+    def use_attribute(self, owner: Term, name: str, line: int) -> Term:
+        if owner.op != "super":
+            self.mention(name)
+        found = attribute(owner, name)
+        if found is not UNREAD:
+            self.module.attributes[found].append(self.place(line))
+        return self.scope.get(found, found)
+
+    def read_call(self, node: ast.Call, decorated: Term | None = None) -> Term:
+        spelling = dotted(node.func) or last_name(node.func)
+        if spelling == "super" and self.owner is not None:
+            is_plain = not node.args or last_name(node.args[0]) == self.owner.name
+            return term("super", self.owner) if is_plain else UNREAD
+        function = self.read(node.func)
+        arguments, is_partial = [], False
+        for each in node.args:
+            is_partial |= isinstance(each, ast.Starred)
+            value = self.read(each)
+            if not is_partial:
+                arguments.append(Argument(None, value, _spelling(each), each.lineno))
+        kept = [each.value for each in arguments[:_KEPT_ARGUMENTS]]
+        for keyword in node.keywords:
+            value = self.read(keyword.value)
+            is_partial |= keyword.arg is None
+            if keyword.arg:
+                arguments.append(Argument(keyword.arg, value, keyword.arg, keyword.lineno))
+        if function.op != "attr" or function.args[0].op != "super":
+            self.module.called.add(spelling.rpartition(".")[2])
+        place = self.place(node.lineno)
+        self.module.calls.append(
+            CallUse(function, spelling, tuple(arguments), is_partial, place, decorated)
+        )
+        name = text_of(kept[1]) if len(kept) > 1 else None
+        if name and spelling == "getattr" and len(node.args) == 2:
+            return self.use_attribute(kept[0], name, node.lineno)
+        if name and len(kept) == 3 and spelling in ("setattr", "object.__setattr__"):
+            self.module.stores.append(Store(kept[0], arguments[0].spelling, name, kept[2], place))
+        return term("call", function, *kept)
+
+    def _subscript(self, node: ast.Subscript) -> Term:
+        owner, key = self.read(node.value), self.read(node.slice)
+        if owner is UNREAD:
+            return UNREAD
+        if owner.op in ("attr", "call", "import", "global"):
+            self.module.indexings.append(
+                (owner, key, last_name(node.value), self.place(node.lineno))
+            )
+        return term("index", owner, key)
+
+    def _slice(self, node: ast.Slice) -> Term:
+        parts = (node.lower, node.upper, node.step)
+        return term(
+            "display", "slice", *(self.read(p) if p else term("const", None) for p in parts)
+        )
+
+    def _bool(self, node: ast.BoolOp) -> Term:
+        is_and, parts = isinstance(node.op, ast.And), []
+        with self.apart():
+            for value in node.values:
+                parts.append(self.read(value))
+                self.assume(parts[-1], is_and)
+                self.narrow(value, is_and)
+        return term("and" if is_and else "or", *parts)
+
+    def _unary(self, node: ast.UnaryOp) -> Term:
+        operand = self.read(node.operand)
+        if isinstance(node.op, ast.Not | ast.Invert):
+            return term("not", operand)
+        if isinstance(node.op, ast.USub) and operand.op == "const" and type(operand.args[0]) is int:
+            return term("const", -operand.args[0])
+        return self._other([operand])
+
+    def _binary(self, node: ast.BinOp) -> Term:
+        parts = [self.read(node.left), self.read(node.right)]
+        if isinstance(node.op, ast.BitAnd | ast.BitOr):  # as gates are combined
+            return term("and" if isinstance(node.op, ast.BitAnd) else "or", *parts)
+        return self._other(parts)
+
+    def _compare(self, node: ast.Compare) -> Term:
+        operands = [self.read(each) for each in (node.left, *node.comparators)]
+        pairs = zip(node.ops, operands, operands[1:], strict=False)
+        parts = [term("compare", type(op).__name__, left, right) for op, left, right in pairs]
+        return parts[0] if len(parts) == 1 else term("and", *parts)
+
+    def _conditional(self, node: ast.IfExp) -> Term:
+        condition, sides = self.read(node.test), []
+        for is_true, side in ((True, node.body), (False, node.orelse)):
+            with self.apart():
+                self.assume(condition, is_true)
+                self.narrow(node.test, is_true)
+                sides.append(self.read(side))
+        return choice(condition, *sides)
+
+    def _display(self, node: ast.List | ast.Tuple | ast.Set) -> Term:
+        items = [self.read(item) for item in node.elts]
+        if len(items) > _KEPT_ITEMS or any(isinstance(item, ast.Starred) for item in node.elts):
+            return term("call", term("global", self.module.name, _DISPLAYS[type(node)]))
+        return term("display", _DISPLAYS[type(node)], *items)
+
+    def _dict(self, node: ast.Dict) -> Term:
+        pairs = []
+        for key, value in zip(node.keys, node.values, strict=True):
+            pairs += [self.read(key) if key else UNREAD, self.read(value)]
+            self.add_entry(*pairs[-2:], line=value.lineno)
+        return term("display", "dict")
+
+    def add_entry(self, key: Term, value: Term, *, line: int) -> None:
+        name = text_of(key)
+        if name and name[0].isupper() and value.op in ("import", "global", "defined", "attr"):
+            self.module.entries.append((name, value, self.place(line)))
+
+    def _comprehension(self, node: Any) -> Term:
+        with self.apart():
+            for generator in node.generators:
+                self.bind(generator.target, term("item", self.read(generator.iter)))
+                for test in generator.ifs:
+                    self.assume(self.read(test))
+                    self.narrow(test, True)
+            parts = [node.key, node.value] if isinstance(node, ast.DictComp) else [node.elt]
+            item = [self.read(part) for part in parts][-1]
+        kind = _COMPREHENSIONS.get(type(node))
+        return term("display", kind, item) if kind else self._other([item])
+
+    def _lambda(self, node: ast.Lambda) -> Term:
+        with self.apart():
+            parameters = (each for each in ast.walk(node.args) if isinstance(each, ast.arg))
+            self.scope.update((each.arg, UNREAD) for each in parameters)
+            self.read(node.body)
+        return UNREAD
+
+    def _walrus(self, node: ast.NamedExpr) -> Term:
+        value = self.scope[node.target.id] = self.read(node.value)
+        return value
+
+    def bind(self, target: ast.expr, value: Term, spelling: str = "") -> None:
+        if isinstance(target, ast.Name):
+            self.scope[target.id] = value
+        elif isinstance(target, ast.Attribute):
+            owner, place = self.read(target.value), self.place(target.lineno)
+            self.module.stores.append(
+                Store(owner, last_name(target.value), target.attr, value, place)
+            )
+            self.scope.pop(attribute(owner, target.attr), None)
+        elif isinstance(target, ast.Tuple | ast.List):
+            is_exact = not any(isinstance(item, ast.Starred) for item in target.elts)
+            if is_exact and value.op in ("call", "attr"):
+                unpacking = (value, len(target.elts), spelling, self.place(target.lineno))
+                self.module.unpackings.append(unpacking)
+            for position, item in enumerate(target.elts):
+                self.bind(
+                    item, term("index", value, term("const", position)) if is_exact else UNREAD
+                )
+        elif isinstance(target, ast.Subscript):
+            self.read(target.value)
+            self.add_entry(self.read(target.slice), value, line=target.lineno)
+        elif isinstance(target, ast.Starred):
+            self.bind(target.value, UNREAD)
+
+
+def _spelling(node: ast.expr) -> str:
+    return last_name(node) if isinstance(node, ast.Name | ast.Attribute) else ""
+
+
+_READERS: dict[type, Any] = {
+    ast.Name: ExpressionScanner._name,
+    ast.Constant: ExpressionScanner._constant,
+    ast.Attribute: ExpressionScanner._attribute,
+    ast.Call: ExpressionScanner.read_call,
+    ast.Subscript: ExpressionScanner._subscript,
+    ast.Slice: ExpressionScanner._slice,
+    ast.BoolOp: ExpressionScanner._bool,
+    ast.UnaryOp: ExpressionScanner._unary,
+    ast.BinOp: ExpressionScanner._binary,
+    ast.Compare: ExpressionScanner._compare,
+    ast.IfExp: ExpressionScanner._conditional,
+    ast.Dict: ExpressionScanner._dict,
+    ast.Lambda: ExpressionScanner._lambda,
+    ast.NamedExpr: ExpressionScanner._walrus,
+    ast.GeneratorExp: ExpressionScanner._comprehension,
+    **dict.fromkeys(_DISPLAYS, ExpressionScanner._display),
+    **dict.fromkeys(_COMPREHENSIONS, ExpressionScanner._comprehension),
+}
