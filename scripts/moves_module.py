@@ -8,17 +8,17 @@ from vllm_compat._index.api import Api
 from vllm_compat._index.index import Index
 from vllm_compat._index.lineage import Lineage, Lineages, releases_of
 from vllm_compat._index.names import UNKNOWN, Symbol
+from vllm_compat._matrix.environments import OLDEST_SUPPORTED
 from vllm_compat._moved.rows import ROWS
 
 IMPORTS = Path(__file__).with_name("backend_imports.tsv")
 FOLDER = store.BUNDLED.parents[1] / "_moved"
 GENERATED = "Written by scripts/moves_module.py."
-OLDEST_SUPPORTED = "0.11.0"
 
 
 def moved_names(lineages: Lineages) -> dict[str, Lineage]:
     api, index = lineages.api, lineages.index
-    supported = index.everywhere & -(1 << index.position(OLDEST_SUPPORTED))
+    supported = index.everywhere & -(1 << index.position(str(OLDEST_SUPPORTED)))
     # A row is public, so it stays for good, and keeps its meaning.
     chosen = {name: lineages.of(Symbol.parse(address))[0] for name, address in ROWS.items()}
     counted = [line.split("\t") for line in IMPORTS.read_text(encoding="utf-8").splitlines()]

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import vllm_compat
+from vllm_compat._check.findings import CODES
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -13,6 +14,12 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 def test_the_shim_table_is_current():
     script = runpy.run_path(str(ROOT / "scripts/shim_table.py"))
     assert script["page"]() == script["PAGE"].read_text(encoding="utf-8")
+
+
+def test_every_code_is_documented():
+    assert re.findall(
+        r"^\| `([a-z-]+)` \|", (ROOT / "docs/check.md").read_text("utf-8"), re.M
+    ) == list(CODES)
 
 
 def test_every_public_name_is_documented():

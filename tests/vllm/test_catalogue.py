@@ -1,16 +1,27 @@
 import contextlib
+import json
 import os
+from pathlib import Path
 
+import pytest
 import torch
+import vllm
 
 import vllm_compat
-from support.engine import generate, start
+from support.engine import generate, start, tokens
 from support.releases import release_in
+from vllm_compat._core.version import forget_version
 from vllm_compat._shims.catalogue import SHIMS, decisions
 from vllm_compat.moves import CommonAttentionMetadata
 
 
-def test_each_shim_finds_the_shape_that_the_catalogue_gives_this_release(models):
+@pytest.mark.parametrize("is_tagless", [False, True])
+def test_each_shim_finds_the_shape_that_the_catalogue_gives_this_release(models, is_tagless):
+    if is_tagless:
+        vllm.__version__ = vllm.version.__version__ = "0.1.dev1"
+        forget_version()
+        with pytest.raises(vllm_compat.UnknownVersionError):
+            vllm_compat.vllm_version()
     os.environ["VLLM_ENABLE_V1_MULTIPROCESSING"] = "0"
     for name in vllm_compat.__all__:
         getattr(vllm_compat, name)
@@ -21,10 +32,13 @@ def test_each_shim_finds_the_shape_that_the_catalogue_gives_this_release(models)
         vllm_compat.replace_rejection_sample(lambda target_logits: None)
     with contextlib.suppress(vllm_compat.UnsupportedError):
         vllm_compat.build_attention_metadata(CommonAttentionMetadata)
-    generate(start(models.path("qwen3"), async_scheduling=False))
+    llm = start(models.path("qwen2_moe"), async_scheduling=False)
+    assert tokens(generate(llm)) == models.expected("qwen2_moe")
 
     assert decisions == {
         name: next(shape for shape in shim.shapes if release_in(shape.releases))
         for name, shim in SHIMS.items()
     }
     assert [status.name for status in vllm_compat.active_shims()] == list(SHIMS)
+    if report := os.getenv("SHIM_REPORT"):
+        Path(report).write_text(json.dumps({name: each.state for name, each in decisions.items()}))

@@ -6,7 +6,7 @@ from support.engine import Events, generate, start, tokens
 from support.releases import release_in
 
 METHODS = {"lite": "AllGatherMoE", "full": "AllToAllMoE"}
-# Expert parallelism runs on the oldest and newest release, and on all under `tox -e release`.
+# Expert parallelism runs on the oldest and newest release, and wherever THOROUGH is set.
 IS_THOROUGH = release_in("==0.11.0") or release_in(">=0.35") or bool(os.getenv("THOROUGH"))
 MODELS = ["qwen2_moe", "qwen3_moe"] if IS_THOROUGH else ["qwen2_moe"]
 

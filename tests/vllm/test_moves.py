@@ -1,9 +1,11 @@
 import importlib
 
 import pytest
+import vllm
 
 from support.releases import RELEASE, release_in
 from vllm_compat import CompatError, MissingNameError, moves, resolve
+from vllm_compat._core.version import forget_version
 from vllm_compat._index.api import Api
 from vllm_compat._index.index import Index
 from vllm_compat._index.lineage import Lineages, home_at
@@ -11,7 +13,11 @@ from vllm_compat._index.names import Symbol
 from vllm_compat._moved.rows import ROWS
 
 
-def test_every_row_is_vllms_own_object_or_an_error():
+@pytest.mark.parametrize("is_tagless", [False, True])
+def test_every_row_is_vllms_own_object_or_an_error(is_tagless):
+    if is_tagless:
+        vllm.__version__ = "0.1.dev1"
+        forget_version()
     index = Index.load()
     lineages, position = Lineages(Api(index)), index.position(RELEASE)
     present = unimportable = 0

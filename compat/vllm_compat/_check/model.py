@@ -227,7 +227,7 @@ class Model(Api):
             if not self.covers(owner.symbol.module) and not owner.symbol.module.startswith(SHIMS):
                 return Value("ref", owner.symbol.child(name))
             return self.value(term("import", owner.symbol.child(name)))
-        if not self.covers(owner.symbol.module):
+        if self.kind(owner.symbol) is None:
             return Value("ref", owner.symbol.child(name))
         found = self.member_of(owner, name)
         if found is None or self.about(found, "varies"):

@@ -84,10 +84,11 @@ def _problems(
         for problem, releases in _answers(project, question):
             for place in question.places:
                 line = problem.line or place.line
-                if not _is_silenced(module, problem, place, line):
-                    if affected := releases & project.reach_of(place.site):
-                        variants = causes[line, problem.code, problem.cause, problem.severity]
-                        variants[problem] = variants.get(problem, 0) | affected
+                if _is_silenced(module, problem, place, line):
+                    continue
+                if affected := releases & project.reach_of(place.site):
+                    variants = causes[line, problem.code, problem.cause, problem.severity]
+                    variants[problem] = variants.get(problem, 0) | affected
     on_baseline = {
         key[:3]
         for key, variants in causes.items()
@@ -128,9 +129,8 @@ def _answers(project: Project, question: Question) -> list[tuple[Problem, int]]:
 
 
 def _is_silenced(module: ScannedModule, problem: Problem, place: Place, line: int) -> bool:
-    catches = place.site.catches
-    if problem.severity == ERROR and problem.code in RAISES:
-        if not catches.isdisjoint((*RAISES[problem.code], "Exception", "BaseException")):
-            return True
+    raised = RAISES.get(problem.code, ()) if problem.severity == ERROR else ()
+    if raised and not place.site.catches.isdisjoint((*raised, "Exception", "BaseException")):
+        return True
     comments = (module.ignored.get(each) for each in (line, place.line, place.site.first_line))
     return any(codes is not None and (not codes or problem.code in codes) for codes in comments)

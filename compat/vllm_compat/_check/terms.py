@@ -55,8 +55,8 @@ def text_of(value: Term) -> str | None:
 
 
 def choice(condition: Term, first: Term, second: Term) -> Term:
-    if first.op == "narrowed" and first.args[0] is second:
+    if first.op == "narrowed" and first.args[0] == second:
         return second
-    if second is first or (second.op == "narrowed" and second.args[0] is first):
+    if second is first or (second.op == "narrowed" and second.args[0] == first):
         return first
     return term("choice", condition, first, second)

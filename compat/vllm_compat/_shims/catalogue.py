@@ -282,7 +282,10 @@ BASE_CLASSES: dict[str, tuple[str, tuple[str, ...]]] = {
     "QuantizedMoEMethod": (f"{_MOE}.fused_moe_method_base:FusedMoEMethodBase", _EXPERTS),
     "WorkerBase": (
         _WORKER,
-        ("get_kv_cache_spec", "get_kv_cache_layer_configs", "initialize_cache", "sample_tokens"),
+        (
+            *("get_kv_cache_spec", "get_kv_cache_layer_configs", "initialize_cache"),
+            *("execute_model", "sample_tokens"),
+        ),
     ),
 }
 

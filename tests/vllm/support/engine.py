@@ -24,7 +24,7 @@ SETTINGS = {
 }
 
 # vLLM would start a new interpreter, of 15 seconds, just to read each model class's traits.
-registry._run_in_subprocess = lambda function: function()
+registry._run_in_subprocess = lambda fn: fn()
 
 
 def start(model, **settings):

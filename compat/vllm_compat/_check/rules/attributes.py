@@ -98,9 +98,9 @@ def lacks(project: Project, owner: Value, name: str) -> bool:
             known = _FOREIGN_MEMBERS.get(base.last_name)
             if base == UNKNOWN or known is None or name in known or name.startswith("model_dump"):
                 return False
-        elif (project.about(base, "open") and not is_vllm(base.module)) or (
-            owner.kind in ("self", "instance") and project.about(base.child("__getattr__"), "k")
-        ):
+        elif project.about(base, "open") and not is_vllm(base.module):
+            return False  # vLLM's own computed names are only those of weights
+        if owner.kind in ("self", "instance") and project.about(base.child("__getattr__"), "k"):
             return False
     return bool(classes)
 

@@ -52,7 +52,7 @@ def _callee(project: Project, function: Term) -> tuple[Symbol, Signature] | None
     if receiver and is_open and project.subclass_defines(receiver.symbol, symbol.last_name):
         return None
     taken = signature_of(project, symbol, is_bound=receiver is not None and receiver.kind != "ref")
-    return taken and (symbol, taken)
+    return (symbol, taken) if taken else None
 
 
 def _is_replaced(project: Project, symbol: Symbol) -> bool:
@@ -73,7 +73,7 @@ def _constructor(
         if "support_torch_compile" in decorators or _is_replaced(project, init):
             return None
         if project.about(init, "k"):
-            is_readable = is_vllm(cls.module) and signature_of(project, init, is_bound=True)
+            is_readable = is_vllm(cls.module) and bool(signature_of(project, init, is_bound=True))
             break
         if not project.covers(cls.module) or project.record_kind(cls):
             is_readable = any(is_vllm(each.module) for each in classes)
@@ -81,7 +81,7 @@ def _constructor(
     else:
         return None
     params = project.constructor_among(classes) if is_readable else None
-    return (params and (cls, signature(params, skip_first=is_bound))) or None
+    return (cls, signature(params, skip_first=is_bound)) if params else None
 
 
 def _called(project: Project, call: CallUse) -> Iterator[Problem]:
@@ -200,21 +200,15 @@ def _replaced(project: Project, call: CallUse) -> Iterator[Problem]:
         or record.kind != "instance"
     ):
         return
+    cls = record.symbol
     found = _constructor(project, project.classes_of(record), is_bound=True)
-    for keyword, argument in call.keywords.items() if found else ():
-        if (
-            found
-            and keyword not in found[1].names
-            and not project.subclass_defines(record.symbol, keyword)
-        ):
-            if project.releases_with(record.symbol, keyword):
-                severity = WARNING if _ignores_keywords(project, found[0]) else ERROR
-                message = f"{label(record.symbol)} has no field {keyword} to replace."
-                yield Problem(
-                    "call-mismatch",
-                    severity,
-                    keyword,
-                    message,
-                    found[0].child(keyword),
-                    argument.line,
-                )
+    if found is None:
+        return
+    severity = WARNING if _ignores_keywords(project, found[0]) else ERROR
+    for keyword, argument in call.keywords.items():
+        is_taken = keyword in found[1].names or project.subclass_defines(cls, keyword)
+        if not is_taken and project.releases_with(cls, keyword):
+            message = f"{label(cls)} has no field {keyword} to replace."
+            yield Problem(
+                "call-mismatch", severity, keyword, message, cls.child(keyword), argument.line
+            )

@@ -95,7 +95,7 @@ def _platform_hooks(project: Project, cls: Symbol) -> Iterator[Problem | None]:
         for hook, caller in project.remember(_hooks_reached).items():
             found = project.member(cls, hook)
             if found and is_vllm(found.module) and project.about(found, "stub"):
-                message = f"{label(cls)} lacks {hook}, which {caller.name}() calls and whose base only raises."
+                message = f"{label(cls)} lacks {hook}, which {caller.name}() calls."
                 yield Problem("abstract-method", ERROR, hook, message, found)
 
 

@@ -106,7 +106,9 @@ def _constructed(project: Project, cls: Symbol, method: Definition) -> Iterator[
     if is_adapted or not params or not own or not _is_built_by_vllm(project, cls):
         yield None
         return
-    calls = [call for base in bases for call in project.calls_to(base.last_name)]
+    # An op's override is built in place of one class. Others are, in place of any of their bases.
+    replaced = bases[:1] if project.is_overridable(cls) else bases
+    calls = [call for base in replaced for call in project.calls_to(base.last_name)]
     upstream = signature(params, skip_first=True)
     for parameter, reason in cannot_take(own, upstream, calls).items():
         message = f"{label(cls)}() {reason}."
@@ -117,7 +119,7 @@ def _is_built_by_vllm(project: Project, cls: Symbol) -> bool:
     """The backend hands the class over, and doesn't build it or only derive from it."""
     if is_registered(project, cls):
         return True
-    return label(cls) not in project.called and all(
+    return not (label(cls) in project.called or project.is_overridable(cls)) and all(
         project.member(subclass, "__init__") == cls.child("__init__")
         for subclass in project.subclasses(cls)
     )

@@ -31,7 +31,7 @@ def _registrations(module: ScannedModule) -> Iterator[tuple[str | None, Term, Pl
             if name is not None and text_of(name) is None:
                 from_tables = WARNING
             else:
-                yield name and text_of(name), cls, call.place, WARNING
+                yield text_of(name) if name else None, cls, call.place, WARNING
     if from_tables:
         yield from ((name, cls, place, from_tables) for name, cls, place in module.entries)
 

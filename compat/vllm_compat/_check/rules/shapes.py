@@ -161,5 +161,6 @@ def _returned(project: Project, method: Definition) -> Iterator[Problem | None]:
     is_scalar = own.kind == "builtin" and (own == NONE or own_length == 0)
     if length and (is_scalar or (own_length and own_length != length)):
         returned = f"{own_length} values" if own_length else _describe(own)
-        message = f"{label(method.symbol)}() returns {returned}, but vLLM's returns {_describe(wanted) if wanted.kind != 'builtin' else f'{length} values'}."
+        theirs = f"{length} values" if wanted.kind == "builtin" else _describe(wanted)
+        message = f"{label(method.symbol)}() returns {returned}, but vLLM's returns {theirs}."
         yield Problem("changed-shape", WARNING, "result", message, base)

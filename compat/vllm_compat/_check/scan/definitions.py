@@ -110,6 +110,8 @@ class _Scanner(StatementScanner):
             self._enter(symbol, conditions)
             self._bind_parameters(node, owner, entry.get("decorators", ()))
             self._class, self._is_in_function, self.owner = None, True, owner or self.owner
+            if "adapt_override" in entry.get("decorators", ()):
+                self.owner = None  # its super() is the library's relay
             self.results, self._attempts = [], None
             known = len(self.site.guard)
             self.block(node.body)

@@ -120,7 +120,9 @@ class ExpressionScanner:
 
     def read_call(self, node: ast.Call, decorated: Term | None = None) -> Term:
         spelling = dotted(node.func) or last_name(node.func)
-        if spelling == "super" and self.owner is not None:
+        if spelling == "super":
+            if self.owner is None:
+                return UNREAD
             is_plain = not node.args or last_name(node.args[0]) == self.owner.name
             return term("super", self.owner) if is_plain else UNREAD
         function = self.read(node.func)

@@ -2,7 +2,7 @@
 
 import ast
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from ..._index.extract.blocks import is_try
@@ -209,7 +209,7 @@ class StatementScanner(ExpressionScanner):
         body: list[ast.stmt],
         orelse: list[ast.stmt],
         caught: set[str],
-        handlers: list[Callable[[], bool]],
+        handlers: Sequence[Callable[[], bool]],
     ) -> bool:
         outer, catches = self._attempts, self.site.catches
         attempts: list[Term] = []
@@ -221,16 +221,15 @@ class StatementScanner(ExpressionScanner):
             self._attempts, self.site = outer, self.site._replace(catches=catches)
             return goes_on and self.block(orelse)
 
-        def fail(rest: list[Callable[[], bool]]) -> bool:
+        def fail(rest: Sequence[Callable[[], bool]]) -> bool:
             if len(rest) < 2:
                 return bool(rest) and rest[0]()
             return self._fork(UNREAD, rest[0], lambda: fail(rest[1:]))
 
         success = self._branch(UNREAD, True, succeed)
-        if attempts:
-            works = term("and", *attempts)
-        else:  # the handler is for some releases only, and there is no telling which
-            works = OPAQUE if caught & _DRIFT_ERRORS else UNREAD
+        # Such a handler is for some releases only, and without imports there is no telling which.
+        otherwise = OPAQUE if caught & _DRIFT_ERRORS else UNREAD
+        works = term("and", *attempts) if attempts else otherwise
         failure = self._branch(works, False, lambda: fail(handlers))
         return self._join(works, success, failure)
 

@@ -1,0 +1,108 @@
+"""`vllm-compat check` on vllm-ascend, beside ty and mypy. Run it with `tox -e bench-check`."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+import zipfile
+from pathlib import Path
+from typing import NamedTuple
+
+from packaging.version import Version
+
+from vllm_compat._index.extract.files import silently
+from vllm_compat._index.wheels import PackageIndex
+
+BACKEND = "vllm-ascend==0.19.1rc1"
+OLD, NEW = "0.19.1", "0.20.0"
+ROUNDS = 3
+SMALL_FILE = Path(__file__).parents[1] / "tests/unit/cases/counting_scheduler.py"
+# What the upgrade breaks, read from the two sources: a file, and a word of the message.
+KNOWN_BREAKS = [
+    ("ops/fused_moe/fused_moe.py", "shared_fused_moe"),
+    ("ops/fused_moe/fused_moe.py", "default_moe_runner"),
+    ("ops/fused_moe/fused_moe.py", "reduce_results"),
+    ("core/scheduler_profiling_chunk.py", "hash_block_size"),
+    ("lora/utils.py", "_all_lora_classes"),
+    ("ops/layernorm.py", "activation"),
+    ("patch_rejection_sampler.py", "synthetic_mode"),
+    ("worker/v2/model_runner.py", "seq_lens_cpu_upper_bound"),
+    ("core/scheduler_dynamic_batch.py", "lands in hash_block_size"),
+    ("patch_balance_schedule.py", "lands in hash_block_size"),
+]
+
+
+class Cost(NamedTuple):
+    cpu: float
+    wall: float
+    mebibytes: float
+
+
+def measure(*command: str | Path, folder: Path, rounds: int = ROUNDS) -> Cost:
+    costs = []
+    for _ in range(rounds):
+        started = time.perf_counter()
+        process = subprocess.Popen(
+            command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        if os.waitstatus_to_exitcode(status) not in (0, 1):
+            sys.exit(f"{command} failed.")
+        cpu = usage.ru_utime + usage.ru_stime
+        costs.append(Cost(cpu, time.perf_counter() - started, usage.ru_maxrss / 1024))
+    return min(costs)
+
+
+def download(folder: Path) -> None:
+    pip = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--only-binary=:all:"]
+    subprocess.run([*pip, "--ignore-requires-python", BACKEND], cwd=folder, check=True)
+    with zipfile.ZipFile(next(folder.glob("*.whl"))) as wheel:
+        wheel.extractall(folder, [name for name in wheel.namelist() if name.endswith(".py")])
+    index = PackageIndex()
+    for name, data in index.read(index.wheel(Version(NEW)), silently).items():
+        (folder / "upstream" / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / "upstream" / name).write_bytes(data)
+    for copy in range(10):
+        name = f"backend{copy}"
+        shutil.copytree(folder / "vllm_ascend", folder / "tenfold" / name)
+        for path in (folder / "tenfold" / name).rglob("*.py"):
+            path.write_bytes(path.read_bytes().replace(b"vllm_ascend", name.encode()))
+
+
+def main(folder: Path) -> None:
+    download(folder)
+    check = ["vllm-compat", "check"]
+    upgrade = [*check, "vllm_ascend", "--vllm", NEW, "--since", OLD, "--format", "json"]
+    findings = json.loads(subprocess.run(upgrade, cwd=folder, capture_output=True).stdout)[
+        "findings"
+    ]
+    missed = [
+        (file, word)
+        for file, word in KNOWN_BREAKS
+        if not any(each["path"].endswith(file) and word in each["message"] for each in findings)
+    ]
+    print(f"{OLD} to {NEW}: {len(findings)} findings; known breaks missed: {missed or 'none'}")
+
+    os.environ["MYPYPATH"] = "upstream"
+    mypy = ["mypy", "--cache-dir=/dev/null", "--ignore-missing-imports", "--follow-imports=silent"]
+    ty = ["ty", "check", "--extra-search-path=upstream"]
+    costs = {
+        "ty, one release": measure(*ty, "vllm_ascend", folder=folder),
+        "mypy, one release": measure(*mypy, "-p", "vllm_ascend", folder=folder, rounds=1),
+        "check, all releases": measure(*check, "vllm_ascend", folder=folder),
+        "check, ten times the code": measure(*check, "tenfold", folder=folder, rounds=1),
+        "check, one small file": measure(*check, SMALL_FILE, "--vllm=>=0", folder=folder),
+        "history": measure("vllm-compat", "history", "Scheduler.schedule", folder=folder),
+    }
+    for name, cost in costs.items():
+        ratio = cost.cpu / costs["ty, one release"].cpu
+        times = f"{cost.cpu:6.1f} s CPU{ratio:6.2f} of ty{cost.wall:6.1f} s"
+        print(f"{name:<28}{times}{cost.mebibytes:6.0f} MiB")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as temporary:
+        main(Path(temporary))

@@ -1,0 +1,1 @@
+"""Lean CPU environments for real vLLM releases."""

@@ -1,0 +1,74 @@
+"""Run the real-vLLM tests on the last patch of each minor, or on the releases given.
+
+Each result goes into release_results.json, from which the table in docs/support.md is written.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+from packaging.version import Version
+
+from vllm_compat._index import store
+from vllm_compat._index.index import Index
+from vllm_compat._matrix.environments import last_patches
+from vllm_compat._shims.catalogue import SHIMS
+
+ROOT = Path(__file__).parents[1]
+RESULTS = Path(__file__).with_name("release_results.json")
+PAGE = ROOT / "docs/support.md"
+MARK = "<!-- generated from scripts/release_results.json -->\n"
+
+
+def run(release: str, folder: Path) -> dict[str, Any]:
+    report, states = folder / "junit.xml", folder / "shims.json"
+    tox = [sys.executable, "run_tox.py", "--workdir", str(folder), "-e", "release"]
+    subprocess.run(
+        [*tox, "--", "tests/vllm", f"--junitxml={report}"],
+        cwd=ROOT,
+        env={**os.environ, "RELEASE": release, "SHIM_REPORT": str(states)},
+    )
+    cases = list(ElementTree.parse(report).iter("testcase")) if report.exists() else []
+    failed = [case.attrib["name"] for case in cases if len(case)]
+    shims = json.loads(states.read_text(encoding="utf-8")) if states.exists() else {}
+    return {"passed": len(cases) - len(failed), "failed": failed, "shims": shims}
+
+
+def page() -> str:
+    results = json.loads(RESULTS.read_text(encoding="utf-8"))
+    rows = [["", *results], ["---"] * (len(results) + 1)]
+    for name, shim in SHIMS.items():
+        states = (result["shims"].get(name, "?") for result in results.values())
+        rows.append([f"`{shim.exports[0]}`", *(state[0].upper() for state in states)])
+    rows.append(["Tests passed", *(str(result["passed"]) for result in results.values())])
+    rows.append(["Tests failed", *(str(len(result["failed"])) for result in results.values())])
+    table = "".join(f"| {' | '.join(row)} |\n" for row in rows)
+    return f"{PAGE.read_text(encoding='utf-8').partition(MARK)[0]}{MARK}\n{table}"
+
+
+def main() -> int:
+    index = Index.load(store.BUNDLED)
+    is_green = True
+    for release in sys.argv[1:] or index.names(last_patches(index, index.everywhere)):
+        folder = Path(tempfile.mkdtemp())
+        try:
+            result = run(release, folder)
+        finally:
+            shutil.rmtree(folder)  # 2.5 GB each
+        results = json.loads(RESULTS.read_text(encoding="utf-8")) | {release: result}
+        ordered = {name: results[name] for name in sorted(results, key=Version)}
+        lines = (f"{json.dumps(name)}: {json.dumps(each)}" for name, each in ordered.items())
+        RESULTS.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
+        PAGE.write_text(page(), encoding="utf-8")
+        is_green &= result["passed"] > 0 and not result["failed"]
+    return int(not is_green)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
