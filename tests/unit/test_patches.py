@@ -1,4 +1,5 @@
 import asyncio
+import functools
 import importlib
 import inspect
 import pickle
@@ -30,6 +31,9 @@ class Base:
     @functools.cached_property
     def once(self): return []
 class Child(Base): ...
+class Sibling(Base):
+    def method(self): return [*super(Sibling, self).method(), "sibling"]
+class Diamond(Child, Sibling): ...
 """
 
 
@@ -107,7 +111,8 @@ def test_a_replacement_goes_inside_wraps_and_excludes_another(make):
 def test_a_patch_that_calls_its_own_import_of_the_target_gets_the_original(make, write_modules):
     source = """
         from lib.target import Base, f
-        def new_f(a, b=1): return [*(f(a, b) for _ in "x"), "new"]
+        def helper(a, b): return [f(a, b) for _ in "x"]
+        def new_f(a, b=1): return [*helper(a, b), "new"]
         class New(Base):
             def method(self): return [*Base.method(self), "new"]
     """
@@ -160,6 +165,7 @@ def test_an_inherited_method_is_patched_for_the_named_class_only(make):
     assert load().Base().method() == []
     make("Base.method", name="base").apply()
     assert load().Child().method() == ["base", "child"]
+    assert load().Diamond().method() == ["base", "sibling", "child"]
     child.undo()
     assert "method" not in vars(load().Child)
 
@@ -187,10 +193,32 @@ def test_threads_apply_once(make):
     assert list(ThreadPoolExecutor(8).map(use, range(32))) == [[0, 1, "mine"]] * 32
 
 
-def test_a_moved_target_is_followed(make, write_modules):
+def test_aliases_follow_past_a_foreign_monkeypatch(make):
+    user = load("user")
+    make("f", name="first").apply()
+    ours = load().f
+    load().f = lambda a, b=1: [*ours(a, b), "foreign"]
+    make("f", name="second").apply()
+    assert user.g(0) == load().f(0) == [0, 1, "first", "foreign", "second"]
+
+
+def test_replacements_keep_their_cache_and_never_recurse(make):
+    patches, cached = make(), functools.cache(list)
+    patches.replace("lib.target:cached", reason="")(cached)
+    patches.apply()
+    first = load().cached()
+    load().cached.cache_clear()
+    assert load().cached() is not first
+    patches.replace("lib.target:Sibling", reason="")(type("New", (load().Sibling,), {}))
+    with pytest.raises(PatchError, match="recurse"):
+        patches.apply()
+
+
+@pytest.mark.parametrize("address", ["vllm.utils:cdiv", "vllm.v1.core.kv_cache_utils:cdiv"])
+def test_a_moved_target_is_followed(make, write_modules, address):
     files = {"__init__": "", "utils/__init__": "", "utils/math_utils": "def cdiv(): return []"}
     write_modules({f"vllm/{name}.py": text for name, text in files.items()})
-    patches = make("vllm.utils:cdiv")
+    patches = make(address)
     patches.apply()
     importlib.import_module("vllm.utils")
     assert states(patches) == ["waiting"]
@@ -253,6 +281,8 @@ def test_a_patch_lands_again_when_another_failed_its_import(make):
         (lambda b, a=1: None, "takes 'b' where vLLM passes 'a'"),
         (lambda a, b: None, "requires 'b'"),
         (lambda a, b=1, *, c: None, "requires 'c'"),
+        (lambda *args: None, "doesn't take 'a'"),
+        (lambda **kwargs: None, "'a' by position"),
         (asyncio.sleep, "it is async"),
     ],
 )

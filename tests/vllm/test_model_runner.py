@@ -69,6 +69,17 @@ def test_the_users_variable_wins(models, model, value):
         assert uses_v2_model_runner(make_config(models.path(model))) == expected(value == "1")
 
 
+def test_pooling_stays_on_v1(models):
+    prepare()
+    config = make_config(
+        models.path("qwen3"),
+        runner="pooling",
+        enable_chunked_prefill=False,
+        max_num_batched_tokens=96,
+    )
+    assert uses_v2_model_runner(config) == ONLY_V2
+
+
 def test_a_feature_that_forces_v2_wins(models):
     prepare()
     config = make_config(models.path("llama"))

@@ -41,6 +41,10 @@ def test_a_wrong_entry_raises_and_registers_nothing():
         register_ops({"RMSNorm": MyNorm, "SiluAndMulClamp": mine})
     with pytest.raises(UsageError, match="must derive from vLLM's RMSNorm"):
         register_ops({"RMSNorm": mine})
+    with pytest.raises(UsageError, match="Register it as 'ReplicatedLinear'"):
+        register_ops({"LinearBase": MyLinear})
+    with pytest.raises(UsageError, match="'RMSnorm' drops nothing"):
+        register_ops({"RMSNorm": MyNorm}, overlays={"<0.10": {"RMSnorm": None}})
     with layer_context():
         assert type(RMSNorm(4)) is RMSNorm
 

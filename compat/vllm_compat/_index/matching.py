@@ -150,8 +150,11 @@ class _Matcher:
         return found[0] if len(found) == 1 else None
 
     def _is_alike(self, old: Symbol, new: Symbol) -> bool:
+        # A class that loses its bases has become a mixin, and something else has taken its place.
+        had_bases = "bases" in self.old.tables[old.module][old.name]
         return (
-            len(self.old.traits(old)) >= _FEWEST_TRAITS_IF_RENAMED[self.old.kind(old)]
+            (not had_bases or "bases" in self.new.tables[new.module][new.name])
+            and len(self.old.traits(old)) >= _FEWEST_TRAITS_IF_RENAMED[self.old.kind(old)]
             and self._likeness(old, new) >= _ALIKE_IF_RENAMED
             and difflib.SequenceMatcher(None, old.name, new.name).ratio() >= _ALIKE_NAMES
         )

@@ -16,6 +16,7 @@ from .facts import IndexDataError, Table, Tables
 FORMAT = 1
 SUFFIX = ".api.xz"
 BUNDLED = Path(__file__).with_name("data")
+_FILTER = {"id": lzma.FILTER_LZMA2, "preset": 6, "lc": 4, "pb": 0, "nice_len": 273}  # suits text
 _RELEASE = re.compile(r"\d+(\.\d+)*")
 
 
@@ -76,7 +77,7 @@ def write(stored: StoredRelease, path: Path) -> None:
     """Replace the file in one step, so that no reader or other writer sees a part of it."""
     header = json.dumps({"format": FORMAT, **asdict(stored.header)}).encode()
     rows = [header, *(name.encode() + b"\t" + line for name, line in stored.lines.items())]
-    data = lzma.compress(b"\n".join(rows), preset=9 if stored.header.is_delta else 6)
+    data = lzma.compress(b"\n".join(rows), filters=[_FILTER])
     temporary = None
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

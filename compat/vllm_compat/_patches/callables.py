@@ -60,8 +60,8 @@ def imitating(model: Any, call: Function) -> Function:
     chosen = next((each for is_kind, each in kinds.items() if is_kind(model)), plain)
     functools.update_wrapper(chosen, model)
     for name in ("cache_clear", "cache_info"):
-        if hasattr(model, name):
-            setattr(chosen, name, getattr(model, name))
+        if method := getattr(call, name, None) or getattr(model, name, None):
+            setattr(chosen, name, method)
     return chosen
 
 
@@ -73,6 +73,8 @@ def misfit(original: Any, patch: Any, *, is_wrap: bool, is_bound: bool) -> str |
         return f"the target is a {type(original).__name__}, so it can only be replaced"
     if isinstance(original, type) and not isinstance(patch, type):
         return "the target is a class, and its replacement isn't"
+    if isinstance(patch, type) and original in patch.__mro__ and _names_itself_in_super(original):
+        return f"the target calls super({original.__name__}, self), which would then recurse"
     if _is_async(patch) and not _is_async(original) and not _is_async(inspect.unwrap(original)):
         return "it is async, and the target isn't"
     try:
@@ -82,20 +84,30 @@ def misfit(original: Any, patch: Any, *, is_wrap: bool, is_bound: bool) -> str |
     return _parameter_misfit(passed, taken, unnamed=max(is_bound, passed.num_positional_only))
 
 
+def _names_itself_in_super(cls: type) -> bool:
+    methods = filter(inspect.isfunction, map(function_in, vars(cls).values()))
+    return any({"super", cls.__name__} <= set(method.__code__.co_names) for method in methods)
+
+
 def _is_async(function: Any) -> bool:
     return inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function)
 
 
 def _parameter_misfit(passed: Parameters, taken: Parameters, *, unnamed: int) -> str | None:
     """The first `unnamed` arguments are always positional, so any name will do for them."""
-    if len(taken.positional) < unnamed and not taken.takes_args:
-        return f"it doesn't take {passed.positional[len(taken.positional)]!r}"
+    needed = max(unnamed, sum(name not in passed.defaults for name in passed.positional))
+    if len(taken.positional) < min(needed, len(passed.positional)) and not taken.takes_args:
+        return f"it doesn't take {passed.positional[len(taken.positional)]!r} by position"
+    if (passed.takes_args and not taken.takes_args) or (
+        passed.takes_kwargs and not taken.takes_kwargs
+    ):
+        return "it lacks the target's *args or **kwargs"
     for theirs, ours in list(zip(passed.positional, taken.positional, strict=False))[unnamed:]:
         if theirs != ours:
             return f"it takes {ours!r} where vLLM passes {theirs!r}"
     names = passed.names - set(passed.positional[:unnamed])
     for name in sorted(names - taken.names):
-        if not taken.takes_kwargs and not (taken.takes_args and name in passed.positional):
+        if not taken.takes_kwargs:
             return f"it doesn't take {name!r}"
     for name in sorted(taken.names - set(taken.positional[:unnamed]) - taken.defaults.keys()):
         is_open = passed.takes_kwargs or passed.takes_args

@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from .._core.errors import PatchError
 from .._core.gates import Gate
+from .._core.journal import on_undo
 from .._core.probes import module_exists, split_address
 from .._core.version import installed_label
 from .._index.addresses import places_of
@@ -39,6 +40,7 @@ class Patch:
         self.state: State = "declared"
         self.detail = ""
         self._stack: Stack | None = None
+        self._has_searched_index = False
         self._imported: dict[str, object] = {}
 
     def status(self) -> PatchStatus:
@@ -54,18 +56,25 @@ class Patch:
         # A probe may import the target, so it is asked once the target is there.
         if self.state == "applied" or (not self.when._may_import and self._is_skipped()):
             return
-        head, tail = split_at_definition(self.target)
-        addresses = (split_address(place + tail) for place in [head, *places_of(head)])
-        places = [place for place in addresses if module_exists(place[0])]
-        modules = list(dict.fromkeys(module for module, _ in places))
         with _LOCK:
-            is_hooked = self.state == "waiting"
-            if self._stack is None:
-                self.state, self.detail = "waiting", f"for the import of {' or '.join(modules)}"
-        unloaded = [module for module in modules if not is_loaded(module)]
+            is_new = self.state not in ("waiting", "applied")
+            if is_new:
+                self.state, self._has_searched_index = "waiting", False
+                on_undo(self.undo)
+        head, _ = split_at_definition(self.target)
+        self._watch([head, *places_of(head)], is_new=is_new)
+
+    def _watch(self, heads: list[str], *, is_new: bool) -> None:
+        """Land at one of these addresses, now or after its import."""
+        _, tail = split_at_definition(self.target)
+        addresses = (split_address(head + tail) for head in heads)
+        places = [place for place in addresses if module_exists(place[0])]
+        unloaded = list(dict.fromkeys(module for module, _ in places if not is_loaded(module)))
         self._land(places)
-        for module in unloaded if self.state == "waiting" and not is_hooked else ():
-            after_import(module, functools.partial(self._on_import, module, places))
+        if is_new and unloaded and self.state == "waiting":
+            self.detail = f"for the import of {' or '.join(unloaded)}"
+            for module in unloaded:
+                after_import(module, functools.partial(self._on_import, module, places))
 
     def undo(self) -> None:
         with _LOCK:
@@ -98,7 +107,11 @@ class Patch:
         if self.when._may_import and self._is_skipped():
             return
         # Only now ask a module's __getattr__, which may import or warn.
-        owner, name = self._owner(homes or loaded)
+        found = self._owner(homes or loaded)
+        if found is None:
+            self._search_index()
+            return
+        owner, name = found
         with _LOCK:
             if self.state in ("waiting", "failed"):
                 stack = Stack.of(owner, name)
@@ -110,7 +123,7 @@ class Patch:
                     raise self._failure(str(error)) from None
                 self._stack, self.state, self.detail = stack, "applied", ""
 
-    def _owner(self, homes: list[tuple[Any, list[str]]]) -> tuple[Any, str]:
+    def _owner(self, homes: list[tuple[Any, list[str]]]) -> tuple[Any, str] | None:
         for owner, path in homes:
             for name in path[:-1]:
                 owner = getattr(owner, name, None)
@@ -122,11 +135,20 @@ class Patch:
                     return owner, path[-1]
             elif owner is not None:
                 raise self._failure(f"{path[-2]} is a {type(owner).__name__}, not a class")
+        return None
+
+    def _search_index(self) -> None:
+        """The last resort, as for `resolve`."""
         problem = f"the target is not in {installed_label()}"
         if self.target.startswith(("vllm.", "vllm:")):
             from .._index.whereabouts import whereabouts
 
-            problem += f". {whereabouts(*split_at_definition(self.target))[1].rstrip('.')}"
+            heads, existence = whereabouts(*split_at_definition(self.target))
+            if heads and not self._has_searched_index:
+                self._has_searched_index = True
+                self._watch(heads, is_new=True)
+                return
+            problem += f". {existence.rstrip('.')}"
         raise self._failure(problem)
 
     def _failure(self, problem: str) -> PatchError:

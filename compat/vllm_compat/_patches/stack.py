@@ -61,7 +61,14 @@ class Stack:
     def _install(self, layers: list[Layer]) -> None:
         new = self._build(layers) if layers else self.original
         if not self.is_member:
-            _rebind_aliases(self.current, new, self.original, layers)
+            # Someone else's monkeypatch may have left aliases at an earlier patch of ours.
+            earlier = [
+                s.current for s in self._in_use if (s.owner, s.name) == (self.owner, self.name)
+            ]
+            for old in {
+                id(each): each for each in (self.current, *earlier * bool(layers))
+            }.values():
+                _rebind_aliases(old, new, self.original, layers)
             setattr(self.owner, self.name, new)  # which a module's __getattr__ may have served
         elif self.is_inherited and not layers:
             delattr(self.owner, self.name)
@@ -88,7 +95,14 @@ class Stack:
 
     def _call_inherited(self, /, *args: Any, **kwargs: Any) -> Any:
         """Looked up on each call, since the base class may be patched later."""
-        base = next(each for each in self.owner.__mro__[1:] if self.name in vars(each))
+        cls = self.owner
+        if args and not isinstance(self.original, staticmethod):
+            cls = args[0] if isinstance(self.original, classmethod) else type(args[0])
+        # As super() does: a subclass may put other classes between the owner and its base.
+        order = cls.__mro__ if self.owner in cls.__mro__ else self.owner.__mro__
+        base = next(
+            each for each in order[order.index(self.owner) + 1 :] if self.name in vars(each)
+        )
         return function_in(vars(base)[self.name])(*args, **kwargs)
 
 
@@ -108,8 +122,14 @@ def _rebind_aliases(old: object, new: object, original: object, layers: list[Lay
 
 def _globals_read(patch: Any) -> Iterator[tuple[dict[str, Any], str]]:
     members = map(function_in, vars(patch).values()) if isinstance(patch, type) else [patch]
-    for function in map(inspect.unwrap, filter(inspect.isfunction, members)):
+    functions = list(map(inspect.unwrap, filter(inspect.isfunction, members)))
+    for function in functions:
         codes = [function.__code__] if inspect.isfunction(function) else []
         for code in codes:
             codes += [each for each in code.co_consts if isinstance(each, CodeType)]
-            yield from ((function.__globals__, name) for name in code.co_names)
+            for name in code.co_names:
+                yield function.__globals__, name
+                helper = function.__globals__.get(name)
+                is_own = inspect.isfunction(helper) and helper.__globals__ is function.__globals__
+                if is_own and helper not in functions:
+                    functions.append(helper)

@@ -1,9 +1,11 @@
 """Add a backend's LoRA layers to those that vLLM chooses from."""
 
+import functools
 import threading
 from collections.abc import Iterable, Iterator
 
 from .._core.errors import UsageError
+from .._core.journal import on_undo
 from .._core.probes import import_first
 from .catalogue import decide
 
@@ -42,7 +44,9 @@ def register_lora_classes(*classes: type) -> None:
         if not isinstance(cls, type) or not hasattr(cls, "can_replace_layer"):
             raise UsageError(f"{cls!r} is not a LoRA layer class: it has no can_replace_layer.")
     with _lock:
-        _registered.extend(cls for cls in dict.fromkeys(classes) if cls not in _registered)
+        fresh = [cls for cls in dict.fromkeys(classes) if cls not in _registered]
+        _registered.extend(fresh)
+        on_undo(functools.partial(_unregister, fresh))
         current = utils._all_lora_classes
         if isinstance(current, set):
             decide("lora_classes", "set")
@@ -54,6 +58,18 @@ def register_lora_classes(*classes: type) -> None:
             decide("lora_classes", "tuple")
             added = [cls for cls in dict.fromkeys(classes) if cls not in current]
             utils._all_lora_classes = type(current)(_arrange([*current, *added]))
+
+
+def _unregister(classes: list[type]) -> None:
+    utils = import_first("vllm.lora.utils")
+    with _lock:
+        _registered[:] = [cls for cls in _registered if cls not in classes]
+        ours = {cls for cls in classes if not _is_vllms(cls)}
+        current = utils._all_lora_classes
+        if isinstance(current, set):
+            current -= ours
+        else:
+            utils._all_lora_classes = type(current)(cls for cls in current if cls not in ours)
 
 
 def _is_vllms(cls: type) -> bool:

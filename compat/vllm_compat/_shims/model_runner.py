@@ -10,6 +10,7 @@ from typing import Any
 from .._core.calls import name_set
 from .._core.errors import UnsupportedError, UsageError
 from .._core.gates import Gate, as_gate
+from .._core.journal import on_undo
 from .._core.probes import has_attribute, has_module, import_first
 from .._core.version import installed_label
 from .._patches.patch_set import PatchSet
@@ -59,14 +60,12 @@ def set_model_runner_policy(
     if _State.policy not in (None, policy):
         raise UsageError("This process already has another model runner policy.")
     if _State.policy is None:
-        _State.patches = _patches_for(policy)
-        _State.patches.apply()
+        _patches_for(policy).apply()
         _State.policy = policy
+        on_undo(_forget)
 
 
-def forget_model_runner_policy() -> None:
-    """For tests."""
-    _State.patches.undo()
+def _forget() -> None:
     _State.policy = _State.choice = None
     _log_once.cache_clear()
     if not _is_set_by_user():
@@ -90,13 +89,14 @@ class _Policy:
         return None
 
     def objection(self, config: Any) -> str | None:
+        if config.model_config.runner_type != "generate":
+            return "V2 is only for generation"  # for long it ignored the pooler's settings
         has_triton = import_first("vllm.triton_utils:HAS_TRITON")
         return self.unlisted(config) or (None if has_triton else "V2 needs Triton")
 
 
 class _State:
     policy: _Policy | None = None
-    patches = PatchSet("vllm_compat")
     choice: bool | None = None
     """Where the variable alone decides, what this process has settled on."""
 

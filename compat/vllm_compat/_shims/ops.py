@@ -1,11 +1,13 @@
 """Register a backend's classes in place of vLLM's ops and pluggable layers."""
 
 import difflib
+import functools
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from .._core.errors import UnsupportedError, UsageError
 from .._core.gates import Gate, as_gate
+from .._core.journal import on_undo
 from .._core.probes import import_first
 from .._core.version import installed_label
 from .catalogue import decide
@@ -27,11 +29,14 @@ def register_ops(
     """
     if not as_gate(when):
         return {}
-    entries = dict(ops)
+    entries, tables = dict(ops), [ops, *(overlays or {}).values()]
+    declared = {name for table in tables for name, entry in table.items() if entry is not None}
+    if stray := [name for table in tables for name in table if name not in declared]:
+        raise UsageError(f"{stray[0]!r} drops nothing: the entries are {sorted(declared)}.")
     for condition, overlay in (overlays or {}).items():
         if as_gate(condition):
             entries.update(overlay)
-    registry, chosen = op_registry(), {}
+    registry, chosen = _registry(), {}
     for name, entry in entries.items():
         if entry is not None:
             override = chosen[name] = _checked(name, entry)
@@ -41,10 +46,11 @@ def register_ops(
     for name, override in chosen.items():
         if name not in registry:
             _roots()[0].register_oot(override, name=name)
+            on_undo(functools.partial(registry.pop, name, None))
     return chosen
 
 
-def op_registry() -> dict[str, type]:
+def _registry() -> dict[str, type]:
     registry: dict[str, type] = import_first(
         f"{_MODULE}:op_registry_oot", f"{_MODULE}:CustomOp.op_registry_oot"
     )
@@ -63,9 +69,15 @@ def _checked(name: str, entry: type | str) -> type:
     if not isinstance(override, type):
         raise UsageError(f"The override of {name} must be a class or its address, not {entry!r}.")
     # vLLM's __new__ returns the override, and Python runs __init__ only if that is a subclass.
-    bases = [base.__name__ for base in override.__mro__[1:] if _is_overridable(base)]
+    inherited = [base for base in override.__mro__[1:] if _is_overridable(base)]
+    bases = [b.__name__ for b in inherited if not any(b in each.__mro__[1:] for each in inherited)]
     if name in bases:
         return override
+    if any(base.__name__ == name for base in inherited):
+        raise UsageError(
+            f"vLLM matches the exact class, so as {name}, {override.__qualname__} would not "
+            f"replace {bases[0]}. Register it as {bases[0]!r}."
+        )
     known = {cls.__name__ for root in _roots() for cls in _subclasses(root) if _is_overridable(cls)}
     if name in known:
         raise UsageError(f"{override.__qualname__} must derive from vLLM's {name} to override it.")

@@ -5,6 +5,7 @@ from typing import Any
 
 from .._core.errors import UnsupportedError, UsageError
 from .._core.gates import Gate, as_gate
+from .._core.journal import on_undo
 from .._core.probes import has_attribute, import_first
 from .._core.signatures import Parameters, is_neutral
 from .._core.version import installed_label
@@ -14,7 +15,7 @@ from .catalogue import decide
 _MODULE = "vllm.v1.sample.rejection_sampler"
 _PROBS, _LOGITS = "target_probs", "target_logits"
 
-installed: dict[Callable[..., Any], PatchSet] = {}
+_installed: list[Callable[..., Any]] = []
 
 
 def replace_rejection_sample(
@@ -24,9 +25,7 @@ def replace_rejection_sample(
 
     It gets probabilities if it declares `target_probs`, and logits if `target_logits`.
     """
-    if not as_gate(when) or (
-        function in installed and installed[function].status()[0].state == "applied"
-    ):
+    if not as_gate(when) or function in _installed:
         return
     original = import_first(f"{_MODULE}:rejection_sample", default=None)
     if original is None:
@@ -42,7 +41,8 @@ def replace_rejection_sample(
         _adapted(function, Parameters.of(original))
     )
     patches.apply()
-    installed[function] = patches
+    _installed.append(function)
+    on_undo(lambda: _installed.remove(function))
 
 
 def _adapted(function: Callable[..., Any], passed: Parameters) -> Callable[..., Any]:

@@ -68,8 +68,9 @@ def _add_call(usage: Usage, call: ast.Call, owner: str) -> None:
 def _add_remote_call(usage: Usage, method: str, call: ast.Call) -> None:
     options = {keyword.arg: keyword.value for keyword in call.keywords}
     args, kwargs = options.get("args", ast.Tuple([])), options.get("kwargs", ast.Dict([], []))
-    if isinstance(args, ast.Tuple) and isinstance(kwargs, ast.Dict) and len(call.args) == 1:
-        keywords = [str(k.value) if isinstance(k, ast.Constant) else None for k in kwargs.keys]
+    if isinstance(args, ast.Tuple) and len(call.args) == 1:
+        keys = kwargs.keys if isinstance(kwargs, ast.Dict) else [None]
+        keywords = [str(key.value) if isinstance(key, ast.Constant) else None for key in keys]
         usage.calls.add(_call(method, "worker", args.elts, keywords))
 
 

@@ -164,7 +164,7 @@ _patches = PatchSet("vllm_compat")
 
 @_patches.wrap(f"{_RUNNER}.{_REDUCED_FLAG}", reason="a backend's MoE may reduce its own output")
 def _is_reduced(original: Callable[[Any], bool], runner: Any) -> bool:
-    method = getattr(runner, "routed_experts", runner).quant_method
+    method = getattr(runner, "_quant_method", None) or runner.quant_method
     return method._skips_collective(runner) if isinstance(method, _Bridge) else original(runner)
 
 
