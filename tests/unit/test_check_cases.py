@@ -21,7 +21,7 @@ def test_it_is_caught_on_the_bad_release_only(command, case):
     assert any(each["line"] in lines and case["symbol"] in each["message"] for each in findings)
 
 
-def test_the_example_backend_is_clean(command):
+def test_the_example_backend_is_clean(command, index):
     result = command("check", ROOT / "examples/torch_backend")
     assert result.status == 0
-    assert result.out.splitlines()[0] == "vLLM 0.11.0 to 0.35.0  clean"
+    assert result.out.splitlines()[0] == f"vLLM 0.11.0 to {index.releases[-1]}  clean"

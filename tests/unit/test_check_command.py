@@ -118,7 +118,7 @@ def test_misuse(command, project, arguments, cause):
     ("files", "releases"),
     [
         (
-            {"pyproject.toml": "[project]\ndependencies = ['vllm[audio]>=0.34']"},
+            {"pyproject.toml": "[project]\ndependencies = ['vllm[audio]>=0.34,<0.36']"},
             ["0.34.0", "0.35.0"],
         ),
         ({"pyproject.toml": "", "requirements.txt": "-e .\nvllm==0.20.0 # pin"}, ["0.20.0"]),

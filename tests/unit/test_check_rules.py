@@ -182,6 +182,75 @@ SOURCES = {
         mock.patch("vllm.utils.get_ip", create=True)
         mock.patch.object(Scheduler, "no_such_method")  # dead-patch >=0
     """,
+    "flags, tables and helpers": """
+        import functools, os, pytest
+        import vllm.envs, vllm.utils
+        from vllm.config import CacheConfig
+        from vllm.engine.arg_utils import EngineArgs
+        from vllm_compat import vllm_version_is
+
+        class Features:
+            OLD = vllm_version_is("0.11.0")
+
+            def __init__(self):
+                self.is_new = not self.OLD
+
+            def address(self):
+                if not self.is_new:
+                    from vllm.utils import get_ip
+
+        def _old():
+            from vllm.utils import get_ip
+
+        def has(owner, name):
+            return hasattr(owner, name)
+
+        BY_AGE = {True: _old}
+        if not hasattr(vllm.utils, "cdiv"):
+            vllm.utils.cdiv = None
+        from vllm.utils import cdiv
+
+        def test(cache: CacheConfig):
+            if has(cache, "swap_space") or "VLLM_USE_V1" in vllm.envs.environment_variables:
+                cache.swap_space
+            options = dict(task="embed")
+            EngineArgs(**options)  # call-mismatch >=0.13
+            functools.partial(EngineArgs, task="embed")  # call-mismatch >=0.13
+            options.pop("task")
+            EngineArgs(**options)
+            os.environ["VLLM_USE_V1"] = "1"  # missing-env-var >=0.11.1
+            for name in ("get_ip", "my_own"):
+                setattr(vllm.utils, name, None)  # dead-patch >=0.11.1
+            pytest.importorskip("vllm.utils.network_utils")
+            from vllm.utils.network_utils import get_ip
+    """,
+    "types that flow": """
+        from vllm.config import VllmConfig
+        from vllm.v1.core.sched.async_scheduler import AsyncScheduler
+        from vllm.v1.worker.worker_base import WorkerBase
+
+        class Runner:
+            def __init__(self, vllm_config):
+                self.config = vllm_config
+
+            @property
+            def lora(self):
+                return self.config.lora_config
+
+            def update(self, configs: list[VllmConfig]):
+                self.lora.lora_extra_vocab_size  # missing-attribute >=0.12
+                for _, each in enumerate(configs):
+                    if each.lora_config.lora_extra_vocab_size:  # missing-attribute >=0.12
+                        each.lora_config.lora_extra_vocab_size = 0
+
+        class Timing:
+            def schedule(self): ...  # override-mismatch >=0.24
+
+        class Timed(Timing, AsyncScheduler): ...
+
+        class Worker(WorkerBase):  # abstract-method >=0.35
+            def get_kv_cache_spec(self): ...  # dead-override >=0.35
+    """,
     "ignores": """
         import vllm.gone  # vllm-compat: ignore
         from vllm.utils import (  # vllm-compat: ignore[missing-name, dead-patch]

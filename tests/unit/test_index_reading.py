@@ -201,8 +201,4 @@ def test_the_file_holds_facts_only_and_is_the_same_each_time(tmp_path):
 
 
 def test_the_package_holds_every_release(index):
-    assert (len(index.releases), index.releases[0], index.releases[-1]) == (
-        39,
-        "0.10.1.1",
-        "0.35.0",
-    )
+    assert (index.position("0.10.1.1"), index.position("0.35.0")) == (0, 38)

@@ -37,6 +37,11 @@ def test_what_counts_as_a_move(old, new, moves):
     assert index_of(old, new).moves(1) == moves
 
 
+def test_a_mixin_that_was_split_off_is_not_the_class(command):
+    symbols = command("history", "DPEngineCoreActor", "--format", "json").json["symbols"]
+    assert "Mixin" not in symbols[0]["address"]
+
+
 def test_the_address_table_is_current(index):
     assert address_table(index) == addresses.TABLE.read_text(encoding="utf-8")
 

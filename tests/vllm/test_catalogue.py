@@ -11,8 +11,16 @@ import vllm_compat
 from support.engine import generate, start, tokens
 from support.releases import release_in
 from vllm_compat._core.version import forget_version
+from vllm_compat._doctor.survey import survey
 from vllm_compat._shims.catalogue import SHIMS, decisions
 from vllm_compat.moves import CommonAttentionMetadata
+
+
+def shapes():
+    return {
+        name: next(shape for shape in shim.shapes if release_in(shape.releases))
+        for name, shim in SHIMS.items()
+    }
 
 
 @pytest.mark.parametrize("is_tagless", [False, True])
@@ -35,10 +43,14 @@ def test_each_shim_finds_the_shape_that_the_catalogue_gives_this_release(models,
     llm = start(models.path("qwen2_moe"), async_scheduling=False)
     assert tokens(generate(llm)) == models.expected("qwen2_moe")
 
-    assert decisions == {
-        name: next(shape for shape in shim.shapes if release_in(shape.releases))
-        for name, shim in SHIMS.items()
-    }
+    assert decisions == shapes()
     assert [status.name for status in vllm_compat.active_shims()] == list(SHIMS)
     if report := os.getenv("SHIM_REPORT"):
         Path(report).write_text(json.dumps({name: each.state for name, each in decisions.items()}))
+
+
+def test_the_doctors_survey_finds_the_same():
+    found = {}
+    survey(found.__setitem__)
+    assert found.pop("platform").endswith(".TorchPlatform")
+    assert found == {name: [each.state, each.description] for name, each in shapes().items()}

@@ -14,11 +14,12 @@ from .project import Project
 
 _MOST_CHANGES = 4
 _SIGNATURE_CODES = ("call-mismatch", "shifted-argument", "override-mismatch", "patch-mismatch")
+_WHOLE_SIGNATURE = ("surplus", "shifted")
 _REMEDIES = {
     "call-mismatch": "Call it through vllm_compat.adapt_call().",
     "shifted-argument": "Pass the arguments by keyword, and declare them in vLLM's order.",
-    "override-mismatch": "Take the argument, or put @vllm_compat.adapt_override on the method.",
-    "patch-mismatch": "Take the argument, or use PatchSet.wrap with *args and **kwargs.",
+    "override-mismatch": "Take what vLLM passes, or put @vllm_compat.adapt_override on the method.",
+    "patch-mismatch": "Take what vLLM passes, or use PatchSet.wrap with *args and **kwargs.",
     "abstract-method": "Define the method.",
     "dead-override": "Move the logic to where vLLM now has it.",
     "dead-patch": "Patch where vLLM now looks the name up. A PatchSet follows moves.",
@@ -60,6 +61,8 @@ class Adviser:
             upstream, new_address = self._absence(subject, position)
             is_patch = problem.code == "dead-patch"
             remedy = remedy if is_patch else new_address or remedy
+        if problem.code.endswith(("-patch", "patch-mismatch")) and "." in subject.name:
+            return upstream, remedy  # a shim for a class is a base, which a patch can't use
         inherited = self.api.at(position, lambda: self._inherited(subject))
         return upstream, next(
             (self._shims[each] for each in inherited if each in self._shims), remedy
@@ -137,7 +140,10 @@ class Adviser:
                 if problem.code == "changed-shape":
                     changes = [f"goes from {before[1]} to {after[1]}"] * (before[1] != after[1])
                 named = [each for each in changes if problem.cause in re.findall(r"\w+", each)]
-                if changes:
+                is_about_one = (
+                    problem.code in _SIGNATURE_CODES and problem.cause not in _WHOLE_SIGNATURE
+                )
+                if named or (changes and not is_about_one):
                     listed = ", ".join((named or changes)[:_MOST_CHANGES])
                     told.append((not named, f"In {release}, {subject.name} {listed}."))
         return min(told, key=lambda each: each[0])[1] if told else ""

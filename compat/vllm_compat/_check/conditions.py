@@ -14,7 +14,7 @@ from .._index.index import Index, positions
 from .._index.names import UNKNOWN, Symbol, is_vllm
 from .._index.reader import remembered
 from .._index.signatures import signature
-from .model import NONE, Model, Value
+from .model import NONE, PROPERTIES, Model, Value
 from .terms import OPAQUE, UNREAD, Term, term, text_of
 from .uses import ScannedModule
 
@@ -108,6 +108,8 @@ class Conditions(Model):
             return False
         if address.module in self.modules:
             return self.result(term("global", *address), ())
+        if address == ("vllm.envs", "environment_variables"):
+            return OPAQUE
         if is_vllm(address.module) and address.name in _VERSIONS:
             return (
                 str(self._version()) if address.name == "__version__" else self._version().release
@@ -120,6 +122,15 @@ class Conditions(Model):
             return self.result(term("import", found.symbol.child(name)), ())
         if name in _SHAPE_ATTRIBUTES and self._is_vllms(owner):
             return OPAQUE
+        member = found and self.member_of(found, name)
+        if member and member.module in self.modules:
+            is_method = self.kind(member) == "def" and PROPERTIES.isdisjoint(
+                self.about(member, "decorators") or ()
+            )
+            own = UNREAD if is_method else self.own_term(member)
+            # Anything else that it was given may have been changed since.
+            if self._vague((), own) is OPAQUE:
+                return self.result(own, ())
         result = self.result(owner, arguments)
         if isinstance(result, Version) and name in _PARTS:
             return getattr(result, name)
@@ -211,6 +222,7 @@ class Conditions(Model):
         name, callee = _function_name(function), self.value(function)
         if callee and callee.symbol.name and callee.kind == "ref":
             name = callee.symbol.last_name
+        given = tuple(_actual(each, arguments) for each in given)
         results = [self.result(each, arguments) for each in given]
         first = results[0] if results and isinstance(results[0], str) else None
         if name == "vllm_version_is" and first:
@@ -231,13 +243,12 @@ class Conditions(Model):
                 return probed
         if name in ("isinstance", "callable", *_INSPECTORS) and given:
             return self._inspect(name, given)
-        if callee and callee.kind == "ref" and callee.symbol.module in self.modules:
-            body = self.modules[callee.symbol.module].results.get(callee.symbol.name, UNREAD)
-            constants = (
-                UNREAD if isinstance(each, Term | slice | list) else term("const", each)
-                for each in results
-            )
-            result = self.result(body, tuple(constants))
+        if name == "len" and given and (sized := self.value(given[0])):
+            lengths = self.across(self.index.everywhere, lambda: self.value(given[0]))
+            if sized.symbol.name == "tuple" and len({each for _, each in lengths if each}) > 1:
+                return len(sized.items)
+        if callee and callee.kind in ("ref", "method") and callee.symbol.module in self.modules:
+            result = self.result(self.own_term(callee.symbol), given)
             return OPAQUE if result is UNREAD and _sounds_like_a_version_check(name) else result
         if not any(isinstance(each, Term) for each in results):
             if name in _FUNCTIONS and results:
@@ -301,6 +312,11 @@ class Conditions(Model):
         return found is not None and any(
             is_vllm(each.module) for each in (found.symbol, *self.classes_of(found))
         )
+
+
+def _actual(expression: Term, arguments: tuple[Term, ...]) -> Term:
+    is_passed = expression.op == "argument" and expression.args[0] < len(arguments)
+    return arguments[expression.args[0]] if is_passed else expression
 
 
 def _function_name(function: Term) -> str:

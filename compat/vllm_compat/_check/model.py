@@ -14,7 +14,7 @@ from .._index.names import UNKNOWN, Symbol, is_vllm
 from .._index.reader import remembered
 from .._moved.rows import ROWS
 from .._shims.catalogue import BASE_CLASSES
-from .terms import UNREAD, Term, attribute, term, text_of
+from .terms import UNREAD, Term, attribute, choice, term, text_of
 from .uses import ScannedModule
 
 SHIMS = "vllm_compat"
@@ -22,7 +22,9 @@ CONTAINERS = ("list", "tuple", "set", "frozenset", "dict")
 _SCALARS = ("int", "float", "bool", "str", "bytes")
 _WRAPPERS = ("ClassVar", "Final", "InitVar")
 _SEQUENCES = ("list", "set", "frozenset", "Sequence", "Iterable", "deque")
+_ITERATORS = ("enumerate", "zip", "reversed", "sorted", "list")
 _COPIES = ("copy:copy", "copy:deepcopy", "dataclasses:replace")
+_MOST_ASSIGNMENTS = 8
 PROPERTIES = {"property", "cached_property"}
 # These leave a function's parameters and result as they are.
 PLAIN_DECORATORS = {
@@ -197,6 +199,9 @@ class Model(Api):
             return builtin(kind, self.value(items[0]))
         return builtin(kind)
 
+    def _of_table(self, *entries: Term) -> Value:
+        return builtin("dict")
+
     def _of_item(self, iterable: Term) -> Value | None:
         found = self.value(iterable)
         if not found or found.kind != "builtin" or not found.items:
@@ -235,7 +240,11 @@ class Model(Api):
         if self.kind(found) == "def":
             if PROPERTIES.isdisjoint(self.about(found, "decorators") or ()):
                 return Value("method", found, (owner,))
-            return None if owner.kind == "ref" else self._declared(found, "returns")
+            return (
+                None
+                if owner.kind == "ref"
+                else self._declared(found, "returns") or self._inferred(found)
+            )
         if self.kind(found) == "var" and self.is_enum(owner.symbol):
             return Value("instance", owner.symbol) if owner.kind == "ref" else None
         return self.value_of(found)
@@ -259,9 +268,9 @@ class Model(Api):
         if callee is None:
             owner = self.value(function.args[0]) if function.op == "attr" else None
             if owner and owner.symbol == Symbol("builtins", "dict") and len(owner.items) == 2:
-                items = {"values": owner.items[1], "items": builtin("tuple", *owner.items)}
-                if function.args[1] in items:
-                    return builtin("Iterable", items[function.args[1]])
+                views = {"values": owner.items[1], "items": builtin("tuple", *owner.items)}
+                if function.args[1] in views:
+                    return builtin("Iterable", views[function.args[1]])
             return None
         symbol = callee.symbol
         if callee.kind not in ("ref", "method"):
@@ -276,6 +285,13 @@ class Model(Api):
             return self.value_of(self.module(arguments[0].args[0]))
         if str(symbol) in _COPIES and arguments:
             return self.value(arguments[0])
+        if symbol.module == "builtins" and symbol.name in _ITERATORS and arguments:
+            items = [self.value(term("item", each)) for each in arguments]
+            if symbol.name in ("enumerate", "zip"):
+                items = [builtin("int"), items[0]] if symbol.name == "enumerate" else items
+                is_whole = symbol.name == "enumerate" or len(items) < 3  # later ones aren't kept
+                return builtin("Iterable", builtin("tuple", *items) if is_whole else None)
+            return builtin("Iterable" if symbol.name == "reversed" else "list", items[0])
         if symbol.module == "builtins":
             return builtin(symbol.name) if symbol.name in CONTAINERS + _SCALARS else None
         return Value("foreign", symbol) if symbol.module in ("torch", "numpy") else None
@@ -287,7 +303,21 @@ class Model(Api):
         declared, length = self._declared(function, "returns"), self.about(function, "tuple")
         if length and (not declared or len(declared.items) != length):
             return builtin("tuple", *[None] * length)
-        return declared
+        return declared if self.about(function, "returns") else self._inferred(function)
+
+    def _inferred(self, symbol: Symbol) -> Value | None:
+        """The undeclared type of the backend's own attribute, or of its function's result."""
+        found = self.value(self.own_term(symbol))
+        return found if found and found.kind == "instance" else None
+
+    def own_term(self, symbol: Symbol) -> Term:
+        module = self.modules.get(symbol.module)
+        if module is None:
+            return UNREAD
+        if symbol.name in module.results:
+            return module.results[symbol.name]
+        values = list(dict.fromkeys(module.assigned.get(symbol.name, [UNREAD])))
+        return functools.reduce(functools.partial(choice, UNREAD), values[:_MOST_ASSIGNMENTS])
 
     def parameter_type(self, function: Symbol, name: str) -> Value | None:
         for text in self.about(function, "params") or ():
@@ -305,7 +335,7 @@ class Model(Api):
             return self._declared(symbol, "type")
         origin = self.about(symbol, "value")
         if origin in (None, "None") or self.about(symbol, "varies"):
-            return None
+            return self._inferred(symbol)
         return self.value(_origin(symbol, _parsed(origin)))
 
     def _declared(self, symbol: Symbol, field: str) -> Value | None:

@@ -76,7 +76,11 @@ class Project(Conditions):
             if used == everywhere:
                 break
             is_inside = not unit.name or f"{user.name}.".startswith(f"{unit.name}.")
-            if not (user.module == unit.module and is_inside):
+            is_local = user.module == unit.module
+            # A private helper of the same name in an unrelated module is another helper.
+            is_private = not owner and unit.name.startswith("_")
+            is_visible = not is_private or unit.module in self.modules[user.module].mentions
+            if not is_inside if is_local else is_visible:
                 used |= self._guard_reach(guard, self._unit_reach(user, depth + 1))
                 is_named = True
         if owner and (overridden := self.releases_with(Symbol(unit.module, owner), name)):
@@ -125,6 +129,10 @@ class Project(Conditions):
                     releases |= mask & api.where(functools.partial(api.is_member, whole))
             self._history[symbol] = releases
         return self._history[symbol]
+
+    def has_gone(self, releases: int) -> bool:
+        """Whether what this release lacks was in an earlier one, and isn't yet to come."""
+        return bool(releases) and self.is_among(-(releases & -releases))
 
     def is_used_by_vllm(self, name: str) -> bool:
         return bool(self.fact(calls_table(name), name))

@@ -13,6 +13,7 @@
 | call | the function, and its first arguments |
 | item | what is iterated over |
 | display | "list", "tuple", "set" or "dict", and its items |
+| table | a dictionary's string keys, each followed by its value |
 | narrowed | a term, and the class that `isinstance` found it to be |
 | choice | a condition, and the terms if it is true and if it is false |
 | not, and, or, other | the operands |
@@ -52,6 +53,18 @@ def attribute(owner: Term, name: str) -> Term:
 
 def text_of(value: Term) -> str | None:
     return value.args[0] if value.op == "const" and isinstance(value.args[0], str) else None
+
+
+def entries_of(table: Term) -> list[tuple[Term, Term]]:
+    return list(zip(table.args[::2], table.args[1::2], strict=True))
+
+
+def probes_for(guard: tuple[Term, ...], name: str) -> bool:
+    """Whether a condition asks about the name, as `hasattr(owner, "name")` does."""
+    parts = [part for condition in guard for part in condition.args if type(part) is Term]
+    return any(text_of(part) == name for part in parts) or (
+        bool(parts) and probes_for(tuple(each for each in parts if each.op != "choice"), name)
+    )
 
 
 def choice(condition: Term, first: Term, second: Term) -> Term:

@@ -57,6 +57,8 @@ class Store(NamedTuple):
     name: str
     value: Term
     place: Place
+    is_update: bool = False
+    """The same code has read the attribute first, so this doesn't create it."""
 
 
 class Definition(NamedTuple):
@@ -78,6 +80,14 @@ class ScannedModule:
     stars: list[str] = field(default_factory=list)
     results: dict[str, Term] = field(default_factory=dict)
     """What each function returns, for those that serve as conditions."""
+    assigned: dict[str, list[Term]] = field(default_factory=lambda: defaultdict(list))
+    """By `Class.name`, the values that a class's body or methods give an attribute."""
+    variables: list[tuple[str, Place]] = field(default_factory=list)
+    """The environment variables that it sets."""
+    addresses: list[tuple[str, Place]] = field(default_factory=list)
+    """The strings that it hands over as a vLLM class's address."""
+    starred: list[tuple[str, Place]] = field(default_factory=list)
+    """The names that it reads after a star import."""
     units: dict[Symbol, Site] = field(default_factory=dict)
     mentions: dict[str, set[tuple[Symbol, tuple[Term, ...]]]] = field(
         default_factory=lambda: defaultdict(set)

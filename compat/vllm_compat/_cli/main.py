@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 
 from .._core.errors import CompatError
-from . import check, diff, history, index
+from . import check, diff, doctor, history, index, matrix, shims
 from .output import printable
 
 MISUSE = 2
@@ -21,7 +21,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         prog="vllm-compat", description="What changed between vLLM releases, and what it breaks."
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in (check, history, diff, index):
+    for command in (check, history, diff, matrix, doctor, shims, index):
         command.add_parser(commands.add_parser)
     options = parser.parse_args(arguments)
     try:

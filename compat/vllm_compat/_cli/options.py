@@ -25,13 +25,17 @@ def with_source(index: Index, source: str) -> tuple[Index, int]:
     return with_tree(index, source, show_progress)
 
 
+def is_range(text: str) -> bool:
+    return any(mark in text for mark in "<>=~*")
+
+
 def chosen_releases(index: Index, text: str | None) -> int:
     """The releases in a range or a list, or all of them."""
     versions = index.versions()
     if text is None:
         return sum(1 << position for position in versions.values())
     listed = text.replace(",", " ").split()
-    if listed and not any(mark in text for mark in "<>=~*"):
+    if listed and not is_range(text):
         return sum({1 << index.position(release) for release in listed})
     wanted = parse_range(text)
     chosen = sum(1 << p for version, p in versions.items() if in_range(version, wanted))

@@ -57,6 +57,15 @@ def reported_version(package: Path) -> str:
     return _from_version_file(package) or _from_distribution(package) or "dev"
 
 
+def version_origin(package: Path | None) -> str:
+    """Where `detect_version` gets its answer from, in words."""
+    if package is None or os.environ.get("VLLM_VERSION", "").strip():
+        return "VLLM_VERSION"
+    if text := _from_version_file(package):
+        return f"__version__ = {text!r} in the package"
+    return "the metadata of the distribution that installed it"
+
+
 def _installed_version() -> Version:
     text = _version_text()
     try:

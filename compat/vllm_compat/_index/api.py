@@ -2,6 +2,7 @@
 
 from .names import UNKNOWN, Names, Symbol
 from .reader import remembered
+from .signatures import parameter_name
 
 _EMPTY_BASES = {"ABC", "Generic", "Protocol", "object"}
 _DATACLASS_DECORATORS = {"dataclass", "config", "pydantic_dataclass"}
@@ -69,6 +70,13 @@ class Api(Names):
             if "abstractmethod" in (self.about(cls.child(name), "decorators") or ())
         )
 
+    @remembered(in_a_cycle=())
+    def stubs(self, cls: Symbol) -> tuple[str, ...]:
+        """The class's methods that only raise `NotImplementedError`."""
+        return tuple(
+            name for name in self.index.members(cls) if self.about(cls.child(name), "stub")
+        )
+
     def is_overridable(self, cls: Symbol) -> bool:
         """Whether `register_oot` takes effect under the class's name."""
         if self.kind(cls) != "class":
@@ -122,6 +130,10 @@ class Api(Names):
             is_generated = self.record_kind(base) and self._option(base, "init") is not False
             if self.about(init, "k") is not None:
                 params = self.about(init, "params")
+                if [*map(parameter_name, params or ())][1:] == ["*args", "**kwargs"]:
+                    later = self.constructor_among(classes[classes.index(base) + 1 :])
+                    if later and len(later) > 1:  # it only passes them on
+                        return later
                 return None if params is None or self.about(init, "varies") else tuple(params)
             if is_generated:
                 return self._generated_constructor(base)

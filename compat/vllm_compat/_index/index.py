@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -50,6 +51,7 @@ class Index:
         ]
         self._changes: dict[str, list[Table | None]] = {}
         self._homes: dict[str, list[str]] = {}
+        self._members: dict[str, dict[str, list[str]]] = {}
         self._keys: dict[str, set[str]] = {}
 
     @classmethod
@@ -107,9 +109,12 @@ class Index:
 
     def members(self, cls: tuple[str, str]) -> list[str]:
         """The names that a class, given with its module, has in any release."""
-        module, prefix = cls[0], f"{cls[1]}."
-        names = (key.removeprefix(prefix) for key in self.keys(module) if key.startswith(prefix))
-        return sorted(name for name in names if name.isidentifier())
+        module, owner = cls
+        if module not in self._members:
+            self._members[module] = by_owner = defaultdict[str, list[str]](list)
+            for each, _, name in (key.rpartition(".") for key in sorted(self.keys(module))):
+                by_owner[each] += [name] * name.isidentifier()
+        return self._members[module].get(owner, [])
 
     def homes(self, name: str) -> list[str]:
         """The modules that define a top-level name in any release. Searched, to parse none."""

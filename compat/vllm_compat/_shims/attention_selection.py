@@ -26,7 +26,7 @@ class AttentionRequest:
 
 
 @functools.cache
-def _positional_names() -> tuple[str, ...]:
+def positional_names() -> tuple[str, ...]:
     platform = import_first("vllm.platforms.interface:Platform")
     names = Parameters.of(platform.get_attn_backend_cls).positional
     if "attn_selector_config" not in names:
@@ -43,7 +43,7 @@ def attention_selector(select: Callable[[Any, AttentionRequest], str]) -> Callab
     def get_attn_backend_cls(cls: Any, /, *args: Any, **kwargs: Any) -> str:
         if len(args) == 1 and isinstance(args[0], AttentionRequest):  # a subclass's super() call
             return select(cls, args[0])
-        values = {**dict(zip(_positional_names(), args, strict=False)), **kwargs}
+        values = {**dict(zip(positional_names(), args, strict=False)), **kwargs}
         if "attn_selector_config" in values:
             values.update(values.pop("attn_selector_config")._asdict())
         values.pop("use_v1", None)  # always on in the releases that pass it

@@ -25,6 +25,8 @@ class Shim:
     upstream: tuple[str, ...]
     remedy: str
     shapes: tuple[Shape, ...]
+    plain: tuple[tuple[str, str], ...] = ()
+    """Ranges within which the shim isn't needed, each with what to write instead."""
 
     def shape(self, key: str) -> Shape:
         return next(shape for shape in self.shapes if shape.key == key)
@@ -53,6 +55,10 @@ SHIMS = {shim.name: shim for shim in (
             Shape("times", ">=0.20,<0.34", "bridged", "`CompilationTimes` of two times"),
             Shape("times_and_blocks", ">=0.34", "native", "also `num_kv_blocks`"),
         ),
+        plain=(
+            ("<0.20", "Return the seconds as a float."),
+            (">=0.20", "Return vllm.v1.worker.worker_base.CompilationTimes(language, encoder)."),
+        ),
     ),
     Shim(
         "lora_classes",
@@ -62,6 +68,9 @@ SHIMS = {shim.name: shim for shim in (
         shapes=(
             Shape("set", "<0.20", "bridged", "an unordered set"),
             Shape("tuple", ">=0.20", "bridged", "an ordered tuple"),
+        ),
+        plain=(
+            (">=0.20", "Rebuild vllm.lora.utils._all_lora_classes, each class before its base."),
         ),
     ),
     Shim(
@@ -74,6 +83,9 @@ SHIMS = {shim.name: shim for shim in (
             Shape("silu_only", ">=0.11.1,<0.17", "bridged", "no `activation` argument"),
             Shape("ignored", ">=0.17,<0.20", "bridged", "`forward_native` ignores `activation`"),
             Shape("honoured", ">=0.20", "native", "`activation` is honoured"),
+        ),
+        plain=(
+            (">=0.20", "Derive from vllm.model_executor.layers.layernorm.RMSNormGated."),
         ),
     ),
     Shim(
@@ -89,6 +101,12 @@ SHIMS = {shim.name: shim for shim in (
             Shape("throttle_prefills", ">=0.24,<0.35", "bridged", "`log_stats`"),
             Shape("collect_stats", ">=0.35", "native", "`collect_stats`"),
         ),
+        plain=(
+            (">=0.11.1,<0.20", "Derive from vLLM's Scheduler, and take block_size."),
+            (">=0.20,<0.24", "Derive from vLLM's Scheduler, and take hash_block_size."),
+            (">=0.24,<0.35", "Derive from vLLM's Scheduler; schedule() takes throttle_prefills."),
+            (">=0.35", "Derive from vLLM's Scheduler, and take collect_stats."),
+        ),
     ),
     Shim(
         "backend_defaults",
@@ -98,6 +116,9 @@ SHIMS = {shim.name: shim for shim in (
         shapes=(
             Shape("none", "<0.18", "bridged", "an unset block size is `None`"),
             Shape("flag", ">=0.18", "bridged", "vLLM replaces a block size the user didn't set"),
+        ),
+        plain=(
+            (">=0.18", "Set the fields yourself, and cache_config.user_specified_block_size too."),
         ),
     ),
     Shim(
@@ -110,6 +131,9 @@ SHIMS = {shim.name: shim for shim in (
             Shape("level", "<0.11.1", "bridged", "`CompilationConfig.level`"),
             Shape("mode", ">=0.11.1", "native", "`CompilationConfig.mode`"),
         ),
+        plain=(
+            (">=0.11.1", "Set compilation_config.mode and cudagraph_mode to NONE, and custom_ops."),
+        ),
     ),
     Shim(
         "attention_selector",
@@ -121,6 +145,9 @@ SHIMS = {shim.name: shim for shim in (
             Shape("config", ">=0.13,<0.17", "bridged", "`attn_selector_config`"),
             Shape("num_heads", ">=0.17", "native", "`attn_selector_config` and `num_heads`"),
         ),
+        plain=(
+            (">=0.17", "Take (cls, selected_backend, attn_selector_config, num_heads=None)."),
+        ),
     ),
     Shim(
         "attention_backend",
@@ -130,6 +157,9 @@ SHIMS = {shim.name: shim for shim in (
         shapes=(
             Shape("opt_in", "<0.20", "bridged", "an output buffer is opt-in"),
             Shape("always", ">=0.20", "native", "`forward` always gets an output buffer"),
+        ),
+        plain=(
+            (">=0.20", "Derive from vLLM's AttentionBackend, and return 'CUSTOM' from get_name()."),
         ),
     ),
     Shim(
@@ -142,6 +172,10 @@ SHIMS = {shim.name: shim for shim in (
             Shape("spec", ">=0.11.1,<0.35", "bridged", "`get_kv_cache_spec`"),
             Shape("config", ">=0.35", "native", "`get_kv_cache_config`"),
         ),
+        plain=(
+            (">=0.11.1,<0.35", "Call get_kv_cache_spec(vllm_config) on each attention layer."),
+            (">=0.35", "Call vllm.v1.worker.gpu.attn_utils.get_kv_cache_layer_configs()."),
+        ),
     ),
     Shim(
         "kv_cache_binding",
@@ -151,6 +185,10 @@ SHIMS = {shim.name: shim for shim in (
         shapes=(
             Shape("list", "<0.19", "bridged", "a list of one tensor per virtual engine"),
             Shape("tensor", ">=0.19", "native", "a tensor"),
+        ),
+        plain=(
+            ("<0.19", "layer.kv_cache = [cache]"),
+            (">=0.19", "layer.kv_cache = cache"),
         ),
     ),
     Shim(
@@ -174,6 +212,10 @@ SHIMS = {shim.name: shim for shim in (
             Shape("indexed", "<0.34,!=0.11.1,!=0.11.2", "bridged", "needs `req_id_to_index`"),
             Shape("arrays", ">=0.11.1,<0.12", "bridged", "sampled tokens are NumPy arrays"),
             Shape("plain", ">=0.34", "native", "no `req_id_to_index`"),
+        ),
+        plain=(
+            (">=0.12,<0.34", "Build vllm.v1.outputs.ModelRunnerOutput, with req_id_to_index."),
+            (">=0.34", "Build vllm.v1.outputs.ModelRunnerOutput."),
         ),
     ),
     Shim(
@@ -209,6 +251,10 @@ SHIMS = {shim.name: shim for shim in (
             Shape("property", ">=0.22,<0.34", "bridged", "each config chooses"),
             Shape("only_v2", ">=0.34", "bridged", "only V2"),
         ),
+        plain=(
+            ("<0.12", "It is always V1."),
+            (">=0.34", "It is always V2."),
+        ),
     ),
     Shim(
         "moe",
@@ -236,6 +282,9 @@ SHIMS = {shim.name: shim for shim in (
             Shape("method", "<0.14", "bridged", "a method of `FusedMoE`"),
             Shape("model", ">=0.14,<0.20", "bridged", "it takes `model`"),
             Shape("function", ">=0.20", "native", "`fused_moe_make_expert_params_mapping`"),
+        ),
+        plain=(
+            (">=0.20", "Call fused_moe.layer.fused_moe_make_expert_params_mapping(model, ...)."),
         ),
     ),
     Shim(

@@ -10,7 +10,7 @@ from ..._index.names import UNKNOWN, Symbol, is_vllm
 from ..findings import ERROR, Problem
 from ..model import CONTAINERS, Value
 from ..project import Project
-from ..terms import Term
+from ..terms import Term, text_of
 from ..uses import ScannedModule
 from .common import Question, label
 from .imports import missing_name
@@ -29,7 +29,13 @@ _FOREIGN_MEMBERS = {
 }
 
 
+_LIST_METHODS = ("append", "extend", "insert", "pop", "remove")
+
+
 def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
+    for owner, key, _, place in module.indexings:
+        if name := text_of(key):
+            yield Question([place], functools.partial(_read_by_key, project, owner, name))
     for use, places in module.attributes.items():
         owner, name = use.args
         if owner.op == "super":
@@ -43,13 +49,26 @@ def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
             yield Question(places, functools.partial(_read, project, owner, name))
 
 
+def _read_by_key(project: Project, owner: Term, name: str) -> Iterator[Problem]:
+    found = project.value(owner)
+    if (
+        found
+        and found.kind == "ref"
+        and project.kind(found.symbol) == "class"
+        and project.is_enum(found.symbol)
+    ):
+        yield from _read(project, owner, name)
+
+
 def _read(project: Project, owner_term: Term, name: str) -> Iterator[Problem]:
     owner = project.value(owner_term)
-    if owner is None or owner.kind in ("foreign", "method"):
+    if owner is None or owner.kind == "method":
         return
     symbol = owner.symbol
-    if owner.kind == "builtin":
-        yield from _of_container(project, owner_term, symbol.name, name)
+    if owner.kind in ("builtin", "foreign"):
+        yield from _of_container(
+            project, owner_term, symbol.name if owner.kind == "builtin" else "tensor or array", name
+        )
     elif not symbol.name:
         is_ours = is_vllm(symbol.module) or symbol.module == "vllm_compat.moves"
         if (
@@ -100,7 +119,9 @@ def lacks(project: Project, owner: Value, name: str) -> bool:
                 return False
         elif project.about(base, "open") and not is_vllm(base.module):
             return False  # vLLM's own computed names are only those of weights
-        if owner.kind in ("self", "instance") and project.about(base.child("__getattr__"), "k"):
+        # A platform's only forwards to torch's device module, and otherwise gives None.
+        is_dynamic = project.about(base.child("__getattr__"), "k") and base.name != "Platform"
+        if is_dynamic and owner.kind in ("self", "instance"):
             return False
     return bool(classes)
 
@@ -116,6 +137,8 @@ def is_set(project: Project, owner: Value, owner_term: Term, name: str) -> bool:
         return bool(words(variable) - {"config"}) and words(variable) <= class_words
 
     for store in project.stores.get(name, ()):
+        if store.is_update:
+            continue
         target = project.value(store.owner)
         if target is None:
             is_alike = store.spelling == spelling or is_named_like(store.spelling)
@@ -146,10 +169,10 @@ def _of_container(project: Project, owner: Term, kind: str, name: str) -> Iterat
     def has_it() -> bool:
         other = project.value(owner)
         if other is None or other.kind != "builtin":
-            return other is not None
+            return other is not None and not (other.kind == "foreign" and name in _LIST_METHODS)
         return hasattr(getattr(builtins, other.symbol.name, None), name)
 
-    is_lacking = kind in (*CONTAINERS, "float", "int") and not has_it()
+    is_lacking = kind in (*CONTAINERS, "float", "int", "tensor or array") and not has_it()
     if is_lacking and project.where(has_it):
         source = origin(project, owner)
         message = f"{label(source) if source else 'This'} is a {kind}, which has no {name}."

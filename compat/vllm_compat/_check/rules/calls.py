@@ -98,9 +98,8 @@ def _called(project: Project, call: CallUse) -> Iterator[Problem]:
     if missing := [each for kind, each in problems if kind == "missing"]:
         if set(spelt) <= set(taken.names):  # then the names tell which one was left out
             missing = [n for n in taken.names if n in taken.required - {*spelt, *keywords}]
-        yield Problem(
-            "call-mismatch", ERROR, "missing", f"{name} requires {', '.join(missing)}.", subject
-        )
+        for each in missing:
+            yield Problem("call-mismatch", ERROR, each, f"{name} requires {each}.", subject)
     for kind, keyword in problems:
         if kind == "surplus":
             message = (
@@ -162,7 +161,9 @@ def _shifted(
         for releases, other in project.across(
             project.index.everywhere, lambda: callee(project, call.function)
         )
-        if other and len(other[1].positional) >= count
+        if other
+        and len(other[1].positional) >= count
+        and not other[1].misfits(count, call.keywords, is_partial=call.is_partial)
     ]
     if len({order.positional[:count] for _, order in orders}) < 2:
         return

@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Iterator
 
+from ..._index.extract.calls import words
 from ..._index.names import UNKNOWN, Symbol, is_vllm
 from ..findings import ERROR, Problem
 from ..project import Project
@@ -25,33 +26,32 @@ def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
             is_built = label(cls.symbol) in project.called
             yield Question([place], functools.partial(_abstract, project, cls.symbol), not is_built)
             yield Question([place], functools.partial(_platform_hooks, project, cls.symbol), True)
+            yield Question([place], functools.partial(_replaced_hooks, project, cls.symbol))
     for call in module.calls:
         if call.spelling in ("isinstance", "issubclass") and len(call.positional) == 2:
-            classes = call.positional[1].value
-            for each in (
-                classes.args[1:]
-                if classes.op == "display"
-                else classes.args
-                if classes.op == "or"
-                else [classes]
-            ):
-                yield Question(
-                    [call.place],
-                    functools.partial(_as_class, project, each, f"given to {call.spelling}()"),
-                )
+            classes, role = call.positional[1].value, f"given to {call.spelling}()"
+            for each in classes.args if classes.op == "or" else [classes]:
+                yield Question([call.place], functools.partial(_as_class, project, each, role))
 
 
 def _as_class(project: Project, expression: Term, role: str) -> Iterator[Problem]:
     found = project.value(expression)
-    if (
-        found
-        and is_vllm(found.symbol.module)
-        and found.kind == "ref"
-        and project.kind(found.symbol) == "def"
-    ):
-        spelt = expression.args[-1] if expression.op in ("global", "attr") else label(found.symbol)
-        message = f"{spelt} is a function, so it can't be {role}."
-        yield Problem("not-a-class", ERROR, role, message, found.symbol)
+    for each in found.items if found and found.kind == "builtin" else [found]:
+        if (
+            each
+            and is_vllm(each.symbol.module)
+            and each.kind == "ref"
+            and project.kind(each.symbol) == "def"
+        ):
+            is_named = each is found and expression.op in ("global", "attr")
+            spelt = expression.args[-1] if is_named else label(each.symbol)
+            yield Problem(
+                "not-a-class",
+                ERROR,
+                role,
+                f"{spelt} is a function, so it can't be {role}.",
+                each.symbol,
+            )
 
 
 def _is_leaf(project: Project, cls: Symbol) -> bool:
@@ -83,6 +83,24 @@ def _abstract(project: Project, cls: Symbol) -> Iterator[Problem | None]:
 def _declares_abc(project: Project, cls: Symbol) -> bool:
     bases = [base.rpartition(".")[2] for base in project.about(cls, "bases") or ()]
     return "ABC" in bases or (project.about(cls, "options") or {}).get("metaclass") == "ABCMeta"
+
+
+def _replaced_hooks(project: Project, cls: Symbol) -> Iterator[Problem]:
+    """A base's method that only raises, and that came as a like-named one of the class's went."""
+    own = project.modules[cls.module].table
+    if UNKNOWN in project.mro(cls) or project.subclasses(cls):
+        return
+    for base in project.vllm_bases(cls):
+        for name in project.stubs(base):
+            arrival = (history := project.history(base.child(name))) & -history
+            for old in (
+                project.index.members(base) if project.member(cls, name) == base.child(name) else ()
+            ):
+                if f"{cls.name}.{old}" in own and len(words(old) & words(name)) > 1:
+                    before = project.history(base.child(old))
+                    if before & arrival >> 1 and not before & arrival:
+                        message = f"{label(cls)} lacks {name}, which has taken the place of {old}."
+                        yield Problem("abstract-method", ERROR, name, message, base.child(name))
 
 
 def _platform_hooks(project: Project, cls: Symbol) -> Iterator[Problem | None]:

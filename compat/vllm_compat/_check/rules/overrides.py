@@ -21,6 +21,13 @@ from .common import (
 )
 from .registrations import is_registered
 
+_GPU_WORKER = Symbol("vllm.v1.worker.gpu_worker", "Worker")
+# vLLM builds a subclass of these from its address, which may be outside the backend's code.
+_PLUG_IN_BASES = {
+    *("SchedulerInterface", "WorkerBase", "Executor", "KVConnectorBase_V1", "OffloadingSpec"),
+    *("AttentionImpl", "AttentionMetadataBuilder", "DeviceCommunicatorBase", "PunicaWrapperBase"),
+    *("ToolParser", "ReasoningParser", "BaseModelLoader", "LogitsProcessor"),
+}
 _CALLED_DUNDERS = ("__post_init__", "__call__")
 
 
@@ -29,6 +36,16 @@ def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
         assert method.owner is not None
         cls, name = method.owner, method.symbol.last_name
         if not any(project.answers(functools.partial(project.vllm_bases, cls))):
+            # A mixin's method overrides whatever follows it in a subclass.
+            users = {
+                each
+                for found in project.answers(functools.partial(project.subclasses, cls))
+                for each in found
+            }
+            for user in sorted(users) if not name.startswith("__") else ():
+                yield Question(
+                    [method.place], functools.partial(_overriding, project, user, method), True
+                )
             continue
         # The method itself may be out of reach just because it is dead. Its class is not.
         site = method.place.site
@@ -63,9 +80,8 @@ def calls_on(project: Project, cls: Symbol, name: str) -> list[Call]:
         scope, colon, owner = call.receiver.partition(":")
         if colon:
             return scope == "self" and owner in names
-        return bool(
-            words(call.receiver) & class_words or (call.receiver == "?" and len(call.keywords) > 1)
-        )
+        is_distinctive = len(call.keywords) > 1 or name.strip("_").count("_") > 1
+        return bool(words(call.receiver) & class_words or (call.receiver and is_distinctive))
 
     return [call for call in project.calls_to(name) if is_on_it(call)]
 
@@ -75,7 +91,7 @@ def _overriding(project: Project, cls: Symbol, method: Definition) -> Iterator[P
     base = overridden(project, cls, name)
     upstream = base and signature_of(project, base, is_bound=True)
     own = entry_signature(method.facts["params"], method.facts.get("decorators", ()), is_bound=True)
-    if not base or not upstream or not own:
+    if not base or not upstream or not own or project.member(cls, name) != method.symbol:
         yield None
         return
     calls = calls_on(project, cls, name)
@@ -119,6 +135,9 @@ def _is_built_by_vllm(project: Project, cls: Symbol) -> bool:
     """The backend hands the class over, and doesn't build it or only derive from it."""
     if is_registered(project, cls):
         return True
+    is_plug_in = any(base.name in _PLUG_IN_BASES for base in project.vllm_bases(cls))
+    if not is_plug_in and label(cls) not in project.mentions:
+        return False
     return not (label(cls) in project.called or project.is_overridable(cls)) and all(
         project.member(subclass, "__init__") == cls.child("__init__")
         for subclass in project.subclasses(cls)
@@ -133,13 +152,15 @@ def _dead(project: Project, cls: Symbol, name: str) -> Iterator[Problem]:
         return
     once = project.releases_with(cls, name)
     # Before the method arrives, an override is only waiting for it.
-    if not once or not project.is_among(-(once & -once)):
+    if not project.has_gone(once):
         return
     # vLLM calls workers and models by a method's name, whatever their bases declare.
     bases = project.vllm_bases(cls)
     is_model = "Module" in project.foreign_bases(cls) and not project.is_overridable(cls)
-    is_by_name = is_model or any(base.name == "WorkerBase" for base in bases)
-    if bases and not (is_by_name and project.is_used_by_vllm(name)):
+    is_called = is_model and project.is_used_by_vllm(name)
+    if any(base.name == "WorkerBase" for base in bases):
+        is_called = project.is_member(_GPU_WORKER.child(name))
+    if bases and not is_called:
         home = next((base for base in bases if project.history(base.child(name))), bases[0])
         message = f"{label(cls)}.{name}() overrides nothing, so vLLM never calls it."
         yield Problem("dead-override", WARNING, name, message, home.child(name))

@@ -8,7 +8,7 @@ from ..._index.signatures import signature
 from ..findings import ERROR, WARNING, Problem
 from ..model import Value
 from ..project import Project
-from ..terms import UNREAD, Term, attribute, term, text_of
+from ..terms import UNREAD, Term, attribute, probes_for, term, text_of
 from ..uses import CallUse, Place, ScannedModule
 from .attributes import lacks
 from .common import Question, cannot_take, is_passed_by_position, label, reordered, signature_of
@@ -21,9 +21,12 @@ _CHANGED_MEANINGS = ({"target_probs", "target_logits"},)
 def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
     for store in module.stores:
         if store.owner is not UNREAD and store.owner.op != "self":
-            yield Question(
-                [store.place], functools.partial(_assigned, project, store.owner, store.name)
-            )
+            if not probes_for(
+                store.place.site.guard, store.name
+            ):  # else it is filled in on purpose
+                yield Question(
+                    [store.place], functools.partial(_assigned, project, store.owner, store.name)
+                )
             if store.value.op in ("global", "import", "defined", "attr", "call"):
                 target = attribute(store.owner, store.name)
                 yield Question(
@@ -92,8 +95,9 @@ def _assigned(project: Project, owner: Term, name: str) -> Iterator[Problem]:
         else project.where(lambda: project.find(address))
     )
     # Setting a name before vLLM has it is harmless, and one that it never had is an addition.
-    if once and project.is_among(-(once & -once)):
-        message = f"{label(found.symbol)} has no {name}, so setting it has no effect on vLLM."
+    if project.has_gone(once):
+        fault = "is a function" if project.kind(found.symbol) == "def" else f"has no {name}"
+        message = f"{label(found.symbol)} {fault}, so setting {name} has no effect on vLLM."
         yield Problem("dead-patch", WARNING, name, message, address)
 
 

@@ -31,7 +31,11 @@ def _registrations(module: ScannedModule) -> Iterator[tuple[str | None, Term, Pl
             if name is not None and text_of(name) is None:
                 from_tables = WARNING
             else:
-                yield text_of(name) if name else None, cls, call.place, WARNING
+                text = text_of(name) if name else None
+                rows = (
+                    place for key, value, place in module.entries if (key, value) == (text, cls)
+                )
+                yield text, cls, next(rows, call.place), WARNING
     if from_tables:
         yield from ((name, cls, place, from_tables) for name, cls, place in module.entries)
 
@@ -58,6 +62,11 @@ def _registered_classes(project: Project) -> set[Symbol]:
 
 def _registered(project: Project, name: str | None, cls: Term, severity: str) -> Iterator[Problem]:
     found = project.value(cls)
+    if name and (found is None or not project.covers(found.symbol.module)):
+        homes = [Symbol(module, name) for module in project.index.homes(name)]
+        was_one = project.where(lambda: any(map(project.is_overridable, homes)))
+        if project.has_gone(was_one) and not project.is_among(was_one):
+            yield Problem("dead-registration", severity, name, f"vLLM has no op named {name}.")
     if not name or not found or found.symbol.module not in project.modules:
         return
     if project.kind(found.symbol) != "class" or UNKNOWN in project.mro(found.symbol):
@@ -70,4 +79,4 @@ def _registered(project: Project, name: str | None, cls: Term, severity: str) ->
             nearest = difflib.get_close_matches(name, names, n=1, cutoff=0)
             hint = f" It derives from {nearest[0]}." if nearest else ""
             message = f"vLLM has no op named {name}, so {label(found.symbol)} is never used.{hint}"
-            yield Problem("dead-registration", severity, name, message, next(iter(homes), None))
+            yield Problem("dead-registration", severity, name, message)

@@ -22,7 +22,7 @@ def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
         yield Question([place], functools.partial(_indexed, project, owner, key, spelling))
     for call in module.calls:
         for position, argument in enumerate(call.arguments):
-            if argument.value.op == "display":
+            if argument.value.op in ("display", "table"):
                 yield Question(
                     [call.place],
                     functools.partial(_passed, project, call, position, argument),

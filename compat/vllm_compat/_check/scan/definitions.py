@@ -14,6 +14,16 @@ from .statements import StatementScanner
 _MOST_RETURNS = 4  # of a function that is followed as a condition
 
 
+# What a parameter of this name holds in vLLM and its backends, if it has no annotation.
+_BY_CONVENTION = {
+    **{
+        f"{name}_config": ("vllm.config", f"{name.title()}Config")
+        for name in ("vllm", "cache", "scheduler", "speculative", "compilation")
+    },
+    "scheduler_output": ("vllm.v1.core.sched.output", "SchedulerOutput"),
+}
+
+
 def scan(module: ScannedModule, tree: ast.Module) -> None:
     scanner = _Scanner(module)
     scanner.block(tree.body)
@@ -85,7 +95,11 @@ class _Scanner(StatementScanner):
                 self.module.units[symbol] = self.site
             for condition in conditions:
                 self.assume(term("when", condition))
+            before = dict(self.scope)
             self.block(node.body)
+            for name, value in self.scope.items():
+                if isinstance(name, str) and before.get(name) is not value:
+                    self.module.assigned[f"{symbol.name}.{name}"].append(value)
         self._class, self._closure = outer
         self.scope[node.name] = defined
 
@@ -104,6 +118,8 @@ class _Scanner(StatementScanner):
             self.module.table[symbol.name] = entry
 
         outer = self._class, self._is_in_function, self.owner, self.results, self._attempts
+        if not self._is_in_function:
+            self.module_scope = self.scope
         with self.apart():
             if owner or not self._is_in_function:
                 self.scope = dict(self._closure or {})
@@ -115,7 +131,7 @@ class _Scanner(StatementScanner):
             self.results, self._attempts = [], None
             known = len(self.site.guard)
             self.block(node.body)
-            if 0 < len(self.results) <= _MOST_RETURNS and owner is None:
+            if 0 < len(self.results) <= _MOST_RETURNS:
                 result = self.results[-1][1]
                 for guard, value in reversed(self.results[:-1]):
                     condition = term("and", *guard[known:]) if guard[known:] else UNREAD
@@ -136,10 +152,10 @@ class _Scanner(StatementScanner):
                 value = term("defined" if is_class else "self", owner)
             elif parameter.annotation:
                 value = term("annotated", self.module.name, annotation_text(parameter.annotation))
+            elif parameter.arg in _BY_CONVENTION:
+                value = term("annotated", *_BY_CONVENTION[parameter.arg])
             elif owner:
                 value = term("inherited", owner, node.name, parameter.arg)
-            elif parameter.arg == "vllm_config":
-                value = term("annotated", "vllm.config", "VllmConfig")
             is_followed = owner is None and not self._is_in_function
             self.scope[parameter.arg] = term("argument", position, value) if is_followed else value
         for rest in filter(None, [arguments.vararg, arguments.kwarg]):

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..._index.extract.expressions import dotted, last_name
 from ..._index.names import Symbol
-from ..terms import UNREAD, Term, attribute, choice, term, text_of
+from ..terms import OPAQUE, UNREAD, Term, attribute, choice, entries_of, probes_for, term, text_of
 from ..uses import Argument, CallUse, Place, ScannedModule, Site, Store
 
 Scope = dict[Any, Term]
@@ -19,6 +19,8 @@ _DISPLAYS = {ast.List: "list", ast.Tuple: "tuple", ast.Set: "set"}
 _COMPREHENSIONS = {ast.ListComp: "list", ast.SetComp: "set", ast.DictComp: "dict"}
 _KEPT_ARGUMENTS = 3
 _KEPT_ITEMS = 8
+_KEPT_ENTRIES = 32
+_DISPATCH_KEY = re.compile(r"True|False|'v?\d+\.\d[\d.]*'")  # an entry for some releases only
 
 
 class ExpressionScanner:
@@ -95,6 +97,8 @@ class ExpressionScanner:
 
     def _name(self, node: ast.Name) -> Term:
         self.mention(node.id)
+        if self.module.stars and node.id not in self.scope:
+            self.module.starred.append((node.id, self.place(node.lineno)))
         return self.peek(node)
 
     def _constant(self, node: ast.Constant) -> Term:
@@ -135,9 +139,14 @@ class ExpressionScanner:
         kept = [each.value for each in arguments[:_KEPT_ARGUMENTS]]
         for keyword in node.keywords:
             value = self.read(keyword.value)
-            is_partial |= keyword.arg is None
             if keyword.arg:
                 arguments.append(Argument(keyword.arg, value, keyword.arg, keyword.lineno))
+            elif value.op == "table":
+                pairs = ((key.args[0], item) for key, item in entries_of(value))
+                arguments += [Argument(key, item, key, keyword.lineno) for key, item in pairs]
+            else:
+                is_partial = True
+        self._note_call(node, spelling, function, arguments)
         if function.op != "attr" or function.args[0].op != "super":
             self.module.called.add(spelling.rpartition(".")[2])
         place = self.place(node.lineno)
@@ -148,11 +157,36 @@ class ExpressionScanner:
         if name and spelling == "getattr" and len(node.args) == 2:
             return self.use_attribute(kept[0], name, node.lineno)
         if name and len(kept) == 3 and spelling in ("setattr", "object.__setattr__"):
-            self.module.stores.append(Store(kept[0], arguments[0].spelling, name, kept[2], place))
+            self._store(kept[0], arguments[0].spelling, name, kept[2], node.lineno)
+        if spelling == "dict" and arguments and not node.args and not is_partial:
+            return _table([(term("const", each.keyword), each.value) for each in arguments])
         return term("call", function, *kept)
+
+    def _note_call(
+        self, node: ast.Call, spelling: str, function: Term, arguments: list[Argument]
+    ) -> None:
+        """What some calls do besides being calls."""
+        first, place = arguments[0] if arguments else None, self.place(node.lineno)
+        if spelling in ("partial", "functools.partial") and first and not first.keyword:
+            self.module.calls.append(
+                CallUse(first.value, first.spelling, tuple(arguments[1:]), True, place)
+            )
+        elif spelling.endswith(("environ.setdefault", ".setenv", "os.putenv")) and first:
+            self.module.variables.append((text_of(first.value) or "", place))
+        if function.op == "attr" and function.args[1] not in ("items", "keys", "values", "get"):
+            self._forget_table(getattr(node.func, "value", node))
+        for each in node.args:
+            self._forget_table(each)
+
+    def _forget_table(self, node: ast.AST) -> None:
+        """A dictionary that may have been changed has no known keys."""
+        if isinstance(node, ast.Name) and self.scope.get(node.id, UNREAD).op == "table":
+            self.scope[node.id] = term("display", "dict")
 
     def _subscript(self, node: ast.Subscript) -> Term:
         owner, key = self.read(node.value), self.read(node.slice)
+        if not isinstance(node.ctx, ast.Load):
+            self._forget_table(node.value)
         if owner is UNREAD:
             return UNREAD
         if owner.op in ("attr", "call", "import", "global"):
@@ -213,10 +247,14 @@ class ExpressionScanner:
 
     def _dict(self, node: ast.Dict) -> Term:
         pairs = []
-        for key, value in zip(node.keys, node.values, strict=True):
-            pairs += [self.read(key) if key else UNREAD, self.read(value)]
-            self.add_entry(*pairs[-2:], line=value.lineno)
-        return term("display", "dict")
+        for key_node, value in zip(node.keys, node.values, strict=True):
+            key, site = self.read(key_node) if key_node else UNREAD, self.site
+            if key.op == "const" and _DISPATCH_KEY.fullmatch(repr(key.args[0])):
+                self.assume(OPAQUE)
+            pairs.append((key, self.read(value)))
+            self.site = site
+            self.add_entry(*pairs[-1], line=value.lineno)
+        return _table(pairs)
 
     def add_entry(self, key: Term, value: Term, *, line: int) -> None:
         name = text_of(key)
@@ -226,7 +264,11 @@ class ExpressionScanner:
     def _comprehension(self, node: Any) -> Term:
         with self.apart():
             for generator in node.generators:
-                self.bind(generator.target, term("item", self.read(generator.iter)))
+                self.bind(
+                    generator.target,
+                    term("item", self.read(generator.iter)),
+                    last_name(generator.iter),
+                )
                 for test in generator.ifs:
                     self.assume(self.read(test))
                     self.narrow(test, True)
@@ -246,18 +288,33 @@ class ExpressionScanner:
         value = self.scope[node.target.id] = self.read(node.value)
         return value
 
+    def _store(self, owner: Term, spelling: str, name: str, value: Term, line: int) -> None:
+        target = attribute(owner, name)
+        reads = (place.site for place in self.module.attributes.get(target, ()))
+        is_update = any(
+            site.unit == self.site.unit and not site.catches and not probes_for(site.guard, name)
+            for site in reads
+        )
+        self.module.stores.append(Store(owner, spelling, name, value, self.place(line), is_update))
+        self.scope.pop(target, None)
+        if owner.op == "self":
+            self.module.assigned[f"{owner.args[0].name}.{name}"].append(value)
+        self.hand_over(value, line)
+
+    def hand_over(self, value: Term, line: int) -> None:
+        if (text := text_of(value)) and text.startswith("vllm."):
+            self.module.addresses.append((text, self.place(line)))
+
     def bind(self, target: ast.expr, value: Term, spelling: str = "") -> None:
         if isinstance(target, ast.Name):
             self.scope[target.id] = value
         elif isinstance(target, ast.Attribute):
-            owner, place = self.read(target.value), self.place(target.lineno)
-            self.module.stores.append(
-                Store(owner, last_name(target.value), target.attr, value, place)
+            self._store(
+                self.read(target.value), last_name(target.value), target.attr, value, target.lineno
             )
-            self.scope.pop(attribute(owner, target.attr), None)
         elif isinstance(target, ast.Tuple | ast.List):
             is_exact = not any(isinstance(item, ast.Starred) for item in target.elts)
-            if is_exact and value.op in ("call", "attr"):
+            if is_exact and value.op in ("call", "attr", "item"):
                 unpacking = (value, len(target.elts), spelling, self.place(target.lineno))
                 self.module.unpackings.append(unpacking)
             for position, item in enumerate(target.elts):
@@ -266,9 +323,19 @@ class ExpressionScanner:
                 )
         elif isinstance(target, ast.Subscript):
             self.read(target.value)
-            self.add_entry(self.read(target.slice), value, line=target.lineno)
+            self._forget_table(target.value)
+            key = self.read(target.slice)
+            self.add_entry(key, value, line=target.lineno)
+            if last_name(target.value) == "environ":
+                self.module.variables.append((text_of(key) or "", self.place(target.lineno)))
         elif isinstance(target, ast.Starred):
             self.bind(target.value, UNREAD)
+
+
+def _table(pairs: list[tuple[Term, Term]]) -> Term:
+    if 0 < len(pairs) <= _KEPT_ENTRIES and all(text_of(key) for key, _ in pairs):
+        return term("table", *(part for pair in pairs for part in pair))
+    return term("display", "dict")
 
 
 def _spelling(node: ast.expr) -> str:

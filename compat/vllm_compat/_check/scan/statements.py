@@ -9,7 +9,7 @@ from ..._index.extract.blocks import is_try
 from ..._index.extract.expressions import annotation_text, dotted, last_name
 from ..._index.extract.imports import absolute
 from ..._index.names import Symbol, is_vllm
-from ..terms import OPAQUE, UNREAD, Term, choice, term
+from ..terms import OPAQUE, UNREAD, Term, choice, entries_of, term, text_of
 from ..uses import ScannedModule
 from .expressions import ExpressionScanner, Scope
 
@@ -33,6 +33,9 @@ class StatementScanner(ExpressionScanner):
         """The module's names that a function assigns to."""
         self.results: list[tuple[tuple[Term, ...], Term]] = []
         self._attempts: list[Term] | None = None
+        self._is_unrolling = False
+        self.module_scope: Scope = {}
+        """The module's names, as they were when the function being read was defined."""
 
     def block(self, body: list[ast.stmt]) -> bool:
         """Whether control can reach its end."""
@@ -58,11 +61,15 @@ class StatementScanner(ExpressionScanner):
         if isinstance(node.value, ast.Call):
             if last_name(node.value) == "require_vllm":
                 self.assume(value)
+            elif last_name(node.value) == "importorskip" and value.args[1:]:
+                module = text_of(value.args[1]) or ""
+                self.assume(term("works", term("import", Symbol(module))) if module else UNREAD)
             return dotted(node.value.func) not in _EXITS
         return True
 
     def _on_return(self, node: ast.Return) -> bool:
         value = self.read(node.value) if node.value else term("const", None)
+        self.hand_over(value, node.lineno)
         self.results.append((self.site.guard, value))
         return False
 
@@ -142,14 +149,45 @@ class StatementScanner(ExpressionScanner):
         )
 
     def _on_for(self, node: ast.For | ast.AsyncFor) -> None:
-        item = term("item", self.read(node.iter))
+        iterable = self.read(node.iter)
+        literal = None if self._is_unrolling else self._literal_items(iterable)
 
         def body() -> bool:
-            self.bind(node.target, item)
+            self.bind(node.target, term("item", iterable), last_name(node.iter))
             self.block(node.body)
             return True
 
-        self._loop(UNREAD, body, node.orelse)
+        def round_with(item: Term) -> bool:
+            parts = item.args[1:] if item.op == "display" else ()
+            targets = getattr(node.target, "elts", ())
+            is_paired = targets and len(targets) == len(parts)
+            for target, part in (
+                zip(targets, parts, strict=True) if is_paired else [(node.target, item)]
+            ):
+                self.bind(target, part)
+            return self.block(node.body) or True
+
+        self._is_unrolling, outer = self._is_unrolling or bool(literal), self._is_unrolling
+        for item in literal or ():
+            self._loop(UNREAD, functools.partial(round_with, item), [])
+        self._is_unrolling = outer
+        self._loop(UNREAD, (lambda: True) if literal else body, node.orelse)
+
+    def _literal_items(self, iterable: Term) -> list[Term] | None:
+        """The items of a table of names, so that each is checked as if it were spelt out."""
+        method = ""
+        if iterable.op == "call" and iterable.args[0].op == "attr":
+            iterable, method = iterable.args[0].args
+        if iterable.op == "global":
+            iterable = self.module_scope.get(iterable.args[1], UNREAD)
+        if iterable.op == "table" and method in ("", "keys", "items"):
+            pairs = entries_of(iterable)
+            return [
+                term("display", "tuple", *pair) if method == "items" else pair[0] for pair in pairs
+            ]
+        items = list(iterable.args[1:]) if iterable.op == "display" and not method else []
+        names = (item.args[1] if item.op == "display" and item.args[1:] else item for item in items)
+        return items if items and all(map(text_of, names)) else None
 
     _on_asyncfor = _on_for
 
@@ -170,6 +208,9 @@ class StatementScanner(ExpressionScanner):
                 self.scope.update(dict.fromkeys(filter(None, captured), UNREAD))
                 if isinstance(case.pattern, ast.MatchClass) and isinstance(node.subject, ast.Name):
                     self.scope[node.subject.id] = term("narrowed", subject, UNREAD)
+                for each in ast.walk(case.pattern):
+                    if isinstance(each, ast.MatchValue):
+                        self.read(each.value)
                 if case.guard:
                     self.assume(self.read(case.guard))
                 return self.block(case.body) or True

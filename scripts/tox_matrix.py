@@ -1,0 +1,33 @@
+"""Write the vLLM environments in pyproject.toml, for the releases that its env_list names."""
+
+import re
+from pathlib import Path
+
+from vllm_compat._index import store
+from vllm_compat._index.index import Index
+from vllm_compat._matrix.configs import tox_tables
+from vllm_compat._matrix.environments import environments
+
+PYPROJECT = Path(__file__).parents[1] / "pyproject.toml"
+START, END = "# Written by scripts/tox_matrix.py, from here...\n", "# ...to here.\n"
+
+
+def pyproject(new_release: str | None = None) -> str:
+    before, _, rest = PYPROJECT.read_text(encoding="utf-8").partition(START)
+    pinned = re.findall(r'^    "vllm-([\d.]+)",$', before, re.M)
+    if new_release and new_release not in pinned:
+        last = f'    "vllm-{pinned[-1]}",\n'
+        before = before.replace(last, f'{last}    "vllm-{new_release}",\n')
+        pinned.append(new_release)
+    index = Index.load(store.BUNDLED)
+    tables = tox_tables(
+        environments(index, sum(1 << index.position(release) for release in pinned)),
+        parent=("tool", "tox"),
+        project=("-e", ".", "-e", "examples/torch_backend"),
+        tests=["tests/vllm"],
+    )
+    return f"{before}{START}{tables}{END}{rest.partition(END)[2]}"
+
+
+if __name__ == "__main__":
+    PYPROJECT.write_text(pyproject(), encoding="utf-8")

@@ -1,0 +1,68 @@
+import runpy
+from pathlib import Path
+
+import pytest
+import yaml
+
+from vllm_compat._check.settings import tomllib
+from vllm_compat._matrix.environments import LOCAL_ONLY
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_a_range_gives_each_minors_last_patch_with_its_cutoff(command):
+    matrix = command("matrix", "--vllm", ">=0.19,<0.21", "--format", "json").json
+    assert [each["release"] for each in matrix["include"]] == ["0.19.1", "0.20.2"]
+    assert matrix["include"][0] == {"release": "0.19.1", "python": "3.11", "cutoff": "2026-04-25"}
+
+
+def test_both_forms_parse_and_stay_on_loopback(command):
+    tox = tomllib.loads(command("matrix", "--vllm", "0.20.0,0.35.0", "--python", "3.12").out)
+    assert tox["env_list"] == list(tox["env"]) == ["vllm-0.20.0", "vllm-0.35.0"]
+    assert tox["env_run_base"]["base_python"] == ["python3.12"]
+    assert LOCAL_ONLY.items() <= tox["env_run_base"]["set_env"].items()
+    job = yaml.safe_load(command("matrix", "--vllm", "0.20.0", "--format", "github").out)["jobs"][
+        "test"
+    ]
+    assert job["strategy"]["matrix"]["include"][0]["cutoff"] == "2026-05-04"
+    assert LOCAL_ONLY.items() <= job["env"].items()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--vllm", "0.35.0", "--python", "3.10"], "needs Python"),
+        (["--python", "three"], "not a Python version"),
+        (["--vllm", "0.10.2"], "start at vLLM 0.11.0"),
+        (["--vllm", ">=0.99"], "index add"),
+    ],
+)
+def test_matrix_misuse(command, arguments, cause):
+    result = command("matrix", *arguments)
+    assert result.status == 2 and cause in result.err
+
+
+def test_our_own_matrix_comes_from_the_same_data():
+    script = runpy.run_path(str(ROOT / "scripts/tox_matrix.py"))
+    assert script["pyproject"]() == script["PYPROJECT"].read_text(encoding="utf-8")
+    pinned = tomllib.loads(script["pyproject"]("0.34.0"))["tool"]["tox"]
+    assert pinned["env_list"][-1] == "vllm-0.34.0" and "vllm-0.34.0" in pinned["env"]
+
+
+def test_a_new_release_names_the_shims_that_it_touches(index):
+    changes = runpy.run_path(str(ROOT / "scripts/add_release.py"))["upstream_changes"]
+    found = list(changes(index, index.position("0.24.0")))
+    assert ("scheduler", "Scheduler.schedule gains throttle_prefills=False") in found
+    assert ("expert_mapping", "FusedMoE.make_expert_params_mapping is gone") in found
+    assert list(changes(index, index.position("0.27.1"))) == []
+
+
+def test_shims_retire_once_the_range_has_one_spelling(command):
+    def retired(spec):
+        shims = command("shims", "--vllm", spec, "--format", "json").json["shims"]
+        return {each["name"]: each["instead"] for each in shims if not each["needed"]}
+
+    assert retired(">=0.11") == {}
+    assert retired(">=0.24")["kv_cache_binding"] == "layer.kv_cache = cache"
+    assert "scheduler" in retired(">=0.24,<0.35").keys() - retired(">=0.24").keys()
+    assert "RMSNormGated: can retire" in command("shims", "--vllm", ">=0.24").out
