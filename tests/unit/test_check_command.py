@@ -30,7 +30,7 @@ def found(command, *arguments):
 
 def test_the_text_is_what_the_manual_shows(command, project):
     project({"my_backend/worker.py": "from vllm.utils import get_ip"})
-    result = command("check", "my_backend", "--vllm", ">=0.11")
+    result = command("check", "my_backend", "--vllm", ">=0.11,<0.36")
     report, summary = result.out.rsplit("\n\n", 1)
     assert report in (ROOT / "docs/check.md").read_text("utf-8")
     assert (result.status, summary) == (1, "1 error and 0 warnings in 1 file.\n")

@@ -36,7 +36,7 @@ def register_ops(
     for condition, overlay in (overlays or {}).items():
         if as_gate(condition):
             entries.update(overlay)
-    registry, chosen = _registry(), {}
+    registry, root, chosen = _registry(), _roots()[0], {}
     for name, entry in entries.items():
         if entry is not None:
             override = chosen[name] = _checked(name, entry)
@@ -45,7 +45,7 @@ def register_ops(
                 raise UnsupportedError(f"{name} is already overridden by {rival}.")
     for name, override in chosen.items():
         if name not in registry:
-            _roots()[0].register_oot(override, name=name)
+            root.register_oot(override, name=name)
             on_undo(functools.partial(registry.pop, name, None))
     return chosen
 
