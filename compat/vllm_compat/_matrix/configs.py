@@ -22,9 +22,10 @@ def _install_commands(
             f"--exclude-newer={cutoff}",
             f"--excludes={lean}",
         ],
-        # The project's own requirement would bring back another vLLM, or its GPU packages.
-        ["python", "-c", _WRITE_LINES, own, "vllm"],
-        [*_INSTALL, TORCH, *project, f"--excludes={own}"],
+        [*_INSTALL, TORCH],
+        # The project's own pins would bring back another vLLM or torch, with their GPU packages.
+        ["python", "-c", _WRITE_LINES, own, "vllm", "torch"],
+        [*_INSTALL, *project, f"--excludes={own}"],
     ]
 
 
