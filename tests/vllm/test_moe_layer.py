@@ -4,6 +4,7 @@ import pytest
 import torch
 from torch.testing import assert_close
 from vllm.config import VllmConfig
+from vllm.model_executor.layers.quantization.base_config import QuantizationConfig
 
 from support import moe
 from support.layers import layer_context, on_two_ranks
@@ -173,17 +174,23 @@ class Int8MoE(QuantizedMoEMethod):
         )
 
 
+class Int8Config(QuantizationConfig):
+    # Only loading a checkpoint asks for these.
+    from_config = get_config_filenames = get_min_capability = get_supported_act_dtypes = None
+
+    def get_name(self):
+        return "int8"
+
+    def get_quant_method(self, layer, prefix):
+        return Int8MoE(layer.moe_config)
+
+
 def test_an_int8_method_with_redundant_experts():
-    quantization = types.SimpleNamespace(
-        get_quant_method=lambda layer, prefix: Int8MoE(layer.moe_config),
-        get_name=lambda: "int8",
-        online_quantization_config=None,
-    )
     config = VllmConfig()
     config.parallel_config.enable_eplb = True
     with layer_context(config):
         layer, holder = moe.build(
-            quant_config=quantization, enable_eplb=True, num_redundant_experts=2
+            quant_config=Int8Config(), enable_eplb=True, num_redundant_experts=2
         )
         mapping = make_expert_params_mapping(
             layer,
