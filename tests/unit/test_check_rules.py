@@ -24,6 +24,27 @@ SOURCES = {
             RequestStatus.NO_SUCH_STATUS  # missing-enum-member >=0
             return anything.lora_extra_vocab_size
     """,
+    "a class that is built under a guard, and tested for anywhere": """
+        from vllm.v1.core.sched.scheduler import Scheduler
+        from vllm_compat import vllm_version_matches
+
+        class Old(Scheduler):
+            def log(self):
+                return self.log_stats
+
+        class Always(Scheduler):
+            def log(self):
+                return self.log_stats  # missing-attribute >=0.35
+
+        def choose(other):
+            if isinstance(other, Old | Always) or isinstance(other, (Old, pick())):
+                return other
+            if vllm_version_matches("<0.35"):
+                return Old, pick()
+
+        def pick():
+            return Always
+    """,
     "own attributes": """
         from vllm.config import VllmConfig
         from vllm.v1.core.sched.scheduler import Scheduler

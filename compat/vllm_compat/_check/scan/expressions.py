@@ -30,12 +30,14 @@ class ExpressionScanner:
         self.site = Site(Symbol(module.name), (), frozenset(), 1)
         self.owner: Symbol | None = None
         """The class whose method is being read."""
+        self._is_type_test = False
 
     def place(self, line: int) -> Place:
         return Place(line, self.site)
 
     def mention(self, name: str) -> None:
-        self.module.mentions[name].add(self.site[:2])
+        if not self._is_type_test:  # which runs none of the class's code
+            self.module.mentions[name].add(self.site[:2])
 
     def assume(self, condition: Term, is_true: bool = True) -> None:
         """From here on, the condition has this value."""
@@ -129,11 +131,15 @@ class ExpressionScanner:
                 return UNREAD
             is_plain = not node.args or last_name(node.args[0]) == self.owner.name
             return term("super", self.owner) if is_plain else UNREAD
+        self._is_type_test = False
         function = self.read(node.func)
-        arguments, is_partial = [], False
+        arguments: list[Argument] = []
+        is_partial = False
         for each in node.args:
             is_partial |= isinstance(each, ast.Starred)
+            self._is_type_test = spelling in ("isinstance", "issubclass") and bool(arguments)
             value = self.read(each)
+            self._is_type_test = False
             if not is_partial:
                 arguments.append(Argument(None, value, _spelling(each), each.lineno))
         kept = [each.value for each in arguments[:_KEPT_ARGUMENTS]]
