@@ -1,5 +1,6 @@
 """The pytest plugin. It does nothing until a test asks, and never imports vLLM."""
 
+import sys
 from collections.abc import Iterator
 
 import pytest
@@ -38,5 +39,9 @@ def restore_vllm() -> Iterator[None]:
     """After the test, take back the patches and registrations that it made through vllm-compat."""
     from ._core.journal import undoing
 
+    had_plugins = getattr(sys.modules.get("vllm.plugins"), "plugins_loaded", False)
     with undoing():
         yield
+    if not had_plugins and "vllm.plugins" in sys.modules:
+        # vLLM runs its plugins once, and their work is now undone. The next engine needs it.
+        vars(sys.modules["vllm.plugins"])["plugins_loaded"] = False

@@ -17,6 +17,7 @@ def test_it_is_caught_on_the_bad_release_only(command, case):
     result = command("check", CASES / case["file"], "--vllm", releases, "--format", "json")
     findings = result.json["findings"]
     assert all(finding["releases"] == [case["bad"]] for finding in findings)
+    assert all(finding["remedy"] for finding in findings)
     lines = {case["line"], *case.get("alt_lines", [])}
     assert any(each["line"] in lines and case["symbol"] in each["message"] for each in findings)
 

@@ -45,6 +45,42 @@ SOURCES = {
         def pick():
             return Always
     """,
+    "the library's own names": """
+        from vllm.config import SchedulerConfig
+        from vllm.model_executor.layers.layernorm import RMSNorm
+        from vllm_compat import Scheduler, getattr_first, moves, register_ops
+        from vllm_compat import Schedular  # missing-name >=0
+        from vllm_compat.moves import no_such_move  # missing-name >=0
+
+        class Mine(Scheduler):
+            def resumed(self):
+                cached = super().schedule().scheduled_cached_reqs
+                return cached.resumed_from_preemption  # missing-attribute >=0.14
+
+        def read(config: SchedulerConfig):
+            getattr_first(config, "max_num_partial_prefills")  # missing-attribute >=0.27
+            getattr_first(config, "max_num_partial_prefills", "max_num_seqs")
+            getattr_first(config, "max_num_partial_prefills", default=1)
+
+        class Norm(RMSNorm): ...
+
+        register_ops({"SiluAndMul": Norm})  # dead-registration >=0
+    """,
+    "overlays": """
+        from vllm_compat import register_ops
+
+        def old():
+            from vllm.model_executor.layers.fused_moe import SharedFusedMoE
+
+        def new():
+            from vllm.v1.worker.worker_base import CompilationTimes
+
+        def too_early():
+            from vllm.v1.worker.worker_base import CompilationTimes  # missing-name >=0.19,<0.20
+
+        register_ops({}, overlays={">=0.19,<0.20": {"A": old(), "B": too_early()}})
+        register_ops({"A": new()}, when=">=0.20")
+    """,
     "own attributes": """
         from vllm.config import VllmConfig
         from vllm.v1.core.sched.scheduler import Scheduler

@@ -90,3 +90,9 @@ def test_source_trees_are_queried_like_releases(command, tmp_path, small_package
     assert differences(command, "1.0", tmp_path)["vllm.a:f"]["change"] == "removed"
     check_out("def broken(")
     assert "Can't parse vllm/b.py" in command("diff", "1.0", tmp_path).err
+
+
+def test_a_later_alias_is_not_a_second_life(command):
+    symbols = command("history", "RMSNorm.forward_native", "--format", "json").json["symbols"]
+    addresses = [each["address"] for each in symbols]
+    assert addresses.count("vllm.model_executor.layers.layernorm:RMSNorm.forward_native") == 1

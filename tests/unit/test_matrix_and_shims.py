@@ -33,6 +33,7 @@ def test_both_forms_parse_and_stay_on_loopback(command):
     [
         (["--vllm", "0.35.0", "--python", "3.10"], "needs Python"),
         (["--python", "three"], "not a Python version"),
+        (["--extra", "a b"], "not the name of an extra"),
         (["--vllm", "0.10.2"], "start at vLLM 0.11.0"),
         (["--vllm", ">=0.99"], "index add"),
     ],
@@ -66,3 +67,12 @@ def test_shims_retire_once_the_range_has_one_spelling(command):
     assert retired(">=0.24")["kv_cache_binding"] == "layer.kv_cache = cache"
     assert "scheduler" in retired(">=0.24,<0.35").keys() - retired(">=0.24").keys()
     assert "RMSNormGated: can retire" in command("shims", "--vllm", ">=0.24").out
+
+
+def test_the_projects_range_and_extras(command, write_modules, monkeypatch):
+    settings = {"pyproject.toml": "[tool.vllm-compat]\nvllm = '>=0.34,<0.36'"}
+    monkeypatch.chdir(write_modules(settings))
+    assert command("shims", "--format", "json").json["releases"] == ["0.34.0", "0.35.0"]
+    tox = tomllib.loads(command("matrix", "--extra", "test", "--extra", "cpu").out)
+    assert tox["env_list"] == ["vllm-0.34.0", "vllm-0.35.0"]
+    assert ".[test,cpu]" in tox["env_run_base"]["commands_pre"][-1]

@@ -8,9 +8,11 @@ from vllm.model_executor.layers.linear import ReplicatedLinear
 from vllm.model_executor.layers.rotary_embedding.base import RotaryEmbedding
 
 from support.docs import run_examples
+from support.engine import generate, start, tokens
 from support.layers import layer_context
 from support.releases import release_in
-from vllm_compat import UnsupportedError, UsageError, register_ops
+from vllm_compat import UnsupportedError, UsageError, import_first, register_ops
+from vllm_compat._core.journal import undoing
 
 
 class MyNorm(RMSNorm):
@@ -32,6 +34,39 @@ def test_vllm_builds_the_overrides():
     assert linear.weight.shape == (2, 4)
     with pytest.raises(UnsupportedError, match=r"already overridden by .*MyNorm"):
         register_ops({"RMSNorm": type("Other", (RMSNorm,), {})})
+
+
+@pytest.mark.parametrize("architecture", ["llama", "qwen3"])
+def test_a_norm_runs_whichever_code_builds_the_model(models, architecture):
+    calls = []
+
+    class Counting(RMSNorm):
+        def forward_oot(self, *args):
+            calls.append(self)
+            return self.forward_native(*args)
+
+    os.environ["VLLM_ENABLE_V1_MULTIPROCESSING"] = "0"
+    register_ops({"RMSNorm": Counting})
+    llm = start(models.path(architecture), async_scheduling=False)
+    assert tokens(generate(llm)) == models.expected(architecture)
+    [model] = llm.apply_model(lambda model: model)
+    assert set(calls) == {each for each in model.modules() if isinstance(each, RMSNorm)} != set()
+
+
+def test_an_override_reaches_vllms_wrapper_unless_that_has_its_own():
+    address = "vllm.model_executor.models.transformers.fusers.rms_norm:TPAwareRMSNorm"
+    with undoing():
+        register_ops({"RMSNorm": type("Undone", (RMSNorm,), {})})
+        wrapper = import_first(address, default=None)
+    assert (wrapper is not None) == release_in(">=0.25")
+    if wrapper is not None:
+        register_ops({"RMSNorm": MyNorm})
+        with layer_context():
+            assert wrapper(4)(torch.zeros(1, 4)).tolist() == [[1] * 4]
+            with undoing():
+                own = register_ops({"TPAwareRMSNorm": type("Own", (wrapper,), {})})
+                assert [type(wrapper(4))] == list(own.values())
+            assert isinstance(wrapper(4), MyNorm)
 
 
 def test_a_wrong_entry_raises_and_registers_nothing():

@@ -16,6 +16,12 @@ _MOST_CHANGES = 4
 _SIGNATURE_CODES = ("call-mismatch", "shifted-argument", "override-mismatch", "patch-mismatch")
 _WHOLE_SIGNATURE = ("surplus", "shifted")
 _REMEDIES = {
+    "missing-module": "No successor is known. Do without it, or guard it with has_module().",
+    "missing-name": "No successor is known. Do without it, or guard it with has_attribute().",
+    "missing-env-var": "Do without it, or guard it with has_attribute(envs, name).",
+    "missing-enum-member": "Do without it, or guard it with has_field().",
+    "not-a-class": "Derive from, or test for, the class that the function returns.",
+    "changed-shape": "Accept both shapes, or branch with vllm_version_matches().",
     "call-mismatch": "Call it through vllm_compat.adapt_call().",
     "shifted-argument": "Pass the arguments by keyword, and declare them in vLLM's order.",
     "override-mismatch": "Take what vLLM passes, or put @vllm_compat.adapt_override on the method.",
@@ -50,6 +56,8 @@ class Adviser:
         """What changed upstream, and the remedy."""
         subject, position = problem.subject, releases.bit_length() - 1
         remedy = _REMEDIES.get(problem.code, "")
+        if problem.message.startswith("vllm_compat"):
+            return "", "Correct the name. vllm_compat.resolve() reaches any moved name of vLLM's."
         if subject is None or not is_vllm(subject.module) or subject == UNKNOWN:
             return "", remedy
         if (

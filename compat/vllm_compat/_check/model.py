@@ -86,7 +86,9 @@ class Model(Api):
 
     def lookup(self, module: str, name: str, for_typing: bool) -> Symbol | None:
         if module == f"{SHIMS}.moves":
-            return self.moved(Symbol.parse(ROWS[name])) if name in ROWS else UNKNOWN
+            if name in ROWS:
+                return self.moved(Symbol.parse(ROWS[name]))
+            return UNKNOWN if name.startswith("__") else None
         if module == SHIMS:
             return Symbol(f"{SHIMS}.moves") if name == "moves" else Symbol(module, name)
         if module not in self.modules:
@@ -271,6 +273,11 @@ class Model(Api):
                 views = {"values": owner.items[1], "items": builtin("tuple", *owner.items)}
                 if function.args[1] in views:
                     return builtin("Iterable", views[function.args[1]])
+            adapter = owner and self.member_of(owner, function.args[1])
+            if adapter and adapter.module == SHIMS:  # it takes other arguments, for the same result
+                shim = Value("super", Symbol(SHIMS, adapter.name.partition(".")[0]))
+                adapted = self.member_of(shim, function.args[1])
+                return self.result_of(adapted) if adapted else None
             return None
         symbol = callee.symbol
         if callee.kind not in ("ref", "method"):

@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Callable
+from pathlib import Path
 
 from .._core.errors import UsageError
 from .._core.ranges import in_range, parse_range
@@ -27,6 +28,13 @@ def with_source(index: Index, source: str) -> tuple[Index, int]:
 
 def is_range(text: str) -> bool:
     return any(mark in text for mark in "<>=~*")
+
+
+def stated_range(given: str | None) -> str | None:
+    """The option if it is given, or else the range of the project in this folder."""
+    from .._check.settings import read_settings
+
+    return read_settings(Path()).vllm if given is None else given
 
 
 def chosen_releases(index: Index, text: str | None) -> int:

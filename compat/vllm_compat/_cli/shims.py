@@ -5,20 +5,20 @@ import argparse
 from .._index.index import Index
 from .._shims.catalogue import SHIMS
 from .._shims.retiring import plain_spelling, shapes_on
-from .options import AddParser, chosen_releases
+from .options import AddParser, chosen_releases, stated_range
 from .output import add_format_option, print_json, print_line
 
 
 def add_parser(add: AddParser) -> None:
     parser = add("shims", help="the shims, and which of them a range no longer needs")
-    parser.add_argument("--vllm", default=">=0.11", help="a release, a list or a range")
+    parser.add_argument("--vllm", help="a release, a list or a range; by default the project's")
     add_format_option(parser)
     parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> int:
     index = Index.load()
-    releases = index.names(chosen_releases(index, options.vllm))
+    releases = index.names(chosen_releases(index, stated_range(options.vllm) or ">=0.11"))
     rows = [
         (shim, shapes_on(shim, releases), plain_spelling(shim, releases)) for shim in SHIMS.values()
     ]

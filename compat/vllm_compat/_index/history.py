@@ -44,7 +44,16 @@ def histories(index: Index, name: str) -> list[History]:
         hint = f" Did you mean {', '.join(close)}?" if close else ""
         known = index.describe(index.everywhere)
         raise UsageError(f"No vLLM release from {known} has {name!r}.{hint}")
-    return sorted(lives, key=lambda life: (-life.releases, life.address))
+    lives.sort(key=lambda life: (-life.releases, life.address))
+    # An alias that came later leads to a part of the same life.
+    return [
+        life
+        for number, life in enumerate(lives)
+        if not any(
+            other.address == life.address and not life.releases & ~other.releases
+            for other in lives[:number]
+        )
+    ]
 
 
 def _contains(whole: Lineage, part: Lineage) -> bool:

@@ -43,7 +43,7 @@ def tox_tables(
     environments: Sequence[Environment],
     *,
     parent: tuple[str, ...] = (),
-    project: Sequence[str] = ("-e", "."),
+    project: Sequence[str],
     tests: Sequence[str] = (),
 ) -> str:
     """The base of all environments, and one for each release. `parent` is the enclosing table."""
@@ -79,16 +79,17 @@ def tox_tables(
     return "\n".join(lines) + "\n"
 
 
-def tox_file(environments: Sequence[Environment]) -> str:
+def tox_file(environments: Sequence[Environment], project: Sequence[str]) -> str:
     names = "".join(f'    "vllm-{each.release}",\n' for each in environments)
     head = f'requires = ["tox>=4.40", "tox-uv>=1.29"]\nenv_list = [\n{names}]\n'
-    return f"# tox.toml, from `vllm-compat matrix`.\n{head}\n{tox_tables(environments)}"
+    tables = tox_tables(environments, project=project)
+    return f"# tox.toml, from `vllm-compat matrix`.\n{head}\n{tables}"
 
 
-def github_workflow(environments: Sequence[Environment]) -> str:
-    commands = _install_commands("$RUNNER_TEMP", "$RELEASE", "$CUTOFF", ("-e", "."))
+def github_workflow(environments: Sequence[Environment], project: Sequence[str]) -> str:
+    commands = _install_commands("$RUNNER_TEMP", "$RELEASE", "$CUTOFF", project)
     shell = [
-        " ".join(f'"{word}"' if set(word) & set(" $") else word for word in command)
+        " ".join(f'"{word}"' if set(word) & set(" $[") else word for word in command)
         for command in commands
     ]
     lines = [

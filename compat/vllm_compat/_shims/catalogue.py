@@ -232,7 +232,8 @@ SHIMS = {shim.name: shim for shim in (
         "ops",
         exports=("register_ops",),
         upstream=("vllm.model_executor.custom_op:CustomOp.register_oot",
-                  "vllm.model_executor.custom_op:op_registry_oot"),
+                  "vllm.model_executor.custom_op:op_registry_oot",
+                  "vllm.model_executor.models.transformers.fusers.rms_norm:TPAwareRMSNorm"),
         remedy="Call vllm_compat.register_ops(), which refuses a name that vLLM lacks.",
         shapes=(
             Shape("custom_op", "<0.15", "bridged", "`CustomOp` holds the registry"),

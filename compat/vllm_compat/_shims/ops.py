@@ -11,6 +11,7 @@ from .._core.journal import on_undo
 from .._core.probes import import_first
 from .._core.version import installed_label
 from .catalogue import decide
+from .op_wrappers import carry_over, is_carried_over
 
 Overrides = Mapping[str, "type | str | None"]
 _MODULE = "vllm.model_executor.custom_op"
@@ -40,13 +41,17 @@ def register_ops(
     for name, entry in entries.items():
         if entry is not None:
             override = chosen[name] = _checked(name, entry)
-            if registry.get(name, override) is not override:
-                rival = f"{registry[name].__module__}.{registry[name].__qualname__}"
-                raise UnsupportedError(f"{name} is already overridden by {rival}.")
+            rival = registry.get(name, override)
+            if rival is not override and not is_carried_over(rival):
+                theirs, ours = (f"{c.__module__}.{c.__qualname__}" for c in (rival, override))
+                raise UnsupportedError(f"{name} is already overridden by {theirs}, not {ours}.")
     for name, override in chosen.items():
-        if name not in registry:
+        if registry.get(name) is not override:
+            if name in registry:
+                on_undo(functools.partial(registry.__setitem__, name, registry.pop(name)))
             root.register_oot(override, name=name)
             on_undo(functools.partial(registry.pop, name, None))
+            carry_over(name, override, registry)
     return chosen
 
 

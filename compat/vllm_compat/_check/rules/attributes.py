@@ -36,6 +36,11 @@ def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
     for owner, key, _, place in module.indexings:
         if name := text_of(key):
             yield Question([place], functools.partial(_read_by_key, project, owner, name))
+    for call in module.calls:
+        if call.spelling.endswith("getattr_first") and not call.keywords and not call.is_partial:
+            terms = [each.value for each in call.positional]
+            if len(terms) > 1:
+                yield Question([call.place], functools.partial(_read_first, project, *terms))
     for use, places in module.attributes.items():
         owner, name = use.args
         if owner.op == "super":
@@ -47,6 +52,13 @@ def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
             ]
         if not name.startswith("__"):
             yield Question(places, functools.partial(_read, project, owner, name))
+
+
+def _read_first(project: Project, owner: Term, *names: Term) -> Iterator[Problem]:
+    texts = map(text_of, names)
+    problems = [next(_read(project, owner, text), None) if text else None for text in texts]
+    if all(problems) and problems[0]:
+        yield problems[0]
 
 
 def _read_by_key(project: Project, owner: Term, name: str) -> Iterator[Problem]:

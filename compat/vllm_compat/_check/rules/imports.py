@@ -4,14 +4,17 @@ import builtins
 import functools
 from collections.abc import Iterator
 
+from ... import __all__ as _exported
 from ..._index.names import Symbol, is_vllm
 from ..._moved.rows import ROWS
 from ..findings import ERROR, WARNING, Problem
-from ..model import Value
+from ..model import SHIMS, Value
 from ..project import Project
 from ..terms import text_of
 from ..uses import ScannedModule
 from .common import Question
+
+_PUBLIC = {*_exported, "moves", "pytest_plugin"}
 
 
 def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
@@ -37,7 +40,10 @@ def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
 
 
 def _imported(project: Project, address: Symbol) -> Iterator[Problem]:
-    if project.module(address.module) is None:
+    if address.module == SHIMS:
+        if address.name and not address.name.startswith("_") and address.name not in _PUBLIC:
+            yield Problem("missing-name", ERROR, address.name, f"{SHIMS} has no {address.name}.")
+    elif project.module(address.module) is None:
         if not address.name:  # its names are missing for the same cause
             message = f"The module {address.module} doesn't exist."
             yield Problem("missing-module", ERROR, address.module, message, address)
@@ -81,7 +87,7 @@ def _resolved(project: Project, address: Symbol) -> Iterator[Problem]:
 
 def missing_name(project: Project, address: Symbol) -> Problem:
     module, name = address
-    if module == "vllm_compat.moves":
+    if module == "vllm_compat.moves" and name in ROWS:
         message = f"{name} exists at no address."
         return Problem("missing-name", ERROR, name, message, Symbol.parse(ROWS[name]))
     if module == "vllm.envs":

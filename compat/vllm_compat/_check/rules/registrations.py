@@ -80,3 +80,6 @@ def _registered(project: Project, name: str | None, cls: Term, severity: str) ->
             hint = f" It derives from {nearest[0]}." if nearest else ""
             message = f"vLLM has no op named {name}, so {label(found.symbol)} is never used.{hint}"
             yield Problem("dead-registration", severity, name, message)
+        elif severity == ERROR:
+            message = f"{label(found.symbol)} doesn't derive from {name}, so it can't override it."
+            yield Problem("dead-registration", severity, name, message)

@@ -31,6 +31,7 @@ class ExpressionScanner:
         self.owner: Symbol | None = None
         """The class whose method is being read."""
         self._is_type_test = False
+        self._overlays: ast.expr | None = None
 
     def place(self, line: int) -> Place:
         return Place(line, self.site)
@@ -131,6 +132,17 @@ class ExpressionScanner:
                 return UNREAD
             is_plain = not node.args or last_name(node.args[0]) == self.owner.name
             return term("super", self.owner) if is_plain else UNREAD
+        if not spelling.endswith("register_ops"):
+            return self._read_call(node, spelling, decorated)
+        with self.apart():
+            for keyword in node.keywords:
+                if keyword.arg == "when":
+                    self.assume(term("when", self.read(keyword.value)))
+                elif keyword.arg == "overlays":
+                    self._overlays = keyword.value
+            return self._read_call(node, spelling, decorated)
+
+    def _read_call(self, node: ast.Call, spelling: str, decorated: Term | None) -> Term:
         self._is_type_test = False
         function = self.read(node.func)
         arguments: list[Argument] = []
@@ -255,7 +267,9 @@ class ExpressionScanner:
         pairs = []
         for key_node, value in zip(node.keys, node.values, strict=True):
             key, site = self.read(key_node) if key_node else UNREAD, self.site
-            if key.op == "const" and _DISPATCH_KEY.fullmatch(repr(key.args[0])):
+            if node is self._overlays:
+                self.assume(term("when", key))
+            elif key.op == "const" and _DISPATCH_KEY.fullmatch(repr(key.args[0])):
                 self.assume(OPAQUE)
             pairs.append((key, self.read(value)))
             self.site = site

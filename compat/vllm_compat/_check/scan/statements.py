@@ -131,7 +131,7 @@ class StatementScanner(ExpressionScanner):
         while module and not address.name:
             self.mention(module)
             module = module.rpartition(".")[0]
-        if is_vllm(address.module) or address.module == "vllm_compat.moves":
+        if is_vllm(address.module) or address.module in ("vllm_compat", "vllm_compat.moves"):
             self.module.imports.append((imported, self.place(line)))
             if self._attempts is not None:
                 self._attempts.append(term("works", imported))
