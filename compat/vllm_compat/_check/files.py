@@ -166,11 +166,19 @@ def read_module(file: SourceFile, name: str) -> ScannedModule:
 
 def _refuse_deep_nesting(tree: ast.Module) -> None:
     level: list[ast.AST] = [tree]
-    for _ in range(DEEPEST_NESTING):
-        level = [child for node in level for child in ast.iter_child_nodes(node)]
+    for room in range(DEEPEST_NESTING, 0, -1):
+        deep = (node for node in level if not _is_shorter(node, room // 2))
+        level = [child for node in deep for child in ast.iter_child_nodes(node)]
         if not level:
             return
     raise RecursionError
+
+
+def _is_shorter(node: ast.AST, columns: int) -> bool:
+    """Each level of nesting takes a character or more, so a short line needs no walk."""
+    if not isinstance(node, ast.expr | ast.stmt) or node.lineno != node.end_lineno:
+        return False
+    return (node.end_col_offset or 0) - node.col_offset + 2 < columns
 
 
 def _ignored_lines(source: bytes) -> dict[int, frozenset[str]]:

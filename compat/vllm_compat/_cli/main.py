@@ -45,3 +45,5 @@ def run() -> None:
     except BrokenPipeError:  # as under `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(BROKEN_PIPE)
+    finally:
+        gc.freeze()  # or Python walks them all on its way out

@@ -21,13 +21,17 @@ class Lineages:
             self._backward.append(defaultdict(list))
             for old, new in moves.items():
                 self._backward[-1][new].append(old)
+        self._ever_moved = {each for m in self._forward for move in m.items() for each in move}
         self._later: dict[int | None, list[int]] = defaultdict(list)
         for position, previous in enumerate(self.index.previous):
             self._later[previous].append(position)
         self._defined: dict[Symbol, int] = {}
+        self._of: dict[Symbol, list[Lineage]] = {}
 
     def of(self, address: Symbol) -> list[Lineage]:
         """Each definition that a module, or a module's top-level name, has led to. Latest first."""
+        if address in self._of:
+            return self._of[address]
         api, found = self.api, list[Lineage]()
         for mask, origin in reversed(
             list(api.across(self.index.everywhere, lambda: api.find(address)))
@@ -36,10 +40,13 @@ class Lineages:
                 continue
             while mask := mask & ~_union([each.get(origin, 0) for each in found]):
                 found.append(self.trace(origin, mask.bit_length() - 1))
+        self._of[address] = found
         return found
 
     def trace(self, definition: Symbol, start: int) -> Lineage:
         """Follow the moves, in both directions, of what is defined there in one release."""
+        if definition not in self._ever_moved:
+            return {definition: self.defined(definition) | 1 << start}
         lineage: Lineage = {definition: 1 << start}
         pending, seen = [(start, [definition])], {start}
         while pending:

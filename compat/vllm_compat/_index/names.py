@@ -1,5 +1,6 @@
 """Follow a name through imports, star imports and aliases to its definition."""
 
+import functools
 from typing import Any, NamedTuple
 
 from .facts import MODULES
@@ -32,6 +33,7 @@ UNKNOWN = Symbol("?")
 """Something that may well exist, but can't be read from the source."""
 
 
+@functools.cache
 def is_vllm(module: str) -> bool:
     return module == "vllm" or module.startswith("vllm.")
 
@@ -44,11 +46,10 @@ class Names(Reader):
         return is_vllm(module)
 
     def about(self, symbol: Symbol, field: str) -> Any:
-        if not self.covers(symbol.module):
+        module, name = symbol
+        if not is_vllm(module):
             return None
-        if symbol.name:
-            return self.fact(symbol.module, symbol.name, field)
-        return self.fact(MODULES, symbol.module, field)
+        return self.fact(module, name, field) if name else self.fact(MODULES, module, field)
 
     def kind(self, symbol: Symbol) -> str | None:
         """ "module", "class", "def" or "var"; None for what is outside the index."""

@@ -119,10 +119,19 @@ def _platform_hooks(project: Project, cls: Symbol) -> Iterator[Problem | None]:
 
 def _hooks_reached(project: Project) -> dict[str, Symbol]:
     hooks = {}
-    for module in project.modules.values():
-        for function in {
-            call.function for call in module.calls if call.function.op in ("global", "import")
-        }:
-            if found := callee(project, function):
-                hooks.update(dict.fromkeys(project.about(found[0], "platform") or (), found[0]))
+    for function in project.remember(_functions_that_call_hooks):
+        if found := callee(project, function):
+            hooks.update(dict.fromkeys(project.about(found[0], "platform") or (), found[0]))
     return hooks
+
+
+def _functions_that_call_hooks(project: Project) -> list[Term]:
+    """On any release, so that the backend's calls are searched only once."""
+
+    def calls_one(function: Term) -> bool:
+        found = callee(project, function)
+        return bool(found and project.about(found[0], "platform"))
+
+    called = (call.function for module in project.modules.values() for call in module.calls)
+    named = dict.fromkeys(each for each in called if each.op in ("global", "import"))
+    return [each for each in named if project.where(functools.partial(calls_one, each))]

@@ -53,11 +53,16 @@ def is_registered(project: Project, cls: Symbol) -> bool:
 
 
 def _registered_classes(project: Project) -> set[Symbol]:
+    values = map(project.value, project.remember(_registered_terms))
+    return {found.symbol for found in values if found and found.kind == "ref"}
+
+
+def _registered_terms(project: Project) -> list[Term]:
     """With the classes that are patched into a module in place of vLLM's."""
     terms = [each[1] for module in project.modules.values() for each in _registrations(module)]
     for name, stores in project.stores.items():
         terms += [store.value for store in stores if name[0].isupper() and store.owner.op != "self"]
-    return {found.symbol for found in map(project.value, terms) if found and found.kind == "ref"}
+    return terms
 
 
 def _registered(project: Project, name: str | None, cls: Term, severity: str) -> Iterator[Problem]:

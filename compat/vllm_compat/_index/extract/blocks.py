@@ -14,12 +14,15 @@ class Branch(NamedTuple):
 
 
 Path = tuple[Branch, ...]
+_COMMONEST_WITHOUT_BLOCKS = {ast.Assign, ast.AnnAssign, ast.Expr, ast.Return, ast.Assert, ast.Raise}
 
 
 def statements(body: list[ast.stmt], path: Path = ()) -> Iterator[tuple[ast.stmt, Path]]:
     """Each statement of a scope, including those in blocks, but not in nested scopes."""
     for statement in body:
         yield statement, path
+        if type(statement) in _COMMONEST_WITHOUT_BLOCKS:
+            continue
         first, other = (*path, Branch(statement, True)), (*path, Branch(statement, False))
         if isinstance(statement, ast.If):
             if not _is_main_guard(statement.test):
