@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 # Their whole behaviour follows from the settings. Any other router has logic of its own.
 _PLAIN_ROUTERS = {"FusedTopKRouter", "FusedTopKBiasRouter", "GroupedTopKRouter"}
-_PLAIN_ROUTERS |= {"CustomRoutingRouter", "CPURouter"}
+_PLAIN_ROUTERS |= {"CustomRoutingRouter", "CPURouter", "FusedMoERouterImpl"}
 # Rare settings that change the result. Each is off when it is None or False.
 _OPTIONS = (
     *("apply_router_weight_on_input", "has_bias", "swiglu_limit", "swiglu_alpha", "swiglu_beta"),
