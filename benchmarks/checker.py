@@ -18,7 +18,7 @@ from vllm_compat._index.wheels import PackageIndex
 
 BACKEND = "vllm-ascend==0.19.1rc1"
 OLD, NEW = "0.19.1", "0.20.0"
-ROUNDS = 3
+ROUNDS = 5
 SMALL_FILE = Path(__file__).parents[1] / "tests/unit/cases/counting_scheduler.py"
 # What the upgrade breaks, read from the two sources: a file, and a word of the message.
 KNOWN_BREAKS = [
@@ -41,19 +41,16 @@ class Cost(NamedTuple):
     mebibytes: float
 
 
-def measure(*command: str | Path, folder: Path, rounds: int = ROUNDS) -> Cost:
-    costs = []
-    for _ in range(rounds):
-        started = time.perf_counter()
-        process = subprocess.Popen(
-            command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        if os.waitstatus_to_exitcode(status) not in (0, 1):
-            sys.exit(f"{command} failed.")
-        cpu = usage.ru_utime + usage.ru_stime
-        costs.append(Cost(cpu, time.perf_counter() - started, usage.ru_maxrss / 1024))
-    return min(costs)
+def measure(command: list[str | Path], folder: Path) -> Cost:
+    started = time.perf_counter()
+    process = subprocess.Popen(
+        command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
+    _, status, usage = os.wait4(process.pid, 0)
+    if os.waitstatus_to_exitcode(status) not in (0, 1):
+        sys.exit(f"{command} failed.")
+    cpu = usage.ru_utime + usage.ru_stime
+    return Cost(cpu, time.perf_counter() - started, usage.ru_maxrss / 1024)
 
 
 def download(folder: Path) -> None:
@@ -89,18 +86,27 @@ def main(folder: Path) -> None:
     os.environ["MYPYPATH"] = "upstream"
     mypy = ["mypy", "--cache-dir=/dev/null", "--ignore-missing-imports", "--follow-imports=silent"]
     ty = ["ty", "check", "--extra-search-path=upstream"]
-    costs = {
-        "ty, one release": measure(*ty, "vllm_ascend", folder=folder),
-        "mypy, one release": measure(*mypy, "-p", "vllm_ascend", folder=folder, rounds=1),
-        "check, all releases": measure(*check, "vllm_ascend", folder=folder),
-        "check, ten times the code": measure(*check, "tenfold", folder=folder, rounds=1),
-        "check, one small file": measure(*check, SMALL_FILE, "--vllm=>=0", folder=folder),
-        "history": measure("vllm-compat", "history", "Scheduler.schedule", folder=folder),
+    commands = {
+        "ty, one release": [*ty, "vllm_ascend"],
+        "check, all releases": [*check, "vllm_ascend"],
+        "check, ten times the code": [*check, "tenfold"],
+        "check, one small file": [*check, SMALL_FILE, "--vllm=>=0"],
+        "history": ["vllm-compat", "history", "Scheduler.schedule"],
+        "mypy, one release": [*mypy, "-p", "vllm_ascend"],
     }
-    for name, cost in costs.items():
-        ratio = cost.cpu / costs["ty, one release"].cpu
-        times = f"{cost.cpu:6.1f} s CPU{ratio:6.2f} of ty{cost.wall:6.1f} s"
-        print(f"{name:<28}{times}{cost.mebibytes:6.0f} MiB")
+    # The commands take turns, so that a slow spell of the machine falls on all of them.
+    rounds = [
+        {name: measure(command, folder) for name, command in commands.items()}
+        for _ in range(ROUNDS)
+    ]
+    best = {name: min(each[name] for each in rounds) for name in commands}
+    for name, cost in best.items():
+        ratio = cost.cpu / best["ty, one release"].cpu
+        ratios = [each[name].cpu / each["ty, one release"].cpu for each in rounds]
+        print(
+            f"{name:<28}{cost.cpu:6.1f} s CPU{cost.wall:6.1f} s{cost.mebibytes:6.0f} MiB"
+            f"{ratio:7.2f} of ty ({min(ratios):.2f} to {max(ratios):.2f} in single rounds)"
+        )
 
 
 if __name__ == "__main__":
