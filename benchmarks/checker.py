@@ -86,7 +86,7 @@ def main(folder: Path) -> None:
     os.environ["MYPYPATH"] = "upstream"
     mypy = ["mypy", "--cache-dir=/dev/null", "--ignore-missing-imports", "--follow-imports=silent"]
     ty = ["ty", "check", "--extra-search-path=upstream"]
-    commands = {
+    commands: dict[str, list[str | Path]] = {
         "ty, one release": [*ty, "vllm_ascend"],
         "check, all releases": [*check, "vllm_ascend"],
         "check, ten times the code": [*check, "tenfold"],
