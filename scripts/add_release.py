@@ -13,7 +13,7 @@ from vllm_compat._index.changes import Form, differences, form_of
 from vllm_compat._index.index import Index
 from vllm_compat._index.lineage import Lineages, home_at
 from vllm_compat._index.names import UNKNOWN, Symbol
-from vllm_compat._shims.catalogue import SHIMS
+from vllm_compat._shims.registry import SHIMS
 
 SCRIPTS = Path(__file__).parent
 

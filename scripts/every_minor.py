@@ -18,7 +18,7 @@ from packaging.version import Version
 from vllm_compat._index import store
 from vllm_compat._index.index import Index
 from vllm_compat._matrix.environments import last_patches
-from vllm_compat._shims.catalogue import SHIMS
+from vllm_compat._shims.registry import SHIMS
 
 ROOT = Path(__file__).parents[1]
 RESULTS = Path(__file__).with_name("release_results.json")
@@ -45,7 +45,7 @@ def page() -> str:
     rows = [["", *results], ["---"] * (len(results) + 1)]
     for name, shim in SHIMS.items():
         states = (result["shims"].get(name, "?") for result in results.values())
-        rows.append([f"`{shim.exports[0]}`", *(state[0].upper() for state in states)])
+        rows.append([f"`{shim.title}`", *(state[0].upper() for state in states)])
     rows.append(["Tests passed", *(str(result["passed"]) for result in results.values())])
     rows.append(["Tests failed", *(str(len(result["failed"])) for result in results.values())])
     table = "".join(f"| {' | '.join(row)} |\n" for row in rows)

@@ -11,9 +11,9 @@ ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
-def test_the_shim_table_is_current():
-    script = runpy.run_path(str(ROOT / "scripts/shim_table.py"))
-    assert script["page"]() == script["PAGE"].read_text(encoding="utf-8")
+def test_what_is_generated_from_the_specs_is_current():
+    files = runpy.run_path(str(ROOT / "scripts/from_specs.py"))["files"]()
+    assert files == {path: path.read_text(encoding="utf-8") for path in files}
 
 
 def test_every_code_is_documented():

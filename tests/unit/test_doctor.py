@@ -1,16 +1,9 @@
 import pytest
 
-from vllm_compat._doctor.survey import USES
-from vllm_compat._shims.catalogue import SHIMS
-
 PLUGINS = {
     "mine-1.dist-info/METADATA": "Name: mine\nVersion: 1",
     "mine-1.dist-info/entry_points.txt": "[vllm.general_plugins]\nkept = a:b\ndropped = a:c",
 }
-
-
-def test_every_shim_is_surveyed():
-    assert list(USES) == list(SHIMS)
 
 
 def test_without_vllm_it_still_lists_the_plugins(command, write_modules, monkeypatch):

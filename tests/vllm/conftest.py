@@ -6,6 +6,7 @@ vLLM is imported once, here, and what a test registers, patches or starts ends w
 import contextlib
 import multiprocessing
 import os
+import re
 import signal
 import traceback
 
@@ -26,7 +27,10 @@ pytest.register_assert_rewrite("support")
 import vllm.entrypoints.llm  # noqa: E402
 import vllm.v1.engine.core  # noqa: E402, F401
 
+from support.comparison import cells_of  # noqa: E402
 from support.models import TinyModels  # noqa: E402
+from support.releases import release_in  # noqa: E402
+from vllm_compat import UnsupportedError  # noqa: E402
 
 TIMEOUT_SECONDS = int(os.getenv("TEST_TIMEOUT_SECONDS", "600"))
 
@@ -34,6 +38,24 @@ TIMEOUT_SECONDS = int(os.getenv("TEST_TIMEOUT_SECONDS", "600"))
 @pytest.fixture(scope="session")
 def models(tmp_path_factory):
     return TinyModels(tmp_path_factory.mktemp("models"))
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "compares(cells): see support/comparison.py")
+
+
+def pytest_collection_modifyitems(config, items):
+    lacking = [item for item in items if not all(release_in(c.releases) for c in cells_of(item))]
+    config.hook.pytest_deselected(items=lacking)
+    items[:] = [item for item in items if item not in lacking]
+
+
+def expected_outcome(item):
+    refused = [cell for cell in cells_of(item) if cell.refused and release_in(cell.refused)]
+    if not refused:
+        return contextlib.nullcontext()
+    names = "|".join(re.escape(cell.feature.value) for cell in refused)
+    return pytest.raises(UnsupportedError, match=names)
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -44,7 +66,8 @@ def pytest_pyfunc_call(pyfuncitem):
     def run():
         os.setpgrp()
         try:
-            pyfuncitem.obj(**arguments)
+            with expected_outcome(pyfuncitem):
+                pyfuncitem.obj(**arguments)
         except BaseException:
             sender.send(traceback.format_exc())
         else:

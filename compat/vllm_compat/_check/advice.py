@@ -8,7 +8,7 @@ from .._index.index import positions
 from .._index.lineage import home_at
 from .._index.names import UNKNOWN, Symbol, is_vllm
 from .._moved.rows import ROWS
-from .._shims.catalogue import SHIMS
+from .._shims.registry import SHIMS
 from .findings import Problem
 from .project import Project
 

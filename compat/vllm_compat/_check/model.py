@@ -13,7 +13,7 @@ from .._index.lineage import Lineages
 from .._index.names import UNKNOWN, Symbol, is_vllm
 from .._index.reader import remembered
 from .._moved.rows import ROWS
-from .._shims.catalogue import BASE_CLASSES
+from .._shims.registry import BASE_CLASSES
 from .terms import UNREAD, Term, attribute, choice, term, text_of
 from .uses import ScannedModule
 
@@ -64,9 +64,11 @@ class Model(Api):
         self._bases = {each.symbol: each.bases for m in modules.values() for each in m.classes}
         self._tables: dict[str, Table] = {name: each.table for name, each in modules.items()}
         shims = self._tables.setdefault(SHIMS, {})
-        for name, (_, adapted) in BASE_CLASSES.items():
+        for name, base in BASE_CLASSES.items():
             shims[name] = {"k": "class"}
-            shims.update({f"{name}.{member}": {"k": "def", "varies": True} for member in adapted})
+            shims.update(
+                {f"{name}.{member}": {"k": "def", "varies": True} for member in base.adapted}
+            )
 
     def truth(self, condition: Term) -> object:
         raise NotImplementedError
@@ -111,7 +113,7 @@ class Model(Api):
 
     def base_symbols(self, cls: Symbol) -> list[Symbol]:
         if cls.module == SHIMS and cls.name in BASE_CLASSES:
-            return [self.moved(Symbol.parse(BASE_CLASSES[cls.name][0])) or UNKNOWN]
+            return [self.moved(Symbol.parse(BASE_CLASSES[cls.name].upstream)) or UNKNOWN]
         if cls not in self._bases:
             return super().base_symbols(cls)
         values = map(self.value, self._bases[cls])

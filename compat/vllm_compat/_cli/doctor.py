@@ -2,7 +2,7 @@
 
 import argparse
 
-from .._shims.catalogue import SHIMS
+from .._shims.registry import SHIMS
 from .options import AddParser
 from .output import add_format_option, print_json, print_line
 
@@ -45,5 +45,5 @@ def run(options: argparse.Namespace) -> int:
     print_line(("Shims", "bold"), "" if vllm["platform"] else ": unavailable until vLLM imports")
     for each in report["shims"] if vllm["platform"] else ():
         state = (f"{each['state']:<13}", _STYLES[each["state"]])
-        print_line(f"  {SHIMS[each['name']].exports[0]:<28}", state, each["found"])
+        print_line(f"  {SHIMS[each['name']].title:<28}", state, each["found"])
     return int(bool(vllm["import_error"]))

@@ -3,7 +3,7 @@
 import argparse
 
 from .._index.index import Index
-from .._shims.catalogue import SHIMS
+from .._shims.registry import SHIMS
 from .._shims.retiring import plain_spelling, shapes_on
 from .options import AddParser, chosen_releases, stated_range
 from .output import add_format_option, print_json, print_line
@@ -26,7 +26,7 @@ def run(options: argparse.Namespace) -> int:
         shims = [
             {
                 "name": shim.name,
-                "exports": shim.exports,
+                "exports": list(shim.exports),
                 "needed": instead is None,
                 "instead": instead,
                 "shapes": [

@@ -6,8 +6,9 @@ import importlib
 import importlib.util
 import inspect
 import sys
+from collections.abc import Callable
 from importlib.machinery import PathFinder
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any, Final
 
 from .errors import CircularImportError, MissingAttributeError, MissingNameError, UsageError
@@ -167,6 +168,17 @@ def has_parameter(target: object, name: str) -> bool:
     """Whether a function or constructor declares the parameter. `**kwargs` doesn't count."""
     function = _subject(target)
     return function is not MISSING and name in Parameters.of(function).names
+
+
+def mentions(function: Callable[..., Any], name: str) -> bool:
+    """Whether a function's code holds the name, as an attribute, a global or a string."""
+
+    def is_in(code: CodeType) -> bool:
+        nested = (const for const in code.co_consts if isinstance(const, CodeType))
+        return name in (*code.co_names, *code.co_consts) or any(map(is_in, nested))
+
+    code = getattr(inspect.unwrap(function), "__code__", None)
+    return code is not None and is_in(code)
 
 
 def import_first(*addresses: str, default: Any = MISSING) -> Any:

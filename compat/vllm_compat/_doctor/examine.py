@@ -17,7 +17,7 @@ from .._core.version import vllm_version
 from .._index.facts import IndexDataError
 from .._index.index import Index
 from .._matrix.environments import LOCAL_ONLY
-from .._shims.catalogue import SHIMS
+from .._shims.registry import SHIMS
 
 TIMEOUT_SECONDS = 300
 

@@ -1,9 +1,9 @@
-"""Which shims a set of releases no longer needs. Like the catalogue, it imports no vLLM."""
+"""Which shims a set of releases no longer needs. Like the specs, it imports no vLLM."""
 
 from collections.abc import Sequence
 
 from .._core.ranges import in_range, parse_range
-from .catalogue import Shape, Shim
+from .declaration import Shape, Shim
 
 
 def shapes_on(shim: Shim, releases: Sequence[str]) -> list[Shape]:
@@ -12,7 +12,10 @@ def shapes_on(shim: Shim, releases: Sequence[str]) -> list[Shape]:
 
 def plain_spelling(shim: Shim, releases: Sequence[str]) -> str | None:
     """What serves all these releases without the shim, if anything does."""
-    return next((text for spec, text in shim.plain if all(_each_in(releases, spec))), None)
+    for plain in shim.plain:
+        if all(_each_in(releases, plain.releases)):
+            return plain.advice
+    return None
 
 
 def _each_in(releases: Sequence[str], spec: str) -> list[bool]:

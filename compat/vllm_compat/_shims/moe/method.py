@@ -9,8 +9,8 @@ from ..._core.errors import UnsupportedError, UsageError
 from ..._core.probes import import_first
 from ..._patches.patch_set import PatchSet
 from ...moves import FusedMoEMethodBase, UnquantizedFusedMoEMethod, get_current_vllm_config
-from ..catalogue import decide
 from .settings import MoESettings, read_settings
+from .spec import SHIM
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -18,13 +18,8 @@ if TYPE_CHECKING:
 _RUNNER = "vllm.model_executor.layers.fused_moe.runner.moe_runner:MoERunner"
 _REDUCED_FLAG = "_fused_output_is_reduced"
 _Runner = import_first(_RUNNER, default=None)
-_CAN_SKIP_COLLECTIVE = hasattr(_Runner, _REDUCED_FLAG)
+_CAN_SKIP_COLLECTIVE = SHIM.found() == "runner"
 _tensor_parallel_rank = import_first("vllm.distributed:get_tensor_model_parallel_rank")
-
-if _CAN_SKIP_COLLECTIVE:
-    decide("moe", "runner")
-else:
-    decide("moe", "monolithic" if hasattr(FusedMoEMethodBase, "apply_monolithic") else "apply")
 
 
 class MoEOutput(NamedTuple):

@@ -1,0 +1,184 @@
+"""Each public name with its module. Written by scripts/from_specs.py."""
+
+MODULES = {
+    "AsyncScheduler": "._shims.scheduler.base",
+    "AttentionRequest": "._shims.attention_selector.selector",
+    "CircularImportError": "._core.errors",
+    "CompatError": "._core.errors",
+    "CompilationTimes": "._shims.compilation_result.times",
+    "CustomAttentionBackend": "._shims.attention_backend.base",
+    "Devices": "._core.gates",
+    "Gate": "._core.gates",
+    "MissingAttributeError": "._core.errors",
+    "MissingNameError": "._core.errors",
+    "MoEMethod": "._shims.moe.method",
+    "MoEOutput": "._shims.moe.method",
+    "MoESettings": "._shims.moe.settings",
+    "PatchError": "._core.errors",
+    "PatchSet": "._patches.patch_set",
+    "PatchStatus": "._patches.patch",
+    "QuantizedMoEMethod": "._shims.moe.method",
+    "RMSNormGated": "._shims.rms_norm_gated.layer",
+    "RequestTracker": "._shims.requests.tracker",
+    "Scheduler": "._shims.scheduler.base",
+    "ShimStatus": "._shims.declaration",
+    "TrackedRequest": "._shims.requests.tracker",
+    "UnknownVersionError": "._core.errors",
+    "UnsupportedError": "._core.errors",
+    "UsageError": "._core.errors",
+    "WorkerBase": "._shims.worker.base",
+    "active_shims": "._shims.declaration",
+    "adapt_call": "._core.calls",
+    "adapt_override": "._core.overrides",
+    "attention_selector": "._shims.attention_selector.selector",
+    "bind_kv_cache": "._shims.kv_cache_binding.binding",
+    "build_attention_metadata": "._shims.attention_metadata.metadata",
+    "compilation_result": "._shims.compilation_result.times",
+    "compilation_times": "._shims.compilation_result.times",
+    "describe_kv_cache": "._shims.kv_cache_description.description",
+    "disable_compilation": "._shims.eager_mode.eager",
+    "getattr_first": "._core.probes",
+    "has_attribute": "._core.probes",
+    "has_field": "._core.probes",
+    "has_module": "._core.probes",
+    "has_parameter": "._core.probes",
+    "import_first": "._core.probes",
+    "kv_cache_layers": "._shims.kv_cache_description.description",
+    "make_expert_params_mapping": "._shims.expert_mapping.mapping",
+    "model_runner_output": "._shims.model_runner_output.output",
+    "register_lora_classes": "._shims.lora_classes.registration",
+    "register_ops": "._shims.ops.registration",
+    "replace_rejection_sample": "._shims.rejection_sample.replacement",
+    "require_vllm": "._core.version",
+    "resolve": "._index.resolving",
+    "set_backend_defaults": "._shims.backend_defaults.defaults",
+    "set_model_runner_policy": "._shims.model_runner.policy",
+    "tolerate_missing_accelerator": "._shims.accelerator",
+    "unpad_attention_metadata": "._shims.attention_metadata.metadata",
+    "uses_v2_model_runner": "._shims.model_runner.policy",
+    "vllm_version": "._core.version",
+    "vllm_version_is": "._core.version",
+    "vllm_version_matches": "._core.version",
+}
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ._shims.scheduler.base import AsyncScheduler as AsyncScheduler
+    from ._shims.attention_selector.selector import AttentionRequest as AttentionRequest
+    from ._core.errors import CircularImportError as CircularImportError
+    from ._core.errors import CompatError as CompatError
+    from ._shims.compilation_result.times import CompilationTimes as CompilationTimes
+    from ._shims.attention_backend.base import CustomAttentionBackend as CustomAttentionBackend
+    from ._core.gates import Devices as Devices
+    from ._core.gates import Gate as Gate
+    from ._core.errors import MissingAttributeError as MissingAttributeError
+    from ._core.errors import MissingNameError as MissingNameError
+    from ._shims.moe.method import MoEMethod as MoEMethod
+    from ._shims.moe.method import MoEOutput as MoEOutput
+    from ._shims.moe.settings import MoESettings as MoESettings
+    from ._core.errors import PatchError as PatchError
+    from ._patches.patch_set import PatchSet as PatchSet
+    from ._patches.patch import PatchStatus as PatchStatus
+    from ._shims.moe.method import QuantizedMoEMethod as QuantizedMoEMethod
+    from ._shims.rms_norm_gated.layer import RMSNormGated as RMSNormGated
+    from ._shims.requests.tracker import RequestTracker as RequestTracker
+    from ._shims.scheduler.base import Scheduler as Scheduler
+    from ._shims.declaration import ShimStatus as ShimStatus
+    from ._shims.requests.tracker import TrackedRequest as TrackedRequest
+    from ._core.errors import UnknownVersionError as UnknownVersionError
+    from ._core.errors import UnsupportedError as UnsupportedError
+    from ._core.errors import UsageError as UsageError
+    from ._shims.worker.base import WorkerBase as WorkerBase
+    from ._shims.declaration import active_shims as active_shims
+    from ._core.calls import adapt_call as adapt_call
+    from ._core.overrides import adapt_override as adapt_override
+    from ._shims.attention_selector.selector import attention_selector as attention_selector
+    from ._shims.kv_cache_binding.binding import bind_kv_cache as bind_kv_cache
+    from ._shims.attention_metadata.metadata import build_attention_metadata as build_attention_metadata
+    from ._shims.compilation_result.times import compilation_result as compilation_result
+    from ._shims.compilation_result.times import compilation_times as compilation_times
+    from ._shims.kv_cache_description.description import describe_kv_cache as describe_kv_cache
+    from ._shims.eager_mode.eager import disable_compilation as disable_compilation
+    from ._core.probes import getattr_first as getattr_first
+    from ._core.probes import has_attribute as has_attribute
+    from ._core.probes import has_field as has_field
+    from ._core.probes import has_module as has_module
+    from ._core.probes import has_parameter as has_parameter
+    from ._core.probes import import_first as import_first
+    from ._shims.kv_cache_description.description import kv_cache_layers as kv_cache_layers
+    from ._shims.expert_mapping.mapping import make_expert_params_mapping as make_expert_params_mapping
+    from ._shims.model_runner_output.output import model_runner_output as model_runner_output
+    from ._shims.lora_classes.registration import register_lora_classes as register_lora_classes
+    from ._shims.ops.registration import register_ops as register_ops
+    from ._shims.rejection_sample.replacement import replace_rejection_sample as replace_rejection_sample
+    from ._core.version import require_vllm as require_vllm
+    from ._index.resolving import resolve as resolve
+    from ._shims.backend_defaults.defaults import set_backend_defaults as set_backend_defaults
+    from ._shims.model_runner.policy import set_model_runner_policy as set_model_runner_policy
+    from ._shims.accelerator import tolerate_missing_accelerator as tolerate_missing_accelerator
+    from ._shims.attention_metadata.metadata import unpad_attention_metadata as unpad_attention_metadata
+    from ._shims.model_runner.policy import uses_v2_model_runner as uses_v2_model_runner
+    from ._core.version import vllm_version as vllm_version
+    from ._core.version import vllm_version_is as vllm_version_is
+    from ._core.version import vllm_version_matches as vllm_version_matches
+
+    __all__ = [
+        "AsyncScheduler",
+        "AttentionRequest",
+        "CircularImportError",
+        "CompatError",
+        "CompilationTimes",
+        "CustomAttentionBackend",
+        "Devices",
+        "Gate",
+        "MissingAttributeError",
+        "MissingNameError",
+        "MoEMethod",
+        "MoEOutput",
+        "MoESettings",
+        "PatchError",
+        "PatchSet",
+        "PatchStatus",
+        "QuantizedMoEMethod",
+        "RMSNormGated",
+        "RequestTracker",
+        "Scheduler",
+        "ShimStatus",
+        "TrackedRequest",
+        "UnknownVersionError",
+        "UnsupportedError",
+        "UsageError",
+        "WorkerBase",
+        "active_shims",
+        "adapt_call",
+        "adapt_override",
+        "attention_selector",
+        "bind_kv_cache",
+        "build_attention_metadata",
+        "compilation_result",
+        "compilation_times",
+        "describe_kv_cache",
+        "disable_compilation",
+        "getattr_first",
+        "has_attribute",
+        "has_field",
+        "has_module",
+        "has_parameter",
+        "import_first",
+        "kv_cache_layers",
+        "make_expert_params_mapping",
+        "model_runner_output",
+        "register_lora_classes",
+        "register_ops",
+        "replace_rejection_sample",
+        "require_vllm",
+        "resolve",
+        "set_backend_defaults",
+        "set_model_runner_policy",
+        "tolerate_missing_accelerator",
+        "unpad_attention_metadata",
+        "uses_v2_model_runner",
+        "vllm_version",
+        "vllm_version_is",
+        "vllm_version_matches",
+    ]

@@ -1,0 +1,27 @@
+"""What `set_backend_defaults` bridges."""
+
+from ..._core.probes import has_field, import_first
+from ..declaration import PlainSpelling, Shape, Shim
+
+
+def detect() -> str:
+    cache = import_first("vllm.config:CacheConfig")
+    return "flag" if has_field(cache, "user_specified_block_size") else "none"
+
+
+SHIM = Shim(
+    name="backend_defaults",
+    exports={"set_backend_defaults": "defaults"},
+    upstream=("vllm.config.cache:CacheConfig.user_specified_block_size",),
+    remedy="Call vllm_compat.set_backend_defaults() in check_and_update_config.",
+    detect=detect,
+    shapes=(
+        Shape("none", "<0.18", "bridged", "an unset block size is `None`"),
+        Shape("flag", ">=0.18", "bridged", "vLLM replaces a block size the user didn't set"),
+    ),
+    plain=(
+        PlainSpelling(
+            ">=0.18", "Set the fields yourself, and cache_config.user_specified_block_size too."
+        ),
+    ),
+)

@@ -1,0 +1,29 @@
+"""What `disable_compilation` bridges."""
+
+from ..._core.probes import has_field, import_first
+from ..declaration import PlainSpelling, Shape, Shim
+
+
+def detect() -> str:
+    return "mode" if has_field(import_first("vllm.config:CompilationConfig"), "mode") else "level"
+
+
+SHIM = Shim(
+    name="eager_mode",
+    exports={"disable_compilation": "eager"},
+    upstream=(
+        "vllm.config.compilation:CompilationConfig.level",
+        "vllm.config.compilation:CompilationConfig.mode",
+    ),
+    remedy="Call vllm_compat.disable_compilation(vllm_config).",
+    detect=detect,
+    shapes=(
+        Shape("level", "<0.11.1", "bridged", "`CompilationConfig.level`"),
+        Shape("mode", ">=0.11.1", "native", "`CompilationConfig.mode`"),
+    ),
+    plain=(
+        PlainSpelling(
+            ">=0.11.1", "Set compilation_config.mode and cudagraph_mode to NONE, and custom_ops."
+        ),
+    ),
+)

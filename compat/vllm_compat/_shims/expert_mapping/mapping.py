@@ -1,0 +1,34 @@
+"""Where a checkpoint's expert weights go."""
+
+from typing import Any
+
+from ..._core.probes import import_first
+from .spec import SHIM
+
+_LAYER = "vllm.model_executor.layers.fused_moe.layer"
+
+
+def make_expert_params_mapping(
+    model: Any,
+    *,
+    ckpt_gate_proj_name: str,
+    ckpt_down_proj_name: str,
+    ckpt_up_proj_name: str,
+    num_experts: int,
+    num_redundant_experts: int = 0,
+) -> list[tuple[str, str, int, str]]:
+    """vLLM's rows of (parameter name, checkpoint name, physical expert id, shard id)."""
+    if SHIM.found() == "function":
+        make = import_first(f"{_LAYER}:fused_moe_make_expert_params_mapping")
+    else:
+        make = import_first(f"{_LAYER}:FusedMoE.make_expert_params_mapping")
+    leading = [] if SHIM.found() == "method" else [model]
+    rows = make(
+        *leading,
+        ckpt_gate_proj_name=ckpt_gate_proj_name,
+        ckpt_down_proj_name=ckpt_down_proj_name,
+        ckpt_up_proj_name=ckpt_up_proj_name,
+        num_experts=num_experts,
+        num_redundant_experts=num_redundant_experts,
+    )
+    return list(rows)

@@ -1,0 +1,48 @@
+"""The features of vLLM under which shims are compared with vLLM's own code."""
+
+import enum
+
+
+class Feature(enum.Enum):
+    """Each value is the feature's name in the docs, and in the error of a shim that refuses it."""
+
+    DEFAULTS = "default settings"
+
+    FULL_ATTENTION = "full attention"
+    SLIDING_WINDOW = "sliding-window attention"
+    CHUNKED_ATTENTION = "chunked local attention"
+    MLA = "MLA"
+    STATE_SPACE = "state-space models"
+    HYBRID = "hybrid models"
+    ENCODER_ONLY = "encoder-only models"
+    CROSS_ATTENTION = "cross-attention"
+    POOLING = "pooling models"
+    DIFFUSION = "diffusion models"
+
+    KV_SHARING = "KV sharing"
+    QUANTISED_KV_CACHE = "a quantised KV cache"
+    BACKEND_HOOKS = "an attention backend's hooks"
+
+    SYNC_SCHEDULING = "synchronous scheduling"
+    ASYNC_SCHEDULING = "asynchronous scheduling"
+
+    PIPELINE_PARALLEL = "pipeline parallelism"
+    TENSOR_PARALLEL = "tensor parallelism"
+    DATA_PARALLEL = "data parallelism"
+    EXPERT_PARALLEL = "expert parallelism"
+    SEQUENCE_PARALLEL = "sequence parallelism"
+    CONTEXT_PARALLEL = "context parallelism"
+
+    SPECULATIVE = "speculative decoding"
+    STRUCTURED_OUTPUT = "structured output"
+    PROMPT_EMBEDDINGS = "prompt embeddings"
+
+    RUNNER_V1 = "model runner V1"
+    RUNNER_V2 = "model runner V2"
+    FORK = "fork"
+    SPAWN = "spawn"
+
+    OP_SUBCLASSES = "vLLM's subclasses of an op"
+    HARDWARE_AGNOSTIC = "hardware-agnostic ops"
+    LORA = "LoRA"
+    REDUNDANT_EXPERTS = "redundant experts"

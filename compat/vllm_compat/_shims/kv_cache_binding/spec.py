@@ -1,0 +1,28 @@
+"""What `bind_kv_cache` bridges."""
+
+from ..._core.probes import mentions
+from ..._index.resolving import resolve
+from ..declaration import PlainSpelling, Shape, Shim
+
+
+def detect() -> str:
+    # Only a worker can build a layer. Its constructor makes one placeholder for each stage.
+    layer = resolve("vllm.attention.layer:Attention")
+    return "list" if mentions(layer.__init__, "pipeline_parallel_size") else "tensor"
+
+
+SHIM = Shim(
+    name="kv_cache_binding",
+    exports={"bind_kv_cache": "binding"},
+    upstream=("vllm.model_executor.layers.attention.attention:Attention.kv_cache",),
+    remedy="Call vllm_compat.bind_kv_cache(layer=..., cache=...).",
+    detect=detect,
+    shapes=(
+        Shape("list", "<0.19", "bridged", "a list of one tensor per virtual engine"),
+        Shape("tensor", ">=0.19", "native", "a tensor"),
+    ),
+    plain=(
+        PlainSpelling("<0.19", "layer.kv_cache = [cache]"),
+        PlainSpelling(">=0.19", "layer.kv_cache = cache"),
+    ),
+)

@@ -1,0 +1,27 @@
+"""What `register_lora_classes` bridges."""
+
+from ..._core.probes import import_first
+from ..declaration import PlainSpelling, Shape, Shim
+
+
+def detect() -> str:
+    classes = import_first("vllm.lora.utils:_all_lora_classes")
+    return "set" if isinstance(classes, set) else "tuple"
+
+
+SHIM = Shim(
+    name="lora_classes",
+    exports={"register_lora_classes": "registration"},
+    upstream=("vllm.lora.utils:_all_lora_classes",),
+    remedy="Call vllm_compat.register_lora_classes(*classes).",
+    detect=detect,
+    shapes=(
+        Shape("set", "<0.20", "bridged", "an unordered set"),
+        Shape("tuple", ">=0.20", "bridged", "an ordered tuple"),
+    ),
+    plain=(
+        PlainSpelling(
+            ">=0.20", "Rebuild vllm.lora.utils._all_lora_classes, each class before its base."
+        ),
+    ),
+)

@@ -1,0 +1,34 @@
+"""What `uses_v2_model_runner` bridges."""
+
+from ..._core.probes import has_attribute, has_module, import_first
+from ..declaration import PlainSpelling, Shape, Shim
+
+
+def detect() -> str:
+    if has_attribute("vllm.config:VllmConfig", "use_v2_model_runner"):
+        return "property"
+    if "VLLM_USE_V2_MODEL_RUNNER" in import_first("vllm.envs").environment_variables:
+        return "variable"
+    return "only_v1" if has_module("vllm.v1.worker.gpu_model_runner") else "only_v2"
+
+
+SHIM = Shim(
+    name="model_runner",
+    exports={"uses_v2_model_runner": "policy", "set_model_runner_policy": "policy"},
+    upstream=(
+        "vllm.config.vllm:VllmConfig.use_v2_model_runner",
+        "vllm.envs:VLLM_USE_V2_MODEL_RUNNER",
+    ),
+    remedy="Ask vllm_compat.uses_v2_model_runner(vllm_config).",
+    detect=detect,
+    shapes=(
+        Shape("only_v1", "<0.12", "bridged", "only V1"),
+        Shape("variable", ">=0.12,<0.22", "bridged", "one variable chooses for the process"),
+        Shape("property", ">=0.22,<0.34", "bridged", "each config chooses"),
+        Shape("only_v2", ">=0.34", "bridged", "only V2"),
+    ),
+    plain=(
+        PlainSpelling("<0.12", "It is always V1."),
+        PlainSpelling(">=0.34", "It is always V2."),
+    ),
+)

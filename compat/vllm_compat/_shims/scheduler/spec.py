@@ -1,0 +1,56 @@
+"""What `Scheduler` bridges."""
+
+from ..._core.probes import has_parameter, import_first
+from ..declaration import BaseClass, PlainSpelling, Shape, Shim
+
+
+def detect() -> str:
+    scheduler = import_first("vllm.v1.core.sched.scheduler:Scheduler")
+    if has_parameter(scheduler, "collect_stats"):
+        return "collect_stats"
+    if has_parameter(scheduler.schedule, "throttle_prefills"):
+        return "throttle_prefills"
+    if has_parameter(scheduler, "hash_block_size"):
+        return "hash_block_size"
+    return "block_size" if has_parameter(scheduler, "block_size") else "no_block_size"
+
+
+SHIM = Shim(
+    name="scheduler",
+    exports={"Scheduler": "base", "AsyncScheduler": "base"},
+    upstream=(
+        "vllm.v1.core.sched.scheduler:Scheduler.__init__",
+        "vllm.v1.core.sched.scheduler:Scheduler.schedule",
+        "vllm.v1.core.sched.scheduler:Scheduler.log_stats",
+        "vllm.v1.core.sched.scheduler:Scheduler.collect_stats",
+    ),
+    remedy="Derive from vllm_compat.Scheduler or vllm_compat.AsyncScheduler.",
+    detect=detect,
+    shapes=(
+        Shape("no_block_size", "<0.11.1", "bridged", "no `block_size`"),
+        Shape("block_size", ">=0.11.1,<0.20", "bridged", "no `hash_block_size`"),
+        Shape("hash_block_size", ">=0.20,<0.24", "bridged", "no `throttle_prefills`"),
+        Shape("throttle_prefills", ">=0.24,<0.35", "bridged", "`log_stats`"),
+        Shape("collect_stats", ">=0.35", "native", "`collect_stats`"),
+    ),
+    plain=(
+        PlainSpelling(">=0.11.1,<0.20", "Derive from vLLM's Scheduler, and take block_size."),
+        PlainSpelling(">=0.20,<0.24", "Derive from vLLM's Scheduler, and take hash_block_size."),
+        PlainSpelling(
+            ">=0.24,<0.35", "Derive from vLLM's Scheduler; schedule() takes throttle_prefills."
+        ),
+        PlainSpelling(">=0.35", "Derive from vLLM's Scheduler, and take collect_stats."),
+    ),
+    bases=(
+        BaseClass(
+            "Scheduler",
+            "vllm.v1.core.sched.scheduler:Scheduler",
+            adapted=("__init__", "schedule", "log_stats", "collect_stats"),
+        ),
+        BaseClass(
+            "AsyncScheduler",
+            "vllm.v1.core.sched.async_scheduler:AsyncScheduler",
+            adapted=("__init__", "schedule", "log_stats", "collect_stats"),
+        ),
+    ),
+)

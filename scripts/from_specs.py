@@ -1,0 +1,101 @@
+"""Write what follows from the shims' specs: the package's exports, and the docs' tables."""
+
+from pathlib import Path
+
+from vllm_compat._shims.declaration import Compared
+from vllm_compat._shims.registry import SHIMS
+
+ROOT = Path(__file__).parents[1]
+MARKER = "<!-- generated from the specs -->\n"
+
+# The public names that belong to no shim.
+OTHER_EXPORTS = {
+    "._core.calls": ["adapt_call"],
+    "._core.errors": [
+        *("CircularImportError", "CompatError", "MissingAttributeError", "MissingNameError"),
+        *("PatchError", "UnknownVersionError", "UnsupportedError", "UsageError"),
+    ],
+    "._core.gates": ["Devices", "Gate"],
+    "._core.overrides": ["adapt_override"],
+    "._core.probes": [
+        *("getattr_first", "has_attribute", "has_field", "has_module", "has_parameter"),
+        "import_first",
+    ],
+    "._core.version": ["require_vllm", "vllm_version", "vllm_version_is", "vllm_version_matches"],
+    "._index.resolving": ["resolve"],
+    "._patches.patch": ["PatchStatus"],
+    "._patches.patch_set": ["PatchSet"],
+    "._shims.accelerator": ["tolerate_missing_accelerator"],
+    "._shims.declaration": ["ShimStatus", "active_shims"],
+}
+
+
+def exports() -> str:
+    modules = {name: module for module, names in OTHER_EXPORTS.items() for name in names}
+    for shim in SHIMS.values():
+        for name, module in shim.exports.items():
+            modules[name] = f"._shims.{shim.name}.{module}"
+    names = sorted(modules)
+    lines = [
+        '"""Each public name with its module. Written by scripts/from_specs.py."""',
+        "",
+        "MODULES = {",
+        *(f'    "{name}": "{modules[name]}",' for name in names),
+        "}",
+        "",
+        "TYPE_CHECKING = False",
+        "if TYPE_CHECKING:",
+        *(f"    from {modules[name]} import {name} as {name}" for name in names),
+        "",
+        "    __all__ = [",
+        *(f'        "{name}",' for name in names),
+        "    ]",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def shape_table() -> list[str]:
+    rows = ["| Shim | Releases | What vLLM has | State |", "| --- | --- | --- | --- |"]
+    for shim in SHIMS.values():
+        title = ", ".join(f"`{name}`" for name in shim.exports)
+        for shape in shim.shapes:
+            rows.append(f"| {title} | `{shape.releases}` | {shape.description} | {shape.state} |")
+            title = ""
+    return rows
+
+
+def comparison_table() -> list[str]:
+    rows = ["| Shim | Feature | Releases | Result |", "| --- | --- | --- | --- |"]
+    for shim in SHIMS.values():
+        title = f"`{shim.title}`"
+        for cell in shim.compared:
+            rows.append(f"| {title} | {cell.feature.value} | `{cell.releases}` | {_result(cell)} |")
+            title = ""
+    return rows
+
+
+def _result(cell: Compared) -> str:
+    if cell.refused is None:
+        return "equal"
+    if cell.refused == cell.releases:
+        return "refused"
+    return f"refused on `{cell.refused}`, otherwise equal"
+
+
+def _ending_with(page: Path, table: list[str]) -> str:
+    prose = page.read_text(encoding="utf-8").partition(MARKER)[0]
+    return f"{prose}{MARKER}\n" + "\n".join(table) + "\n"
+
+
+def files() -> dict[Path, str]:
+    shims, comparison = ROOT / "docs/shims.md", ROOT / "docs/comparison.md"
+    return {
+        ROOT / "compat/vllm_compat/_exports.py": exports(),
+        shims: _ending_with(shims, shape_table()),
+        comparison: _ending_with(comparison, comparison_table()),
+    }
+
+
+if __name__ == "__main__":
+    for path, text in files().items():
+        path.write_text(text, encoding="utf-8", newline="\n")
