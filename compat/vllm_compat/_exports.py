@@ -22,7 +22,7 @@ MODULES = {
     "RequestTracker": "._shims.requests.tracker",
     "Scheduler": "._shims.scheduler.base",
     "ShimStatus": "._shims.declaration",
-    "TrackedRequest": "._shims.requests.tracker",
+    "TrackedRequest": "._shims.requests.request",
     "UnknownVersionError": "._core.errors",
     "UnsupportedError": "._core.errors",
     "UsageError": "._core.errors",
@@ -84,7 +84,7 @@ if TYPE_CHECKING:
     from ._shims.requests.tracker import RequestTracker as RequestTracker
     from ._shims.scheduler.base import Scheduler as Scheduler
     from ._shims.declaration import ShimStatus as ShimStatus
-    from ._shims.requests.tracker import TrackedRequest as TrackedRequest
+    from ._shims.requests.request import TrackedRequest as TrackedRequest
     from ._core.errors import UnknownVersionError as UnknownVersionError
     from ._core.errors import UnsupportedError as UnsupportedError
     from ._core.errors import UsageError as UsageError

@@ -64,7 +64,9 @@ def test_shims_retire_once_the_range_has_one_spelling(command):
         return {each["name"]: each["instead"] for each in shims if not each["needed"]}
 
     assert retired(">=0.11") == {}
-    assert retired(">=0.24")["kv_cache_binding"] == "layer.kv_cache = cache"
+    assert retired(">=0.24,<0.27")["kv_cache_binding"] == "layer.kv_cache = cache"
+    assert retired(">=0.27")["kv_cache_binding"] == "layer.bind_kv_cache(cache)"
+    assert "kv_cache_binding" not in retired(">=0.24")
     assert "scheduler" in retired(">=0.24,<0.35").keys() - retired(">=0.24").keys()
     assert "RMSNormGated: can retire" in command("shims", "--vllm", ">=0.24").out
 

@@ -164,6 +164,27 @@ def test_require_vllm(install):
         require_vllm(">=0.20", needed_by="acme")
 
 
+@pytest.mark.parametrize("spec", [">0.20.0rc1", "!=0.20.0rc1", ">0.20.0.dev0", "<0.20.0.post1"])
+def test_a_bound_with_a_suffix_is_not_the_release(install, spec):
+    install("0.20.0+cpu")
+    assert vllm_version_matches(spec)
+
+
+@given(
+    st.sampled_from(["", "rc1", "rc2", ".post1", ".post2"]),
+    st.sampled_from(["<", "<=", ">", ">=", "!="]),
+    st.sampled_from(["0.19.1", "0.20.0", "0.20.1"]),
+    st.sampled_from([".dev0", "rc1", "rc2", ".post1"]),
+)
+def test_a_bound_with_a_suffix_follows_pep_440s_order(installed, comparison, release, suffix):
+    order = [".dev0", "rc1", "rc2", "", ".post1", ".post2"]
+    left, right = ("0.20.0", order.index(installed)), (release, order.index(suffix))
+    with mock.patch.dict(os.environ, VLLM_VERSION=f"0.20.0{installed}"):
+        forget_version()
+        holds = vllm_version_matches(f"{comparison}{release}{suffix}")
+    assert holds is eval(f"{left} {comparison} {right}")
+
+
 releases = st.tuples(st.just(0), st.integers(9, 12), st.integers(0, 2))
 suffixes = st.sampled_from(["", "rc1", ".post2", "+cpu", "rc0+a.b", ".dev3", "rc1.dev8+g1rc0"])
 

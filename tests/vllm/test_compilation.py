@@ -4,12 +4,15 @@ import pickle
 import pytest
 from vllm.v1.worker import worker_base
 
+from support.comparison import compares
 from support.engine import start
 from support.releases import release_in
 from torch_backend.worker import TorchWorker
 from vllm_compat import CompilationTimes, UnsupportedError, compilation_result, compilation_times
+from vllm_compat._shims.features import Feature
 
 
+@compares("compilation_result", Feature.DEFAULTS)
 def test_the_engine_takes_the_result(models):
     os.environ["VLLM_ENABLE_V1_MULTIPROCESSING"] = "0"
     TorchWorker.compile_or_warm_up_model = lambda _: compilation_result(1.5, encoder=0.25)

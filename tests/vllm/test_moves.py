@@ -47,6 +47,16 @@ def test_old_and_new_addresses_give_one_object():
     assert resolve("vllm.v1.attention.backend:AttentionImpl.forward") is moves.AttentionImpl.forward
 
 
+def test_an_executor_is_that_of_the_v1_engine():
+    external = resolve("vllm.v1.executor.uniproc_executor:ExecutorWithExternalLauncher")
+    uniproc = resolve("vllm.v1.executor.uniproc_executor:UniProcExecutor")
+    executors = [external, uniproc]
+    if release_in("<0.33"):
+        executors.append(moves.RayDistributedExecutor)
+    for executor in executors:
+        assert issubclass(executor, resolve("vllm.v1.executor.abstract:Executor"))
+
+
 def test_a_namesake_is_not_a_move():
     address = "vllm.v1.sample.rejection_sampler:rejection_sample"
     if release_in("<0.34"):

@@ -16,21 +16,22 @@ _SET_IT = "or set VLLM_VERSION to the release whose API it has."
 
 
 def detect_version() -> Version:
+    """The installed build's version, with all its suffixes."""
     override = os.environ.get("VLLM_VERSION", "").strip()
     if not override:
         return _installed_version()
     try:
-        version = without_suffixes(Version(override))
+        version = Version(override)
     except InvalidVersion:
         raise UnknownVersionError(
             f"VLLM_VERSION={override!r} is not a version. "
             "Set it to a release such as 0.19.1, or unset it."
         ) from None
     try:
-        installed = _installed_version()
+        installed = without_suffixes(_installed_version())
     except UnknownVersionError:
         return version
-    if not installed.is_devrelease and installed != version:
+    if not installed.is_devrelease and installed != without_suffixes(version):
         warnings.warn(
             f"VLLM_VERSION={override} contradicts the installed vLLM {installed}. "
             "Version checks follow VLLM_VERSION; shims follow the installed code.",
@@ -81,7 +82,7 @@ def _installed_version() -> Version:
             f"vLLM reports its version as {text!r}: it was built from a clone without tags. "
             f"Run `git fetch --tags` there and build again, {_SET_IT}"
         )
-    return without_suffixes(version)
+    return version
 
 
 def _version_text() -> str:

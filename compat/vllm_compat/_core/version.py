@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
     Function = TypeVar("Function", bound=Callable[..., object])
 
-_detected: list[Version] = []
+_detected: dict[str, Version] = {}
 _is_answers: dict[str, bool] = {}
 _range_answers: dict[str, bool] = {}
 
@@ -35,9 +35,11 @@ def vllm_version() -> Version:
     """
     if not _detected:
         from .detection import detect_version
+        from .releases import without_suffixes
 
-        _detected.append(detect_version())
-    return _detected[0]
+        build = detect_version()
+        _detected.update(build=build, release=without_suffixes(build))
+    return _detected["release"]
 
 
 @constant_for_dynamo
@@ -62,7 +64,9 @@ def vllm_version_matches(spec: str) -> bool:
         pass
     from .ranges import in_range, parse_range
 
-    answer = _range_answers[spec] = in_range(wanted=parse_range(spec), version=vllm_version())
+    wanted = parse_range(spec)
+    vllm_version()
+    answer = _range_answers[spec] = in_range(_detected["build"], wanted)
     return answer
 
 

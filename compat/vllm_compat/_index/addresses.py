@@ -31,8 +31,14 @@ def rows_with(address: str) -> Iterator[list[str]]:
 
 def places_of(address: str) -> list[str]:
     """Where the installed vLLM may keep what has been at this module, or top-level name."""
-    cells = (cell.partition("@") for row in rows_with(address) for cell in row)
+    # Where a V0 class and its V1 namesake became one, older releases run the V1 one.
+    rows = sorted(rows_with(address), key=lambda row: not all(map(is_of_v1_engine, row)))
+    cells = (cell.partition("@") for row in rows for cell in row)
     return list(dict.fromkeys(place for place, _, ranges in cells if _holds(ranges)))
+
+
+def is_of_v1_engine(address: str) -> bool:
+    return address.startswith("vllm.v1.")
 
 
 def _holds(ranges: str) -> bool:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from .addresses import is_of_v1_engine
 from .api import Api
 from .names import Symbol, is_vllm
 
@@ -19,8 +20,8 @@ class Lineages:
         self._backward: list[dict[Symbol, list[Symbol]]] = []
         for moves in self._forward:
             self._backward.append(defaultdict(list))
-            for old, new in moves.items():
-                self._backward[-1][new].append(old)
+            for old in sorted(moves, key=lambda each: not is_of_v1_engine(each.module)):
+                self._backward[-1][moves[old]].append(old)
         self._ever_moved = {each for m in self._forward for move in m.items() for each in move}
         self._later: dict[int | None, list[int]] = defaultdict(list)
         for position, previous in enumerate(self.index.previous):

@@ -10,6 +10,7 @@ from vllm.model_executor.layers.fused_moe.layer import FusedMoEFactory as FusedM
 FusedMoE = FusedMoEFactory
 from vllm.model_executor.layers.fused_moe.layer import FusedMoEFactory as FusedMoEFactory
 from vllm.model_executor.layers.mla import MultiHeadLatentAttentionWrapper as MultiHeadLatentAttentionWrapper
+from vllm.v1.executor.ray_executor import RayDistributedExecutor as RayDistributedExecutor
 from vllm.v1.worker.gpu.buffer_utils import _load_ptr as _load_ptr
 from vllm.v1.executor.ray_utils import _wait_until_pg_ready as _wait_until_pg_ready
 from vllm.model_executor.layers.mamba.linear.minimax_linear_attn import clear_linear_attention_cache_for_new_sequences as clear_linear_attention_cache_for_new_sequences
@@ -122,6 +123,7 @@ from vllm.v1.core.kv_cache_planning import *
 from vllm.v1.core.kv_cache_utils import *
 from vllm.v1.core.sched.output import *
 from vllm.v1.engine import *
+from vllm.v1.executor.ray_distributed_executor import *
 from vllm.v1.executor.ray_executor import *
 from vllm.v1.executor.ray_utils import *
 from vllm.v1.kv_offload.abstract import *

@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from .._core.version import constant_for_dynamo
 from .features import Feature
 
 State = Literal["native", "bridged", "unavailable"]
@@ -67,6 +68,9 @@ class Shim:
     bases: tuple[BaseClass, ...] = ()
     compared: tuple[Compared, ...] = ()
 
+    def __post_init__(self) -> None:
+        _declared[self.name] = self
+
     @property
     def title(self) -> str:
         return next(iter(self.exports))
@@ -76,9 +80,7 @@ class Shim:
 
     def found(self) -> str:
         """The key of the installed vLLM's shape. The first call probes, and marks the shim used."""
-        if self.name not in decisions:
-            decisions[self.name] = self.shape(self.detect())
-        return decisions[self.name].key
+        return _found(self.name)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,7 +92,16 @@ class ShimStatus:
     found: str
 
 
+_declared: dict[str, Shim] = {}
 decisions: dict[str, Shape] = {}
+
+
+@constant_for_dynamo  # by name, since Dynamo calls it only with constants
+def _found(name: str) -> str:
+    if name not in decisions:
+        shim = _declared[name]
+        decisions[name] = shim.shape(shim.detect())
+    return decisions[name].key
 
 
 def active_shims() -> list[ShimStatus]:

@@ -27,6 +27,7 @@ class Feature(enum.Enum):
     ASYNC_SCHEDULING = "asynchronous scheduling"
 
     PIPELINE_PARALLEL = "pipeline parallelism"
+    ASYNC_PIPELINE = "asynchronous pipeline parallelism"
     TENSOR_PARALLEL = "tensor parallelism"
     DATA_PARALLEL = "data parallelism"
     EXPERT_PARALLEL = "expert parallelism"
@@ -34,6 +35,7 @@ class Feature(enum.Enum):
     CONTEXT_PARALLEL = "context parallelism"
 
     SPECULATIVE = "speculative decoding"
+    ASYNC_SPECULATIVE = "asynchronous speculative decoding"
     STRUCTURED_OUTPUT = "structured output"
     PROMPT_EMBEDDINGS = "prompt embeddings"
 

@@ -1,7 +1,8 @@
 """What `CustomAttentionBackend` bridges."""
 
 from ..._index.resolving import resolve
-from ..declaration import BaseClass, PlainSpelling, Shape, Shim
+from ..declaration import BaseClass, Compared, PlainSpelling, Shape, Shim
+from ..features import Feature
 
 
 def detect() -> str:
@@ -31,4 +32,5 @@ SHIM = Shim(
             adapted=("get_name", "accept_output_buffer"),
         ),
     ),
+    compared=(Compared(Feature.FULL_ATTENTION),),
 )

@@ -1,7 +1,8 @@
 """What `attention_selector` bridges."""
 
 from ..._core.probes import has_parameter, import_first
-from ..declaration import PlainSpelling, Shape, Shim
+from ..declaration import Compared, PlainSpelling, Shape, Shim
+from ..features import Feature
 
 
 def detect() -> str:
@@ -26,5 +27,12 @@ SHIM = Shim(
         PlainSpelling(
             ">=0.17", "Take (cls, selected_backend, attn_selector_config, num_heads=None)."
         ),
+    ),
+    compared=(
+        Compared(Feature.FULL_ATTENTION),
+        Compared(Feature.SLIDING_WINDOW),
+        Compared(Feature.MLA),
+        Compared(Feature.ENCODER_ONLY),
+        Compared(Feature.QUANTISED_KV_CACHE),
     ),
 )

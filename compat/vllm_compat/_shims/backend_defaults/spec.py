@@ -1,7 +1,8 @@
 """What `set_backend_defaults` bridges."""
 
 from ..._core.probes import has_field, import_first
-from ..declaration import PlainSpelling, Shape, Shim
+from ..declaration import Compared, PlainSpelling, Shape, Shim
+from ..features import Feature
 
 
 def detect() -> str:
@@ -21,7 +22,17 @@ SHIM = Shim(
     ),
     plain=(
         PlainSpelling(
-            ">=0.18", "Set the fields yourself, and cache_config.user_specified_block_size too."
+            ">=0.20,<0.31",
+            "Set the fields yourself, and cache_config.user_specified_block_size too.",
         ),
+    ),
+    compared=(
+        Compared(Feature.FULL_ATTENTION),
+        Compared(Feature.STATE_SPACE),
+        Compared(Feature.HYBRID),
+        Compared(Feature.POOLING),
+        Compared(Feature.DIFFUSION, ">=0.31"),
+        Compared(Feature.SYNC_SCHEDULING),
+        Compared(Feature.ASYNC_SCHEDULING),
     ),
 )

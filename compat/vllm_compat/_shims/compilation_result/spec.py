@@ -1,7 +1,8 @@
 """What `compilation_result` bridges."""
 
 from ..._core.probes import has_field, import_first
-from ..declaration import PlainSpelling, Shape, Shim
+from ..declaration import Compared, PlainSpelling, Shape, Shim
+from ..features import Feature
 
 
 def detect() -> str:
@@ -38,4 +39,5 @@ SHIM = Shim(
             ">=0.20", "Return vllm.v1.worker.worker_base.CompilationTimes(language, encoder)."
         ),
     ),
+    compared=(Compared(Feature.DEFAULTS),),
 )

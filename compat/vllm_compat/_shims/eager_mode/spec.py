@@ -1,7 +1,8 @@
 """What `disable_compilation` bridges."""
 
 from ..._core.probes import has_field, import_first
-from ..declaration import PlainSpelling, Shape, Shim
+from ..declaration import Compared, Shape, Shim
+from ..features import Feature
 
 
 def detect() -> str:
@@ -21,9 +22,10 @@ SHIM = Shim(
         Shape("level", "<0.11.1", "bridged", "`CompilationConfig.level`"),
         Shape("mode", ">=0.11.1", "native", "`CompilationConfig.mode`"),
     ),
-    plain=(
-        PlainSpelling(
-            ">=0.11.1", "Set compilation_config.mode and cudagraph_mode to NONE, and custom_ops."
-        ),
+    compared=(
+        Compared(Feature.DEFAULTS),
+        Compared(Feature.POOLING),
+        Compared(Feature.SPECULATIVE),
+        Compared(Feature.TENSOR_PARALLEL),
     ),
 )

@@ -2,12 +2,15 @@
 
 from ..._core.probes import mentions
 from ..._index.resolving import resolve
-from ..declaration import PlainSpelling, Shape, Shim
+from ..declaration import Compared, PlainSpelling, Shape, Shim
+from ..features import Feature
 
 
 def detect() -> str:
-    # Only a worker can build a layer. Its constructor makes one placeholder for each stage.
     layer = resolve("vllm.attention.layer:Attention")
+    if hasattr(layer, "bind_kv_cache"):
+        return "method"
+    # Only a worker can build a layer. Its constructor makes one placeholder for each stage.
     return "list" if mentions(layer.__init__, "pipeline_parallel_size") else "tensor"
 
 
@@ -19,10 +22,19 @@ SHIM = Shim(
     detect=detect,
     shapes=(
         Shape("list", "<0.19", "bridged", "a list of one tensor per virtual engine"),
-        Shape("tensor", ">=0.19", "native", "a tensor"),
+        Shape("tensor", ">=0.19,<0.27", "native", "a tensor"),
+        Shape("method", ">=0.27", "native", "each layer's `bind_kv_cache`"),
     ),
     plain=(
         PlainSpelling("<0.19", "layer.kv_cache = [cache]"),
-        PlainSpelling(">=0.19", "layer.kv_cache = cache"),
+        PlainSpelling(">=0.19,<0.27", "layer.kv_cache = cache"),
+        PlainSpelling(">=0.27", "layer.bind_kv_cache(cache)"),
+    ),
+    compared=(
+        Compared(Feature.FULL_ATTENTION),
+        Compared(Feature.SLIDING_WINDOW),
+        Compared(Feature.MLA),
+        Compared(Feature.STATE_SPACE),
+        Compared(Feature.HYBRID),
     ),
 )

@@ -1,11 +1,14 @@
-"""Describe a model's KV cache to the engine, and hand each layer its tensor."""
+"""Describe a model's KV cache to the engine, by asking vLLM's own model runners."""
 
+from types import SimpleNamespace
 from typing import Any
 
-from ..._core.errors import UnsupportedError
-from ..._core.probes import import_first
-from ..._core.version import installed_label
+from ..._core.probes import import_first, module_exists
+from ..model_runner.policy import uses_v2_model_runner
 from .spec import SHIM
+
+_V1_RUNNER = "vllm.v1.worker.gpu_model_runner:GPUModelRunner"
+_V2_HELPERS = "vllm.v1.worker.gpu.attn_utils"
 
 
 def kv_cache_layers(*, vllm_config: Any) -> dict[str, Any]:
@@ -16,45 +19,34 @@ def kv_cache_layers(*, vllm_config: Any) -> dict[str, Any]:
 
 def describe_kv_cache(*, vllm_config: Any) -> dict[str, Any]:
     """A worker's answer to `get_kv_cache_spec` or, from 0.35, `get_kv_cache_layer_configs`."""
-    base = import_first("vllm.model_executor.layers.attention_layer_base:AttentionLayerBase")
     if SHIM.found() == "config":
-        # vLLM's own function also lets the attention backend customise each layer's entry.
-        describe_all = import_first("vllm.v1.worker.gpu.attn_utils:get_kv_cache_layer_configs")
-        return dict(describe_all(vllm_config))
-
-    asks_layers = SHIM.found() == "spec"
-    specs = {}
-    for name, layer in vllm_config.compilation_config.static_forward_context.items():
-        if not isinstance(layer, base) or getattr(layer, "kv_sharing_target_layer_name", None):
-            continue
-        spec = layer.get_kv_cache_spec(vllm_config) if asks_layers else _spec(layer, vllm_config)
-        if spec is not None:
-            specs[name] = spec
-    return specs
-
-
-def _spec(layer: Any, vllm_config: Any) -> Any:
-    """The spec of a layer of 0.11.0, which can't describe itself."""
-    attn_type = getattr(layer, "attn_type", None)
-    if attn_type in ("encoder", "encoder_only"):
-        return None
-    chunked = import_first("vllm.attention.layers.chunked_local_attention:ChunkedLocalAttention")
-    if attn_type != "decoder" or layer.use_mla or isinstance(layer, chunked):
-        raise UnsupportedError(
-            f"Can't describe the KV cache of {type(layer).__name__} on {installed_label()}: only "
-            "full and sliding-window attention are covered. Layers describe themselves in "
-            "vLLM >=0.11.1."
-        )
-    cache = vllm_config.cache_config
-    dtypes = import_first("vllm.utils:STR_DTYPE_TO_TORCH_DTYPE")
-    is_auto = cache.cache_dtype == "auto"
-    shape = {
-        "block_size": cache.block_size,
-        "num_kv_heads": layer.num_kv_heads,
-        "head_size": layer.head_size,
-        "dtype": vllm_config.model_config.dtype if is_auto else dtypes[cache.cache_dtype],
+        return dict(import_first(f"{_V2_HELPERS}:get_kv_cache_layer_configs")(vllm_config))
+    if _needs_the_v1_runner(vllm_config):
+        return _as_the_v1_runner(vllm_config)
+    specs = import_first(f"{_V2_HELPERS}:get_kv_cache_spec")(vllm_config)
+    layers = vllm_config.compilation_config.static_forward_context
+    # Until 0.22 that function doesn't know that a layer may use another's cache.
+    return {
+        name: spec
+        for name, spec in specs.items()
+        if not getattr(layers.get(name), "kv_sharing_target_layer_name", None)
     }
-    specs = import_first("vllm.v1.kv_cache_interface")
-    if layer.sliding_window is None:
-        return specs.FullAttentionSpec(**shape)
-    return specs.SlidingWindowSpec(**shape, sliding_window=layer.sliding_window)
+
+
+def _needs_the_v1_runner(vllm_config: Any) -> bool:
+    """V1 is slow to import, and differs from V2 only in giving an encoder's engine no cache."""
+    if not module_exists(_V2_HELPERS):
+        return True
+    return vllm_config.ec_transfer_config is not None and not uses_v2_model_runner(vllm_config)
+
+
+def _as_the_v1_runner(vllm_config: Any) -> dict[str, Any]:
+    """A real runner would allocate GPU buffers, so its method gets only what it reads."""
+    runner = SimpleNamespace(vllm_config=vllm_config, shared_kv_cache_layers={})
+    if SHIM.found() == "by_hand":
+        model, dtype = vllm_config.model_config, vllm_config.cache_config.cache_dtype
+        dtypes = {**import_first("vllm.utils:STR_DTYPE_TO_TORCH_DTYPE"), "auto": model.dtype}
+        runner.kv_cache_dtype = dtypes[dtype]
+        runner.attention_chunk_size = model.attention_chunk_size
+        runner.speculative_config = vllm_config.speculative_config
+    return dict(import_first(_V1_RUNNER).get_kv_cache_spec(runner))

@@ -1,7 +1,8 @@
 """What `describe_kv_cache` bridges."""
 
 from ..._core.probes import import_first
-from ..declaration import PlainSpelling, Shape, Shim
+from ..declaration import Compared, PlainSpelling, Shape, Shim
+from ..features import Feature
 
 
 def detect() -> str:
@@ -21,14 +22,29 @@ SHIM = Shim(
     remedy="Derive from vllm_compat.WorkerBase, or call vllm_compat.describe_kv_cache().",
     detect=detect,
     shapes=(
-        Shape("by_hand", "<0.11.1", "bridged", "the worker builds each spec"),
+        Shape("by_hand", "<0.11.1", "bridged", "the model runner builds each spec"),
         Shape("spec", ">=0.11.1,<0.35", "bridged", "`get_kv_cache_spec`"),
         Shape("config", ">=0.35", "native", "`get_kv_cache_config`"),
     ),
     plain=(
-        PlainSpelling(
-            ">=0.11.1,<0.35", "Call get_kv_cache_spec(vllm_config) on each attention layer."
-        ),
+        PlainSpelling(">=0.22,<0.35", "Call vllm.v1.worker.gpu.attn_utils.get_kv_cache_spec()."),
         PlainSpelling(">=0.35", "Call vllm.v1.worker.gpu.attn_utils.get_kv_cache_layer_configs()."),
+    ),
+    compared=(
+        Compared(Feature.FULL_ATTENTION),
+        Compared(Feature.SLIDING_WINDOW),
+        Compared(Feature.CHUNKED_ATTENTION),
+        Compared(Feature.MLA),
+        Compared(Feature.STATE_SPACE),
+        Compared(Feature.HYBRID),
+        Compared(Feature.ENCODER_ONLY),
+        Compared(Feature.CROSS_ATTENTION),
+        Compared(Feature.KV_SHARING),
+        Compared(Feature.QUANTISED_KV_CACHE),
+        Compared(Feature.BACKEND_HOOKS, ">=0.24"),
+        Compared(Feature.SPECULATIVE),
+        Compared(Feature.TENSOR_PARALLEL),
+        Compared(Feature.RUNNER_V1, "<0.34"),
+        Compared(Feature.RUNNER_V2, ">=0.12"),
     ),
 )

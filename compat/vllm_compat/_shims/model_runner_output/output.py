@@ -1,20 +1,34 @@
 """Build `ModelRunnerOutput`."""
 
-import functools
+from collections.abc import Mapping
 from typing import Any
 
+from ..._core.errors import UnsupportedError
 from ..._core.probes import import_first
 from ..._core.signatures import Parameters, lacking
+from ..._core.version import constant_for_dynamo, installed_label
 from .spec import SHIM
 
 
-@functools.cache
-def _output_class() -> tuple[Any, frozenset[str], bool, Any]:
+class _Installed:
+    """What the first call finds in vLLM."""
+
+    cls: Any = None
+    fields: frozenset[str] = frozenset()
+    is_indexed = False
+    to_array: Any = None
+
+
+@constant_for_dynamo
+def _look_once() -> None:
+    if _Installed.cls is not None:
+        return
     cls = import_first("vllm.v1.outputs:ModelRunnerOutput")
-    fields = Parameters.of(cls).names
-    is_indexed = "req_id_to_index" in fields
-    wants_arrays = SHIM.found() == "arrays"
-    return cls, fields, is_indexed, import_first("numpy:array") if wants_arrays else None
+    _Installed.fields = Parameters.of(cls).names
+    _Installed.is_indexed = SHIM.found() != "plain"
+    if SHIM.found() == "arrays":
+        _Installed.to_array = import_first("numpy:array")
+    _Installed.cls = cls
 
 
 def model_runner_output(
@@ -24,22 +38,28 @@ def model_runner_output(
     logprobs: Any = None,
     prompt_logprobs_dict: dict[str, Any] | None = None,
     pooler_output: list[Any] | None = None,
+    req_id_to_index: Mapping[str, int] | None = None,
     **other_fields: Any,
 ) -> Any:
     """vLLM's `ModelRunnerOutput`. A request in the middle of its prefill samples `[]`.
 
+    The rows are in the order of `req_ids`, unless `req_id_to_index` gives each request's row.
     One of the `other_fields` that this release lacks must be None.
     """
-    cls, fields, is_indexed, to_array = _output_class()
+    _look_once()
     if other_fields:
-        for name in other_fields.keys() - fields:
-            if other_fields.pop(name) is not None and name != "req_id_to_index":
+        for name in other_fields.keys() - _Installed.fields:
+            if other_fields.pop(name) is not None:
                 raise lacking("ModelRunnerOutput", name, None)
-    if is_indexed:
-        other_fields["req_id_to_index"] = {req_id: i for i, req_id in enumerate(req_ids)}
-    if to_array is not None:
-        sampled_token_ids = [to_array(tokens, dtype="int64") for tokens in sampled_token_ids]
-    return cls(
+    if _Installed.is_indexed:
+        if req_id_to_index is None:
+            req_id_to_index = {req_id: row for row, req_id in enumerate(req_ids)}
+        other_fields["req_id_to_index"] = req_id_to_index
+    elif req_id_to_index is not None:
+        req_ids = _in_row_order(req_ids, req_id_to_index)
+    if _Installed.to_array is not None:
+        sampled_token_ids = [_Installed.to_array(row, dtype="int64") for row in sampled_token_ids]
+    return _Installed.cls(
         req_ids=req_ids,
         sampled_token_ids=sampled_token_ids,
         logprobs=logprobs,
@@ -47,3 +67,14 @@ def model_runner_output(
         pooler_output=pooler_output or [],
         **other_fields,
     )
+
+
+def _in_row_order(req_ids: list[str], rows: Mapping[str, int]) -> list[str]:
+    """Where there is no index, a request's place in `req_ids` is its row."""
+    by_row = {rows.get(req_id): req_id for req_id in req_ids}
+    if by_row.keys() != set(range(len(req_ids))):
+        raise UnsupportedError(
+            f"ModelRunnerOutput has no req_id_to_index in {installed_label()}, so the "
+            f"{len(req_ids)} requests must have the first rows, one each, and not {dict(rows)}."
+        )
+    return [by_row[row] for row in range(len(req_ids))]

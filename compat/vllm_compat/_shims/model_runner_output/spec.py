@@ -1,7 +1,8 @@
 """What `model_runner_output` bridges."""
 
 from ..._core.probes import has_field, import_first
-from ..declaration import PlainSpelling, Shape, Shim
+from ..declaration import Compared, PlainSpelling, Shape, Shim
+from ..features import Feature
 
 
 def detect() -> str:
@@ -27,5 +28,11 @@ SHIM = Shim(
             ">=0.12,<0.34", "Build vllm.v1.outputs.ModelRunnerOutput, with req_id_to_index."
         ),
         PlainSpelling(">=0.34", "Build vllm.v1.outputs.ModelRunnerOutput."),
+    ),
+    compared=(
+        Compared(Feature.SYNC_SCHEDULING),
+        Compared(Feature.ASYNC_SCHEDULING),
+        Compared(Feature.POOLING),
+        Compared(Feature.SPECULATIVE),
     ),
 )

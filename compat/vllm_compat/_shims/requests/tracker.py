@@ -1,73 +1,79 @@
 """One view of new, running and resumed requests."""
 
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from collections.abc import Collection
+from typing import Any
 
 from ..._core.errors import UnsupportedError
-from ..._core.probes import has_field, import_first
+from ..._core.probes import has_field
+from .request import TrackedRequest
 from .spec import SHIM
-
-
-@dataclass(kw_only=True, slots=True)
-class TrackedRequest:
-    """A request as the worker knows it. The tracker updates it in place at each step."""
-
-    req_id: str
-    status: Literal["new", "running", "resumed"]
-    token_ids: list[int]
-    """The prompt and the output so far. Append each token that you sample."""
-    num_prompt_tokens: int
-    num_computed_tokens: int
-    num_scheduled_tokens: int
-    block_ids: list[list[int]]
-    """The whole block table of each KV cache group."""
-    data: Any = field(repr=False)
-    """vLLM's `NewRequestData`, for `sampling_params` and the like."""
-
-    @property
-    def scheduled_token_ids(self) -> list[int]:
-        start = self.num_computed_tokens
-        return self.token_ids[start : start + self.num_scheduled_tokens]
-
-    @property
-    def needs_sample(self) -> bool:
-        """False in the middle of a chunked prefill."""
-        return self.num_computed_tokens + self.num_scheduled_tokens >= len(self.token_ids)
 
 
 class RequestTracker:
     """Rebuilds each request's state from the differences that the scheduler sends."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, prompt_embeds: bool = False) -> None:
+        """Pass `prompt_embeds=True` if your runner reads `TrackedRequest.prompt_embeds`."""
         self._requests: dict[str, TrackedRequest] = {}
-        cached = import_first("vllm.v1.core.sched.output:CachedRequestData")
-        self._has_flags = has_field(cached, "resumed_from_preemption")
-        self._has_ids = has_field(cached, "resumed_req_ids")
+        self._takes_embeds = prompt_embeds
+        self._shape = SHIM.found()
+        cached = "vllm.v1.core.sched.output:CachedRequestData"
         self._counts_outputs = has_field(cached, "num_output_tokens")
-        SHIM.found()
 
     def update(self, *, scheduler_output: Any) -> list[TrackedRequest]:
         """The requests to run in this step. Call it for every step, including empty ones."""
         step, requests = scheduler_output, self._requests
-        cached = step.scheduled_cached_reqs
-        if step.scheduled_spec_decode_tokens:
-            raise UnsupportedError("RequestTracker doesn't track speculative tokens.")
-        if any(cached.new_token_ids):
-            raise UnsupportedError("RequestTracker doesn't track pipeline parallelism.")
-        if getattr(step, "kv_cache_block_copies", None):
-            raise UnsupportedError("RequestTracker doesn't track copies of KV cache blocks.")
-
+        _refuse_what_is_untracked(step)
         for req_id in step.finished_req_ids:
             requests.pop(req_id, None)
-        counts = step.num_scheduled_tokens
         for data in step.scheduled_new_reqs:
-            requests[data.req_id] = self._start(data, counts[data.req_id])
+            requests[data.req_id] = self._start(data)
+        self._continue(step.scheduled_cached_reqs)
+        # In 0.30 and 0.31 the scheduler may replace a running request's whole block table.
+        for req_id, table in (getattr(step, "block_table_updates", None) or {}).items():
+            if req_id in requests:
+                requests[req_id].block_ids = [list(group) for group in table]
 
-        resumed = self._resumed_ids(cached)
-        for index, req_id in enumerate(cached.req_ids):
+        drafts, scheduled = step.scheduled_spec_decode_tokens, []
+        for req_id, count in step.num_scheduled_tokens.items():
             request = requests[req_id]
+            request.num_scheduled_tokens = count
+            if drafts or request.draft_token_ids:
+                request.draft_token_ids = list(drafts.get(req_id, ()))
+            scheduled.append(request)
+        return scheduled
+
+    def _start(self, data: Any) -> TrackedRequest:
+        prompt, embeds = data.prompt_token_ids, data.prompt_embeds
+        is_token = None
+        if embeds is not None:
+            if not self._takes_embeds:
+                raise UnsupportedError(
+                    f"Request {data.req_id} has prompt embeddings. If your runner reads "
+                    "TrackedRequest.prompt_embeds, build RequestTracker(prompt_embeds=True)."
+                )
+            is_token = getattr(data, "prompt_is_token_ids", None) or [False] * len(embeds)
+            if prompt is None:
+                prompt = [0] * len(embeds)  # as in the scheduler's own record
+        # Model runner V2 resends a preempted request as new, with its output in prefill_token_ids.
+        return TrackedRequest(
+            req_id=data.req_id,
+            status="resumed" if data.req_id in self._requests else "new",
+            token_ids=list(getattr(data, "prefill_token_ids", None) or prompt),
+            num_prompt_tokens=len(prompt),
+            num_computed_tokens=data.num_computed_tokens,
+            num_scheduled_tokens=0,
+            block_ids=[list(group) for group in data.block_ids],
+            data=data,
+            prompt_embeds=embeds,
+            prompt_is_token_ids=is_token,
+        )
+
+    def _continue(self, cached: Any) -> None:
+        resumed, sent_tokens = self._resumed_ids(cached), cached.new_token_ids
+        for index, req_id in enumerate(cached.req_ids):
+            request = self._requests[req_id]
             request.num_computed_tokens = cached.num_computed_tokens[index]
-            request.num_scheduled_tokens = counts[req_id]
             new_blocks = cached.new_block_ids[index]
             if req_id in resumed:
                 request.status = "resumed"
@@ -79,25 +85,36 @@ class RequestTracker:
                         group += more
             if self._counts_outputs:  # the scheduler may have discarded tokens that we sampled
                 del request.token_ids[request.num_prompt_tokens + cached.num_output_tokens[index] :]
-        return [requests[req_id] for req_id in counts]
+            if sent_tokens:  # for the pipeline stages that don't sample
+                _learn(request, sent_tokens[index])
 
-    def _start(self, data: Any, num_scheduled_tokens: int) -> TrackedRequest:
-        if data.prompt_token_ids is None:
-            raise UnsupportedError("RequestTracker doesn't track prompts given as embeddings.")
-        # Model runner V2 resends a preempted request as new, with its output in prefill_token_ids.
-        return TrackedRequest(
-            req_id=data.req_id,
-            status="resumed" if data.req_id in self._requests else "new",
-            token_ids=list(getattr(data, "prefill_token_ids", None) or data.prompt_token_ids),
-            num_prompt_tokens=len(data.prompt_token_ids),
-            num_computed_tokens=data.num_computed_tokens,
-            num_scheduled_tokens=num_scheduled_tokens,
-            block_ids=[list(group) for group in data.block_ids],
-            data=data,
-        )
-
-    def _resumed_ids(self, cached: Any) -> Any:
-        if self._has_flags:
+    def _resumed_ids(self, cached: Any) -> Collection[str]:
+        if self._shape == "flags":
             pairs = zip(cached.req_ids, cached.resumed_from_preemption, strict=True)
             return {req_id for req_id, is_resumed in pairs if is_resumed}
-        return cached.resumed_req_ids if self._has_ids else ()
+        resumed: Collection[str] = cached.resumed_req_ids if self._shape == "ids" else ()
+        return resumed
+
+
+def _learn(request: TrackedRequest, scheduled_tokens: list[int]) -> None:
+    num_known = len(request.token_ids) - request.num_computed_tokens
+    if num_known >= 0:
+        request.token_ids += scheduled_tokens[num_known:]
+    elif scheduled_tokens:
+        raise UnsupportedError(
+            f"vLLM didn't tell this stage which draft tokens of request {request.req_id} were "
+            "accepted. With speculative decoding under pipeline parallelism, append them to "
+            "token_ids in every stage."
+        )
+
+
+def _refuse_what_is_untracked(step: Any) -> None:
+    for drafts in step.scheduled_spec_decode_tokens.values():
+        # Then the scheduler also counts rejected drafts as computed.
+        if min(drafts, default=0) < 0:
+            raise UnsupportedError(
+                "RequestTracker doesn't track asynchronous speculative decoding, in which the "
+                "scheduler sends placeholders for the draft tokens. Turn async scheduling off."
+            )
+    if getattr(step, "kv_cache_block_copies", None):
+        raise UnsupportedError("RequestTracker doesn't track copies of KV cache blocks.")

@@ -4,7 +4,12 @@ from typing import TYPE_CHECKING, Any
 
 from ..._core.errors import UnsupportedError
 from ..._core.probes import import_first
+from ..encoder_instance import samples_no_tokens
 from ..kv_cache_description.description import describe_kv_cache
+from ..kv_cache_description.spec import SHIM as KV_CACHE_SHIM
+from .block_counts import supply_block_counts
+from .layer_configs import with_specs
+from .one_call import Step, split_steps
 from .spec import SHIM
 
 if TYPE_CHECKING:
@@ -12,33 +17,49 @@ if TYPE_CHECKING:
 else:
     _Upstream = import_first("vllm.v1.worker.worker_base:WorkerBase")
 
-_SAMPLES_SEPARATELY = SHIM.found() == "two_calls"
+_SAMPLES_SEPARATELY = SHIM.found() != "one_call"
 
 
 class WorkerBase(_Upstream):
     """vLLM's `WorkerBase`, with the methods that only some releases call filled in."""
 
     _held_output: Any = None
+    _compat_step: Step | None = None
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> Any:
+        # Here, since a subclass may never call our __init__.
+        worker = super().__new__(cls)
+        if SHIM.found() == "one_call":
+            split_steps(worker)
+        elif SHIM.found() == "no_counts":
+            supply_block_counts(worker)
+        return worker
 
     def get_kv_cache_spec(self) -> dict[str, Any]:
-        return describe_kv_cache(vllm_config=self.vllm_config)
+        described = describe_kv_cache(vllm_config=self.vllm_config)
+        if self._describes_by_spec():
+            return {name: layer_config.spec for name, layer_config in described.items()}
+        return described
 
     def get_kv_cache_layer_configs(self) -> dict[str, Any]:
         """What 0.35 calls in place of `get_kv_cache_spec`."""
-        if self._overrides("get_kv_cache_spec") and not self._overrides(
-            "get_kv_cache_layer_configs"
-        ):
-            raise UnsupportedError(
-                f"{type(self).__qualname__} overrides get_kv_cache_spec, which vLLM >=0.35 never "
-                "calls. Override get_kv_cache_layer_configs as well."
-            )
+        if self._describes_by_spec():
+            return with_specs(self.get_kv_cache_spec(), self.vllm_config)
         return describe_kv_cache(vllm_config=self.vllm_config)
+
+    def _describes_by_spec(self) -> bool:
+        """Whether the subclass overrides only the method that this release never calls."""
+        return (
+            KV_CACHE_SHIM.found() == "config"
+            and self._overrides("get_kv_cache_spec")
+            and not self._overrides("get_kv_cache_layer_configs")
+        )
 
     def _overrides(self, method: str) -> bool:
         return getattr(type(self), method) is not getattr(WorkerBase, method)
 
     def initialize_cache(self, num_gpu_blocks: int, num_cpu_blocks: int) -> None:
-        """Called until 0.18; later releases keep the counts in the config themselves."""
+        """Called after the warm-up: by vLLM until 0.18, and by this class since."""
         self.cache_config.num_gpu_blocks = num_gpu_blocks
         self.cache_config.num_cpu_blocks = num_cpu_blocks
 
@@ -47,16 +68,29 @@ class WorkerBase(_Upstream):
 
         From 0.11.1 the engine fetches the tokens of a non-empty step with a second call.
         """
-        if not _SAMPLES_SEPARATELY or not output.req_ids:
+        if output is None:  # a pipeline stage that doesn't sample
+            return None
+        if not _SAMPLES_SEPARATELY:
+            if self._compat_step is not None and self._compat_step.has_unread_grammar():
+                raise self._sampled_too_early()
+            return output
+        if not output.req_ids or not self._is_asked_for_tokens():
             return output
         self._held_output = output
         return None
 
+    def _is_asked_for_tokens(self) -> bool:
+        config = self.vllm_config
+        return config.model_config.runner_type != "pooling" and not samples_no_tokens(config)
+
     def sample_tokens(self, grammar_output: Any) -> Any:
-        if grammar_output is not None:
-            raise UnsupportedError(
-                f"{type(self).__qualname__} sampled before the grammar was known. "
-                "For structured output, sample in an override of sample_tokens."
-            )
         output, self._held_output = self._held_output, None
+        if grammar_output is not None and output is not None:
+            raise self._sampled_too_early()
         return output
+
+    def _sampled_too_early(self) -> UnsupportedError:
+        return UnsupportedError(
+            f"{type(self).__qualname__} sampled before the grammar was known. For structured "
+            "output, return None from execute_model, and sample in an override of sample_tokens."
+        )

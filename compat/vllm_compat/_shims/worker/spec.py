@@ -1,12 +1,15 @@
 """What `WorkerBase` bridges."""
 
 from ..._core.probes import import_first
-from ..declaration import BaseClass, Shape, Shim
+from ..declaration import BaseClass, Compared, Shape, Shim
+from ..features import Feature
 
 
 def detect() -> str:
     worker = import_first("vllm.v1.worker.worker_base:WorkerBase")
-    return "two_calls" if hasattr(worker, "sample_tokens") else "one_call"
+    if not hasattr(worker, "sample_tokens"):
+        return "one_call"
+    return "two_calls" if hasattr(worker, "initialize_cache") else "no_counts"
 
 
 SHIM = Shim(
@@ -20,7 +23,8 @@ SHIM = Shim(
     detect=detect,
     shapes=(
         Shape("one_call", "<0.11.1", "bridged", "`execute_model` returns the tokens"),
-        Shape("two_calls", ">=0.11.1", "bridged", "`sample_tokens` returns the tokens"),
+        Shape("two_calls", ">=0.11.1,<0.18", "bridged", "`sample_tokens` returns the tokens"),
+        Shape("no_counts", ">=0.18", "bridged", "and `initialize_cache` is never called"),
     ),
     bases=(
         BaseClass(
@@ -34,5 +38,13 @@ SHIM = Shim(
                 "sample_tokens",
             ),
         ),
+    ),
+    compared=(
+        Compared(Feature.SYNC_SCHEDULING),
+        Compared(Feature.ASYNC_SCHEDULING),
+        Compared(Feature.POOLING),
+        Compared(Feature.PIPELINE_PARALLEL),
+        Compared(Feature.TENSOR_PARALLEL),
+        Compared(Feature.STRUCTURED_OUTPUT),
     ),
 )

@@ -1,0 +1,46 @@
+"""A request as a worker knows it."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from ..._core.errors import UnsupportedError
+
+
+@dataclass(kw_only=True, slots=True)
+class TrackedRequest:
+    """A request as the worker knows it. The tracker updates it in place at each step."""
+
+    req_id: str
+    status: Literal["new", "running", "resumed"]
+    token_ids: list[int]
+    """The prompt and the output so far. Append each token that you sample or accept."""
+    num_prompt_tokens: int
+    num_computed_tokens: int
+    num_scheduled_tokens: int
+    block_ids: list[list[int]]
+    """The whole block table of each KV cache group."""
+    data: Any = field(repr=False)
+    """vLLM's `NewRequestData`, for `sampling_params` and the like."""
+    draft_token_ids: list[int] = field(default_factory=list)
+    """The speculative tokens that this step is to verify. They end `scheduled_token_ids`."""
+    prompt_embeds: Any = field(default=None, repr=False)
+    """A row for each position of the prompt, or None if the prompt is all tokens."""
+    prompt_is_token_ids: list[bool] | None = field(default=None, repr=False)
+    """With `prompt_embeds`: false at each position whose token only stands in for its row."""
+
+    @property
+    def scheduled_token_ids(self) -> list[int]:
+        start, drafts = self.num_computed_tokens, self.draft_token_ids
+        end = start + self.num_scheduled_tokens - len(drafts)
+        if end > len(self.token_ids):
+            raise UnsupportedError(
+                f"This step needs {end} tokens of request {self.req_id}, and the worker knows "
+                f"{len(self.token_ids)}. Append each sampled token to token_ids. With asynchronous "
+                "pipeline parallelism vLLM sends none, so pass them to the earlier stages yourself."
+            )
+        return self.token_ids[start:end] + drafts if drafts else self.token_ids[start:end]
+
+    @property
+    def needs_sample(self) -> bool:
+        """False in the middle of a chunked prefill."""
+        return self.num_computed_tokens + self.num_scheduled_tokens >= len(self.token_ids)

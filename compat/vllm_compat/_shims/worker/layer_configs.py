@@ -1,0 +1,32 @@
+"""Turn the answer of `get_kv_cache_spec` into the one that 0.35 asks for."""
+
+import dataclasses
+from typing import Any
+
+from ..._core.errors import UnsupportedError
+from ..._core.probes import import_first
+from ..._core.version import installed_label
+from ..kv_cache_description.description import describe_kv_cache
+
+
+def with_specs(specs: dict[str, Any], vllm_config: Any) -> dict[str, Any]:
+    """A spec now describes only the page. Which blocks to keep is still the layer's to say."""
+    layers = describe_kv_cache(vllm_config=vllm_config)
+    return {name: _layer_config(name, spec, layers.get(name)) for name, spec in specs.items()}
+
+
+def _layer_config(name: str, spec: Any, layers_own: Any) -> Any:
+    kinds = import_first("vllm.v1.kv_cache_interface")
+    if isinstance(spec, kinds.KVCacheLayerConfig):
+        return spec
+    if layers_own is not None:
+        if isinstance(spec, kinds.MambaSpec) == isinstance(layers_own.spec, kinds.MambaSpec):
+            return dataclasses.replace(layers_own, spec=spec)
+    elif type(spec) in (kinds.AttentionSpec, kinds.MLAAttentionSpec):
+        # The backend has its own model code, and these specs have no window.
+        manager = import_first("vllm.v1.core.single_type_kv_cache_manager:FullAttentionManager")
+        return manager.layer_config(spec)
+    raise UnsupportedError(
+        f"get_kv_cache_spec gives {name} a {type(spec).__name__}, which doesn't tell "
+        f"{installed_label()} how to manage its blocks. Override get_kv_cache_layer_configs."
+    )

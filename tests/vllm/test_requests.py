@@ -1,0 +1,194 @@
+"""`RequestTracker`, `model_runner_output` and `finish_step`, driven by vLLM's real engine."""
+
+import os
+import types
+
+import pytest
+import torch
+from vllm.v1.outputs import ModelRunnerOutput
+
+from support import plugins
+from support.comparison import compares
+from support.engine import GREEDY, generate, tokens
+from support.kinds import eagle, model_folder, with_tokenizer
+from support.models import prompts
+from support.releases import release_in
+from support.simulation import SimulatedWorker, expected, next_token, simulate
+from vllm_compat import RequestTracker, UnsupportedError, model_runner_output
+from vllm_compat._shims.features import Feature
+
+
+def through_all(feature):
+    return [compares(shim, feature) for shim in ("requests", "model_runner_output", "worker")]
+
+
+def seen(events, fact):
+    return {request[fact] for request in events.of("request")}
+
+
+@pytest.mark.parametrize(
+    "is_async",
+    [
+        pytest.param(False, marks=through_all(Feature.SYNC_SCHEDULING)),
+        pytest.param(True, marks=through_all(Feature.ASYNC_SCHEDULING)),
+    ],
+)
+@pytest.mark.parametrize(
+    "is_v2",
+    [
+        pytest.param(False, marks=compares("requests", Feature.RUNNER_V1)),
+        pytest.param(True, marks=compares("requests", Feature.RUNNER_V2)),
+    ],
+)
+def test_chunks_cache_hits_and_preemption(tmp_path, is_async, is_v2):
+    if release_in(">=0.12,<0.34"):
+        os.environ["VLLM_USE_V2_MODEL_RUNNER"] = str(int(is_v2))
+        plugins.pretend_triton(is_v2)
+    llm, events = simulate(tmp_path, async_scheduling=is_async)
+    outputs = generate(llm)
+    assert tokens(outputs) == expected()
+    assert outputs[2].num_cached_tokens == 32
+    assert seen(events, "status") == {"new", "running", "resumed"}
+    assert seen(events, "is_resent") == {is_v2}
+
+
+@pytest.mark.parametrize(
+    ("model", "layer"),
+    [
+        pytest.param("dense", "window", marks=compares("requests", Feature.SLIDING_WINDOW)),
+        pytest.param("hybrid", "states", marks=compares("requests", Feature.HYBRID)),
+    ],
+)
+def test_each_group_has_its_own_blocks(tmp_path, model, layer):
+    llm, events = simulate(
+        tmp_path,
+        layers=("full", layer),
+        model=model,
+        num_gpu_blocks_override=13,
+        enable_prefix_caching=model == "dense",
+    )
+    assert tokens(generate(llm)) == expected()
+    assert seen(events, "groups") == {2}
+    assert "resumed" in seen(events, "status")
+
+
+@pytest.mark.parametrize(
+    "is_async",
+    [
+        pytest.param(
+            False,
+            marks=[compares(shim, Feature.PIPELINE_PARALLEL) for shim in ("requests", "worker")],
+        ),
+        pytest.param(True, marks=compares("requests", Feature.ASYNC_PIPELINE)),
+    ],
+)
+def test_a_stage_that_does_not_sample_gets_its_tokens(tmp_path, is_async):
+    llm, events = simulate(
+        tmp_path, is_here=False, pipeline_parallel_size=2, async_scheduling=is_async
+    )
+    assert tokens(generate(llm)) == expected()
+    for refusal in events.of("refused"):
+        raise UnsupportedError(refusal["message"])
+    steps = {}
+    for request in events.of("request"):
+        steps.setdefault(request.pop("pid"), []).append(request)
+    first, last = steps.values()
+    assert first == last
+    assert "resumed" in seen(events, "status")
+
+
+@pytest.mark.parametrize(
+    "is_async",
+    [
+        pytest.param(
+            False,
+            marks=[compares(s, Feature.SPECULATIVE) for s in ("requests", "model_runner_output")],
+        ),
+        pytest.param(True, marks=compares("requests", Feature.ASYNC_SPECULATIVE)),
+    ],
+)
+def test_drafts_are_verified(tmp_path, is_async):
+    # The first releases fetch drafts only in an engine that has a process of its own.
+    llm, events = simulate(tmp_path, is_here=is_async, **eagle(), async_scheduling=is_async)
+    assert tokens(generate(llm)) == expected()
+    assert 3 in seen(events, "drafts")
+    assert len(events.of("request")) < sum(map(len, expected())), "no draft was accepted"
+
+
+@pytest.mark.parametrize("is_async", [pytest.param(True, marks=through_all(Feature.POOLING))])
+def test_a_pooling_model_gives_its_embeddings(tmp_path, is_async):
+    llm, _ = simulate(
+        tmp_path, runner="pooling", **with_tokenizer(model_folder()), async_scheduling=is_async
+    )
+    outputs = llm.embed([{"prompt_token_ids": prompt} for prompt in prompts()], use_tqdm=False)
+    assert [each.outputs.embedding for each in outputs] == [[next_token(p)] for p in prompts()]
+
+
+@compares("requests", Feature.PROMPT_EMBEDDINGS)
+def test_prompt_embeddings_reach_a_runner_that_asks_for_them(tmp_path):
+    llm, _ = simulate(tmp_path, enable_prompt_embeds=True, enable_prefix_caching=False)
+    requests = [
+        {"prompt_embeds": torch.tensor(p).float()[:, None].repeat(1, 64)} for p in prompts()
+    ]
+    assert tokens(llm.generate(requests, GREEDY, use_tqdm=False)) == expected()
+
+    llm.collective_rpc(lambda worker: setattr(_unwrapped(worker), "tracker", RequestTracker()))
+    with pytest.raises(UnsupportedError, match="prompt embeddings"):
+        llm.generate(requests[0], GREEDY, use_tqdm=False)
+
+
+def _unwrapped(worker):
+    return worker if isinstance(worker, SimulatedWorker) else worker.worker
+
+
+def step_with(new=(), **fields):
+    cached = types.SimpleNamespace(
+        req_ids=[], new_token_ids=[], resumed_from_preemption=[], resumed_req_ids=set()
+    )
+    return types.SimpleNamespace(
+        scheduled_new_reqs=new,
+        scheduled_cached_reqs=cached,
+        scheduled_spec_decode_tokens={},
+        finished_req_ids=(),
+        num_scheduled_tokens={"a": 3},
+        **fields,
+    )
+
+
+def new_request(**fields):
+    known = {"prompt_token_ids": [3, 200, 5], "prompt_embeds": None, "block_ids": ([1],)}
+    return types.SimpleNamespace(req_id="a", num_computed_tokens=0, **known | fields)
+
+
+def test_a_placeholder_among_tokens_is_marked_or_refused():
+    mixed = new_request(prompt_embeds=torch.ones(3, 4), prompt_is_token_ids=[True, False, True])
+    [request] = RequestTracker(prompt_embeds=True).update(scheduler_output=step_with([mixed]))
+    assert request.prompt_is_token_ids == [True, False, True]
+    assert request.prompt_embeds is mixed.prompt_embeds
+    with pytest.raises(UnsupportedError, match="prompt embeddings"):
+        RequestTracker().update(scheduler_output=step_with([mixed]))
+
+
+def test_a_replaced_block_table_is_followed():
+    tracker = RequestTracker()
+    tracker.update(scheduler_output=step_with([new_request()]))
+    [request] = tracker.update(scheduler_output=step_with(block_table_updates={"a": ([7, 8],)}))
+    assert request.block_ids == [[7, 8]]
+
+
+def test_an_index_with_a_spare_row_is_kept_or_refused():
+    fields = {"req_ids": ["a"], "req_id_to_index": {"a": 1}, "sampled_token_ids": [[7], [8]]}
+    if release_in("<0.34"):
+        assert model_runner_output(**fields).req_id_to_index == {"a": 1}
+    else:
+        with pytest.raises(UnsupportedError, match="must have the first rows"):
+            model_runner_output(**fields)
+
+
+def test_building_an_output_breaks_no_graph():
+    @torch.compile(fullgraph=True, backend="eager")
+    def step(x):
+        output = model_runner_output(req_ids=["a"], sampled_token_ids=[], pooler_output=[x + 1])
+        return isinstance(output, ModelRunnerOutput), output.pooler_output[0]
+
+    assert step(torch.zeros(1)) == (True, 1)
