@@ -1,23 +1,36 @@
+import importlib
 import os
+import re
+import sys
 import types
 
 import pytest
 import torch
 import vllm.platforms
+import vllm.plugins
 import vllm.v1.engine.core
 import vllm.v1.kv_cache_interface
 
 from support import plugins
 from support.docs import run_examples
-from support.engine import Events, generate, make_config, start, tokens
+from support.engine import Events, generate, make_config, record, start, tokens
+from support.layers import layer_context
 from support.releases import release_in
-from vllm_compat import Gate, PatchSet, UnsupportedError, moves
+from vllm_compat import Gate, PatchError, PatchSet, UnsupportedError, moves
+
+
+def in_script_only(original, *args, **kwargs):
+    record("script")
+    return original(*args, **kwargs)
 
 
 @pytest.mark.parametrize("method", ["fork", "spawn"])
-def test_patches_run_in_the_engine_core_and_in_both_ranks(models, tmp_path, method):
+def test_patches_run_in_the_engine_core_and_in_both_ranks(models, tmp_path, capfd, method):
     os.environ["VLLM_WORKER_MULTIPROC_METHOD"] = method
-    plugins.install(tmp_path, "general", "support.plugins:apply_patches")
+    plugins.install(tmp_path, "general", "support.plugins:apply_start_up_patches_too")
+    script = PatchSet("script")
+    script.wrap("vllm.v1.engine.core:EngineCore.add_request", reason="")(in_script_only)
+    script.apply()
     events = Events(tmp_path)
     llm = start(models.path("qwen3"), tensor_parallel_size=2)
 
@@ -25,6 +38,107 @@ def test_patches_run_in_the_engine_core_and_in_both_ranks(models, tmp_path, meth
     [core], workers = events.of("engine core"), events.of("worker patch")
     assert sorted(worker["rank"] for worker in workers) == [0, 1]
     assert len({os.getpid(), core["pid"], *(worker["pid"] for worker in workers)}) == 4
+    for target in plugins.IN_ENGINE_CORE:
+        assert [event["pid"] for event in events.of(target)] == [core["pid"]]
+    for target in plugins.IN_WORKERS:
+        assert sorted(e["pid"] for e in events.of(target)) == sorted(w["pid"] for w in workers)
+    warned_of = re.findall(r"The patch (\S+) of \S+ won't run", "".join(capfd.readouterr()))
+    if method == "fork":
+        assert (len(events.of("script")), warned_of) == (3, [])
+    else:
+        assert (events.of("script"), warned_of) == ([], ["script.in_script_only"])
+
+
+def test_start_up_stops_where_plugins_load_too_late_for_a_patch(tmp_path):
+    """As in a Ray actor, which multiprocessing doesn't start."""
+    plugins.install(tmp_path, "general", "support.plugins:apply_start_up_patches_too")
+    vllm.plugins.plugins_loaded = False
+    with pytest.raises(PatchError, match=r"while EngineCore\.__init__ is already running"):
+        vllm.v1.engine.core.EngineCore(None, None, False)
+
+
+def test_a_registered_op_runs_the_patch():
+    state = importlib.import_module("vllm.distributed.parallel_state")
+    group = types.SimpleNamespace(_all_reduce_out_place=lambda tensor: tensor + 1)
+    state._groups["mine"] = lambda: group
+    patches = PatchSet("tests")
+
+    @patches.wrap("vllm.distributed.parallel_state:all_reduce", reason="")
+    def tenfold(original, tensor, group_name):
+        return 10 * original(tensor, group_name)
+
+    @patches.replace("vllm.distributed.parallel_state:all_reduce_fake", reason="")
+    def longer(tensor, group_name):
+        return tensor.new_empty(7)
+
+    def results():
+        reduce = torch.ops.vllm.all_reduce
+        real, fake = reduce(torch.ones(1), "mine"), reduce(torch.ones(1, device="meta"), "mine")
+        return real.item(), len(fake)
+
+    for _ in range(2):
+        assert results() == (2, 1)
+        patches.apply()
+        assert results() == (20, 7)
+        assert [status.state for status in patches.status()] == ["applied"] * 2
+        patches.undo()
+    assert results() == (2, 1)
+
+
+OPS = """
+import torch
+from vllm_compat import resolve
+direct_register_custom_op = resolve("vllm.utils:direct_register_custom_op")
+def inner(x: torch.Tensor) -> torch.Tensor: return x + 1
+direct_register_custom_op("decorated", torch.no_grad()(inner), mutates_args=[])
+@torch.library.custom_op("vllm::declared", mutates_args=())
+def declared(x: torch.Tensor) -> torch.Tensor: return x + 1
+def shared(x: torch.Tensor) -> torch.Tensor: return x + 1
+"""
+OTHER_OPS = """
+import made_up_ops as ops
+ops.direct_register_custom_op(op_name="shared", op_func=ops.shared, mutates_args=[])
+"""
+
+
+def test_an_op_runs_the_patch_or_is_named_in_its_state(tmp_path):
+    (tmp_path / "made_up_ops.py").write_text(OPS)
+    (tmp_path / "other_ops.py").write_text(OTHER_OPS)
+    sys.path.append(str(tmp_path))
+    importlib.import_module("other_ops")
+    patches = PatchSet("tests")
+    for name in ("inner", "declared", "shared"):
+        patches.replace(f"made_up_ops:{name}", reason="")(lambda *args, **kwargs: args[0] + 5)
+    patches.apply()
+    ops, expected = ("decorated", "declared", "shared"), ("bypassed", "bypassed", "applied")
+    assert [getattr(torch.ops.vllm, op)(torch.zeros(1)).item() for op in ops] == [1, 1, 5]
+    assert tuple(status.state for status in patches.status()) == expected
+    assert "decorated" in patches.status()[0].detail and "declared" in patches.status()[1].detail
+
+
+def test_a_patch_causes_no_graph_break():
+    home = sys.modules[moves.cdiv.__module__]
+    layers = importlib.import_module("vllm.model_executor.layers.activation")
+    first, second = PatchSet("first"), PatchSet("second")
+    first.replace("vllm.utils:cdiv", reason="")(lambda a, b: a * b)
+    second.wrap("vllm.utils:cdiv", reason="")(lambda original, a, b: original(a, b) + 100)
+    for name in ("forward_native", "extra_repr"):  # its own, and an inherited one
+        second.wrap(f"{layers.__name__}:NewGELU.{name}", reason="")(
+            lambda original, *args: 2 * original(*args)
+        )
+    with layer_context():
+        layer = layers.NewGELU()
+
+    @torch.compile(fullgraph=True, backend="eager")
+    def step(x):
+        return home.cdiv(x, 2), layer.forward_native(x), layer.extra_repr()
+
+    x = torch.tensor([30.0])
+    first.apply()
+    second.apply()
+    assert step(x) == (160, 60, "")
+    second.undo()
+    assert step(x) == (60, 30, "")
 
 
 def test_a_moved_target_is_patched_under_its_aliases():

@@ -3,11 +3,12 @@
 import contextlib
 import functools
 import inspect
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sized
 from typing import Any
 
 from .._core.errors import UsageError
 from .._core.signatures import Parameters
+from .reach import package_of
 
 Function = Callable[..., Any]
 
@@ -34,47 +35,86 @@ def like(attribute: Any, function: Function, name: str) -> Any:
     return function
 
 
+class Relay:
+    """A `function` with the name, signature and kind of `model`, which runs what it points at."""
+
+    def __init__(self, model: Any) -> None:
+        call = model
+
+        def plain(*args: Any, **kwargs: Any) -> Any:
+            return call(*args, **kwargs)
+
+        async def coroutine(*args: Any, **kwargs: Any) -> Any:
+            result = call(*args, **kwargs)
+            return await result if inspect.isawaitable(result) else result
+
+        async def stream(*args: Any, **kwargs: Any) -> AsyncIterator[Any]:
+            async with contextlib.aclosing(call(*args, **kwargs)) as items:
+                async for item in items:
+                    yield item
+
+        def generator(*args: Any, **kwargs: Any) -> Any:
+            return (yield from call(*args, **kwargs))
+
+        kinds: dict[Callable[[Any], bool], Function] = {
+            inspect.iscoroutinefunction: coroutine,
+            inspect.isasyncgenfunction: stream,
+            inspect.isgeneratorfunction: generator,
+        }
+        self.function = next((each for is_kind, each in kinds.items() if is_kind(model)), plain)
+        attributes = functools.WRAPPER_UPDATES if inspect.isroutine(model) else ()
+        functools.update_wrapper(self.function, model, updated=attributes)
+
+        def point_at(target: Function) -> None:
+            nonlocal call
+            call = target
+            for name in ("cache_clear", "cache_info"):
+                if method := getattr(target, name, None) or getattr(model, name, None):
+                    setattr(self.function, name, method)
+
+        self.point_at = point_at
+
+
 def imitating(model: Any, call: Function) -> Function:
-    """A function with the name, signature and kind of `model`, which runs `call`."""
+    relay = Relay(model)
+    relay.point_at(call)
+    return relay.function
 
-    def plain(*args: Any, **kwargs: Any) -> Any:
-        return call(*args, **kwargs)
 
-    async def coroutine(*args: Any, **kwargs: Any) -> Any:
-        result = call(*args, **kwargs)
-        return await result if inspect.isawaitable(result) else result
+def is_kernel(value: object) -> bool:
+    """Whether it is launched as Triton's kernels are, by `kernel[grid](...)`."""
+    return hasattr(type(value), "__getitem__") and not isinstance(value, type | Sized)
 
-    async def stream(*args: Any, **kwargs: Any) -> AsyncIterator[Any]:
-        async with contextlib.aclosing(call(*args, **kwargs)) as items:
-            async for item in items:
-                yield item
 
-    def generator(*args: Any, **kwargs: Any) -> Any:
-        return (yield from call(*args, **kwargs))
+def is_only_called(value: object, package: str) -> bool:
+    """Whether a function can stand for it, as for a monkeypatch that is a partial or a mock.
 
-    kinds: dict[Callable[[Any], bool], Function] = {
-        inspect.iscoroutinefunction: coroutine,
-        inspect.isasyncgenfunction: stream,
-        inspect.isgeneratorfunction: generator,
-    }
-    chosen = next((each for is_kind, each in kinds.items() if is_kind(model)), plain)
-    functools.update_wrapper(chosen, model)
-    for name in ("cache_clear", "cache_info"):
-        if method := getattr(call, name, None) or getattr(model, name, None):
-            setattr(chosen, name, method)
-    return chosen
+    The package's own callable objects, and PyTorch's, have attributes that their users need.
+    """
+    is_object = callable(value) and not isinstance(value, type) and not is_kernel(value)
+    return is_object and package_of(type(value).__module__) not in (package, "torch")
+
+
+def stands_alone(model: Any, replacement: Any, *, is_member: bool) -> bool:
+    """Whether a function's replacement is an object that is more than its call."""
+    if is_kernel(replacement):
+        return True
+    is_function = inspect.isroutine(replacement) or isinstance(replacement, functools.partial)
+    if isinstance(replacement, type):
+        return not inspect.isroutine(model)
+    return not (is_function or is_member or _is_async(model))
 
 
 def misfit(original: Any, patch: Any, *, is_wrap: bool, is_bound: bool) -> str | None:
     """Why the patch can't stand for the original, if it can't."""
-    if not callable(original):
+    if not callable(original) and not is_kernel(original):
         return f"the target is a {type(original).__name__}, not a function or a class"
-    if is_wrap and not inspect.isroutine(original):
-        return f"the target is a {type(original).__name__}, so it can only be replaced"
     if isinstance(original, type) and not isinstance(patch, type):
         return "the target is a class, and its replacement isn't"
     if isinstance(patch, type) and original in patch.__mro__ and _names_itself_in_super(original):
         return f"the target calls super({original.__name__}, self), which would then recurse"
+    if is_kernel(patch) or not callable(original):
+        return None  # a launch doesn't go through the signature
     if _is_async(patch) and not _is_async(original) and not _is_async(inspect.unwrap(original)):
         return "it is async, and the target isn't"
     try:

@@ -14,10 +14,15 @@ from .._core.probes import module_exists, split_address
 from .._core.version import installed_label
 from .._index.addresses import places_of
 from .._index.resolving import split_at_definition
+from . import processes
 from .after_import import after_import, is_loaded
+from .after_reload import after_reload, cancel_after_reload
+from .callables import function_in
+from .reach import imports_of
 from .stack import Layer, Stack
+from .standing import standing
 
-State = Literal["declared", "waiting", "applied", "skipped", "failed"]
+State = Literal["declared", "waiting", "applied", "skipped", "failed", "overwritten", "bypassed"]
 
 # Never held across an import: the importing thread may need it for a patch of its own.
 _LOCK = threading.RLock()
@@ -25,7 +30,7 @@ _LOCK = threading.RLock()
 
 @dataclass(frozen=True, kw_only=True)
 class PatchStatus:
-    """Where one patch stands. `detail` says why it is skipped, waiting or failed."""
+    """Where one patch stands. `detail` says why, for any state that needs a reason."""
 
     name: str
     target: str
@@ -34,25 +39,40 @@ class PatchStatus:
     detail: str
 
 
+@dataclass(frozen=True)
+class _Found:
+    module: str
+    path: list[str]
+    owner: Any
+
+
 class Patch:
     def __init__(self, layer: Layer, target: str, when: Gate, reason: str) -> None:
         self.layer, self.target, self.when, self.reason = layer, target, when, reason
         self.state: State = "declared"
         self.detail = ""
         self._stack: Stack | None = None
+        self._place: tuple[str, list[str]] = ("", [])
+        self._former: list[object] = []
         self._has_searched_index = False
         self._imported: dict[str, object] = {}
 
     def status(self) -> PatchStatus:
+        with _LOCK:
+            state, detail, stack = self.state, self.detail, self._stack
+        if stack is not None:
+            now = standing(stack, *self._place)
+            state, detail = now.state, now.detail
         return PatchStatus(
             name=self.layer.label,
             target=self.target,
             reason=self.reason,
-            state=self.state,
-            detail=self.detail,
+            state=state,
+            detail=detail,
         )
 
     def start(self) -> None:
+        self._land_again()
         # A probe may import the target, so it is asked once the target is there.
         if self.state == "applied" or (not self.when._may_import and self._is_skipped()):
             return
@@ -61,6 +81,7 @@ class Patch:
             if is_new:
                 self.state, self._has_searched_index = "waiting", False
                 on_undo(self.undo)
+                self._enlist()
         head, _ = split_at_definition(self.target)
         self._watch([head, *places_of(head)], is_new=is_new)
 
@@ -81,11 +102,53 @@ class Patch:
             if self._stack is not None:
                 self._stack.remove(self.layer)
             self._stack, self.state, self.detail = None, "declared", ""
+            self._former = []
+            processes.started.pop(self, None)
+            cancel_after_reload(self._land_again)
+
+    def _enlist(self) -> None:
+        processes.started[self] = processes.Started(
+            self.layer.label, self.target, self.state == "skipped"
+        )
+        processes.carry_into_spawned_processes()
+
+    def _wait_again(self) -> None:
+        former = [self._stack.original] if self._stack else []
+        self.undo()
+        self.state, self._former = "waiting", former
+        self._enlist()
+
+    def _land_again(self) -> None:
+        """On whatever has overwritten the patch, if anything has."""
+        stack, (module, _) = self._stack, self._place
+        if stack is None or not is_loaded(module) or self.status().state != "overwritten":
+            return
+        with _LOCK:
+            if self._stack is stack:
+                self._wait_again()
+        self._land([self._place])
+
+    def _watch_helpers(self, stack: Stack) -> None:
+        """A module that the patch imports when it runs would take the patch for the original."""
+        reach = stack.reaches.get(self.layer)
+        if reach is None:
+            return
+        for module in {name for function in reach.functions for name in imports_of(function)}:
+            if reach.is_open(module) and not is_loaded(module) and module_exists(module):
+                after_import(module, self._on_helper_import)
+
+    def _on_helper_import(self) -> None:
+        with _LOCK:
+            if (stack := self._stack) is None:
+                return
+            stack.refresh()
+        self._watch_helpers(stack)
 
     def _is_skipped(self) -> bool:
         why_not = self.when.why_not()
         if why_not is not None:
             self.state, self.detail = "skipped", why_not
+            self._enlist()
         return why_not is not None
 
     def _on_import(self, name: str, places: list[tuple[str, list[str]]]) -> None:
@@ -93,15 +156,16 @@ class Patch:
             # A failed import throws the module away, with whatever had landed on it.
             earlier, self._imported[name] = self._imported.get(name), sys.modules[name]
             if self.state == "applied" and earlier not in (None, sys.modules[name]):
-                self.undo()
-                self.state = "waiting"
+                self._wait_again()
         self._land(places)
 
     def _land(self, places: list[tuple[str, list[str]]]) -> None:
         if self.state not in ("waiting", "failed"):
             return
-        loaded = [(sys.modules[module], path) for module, path in places if is_loaded(module)]
-        homes = [(m, path) for m, path in loaded if _is_definition(vars(m).get(path[0]))]
+        loaded = [(module, path) for module, path in places if is_loaded(module)]
+        homes = [
+            (m, path) for m, path in loaded if _is_definition(vars(sys.modules[m]).get(path[0]))
+        ]
         if not homes and len(loaded) < len(places):
             return
         if self.when._may_import and self._is_skipped():
@@ -111,28 +175,35 @@ class Patch:
         if found is None:
             self._search_index()
             return
-        owner, name = found
         with _LOCK:
-            if self.state in ("waiting", "failed"):
-                stack = Stack.of(owner, name)
-                if objection := stack.objection(self.layer):
-                    raise self._failure(objection)
-                try:
-                    stack.add(self.layer)
-                except (TypeError, AttributeError) as error:  # an immutable type
-                    raise self._failure(str(error)) from None
-                self._stack, self.state, self.detail = stack, "applied", ""
+            if self.state not in ("waiting", "failed"):
+                return
+            stack = Stack.of(found.owner, found.path[-1], self.layer, self._former)
+            objection = stack.objection(self.layer)
+            if objection := objection or processes.lateness(
+                self.layer.label, function_in(stack.original)
+            ):
+                raise self._failure(objection)
+            try:
+                stack.add(self.layer)
+            except (TypeError, AttributeError) as error:  # an immutable type
+                raise self._failure(str(error)) from None
+            self._place = (found.module, found.path)
+            self._stack, self.state, self.detail = stack, "applied", ""
+            after_reload(found.module, self._land_again)
+        self._watch_helpers(stack)
 
-    def _owner(self, homes: list[tuple[Any, list[str]]]) -> tuple[Any, str] | None:
-        for owner, path in homes:
+    def _owner(self, homes: list[tuple[str, list[str]]]) -> _Found | None:
+        for module, path in homes:
+            owner: Any = sys.modules[module]
             for name in path[:-1]:
                 owner = getattr(owner, name, None)
             if isinstance(owner, type):
                 if any(path[-1] in vars(base) for base in owner.__mro__):
-                    return owner, path[-1]
+                    return _Found(module, path, owner)
             elif inspect.ismodule(owner):
                 if _is_definition(getattr(owner, path[-1], None)):
-                    return owner, path[-1]
+                    return _Found(module, path, owner)
             elif owner is not None:
                 raise self._failure(f"{path[-2]} is a {type(owner).__name__}, not a class")
         return None

@@ -6,11 +6,12 @@ from typing import Any, TypeVar
 from .._core.errors import UsageError
 from .._core.gates import Gate, as_gate
 from .._core.probes import split_address
-from .callables import function_in
+from .callables import function_in, is_kernel
 from .patch import Patch, PatchStatus
 from .stack import Layer
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Replacement = TypeVar("Replacement")
 
 
 class PatchSet:
@@ -28,8 +29,8 @@ class PatchSet:
 
     def replace(
         self, target: str, *, when: Gate | str | None = None, reason: str
-    ) -> Callable[[Function], Function]:
-        """Declare a function or a class that takes the target's place."""
+    ) -> Callable[[Replacement], Replacement]:
+        """Declare a function, a class or a kernel object that takes the target's place."""
         return self._declarer(target, when, reason, is_wrap=False)
 
     def apply(self) -> None:
@@ -50,19 +51,20 @@ class PatchSet:
             patch.undo()
 
     def status(self) -> list[PatchStatus]:
+        """Where each patch stands at this moment."""
         return [patch.status() for patch in self._patches]
 
     def _declarer(
         self, target: str, when: Gate | str | None, reason: str, *, is_wrap: bool
-    ) -> Callable[[Function], Function]:
+    ) -> Callable[[Any], Any]:
         if not split_address(target)[1]:
             raise UsageError(f"{target!r} is a module. A target is 'module:name'.")
         gate = as_gate(when)
 
-        def declare(patch: Function) -> Function:
+        def declare(patch: Any) -> Any:
             function = function_in(patch)
-            if not callable(function):
-                raise UsageError(f"A patch is a function or a class, not {patch!r}.")
+            if not callable(function) and (is_wrap or not is_kernel(function)):
+                raise UsageError(f"A patch is a function or a class, or a kernel, not {patch!r}.")
             label = f"{self.name}.{getattr(function, '__name__', type(function).__name__)}"
             self._patches.append(Patch(Layer(label, function, is_wrap), target, gate, reason))
             return patch

@@ -1,16 +1,27 @@
-"""All the patches on one target. They are put together again whenever one comes or goes."""
+"""The patches on one target, with no one else's monkeypatch between them."""
 
 from __future__ import annotations
 
 import functools
 import inspect
-import sys
-from collections.abc import Iterator
 from dataclasses import dataclass
-from types import CodeType, ModuleType
-from typing import Any
+from types import ModuleType
+from typing import Any, ClassVar
 
-from .callables import function_in, imitating, like, misfit
+from .aliases import Aliases, Caller
+from .callables import (
+    Relay,
+    function_in,
+    imitating,
+    is_kernel,
+    is_only_called,
+    like,
+    misfit,
+    stands_alone,
+)
+from .reach import Reach, package_of
+from .references import Reference
+from .torch_ops import TorchOps
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,35 +32,82 @@ class Layer:
 
 
 class Stack:
-    _in_use: list[Stack] = []  # noqa: RUF012
+    _in_use: ClassVar[list[Stack]] = []
+    """Oldest first, so a stack comes before those that were put around it."""
 
-    def __init__(self, owner: Any, name: str) -> None:
+    def __init__(self, owner: Any, name: str, former: list[object]) -> None:
         self.owner, self.name = owner, name
         self.is_member = isinstance(owner, type)
         self.is_inherited = self.is_member and name not in vars(owner)
-        self.original = self.current = _read(owner, name)
+        self.module: str = owner.__module__ if self.is_member else owner.__name__
+        self.original = self.current = read(owner, name)
+        self._is_function = inspect.isroutine(function_in(self.original)) or (
+            not self.is_member and is_only_called(self.original, package_of(self.module))
+        )
         self.layers: list[Layer] = []
+        self.reaches: dict[Layer, Reach] = {}
+        self.torch_ops = TorchOps()
+        self.aliases: Aliases | None = None
+        if isinstance(owner, ModuleType):
+            earlier = [*former, *(stack.current for stack in self._at(owner, name))]
+            self.aliases = Aliases(owner, name, self.original, earlier)
+        # One function for the stack's life, so that whoever holds it sees patches come and go.
+        self._relay = Relay(function_in(self.original))
+        self._entry = like(self.original, self._relay.function, name)
+        self._name_for_pickle()
 
     @classmethod
-    def of(cls, owner: Any, name: str) -> Stack:
-        value = _read(owner, name)
+    def of(cls, owner: Any, name: str, layer: Layer, former: list[object]) -> Stack:
+        """The stack that a layer belongs in. `former` is what it has been applied to before."""
+        value = read(owner, name)
+        if not layer.is_wrap:  # it goes innermost, so that what is around other patches still runs
+            for stack in cls._at(owner, name):
+                if stack.runs_in(value):
+                    return stack
         for stack in cls._in_use:
+            if (stack.owner, stack.name) == (owner, name):
+                if value is stack.current:
+                    return stack
             # A module's function is one target under all its aliases.
-            is_same_place = (stack.owner, stack.name) == (owner, name)
-            is_alias = not stack.is_member and not isinstance(owner, type)
-            if (is_same_place and stack.current is value) or (is_alias and stack._was(value)):
+            elif stack.aliases and not isinstance(owner, type) and stack._is_known_as(value):
                 return stack
-        return cls(owner, name)
+        return cls(owner, name, former)
 
-    def _was(self, value: object) -> bool:
-        return value is self.current or value is self.original
+    @classmethod
+    def _at(cls, owner: Any, name: str) -> list[Stack]:
+        return [each for each in cls._in_use if (each.owner, each.name) == (owner, name)]
+
+    def _is_known_as(self, value: object) -> bool:
+        is_in_place = read(self.owner, self.name) is self.current
+        return value is self.current or (value is self.original and is_in_place)
+
+    def runs_in(self, value: object) -> bool:
+        """Whether this is the patched target, or something that refers to it."""
+        if value is self.current:
+            return True
+        if isinstance(value, type) and isinstance(self.current, type):
+            return self.current in value.__mro__
+        return function_in(self.current) in Reach(function_in(value), closed=self._closed_to(value))
+
+    def _closed_to(self, caller: Any) -> str:
+        """The code whose own calls of the target are meant to reach the patches."""
+        package = package_of(self.module)
+        code_module = getattr(caller, "__globals__", {}).get("__name__")
+        author = package_of(code_module or getattr(caller, "__module__", None))
+        return self.module if author == package else package
 
     def objection(self, layer: Layer) -> str | None:
         rival = next((each for each in self.layers if not each.is_wrap), None)
         if rival is not None and not layer.is_wrap:
             return f"{rival.label} has already replaced the target"
+        layers = [*self.layers, layer]
+        kernel = next((e for e in layers if not e.is_wrap and is_kernel(e.function)), None)
+        if kernel is not None and len(layers) > 1:
+            return f"{kernel.label} is a kernel object, which a wrap would hide"
         is_bound = self.is_member and not isinstance(self.original, staticmethod | type)
         original = function_in(self.original)
+        if layer.is_wrap and (callable(original) or is_kernel(original)) and not self._is_function:
+            return f"the target is a {type(original).__name__}, so it can only be replaced"
         return misfit(original, layer.function, is_wrap=layer.is_wrap, is_bound=is_bound)
 
     def add(self, layer: Layer) -> None:
@@ -58,78 +116,102 @@ class Stack:
     def remove(self, layer: Layer) -> None:
         self._install([each for each in self.layers if each is not layer])
 
+    def refresh(self) -> None:
+        """Look again at what the patches call."""
+        self._install(self.layers)
+
     def _install(self, layers: list[Layer]) -> None:
-        new = self._build(layers) if layers else self.original
-        if not self.is_member:
-            # Someone else's monkeypatch may have left aliases at an earlier patch of ours.
-            earlier = [
-                s.current for s in self._in_use if (s.owner, s.name) == (self.owner, self.name)
-            ]
-            for old in {
-                id(each): each for each in (self.current, *earlier * bool(layers))
-            }.values():
-                _rebind_aliases(old, new, self.original, layers)
-            setattr(self.owner, self.name, new)  # which a module's __getattr__ may have served
-        elif self.is_inherited and not layers:
+        model = function = function_in(self.original)
+        if self.is_inherited:
+            function = imitating(model, _inherited(self.owner, self.name, self.original))
+        beneath: dict[Layer, Any] = {}
+        # The replacement goes innermost, so that other backends' wraps still run.
+        for layer in sorted(layers, key=lambda each: each.is_wrap):
+            beneath[layer] = function if not beneath else imitating(model, function)
+            if layer.is_wrap:
+                function = functools.partial(layer.function, beneath[layer])
+            else:
+                function = layer.function
+        new = self._attribute_for(layers)
+        self._put(new)
+        self._relay.point_at(function)
+        if self.aliases:
+            self._follow(self.aliases, new, beneath)
+        self.current, self.layers = new, layers
+        if not layers:
+            self._in_use.remove(self)
+        elif self not in self._in_use:
+            self._in_use.append(self)
+
+    def _attribute_for(self, layers: list[Layer]) -> Any:
+        if not layers:
+            return self.original
+        model, [first, *others] = function_in(self.original), layers
+        if not self._is_function:
+            return like(self.original, first.function, self.name)
+        is_sole_replacement = not others and not first.is_wrap
+        if is_sole_replacement and stands_alone(model, first.function, is_member=self.is_member):
+            return first.function
+        return self._entry
+
+    def _put(self, new: object) -> None:
+        if read(self.owner, self.name) is not self.current:
+            return  # someone else's monkeypatch stays
+        if self.is_inherited and new is self.original:
             delattr(self.owner, self.name)
         else:
             setattr(self.owner, self.name, new)
-        self.current, self.layers = new, layers
-        self._in_use[:] = [each for each in self._in_use if each is not self] + [self] * bool(
-            layers
-        )
 
-    def _build(self, layers: list[Layer]) -> Any:
-        model = function = function_in(self.original)
-        if self.is_inherited:
-            function = imitating(model, self._call_inherited)
-        # The replacement goes innermost, so that other backends' wraps still run.
-        for layer in sorted(layers, key=lambda each: each.is_wrap):
-            if layer.is_wrap:
-                function = imitating(model, functools.partial(layer.function, function))
-            elif inspect.isroutine(model):
-                function = imitating(model, layer.function)
-            else:
-                function = layer.function
-        return like(self.original, function, self.name)
+    def _follow(self, aliases: Aliases, new: object, beneath: dict[Layer, Any]) -> None:
+        self.reaches = {
+            layer: Reach(layer.function, closed=self._closed_to(layer.function))
+            for layer in beneath
+        }
+        callers = [Caller(self.reaches[layer], beneath[layer]) for layer in beneath]
+        in_place = read(self.owner, self.name)
+        aliases.point_at(new, callers, above=[in_place] if callable(in_place) else [])
+        if new is self.original:
+            self.torch_ops.release()
+        elif new is not self.current and not isinstance(new, type):
+            home = Reference(self.module, vars(self.owner), self.name)
+            self.torch_ops.point_at(new, self.original, [home, *aliases.variables()])
 
-    def _call_inherited(self, /, *args: Any, **kwargs: Any) -> Any:
-        """Looked up on each call, since the base class may be patched later."""
-        cls = self.owner
-        if args and not isinstance(self.original, staticmethod):
-            cls = args[0] if isinstance(self.original, classmethod) else type(args[0])
+    def _name_for_pickle(self) -> None:
+        """A function is pickled by its name, which has to lead back to it."""
+        function = self._relay.function
+        is_foreign = package_of(function.__module__) != package_of(self.module)
+        if self.is_inherited or is_foreign or "<" in function.__qualname__:
+            function.__module__ = self.module
+            function.__qualname__ = self.name
+            if self.is_member:
+                function.__qualname__ = f"{self.owner.__qualname__}.{self.name}"
+
+
+def read(owner: Any, name: str) -> Any:
+    """None if it has gone."""
+    if isinstance(owner, type):
+        return inspect.getattr_static(owner, name, None)
+    return getattr(owner, name, None)
+
+
+def _inherited(owner: type, name: str, original: object) -> Any:
+    """Looks the method up on each call, since the base class may be patched later."""
+    is_static, is_of_class = isinstance(original, staticmethod), isinstance(original, classmethod)
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        cls = owner
+        if args and not is_static:
+            cls = args[0] if is_of_class else type(args[0])
         # As super() does: a subclass may put other classes between the owner and its base.
-        order = cls.__mro__ if self.owner in cls.__mro__ else self.owner.__mro__
-        base = next(
-            each for each in order[order.index(self.owner) + 1 :] if self.name in vars(each)
-        )
-        return function_in(vars(base)[self.name])(*args, **kwargs)
+        order = cls.__mro__ if owner in cls.__mro__ else owner.__mro__
+        for base in order[order.index(owner) + 1 :]:
+            if name in base.__dict__:
+                return function_in(base.__dict__[name])(*args, **kwargs)
+        raise AttributeError(f"No base of {owner.__name__} has {name!r} any more.")
 
+    def call_method(*args: Any, **kwargs: Any) -> Any:
+        if args and isinstance(args[0], owner):
+            return getattr(super(owner, args[0]), name)(*args[1:], **kwargs)
+        return call(*args, **kwargs)
 
-def _read(owner: Any, name: str) -> Any:
-    return inspect.getattr_static(owner, name) if isinstance(owner, type) else getattr(owner, name)
-
-
-def _rebind_aliases(old: object, new: object, original: object, layers: list[Layer]) -> None:
-    # A patch that calls the original by its imported name would otherwise call itself.
-    kept = {(id(space), name) for each in layers for space, name in _globals_read(each.function)}
-    for module in list(sys.modules.values()):
-        if issubclass(type(module), ModuleType):
-            space = object.__getattribute__(module, "__dict__")  # which wakes no lazy module
-            for name in [name for name, value in list(space.items()) if value is old]:
-                space[name] = original if (id(space), name) in kept else new
-
-
-def _globals_read(patch: Any) -> Iterator[tuple[dict[str, Any], str]]:
-    members = map(function_in, vars(patch).values()) if isinstance(patch, type) else [patch]
-    functions = list(map(inspect.unwrap, filter(inspect.isfunction, members)))
-    for function in functions:
-        codes = [function.__code__] if inspect.isfunction(function) else []
-        for code in codes:
-            codes += [each for each in code.co_consts if isinstance(each, CodeType)]
-            for name in code.co_names:
-                yield function.__globals__, name
-                helper = function.__globals__.get(name)
-                is_own = inspect.isfunction(helper) and helper.__globals__ is function.__globals__
-                if is_own and helper not in functions:
-                    functions.append(helper)
+    return call_method if inspect.isfunction(original) else call

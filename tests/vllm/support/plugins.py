@@ -37,6 +37,36 @@ def apply_patches():
     patches.apply()
 
 
+start_up_patches = PatchSet("start-up")
+# vLLM is inside these when it loads the plugins of a spawned process.
+IN_ENGINE_CORE = [
+    "vllm.v1.engine.core:EngineCoreProc.run_engine_core",
+    "vllm.v1.engine.core:EngineCoreProc.__init__",
+    "vllm.v1.engine.core:EngineCore.__init__",
+]
+IN_WORKERS = [
+    "vllm.v1.executor.multiproc_executor:WorkerProc.worker_main",
+    "vllm.v1.executor.multiproc_executor:WorkerProc.__init__",
+    "vllm.v1.executor.multiproc_executor:WorkerWrapperBase.init_worker",
+]
+
+
+def announce(target):
+    @start_up_patches.wrap(target, reason="to be seen")
+    def announced(original, *args, **kwargs):
+        record(target)
+        return original(*args, **kwargs)
+
+
+for each in (*IN_ENGINE_CORE, *IN_WORKERS):
+    announce(each)
+
+
+def apply_start_up_patches_too():
+    apply_patches()
+    start_up_patches.apply()
+
+
 def refuse():
     require_vllm("<0.1", needed_by="test_plugin")
 

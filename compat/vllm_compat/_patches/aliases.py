@@ -1,0 +1,162 @@
+"""Make the other references to a module's function or class follow its patches."""
+
+import ast
+import sys
+from dataclasses import dataclass
+from types import FunctionType, ModuleType
+from typing import Any
+
+from .reach import Reach, absolute_name, package_of
+from .references import Reference, namespaces, nested_holding, variables_holding
+from .sources import source_of
+
+
+@dataclass(frozen=True)
+class Caller:
+    """What a patch may call, and what it must get where it names the target."""
+
+    reach: Reach
+    beneath: object
+
+
+@dataclass(frozen=True)
+class _Change:
+    reference: Reference
+    before: object
+    after: object
+
+
+class Aliases:
+    def __init__(self, home: ModuleType, name: str, original: Any, earlier: list[object]) -> None:
+        """`earlier` is what has stood at this place, and may still be held elsewhere."""
+        self._home, self._name, self._original = home, name, original
+        self._package = package_of(home.__name__)
+        self._below = Reach(original, closed=self._package)
+        self._earlier = earlier
+        self._current = original
+        self._followed: list[_Change] = []
+        self._held_back: list[_Change] = []
+        self._own_names: set[tuple[int, Any]] = set()
+
+    def variables(self) -> list[Reference]:
+        """The package's variables that were made to follow."""
+        references = (change.reference for change in self._followed)
+        return [each for each in references if not each.parent and self._is_inside(each)]
+
+    def point_at(self, new: object, callers: list[Caller], above: list[object]) -> None:
+        """`callers` are innermost first. `above` is what others have put around the patches."""
+        _revert(self._held_back)
+        if new is not self._current:
+            self._release()
+            if new is not self._original:
+                self._follow(new, callers)
+            self._current = new
+        # A patch that calls the target by an imported name would otherwise call itself.
+        targets = {id(each) for each in (new, *above)}
+        for reference in variables_holding(targets) if callers else ():
+            caller = next((c for c in callers if reference.identity in c.reach.variables), None)
+            if caller and not self._is_home(reference) and not self._is_own_name(reference):
+                self._held_back.append(_change(reference, caller.beneath))
+
+    def _follow(self, new: object, callers: list[Caller]) -> None:
+        # A class or an object is installed as it is, and keeps the names that its author gave it.
+        self._own_names = {each.identity for each in variables_holding({id(new)})}
+        earlier = {id(each) for each in (*self._earlier, *self._definitions())}
+        earlier -= {id(self._original), id(new)}
+        references = variables_holding({id(self._original)})
+        for each in variables_holding(earlier) if earlier else ():
+            is_import = self._is_inside(each) or each.key == self._name
+            if is_import and each.holder is not vars(self._home):
+                references.append(each)
+        reaches = [self._below, *(caller.reach for caller in callers)]
+        references += nested_holding(
+            {id(self._original), *earlier},
+            self._package,
+            is_off_limits=lambda value: any(value in reach for reach in reaches),
+        )
+        for each in references:
+            if each.identity not in self._below.variables and not self._is_home(each):
+                self._followed.append(_change(each, new))
+
+    def _release(self) -> None:
+        if self._current is self._original:
+            return
+        _revert(self._followed)
+        # Modules that were imported since have taken the patch for themselves.
+        wanted = {id(self._current)}
+        references = variables_holding(wanted)
+        references += nested_holding(wanted, self._package, is_off_limits=lambda value: False)
+        for each in references:
+            if not self._is_own_name(each) and not self._is_home(each):
+                each.write(self._original)
+
+    def _definitions(self) -> list[object]:
+        """The module's own definition, if a monkeypatch has taken its place."""
+        if type(self._original) is FunctionType and self._original.__globals__ is vars(self._home):
+            return []
+        values = [space.get(self._name) for _, space in namespaces()]
+        place = (self._home.__name__, self._name)
+        return [
+            value
+            for value in (*values, *self._below.objects.values())
+            if callable(value) and _defined_at(value) == place
+        ]
+
+    def strays(self) -> list[Reference]:
+        """The package's imports of the target that now hold something else."""
+        known = [each for each in self.variables() if each.read() is not self._current]
+        home_value = vars(self._home).get(self._name)
+        for module, space in namespaces():
+            reference = Reference(module, space, self._name)
+            value = space.get(self._name, home_value)
+            is_other = value is not home_value and value is not self._current
+            if is_other and self._is_inside(reference) and self._imports_target(module):
+                known.append(reference)
+        held_back = {change.reference.identity for change in self._held_back}
+        return [each for each in known if each.identity not in held_back]
+
+    def _imports_target(self, module: str) -> bool:
+        """As opposed to having something else of the same name."""
+        for node in ast.parse(source_of(module)).body:
+            if isinstance(node, ast.ImportFrom) and any(
+                each.name == self._name and each.asname in (None, each.name) for each in node.names
+            ):
+                origin = absolute_name(node.module, node.level, vars(sys.modules[module]))
+                found = getattr(sys.modules.get(origin), self._name, None)
+                return origin == self._home.__name__ or found is self._current
+        return False
+
+    def _is_inside(self, reference: Reference) -> bool:
+        return package_of(reference.module) == self._package
+
+    def _is_home(self, reference: Reference) -> bool:
+        return reference.holder is vars(self._home) and reference.key == self._name
+
+    def _is_own_name(self, reference: Reference) -> bool:
+        return reference.identity in self._own_names
+
+
+def _defined_at(value: Any) -> tuple[object, object] | None:
+    """By its code, since functools.wraps gives a monkeypatch the same module and name."""
+    if type(value) is FunctionType:
+        wrapped = vars(value).get("__wrapped__")
+        module = value.__globals__.get("__name__")
+        if wrapped is not None and package_of(module) == package_of(value.__module__):
+            return _defined_at(wrapped)  # the package's own decorator
+        return module, value.__code__.co_name
+    if issubclass(type(value), type) or type(value).__module__ == "functools":
+        return getattr(value, "__module__", None), getattr(value, "__qualname__", None)
+    return None
+
+
+def _change(reference: Reference, value: object) -> _Change:
+    change = _Change(reference, reference.read(), value)
+    reference.write(value)
+    return change
+
+
+def _revert(changes: list[_Change]) -> None:
+    while changes:
+        change = changes.pop()
+        if change.reference.read() is change.after:
+            change.reference.write(change.before)

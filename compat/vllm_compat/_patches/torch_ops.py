@@ -1,0 +1,117 @@
+"""Patch the `torch.ops` entries that hold a function, which PyTorch keeps outside Python."""
+
+import ast
+import re
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from .reach import namespace_of
+from .references import Reference, variables_holding
+from .sources import source_of
+
+_REGISTER = "direct_register_custom_op"
+_PARAMETERS = ("op_name", "op_func", "mutates_args", "fake_impl", "target_lib")
+
+
+@dataclass(frozen=True)
+class _Registration:
+    module: str
+    namespace: str
+    op: str | None
+    is_fake: bool
+    is_decorated: bool
+
+
+class TorchOps:
+    """PyTorch doesn't tell which function an op runs, so that is read from the module's source."""
+
+    def __init__(self) -> None:
+        self._libraries: list[Any] = []
+        self.problem: str | None = None
+
+    def point_at(self, function: Any, original: object, variables: list[Reference]) -> None:
+        """`variables` are the names of the original."""
+        self.release()
+        if "torch" not in sys.modules:
+            return
+        # What torch.library.custom_op and vLLM's IR make of a function.
+        if op := namespace_of(original).get("_opoverload") or namespace_of(original).get(
+            "torch_op"
+        ):
+            self.problem = f"torch.ops.{op} keeps the original"
+        found = {
+            r for each in variables for r in _registrations(each.module, each.holder, each.key)
+        }
+        names = {id(sys.modules.get(each.module)): each.key for each in variables}
+        for each in variables_holding(names.keys() - {id(None)}):
+            if "__path__" not in each.holder:  # a package holds its submodules without using them
+                dotted = f"{each.key}.{names[id(each.read())]}"
+                found.update(_registrations(each.module, each.holder, dotted))
+        for registration in found:
+            try:
+                self._register(registration, function)
+            except (RuntimeError, TypeError) as error:
+                self.problem = f"torch.ops keeps the original from {registration.module}: {error}"
+
+    def release(self) -> None:
+        """PyTorch then goes back to the earlier kernel."""
+        self.problem = None
+        while self._libraries:
+            self._libraries.pop()._destroy()
+
+    def _register(self, registration: _Registration, function: Any) -> None:
+        if not registration.op or not registration.namespace:
+            raise RuntimeError("the op's name is computed")
+        torch_library = sys.modules["torch"].library
+        prefix = f"{registration.namespace}/{registration.op}/"
+        keys = [key.removeprefix(prefix) for key in torch_library._impls if key.startswith(prefix)]
+        if not keys:  # a later registration will take the patched function
+            return
+        if registration.is_decorated:
+            raise RuntimeError(f"{registration.op} was registered inside a decorator")
+        library = torch_library.Library(registration.namespace, "FRAGMENT")
+        self._libraries.append(library)
+        if registration.is_fake:
+            library._register_fake(registration.op, function, allow_override=True)
+        else:
+            for key in set(keys) - {"Meta"}:
+                library.impl(registration.op, function, key, allow_override=True)
+        # Or destroying this library would make PyTorch forget vLLM's own registration.
+        library._op_impls.clear()
+
+
+def _registrations(module: str, namespace: dict[str, Any], name: str) -> Iterator[_Registration]:
+    """Those in which the module passes `name`, which may be dotted."""
+    source = source_of(module)
+    if _REGISTER not in source or not re.search(rf"\b{re.escape(name)}\s*[,)]", source):
+        return
+    for call in ast.walk(ast.parse(source)):
+        arguments = _arguments(call)
+        for role in arguments.keys() & {"op_func", "fake_impl"}:
+            passed = arguments[role]
+            is_decorated = isinstance(passed, ast.Call) and name in map(ast.unparse, passed.args)
+            if not is_decorated and ast.unparse(passed) != name:
+                continue
+            library = "vllm"
+            if "target_lib" in arguments:
+                library = getattr(_value(arguments["target_lib"], namespace), "ns", "")
+            op = _value(arguments["op_name"], namespace)
+            yield _Registration(module, library, op, role == "fake_impl", is_decorated)
+
+
+def _arguments(call: ast.AST) -> dict[str | None, ast.expr]:
+    """Empty unless this is a registration, perhaps through a partial of vLLM's function."""
+    if not isinstance(call, ast.Call):
+        return {}
+    arguments = {keyword.arg: keyword.value for keyword in call.keywords}
+    if ast.unparse(call.func).endswith(_REGISTER):
+        arguments.update(zip(_PARAMETERS, call.args, strict=False))
+    return arguments if "op_name" in arguments else {}
+
+
+def _value(node: ast.expr, namespace: dict[str, Any]) -> Any:
+    if isinstance(node, ast.Name):
+        return namespace.get(node.id)
+    return node.value if isinstance(node, ast.Constant) else None
