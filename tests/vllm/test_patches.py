@@ -97,7 +97,8 @@ def shared(x: torch.Tensor) -> torch.Tensor: return x + 1
 """
 OTHER_OPS = """
 import made_up_ops as ops
-ops.direct_register_custom_op(op_name="shared", op_func=ops.shared, mutates_args=[])
+from made_up_ops import direct_register_custom_op
+direct_register_custom_op(op_name="shared", op_func=ops.shared, mutates_args=[])
 """
 
 
@@ -124,7 +125,7 @@ def test_a_patch_causes_no_graph_break():
     second.wrap("vllm.utils:cdiv", reason="")(lambda original, a, b: original(a, b) + 100)
     for name in ("forward_native", "extra_repr"):  # its own, and an inherited one
         second.wrap(f"{layers.__name__}:NewGELU.{name}", reason="")(
-            lambda original, *args: 2 * original(*args)
+            lambda original, *args, **kwargs: 2 * original(*args, **kwargs)
         )
     with layer_context():
         layer = layers.NewGELU()

@@ -7,7 +7,7 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from .reach import Reach, absolute_name, package_of
-from .references import Reference, namespaces, nested_holding, variables_holding
+from .references import OURS, Reference, namespaces, nested_holding, variables_holding
 from .sources import source_of
 
 
@@ -27,8 +27,11 @@ class _Change:
 
 
 class Aliases:
-    def __init__(self, home: ModuleType, name: str, original: Any, earlier: list[object]) -> None:
-        """`earlier` is what has stood at this place, and may still be held elsewhere."""
+    def __init__(
+        self, home: ModuleType, name: str, original: Any, earlier: list[object], holders: int | None
+    ) -> None:
+        """`earlier` is what has stood at this place. `holders` counts the original's references."""
+        self._holders = holders
         self._home, self._name, self._original = home, name, original
         self._package = package_of(home.__name__)
         self._below = Reach(original, closed=self._package)
@@ -53,27 +56,34 @@ class Aliases:
             self._current = new
         # A patch that calls the target by an imported name would otherwise call itself.
         targets = {id(each) for each in (new, *above)}
-        for reference in variables_holding(targets) if callers else ():
-            caller = next((c for c in callers if reference.identity in c.reach.variables), None)
-            if caller and not self._is_home(reference) and not self._is_own_name(reference):
-                self._held_back.append(_change(reference, caller.beneath))
+        for caller in callers:
+            for key, name in caller.reach.variables:
+                space = caller.reach.modules[key]
+                reference = Reference(str(space.get("__name__")), space, name)
+                is_target = name in space and id(space[name]) in targets
+                if is_target and not self._is_fixed(reference):
+                    self._held_back.append(_change(reference, caller.beneath))
 
     def _follow(self, new: object, callers: list[Caller]) -> None:
         # A class or an object is installed as it is, and keeps the names that its author gave it.
-        self._own_names = {each.identity for each in variables_holding({id(new)})}
+        if type(new) is not FunctionType or package_of(new.__globals__.get("__name__")) != OURS:
+            self._own_names = {each.identity for each in variables_holding({id(new)})}
         earlier = {id(each) for each in (*self._earlier, *self._definitions())}
         earlier -= {id(self._original), id(new)}
         references = variables_holding({id(self._original)})
+        is_only_in_variables = self._holders == len(references) and not earlier
+        self._holders = None
         for each in variables_holding(earlier) if earlier else ():
             is_import = self._is_inside(each) or each.key == self._name
             if is_import and each.holder is not vars(self._home):
                 references.append(each)
         reaches = [self._below, *(caller.reach for caller in callers)]
-        references += nested_holding(
-            {id(self._original), *earlier},
-            self._package,
-            is_off_limits=lambda value: any(value in reach for reach in reaches),
-        )
+        if not is_only_in_variables:  # the search takes a few tenths of a second
+            references += nested_holding(
+                {id(self._original), *earlier},
+                self._package,
+                is_off_limits=lambda value: any(value in reach for reach in reaches),
+            )
         for each in references:
             if each.identity not in self._below.variables and not self._is_home(each):
                 self._followed.append(_change(each, new))
@@ -87,7 +97,7 @@ class Aliases:
         references = variables_holding(wanted)
         references += nested_holding(wanted, self._package, is_off_limits=lambda value: False)
         for each in references:
-            if not self._is_own_name(each) and not self._is_home(each):
+            if not self._is_fixed(each):
                 each.write(self._original)
 
     def _definitions(self) -> list[object]:
@@ -132,8 +142,8 @@ class Aliases:
     def _is_home(self, reference: Reference) -> bool:
         return reference.holder is vars(self._home) and reference.key == self._name
 
-    def _is_own_name(self, reference: Reference) -> bool:
-        return reference.identity in self._own_names
+    def _is_fixed(self, reference: Reference) -> bool:
+        return self._is_home(reference) or reference.identity in self._own_names
 
 
 def _defined_at(value: Any) -> tuple[object, object] | None:

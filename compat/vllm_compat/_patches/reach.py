@@ -43,6 +43,8 @@ class Reach:
         self.objects: dict[int, object] = {}
         self.variables: set[tuple[int, str]] = set()
         """The `id` of a module's namespace, and a name that is read from it."""
+        self.modules: dict[int, dict[str, Any]] = {}
+        """Those namespaces, by their `id`."""
         self.functions: list[FunctionType] = []
         """Those whose globals were followed."""
         self._names = set(_CALLED_UNNAMED)
@@ -91,7 +93,7 @@ class Reach:
         if self.is_open(space.get("__name__")):
             self.functions.append(function)
             self._names |= names
-            self.variables |= {(id(space), name) for name in names}
+            self._note_variables(space, names)
             held += [space[name] for name in names if name in space]
             held += [sys.modules.get(name) for name in imports_of(function)]
         return held
@@ -99,9 +101,13 @@ class Reach:
     def _attributes(self) -> Iterator[object]:
         for space in self._namespaces:
             for name in self._names & space.keys():
-                if self.is_open(space.get("__name__")):
-                    self.variables.add((id(space), name))
+                if "__name__" in space and self.is_open(space["__name__"]):
+                    self._note_variables(space, {name})
                 yield space[name]
+
+    def _note_variables(self, space: dict[str, Any], names: set[str]) -> None:
+        self.modules[id(space)] = space
+        self.variables |= {(id(space), name) for name in names}
 
 
 def imports_of(function: FunctionType) -> Iterator[str]:

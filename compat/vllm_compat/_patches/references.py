@@ -11,7 +11,7 @@ from typing import Any
 from .reach import namespace_of, package_of
 
 _DEPTH = 5  # as from a class to a method, its defaults, a dict among them and a tuple in that
-_OURS = package_of(__name__)
+OURS = package_of(__name__)
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,7 +126,7 @@ def _may_hold(value: Any, package: str) -> bool:
     kind = type(value)  # isinstance would wake a lazy object
     if kind is FunctionType:
         has_values = value.__closure__ or value.__defaults__ or value.__kwdefaults__
-        return bool(has_values) and package_of(value.__globals__.get("__name__")) != _OURS
+        return bool(has_values) and package_of(value.__globals__.get("__name__")) != OURS
     if kind in (str, int, ModuleType):
         return False
     if kind in (CellType, staticmethod, functools.partial) or issubclass(kind, dict | list):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
+import sys
 from dataclasses import dataclass
 from types import ModuleType
 from typing import Any, ClassVar
@@ -35,7 +36,7 @@ class Stack:
     _in_use: ClassVar[list[Stack]] = []
     """Oldest first, so a stack comes before those that were put around it."""
 
-    def __init__(self, owner: Any, name: str, former: list[object]) -> None:
+    def __init__(self, owner: Any, name: str, former: list[object], holders: int) -> None:
         self.owner, self.name = owner, name
         self.is_member = isinstance(owner, type)
         self.is_inherited = self.is_member and name not in vars(owner)
@@ -50,7 +51,7 @@ class Stack:
         self.aliases: Aliases | None = None
         if isinstance(owner, ModuleType):
             earlier = [*former, *(stack.current for stack in self._at(owner, name))]
-            self.aliases = Aliases(owner, name, self.original, earlier)
+            self.aliases = Aliases(owner, name, self.original, earlier, holders)
         # One function for the stack's life, so that whoever holds it sees patches come and go.
         self._relay = Relay(function_in(self.original))
         self._entry = like(self.original, self._relay.function, name)
@@ -59,6 +60,7 @@ class Stack:
     @classmethod
     def of(cls, owner: Any, name: str, layer: Layer, former: list[object]) -> Stack:
         """The stack that a layer belongs in. `former` is what it has been applied to before."""
+        holders = sys.getrefcount(read(owner, name)) - 1  # before anything here holds it
         value = read(owner, name)
         if not layer.is_wrap:  # it goes innermost, so that what is around other patches still runs
             for stack in cls._at(owner, name):
@@ -71,7 +73,7 @@ class Stack:
             # A module's function is one target under all its aliases.
             elif stack.aliases and not isinstance(owner, type) and stack._is_known_as(value):
                 return stack
-        return cls(owner, name, former)
+        return cls(owner, name, former, holders)
 
     @classmethod
     def _at(cls, owner: Any, name: str) -> list[Stack]:

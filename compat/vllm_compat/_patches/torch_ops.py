@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .reach import namespace_of
-from .references import Reference, variables_holding
+from .references import Reference, namespaces
 from .sources import source_of
 
 _REGISTER = "direct_register_custom_op"
@@ -44,11 +44,12 @@ class TorchOps:
         found = {
             r for each in variables for r in _registrations(each.module, each.holder, each.key)
         }
-        names = {id(sys.modules.get(each.module)): each.key for each in variables}
-        for each in variables_holding(names.keys() - {id(None)}):
-            if "__path__" not in each.holder:  # a package holds its submodules without using them
-                dotted = f"{each.key}.{names[id(each.read())]}"
-                found.update(_registrations(each.module, each.holder, dotted))
+        names = {id(sys.modules[e.module]): e.key for e in variables if e.module in sys.modules}
+        for module, space in namespaces():
+            if _REGISTER in space:  # it may pass the function as `other_module.name`
+                for key, value in list(space.items()):
+                    if id(value) in names:
+                        found.update(_registrations(module, space, f"{key}.{names[id(value)]}"))
         for registration in found:
             try:
                 self._register(registration, function)
