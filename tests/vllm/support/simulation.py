@@ -43,7 +43,7 @@ def expected():
 def simulate(
     folder, worker="SimulatedWorker", layers=("full",), model="dense", is_here=True, **settings
 ):
-    """An engine with this worker, and the events of its processes. `is_here` runs it in this one."""
+    """An engine with this worker, and its events. `is_here` runs it in this process."""
     from torch_backend import scheduler
 
     refuse_nothing()
