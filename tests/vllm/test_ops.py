@@ -7,12 +7,14 @@ from vllm.model_executor.layers.layernorm import RMSNorm
 from vllm.model_executor.layers.linear import ReplicatedLinear
 from vllm.model_executor.layers.rotary_embedding.base import RotaryEmbedding
 
+from support.comparison import compares
 from support.docs import run_examples
 from support.engine import generate, start, tokens
 from support.layers import layer_context
 from support.releases import release_in
 from vllm_compat import UnsupportedError, UsageError, import_first, register_ops
 from vllm_compat._core.journal import undoing
+from vllm_compat._shims.features import Feature
 
 
 class MyNorm(RMSNorm):
@@ -36,6 +38,7 @@ def test_vllm_builds_the_overrides():
         register_ops({"RMSNorm": type("Other", (RMSNorm,), {})})
 
 
+@compares("ops", Feature.DEFAULTS)
 @pytest.mark.parametrize("architecture", ["llama", "qwen3"])
 def test_a_norm_runs_whichever_code_builds_the_model(models, architecture):
     calls = []

@@ -10,11 +10,10 @@ from ..._core.gates import Gate, as_gate
 from ..._core.journal import on_undo
 from ..._core.probes import import_first
 from ..._core.version import installed_label
-from .spec import SHIM
-from .wrappers import carry_over, is_carried_over
+from .carrying import carry_over
+from .registries import Registry, is_vllms, registries
 
 Overrides = Mapping[str, "type | str | None"]
-_MODULE = "vllm.model_executor.custom_op"
 
 
 def register_ops(
@@ -37,36 +36,28 @@ def register_ops(
     for condition, overlay in (overlays or {}).items():
         if as_gate(condition):
             entries.update(overlay)
-    registry, root, chosen = _registry(), _roots()[0], {}
-    for name, entry in entries.items():
-        if entry is not None:
-            override = chosen[name] = _checked(name, entry)
-            rival = registry.get(name, override)
-            if rival is not override and not is_carried_over(rival):
-                theirs, ours = (f"{c.__module__}.{c.__qualname__}" for c in (rival, override))
-                raise UnsupportedError(f"{name} is already overridden by {theirs}, not {ours}.")
+    chosen = {name: _checked(name, entry) for name, entry in entries.items() if entry is not None}
     for name, override in chosen.items():
-        if registry.get(name) is not override:
-            if name in registry:
-                on_undo(functools.partial(registry.__setitem__, name, registry.pop(name)))
-            root.register_oot(override, name=name)
-            on_undo(functools.partial(registry.pop, name, None))
-            carry_over(name, override, registry)
+        rival = _registry_of(override).overrides.get(name, override)
+        if rival is not override:
+            theirs, ours = (f"{c.__module__}.{c.__qualname__}" for c in (rival, override))
+            raise UnsupportedError(f"{name} is already overridden by {theirs}, not {ours}.")
+    for name, override in chosen.items():
+        registry = _registry_of(override)
+        if name not in registry.overrides:
+            registry.roots[0].register_oot(override, name=name)
+            on_undo(functools.partial(registry.overrides.pop, name, None))
+            ops_above = filter(_is_overridable, override.__mro__[1:])
+            carry_over(next(op for op in ops_above if op.__name__ == name), override)
     return chosen
 
 
-def _registry() -> dict[str, type]:
-    registry: dict[str, type] = import_first(
-        f"{_MODULE}:op_registry_oot", f"{_MODULE}:CustomOp.op_registry_oot"
-    )
-    return registry
+def _registry_of(override: type) -> Registry:
+    return next(registry for registry in registries() if issubclass(override, registry.roots))
 
 
-def _roots() -> tuple[Any, ...]:
-    """The bases that look overrides up. They share one registry."""
-    layer = import_first(f"{_MODULE}:PluggableLayer", default=None)
-    SHIM.found()
-    return tuple(filter(None, [import_first(f"{_MODULE}:CustomOp"), layer]))
+def _roots() -> tuple[type, ...]:
+    return tuple(root for registry in registries() for root in registry.roots)
 
 
 def _checked(name: str, entry: type | str) -> type:
@@ -83,7 +74,7 @@ def _checked(name: str, entry: type | str) -> type:
             f"vLLM matches the exact class, so as {name}, {override.__qualname__} would not "
             f"replace {bases[0]}. Register it as {bases[0]!r}."
         )
-    known = {cls.__name__ for root in _roots() for cls in _subclasses(root) if _is_overridable(cls)}
+    known = {cls.__name__ for root in _roots() for cls in _subclasses(root) if is_vllms(cls)}
     if name in known:
         raise UsageError(f"{override.__qualname__} must derive from vLLM's {name} to override it.")
     from ..._index.whereabouts import overridable_in
@@ -99,11 +90,7 @@ def _checked(name: str, entry: type | str) -> type:
 
 
 def _is_overridable(cls: type) -> bool:
-    return (
-        cls.__module__.startswith("vllm.")
-        and issubclass(cls, roots := _roots())
-        and cls not in roots
-    )
+    return is_vllms(cls) and issubclass(cls, roots := _roots()) and cls not in roots
 
 
 def _subclasses(cls: type) -> Iterator[type]:

@@ -1,7 +1,8 @@
 """What `register_ops` bridges."""
 
 from ..._core.probes import import_first
-from ..declaration import Shape, Shim
+from ..declaration import Compared, Shape, Shim
+from ..features import Feature
 
 
 def detect() -> str:
@@ -22,5 +23,11 @@ SHIM = Shim(
     shapes=(
         Shape("custom_op", "<0.15", "bridged", "`CustomOp` holds the registry"),
         Shape("pluggable_layer", ">=0.15", "bridged", "it is shared with `PluggableLayer`"),
+    ),
+    compared=(
+        Compared(Feature.DEFAULTS),
+        Compared(Feature.OP_SUBCLASSES),
+        Compared(Feature.HARDWARE_AGNOSTIC, releases=">=0.28"),
+        Compared(Feature.LORA),
     ),
 )
