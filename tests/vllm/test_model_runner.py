@@ -1,13 +1,17 @@
+import copy
 import dataclasses
+import importlib
 import logging
 import os
 
 import pytest
 
 from support import plugins
+from support.comparison import compares
 from support.engine import Events, generate, make_config, start, tokens
 from support.releases import release_in
 from vllm_compat import UnsupportedError, uses_v2_model_runner
+from vllm_compat._shims.features import Feature
 
 ONLY_V1, ONLY_V2 = release_in("<0.12"), release_in(">=0.34")
 
@@ -121,10 +125,80 @@ def test_unlisted_models_are_refused_only_where_there_is_no_v1(models):
 
 
 @pytest.mark.parametrize("model", ["qwen3", "llama"])
-def test_the_choice_holds_in_the_worker(models, tmp_path, model):
+def test_a_sub_models_config_follows_the_whole_model(models, model):
     prepare()
+    config = make_config(models.path(model))
+    other = {"qwen3": "LlamaForCausalLM", "llama": "Qwen3ForCausalLM"}[model]
+    inner = config.with_hf_config(config.model_config.hf_config, architectures=[other])
+    assert uses_v2_model_runner(inner) == uses_v2_model_runner(config) == expected(model == "qwen3")
+
+
+@compares("model_runner", Feature.SPECULATIVE)
+@pytest.mark.parametrize("is_listed", [True, False])
+def test_a_draft_models_config_follows_its_target(models, is_listed):
+    prepare(architectures="LlamaForCausalLM", speculative_methods=["eagle"] if is_listed else [])
+    draft = {"method": "eagle", "model": models.path("llama"), "num_speculative_tokens": 1}
+    config = make_config(models.path("llama"), speculative_config=draft)
+    drafts = copy.copy(config)
+    drafts.model_config = config.speculative_config.draft_model_config
+    assert uses_v2_model_runner(drafts) == vllms_worker_uses_v2(config) == expected(is_listed)
+
+
+def vllms_worker_uses_v2(config):
+    plugins.pretend_triton(False)  # while it imports its kernels
+    from vllm.v1.worker import gpu_worker
+
+    plugins.pretend_triton()
+    gpu_worker.HAS_TRITON = True
+    worker = gpu_worker.Worker(config, local_rank=0, rank=0, distributed_init_method="")
+    return ONLY_V2 if ONLY_V1 or ONLY_V2 else worker.use_v2_model_runner
+
+
+def case(feature, model, **settings):
+    return pytest.param(model, settings, marks=compares("model_runner", feature), id=feature.name)
+
+
+@pytest.mark.parametrize(
+    ("model", "settings"),
+    [
+        case(Feature.RUNNER_V1, "llama"),
+        case(Feature.RUNNER_V2, "qwen3"),
+        case(
+            Feature.POOLING,
+            "qwen3",
+            runner="pooling",
+            enable_chunked_prefill=False,
+            max_num_batched_tokens=96,
+        ),
+        case(Feature.TENSOR_PARALLEL, "qwen3", tensor_parallel_size=2),
+        case(Feature.PIPELINE_PARALLEL, "llama", pipeline_parallel_size=2),
+        case(Feature.DATA_PARALLEL, "qwen3", data_parallel_size=2),
+    ],
+)
+def test_vllms_own_worker_makes_the_same_choice(models, model, settings):
+    prepare()
+    config = make_config(models.path(model), **settings)
+    is_v2 = expected(model == "qwen3" and "runner" not in settings)
+    assert uses_v2_model_runner(config) == vllms_worker_uses_v2(config) == is_v2
+
+
+@pytest.mark.parametrize(
+    ("model", "method"),
+    [
+        pytest.param("qwen3", "fork", marks=compares("model_runner", Feature.FORK)),
+        pytest.param("llama", "fork", marks=compares("model_runner", Feature.FORK)),
+        pytest.param("qwen3", "spawn", marks=compares("model_runner", Feature.SPAWN)),
+    ],
+)
+def test_the_choice_holds_in_the_worker_and_the_scheduler(models, tmp_path, model, method):
+    os.environ["VLLM_WORKER_MULTIPROC_METHOD"] = method
+    importlib.import_module("support.runner_plugin").set_up()
+    plugins.install(tmp_path, "general", "support.runner_plugin:set_up")
     events = Events(tmp_path)
     llm = start(models.path(model), worker_cls="support.workers.RecordingWorker")
     assert tokens(generate(llm)) == models.expected(model)
-    [worker] = events.of("worker")
-    assert (worker["is_v2"], worker["pid"] != os.getpid()) == (expected(model == "qwen3"), True)
+    [worker], [scheduler] = events.of("worker"), events.of("scheduler")
+    is_v2 = uses_v2_model_runner(llm.llm_engine.vllm_config)
+    assert is_v2 == worker["is_v2"] == expected(model == "qwen3")
+    assert scheduler["is_v2"] == is_v2 or ONLY_V1 or ONLY_V2  # there it has no such attribute
+    assert worker["pid"] != os.getpid()

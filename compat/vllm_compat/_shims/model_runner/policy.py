@@ -14,6 +14,7 @@ from ..._core.journal import on_undo
 from ..._core.probes import has_attribute, import_first
 from ..._core.version import installed_label
 from ..._patches.patch_set import PatchSet
+from .served_model import served_model
 from .spec import SHIM
 
 _CONFIG = "vllm.config:VllmConfig"
@@ -67,9 +68,7 @@ class _Policy:
     refuse_unlisted: bool
 
     def unlisted(self, config: Any) -> str | None:
-        speculative = config.speculative_config
-        # A draft model gets a copy of the config, and has to follow its target.
-        model = getattr(speculative, "target_model_config", None) or config.model_config
+        speculative, model = config.speculative_config, served_model(config)
         if self.architectures.isdisjoint(model.architectures):
             return f"the backend doesn't list {', '.join(model.architectures)} for V2"
         if speculative is not None and speculative.method not in self.speculative_methods:
@@ -77,7 +76,7 @@ class _Policy:
         return None
 
     def objection(self, config: Any) -> str | None:
-        if config.model_config.runner_type != "generate":
+        if served_model(config).runner_type != "generate":
             return "V2 is only for generation"  # for long it ignored the pooler's settings
         has_triton = import_first("vllm.triton_utils:HAS_TRITON")
         return self.unlisted(config) or (None if has_triton else "V2 needs Triton")

@@ -1,7 +1,8 @@
 """What `uses_v2_model_runner` bridges."""
 
 from ..._core.probes import has_attribute, has_module, import_first
-from ..declaration import PlainSpelling, Shape, Shim
+from ..declaration import Compared, PlainSpelling, Shape, Shim
+from ..features import Feature
 
 
 def detect() -> str:
@@ -30,5 +31,16 @@ SHIM = Shim(
     plain=(
         PlainSpelling("<0.12", "It is always V1."),
         PlainSpelling(">=0.34", "It is always V2."),
+    ),
+    compared=(
+        Compared(Feature.RUNNER_V1, releases="<0.34"),
+        Compared(Feature.RUNNER_V2, releases=">=0.12"),
+        Compared(Feature.POOLING),
+        Compared(Feature.SPECULATIVE),
+        Compared(Feature.TENSOR_PARALLEL),
+        Compared(Feature.PIPELINE_PARALLEL),
+        Compared(Feature.DATA_PARALLEL),
+        Compared(Feature.FORK),
+        Compared(Feature.SPAWN),
     ),
 )
