@@ -1,7 +1,8 @@
 """What `replace_rejection_sample` bridges."""
 
 from ..._core.probes import has_attribute, has_parameter, import_first
-from ..declaration import Shape, Shim
+from ..declaration import Compared, Shape, Shim
+from ..features import Feature
 
 
 def detect() -> str:
@@ -27,5 +28,10 @@ SHIM = Shim(
         Shape("probs", ">=0.11.1,<0.16", "bridged", "probabilities"),
         Shape("logits", ">=0.16,<0.34", "bridged", "logits, and options from 0.20"),
         Shape("gone", ">=0.34", "unavailable", "no such function"),
+    ),
+    compared=(
+        Compared(Feature.SPECULATIVE, releases="<0.34"),
+        Compared(Feature.RUNNER_V1, releases="<0.34"),
+        Compared(Feature.RUNNER_V2, releases=">=0.12", refused=">=0.12"),
     ),
 )
