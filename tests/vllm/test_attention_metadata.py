@@ -1,8 +1,11 @@
 import dataclasses
+import functools
 
+import numpy as np
 import pytest
 import torch
 
+from support.comparison import compares
 from support.releases import release_in
 from vllm_compat import (
     UnsupportedError,
@@ -10,6 +13,7 @@ from vllm_compat import (
     build_attention_metadata,
     unpad_attention_metadata,
 )
+from vllm_compat._shims.features import Feature
 from vllm_compat.moves import CommonAttentionMetadata
 
 REQUESTS, TOKENS = 3, 7
@@ -68,7 +72,7 @@ def test_a_field_that_the_release_lacks_must_be_none():
 
 
 def test_every_array_of_vllms_is_kept_and_cut():
-    per_token = {"slot_mapping", "positions", "_token_to_req_indices_cache"}
+    per_token = {"slot_mapping", "positions"}
     sizes = {
         "query_start_loc": (4, 3),
         "query_start_loc_cpu": (4, 3),
@@ -76,7 +80,8 @@ def test_every_array_of_vllms_is_kept_and_cut():
     }
     metadata, expected = build(), {}
     for field in dataclasses.fields(metadata):
-        if "Tensor" in str(field.type) or "ndarray" in str(field.type):
+        is_array = "Tensor" in str(field.type) or "ndarray" in str(field.type)
+        if is_array and not field.name.endswith("_cache"):
             before, after = sizes.get(field.name, (7, 5) if field.name in per_token else (3, 2))
             array = torch.arange(before)
             setattr(metadata, field.name, array.numpy() if "ndarray" in str(field.type) else array)
@@ -100,3 +105,111 @@ def test_a_subclass_declares_its_own_arrays():
         unpad_attention_metadata(build(Mine, forgotten=LENGTHS), num_reqs=2, num_tokens=5)
     with pytest.raises(UsageError, match="Can't cut"):
         unpad_attention_metadata(cut, num_reqs=3, num_tokens=5)
+
+
+def newest_spelling(query_lens, **extra):
+    """Two requests, and a third row and two more tokens as padding."""
+    starts = torch.tensor([0, *query_lens, 0], dtype=torch.int32).cumsum(0)
+    tokens = sum(query_lens) + 2
+    return {
+        "query_start_loc": starts,
+        "query_start_loc_cpu": starts,
+        "seq_lens": LENGTHS.clone(),
+        "num_reqs": REQUESTS,
+        "num_actual_tokens": tokens,
+        "max_query_len": max(query_lens),
+        "max_seq_len": 9,
+        "block_table_tensor": torch.arange(6).view(3, 2),
+        "slot_mapping": torch.arange(tokens),
+        **extra,
+    }
+
+
+def as_vllm_builds_it(fields):
+    fields = dict(fields)
+    if release_in("<0.13"):
+        starts = fields["query_start_loc_cpu"]
+        fields["seq_lens_cpu"] = fields["seq_lens"]
+        fields["num_computed_tokens_cpu"] = fields["seq_lens"] - (starts[1:] - starts[:-1])
+    if release_in(">=0.20"):
+        fields.setdefault("seq_lens_cpu_upper_bound", LENGTHS)
+    else:
+        fields.pop("seq_lens_cpu_upper_bound", None)
+    if release_in("<0.12") and "encoder_seq_lens_cpu" in fields:
+        fields["encoder_seq_lens"] = fields.pop("encoder_seq_lens_cpu")
+    if release_in(">=0.30") and "dcp_local_seq_lens_cpu" in fields:
+        fields["dcp_local_seq_lens_cpu_upper_bound"] = fields.pop("dcp_local_seq_lens_cpu")
+    return CommonAttentionMetadata(**fields)
+
+
+def assert_holds_all_of(ours, vllms):
+    names = {field.name for field in dataclasses.fields(vllms) if not field.name.startswith("_")}
+    if release_in("<0.30"):
+        names |= {"seq_lens_cpu", "num_computed_tokens_cpu"}  # vLLM's properties derive these
+    for name in names:
+        if (value := getattr(vllms, name)) is not None:
+            assert type(getattr(ours, name)) is type(value), name
+            assert np.array_equal(getattr(ours, name), value), name
+
+
+def case(feature, query_lens, **extra):
+    marks = compares("attention_metadata", feature)
+    return pytest.param(newest_spelling(query_lens, **extra), marks=marks, id=feature.name)
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        case(Feature.DEFAULTS, [4, 1]),
+        case(Feature.SPECULATIVE, [3, 3], seq_lens_cpu_upper_bound=LENGTHS + 2),
+        case(
+            Feature.CROSS_ATTENTION,
+            [4, 1],
+            encoder_seq_lens=torch.tensor([6, 2, 0]),
+            encoder_seq_lens_cpu=np.array([6, 2, 0]),
+        ),
+        case(
+            Feature.CONTEXT_PARALLEL,
+            [1, 1],
+            dcp_local_seq_lens=LENGTHS // 2,
+            dcp_local_seq_lens_cpu=LENGTHS // 2,
+        ),
+    ],
+)
+def test_it_equals_vllms_own(fields):
+    ours = build_attention_metadata(CommonAttentionMetadata, seq_lens_cpu=LENGTHS, **fields)
+    vllms, tokens = as_vllm_builds_it(fields), fields["num_actual_tokens"] - 2
+    assert_holds_all_of(ours, vllms)
+    if release_in(">=0.12"):  # where vLLM has `unpadded`
+        cut = unpad_attention_metadata(ours, num_reqs=2, num_tokens=tokens)
+        assert_holds_all_of(cut, vllms.unpadded(tokens, 2))
+
+
+def test_nothing_that_was_cached_of_the_padded_batch_is_kept():
+    class Caching(CommonAttentionMetadata):
+        @functools.cached_property
+        def total(self):
+            return int(self.seq_lens.sum())
+
+    padded = build_attention_metadata(Caching, seq_lens_cpu=LENGTHS, **newest_spelling([4, 1]))
+    assert padded.total == 13
+    caches = [field.name for field in dataclasses.fields(padded) if field.name.endswith("_cache")]
+    for name in caches:
+        setattr(padded, name, torch.arange(TOKENS))
+    cut = unpad_attention_metadata(padded, num_reqs=1, num_tokens=5)
+    assert cut.total == 9
+    assert [getattr(cut, name) for name in caches] == [None] * len(caches)
+    if release_in(">=0.14"):  # as a drafter steps the lengths on
+        cut.seq_lens = cut.seq_lens + 1
+        assert cut.compute_num_computed_tokens().tolist() == [6]
+
+
+@pytest.mark.parametrize("cls", [CommonAttentionMetadata, Mine])
+def test_neither_breaks_a_graph(cls):
+    def step(fields):
+        padded = build_attention_metadata(cls, seq_lens_cpu=LENGTHS, of_the_future=None, **fields)
+        cut = unpad_attention_metadata(padded, num_reqs=2, num_tokens=5)
+        return cut.seq_lens + cut.slot_mapping.sum()
+
+    compiled = torch.compile(step, fullgraph=True, backend="eager")
+    assert compiled(newest_spelling([4, 1])).tolist() == [19, 14]

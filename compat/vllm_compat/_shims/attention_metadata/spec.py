@@ -2,7 +2,8 @@
 
 from ..._core.probes import has_field
 from ..._index.resolving import resolve
-from ..declaration import Shape, Shim
+from ..declaration import Compared, Shape, Shim
+from ..features import Feature
 
 
 def detect() -> str:
@@ -29,5 +30,11 @@ SHIM = Shim(
         Shape("private", ">=0.13,<0.20", "bridged", "it is a property that may sync"),
         Shape("both", ">=0.20,<0.30", "bridged", "also `seq_lens_cpu_upper_bound`"),
         Shape("upper_bound", ">=0.30", "bridged", "only the upper bound"),
+    ),
+    compared=(
+        Compared(Feature.DEFAULTS),
+        Compared(Feature.SPECULATIVE),
+        Compared(Feature.CROSS_ATTENTION),
+        Compared(Feature.CONTEXT_PARALLEL, releases=">=0.11.1"),
     ),
 )
