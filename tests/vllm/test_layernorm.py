@@ -1,15 +1,20 @@
 import contextlib
+import copy
 import functools
 import itertools
+import pickle
 
+import cloudpickle
 import pytest
 import torch
 from vllm.model_executor.custom_op import CustomOp
 from vllm.model_executor.layers import layernorm
 
+from support.comparison import compares
 from support.layers import layer_context
 from support.releases import release_in
-from vllm_compat import RMSNormGated, UnsupportedError
+from vllm_compat import RMSNormGated, UnsupportedError, register_ops
+from vllm_compat._shims.features import Feature
 
 
 def where_the_layer_exists(test):
@@ -121,3 +126,46 @@ def test_it_compiles_as_one_graph():
     x, z = torch.randn(2, 5, 8)
     compiled = torch.compile(layer, fullgraph=True, backend="eager")
     torch.testing.assert_close(compiled(x, z), layer(x, z))
+
+
+@compares("rms_norm_gated", Feature.DEFAULTS)
+@pytest.mark.parametrize("override", [None, PassesKeywords])
+def test_it_equals_vllms_layer_by_position_and_by_keyword(override):
+    x, z = torch.randn(2, 5, 8)
+    names = (
+        "hidden_size",
+        "eps",
+        "group_size",
+        "norm_before_gate",
+        "device",
+        "dtype",
+        "activation",
+    )
+    settings = [(8,), (8, 0.1, 4), (8, 0.1, None, True, torch.device("cpu"), torch.float32)]
+    if release_in(">=0.20"):  # before, vLLM's own is wrong or absent
+        settings.append((8, 0.1, 4, True, None, None, "sigmoid"))
+    with layer_context():
+        expected = [layernorm.RMSNormGated(*arguments)(x, z) for arguments in settings]
+        if override:
+            register_ops({"RMSNormGated": override})
+        for arguments, result in zip(settings, expected, strict=True):
+            keywords = dict(zip(names, arguments, strict=False))
+            for cls in (RMSNormGated, layernorm.RMSNormGated):
+                torch.testing.assert_close(cls(*arguments)(x, z), result)
+                torch.testing.assert_close(cls(**keywords)(x, z), result)
+
+
+@where_the_layer_exists
+def test_classes_and_layers_survive_copying():
+    class Local(RMSNormGated):
+        def __init__(self, hidden_size):
+            super().__init__(hidden_size)
+
+    sent = cloudpickle.loads(cloudpickle.dumps(Local))
+    assert_computes(sent(8, activation="sigmoid"), "sigmoid")
+    assert_computes(cloudpickle.loads(cloudpickle.dumps(Local(8, activation="sigmoid"))), "sigmoid")
+    layers = [cls(8, activation="sigmoid") for cls in (RMSNormGated, OldConstructor)]
+    for layer in layers:
+        for other in (copy.deepcopy(layer), pickle.loads(pickle.dumps(layer))):
+            assert type(other) is type(layer)
+            assert_computes(other, "sigmoid")

@@ -1,11 +1,16 @@
+import itertools
+import logging
+
 import pytest
 from vllm.config.lora import LoRAConfig
 from vllm.lora import layers, utils
 from vllm.model_executor.layers import linear
 
-from support.layers import layer_context
+from support.comparison import compares
+from support.layers import layer_context, on_two_ranks
 from support.releases import release_in
 from vllm_compat import UsageError, register_lora_classes
+from vllm_compat._shims.features import Feature
 
 
 class Column(layers.ColumnParallelLinearWithLoRA): ...
@@ -118,3 +123,43 @@ def test_a_wrong_argument_registers_nothing():
     with pytest.raises(UsageError, match="not a LoRA layer"):
         register_lora_classes(Row, [Column])
     assert Row not in order()
+
+
+def assert_each_choice_is_the_subclass_of_vllms():
+    sources = [
+        (linear.ColumnParallelLinear(8, 8), 0),
+        (linear.RowParallelLinear(8, 8), 0),
+        (linear.ReplicatedLinear(8, 8), 0),
+        *((linear.QKVParallelLinear(8, 4, 2), packed) for packed in (1, 3)),
+        *((linear.MergedColumnParallelLinear(8, [8, 8]), packed) for packed in (1, 2)),
+        *((linear.MergedColumnParallelLinear(8, [8, 8, 8]), packed) for packed in (1, 3)),
+    ]
+    cases = [(*source, sharded) for source, sharded in itertools.product(sources, [False, True])]
+    vllms = [chosen(*case) for case in cases]
+    assert layers.RowParallelLinearWithShardedLoRA in vllms
+    mine = {cls: type(f"My{cls.__name__}", (cls,), {}) for cls in order()}
+    register_lora_classes(*reversed(mine.values()))
+    assert [chosen(*case) for case in cases] == [mine.get(cls, cls) for cls in vllms]
+
+
+@compares("lora_classes", Feature.LORA)
+def test_each_subclass_gets_just_the_layers_of_its_base():
+    with layer_context():
+        assert_each_choice_is_the_subclass_of_vllms()
+
+
+@compares("lora_classes", Feature.TENSOR_PARALLEL)
+def test_the_same_on_two_ranks(tmp_path):
+    def check(rank):
+        with layer_context(rank=rank, ranks=2, folder=tmp_path):
+            assert_each_choice_is_the_subclass_of_vllms()
+
+    on_two_ranks(check)
+
+
+def test_a_class_that_vllm_would_never_ask_for_is_reported():
+    lines = []
+    logging.getLogger("vllm.compat").addFilter(lambda entry: lines.append(entry.getMessage()))
+    register_lora_classes(Row, type("Logits", (layers.LogitsProcessorWithLoRA,), {}))
+    [line] = lines
+    assert "never Logits" in line

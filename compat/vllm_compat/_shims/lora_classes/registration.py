@@ -1,6 +1,7 @@
 """Add a backend's LoRA layers to those that vLLM chooses from."""
 
 import functools
+import logging
 import threading
 from collections.abc import Iterable, Iterator
 
@@ -29,6 +30,7 @@ _VLLM_ORDER = (
     "FusedMoE3DWithLoRA",
 )
 
+_LOGGER = logging.getLogger("vllm.compat")  # below vLLM's, to share its handlers
 _lock = threading.Lock()
 _registered: list[type] = []
 
@@ -46,6 +48,13 @@ def register_lora_classes(*classes: type) -> None:
     with _lock:
         fresh = [cls for cls in dict.fromkeys(classes) if cls not in _registered]
         _registered.extend(fresh)
+        for cls in fresh:
+            if issubclass(cls, utils.LogitsProcessorWithLoRA) and not _is_vllms(cls):
+                _LOGGER.warning(
+                    "vLLM builds its own LogitsProcessorWithLoRA directly, never %s. "
+                    "To use it, patch vllm.lora.utils:from_layer_logits_processor.",
+                    cls.__qualname__,
+                )
         on_undo(functools.partial(_unregister, fresh))
         current = utils._all_lora_classes
         if SHIM.found() == "set":

@@ -1,7 +1,8 @@
 """What `register_lora_classes` bridges."""
 
 from ..._core.probes import import_first
-from ..declaration import PlainSpelling, Shape, Shim
+from ..declaration import Compared, PlainSpelling, Shape, Shim
+from ..features import Feature
 
 
 def detect() -> str:
@@ -23,5 +24,9 @@ SHIM = Shim(
         PlainSpelling(
             ">=0.20", "Rebuild vllm.lora.utils._all_lora_classes, each class before its base."
         ),
+    ),
+    compared=(
+        Compared(Feature.LORA),
+        Compared(Feature.TENSOR_PARALLEL),
     ),
 )

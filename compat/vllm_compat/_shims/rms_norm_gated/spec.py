@@ -1,7 +1,8 @@
 """What `RMSNormGated` bridges."""
 
 from ..._core.probes import has_parameter, import_first, mentions
-from ..declaration import BaseClass, PlainSpelling, Shape, Shim
+from ..declaration import BaseClass, Compared, PlainSpelling, Shape, Shim
+from ..features import Feature
 
 
 def detect() -> str:
@@ -35,4 +36,5 @@ SHIM = Shim(
             adapted=("__init__", "activation"),
         ),
     ),
+    compared=(Compared(Feature.DEFAULTS, releases=">=0.11.1"),),
 )
