@@ -2,14 +2,17 @@ import copy
 import functools
 import os
 import pickle
+import subprocess
+import sys
 
+import cloudpickle
 import pytest
 from vllm.v1.core.sched import async_scheduler, scheduler
 
 from support import schedulers
 from support.engine import GREEDY, Events, generate, make_config, start, tokens
 from support.releases import release_in
-from vllm_compat import AsyncScheduler, Scheduler, UnsupportedError
+from vllm_compat import AsyncScheduler, Scheduler, UnsupportedError, adapt_override
 
 EXPLICIT = [schedulers.OldSync, schedulers.NewSync, schedulers.NewOnOld, schedulers.OldOnNew]
 
@@ -49,20 +52,6 @@ def test_which_class_a_users_own_choice_gives(models, is_async):
     assert config.scheduler_config.scheduler_cls == chosen
 
 
-def engine_arguments(models, tmp_path):
-    """A real engine, and the arguments that it gave its scheduler."""
-    Events(tmp_path)
-    os.environ["VLLM_ENABLE_V1_MULTIPROCESSING"] = "0"
-    given = {}
-
-    class Capturing(Scheduler):
-        def __init__(self, *args, **kwargs):
-            given.update(kwargs)
-            super().__init__(*args, **kwargs)
-
-    return start(models.path("qwen3"), scheduler_cls=Capturing, async_scheduling=False), given
-
-
 def spy_on(method):
     calls = []
     original = getattr(scheduler.Scheduler, method)
@@ -77,7 +66,8 @@ def spy_on(method):
 
 
 def test_arguments_reach_vllms_scheduler_or_raise(models, tmp_path):
-    llm, given = engine_arguments(models, tmp_path)
+    Events(tmp_path)
+    llm, given = schedulers.start_and_capture(models)
     assert llm.generate({"prompt_token_ids": [5]}, GREEDY)
     given = {name: value for name, value in given.items() if not name.endswith("_stats")}
 
@@ -121,6 +111,75 @@ def test_classes_and_instances_pickle():
         instance.log_stats = True
         for clone in (pickle.loads(pickle.dumps(instance)), copy.copy(instance)):
             assert (type(clone), clone.log_stats, clone.collect_stats) == (cls, True, True)
+
+
+LOAD_AND_RUN = """
+import pickle, sys
+from vllm.v1.core.sched.async_scheduler import AsyncScheduler
+from vllm.v1.core.sched.scheduler import Scheduler
+import vllm_compat
+
+vllm_compat.Scheduler  # reads vLLM's signatures, before they are replaced below
+calls = []
+Scheduler.schedule = lambda self, *args, **kwargs: calls.append([*args, *kwargs.values()])
+Scheduler.__init__ = lambda self, **kwargs: calls.append(kwargs["include_finished_set"])
+AsyncScheduler.__init__ = Scheduler.__init__
+for instance in pickle.load(sys.stdin.buffer):
+    class Later(type(instance)): ...
+
+    assert Later.schedule is type(instance).schedule
+    instance.schedule(*[True for _ in sys.argv[1:]])
+    Later(vllm_config=None, include_finished_set=instance.state)
+print(calls)
+"""
+
+
+def test_local_classes_relay_in_another_process():
+    def define(base):
+        class Mine(base):
+            def __init__(self, vllm_config, option=None):
+                super().__init__(vllm_config)
+
+            def schedule(self):
+                return super().schedule()
+
+        instance = Mine.__new__(Mine)
+        instance.state = 5
+        return copy.deepcopy(instance)
+
+    instances = [define(Scheduler), define(AsyncScheduler)]
+    assert type(pickle.loads(cloudpickle.dumps(instances[0]))) is type(instances[0])
+    passed = [True] if release_in(">=0.24") else []
+    run = subprocess.run(
+        [sys.executable, "-c", LOAD_AND_RUN, *map(str, passed)],
+        input=cloudpickle.dumps(instances),
+        capture_output=True,
+    )
+    assert run.returncode == 0, run.stderr.decode()
+    assert run.stdout.decode().splitlines()[-1] == str([passed, 5] * 2)
+
+
+def test_adapt_override_on_a_scheduler_and_a_parents_own_option():
+    class Parent(Scheduler):
+        def __init__(self, vllm_config, option=None, include_finished_set=False):
+            super().__init__(vllm_config, include_finished_set)
+            self.option = option
+
+    class Child(Parent):
+        def __init__(self, vllm_config, mine=None, option=None):
+            super().__init__(vllm_config, option)
+
+    class Decorated(Scheduler):
+        @adapt_override
+        def __init__(self, vllm_config, include_finished_set=False):
+            super().__init__(vllm_config, True)
+
+    constructions = spy_on("__init__")
+    assert Child(None, mine=None, option=None, include_finished_set=True).option is None
+    assert Child(None, mine=1, option=2, include_finished_set=True).option == 2
+    Decorated(vllm_config=None, include_finished_set=False)
+    expected = {"vllm_config": None, "include_finished_set": True}
+    assert [kwargs for _, kwargs in constructions] == [expected] * 3
 
 
 def test_bases_are_vllms():

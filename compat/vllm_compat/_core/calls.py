@@ -31,19 +31,29 @@ def adapt_call(
     spellings = local_spellings(renamed or {}, taken)
     known_releases = dict(releases or {})
 
+    # Each step is a short loop over what was declared, so that a call pays for nothing else.
+    respelled = tuple(spellings.items())
+    lacked_hints = tuple(droppable - taken)
+    lacked_neutrals = tuple(item for item in neutral_values.items() if item[0] not in taken)
+    # **kwargs may swallow an argument that the caller has declared as drifting.
+    drifting = frozenset([*neutral_values, *known_releases]) - taken
+    takes_kwargs = parameters.takes_kwargs
+
     def call(*args: Any, **kwargs: Any) -> Result:
-        for name in [name for name in kwargs if name not in taken]:
-            if name in spellings:
-                if spellings[name] in kwargs:
-                    raise UsageError(f"{subject} got both {name!r} and {spellings[name]!r}.")
-                kwargs[spellings[name]] = kwargs.pop(name)
-            elif name in droppable or (
-                name in neutral_values and is_neutral(kwargs[name], neutral_values[name])
-            ):
+        for other, local in respelled:
+            if other in kwargs:
+                if local in kwargs:
+                    raise UsageError(f"{subject} got both {other!r} and {local!r}.")
+                kwargs[local] = kwargs.pop(other)
+        for name in lacked_hints:
+            kwargs.pop(name, None)
+        for name, value in lacked_neutrals:
+            if name in kwargs and (kwargs[name] is value or is_neutral(kwargs[name], value)):
                 del kwargs[name]
-            # **kwargs may swallow an argument that the caller has declared as drifting.
-            elif not parameters.takes_kwargs or name in neutral_values or name in known_releases:
-                raise lacking(subject, name, known_releases.get(name))
+        if not taken.issuperset(kwargs):
+            for name in kwargs:
+                if name in drifting or not (takes_kwargs or name in taken):
+                    raise lacking(subject, name, known_releases.get(name))
         return function(*args, **kwargs)
 
     return call

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar, overload
 
 from .errors import UnsupportedError, UsageError
-from .relay import Relay
+from .relay.dispatch import Relay, function_of
 from .signatures import Parameters
 from .version import installed_label
 
@@ -55,60 +55,47 @@ class _Pending:
         )
 
     def __set_name__(self, cls: type, name: str) -> None:
-        upstream = _overridden(cls, name)
+        base = _overridden(cls, name)
+        upstream = function_of(base, name)
         if Parameters.of(upstream, skip_first=True) == Parameters.of(
             self.function, skip_first=True
         ):
             setattr(cls, name, self.method)
             return
         relay = Relay(
-            upstream,
+            base,
+            name,
+            is_async=any(map(inspect.iscoroutinefunction, (upstream, self.function))),
             subject=f"{cls.__base__.__name__}.{name}",  # type: ignore[union-attr]
             hints=self.hints,
             renamed=self.renamed,
         )
-        adapted = relay.wrap(self.function)
-        # To subclasses and to vLLM's own probes, the override now takes what vLLM's method takes.
-        adapted.__signature__ = inspect.signature(upstream)  # type: ignore[attr-defined]
-        setattr(cls, name, classmethod(adapted) if self.is_classmethod else adapted)
-        self._insert_collector(cls, name, relay, upstream)
-
-    def _insert_collector(
-        self, cls: type, name: str, relay: Relay, upstream: Callable[..., Any]
-    ) -> None:
-        """Put a class between `cls` and its bases, so that `super()` passes through the relay."""
-
-        def collector(owner: Any, /, *args: Any, **kwargs: Any) -> Any:
-            inherited = getattr(super(between, owner), name)
-            if relay.running() is None:
-                return inherited(*args, **kwargs)
-            positional, keywords = relay.collect(owner, args, kwargs)
-            return inherited(*positional, **keywords)
-
-        functools.update_wrapper(collector, upstream, updated=())
-        body = {
-            name: classmethod(collector) if self.is_classmethod else collector,
-            "__module__": cls.__module__,
-            "__slots__": (),
-        }
-        between: Any = types.new_class(
-            f"{cls.__name__}_{name}_relay", cls.__bases__, exec_body=lambda ns: ns.update(body)
+        # A class between `cls` and its bases makes `super()` pass through the relay.
+        between = types.new_class(
+            f"{cls.__name__}_{name}_relay",
+            cls.__bases__,
+            exec_body=lambda body: body.update(__module__=cls.__module__, __slots__=()),
         )
+        override = relay.wrap(self.function, below=between)
+        override.forward.__name__ = name
+        for owner, function in ((cls, override.adapted), (between, override.forward)):
+            # To subclasses and to vLLM's own probes, it takes what vLLM's method takes.
+            vars(function)["__signature__"] = inspect.signature(upstream)
+            setattr(owner, name, classmethod(function) if self.is_classmethod else function)
         cls.__bases__ = (between,)
 
 
-def _overridden(cls: type, name: str) -> Callable[..., Any]:
-    """The nearest inherited method that names its parameters."""
+def _overridden(cls: type, name: str) -> type:
+    """The nearest base whose method names its parameters."""
     for base in cls.__mro__[1:]:
         if name not in vars(base):
             continue
-        function = getattr(vars(base)[name], "__func__", vars(base)[name])
-        parameters = Parameters.of(function, skip_first=True)
+        parameters = Parameters.of(function_of(base, name), skip_first=True)
         if parameters.passes_through:
             continue
         if parameters.takes_args or isinstance(vars(base)[name], staticmethod):
             break
-        return function  # type: ignore[no-any-return]
+        return base
     else:
         if not any(name in vars(base) for base in cls.__mro__[1:]):
             raise UnsupportedError(

@@ -8,7 +8,7 @@ import inspect
 import sys
 from collections.abc import Callable
 from importlib.machinery import PathFinder
-from types import CodeType, ModuleType
+from types import CodeType, MethodType, ModuleType
 from typing import Any, Final
 
 from .errors import CircularImportError, MissingAttributeError, MissingNameError, UsageError
@@ -30,12 +30,43 @@ def split_address(address: str) -> tuple[str, list[str]]:
 
 def look_up(address: str) -> Any:
     """The object at an address, or MISSING. Any other failure of the import is raised."""
+    if _is_being_compiled():
+        return _look_up_loaded(address) if _exists(address) else MISSING
     module, attributes = split_address(address)
     found = _import(module)
     for name in attributes:
         if found is MISSING:
             break
         found = _member(found, name)
+    return found
+
+
+def _is_being_compiled() -> bool:
+    """Whether `torch.compile` is tracing this code. It can't follow imports or `inspect`.
+
+    So a question about code is answered outside the trace, as a constant. One about an object
+    is traced, and is asked again when the object changes.
+    """
+    if not _has_dynamo():
+        return False
+    return bool(sys.modules["torch"].compiler.is_dynamo_compiling())
+
+
+@constant_for_dynamo
+def _has_dynamo() -> bool:
+    return "torch._dynamo" in sys.modules and hasattr(sys.modules.get("torch"), "compiler")
+
+
+@constant_for_dynamo
+def _exists(address: str) -> bool:
+    return look_up(address) is not MISSING
+
+
+def _look_up_loaded(address: str) -> Any:
+    module, _, path = address.strip().partition(":")
+    found = sys.modules[module]
+    for name in path.split(".") if path else ():
+        found = getattr(found, name)
     return found
 
 
@@ -60,6 +91,10 @@ def _is_about(error: ModuleNotFoundError, module: str) -> bool:
 
 def _member(owner: object, name: str) -> Any:
     """As `from owner import name`, which also finds a submodule that isn't loaded yet."""
+    if _is_being_compiled():
+        if isinstance(owner, ModuleType) and _is_loaded(owner.__name__):
+            return look_up(f"{owner.__name__}:{name}")
+        return _attribute(owner, name)
     found = _attribute(owner, name)
     if found is MISSING and isinstance(owner, ModuleType) and "__path__" in vars(owner):
         found = _import(f"{owner.__name__}.{name}")
@@ -68,7 +103,16 @@ def _member(owner: object, name: str) -> Any:
     return found
 
 
+@constant_for_dynamo
+def _is_loaded(module: str) -> bool:
+    return module in sys.modules
+
+
 def _attribute(owner: object, name: str) -> Any:
+    if _is_being_compiled():
+        if _is_property(type(owner), name):
+            return getattr(owner, name)
+        return getattr(owner, name, MISSING)
     try:
         return getattr(owner, name)
     except AttributeError as error:
@@ -78,9 +122,14 @@ def _attribute(owner: object, name: str) -> Any:
         if error.name not in (None, name):
             raise
         # nn.Module's __getattr__ replaces a failed property's error with one about the property.
-        if isinstance(inspect.getattr_static(type(owner), name, None), property):
+        if _is_property(type(owner), name):
             raise
         return MISSING
+
+
+@constant_for_dynamo
+def _is_property(cls: type, name: str) -> bool:
+    return isinstance(inspect.getattr_static(cls, name, None), property)
 
 
 def _too_early(module: Any, name: str) -> CircularImportError:
@@ -143,11 +192,16 @@ def has_attribute(target: object, name: str | None = None) -> bool:
         raise UsageError(
             f"has_attribute({target!r}) needs a name: 'module:name', or (obj, 'name')."
         )
-    return look_up(target) is not MISSING
+    return _exists(target)
 
 
 def has_field(target: object, name: str) -> bool:
     """Whether a dataclass, NamedTuple, msgspec struct, pydantic model or enum has the field."""
+    return _has_field(target if isinstance(target, (str, type)) else type(target), name)
+
+
+@constant_for_dynamo
+def _has_field(target: str | type, name: str) -> bool:
     record = _subject(target)
     if record is MISSING:
         return False
@@ -166,8 +220,16 @@ def has_field(target: object, name: str) -> bool:
 
 def has_parameter(target: object, name: str) -> bool:
     """Whether a function or constructor declares the parameter. `**kwargs` doesn't count."""
+    if isinstance(target, MethodType) and _is_being_compiled():
+        # Its object may be no constant.
+        return _has_parameter(target.__func__, name, True)
+    return _has_parameter(target, name, False)
+
+
+@constant_for_dynamo
+def _has_parameter(target: object, name: str, skip_first: bool) -> bool:
     function = _subject(target)
-    return function is not MISSING and name in Parameters.of(function).names
+    return function is not MISSING and name in Parameters.of(function, skip_first=skip_first).names
 
 
 def mentions(function: Callable[..., Any], name: str) -> bool:
@@ -202,7 +264,7 @@ def getattr_first(obj: object, *names: str, default: Any = MISSING) -> Any:
         found = _attribute(obj, name)
         if found is not MISSING:
             return found
-        if is_half_imported(obj):
+        if not _is_being_compiled() and is_half_imported(obj):
             raise _too_early(obj, name)
     if default is not MISSING:
         return default

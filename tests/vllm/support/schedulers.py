@@ -1,11 +1,13 @@
 """Schedulers as backends write them, for one release each. Only the import is ours."""
 
+import os
+
 from vllm.multimodal import MULTIMODAL_REGISTRY
 
 from torch_backend.platform import TorchPlatform
 from vllm_compat import AsyncScheduler, Scheduler, set_backend_defaults
 
-from .engine import record
+from .engine import record, start
 
 
 def report(scheduler, level, **received):
@@ -109,3 +111,16 @@ def choose_in_platform_hook(cls):
         original(config)
 
     TorchPlatform.check_and_update_config = classmethod(hook)
+
+
+def start_and_capture(models):
+    """A real engine in this process, and the arguments that it gave its scheduler."""
+    os.environ["VLLM_ENABLE_V1_MULTIPROCESSING"] = "0"
+    given = {}
+
+    class Capturing(Scheduler):
+        def __init__(self, *args, **kwargs):
+            given.update(kwargs)
+            super().__init__(*args, **kwargs)
+
+    return start(models.path("qwen3"), scheduler_cls=Capturing, async_scheduling=False), given

@@ -2,8 +2,12 @@
 
 from typing import TYPE_CHECKING, Any
 
+from ..._core.errors import UnsupportedError
 from ..._core.probes import import_first
-from ..._core.relay import Arguments, Relay
+from ..._core.relay.dispatch import Arguments, Relay, override_of
+from ..._core.relay.slots import OVERRIDE, OWNER
+from ..._core.version import installed_label
+from ..features import Feature
 from .spec import SHIM
 
 if TYPE_CHECKING:
@@ -22,11 +26,31 @@ def _block_size(arguments: Arguments) -> int:
 
 
 def _hash_block_size(arguments: Arguments) -> int:
+    """The size of the blocks that the engine hashes, where it doesn't tell the scheduler."""
+    if SHIM.found() == "no_block_size":  # context parallelism doesn't widen them there
+        return int(arguments["vllm_config"].cache_config.block_size)
     return arguments.get("block_size") or _block_size(arguments)
 
 
+def _refuse_missing_diffusion(scheduler: object, vllm_config: Any) -> None:
+    """vLLM gives a diffusion model a scheduler of its own, but only if no other is chosen."""
+    if getattr(vllm_config, "diffusion_config", None) is None:
+        return
+    is_async = vllm_config.scheduler_config.async_scheduling
+    name = "DiffusionAsyncScheduler" if is_async else "DiffusionScheduler"
+    needed = import_first(f"vllm.v1.core.sched.diffusion_scheduler:{name}", default=None)
+    if needed is not None and not isinstance(scheduler, needed):
+        raise UnsupportedError(
+            f"{type(scheduler).__name__} can't schedule {Feature.DIFFUSION.value}, for which "
+            f"{installed_label()} has its own scheduler. Add {needed.__module__}.{name} "
+            "as the last of its bases."
+        )
+
+
 _CONSTRUCTOR = Relay(
-    _Upstream.__init__,
+    _Upstream,
+    "__init__",
+    is_shared=True,
     subject="Scheduler.__init__",
     order=(
         *("vllm_config", "kv_cache_config", "structured_output_manager", "block_size"),
@@ -37,17 +61,19 @@ _CONSTRUCTOR = Relay(
     releases={"block_size": ">=0.11.1", "hash_block_size": ">=0.20"},
 )
 _SCHEDULE = Relay(
-    _Upstream.schedule,
+    _Upstream,
+    "schedule",
+    is_shared=True,
     subject="Scheduler.schedule",
     order=("throttle_prefills",),
     # It only delays prefills, so an override that does its own scheduling may ignore it.
     hints=("throttle_prefills",),
-    emulated={"throttle_prefills": lambda _: False},
+    assumed={"throttle_prefills": False},
     releases={"throttle_prefills": ">=0.24"},
 )
 _NUM_SCHEDULE_ARGUMENTS = len(_SCHEDULE.upstream.positional)
 _STATS = _CONSTRUCTOR.spell("collect_stats")
-_running_schedule = _SCHEDULE.running
+_schedule_slot = _SCHEDULE.slot
 SHIM.found()
 
 
@@ -56,20 +82,36 @@ class Scheduler(_Upstream):
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
-        for name, relay in (("__init__", _CONSTRUCTOR), ("schedule", _SCHEDULE)):
-            method = getattr(cls, name)  # may come from a mixin
-            if method is not vars(Scheduler)[name] and not relay.has_wrapped(method):
-                setattr(cls, name, relay.wrap(method))
+        for relay in (_CONSTRUCTOR, _SCHEDULE):
+            method = getattr(cls, relay.method)  # may come from a mixin
+            if _needs_wrapping(method, relay):
+                parent = getattr(super(cls, cls), relay.method)
+                override = relay.wrap(method, below=Scheduler, parent=parent)
+                setattr(cls, relay.method, override.adapted)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        _, arguments = _CONSTRUCTOR.collect(self, args, kwargs)
+        arguments = _CONSTRUCTOR.collect(self, args, kwargs)
+        _refuse_missing_diffusion(self, arguments.get("vllm_config"))
         super().__init__(**arguments)
 
     def schedule(self, *args: Any, **kwargs: Any) -> "SchedulerOutput":
-        if not kwargs and len(args) <= _NUM_SCHEDULE_ARGUMENTS and _running_schedule() is None:
-            return super().schedule(*args)
-        _, arguments = _SCHEDULE.collect(self, args, kwargs)
-        return super().schedule(**arguments)
+        call = _schedule_slot.call
+        if call is not None and call[OWNER] is self:
+            if kwargs or len(args) > 1:
+                return call[OVERRIDE].forward(self, *args, **kwargs)
+            if args:  # spelled out, since a call with * costs a fifth of the relay
+                return call[OVERRIDE].forward(self, args[0])
+            return call[OVERRIDE].forward(self)
+        if len(args) <= _NUM_SCHEDULE_ARGUMENTS and _SCHEDULE.upstream.names.issuperset(kwargs):
+            return super().schedule(*args, **kwargs)
+        return super().schedule(**_SCHEDULE.collect(self, args, kwargs))
+
+
+def _needs_wrapping(method: Any, relay: Relay) -> bool:
+    if method is vars(Scheduler)[relay.method]:
+        return False
+    override = override_of(method)
+    return override is None or override.relay.slot is not relay.slot
 
 
 setattr(

@@ -1,7 +1,8 @@
 """What `Scheduler` bridges."""
 
 from ..._core.probes import has_parameter, import_first
-from ..declaration import BaseClass, PlainSpelling, Shape, Shim
+from ..declaration import BaseClass, Compared, PlainSpelling, Shape, Shim
+from ..features import Feature
 
 
 def detect() -> str:
@@ -40,6 +41,18 @@ SHIM = Shim(
             ">=0.24,<0.35", "Derive from vLLM's Scheduler; schedule() takes throttle_prefills."
         ),
         PlainSpelling(">=0.35", "Derive from vLLM's Scheduler, and take collect_stats."),
+    ),
+    compared=(
+        Compared(Feature.HYBRID),
+        Compared(Feature.DIFFUSION, releases=">=0.31", refused=">=0.31"),
+        Compared(Feature.SYNC_SCHEDULING),
+        Compared(Feature.ASYNC_SCHEDULING),
+        Compared(Feature.PIPELINE_PARALLEL),
+        Compared(Feature.DATA_PARALLEL),
+        Compared(Feature.CONTEXT_PARALLEL),
+        Compared(Feature.SPECULATIVE),
+        Compared(Feature.RUNNER_V1),
+        Compared(Feature.RUNNER_V2, releases=">=0.12"),
     ),
     bases=(
         BaseClass(
