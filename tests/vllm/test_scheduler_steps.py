@@ -4,13 +4,14 @@ import collections
 import copy
 import dataclasses
 import os
+import traceback
 
 import pytest
 from vllm import envs
 from vllm.config import SpeculativeConfig
+from vllm.v1 import kv_cache_interface
 from vllm.v1.core import kv_cache_utils
 from vllm.v1.core.sched import async_scheduler, scheduler
-from vllm.v1.kv_cache_interface import SlidingWindowSpec
 from vllm.v1.outputs import DraftTokenIds
 from vllm.v1.request import Request
 
@@ -123,6 +124,62 @@ def answer(step, requests):
     return model_runner_output(req_ids=list(step.num_scheduled_tokens), sampled_token_ids=sampled)
 
 
+def overlap_steps(scenario):
+    scenario.config.scheduler_config.async_scheduling = True
+    scenario.in_flight = 2
+
+
+def add_a_stage(scenario):
+    scenario.config.parallel_config.pipeline_parallel_size = scenario.in_flight = 2
+
+
+def add_a_data_rank(scenario):
+    scenario.arguments["include_finished_set"] = True
+
+
+def throttle(scenario):
+    scenario.throttles = True
+
+
+def split_context(scenario):
+    scenario.config.parallel_config.decode_context_parallel_size = 2
+    scenario.set_block_sizes(32, 16 if release_in("==0.11.0") else 32)
+
+
+def add_a_window(scenario):
+    [full] = scenario.cache.kv_cache_groups
+    size = 32 if release_in(">=0.20") else 16  # before, all groups have the size that is hashed
+    if release_in(">=0.35"):
+        manager = import_first("vllm.v1.core.single_type_kv_cache_manager:SlidingWindowManager")
+        policy = kv_cache_interface.ManagerConfig(manager, manager.Params(sliding_window=32))
+        spec = dataclasses.replace(next(iter(full.kv_cache_specs.values())), block_size=size)
+        fields = {"kv_cache_specs": {"window": spec}, "manager_config": policy, "block_size": size}
+    else:
+        spec = kv_cache_interface.SlidingWindowSpec(
+            block_size=size,
+            num_kv_heads=2,
+            head_size=16,
+            dtype=full.kv_cache_spec.dtype,
+            sliding_window=32,
+        )
+        fields = {"layer_names": ["window"], "kv_cache_spec": spec}
+    groups = [full, dataclasses.replace(full, **fields)]
+    scenario.cache = dataclasses.replace(scenario.cache, num_blocks=40, kv_cache_groups=groups)
+    scenario.arguments["kv_cache_config"] = scenario.cache
+    scenario.config.cache_config.num_gpu_blocks = 40
+    scenario.set_block_sizes(size, 16)
+
+
+def draft(scenario):
+    scenario.config.speculative_config = SpeculativeConfig(
+        method="ngram",
+        num_speculative_tokens=2,
+        prompt_lookup_max=2,
+        target_model_config=scenario.config.model_config,
+        target_parallel_config=scenario.config.parallel_config,
+    )
+
+
 def engine_arguments(models):
     schedulers.record = lambda *args, **kwargs: None
     return schedulers.start_and_capture(models)[1]
@@ -143,52 +200,21 @@ def test_the_steps_are_vllms(models):
     given = engine_arguments(models)
     plain = Scenario(given).compare()
 
-    overlapped = Scenario(given)
-    overlapped.config.scheduler_config.async_scheduling = True
-    overlapped.in_flight = 2
-
-    pipeline = Scenario(given)
-    pipeline.config.parallel_config.pipeline_parallel_size = pipeline.in_flight = 2
-
-    data = Scenario(given)
-    data.arguments["include_finished_set"] = True
+    changes = [overlap_steps, add_a_stage, add_a_data_rank, split_context, add_a_window, draft]
+    if release_in(">=0.24"):
+        changes.append(throttle)
+    failures = []  # an engine is slow to start, so one run tells of every feature
+    for change in changes:
+        scenario = Scenario(given)
+        try:
+            change(scenario)
+            assert scenario.compare() != plain, "The feature changed no step."
+        except Exception:
+            failures.append(f"{change.__name__}: {traceback.format_exc()}")
+    assert not failures, "\n".join(failures)
 
     context = Scenario(given)
-    context.config.parallel_config.decode_context_parallel_size = 2
-    context.config.cache_config.enable_prefix_caching = release_in(">0.11.0")
-    context.set_block_sizes(32, 32)
-
-    hybrid = Scenario(given)
-    [full] = hybrid.cache.kv_cache_groups
-    size = 32 if release_in(">=0.20") else 16  # before, all groups have the size that is hashed
-    window = SlidingWindowSpec(
-        block_size=size,
-        num_kv_heads=2,
-        head_size=16,
-        dtype=full.kv_cache_spec.dtype,
-        sliding_window=32,
-    )
-    hybrid.cache.kv_cache_groups.append(
-        dataclasses.replace(full, layer_names=["window"], kv_cache_spec=window)
-    )
-    hybrid.cache.num_blocks = hybrid.config.cache_config.num_gpu_blocks = 40
-    hybrid.set_block_sizes(size, 16)
-
-    drafting = Scenario(given)
-    drafting.config.speculative_config = SpeculativeConfig(
-        method="ngram",
-        num_speculative_tokens=2,
-        prompt_lookup_max=2,
-        target_model_config=drafting.config.model_config,
-        target_parallel_config=drafting.config.parallel_config,
-    )
-
-    for scenario in (overlapped, pipeline, data, context, hybrid, drafting):
-        assert scenario.compare() != plain
-    if release_in(">=0.24"):
-        throttled = Scenario(given)
-        throttled.throttles = True
-        assert throttled.compare() != plain
+    split_context(context)
 
     class Asking(Scheduler):
         def __init__(self, vllm_config, hash_block_size=None, **kwargs):

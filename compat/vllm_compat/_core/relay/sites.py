@@ -49,7 +49,7 @@ def super_calls(code: CodeType, method: str) -> tuple[Site, ...]:
     reader = _Reader(code, method)
     for instruction in dis.get_instructions(code):
         reader.read(instruction)
-    return tuple(reader.sites)
+    return tuple(dict.fromkeys(reader.sites))  # the compiler may copy a call into each branch
 
 
 def may_call_later(code: CodeType, method: str) -> bool:
