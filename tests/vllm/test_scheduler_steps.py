@@ -3,7 +3,6 @@
 import collections
 import copy
 import dataclasses
-import os
 import traceback
 
 import pytest
@@ -194,7 +193,6 @@ def engine_arguments(models):
     Feature.CONTEXT_PARALLEL,
     Feature.HYBRID,
     Feature.SPECULATIVE,
-    Feature.RUNNER_V1,
 )
 def test_the_steps_are_vllms(models):
     given = engine_arguments(models)
@@ -225,14 +223,20 @@ def test_the_steps_are_vllms(models):
     assert Asking(**context.arguments).told == (16 if release_in("==0.11.0") else 32)
 
 
-@compares("scheduler", Feature.RUNNER_V2)
-def test_the_steps_for_runner_v2_are_vllms(models):
+@pytest.mark.parametrize(
+    "is_v2",
+    [
+        pytest.param(False, marks=compares("scheduler", Feature.RUNNER_V1)),
+        pytest.param(True, marks=compares("scheduler", Feature.RUNNER_V2)),
+    ],
+)
+def test_the_steps_for_each_runner_are_vllms(models, is_v2):
     scenario = Scenario(engine_arguments(models))
-    os.environ["VLLM_USE_V2_MODEL_RUNNER"] = "1"
-    envs.VLLM_USE_V2_MODEL_RUNNER = True  # the engine has cached the environment
+    envs.VLLM_USE_V2_MODEL_RUNNER = is_v2  # the engine has cached the environment
     if hasattr(scenario.config, "use_v2_model_runner"):
-        type(scenario.config).use_v2_model_runner = True
-    assert Scheduler(**scenario.arguments).use_v2_model_runner
+        type(scenario.config).use_v2_model_runner = is_v2
+    if release_in(">=0.12,<0.34"):  # where there are two
+        assert Scheduler(**scenario.arguments).use_v2_model_runner == is_v2
     scenario.compare()
 
 

@@ -51,7 +51,7 @@ SHIM = Shim(
         Compared(Feature.DATA_PARALLEL),
         Compared(Feature.CONTEXT_PARALLEL),
         Compared(Feature.SPECULATIVE),
-        Compared(Feature.RUNNER_V1),
+        Compared(Feature.RUNNER_V1, releases="<0.34"),
         Compared(Feature.RUNNER_V2, releases=">=0.12"),
     ),
     bases=(
