@@ -1,12 +1,14 @@
+import os
 import types
 
 import pytest
 import torch
+from torch.nn.functional import silu
 from torch.testing import assert_close
 from vllm.config import VllmConfig
-from vllm.model_executor.layers.quantization.base_config import QuantizationConfig
 
 from support import moe
+from support.comparison import compares
 from support.layers import layer_context, on_two_ranks
 from support.releases import release_in
 from torch_backend.moe import AllGatherMoE, AllToAllMoE
@@ -19,6 +21,7 @@ from vllm_compat import (
     moves,
     register_ops,
 )
+from vllm_compat._shims.features import Feature
 
 GROUPED = {
     "use_grouped_topk": True,
@@ -84,9 +87,6 @@ def test_a_models_own_routing():
 def test_what_the_backend_would_ignore_is_refused():
     with pytest.raises(UnsupportedError, match="sets apply_router_weight_on_input"):
         output_of(apply_router_weight_on_input=True)
-    config = types.SimpleNamespace(moe_parallel_config=types.SimpleNamespace(dp_size=2))
-    with pytest.raises(UnsupportedError, match="data parallelism"):
-        AllGatherMoE(config)
 
 
 class Alternating(AllToAllMoE):
@@ -174,23 +174,13 @@ class Int8MoE(QuantizedMoEMethod):
         )
 
 
-class Int8Config(QuantizationConfig):
-    # Only loading a checkpoint asks for these.
-    from_config = get_config_filenames = get_min_capability = get_supported_act_dtypes = None
-
-    def get_name(self):
-        return "int8"
-
-    def get_quant_method(self, layer, prefix):
-        return Int8MoE(layer.moe_config)
-
-
+@compares("moe", Feature.REDUNDANT_EXPERTS)
 def test_an_int8_method_with_redundant_experts():
     config = VllmConfig()
     config.parallel_config.enable_eplb = True
     with layer_context(config):
         layer, holder = moe.build(
-            quant_config=Int8Config(), enable_eplb=True, num_redundant_experts=2
+            quant_config=moe.Choosing(Int8MoE), enable_eplb=True, num_redundant_experts=2
         )
         mapping = make_expert_params_mapping(
             layer,
@@ -225,3 +215,114 @@ def test_an_int8_method_with_redundant_experts():
         layer.set_eplb_state(0, load, replicas, torch.tensor([[1] * 6 + [2] * 2]))
         assert_close(moe.run(layer, config), first)
         assert load.sum() == 10
+
+        if release_in(">=0.20"):  # the balancer may pause its counting
+            state = layer.router.eplb_state
+            state.should_record_tensor = torch.tensor(False)
+            moe.run(layer, config)
+            assert load.sum() == 10
+        if release_in(">=0.25"):  # and it doesn't count padding
+            state.should_record_tensor = torch.tensor(True)
+            state.num_unpadded_tokens_tensors = [torch.tensor(3)]
+            moe.run(layer, config)
+            assert load.sum() == 10 + 3 * moe.TOP_K
+
+
+def test_a_replaced_bias_is_followed():
+    config = VllmConfig()
+    with layer_context(config):
+        options = {**GROUPED, "e_score_correction_bias": torch.nn.Parameter(-moe.BIAS, False)}
+        layer, holder = moe.build(quant_config=moe.Choosing(AllGatherMoE), **options)
+        moe.load(holder)
+        moe.run(layer, config)
+        holder.e_score_correction_bias = torch.nn.Parameter(moe.BIAS, False)
+        assert_close(moe.run(layer, config), moe.expected(*grouped_choice()))
+
+
+@compares("moe", Feature.LORA)
+def test_lora_on_experts():
+    from vllm.config import LoRAConfig
+    from vllm.lora.layers.fused_moe import FusedMoEWithLoRA
+
+    config = VllmConfig()
+    config.lora_config = LoRAConfig()
+    with layer_context(config):
+        layer, _ = moe.build(quant_config=moe.Choosing(AllGatherMoE))
+        FusedMoEWithLoRA(layer)
+
+
+def test_elastic_expert_parallelism_is_refused():
+    config = VllmConfig()
+    with layer_context(config):
+        config.parallel_config.enable_elastic_ep = True
+        with pytest.raises(UnsupportedError, match="elastic expert parallelism"):
+            moe.build(quant_config=moe.Choosing(AllGatherMoE))
+
+
+def test_simulated_routing_is_refused():
+    os.environ["VLLM_MOE_ROUTING_SIMULATION_STRATEGY"] = "uniform_random"
+    with pytest.raises(UnsupportedError, match="simulated routing"):
+        output_of()
+
+
+def test_returning_the_routed_experts_is_refused():
+    config = VllmConfig()
+    with layer_context(config):
+        layer, _ = moe.build(quant_config=moe.Choosing(AllGatherMoE))
+        if release_in(">=0.31"):
+            config.aux_output_config.enable_return_routed_experts = True
+        else:
+            config.model_config = types.SimpleNamespace(enable_return_routed_experts=True)
+        with pytest.raises(UnsupportedError, match="sets enable_return_routed_experts"):
+            moe.run(layer, config)
+
+
+def test_a_hidden_size_that_the_method_pads():
+    """From 0.19 a method may ask for it. vLLM pads the input and cuts the output."""
+    widths = []
+
+    class Padding(AllGatherMoE):
+        def maybe_roundup_sizes(self, hidden_size, intermediate_size_per_partition, *_, **__):
+            return hidden_size + 8, intermediate_size_per_partition
+
+        def run_experts(self, *, hidden_states, topk_weights, topk_ids, **_):
+            widths.append(hidden_states.shape[1])
+            output = torch.ones_like(hidden_states)
+            output[:, : moe.HIDDEN] = moe.expected(topk_weights, topk_ids)
+            return MoEOutput(output, is_reduced=False)
+
+    config = VllmConfig()
+    with layer_context(config):
+        layer, _ = moe.build(quant_config=moe.Choosing(Padding))
+        assert_close(moe.run(layer, config), moe.expected())
+    assert widths == [moe.HIDDEN + 8 if release_in(">=0.19") else moe.HIDDEN]
+
+
+class Dense(AllGatherMoE):
+    """Runs every expert on every token, so that no shape depends on the data."""
+
+    def route(self, *, hidden_states, router_logits, settings):
+        best = router_logits.topk(settings.top_k)
+        return best.values.softmax(-1), best.indices
+
+    def run_experts(self, *, layer, hidden_states, topk_weights, topk_ids, settings):
+        gate, up = torch.einsum("th,eih->tei", hidden_states, layer.w13_weight).chunk(2, dim=-1)
+        outputs = torch.einsum("tei,ehi->teh", silu(gate) * up, layer.w2_weight)
+        weights = outputs.new_zeros(outputs.shape[:2]).scatter(1, topk_ids, topk_weights)
+        return MoEOutput((outputs * weights[..., None]).sum(dim=1), is_reduced=False)
+
+
+@pytest.mark.parametrize("has_run", [False, True])
+def test_the_bridge_compiles_into_one_graph(has_run):
+    config = VllmConfig()
+    with layer_context(config):
+        layer, holder = moe.build(quant_config=moe.Choosing(Dense), **GROUPED)
+        moe.load(holder)
+        if has_run:
+            moe.run(layer, config)
+
+        @torch.compile(backend="eager", fullgraph=True)
+        def forward(x, logits):
+            return holder.quant_method.apply_monolithic(holder, x, logits)
+
+        assert_close(forward(moe.TOKENS, moe.LOGITS), moe.expected())

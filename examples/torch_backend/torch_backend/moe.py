@@ -4,7 +4,7 @@ from typing import Any
 
 import torch
 from torch.nn.functional import linear, pad, silu
-from vllm.distributed import get_tp_group
+from vllm.distributed import get_ep_group
 
 from vllm_compat import MoEMethod, MoEOutput, MoESettings
 
@@ -67,7 +67,9 @@ class AllToAllMoE(AllGatherMoE):
     def combine(self, share: torch.Tensor, settings: MoESettings) -> MoEOutput:
         if settings.num_ranks == 1:
             return MoEOutput(share, is_reduced=True)
-        group = get_tp_group()
+        group = (
+            get_ep_group()
+        )  # all the ranks that share the experts, also without expert parallelism
         sent = pad(share, (0, 0, 0, -len(share) % settings.num_ranks))
         received = torch.empty_like(sent)
         torch.distributed.all_to_all_single(received, sent, group=group.device_group)

@@ -18,10 +18,34 @@ def layer_context(config=None, *, rank=0, ranks=1, folder=None):
         yield
 
 
-def on_two_ranks(check):
-    """Run `check(rank)` here for rank 0, and in a fork for rank 1."""
-    other = multiprocessing.get_context("fork").Process(target=check, args=[1])
-    other.start()
+@contextlib.contextmanager
+def parallel_context(config, rank, folder, *, dp=1, pp=1, pcp=1, tp=1, ep=False):
+    """As `layer_context`, for one of dp * pp * pcp * tp ranks, which vLLM nests in that order."""
+    parallel, ranks = config.parallel_config, dp * pp * pcp * tp
+    with set_current_vllm_config(config):
+        # First, or data parallelism would make the ranks meet on a port.
+        init_distributed_environment(ranks, rank, f"file://{folder}/store", rank, "gloo")
+        parallel.data_parallel_size, parallel.data_parallel_rank = dp, rank // (ranks // dp)
+        parallel.tensor_parallel_size, parallel.enable_expert_parallel = tp, ep
+        if pcp > 1:
+            parallel.prefill_context_parallel_size = pcp
+            ensure_model_parallel_initialized(tp, pp, pcp)
+        else:
+            ensure_model_parallel_initialized(tp, pp)
+        yield
+
+
+def on_ranks(ranks, check):
+    """Run `check(rank)` here for rank 0, and in a fork for each other rank."""
+    fork = multiprocessing.get_context("fork")
+    others = [fork.Process(target=check, args=[rank]) for rank in range(1, ranks)]
+    for other in others:
+        other.start()
     check(0)
-    other.join()
-    assert other.exitcode == 0
+    for other in others:
+        other.join()
+        assert other.exitcode == 0
+
+
+def on_two_ranks(check):
+    on_ranks(2, check)

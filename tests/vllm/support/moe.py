@@ -2,8 +2,9 @@
 
 import torch
 from torch.nn.functional import silu
+from vllm.model_executor.layers.quantization.base_config import QuantizationConfig
 
-from vllm_compat import moves
+from vllm_compat import import_first, moves
 
 from .releases import release_in
 
@@ -16,12 +17,35 @@ LOGITS = torch.randn(5, EXPERTS, generator=_random)
 BIAS = torch.randn(EXPERTS, generator=_random)
 
 
+class Choosing(QuantizationConfig):
+    """Gives a layer this method. Unlike a registered op, it may differ from layer to layer."""
+
+    # Only loading a checkpoint asks for these.
+    from_config = get_config_filenames = get_min_capability = get_supported_act_dtypes = None
+
+    def __init__(self, method):
+        super().__init__()
+        self.method = method
+
+    def get_name(self):
+        return "chosen"
+
+    def get_quant_method(self, layer, prefix):
+        return self.method(layer.moe_config)
+
+
 def build(**options):
     """The layer that a model calls, which sums over the ranks, and the part with the weights."""
+    make = moves.FusedMoE
     if release_in("<0.20"):
         options.setdefault("reduce_results", True)
+        if "shared_experts" in options:
+            make = import_first(
+                "vllm.model_executor.layers.fused_moe.shared_fused_moe:SharedFusedMoE",
+                "vllm.model_executor.layers.shared_fused_moe:SharedFusedMoE",
+            )
     sizes = {"num_experts": EXPERTS, "hidden_size": HIDDEN, "intermediate_size": INNER}
-    layer = moves.FusedMoE(**sizes, top_k=TOP_K, **{"prefix": "layers.0.experts", **options})
+    layer = make(**sizes, top_k=TOP_K, **{"prefix": "layers.0.experts", **options})
     return layer, getattr(layer, "routed_experts", layer)
 
 
@@ -32,11 +56,19 @@ def load(holder):
             parameter.weight_loader(parameter, weights[expert], f"{name}_weight", shard, expert)
 
 
-def run(layer, config):
+def run(layer, config, rows=slice(None), counts=None):
+    """`counts` has the number of tokens of each data-parallel rank."""
     from vllm.forward_context import set_forward_context
 
-    with set_forward_context(None, config, num_tokens=len(TOKENS)):
-        return layer(hidden_states=TOKENS.clone(), router_logits=LOGITS.clone())
+    sizes = {"num_tokens": len(TOKENS)}
+    if counts is not None:
+        own = counts[config.parallel_config.data_parallel_rank]
+        sizes = {"num_tokens": own, "num_tokens_across_dp": torch.tensor(counts)}
+    with set_forward_context(None, config, **sizes):
+        output = layer(hidden_states=TOKENS[rows].clone(), router_logits=LOGITS[rows].clone())
+    if isinstance(output, tuple):  # before 0.20 the model adds the shared experts' output
+        return output[0] + output[1]
+    return output
 
 
 def expected(weights=None, ids=None, gate=GATE, up=UP, down=DOWN):

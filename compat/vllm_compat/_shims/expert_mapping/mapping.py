@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from ..._core.probes import import_first
+from ..._core.errors import UnsupportedError
+from ..._core.probes import has_parameter, import_first
 from .spec import SHIM
 
 _LAYER = "vllm.model_executor.layers.fused_moe.layer"
@@ -13,9 +14,10 @@ def make_expert_params_mapping(
     *,
     ckpt_gate_proj_name: str,
     ckpt_down_proj_name: str,
-    ckpt_up_proj_name: str,
+    ckpt_up_proj_name: str | None,
     num_experts: int,
     num_redundant_experts: int = 0,
+    routed_experts_prefix: str = "routed_experts",
 ) -> list[tuple[str, str, int, str]]:
     """vLLM's rows of (parameter name, checkpoint name, physical expert id, shard id)."""
     if SHIM.found() == "function":
@@ -23,6 +25,13 @@ def make_expert_params_mapping(
     else:
         make = import_first(f"{_LAYER}:FusedMoE.make_expert_params_mapping")
     leading = [] if SHIM.found() == "method" else [model]
+    newer = {}
+    if has_parameter(make, "routed_experts_prefix"):
+        newer["routed_experts_prefix"] = routed_experts_prefix
+    elif routed_experts_prefix not in ("routed_experts", ""):  # the layer itself holds the weights
+        raise UnsupportedError(
+            f"This vLLM can't put expert weights under {routed_experts_prefix!r}."
+        )
     rows = make(
         *leading,
         ckpt_gate_proj_name=ckpt_gate_proj_name,
@@ -30,5 +39,6 @@ def make_expert_params_mapping(
         ckpt_up_proj_name=ckpt_up_proj_name,
         num_experts=num_experts,
         num_redundant_experts=num_redundant_experts,
+        **newer,
     )
     return list(rows)

@@ -1,7 +1,8 @@
 """What `make_expert_params_mapping` bridges."""
 
 from ..._core.probes import has_attribute, has_parameter, import_first
-from ..declaration import PlainSpelling, Shape, Shim
+from ..declaration import Compared, PlainSpelling, Shape, Shim
+from ..features import Feature
 
 _MOE = "vllm.model_executor.layers.fused_moe"
 
@@ -26,6 +27,11 @@ SHIM = Shim(
         Shape("method", "<0.14", "bridged", "a method of `FusedMoE`"),
         Shape("model", ">=0.14,<0.20", "bridged", "it takes `model`"),
         Shape("function", ">=0.20", "native", "`fused_moe_make_expert_params_mapping`"),
+    ),
+    compared=(
+        Compared(Feature.DEFAULTS),
+        Compared(Feature.REDUNDANT_EXPERTS),
+        Compared(Feature.LORA),
     ),
     plain=(
         PlainSpelling(

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..._core.errors import UnsupportedError, UsageError
 from ..._core.probes import import_first
 from ..._patches.patch_set import PatchSet
 from ...moves import FusedMoEMethodBase, UnquantizedFusedMoEMethod, get_current_vllm_config
+from ..features import Feature
+from .balancing import to_physical
+from .exchange import Exchange, plan_exchange
 from .settings import MoESettings, read_settings
 from .spec import SHIM
 
@@ -19,6 +23,8 @@ _RUNNER = "vllm.model_executor.layers.fused_moe.runner.moe_runner:MoERunner"
 _REDUCED_FLAG = "_fused_output_is_reduced"
 _Runner = import_first(_RUNNER, default=None)
 _CAN_SKIP_COLLECTIVE = SHIM.found() == "runner"
+_REPLACEABLE = ("expert_map", "_expert_map", "e_score_correction_bias")
+_MOVED = object()
 _tensor_parallel_rank = import_first("vllm.distributed:get_tensor_model_parallel_rank")
 
 
@@ -29,9 +35,25 @@ class MoEOutput(NamedTuple):
     is_reduced: bool
 
 
+@dataclass(frozen=True, slots=True)
+class _Plan:
+    """All that a call needs to know about one layer."""
+
+    settings: MoESettings
+    balancer: Any
+    """What the load balancer writes its maps to, or None."""
+    exchange: Exchange | None
+    drops_reduced: bool
+    """Whether another rank of this tensor-parallel group gives the all-reduce a reduced output."""
+    replaceable: tuple[tuple[dict[str, Any], str, Any], ...]
+    """Where the layer keeps each tensor that vLLM may replace, and what was there."""
+
+
 class _Bridge:
     always_reduced: bool = False
     """Promise that every output is reduced, so that vLLM's all-reduce can be skipped."""
+    dispatches_tokens: bool = False
+    """Take only this rank's tokens, and send them to the other ranks' experts in `run_experts`."""
     handled_options: Collection[str] = ()
     """The names in `MoESettings.options` that the backend honours. Any other raises."""
 
@@ -57,16 +79,24 @@ class _Bridge:
         raise NotImplementedError(f"{type(self).__qualname__} must define run_experts().")
 
     def __init__(self, moe: Any) -> None:
-        parallel = moe.moe_parallel_config
-        for name, mode in (("dp", "data"), ("pcp", "prefill context"), ("sp", "sequence")):
-            if getattr(parallel, f"{name}_size", 1) > 1:
-                raise UnsupportedError(f"{type(self).__qualname__} can't run {mode} parallelism.")
+        config = get_current_vllm_config()
+        if getattr(config.parallel_config, "enable_elastic_ep", False):
+            raise UnsupportedError(
+                f"{type(self).__qualname__} can't run elastic {Feature.EXPERT_PARALLEL.value}."
+            )
         super().__init__(moe)  # type: ignore[call-arg]
-        self._moe_config = moe
-        self._layers = get_current_vllm_config().compilation_config.static_forward_context
-        self._known: dict[int, tuple[MoESettings, Any, Any]] = {}
+        self._vllm_config = config
+        self._layers = config.compilation_config.static_forward_context
+        self._plans: dict[int, _Plan] = {}
         if _CAN_SKIP_COLLECTIVE:
             _patches.apply()
+        if getattr(moe, "is_lora_enabled", False):
+            _lora_patches.apply()
+
+    @property
+    def supports_internal_mk(self) -> bool:
+        """From 0.16, this stops vLLM from gathering the data-parallel ranks' tokens."""
+        return self.dispatches_tokens
 
     def process_weights_after_loading(self, layer: Any) -> None:
         """vLLM's would lay the weights out for its own kernels."""
@@ -85,11 +115,22 @@ class _Bridge:
         self, layer: Any, x: Tensor, router_logits: Tensor, input_ids: Any = None, **more: Any
     ) -> Tensor:
         """`input_ids` serves only hash routing, which is refused."""
-        if unknown := [name for name, value in more.items() if value is not None]:
+        if more and (unknown := [name for name, value in more.items() if value is not None]):
             raise UnsupportedError(f"{type(self).__qualname__} can't take {', '.join(unknown)}.")
-        settings, runner, router = self._known.get(id(layer)) or self._meet(layer, router_logits)
+        plan = self._plans.get(id(layer)) or self._make_plan(layer, router_logits)
+        for store, name, tensor in plan.replaceable:
+            if store.get(name, _MOVED) is not tensor:
+                plan = self._make_plan(layer, router_logits)
+                break
+        settings, balancer, exchange = plan.settings, plan.balancer, plan.exchange
+        if exchange is not None:
+            counts = exchange.count_tokens(x.shape[0])
+            x, router_logits = exchange.inward(x, counts), exchange.inward(router_logits, counts)
+
         weights, ids = self.route(hidden_states=x, router_logits=router_logits, settings=settings)
-        ids = _physical(ids, getattr(router, "eplb_state", None) or layer)
+        # Until the load balancer has spoken, each logical expert is the physical one of its id.
+        if balancer is not None and balancer.logical_to_physical_map is not None:
+            ids = to_physical(ids, balancer)
         result = self.run_experts(
             layer=layer, hidden_states=x, topk_weights=weights, topk_ids=ids, settings=settings
         )
@@ -98,32 +139,56 @@ class _Bridge:
         output, is_reduced = result
         if settings.num_ranks == 1:
             return output
-        if self.always_reduced and not is_reduced:
-            raise UsageError(f"{type(self).__qualname__} broke its promise of always_reduced.")
-        if not is_reduced or self._skips_collective(runner) or _tensor_parallel_rank() == 0:
-            return output
-        # Models add up the ranks wherever they like, so hand them terms whose sum is right.
-        return output.new_zeros(output.shape)
 
-    def _meet(self, layer: Any, router_logits: Tensor) -> tuple[MoESettings, Any, Any]:
+        if not is_reduced:
+            self._check_unreduced(settings)
+        if exchange is not None:
+            output = exchange.outward(output, counts, is_reduced=is_reduced)
+        if is_reduced and plan.drops_reduced:
+            # Models add up the ranks wherever they like, so hand them terms whose sum is right.
+            return output.new_zeros(output.shape)
+        return output
+
+    def _check_unreduced(self, settings: MoESettings) -> None:
+        if self.always_reduced:
+            raise UsageError(f"{type(self).__qualname__} broke its promise of always_reduced.")
+        if self.dispatches_tokens and settings.is_sequence_parallel:
+            raise UsageError(
+                f"{type(self).__qualname__} dispatches tokens, so its output must be reduced "
+                f"under {Feature.SEQUENCE_PARALLEL.value}: no other rank has these tokens."
+            )
+
+    def _make_plan(self, layer: Any, router_logits: Tensor) -> _Plan:
         # From 0.24 the runner is the registered layer, and `layer` only holds the weights.
         host = self._layers[layer.layer_name]
-        if getattr(host, "is_sequence_parallel", False):
-            raise UnsupportedError(f"{type(self).__qualname__} can't run sequence parallelism.")
-        router, config = getattr(host, "router", None), self._moe_config
-        num_logical = getattr(config, "num_logical_experts", None) or getattr(
-            layer, "logical_num_experts", None
-        )
-        if num_logical is None:  # 0.11.0 doesn't keep it, but only redundant experts lack a logit
-            num_logical = router_logits.shape[-1] if layer.enable_eplb else layer.global_num_experts
-        settings = read_settings(layer, config, router, num_logical)
+        runner = getattr(host, "runner", host)
+        settings = read_settings(layer, host, self._vllm_config, router_logits.shape[-1])
         if unhandled := [name for name in settings.options if name not in self.handled_options]:
             raise UnsupportedError(
                 f"{layer.layer_name} sets {', '.join(unhandled)}, which is not among "
                 f"{type(self).__qualname__}.handled_options."
             )
-        known = self._known[id(layer)] = (settings, getattr(host, "runner", host), router)
-        return known
+        exchange = plan_exchange(
+            layer.moe_config,
+            runner,
+            is_sequence_parallel=settings.is_sequence_parallel,
+            wants_all=not self.dispatches_tokens,
+        )
+        is_all_reduced = not settings.is_sequence_parallel and not self._skips_collective(runner)
+        plan = self._plans[id(layer)] = _Plan(
+            settings=settings,
+            balancer=getattr(getattr(host, "router", None), "eplb_state", layer),
+            exchange=exchange,
+            drops_reduced=is_all_reduced and _tensor_parallel_rank() != 0,
+            replaceable=tuple(
+                (store, name, store[name])
+                # Asking a module for a parameter or a buffer takes most of a microsecond.
+                for store in (vars(layer), layer._parameters, layer._buffers)
+                for name in _REPLACEABLE
+                if name in store
+            ),
+        )
+        return plan
 
     def _skips_collective(self, runner: Any) -> bool:
         """Depends on nothing that changes by step, since compiling freezes it."""
@@ -138,22 +203,6 @@ class _Bridge:
         )
 
 
-def _physical(ids: Tensor, balancer: Any) -> Tensor:
-    """Until the load balancer has spoken, each logical expert is the physical one of its id."""
-    replicas = getattr(balancer, "logical_to_physical_map", None)
-    if replicas is None:
-        return ids
-    import torch
-
-    logical = ids.long()
-    # By position, so that every rank picks the same replica.
-    turn = torch.arange(len(ids), device=ids.device)[:, None]
-    physical = replicas[logical, turn % balancer.logical_replica_count[logical]].long()
-    load = balancer.expert_load_view
-    load.scatter_add_(0, physical.flatten(), load.new_ones(physical.numel()))
-    return physical.to(ids.dtype)
-
-
 _patches = PatchSet("vllm_compat")
 
 
@@ -161,6 +210,23 @@ _patches = PatchSet("vllm_compat")
 def _is_reduced(original: Callable[[Any], bool], runner: Any) -> bool:
     method = getattr(runner, "_quant_method", None) or runner.quant_method
     return method._skips_collective(runner) if isinstance(method, _Bridge) else original(runner)
+
+
+_lora_patches = PatchSet("vllm_compat")
+
+
+@_lora_patches.wrap(
+    "vllm.lora.layers.fused_moe:FusedMoEWithLoRA.__init__",
+    reason="it would put vLLM's Triton kernels in place of a backend's MoE",
+)
+def _refuse_lora(original: Callable[..., None], wrapper: Any, base_layer: Any) -> None:
+    method = getattr(base_layer, "routed_experts", base_layer).quant_method
+    # A backend's own subclass may know better.
+    if isinstance(method, _Bridge) and type(wrapper).__module__.startswith("vllm."):
+        raise UnsupportedError(
+            f"{type(method).__qualname__} can't run {Feature.LORA.value} on experts."
+        )
+    original(wrapper, base_layer)
 
 
 class MoEMethod(_Bridge, UnquantizedFusedMoEMethod):

@@ -7,18 +7,19 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from ..._core.errors import UnsupportedError
+from ..._core.probes import import_first
+from .routing import has_own_settings, read_rule
 
 if TYPE_CHECKING:
     from torch import Tensor
 
-# Their whole behaviour follows from the settings. Any other router has logic of its own.
-_PLAIN_ROUTERS = {"FusedTopKRouter", "FusedTopKBiasRouter", "GroupedTopKRouter"}
-_PLAIN_ROUTERS |= {"CustomRoutingRouter", "CPURouter", "FusedMoERouterImpl"}
+_envs = import_first("vllm:envs")
 # Rare settings that change the result. Each is off when it is None or False.
 _OPTIONS = (
     *("apply_router_weight_on_input", "has_bias", "swiglu_limit", "swiglu_alpha", "swiglu_beta"),
     *("activation_situ_beta", "activation_situ_linear_beta", "qat_activation_key"),
 )
+_RETURN_EXPERTS = "enable_return_routed_experts"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,37 +48,42 @@ class MoESettings:
     """How many ranks' outputs add up to the layer's."""
     options: Mapping[str, Any]
     """The rare settings that are on."""
+    is_sequence_parallel: bool = False
+    """Whether the ranks of a tensor-parallel group each bring different tokens to the layer."""
 
 
-def read_settings(layer: Any, config: Any, router: Any, num_logical: int) -> MoESettings:
-    """`layer` holds the weights, and `config` is its `FusedMoEConfig`."""
+def read_settings(layer: Any, host: Any, vllm_config: Any, num_logits: int) -> MoESettings:
+    """`layer` holds the weights, and `host` is what the model calls. Before 0.24 they are one."""
+    config, router = layer.moe_config, getattr(host, "router", None)
     _refuse_own_logic(layer, router)
-    is_grouped = bool(layer.use_grouped_topk)
-    custom = None if is_grouped else layer.custom_routing_function
+    num_logical = _count_logical_experts(layer, num_logits)
+    rule = read_rule(layer, router, num_logical)
+    source = router if has_own_settings(router) else layer
+    top_k, renormalize = source.top_k, source.renormalize
 
     def custom_routing(hidden_states: Tensor, router_logits: Tensor) -> tuple[Tensor, Tensor]:
-        weights, ids = custom(  # type: ignore[misc]
+        weights, ids = rule.custom(  # type: ignore[misc]
             hidden_states=hidden_states,
             gating_output=router_logits,
-            topk=layer.top_k,
-            renormalize=layer.renormalize,
+            topk=top_k,
+            renormalize=renormalize,
         )
         return weights, ids
 
-    # vLLM's other routers ignore the factor, so a model that has them scales the output itself.
-    is_scaled = is_grouped or (custom is None and layer.e_score_correction_bias is not None)
-    factor = layer.routed_scaling_factor if is_scaled else None
     options = {name: getattr(layer, name, getattr(config, name, None)) for name in _OPTIONS}
+    # vLLM records the chosen experts in its router, which never runs.
+    outputs = getattr(vllm_config, "aux_output_config", vllm_config.model_config)
+    options[_RETURN_EXPERTS] = getattr(outputs, _RETURN_EXPERTS, None)
     return MoESettings(
-        top_k=layer.top_k,
-        renormalize=layer.renormalize,
-        scoring_func=layer.scoring_func,
-        use_grouped_topk=is_grouped,
-        num_expert_group=layer.num_expert_group,
-        topk_group=layer.topk_group,
-        e_score_correction_bias=layer.e_score_correction_bias,
-        routed_scaling_factor=1.0 if factor is None else factor,
-        custom_routing=custom and custom_routing,
+        top_k=top_k,
+        renormalize=renormalize,
+        scoring_func=rule.scoring_func if rule.custom is None else layer.scoring_func,
+        use_grouped_topk=rule.num_expert_group is not None,
+        num_expert_group=rule.num_expert_group or layer.num_expert_group,
+        topk_group=rule.topk_group or layer.topk_group,
+        e_score_correction_bias=rule.bias if rule.custom is None else layer.e_score_correction_bias,
+        routed_scaling_factor=1.0 if rule.factor is None else rule.factor,
+        custom_routing=rule.custom and custom_routing,
         activation=getattr(layer.activation, "value", layer.activation),
         logical_num_experts=num_logical,
         global_num_experts=layer.global_num_experts,
@@ -85,15 +91,24 @@ def read_settings(layer: Any, config: Any, router: Any, num_logical: int) -> MoE
         expert_map=layer.expert_map,
         num_ranks=config.tp_size * config.ep_size,
         options={name: v for name, v in options.items() if v is not None and v is not False},
+        is_sequence_parallel=getattr(config, "is_sequence_parallel", False)
+        or getattr(host, "is_sequence_parallel", False),
     )
+
+
+def _count_logical_experts(layer: Any, num_logits: int) -> int:
+    count: int | None = getattr(layer.moe_config, "num_logical_experts", None)
+    count = count or getattr(layer, "logical_num_experts", None)
+    if count is not None:
+        return count
+    # 0.11.0 doesn't keep it, but only redundant experts lack a logit.
+    return num_logits if layer.enable_eplb else int(layer.global_num_experts)
 
 
 def _refuse_own_logic(layer: Any, router: Any) -> None:
     manager = getattr(layer, "expert_map_manager", layer)
     features = {
-        f"the router {type(router).__name__}": (
-            router is not None and type(router).__name__ not in _PLAIN_ROUTERS
-        ),
+        "simulated routing": _envs.VLLM_MOE_ROUTING_SIMULATION_STRATEGY,
         "hash routing": any(
             getattr(router, name, None) is not None for name in ("_hash_indices_table", "bias_vl")
         ),

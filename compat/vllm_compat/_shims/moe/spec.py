@@ -2,7 +2,8 @@
 
 from ..._core.probes import has_attribute
 from ..._index.resolving import resolve
-from ..declaration import BaseClass, Shape, Shim
+from ..declaration import BaseClass, Compared, Shape, Shim
+from ..features import Feature
 
 _MOE = "vllm.model_executor.layers.fused_moe"
 
@@ -36,6 +37,17 @@ SHIM = Shim(
         Shape("apply", "<0.15", "bridged", "`apply` gets the router's logits"),
         Shape("monolithic", ">=0.15,<0.20", "bridged", "`apply_monolithic` does"),
         Shape("runner", ">=0.20", "bridged", "`MoERunner` does the all-reduce"),
+    ),
+    compared=(
+        Compared(Feature.DEFAULTS),
+        Compared(Feature.TENSOR_PARALLEL),
+        Compared(Feature.EXPERT_PARALLEL),
+        Compared(Feature.DATA_PARALLEL),
+        Compared(Feature.SEQUENCE_PARALLEL),
+        Compared(Feature.CONTEXT_PARALLEL, releases=">=0.12"),
+        Compared(Feature.PIPELINE_PARALLEL),
+        Compared(Feature.REDUNDANT_EXPERTS),
+        Compared(Feature.LORA, releases=">=0.11.1", refused=">=0.11.1"),
     ),
     bases=(
         BaseClass(
