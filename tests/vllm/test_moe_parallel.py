@@ -35,7 +35,6 @@ class Reducing(AllToAllMoE):
 REDUCING = [Reducing, AllToAllMoE, Dispatching, AlwaysDispatching]
 METHODS = [AllGatherMoE, HalfDispatching, *REDUCING]
 COMMUNICATORS = pytest.mark.parametrize("communicator", [DeviceCommunicatorBase, Gathering])
-_names = itertools.count()
 
 
 class Shared(torch.nn.Module):
@@ -50,8 +49,7 @@ class Shared(torch.nn.Module):
 
 
 def build(method, **options):
-    prefix = f"layers.{next(_names)}.experts"
-    layer, holder = moe.build(prefix=prefix, quant_config=moe.Choosing(method), **options)
+    layer, holder = moe.build(quant_config=moe.Choosing(method), **options)
     moe.load(holder)
     return layer, holder.quant_method
 

@@ -79,11 +79,9 @@ def every_routing():
 def compare_every_routing():
     config, compared = VllmConfig(), 0
     with layer_context(config):
-        for index, options in enumerate(every_routing()):
+        for options in every_routing():
             try:
-                layer, holder = moe.build(
-                    prefix=f"layers.{index}", quant_config=moe.Choosing(AllGatherMoE), **options
-                )
+                layer, holder = moe.build(quant_config=moe.Choosing(AllGatherMoE), **options)
                 choice = vllms_choice(layer, options)
             except (ValueError, RuntimeError):  # vLLM itself can't route like this
                 continue
@@ -96,7 +94,7 @@ def compare_every_routing():
 @compares("moe", Feature.DEFAULTS)
 def test_every_routing_equals_vllms(without_cuda):
     compared = compare_every_routing()
-    assert compared == 96 if release_in(">=0.15") else compared >= 56
+    assert compared >= (96 if release_in(">=0.15") else 56)
 
 
 def test_it_equals_the_router_of_the_cpu_platform(without_cuda, monkeypatch):

@@ -36,6 +36,10 @@ class Choosing(QuantizationConfig):
 
 def build(**options):
     """The layer that a model calls, which sums over the ranks, and the part with the weights."""
+    # Some releases find a layer by the order of the calls, so this must be the only one.
+    compilation = moves.get_current_vllm_config().compilation_config
+    compilation.static_forward_context.clear()
+    getattr(compilation, "static_all_moe_layers", []).clear()
     make = moves.FusedMoE
     if release_in("<0.20"):
         options.setdefault("reduce_results", True)

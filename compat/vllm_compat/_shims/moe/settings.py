@@ -58,7 +58,7 @@ def read_settings(layer: Any, host: Any, vllm_config: Any, num_logits: int) -> M
     _refuse_own_logic(layer, router)
     num_logical = _count_logical_experts(layer, num_logits)
     rule = read_rule(layer, router, num_logical)
-    source = router if has_own_settings(router) else layer
+    source: Any = router if has_own_settings(router) else layer
     top_k, renormalize = source.top_k, source.renormalize
 
     def custom_routing(hidden_states: Tensor, router_logits: Tensor) -> tuple[Tensor, Tensor]:
