@@ -85,9 +85,11 @@ def read_rule(layer: Any, router: Any, num_logical: int) -> Rule:
 
 def _rule_of_layer(layer: Any, num_logical: int) -> Rule:
     bias, factor = layer.e_score_correction_bias, layer.routed_scaling_factor
-    if layer.use_grouped_topk:
-        if not _LAYER_CHECKS_GROUPS or _groups_divide(num_logical, layer.num_expert_group):
-            return Rule(layer.scoring_func, bias, factor, layer.num_expert_group, layer.topk_group)
+    is_grouped = layer.use_grouped_topk
+    if is_grouped and _LAYER_CHECKS_GROUPS:
+        is_grouped = _groups_divide(num_logical, layer.num_expert_group)
+    if is_grouped:
+        return Rule(layer.scoring_func, bias, factor, layer.num_expert_group, layer.topk_group)
     if bias is not None:
         return Rule(bias=bias, factor=factor)
     return Rule(custom=layer.custom_routing_function)
