@@ -6,14 +6,14 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from vllm_compat._cli.main import main
-from vllm_compat._index import store
-from vllm_compat._index.api import Api
-from vllm_compat._index.changes import Form, differences, form_of
-from vllm_compat._index.index import Index
-from vllm_compat._index.lineage import Lineages, home_at
-from vllm_compat._index.names import UNKNOWN, Symbol
 from vllm_compat._shims.registry import SHIMS
+from vllm_compat._tools.cli.main import main
+from vllm_compat._tools.index import store
+from vllm_compat._tools.index.api import Api
+from vllm_compat._tools.index.changes import Form, differences, form_of
+from vllm_compat._tools.index.index import Index
+from vllm_compat._tools.index.lineage import Lineages, home_at
+from vllm_compat._tools.index.names import UNKNOWN, Symbol
 
 SCRIPTS = Path(__file__).parent
 

@@ -15,10 +15,10 @@ from xml.etree import ElementTree
 
 from packaging.version import Version
 
-from vllm_compat._index import store
-from vllm_compat._index.index import Index
-from vllm_compat._matrix.environments import last_patches
 from vllm_compat._shims.registry import SHIMS
+from vllm_compat._tools.index import store
+from vllm_compat._tools.index.index import Index
+from vllm_compat._tools.matrix.environments import last_patches
 
 ROOT = Path(__file__).parents[1]
 RESULTS = Path(__file__).with_name("release_results.json")

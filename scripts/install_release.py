@@ -5,10 +5,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-from vllm_compat._cli.main import main
-from vllm_compat._index.index import Index
-from vllm_compat._index.wheels import PackageIndex
-from vllm_compat._matrix.environments import LEAN_EXCLUDES, TORCH, environments
+from vllm_compat._tools.cli.main import main
+from vllm_compat._tools.index.index import Index
+from vllm_compat._tools.index.wheels import PackageIndex
+from vllm_compat._tools.matrix.environments import LEAN_EXCLUDES, TORCH, environments
 
 if __name__ == "__main__":
     release = os.environ.get("RELEASE") or str(

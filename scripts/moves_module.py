@@ -3,16 +3,16 @@
 import functools
 from pathlib import Path
 
-from vllm_compat._index import store
-from vllm_compat._index.api import Api
-from vllm_compat._index.index import Index
-from vllm_compat._index.lineage import Lineage, Lineages, releases_of
-from vllm_compat._index.names import UNKNOWN, Symbol
-from vllm_compat._matrix.environments import OLDEST_SUPPORTED
 from vllm_compat._moved.rows import ROWS
+from vllm_compat._tools.index import store
+from vllm_compat._tools.index.api import Api
+from vllm_compat._tools.index.index import Index
+from vllm_compat._tools.index.lineage import Lineage, Lineages, releases_of
+from vllm_compat._tools.index.names import UNKNOWN, Symbol
+from vllm_compat._tools.matrix.environments import OLDEST_SUPPORTED
 
 IMPORTS = Path(__file__).with_name("backend_imports.tsv")
-FOLDER = store.BUNDLED.parents[1] / "_moved"
+FOLDER = store.BUNDLED.parents[2] / "_moved"
 GENERATED = "Written by scripts/moves_module.py."
 
 

@@ -3,10 +3,10 @@
 import re
 from pathlib import Path
 
-from vllm_compat._index import store
-from vllm_compat._index.index import Index
-from vllm_compat._matrix.configs import tox_tables
-from vllm_compat._matrix.environments import environments
+from vllm_compat._tools.index import store
+from vllm_compat._tools.index.index import Index
+from vllm_compat._tools.matrix.configs import tox_tables
+from vllm_compat._tools.matrix.environments import environments
 
 PYPROJECT = Path(__file__).parents[1] / "pyproject.toml"
 START, END = "# Written by scripts/tox_matrix.py, from here...\n", "# ...to here.\n"

@@ -1,4 +1,4 @@
-from ._cli.main import run
+from ._tools.cli.main import run
 
 if __name__ == "__main__":
     run()

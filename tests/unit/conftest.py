@@ -9,10 +9,10 @@ import pytest
 from hypothesis import settings
 
 from made_up import index_of
-from vllm_compat._cli.main import main
 from vllm_compat._core.version import forget_version
-from vllm_compat._index import address_table, store
-from vllm_compat._index.index import Index
+from vllm_compat._tools.cli.main import main
+from vllm_compat._tools.index import address_table, store
+from vllm_compat._tools.index.index import Index
 
 settings.register_profile("quick", derandomize=True, max_examples=100, deadline=None, database=None)
 settings.load_profile("quick")
@@ -92,7 +92,7 @@ def small_package_data(tmp_path_factory, monkeypatch):
     """In place of the package's releases, a clone that holds one made-up release, 1.0."""
     clone = tmp_path_factory.mktemp("clone")
     (clone / "pyproject.toml").touch()
-    folder = clone / "compat/vllm_compat/_index/data"
+    folder = clone / "compat/vllm_compat/_tools/index/data"
     monkeypatch.setattr(store, "BUNDLED", folder)
     monkeypatch.setattr(address_table, "TABLE", folder / "addresses.tsv")
     store.write(index_of({"a.py": "def f(x): ..."}).stored[0], folder / f"1.0{store.SUFFIX}")

@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from made_up import api_of, files_of, index_of
-from vllm_compat._index import store
-from vllm_compat._index.changes import form_of
-from vllm_compat._index.extract.files import extract
-from vllm_compat._index.names import UNKNOWN, Symbol
-from vllm_compat._index.signatures import signature
+from vllm_compat._tools.index import store
+from vllm_compat._tools.index.changes import form_of
+from vllm_compat._tools.index.extract.files import extract
+from vllm_compat._tools.index.names import UNKNOWN, Symbol
+from vllm_compat._tools.index.signatures import signature
 
 TRAPS = {
     "__init__.py": """

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from vllm_compat._check.settings import tomllib
-from vllm_compat._matrix.environments import LOCAL_ONLY
+from vllm_compat._tools.check.settings import tomllib
+from vllm_compat._tools.matrix.environments import LOCAL_ONLY
 
 ROOT = Path(__file__).parents[2]
 

@@ -7,8 +7,8 @@ from made_up import index_of
 from vllm_compat import CompatError, MissingNameError, UsageError, resolve
 from vllm_compat._core.version import forget_version
 from vllm_compat._index import addresses, whereabouts
-from vllm_compat._index.address_table import address_table
 from vllm_compat._index.resolving import resolve_row
+from vllm_compat._tools.index.address_table import address_table
 
 ROOT = Path(__file__).parents[2]
 BODY = "\n    return [each * each for each in range(first, second) if each % 3 and each % 5 == 2]"

@@ -6,11 +6,11 @@ import re
 from pathlib import Path
 
 from support.releases import RELEASE
-from vllm_compat._index.api import Api
-from vllm_compat._index.facts import is_definition
-from vllm_compat._index.index import Index
-from vllm_compat._index.names import Symbol
-from vllm_compat._index.signatures import signature
+from vllm_compat._tools.index.api import Api
+from vllm_compat._tools.index.facts import is_definition
+from vllm_compat._tools.index.index import Index
+from vllm_compat._tools.index.names import Symbol
+from vllm_compat._tools.index.signatures import signature
 
 IMPORTS = Path(__file__).parents[2] / "scripts/backend_imports.tsv"
 USED_BY_BACKENDS = sorted({line.partition(":")[0] for line in IMPORTS.read_text().splitlines()})

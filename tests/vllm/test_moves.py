@@ -6,11 +6,11 @@ import vllm
 from support.releases import RELEASE, release_in
 from vllm_compat import CompatError, MissingNameError, moves, resolve
 from vllm_compat._core.version import forget_version
-from vllm_compat._index.api import Api
-from vllm_compat._index.index import Index
-from vllm_compat._index.lineage import Lineages, home_at
-from vllm_compat._index.names import Symbol
 from vllm_compat._moved.rows import ROWS
+from vllm_compat._tools.index.api import Api
+from vllm_compat._tools.index.index import Index
+from vllm_compat._tools.index.lineage import Lineages, home_at
+from vllm_compat._tools.index.names import Symbol
 
 
 @pytest.mark.parametrize("is_tagless", [False, True])

@@ -1,1 +1,1 @@
-"""Each release's API as data: extract it, store it, query it."""
+"""Where moved names are."""

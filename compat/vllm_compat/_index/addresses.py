@@ -11,7 +11,7 @@ from pathlib import Path
 from .._core.errors import UnknownVersionError
 from .._core.version import vllm_version_matches
 
-TABLE = Path(__file__).with_name("data") / "addresses.tsv"
+TABLE = Path(__file__).with_name("addresses.tsv")
 HEADER = "# vllm-compat address table, format 1\n"
 
 

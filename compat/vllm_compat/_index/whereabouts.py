@@ -2,12 +2,12 @@
 
 import functools
 
-from . import store
-from .api import Api
-from .facts import IndexDataError
-from .index import Index
-from .lineage import Lineage, Lineages
-from .names import Symbol
+from .._tools.index import store
+from .._tools.index.api import Api
+from .._tools.index.facts import IndexDataError
+from .._tools.index.index import Index
+from .._tools.index.lineage import Lineage, Lineages
+from .._tools.index.names import Symbol
 
 
 @functools.cache

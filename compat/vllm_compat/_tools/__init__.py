@@ -1,0 +1,1 @@
+"""The commands and what they read. A serving process loads none of this."""

@@ -1,0 +1,191 @@
+"""Find a backend's Python files, and read each into a `ScannedModule`."""
+
+import ast
+import io
+import os
+import re
+import tokenize
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from pathspec import GitIgnoreSpec
+
+from ..._core.errors import UsageError
+from .scan.definitions import scan
+from .uses import ScannedModule
+
+LARGEST_FILE_BYTES = 2_000_000
+DEEPEST_NESTING = 400
+_SKIPPED_FOLDERS = {"__pycache__", "node_modules", "site-packages"}
+_ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
+_IGNORE = re.compile(r"#\s*vllm-compat:\s*ignore(?:\s*\[([^\]]*)\])?")
+
+Ignores = tuple[tuple[Path, GitIgnoreSpec], ...]
+
+
+class UnreadableError(Exception):
+    def __init__(self, cause: str, line: int = 1) -> None:
+        super().__init__(cause)
+        self.line = line
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    path: Path
+    module: str
+    is_reported: bool
+    """False for the rest of a package of which only some files were named."""
+
+
+def find_files(paths: list[Path], excluded: Ignores) -> list[SourceFile]:
+    named: dict[Path, Path] = {}
+    packages = []
+    for path in paths:
+        if not path.exists():
+            raise UsageError(f"{path} doesn't exist.")
+        if not path.is_dir() and path.suffix != ".py":
+            raise UsageError(f"{path} is neither a folder nor a Python file.")
+        found = list(_walk(path, excluded)) if path.is_dir() else [path]
+        if not found:
+            raise UsageError(f"There is no Python file in {path}, other than ignored ones.")
+        for file in found:
+            if path.is_dir() or not _is_ignored(file, excluded):
+                named.setdefault(Path(os.path.realpath(file)), file)
+        packages.append(_top_package(Path(os.path.abspath(path if path.is_dir() else path.parent))))
+    files = {real: SourceFile(path, _module_name(path), True) for real, path in named.items()}
+    for package in dict.fromkeys(filter(None, packages)):
+        for path in _walk(package, excluded):
+            files.setdefault(
+                Path(os.path.realpath(path)), SourceFile(path, _module_name(path), False)
+            )
+    return list(files.values())
+
+
+def _walk(root: Path, excluded: Ignores) -> Iterator[Path]:
+    absolute = Path(os.path.abspath(root))
+    repository = next((each for each in absolute.parents if (each / ".git").exists()), None)
+    above = absolute.parents[: absolute.parents.index(repository) + 1] if repository else ()
+    inherited = tuple(each for folder in above for each in _gitignore(folder))
+    if _is_ignored(absolute, inherited):  # the user named it all the same
+        inherited = ()
+    pending, seen = [(root, excluded + inherited)], set()
+    while pending:
+        folder, ignores = pending.pop()
+        if (real := os.path.realpath(folder)) in seen:
+            continue
+        seen.add(real)
+        ignores += _gitignore(Path(os.path.abspath(folder)))
+        try:
+            children = sorted(folder.iterdir())
+        except OSError:
+            yield folder  # so that it is reported as unreadable
+            continue
+        for path in children:
+            if path.name.startswith(".") or _is_ignored(path, ignores):
+                continue
+            if path.is_dir():
+                if not _is_foreign(path):
+                    pending.insert(0 if path.is_symlink() else len(pending), (path, ignores))
+            elif path.suffix == ".py":
+                yield path
+
+
+def _is_foreign(folder: Path) -> bool:
+    is_vllm = folder.name == "vllm" and (folder / "envs.py").exists()
+    is_environment = any(os.path.exists(folder / mark) for mark in _ENVIRONMENT_MARKS)
+    return is_vllm or is_environment or folder.name in _SKIPPED_FOLDERS
+
+
+def _gitignore(folder: Path) -> Ignores:
+    if not os.path.isfile(folder / ".gitignore"):
+        return ()
+    try:
+        lines = (folder / ".gitignore").read_text("utf-8-sig", "surrogateescape").splitlines()
+        return ((folder, GitIgnoreSpec.from_lines(lines)),)
+    except (OSError, ValueError) as error:
+        raise UsageError(f"Can't read {folder / '.gitignore'}: {error}") from None
+
+
+def _is_ignored(path: Path, ignores: Ignores) -> bool:
+    absolute, suffix = Path(os.path.abspath(path)), "/" * path.is_dir()
+    return any(
+        absolute.is_relative_to(base) and spec.match_file(f"{absolute.relative_to(base)}{suffix}")
+        for base, spec in ignores
+    )
+
+
+def _top_package(folder: Path) -> Path | None:
+    """The outermost package around a folder. Backends often leave out an `__init__.py` or two."""
+    top, gap = None, 0
+    for each in (folder, *folder.parents):
+        gap = 0 if os.path.isfile(each / "__init__.py") else gap + 1
+        if (
+            gap > 2
+            or not each.name.isidentifier()
+            or (gap and os.path.exists(each / "pyproject.toml"))
+        ):
+            break
+        top = top if gap else each
+    return top
+
+
+def _module_name(path: Path) -> str:
+    absolute = Path(os.path.abspath(path))
+    top = _top_package(absolute.parent)
+    parts = absolute.with_suffix("").relative_to(top.parent if top else absolute.parent).parts
+    return ".".join(parts[:-1] if parts[-1] == "__init__" and top else parts)
+
+
+def read_module(file: SourceFile, name: str) -> ScannedModule:
+    module = ScannedModule(name, str(file.path), file.path.name == "__init__.py")
+    try:
+        if not file.path.is_file():
+            os.listdir(file.path) if file.path.is_dir() else file.path.stat()
+            raise UnreadableError("it isn't a regular file")
+        if file.path.stat().st_size > LARGEST_FILE_BYTES:
+            raise UnreadableError(f"it is larger than the limit of {LARGEST_FILE_BYTES:,} bytes")
+        source = file.path.read_bytes()
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            tree = ast.parse(source)
+        _refuse_deep_nesting(tree)
+        scan(module, tree)
+        module.ignored = _ignored_lines(source)
+    except OSError as error:
+        raise UnreadableError(str(error.strerror).lower()) from None
+    except SyntaxError as error:
+        raise UnreadableError(error.msg, max(error.lineno or 1, 1)) from None
+    except (ValueError, tokenize.TokenError) as error:
+        raise UnreadableError(str(error)) from None
+    except (RecursionError, MemoryError):
+        raise UnreadableError(f"it is nested deeper than the limit of {DEEPEST_NESTING}") from None
+    return module
+
+
+def _refuse_deep_nesting(tree: ast.Module) -> None:
+    level: list[ast.AST] = [tree]
+    for room in range(DEEPEST_NESTING, 0, -1):
+        deep = (node for node in level if not _is_shorter(node, room // 2))
+        level = [child for node in deep for child in ast.iter_child_nodes(node)]
+        if not level:
+            return
+    raise RecursionError
+
+
+def _is_shorter(node: ast.AST, columns: int) -> bool:
+    """Each level of nesting takes a character or more, so a short line needs no walk."""
+    if not isinstance(node, ast.expr | ast.stmt) or node.lineno != node.end_lineno:
+        return False
+    return (node.end_col_offset or 0) - node.col_offset + 2 < columns
+
+
+def _ignored_lines(source: bytes) -> dict[int, frozenset[str]]:
+    if b"vllm-compat:" not in source:
+        return {}
+    ignored = {}
+    for token in tokenize.tokenize(io.BytesIO(b"\n".join(source.splitlines()) + b"\n").readline):
+        if token.type == tokenize.COMMENT and (match := _IGNORE.search(token.string)):
+            ignored[token.start[0]] = frozenset((match[1] or "").replace(",", " ").split())
+    return ignored

@@ -1,0 +1,67 @@
+"""`vllm-compat history`."""
+
+import argparse
+
+from ..index.history import Event, histories
+from ..index.index import Index
+from .options import AddParser, add_source_option, with_source
+from .output import add_format_option, print_json, print_line
+
+_STYLES = {"removed": "red", "moved": "cyan", "renamed": "cyan", "changed": "yellow"}
+
+
+def add_parser(add: AddParser) -> None:
+    parser = add("history", help="a symbol's life over the releases")
+    parser.add_argument("name", help="such as cdiv, Scheduler.schedule or vllm.utils:cdiv")
+    add_source_option(parser, "also read")
+    add_format_option(parser)
+    parser.set_defaults(run=run)
+
+
+def run(options: argparse.Namespace) -> int:
+    index = Index.load()
+    if options.vllm_source:
+        index, _ = with_source(index, options.vllm_source)
+    found = histories(index, options.name)
+    if options.format == "json":
+        symbols = [
+            {
+                "address": history.address,
+                "releases": index.names(history.releases),
+                "events": [_as_json(event) for event in history.events],
+            }
+            for history in found
+        ]
+        print_json({"symbols": symbols})
+        return 0
+    for number, history in enumerate(found):
+        if number:
+            print_line()
+        print_line((history.address, "bold"), f"  in {index.describe(history.releases)}")
+        for event in history.events:
+            label = (f"{event.event:<9}", _STYLES.get(event.event, "green"))
+            print_line(f"  {event.release:<10}", label, _as_text(event))
+    return 0
+
+
+def _as_json(event: Event) -> dict[str, object]:
+    return {
+        "release": event.release,
+        "event": event.event,
+        "address": event.address,
+        "changes": event.changes,
+        "kind": event.form and event.form.kind,
+        "parameters": event.form and event.form.parameters,
+        "fields": event.form and event.form.fields,
+    }
+
+
+def _as_text(event: Event) -> str:
+    form = event.form
+    if form is None:
+        return f"from {event.address}"
+    if event.event in ("present", "added"):
+        listed = form.fields if form.parameters is None else form.parameters
+        return f"{form.kind} {event.address}" + ("" if listed is None else f"({', '.join(listed)})")
+    place = [] if event.event == "changed" else [f"to {event.address}"]
+    return "; ".join([*place, *event.changes])

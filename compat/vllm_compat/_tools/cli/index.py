@@ -1,0 +1,62 @@
+"""`vllm-compat index`."""
+
+import argparse
+
+from ..index import store
+from ..index.index import Index
+from .options import AddParser
+from .output import add_format_option, print_json, print_line, show_progress
+
+
+def add_parser(add: AddParser) -> None:
+    actions = add("index", help="the releases whose API is known").add_subparsers(
+        required=True, metavar="ACTION"
+    )
+    adding = actions.add_parser("add", help="fetch a release that is newer than this package")
+    adding.add_argument("version")
+    adding.add_argument("--index-url", help="by default, the package index that pip or uv uses")
+    adding.add_argument(
+        "--into-source", action="store_true", help="write to this clone's data, not to the cache"
+    )
+    add_format_option(adding)
+    adding.set_defaults(run=run_add)
+    listing = actions.add_parser("list", help="show the known releases")
+    add_format_option(listing)
+    listing.set_defaults(run=run_list)
+
+
+def run_add(options: argparse.Namespace) -> int:
+    from ..index.adding import add_release
+
+    path, is_new = add_release(
+        options.version,
+        index_url=options.index_url,
+        into_source=options.into_source,
+        progress=show_progress,
+    )
+    release = store.release_of(path)
+    if options.format == "json":
+        print_json({"release": release, "path": str(path), "added": is_new})
+    elif is_new:
+        print_line(f"Added vLLM {release} to {path.parent}.")
+    else:
+        print_line(f"vLLM {release} comes with this package.")
+    return 0
+
+
+def run_list(options: argparse.Namespace) -> int:
+    bundled = set(map(store.release_of, store.release_files(store.BUNDLED)))
+    rows = [
+        {
+            "release": header.release,
+            "uploaded": header.uploaded,
+            "origin": "package" if header.release in bundled else "cache",
+        }
+        for header in (each.header for each in Index.load().stored)
+    ]
+    if options.format == "json":
+        print_json({"releases": rows})
+    else:
+        for row in rows:
+            print_line(f"{row['release']:<10}{row['uploaded'] or '':<12}{row['origin']}")
+    return 0

@@ -1,0 +1,49 @@
+"""The `vllm-compat` command."""
+
+import argparse
+import gc
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from ..._core.errors import CompatError
+from . import check, diff, doctor, history, index, matrix, shims
+from .output import printable
+
+MISUSE = 2
+INTERRUPTED = 130
+BROKEN_PIPE = 141
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="vllm-compat", description="What changed between vLLM releases, and what it breaks."
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for command in (check, history, diff, matrix, doctor, shims, index):
+        command.add_parser(commands.add_parser)
+    options = parser.parse_args(arguments)
+    try:
+        status: int = options.run(options)
+        sys.stdout.flush()
+    except CompatError as error:
+        print(f"vllm-compat: {printable(str(error))}", file=sys.stderr)
+        return MISUSE
+    return status
+
+
+def run() -> None:
+    """As `main`, with the settings that suit a process of our own."""
+    gc.disable()  # the index and syntax trees are millions of objects without cycles
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        sys.exit(main())
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+    except BrokenPipeError:  # as under `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(BROKEN_PIPE)
+    finally:
+        gc.freeze()  # or Python walks them all on its way out

@@ -1,0 +1,55 @@
+"""Options that several commands take."""
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+
+from ..._core.errors import UsageError
+from ..._core.ranges import in_range, parse_range
+from ..index.index import Index
+from .output import show_progress
+
+AddParser = Callable[..., argparse.ArgumentParser]
+
+
+def add_source_option(parser: argparse.ArgumentParser, purpose: str) -> None:
+    parser.add_argument(
+        "--vllm-source",
+        metavar="PATH",
+        help=f"{purpose} a vLLM checkout, or `installed` for this environment's package",
+    )
+
+
+def with_source(index: Index, source: str) -> tuple[Index, int]:
+    from ..index.trees import with_tree
+
+    return with_tree(index, source, show_progress)
+
+
+def is_range(text: str) -> bool:
+    return any(mark in text for mark in "<>=~*")
+
+
+def stated_range(given: str | None) -> str | None:
+    """The option if it is given, or else the range of the project in this folder."""
+    from ..check.settings import read_settings
+
+    return read_settings(Path()).vllm if given is None else given
+
+
+def chosen_releases(index: Index, text: str | None) -> int:
+    """The releases in a range or a list, or all of them."""
+    versions = index.versions()
+    if text is None:
+        return sum(1 << position for position in versions.values())
+    listed = text.replace(",", " ").split()
+    if listed and not is_range(text):
+        return sum({1 << index.position(release) for release in listed})
+    wanted = parse_range(text)
+    chosen = sum(1 << p for version, p in versions.items() if in_range(version, wanted))
+    if not chosen:
+        raise UsageError(
+            f"No indexed release is in {text}. The index has {min(versions)} to {max(versions)}; "
+            "add a later one with `vllm-compat index add VERSION`."
+        )
+    return chosen

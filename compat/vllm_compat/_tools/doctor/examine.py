@@ -1,0 +1,108 @@
+"""The installed vLLM, its plugins, and the state of each shim."""
+
+import json
+import os
+import platform
+import subprocess
+import sys
+import tempfile
+import warnings
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from ..._core.detection import package_directory, version_origin
+from ..._core.errors import UnknownVersionError
+from ..._core.version import vllm_version
+from ..._shims.registry import SHIMS
+from ..index.facts import IndexDataError
+from ..index.index import Index
+from ..matrix.environments import LOCAL_ONLY
+
+TIMEOUT_SECONDS = 300
+
+
+def examine() -> dict[str, Any]:
+    package = package_directory()
+    found = _survey() if package else {"import_error": "vLLM is not installed."}
+    fallback = ["unavailable", "vLLM didn't import" if "platform" not in found else "not reached"]
+    return {
+        "vllm_compat": metadata.version("vllm-compat"),
+        "python": f"{platform.python_version()} at {sys.executable}",
+        "vllm": {
+            "path": package and str(package),
+            **_version(package),
+            "import_error": found.get("import_error"),
+            "platform": found.get("platform"),
+        },
+        "plugins": _plugins(),
+        "shims": [
+            dict(zip(("name", "state", "found"), (name, *found.get(name, fallback)), strict=True))
+            for name in SHIMS
+        ],
+    }
+
+
+def _version(package: Path | None) -> dict[str, Any]:
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        try:
+            version = vllm_version()
+        except UnknownVersionError as error:
+            return {"version": None, "version_source": None, "notes": [str(error)] * bool(package)}
+    notes = [str(each.message) for each in caught]
+    try:
+        if version > max(Index.load().versions()):
+            how = "--vllm-source installed" if version.is_devrelease else f"index add {version}"
+            notes.append(
+                f"It is newer than the index. Shims go on probing; for commands, use `{how}`."
+            )
+    except IndexDataError as error:
+        notes.append(str(error))
+    return {"version": str(version), "version_source": version_origin(package), "notes": notes}
+
+
+def _plugins() -> list[dict[str, Any]]:
+    setting = os.environ.get("VLLM_PLUGINS")
+    points = {
+        (point.group, point.name, point.value)
+        for distribution in metadata.distributions()
+        for point in distribution.entry_points
+        if point.group.startswith("vllm.")
+    }
+    return [
+        {
+            "group": group,
+            "name": name,
+            "target": target,
+            "filtered_out": setting is not None
+            and group.endswith("_plugins")
+            and name not in setting.split(","),
+        }
+        for group, name, target in sorted(points)
+    ]
+
+
+def _survey() -> dict[str, Any]:
+    with tempfile.TemporaryDirectory() as folder:
+        report = Path(folder, "report")
+        report.touch()
+        try:
+            done = subprocess.run(
+                [sys.executable, "-m", f"{__package__}.survey", report],
+                cwd=folder,  # away from any folder named vllm
+                env={
+                    **os.environ,
+                    **LOCAL_ONLY,
+                    "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)),
+                },
+                capture_output=True,
+                timeout=TIMEOUT_SECONDS,
+            )
+            last_line = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+            ending = f"Python exited with status {done.returncode}. {last_line}".strip()
+            failure = ending if done.returncode else None
+        except subprocess.TimeoutExpired:
+            failure = f"It took more than {TIMEOUT_SECONDS} seconds."
+        lines = report.read_text(encoding="utf-8").splitlines()
+    return {"import_error": failure, **dict(map(json.loads, lines))}

@@ -1,0 +1,94 @@
+"""What was removed, moved, renamed or re-signed between two releases."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from ..._core.errors import UsageError
+from .api import Api
+from .changes import differences, form_of
+from .facts import FINGERPRINT, MODULES, is_definition
+from .index import Index
+from .lineage import Lineages, home_at
+from .names import UNKNOWN, Symbol
+
+
+@dataclass(frozen=True)
+class Difference:
+    change: str
+    """One of "removed", "moved", "renamed" and "changed"."""
+    address: str
+    new_address: str | None = None
+    changes: list[str] = field(default_factory=list)
+    old_address_works: bool = False
+
+
+def diff(index: Index, old: int, new: int, prefix: str = "vllm") -> list[Difference]:
+    wanted = prefix.strip().replace(":", ".").rstrip(".")
+    if not _is_within(wanted, "vllm"):
+        wanted = f"vllm.{wanted}"
+    symbols = []
+    for module in sorted(index.table(old, MODULES)):
+        if _is_within(module, wanted):
+            symbols.append(Symbol(module))
+        if _is_within(module, wanted) or _is_within(wanted, module):
+            table = index.table(old, module)
+            keys = [k for k in table if not k.endswith(FINGERPRINT) and is_definition(table[k])]
+            symbols += [
+                Symbol(module, k) for k in sorted(keys) if _is_within(f"{module}.{k}", wanted)
+            ]
+    if not symbols:
+        raise UsageError(f"vLLM {index.releases[old]} defines nothing at or below {prefix!r}.")
+    comparison = _Comparison(index, old, new)
+    return [difference for symbol in symbols for difference in comparison.of(symbol)]
+
+
+def _is_within(name: str, outer: str) -> bool:
+    return f"{name}.".startswith(f"{outer}.")
+
+
+class _Comparison:
+    def __init__(self, index: Index, old: int, new: int) -> None:
+        self.api, self.old, self.new = Api(index), old, new
+        self.lineages = Lineages(self.api)
+        self._homes: dict[Symbol, Symbol | None] = {}
+
+    def of(self, symbol: Symbol) -> Iterator[Difference]:
+        api = self.api
+        name, _, member = symbol.name.partition(".")
+        # A constructor is told with its class, and an alias with what it stands for.
+        if name in ("logger", "__all__") or member == "__init__":
+            return
+        if api.at(self.old, lambda: api.find(symbol)) != symbol:
+            return
+        home = self._home(Symbol(symbol.module, name))
+        if home is None:
+            if not member:
+                yield Difference("removed", str(symbol))
+            return
+        if member and api.at(self.new, lambda: api.kind(home)) != "class":
+            return
+        address = home.child(member) if member else home
+        found = api.at(self.new, lambda: api.find(address))
+        if found is None:
+            yield Difference("removed", str(symbol))
+            return
+        before = api.at(self.old, lambda: form_of(api, symbol))
+        is_readable = found != UNKNOWN and api.covers(found.module)
+        after = api.at(self.new, lambda: form_of(api, found)) if is_readable else before
+        changes = differences(before, after)
+        if not member and home != symbol:
+            change = "moved" if home.name == symbol.name else "renamed"
+            works = api.at(self.new, lambda: api.find(symbol)) == home
+            yield Difference(change, str(symbol), str(home), changes, works)
+        elif changes:
+            yield Difference("changed", str(symbol), changes=changes)
+
+    def _home(self, symbol: Symbol) -> Symbol | None:
+        if symbol not in self._homes:
+            found = self.api.at(self.new, lambda: self.api.find(symbol))
+            if found != symbol:
+                found = home_at(self.lineages.trace(symbol, self.old), self.new) or found
+            # What is now imported from another package is as good as unchanged.
+            is_ours = found is None or self.api.covers(found.module)
+            self._homes[symbol] = found if is_ours else symbol
+        return self._homes[symbol]

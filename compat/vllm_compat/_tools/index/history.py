@@ -1,0 +1,115 @@
+"""A symbol's life over the releases."""
+
+import difflib
+import functools
+from dataclasses import dataclass
+
+from ..._core.errors import UsageError
+from .api import Api
+from .changes import Form, differences, form_of
+from .facts import MODULES
+from .index import Index
+from .lineage import Lineage, Lineages, home_at
+from .names import UNKNOWN, Symbol
+
+
+@dataclass(frozen=True)
+class Event:
+    release: str
+    event: str
+    """One of "present", "added", "moved", "renamed", "changed" and "removed"."""
+    address: str
+    changes: list[str]
+    form: Form | None
+
+
+@dataclass(frozen=True)
+class History:
+    address: str
+    releases: int
+    events: list[Event]
+
+
+def histories(index: Index, name: str) -> list[History]:
+    """One for each definition that the name has meant, the most recent first."""
+    lineages = Lineages(Api(index))
+    heads, members = _candidates(index, name.strip())
+    found: list[Lineage] = []
+    for lineage in (each for head in heads for each in lineages.of(head)):
+        if not any(_contains(known, lineage) for known in found):
+            found = [*(known for known in found if not _contains(lineage, known)), lineage]
+    lives = [life for each in found if (life := _history(lineages.api, each, members))]
+    if not lives:
+        close = _suggestions(index, name, found, members)
+        hint = f" Did you mean {', '.join(close)}?" if close else ""
+        known = index.describe(index.everywhere)
+        raise UsageError(f"No vLLM release from {known} has {name!r}.{hint}")
+    lives.sort(key=lambda life: (-life.releases, life.address))
+    # An alias that came later leads to a part of the same life.
+    return [
+        life
+        for number, life in enumerate(lives)
+        if not any(
+            other.address == life.address and not life.releases & ~other.releases
+            for other in lives[:number]
+        )
+    ]
+
+
+def _contains(whole: Lineage, part: Lineage) -> bool:
+    return all(not mask & ~whole.get(home, 0) for home, mask in part.items())
+
+
+def _candidates(index: Index, name: str) -> tuple[list[Symbol], list[str]]:
+    """The top-level definitions that a name may start with, and the members that follow."""
+    module, colon, rest = name.partition(":")
+    parts = (rest if colon else name).split(".")
+    if colon:
+        return [Symbol(module, parts[0])], parts[1:]
+    if parts[0] != "vllm":
+        return [Symbol(home, parts[0]) for home in index.homes(parts[0])], parts[1:]
+    modules = index.keys(MODULES)
+    depth = max(n for n in range(1, len(parts) + 1) if ".".join(parts[:n]) in modules)
+    return [Symbol(".".join(parts[:depth]), "".join(parts[depth : depth + 1]))], parts[depth + 1 :]
+
+
+def _history(api: Api, lineage: Lineage, members: list[str]) -> History | None:
+    def state(position: int) -> tuple[Symbol, Form] | None:
+        home = home_at(lineage, position)
+        if home is None:
+            return None
+        address = functools.reduce(Symbol.child, members, home)
+        found = api.find(address)
+        return (address, form_of(api, found)) if found and found != UNKNOWN else None
+
+    events, releases = [], 0
+    last: tuple[Symbol, Form] | None = None
+    for position, release in enumerate(api.index.releases):
+        now = api.at(position, functools.partial(state, position))
+        if now is not None:
+            releases |= 1 << position
+            address, form = now
+            changes = differences(last[1], form) if last else []
+            if last is None:
+                event = "added" if position else "present"
+            elif last[0] != address:
+                event = "moved" if last[0].name == address.name else "renamed"
+            else:
+                event = "changed" if changes else ""
+            if event:
+                events.append(Event(release, event, str(address), changes, form))
+        elif last is not None:
+            events.append(Event(release, "removed", str(last[0]), [], None))
+        last = now
+    return History(events[-1].address, releases, events) if events else None
+
+
+def _suggestions(index: Index, name: str, owners: list[Lineage], members: list[str]) -> list[str]:
+    if owners and members:
+        homes = [home for lineage in owners for home in lineage]
+        known = {k for h in homes for k in index.keys(h.module) if k.startswith(f"{h.name}.")}
+        return difflib.get_close_matches(".".join([homes[0].name, *members]), known, cutoff=0.8)
+    names = {known.lower(): known for known in sorted(index.top_level_names())}
+    word = name.replace(":", ".").split(".")[-len(members) - 1].lower()
+    alike = [known for known in names if abs(len(known) - len(word)) <= 3]
+    return [names[close] for close in difflib.get_close_matches(word, alike, cutoff=0.75)]
