@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 
 from vllm_compat._tools.cli.main import main
+from vllm_compat._tools.index.fetch.wheels import PackageIndex
 from vllm_compat._tools.index.index import Index
-from vllm_compat._tools.index.wheels import PackageIndex
 from vllm_compat._tools.matrix.environments import LEAN_EXCLUDES, TORCH, environments
 
 if __name__ == "__main__":

@@ -15,8 +15,8 @@ import pytest
 
 from made_up import files_of
 from vllm_compat._tools.index import store
-from vllm_compat._tools.index.adding import add_release
-from vllm_compat._tools.index.extract.files import silently
+from vllm_compat._tools.index.fetch.adding import add_release
+from vllm_compat._tools.index.fetch.files import silently
 
 NAME = "vllm-2.0-cp38-abi3-manylinux1_x86_64.whl"
 KERNEL_BYTES = 16 << 20

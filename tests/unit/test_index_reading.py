@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from made_up import api_of, files_of, index_of
 from vllm_compat._tools.index import store
 from vllm_compat._tools.index.changes import form_of
-from vllm_compat._tools.index.extract.files import extract
+from vllm_compat._tools.index.fetch.files import extract
 from vllm_compat._tools.index.names import UNKNOWN, Symbol
 from vllm_compat._tools.index.signatures import signature
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from packaging.version import Version
 
-from ..index.extract.files import Progress, silently
+from ..index.fetch.files import Progress, silently
 from ..index.index import Index
 from ..index.names import is_vllm
 from .advice import Adviser

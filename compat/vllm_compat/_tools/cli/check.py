@@ -28,7 +28,7 @@ def run(options: argparse.Namespace) -> int:
     from ..check.findings import ERROR
     from ..check.run import Selection, check
     from ..check.settings import read_settings
-    from ..index.trees import versions_of
+    from ..index.fetch.trees import versions_of
     from .report import REPORTS
 
     if "" in options.paths:

@@ -26,7 +26,7 @@ def add_parser(add: AddParser) -> None:
 
 
 def run_add(options: argparse.Namespace) -> int:
-    from ..index.adding import add_release
+    from ..index.fetch.adding import add_release
 
     path, is_new = add_release(
         options.version,

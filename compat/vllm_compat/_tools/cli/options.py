@@ -21,7 +21,7 @@ def add_source_option(parser: argparse.ArgumentParser, purpose: str) -> None:
 
 
 def with_source(index: Index, source: str) -> tuple[Index, int]:
-    from ..index.trees import with_tree
+    from ..index.fetch.trees import with_tree
 
     return with_tree(index, source, show_progress)
 

@@ -7,15 +7,15 @@ from pathlib import Path
 
 from packaging.version import InvalidVersion, Version
 
-from ..._core.detection import package_directory, reported_version
-from ..._core.errors import UnknownVersionError
-from ..._core.releases import without_suffixes
-from . import store
-from .extract.files import Files, Progress, extract, is_module_file
-from .extract.release import COMPILED
-from .facts import MODULES, MOVES, IndexDataError, Tables
-from .index import Index
-from .matching import find_moves
+from ...._core.detection import package_directory, reported_version
+from ...._core.errors import UnknownVersionError
+from ...._core.releases import without_suffixes
+from .. import store
+from ..extract.release import COMPILED
+from ..facts import MODULES, MOVES, IndexDataError, Tables
+from ..index import Index
+from ..matching import find_moves
+from .files import Files, Progress, extract, is_module_file
 
 INSTALLED = "installed"
 # vLLM's build writes or downloads these, so a checkout lacks them.

@@ -20,9 +20,9 @@ import smart_open
 import urllib3
 from packaging.version import Version
 
-from .extract.files import Files, Progress, is_module_file
-from .extract.release import COMPILED
-from .facts import IndexDataError
+from ..extract.release import COMPILED
+from ..facts import IndexDataError
+from .files import Files, Progress, is_module_file
 
 _TIMEOUT_SECONDS = 60
 _READ_AHEAD_BYTES = 1 << 18

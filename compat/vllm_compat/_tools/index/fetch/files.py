@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from concurrent.futures import ProcessPoolExecutor
 from typing import Protocol, TypeVar
 
+from ..extract.release import COMPILED, assemble, read_module
 from ..facts import IndexDataError, Tables
-from .release import COMPILED, assemble, read_module
 
 Item = TypeVar("Item")
 Files = dict[str, bytes]

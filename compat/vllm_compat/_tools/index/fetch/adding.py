@@ -5,14 +5,14 @@ from pathlib import Path
 
 from packaging.version import Version
 
-from ..._core.releases import parse_release
-from . import store
-from .address_table import write_address_table
-from .extract.files import Progress, extract
-from .facts import MOVES, IndexDataError, Tables
-from .index import Index
-from .matching import find_moves
-from .store import Header
+from ...._core.releases import parse_release
+from .. import store
+from ..address_table import write_address_table
+from ..facts import MOVES, IndexDataError, Tables
+from ..index import Index
+from ..matching import find_moves
+from ..store import Header
+from .files import Progress, extract
 from .wheels import PackageIndex
 
 
