@@ -211,6 +211,12 @@ def test_registries_defaults_and_closures_follow(lib, is_imported_first):
     assert lib.holder.TABLE["f"] is lib.target.f
 
 
+def test_a_target_that_only_variables_hold_needs_no_search(lib):
+    with mock.patch("vllm_compat._patches.aliases.nested_holding", side_effect=AssertionError):
+        wrap("mine")
+    assert lib.user.f() == ["mine"]
+
+
 def test_a_single_reference_outside_variables_follows(lib):
     lib.TABLE = {"f": lib.target.f}
     wrap("mine")

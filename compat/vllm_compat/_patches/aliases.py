@@ -30,7 +30,7 @@ class Aliases:
     def __init__(
         self, home: ModuleType, name: str, original: Any, earlier: list[object], holders: int | None
     ) -> None:
-        """`earlier` is what has stood at this place. `holders` counts the original's references."""
+        """`earlier` is what has stood at this place. `holders` counts references elsewhere."""
         self._holders = holders
         self._home, self._name, self._original = home, name, original
         self._package = package_of(home.__name__)

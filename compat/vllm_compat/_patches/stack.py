@@ -61,6 +61,8 @@ class Stack:
     def of(cls, owner: Any, name: str, layer: Layer, former: list[object]) -> Stack:
         """The stack that a layer belongs in. `former` is what it has been applied to before."""
         holders = sys.getrefcount(read(owner, name)) - 1  # before anything here holds it
+        if name in vars(owner):
+            holders -= 1
         value = read(owner, name)
         if not layer.is_wrap:  # it goes innermost, so that what is around other patches still runs
             for stack in cls._at(owner, name):
