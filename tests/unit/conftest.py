@@ -10,6 +10,7 @@ from hypothesis import settings
 
 from made_up import index_of
 from vllm_compat._core.version import forget_version
+from vllm_compat._index import whereabouts
 from vllm_compat._tools.cli.main import main
 from vllm_compat._tools.index import address_table, store
 from vllm_compat._tools.index.index import Index
@@ -95,5 +96,6 @@ def small_package_data(tmp_path_factory, monkeypatch):
     folder = clone / "compat/vllm_compat/_tools/index/data"
     monkeypatch.setattr(store, "BUNDLED", folder)
     monkeypatch.setattr(address_table, "TABLE", folder / "addresses.tsv")
+    monkeypatch.setattr(whereabouts, "ARCHIVE", folder / "whereabouts.zip")
     store.write(index_of({"a.py": "def f(x): ..."}).stored[0], folder / f"1.0{store.SUFFIX}")
     return folder

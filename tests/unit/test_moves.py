@@ -1,3 +1,4 @@
+import random
 import runpy
 from pathlib import Path
 
@@ -9,6 +10,9 @@ from vllm_compat._core.version import forget_version
 from vllm_compat._index import addresses, whereabouts
 from vllm_compat._index.resolving import resolve_row
 from vllm_compat._tools.index.address_table import address_table
+from vllm_compat._tools.index.api import Api
+from vllm_compat._tools.index.lineage import Lineages
+from vllm_compat._tools.index.whereabouts import ask_the_index, top_level_addresses
 
 ROOT = Path(__file__).parents[2]
 BODY = "\n    return [each * each for each in range(first, second) if each % 3 and each % 5 == 2]"
@@ -44,6 +48,14 @@ def test_a_mixin_that_was_split_off_is_not_the_class(command):
 
 def test_the_address_table_is_current(index):
     assert address_table(index) == addresses.TABLE.read_text(encoding="utf-8")
+
+
+def test_the_archive_of_addresses_answers_as_the_index_does(index):
+    """On a sample, since writing it again takes half a minute."""
+    lineages = Lineages(Api(index))
+    assert whereabouts._lines(whereabouts.RELEASES) == list(index.releases)
+    for address in map(str, random.Random(0).sample(list(top_level_addresses(index)), 150)):
+        assert whereabouts.whereabouts(address, "") == ask_the_index(address, "", lineages)
 
 
 def test_the_moves_module_is_current():

@@ -37,8 +37,7 @@ def first_among(places: list[str], address: str, head: str, tail: str) -> Any:
         return found
     if not has_module("vllm"):
         raise MissingNameError(f"vLLM is not installed: {address}")
-    # Only a failure pays for the whole index. It also knows the releases in the user's cache, and
-    # the modules that merely imported the name.
+    # Only a failure pays for this, which also knows the modules that merely imported the name.
     from .whereabouts import whereabouts
 
     place, existence = whereabouts(head, tail)

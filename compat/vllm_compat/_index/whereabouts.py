@@ -1,47 +1,72 @@
-"""What the whole index knows about an address that the address table didn't lead from."""
+"""The last resort for an address that the address table didn't lead from.
 
-import functools
+Every address of every shipped release is in one archive, in parts of which a lookup reads one.
+A row is a name, its releases in words, its homes, and the modules that defined or imported it.
+"""
 
-from .._tools.index import store
-from .._tools.index.api import Api
-from .._tools.index.facts import IndexDataError
-from .._tools.index.index import Index
-from .._tools.index.lineage import Lineage, Lineages
-from .._tools.index.names import Symbol
+import zipfile
+import zlib
+from pathlib import Path
+from typing import NamedTuple
 
+from .._core.errors import UnknownVersionError
+from .._core.folders import user_cache
+from .._core.version import vllm_version
 
-@functools.cache
-def _lineages() -> Lineages:
-    try:
-        index = Index.load()
-    except IndexDataError:  # a damaged cache mustn't hide the missing name
-        index = Index.load(store.BUNDLED)
-    return Lineages(Api(index))
-
-
-def whereabouts(head: str, tail: str) -> tuple[list[str], str]:
-    """The homes of the definition that have never held a namesake, and its releases in words."""
-    lineages = _lineages()
-    api, index = lineages.api, lineages.index
-    places, exists = [], 0
-    for lineage in lineages.of(Symbol.parse(head)):
-        places += [str(home) for home in lineage if _is_uncontested(lineages, home, lineage)]
-        for home, mask in lineage.items():
-            whole = Symbol.parse(f"{home}{tail}")
-            exists |= mask & api.where(functools.partial(api.find, whole))
-    if exists:
-        return places, f"It exists in vLLM {index.describe(exists)}."
-    return places, f"No release from {index.describe(index.everywhere)} has it."
+ARCHIVE = Path(__file__).with_name("whereabouts.zip")
+RELEASES, OVERRIDABLE = "releases", "overridable"
+_NUM_PARTS = 32
 
 
-def _is_uncontested(lineages: Lineages, home: Symbol, lineage: Lineage) -> bool:
-    api = lineages.api
-    answers = api.across(api.index.everywhere, lambda: api.find(home))
-    return not any(found and mask & ~lineage.get(found, 0) for mask, found in answers)
+class Whereabouts(NamedTuple):
+    homes: list[str]
+    """Where the definition has been. An address that has also held a namesake is left out."""
+    existence: str
+    """A sentence on the releases that have it."""
+
+
+def part_of(name: str) -> str:
+    return f"names-{zlib.crc32(name.encode()) % _NUM_PARTS}"
+
+
+def whereabouts(head: str, tail: str) -> Whereabouts:
+    """`head` is a module or `module:Name`, and `tail` is empty or `.member`."""
+    if _may_be_an_added_release():
+        from .._tools.index.whereabouts import ask_the_index
+
+        return ask_the_index(head, tail)
+    module, _, name = head.partition(":")
+    for row in _rows(part_of(name), name):
+        releases, homes, modules = row
+        if module not in modules.split():
+            continue
+        if tail:
+            advice = f"`vllm-compat history {head}{tail}` shows which releases have it."
+            return Whereabouts(homes.split(), advice)
+        return Whereabouts(homes.split(), f"It exists in vLLM {releases}.")
+    shipped = _lines(RELEASES)
+    return Whereabouts([], f"No release from {shipped[0]} to {shipped[-1]} has it.")
 
 
 def overridable_in(name: str) -> str:
     """The releases, in words, in which vLLM looks up an override for a class of this name."""
-    api = _lineages().api
-    homes = [Symbol(module, name) for module in api.index.homes(name)]
-    return api.index.describe(api.where(lambda: any(map(api.is_overridable, homes))))
+    return next((releases for [releases] in _rows(OVERRIDABLE, name)), "")
+
+
+def _may_be_an_added_release() -> bool:
+    """Only then does the index know more than the archive, and is worth its time and memory."""
+    if not any((user_cache() / "index").glob("*.api.xz")):
+        return False
+    try:
+        return str(vllm_version()) not in _lines(RELEASES)
+    except UnknownVersionError:
+        return True
+
+
+def _rows(part: str, name: str) -> list[list[str]]:
+    return [line.split("\t")[1:] for line in _lines(part) if line.startswith(f"{name}\t")]
+
+
+def _lines(part: str) -> list[str]:
+    with zipfile.ZipFile(ARCHIVE) as archive:
+        return archive.read(part).decode().splitlines()

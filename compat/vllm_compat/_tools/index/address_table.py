@@ -8,10 +8,13 @@ from .facts import MODULES
 from .index import Index, positions
 from .lineage import Lineage, Lineages
 from .names import Symbol, is_vllm
+from .whereabouts import write_whereabouts
 
 
 def write_address_table(index: Index) -> None:
+    """Write the tables from which run time finds a moved name."""
     TABLE.write_text(address_table(index), encoding="utf-8", newline="\n")
+    write_whereabouts(index)
 
 
 def address_table(index: Index) -> str:

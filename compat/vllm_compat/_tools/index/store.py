@@ -9,8 +9,7 @@ import tempfile
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-import platformdirs
-
+from ..._core.folders import user_cache
 from .facts import IndexDataError, Table, Tables
 
 FORMAT = 1
@@ -47,7 +46,7 @@ class StoredRelease:
 
 
 def cache_folder() -> Path:
-    return platformdirs.user_cache_path("vllm-compat") / "index"
+    return user_cache() / "index"
 
 
 def release_files(folder: Path) -> list[Path]:
