@@ -22,7 +22,7 @@ OTHER_EXPORTS = {
         "import_first",
     ],
     "._core.version": ["require_vllm", "vllm_version", "vllm_version_is", "vllm_version_matches"],
-    "._index.resolving": ["resolve"],
+    "._bridges.resolving": ["resolve"],
     "._patches.patch": ["PatchStatus"],
     "._patches.patch_set": ["PatchSet"],
     "._shims.accelerator": ["tolerate_missing_accelerator"],

@@ -50,7 +50,7 @@ MODULES = {
     "register_ops": "._shims.ops.registration",
     "replace_rejection_sample": "._shims.rejection_sample.replacement",
     "require_vllm": "._core.version",
-    "resolve": "._index.resolving",
+    "resolve": "._bridges.resolving",
     "set_backend_defaults": "._shims.backend_defaults.defaults",
     "set_model_runner_policy": "._shims.model_runner.policy",
     "tolerate_missing_accelerator": "._shims.accelerator",
@@ -112,7 +112,7 @@ if TYPE_CHECKING:
     from ._shims.ops.registration import register_ops as register_ops
     from ._shims.rejection_sample.replacement import replace_rejection_sample as replace_rejection_sample
     from ._core.version import require_vllm as require_vllm
-    from ._index.resolving import resolve as resolve
+    from ._bridges.resolving import resolve as resolve
     from ._shims.backend_defaults.defaults import set_backend_defaults as set_backend_defaults
     from ._shims.model_runner.policy import set_model_runner_policy as set_model_runner_policy
     from ._shims.accelerator import tolerate_missing_accelerator as tolerate_missing_accelerator

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from ._moved.typed import *  # noqa: F403
 else:
-    from ._index.resolving import resolve_row
+    from ._bridges.resolving import resolve_row
     from ._moved.rows import ROWS
 
     def __getattr__(name: str) -> object:

@@ -9,8 +9,8 @@ import pytest
 from hypothesis import settings
 
 from made_up import index_of
+from vllm_compat._bridges import whereabouts
 from vllm_compat._core.version import forget_version
-from vllm_compat._index import whereabouts
 from vllm_compat._tools.cli.main import main
 from vllm_compat._tools.index import address_table, store
 from vllm_compat._tools.index.index import Index

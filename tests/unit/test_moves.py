@@ -6,9 +6,9 @@ import pytest
 
 from made_up import index_of
 from vllm_compat import CompatError, MissingNameError, UsageError, resolve
+from vllm_compat._bridges import addresses, whereabouts
+from vllm_compat._bridges.resolving import resolve_row
 from vllm_compat._core.version import forget_version
-from vllm_compat._index import addresses, whereabouts
-from vllm_compat._index.resolving import resolve_row
 from vllm_compat._tools.index.address_table import address_table
 from vllm_compat._tools.index.api import Api
 from vllm_compat._tools.index.lineage import Lineages

@@ -7,13 +7,13 @@ import threading
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from .._bridges.addresses import places_of
+from .._bridges.resolving import split_at_definition
 from .._core.errors import PatchError
 from .._core.gates import Gate
 from .._core.journal import on_undo
 from .._core.probes import module_exists, split_address
 from .._core.version import installed_label
-from .._index.addresses import places_of
-from .._index.resolving import split_at_definition
 from . import processes
 from .after_import import after_import, is_loaded
 from .after_reload import after_reload, cancel_after_reload
@@ -212,7 +212,7 @@ class Patch:
         """The last resort, as for `resolve`."""
         problem = f"the target is not in {installed_label()}"
         if self.target.startswith(("vllm.", "vllm:")):
-            from .._index.whereabouts import whereabouts
+            from .._bridges.whereabouts import whereabouts
 
             heads, existence = whereabouts(*split_at_definition(self.target))
             if heads and not self._has_searched_index:

@@ -1,6 +1,6 @@
 """What `CustomAttentionBackend` bridges."""
 
-from ..._index.resolving import resolve
+from ..._bridges.resolving import resolve
 from ..declaration import BaseClass, Compared, PlainSpelling, Shape, Shim
 from ..features import Feature
 

@@ -1,7 +1,7 @@
 """What `build_attention_metadata` bridges."""
 
+from ..._bridges.resolving import resolve
 from ..._core.probes import has_field
-from ..._index.resolving import resolve
 from ..declaration import Compared, Shape, Shim
 from ..features import Feature
 

@@ -1,7 +1,7 @@
 """What `bind_kv_cache` bridges."""
 
+from ..._bridges.resolving import resolve
 from ..._core.probes import mentions
-from ..._index.resolving import resolve
 from ..declaration import Compared, PlainSpelling, Shape, Shim
 from ..features import Feature
 

@@ -1,7 +1,7 @@
 """What `MoEMethod` bridges."""
 
+from ..._bridges.resolving import resolve
 from ..._core.probes import has_attribute
-from ..._index.resolving import resolve
 from ..declaration import BaseClass, Compared, Shape, Shim
 from ..features import Feature
 

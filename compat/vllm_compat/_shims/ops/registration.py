@@ -77,7 +77,7 @@ def _checked(name: str, entry: type | str) -> type:
     known = {cls.__name__ for root in _roots() for cls in _subclasses(root) if is_vllms(cls)}
     if name in known:
         raise UsageError(f"{override.__qualname__} must derive from vLLM's {name} to override it.")
-    from ..._index.whereabouts import overridable_in
+    from ..._bridges.whereabouts import overridable_in
 
     nearest = difflib.get_close_matches(name, bases, n=1) or difflib.get_close_matches(name, known)
     hint = f" The nearest name is {nearest[0]}." if nearest else ""

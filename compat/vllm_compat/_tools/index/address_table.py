@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from ..._index.addresses import HEADER, TABLE
+from ..._bridges.addresses import HEADER, TABLE
 from .api import Api
 from .facts import MODULES
 from .index import Index, positions

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from ..._index.addresses import is_of_v1_engine
+from ..._bridges.addresses import is_of_v1_engine
 from .api import Api
 from .names import Symbol, is_vllm
 

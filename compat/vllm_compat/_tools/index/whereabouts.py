@@ -5,8 +5,8 @@ import zipfile
 from collections import defaultdict
 from collections.abc import Iterator
 
-from ..._index import whereabouts
-from ..._index.whereabouts import Whereabouts
+from ..._bridges import whereabouts
+from ..._bridges.whereabouts import Whereabouts
 from . import store
 from .api import Api
 from .facts import MODULES, IndexDataError

@@ -1,0 +1,1 @@
+"""What run time knows of drift: small tables of where moved names are."""

@@ -1,1 +1,0 @@
-"""Where moved names are."""
