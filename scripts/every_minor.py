@@ -3,6 +3,7 @@
 Each result goes into release_results.json, from which the table in docs/support.md is written.
 """
 
+import argparse
 import json
 import os
 import shutil
@@ -26,13 +27,21 @@ PAGE = ROOT / "docs/support.md"
 MARK = "<!-- generated from scripts/release_results.json -->\n"
 
 
-def run(release: str, folder: Path) -> dict[str, Any]:
+def test_command(release: str, folder: Path, environments: Path | None) -> list[str]:
+    if environments is not None:
+        return [str(environments / release / "bin/python"), "-m", "pytest"]
+    return [sys.executable, "run_tox.py", "--workdir", str(folder), "-e", "release", "--"]
+
+
+def run(release: str, folder: Path, environments: Path | None) -> dict[str, Any]:
     report, states = folder / "junit.xml", folder / "shims.json"
-    tox = [sys.executable, "run_tox.py", "--workdir", str(folder), "-e", "release"]
+    settings = {"RELEASE": release, "SHIM_REPORT": str(states)}
+    if environments is not None:  # tox sets it for its own
+        settings["VLLM_CACHE_ROOT"] = str(environments / release / "vllm-cache")
     subprocess.run(
-        [*tox, "--", "tests/vllm", f"--junitxml={report}"],
+        [*test_command(release, folder, environments), "tests/vllm", f"--junitxml={report}"],
         cwd=ROOT,
-        env={**os.environ, "RELEASE": release, "SHIM_REPORT": str(states)},
+        env={**os.environ, **settings},
     )
     cases = list(ElementTree.parse(report).iter("testcase")) if report.exists() else []
     failed = [case.attrib["name"] for case in cases if len(case)]
@@ -53,12 +62,21 @@ def page() -> str:
 
 
 def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("releases", nargs="*", metavar="RELEASE")
+    parser.add_argument(
+        "--environments",
+        type=Path,
+        metavar="FOLDER",
+        help="use the virtual environments FOLDER/RELEASE, and build none",
+    )
+    options = parser.parse_args()
     index = Index.load(store.BUNDLED)
     is_green = True
-    for release in sys.argv[1:] or index.names(last_patches(index, index.everywhere)):
+    for release in options.releases or index.names(last_patches(index, index.everywhere)):
         folder = Path(tempfile.mkdtemp())
         try:
-            result = run(release, folder)
+            result = run(release, folder, options.environments)
         finally:
             shutil.rmtree(folder)  # 2.5 GB each
         results = json.loads(RESULTS.read_text(encoding="utf-8")) | {release: result}
