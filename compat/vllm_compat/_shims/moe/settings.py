@@ -13,7 +13,6 @@ from .routing import has_own_settings, read_rule
 if TYPE_CHECKING:
     from torch import Tensor
 
-_envs = import_first("vllm:envs")
 # Rare settings that change the result. Each is off when it is None or False.
 _OPTIONS = (
     *("apply_router_weight_on_input", "has_bias", "swiglu_limit", "swiglu_alpha", "swiglu_beta"),
@@ -108,7 +107,7 @@ def _count_logical_experts(layer: Any, num_logits: int) -> int:
 def _refuse_own_logic(layer: Any, router: Any) -> None:
     manager = getattr(layer, "expert_map_manager", layer)
     features = {
-        "simulated routing": _envs.VLLM_MOE_ROUTING_SIMULATION_STRATEGY,
+        "simulated routing": import_first("vllm.envs:VLLM_MOE_ROUTING_SIMULATION_STRATEGY"),
         "hash routing": any(
             getattr(router, name, None) is not None for name in ("_hash_indices_table", "bias_vl")
         ),
