@@ -9,6 +9,7 @@ import pytest
 from hypothesis import settings
 
 from made_up import index_of
+from scenarios import Scenario
 from vllm_compat._bridges import whereabouts
 from vllm_compat._core.version import forget_version
 from vllm_compat._tools.cli.main import main
@@ -17,6 +18,10 @@ from vllm_compat._tools.index.index import Index
 
 settings.register_profile("quick", derandomize=True, max_examples=100, deadline=None, database=None)
 settings.load_profile("quick")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--update-reports", action="store_true", help="rewrite the stored reports")
 
 
 @pytest.fixture(autouse=True)
@@ -99,3 +104,29 @@ def small_package_data(tmp_path_factory, monkeypatch):
     monkeypatch.setattr(whereabouts, "ARCHIVE", folder / "whereabouts.zip")
     store.write(index_of({"a.py": "def f(x): ..."}).stored[0], folder / f"1.0{store.SUFFIX}")
     return folder
+
+
+@pytest.fixture
+def enter_scenario(tmp_path, tmp_path_factory, monkeypatch):
+    """Go to a folder with a scenario's plugin, and put its releases in place of the package's."""
+
+    def enter(path):
+        scenario, data = Scenario(path), tmp_path_factory.mktemp("data")
+        scenario.write_index(data)
+        scenario.write_plugin(tmp_path)
+        monkeypatch.setattr(store, "BUNDLED", data)
+        monkeypatch.chdir(tmp_path)
+        return scenario
+
+    return enter
+
+
+@pytest.fixture
+def assert_stored(request):
+    def compare(report, path):
+        if request.config.getoption("--update-reports"):
+            path.write_text(report, "utf-8")
+        assert path.exists(), "Store the report with --update-reports, and read it."
+        assert report == path.read_text("utf-8")
+
+    return compare

@@ -1,0 +1,49 @@
+import other
+from vllm.bases import Model, Runner, WorkerBase
+
+class Mine(Runner):
+    def dropped(self):
+        return super().dropped()
+    # No finding:
+    def late(self): ...
+    def never(self): ...
+    def used_here(self): ...
+    def forward(self): ...
+
+def use(mine):
+    mine.used_here()
+
+class MyWorker(WorkerBase):
+    def gone(self): ...
+    # No finding: vLLM's own worker still has it.
+    def sleep(self): ...
+
+class MyModel(Model):
+    def gone(self): ...
+    # No finding: vLLM calls it by name.
+    def embed(self): ...
+
+class Hidden(other.make(), Runner):
+    def dropped(self): ...
+
+# file: vllm/bases.py
+import torch.nn as nn
+class Runner:
+    kind = 0
+    def dropped(self): ...  # vLLM <2
+    def used_here(self): ...  # vLLM <2
+    def forward(self): ...  # vLLM <2
+    def late(self): ...  # vLLM >=3
+class WorkerBase:
+    kind = 0
+    def gone(self): ...  # vLLM <3
+    def sleep(self): ...  # vLLM <3
+class Model(nn.Module):
+    kind = 0
+    def gone(self): ...  # vLLM <3
+    def embed(self): ...  # vLLM <3
+def run(model):
+    model.embed()
+# file: vllm/v1/worker/gpu_worker.py
+class Worker:
+    def sleep(self): ...
