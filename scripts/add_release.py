@@ -5,17 +5,38 @@ import runpy
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from vllm_compat._shims.registry import SHIMS
 from vllm_compat._tools.cli.main import main
 from vllm_compat._tools.index import store
-from vllm_compat._tools.index.api import Api
-from vllm_compat._tools.index.changes import Form, differences, form_of
 from vllm_compat._tools.index.index import Index
-from vllm_compat._tools.index.lineage import Lineages, home_at
-from vllm_compat._tools.index.names import UNKNOWN, Symbol
+from vllm_compat._tools.index.query.api import Api
+from vllm_compat._tools.index.query.changes import Form, differences, form_of
+from vllm_compat._tools.index.query.lineage import Lineages, home_at
+from vllm_compat._tools.index.symbols import UNKNOWN, Symbol
 
 SCRIPTS = Path(__file__).parent
+
+
+class State(NamedTuple):
+    home: Symbol
+    form: Form
+    types: tuple[str | None, ...]
+
+
+def changes_between(before: State | None, after: State | None) -> list[str]:
+    if before is None:
+        return [] if after is None else ["is new"]
+    if after is None:
+        return ["is gone"]
+    changes = []
+    if before.home != after.home:
+        changes.append(f"moves to {after.home.module}")
+    changes += differences(before.form, after.form)
+    if before.types != after.types:
+        changes.append("has another type")
+    return changes
 
 
 def upstream_changes(index: Index, new: int) -> Iterator[tuple[str, str]]:
@@ -23,29 +44,25 @@ def upstream_changes(index: Index, new: int) -> Iterator[tuple[str, str]]:
     api, old = Api(index), index.previous[new] or 0
     lineages = Lineages(api)
 
-    def state(symbol: Symbol, position: int) -> tuple[Symbol, Form, object] | None:
+    def state(symbol: Symbol, position: int) -> State | None:
         head, dot, members = symbol.name.partition(".")
         homes = (home_at(each, position) for each in lineages.of(Symbol(symbol.module, head)))
         home = next(filter(None, homes), None)
         if home is None:
             return None
-        found = api.find(
+        found = api.names.find(
             Symbol(home.module, f"{home.name}{dot}{members}".removesuffix(".__init__"))
         )
         if found is None or found == UNKNOWN:
             return None
-        return home, form_of(api, found), [api.about(found, key) for key in ("returns", "value")]
+        return State(home, form_of(api, found), (api.facts.returns(found), api.facts.value(found)))
 
     for shim in SHIMS.values():
         for symbol in map(Symbol.parse, shim.upstream):
-            before, after = (api.at(p, functools.partial(state, symbol, p)) for p in (old, new))
-            if before and after:
-                changes = [f"moves to {after[0].module}"] * (before[0] != after[0])
-                changes += differences(before[1], after[1])
-                changes += ["has another type"] * (before[2] != after[2])
-            else:
-                changes = ["is gone"] * bool(before) + ["is new"] * bool(after)
-            if changes:
+            before, after = (
+                api.reader.at(p, functools.partial(state, symbol, p)) for p in (old, new)
+            )
+            if changes := changes_between(before, after):
                 yield shim.name, f"{symbol.name} {', '.join(changes)}"
 
 

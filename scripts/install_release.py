@@ -8,6 +8,7 @@ from pathlib import Path
 from vllm_compat._tools.cli.main import main
 from vllm_compat._tools.index.fetch.wheels import PackageIndex
 from vllm_compat._tools.index.index import Index
+from vllm_compat._tools.index.releases import Releases
 from vllm_compat._tools.matrix.environments import LEAN_EXCLUDES, TORCH, environments
 
 if __name__ == "__main__":
@@ -17,7 +18,7 @@ if __name__ == "__main__":
     if status := main(["index", "add", release]):
         sys.exit(status)
     index = Index.load()
-    [environment] = environments(index, 1 << index.position(release))
+    [environment] = environments(index, Releases.only(index.position(release)))
     excludes = Path(sys.prefix, "excludes.txt")
     excludes.write_text("\n".join(LEAN_EXCLUDES), encoding="utf-8")
     install = ["uv", "pip", "install", "--quiet"]

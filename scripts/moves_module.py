@@ -5,10 +5,10 @@ from pathlib import Path
 
 from vllm_compat._moved.rows import ROWS
 from vllm_compat._tools.index import store
-from vllm_compat._tools.index.api import Api
 from vllm_compat._tools.index.index import Index
-from vllm_compat._tools.index.lineage import Lineage, Lineages, releases_of
-from vllm_compat._tools.index.names import UNKNOWN, Symbol
+from vllm_compat._tools.index.query.api import Api
+from vllm_compat._tools.index.query.lineage import Lineage, Lineages, releases_of
+from vllm_compat._tools.index.symbols import UNKNOWN, Symbol
 from vllm_compat._tools.matrix.environments import OLDEST_SUPPORTED
 
 IMPORTS = Path(__file__).with_name("backend_imports.tsv")
@@ -18,17 +18,17 @@ GENERATED = "Written by scripts/moves_module.py."
 
 def moved_names(lineages: Lineages) -> dict[str, Lineage]:
     api, index = lineages.api, lineages.index
-    supported = index.everywhere & -(1 << index.position(str(OLDEST_SUPPORTED)))
+    supported = index.everywhere.since(index.position(str(OLDEST_SUPPORTED)))
     # A row is public, so it stays for good, and keeps its meaning.
     chosen = {name: lineages.of(Symbol.parse(address))[0] for name, address in ROWS.items()}
     counted = [line.split("\t") for line in IMPORTS.read_text(encoding="utf-8").splitlines()]
     for text, _ in sorted(counted, key=lambda row: -int(row[1])):
         address = Symbol.parse(text)
-        works = api.where(functools.partial(api.find, address))
+        works = api.reader.where(functools.partial(api.names.find, address))
         for lineage in lineages.of(address)[:1]:
             latest = next(iter(lineage))
-            has_moved = len([mask for mask in lineage.values() if mask & supported]) > 1
-            if latest.name and (has_moved or releases_of(lineage) & supported & ~works):
+            has_moved = len([each for each in lineage.values() if each & supported]) > 1
+            if latest.name and (has_moved or supported & releases_of(lineage).without(works)):
                 for name in (address.name, latest.name):
                     chosen.setdefault(name, lineage)
     return dict(sorted(chosen.items()))
@@ -56,17 +56,17 @@ def _candidates(api: Api, chosen: dict[str, Lineage]) -> str:
     modules = sorted({home.module for lineage in chosen.values() for home in lineage})
 
     def is_starred(name: str, lineage: Lineage) -> bool:
-        found = {api.exported(module, name, True) for module in modules} - {None, UNKNOWN}
-        expected = {home for home, mask in lineage.items() if api.is_among(mask)}
+        found = {api.names.exported(module, name, True) for module in modules} - {None, UNKNOWN}
+        expected = {home for home, releases in lineage.items() if api.reader.is_among(releases)}
         return found == expected
 
     lines = [f"# {GENERATED}", "# mypy: ignore-errors", "from typing import Any", ""]
     for name, lineage in chosen.items():
-        if api.where(functools.partial(is_starred, name, lineage)) != api.index.everywhere:
+        if api.reader.where(functools.partial(is_starred, name, lineage)) != api.index.everywhere:
             latest = next(iter(lineage))
-            is_renamed = latest.name != name
             lines.append(f"from {latest.module} import {latest.name} as {latest.name}")
-            lines += [f"{name} = {latest.name}"] * is_renamed
+            if latest.name != name:
+                lines.append(f"{name} = {latest.name}")
     lines += ["", *(f"from {module} import *" for module in modules)]
     return "\n".join([*lines, "", "def __getattr__(name: str) -> Any: ...", ""])
 

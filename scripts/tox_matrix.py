@@ -5,6 +5,7 @@ from pathlib import Path
 
 from vllm_compat._tools.index import store
 from vllm_compat._tools.index.index import Index
+from vllm_compat._tools.index.releases import Releases
 from vllm_compat._tools.matrix.configs import tox_tables
 from vllm_compat._tools.matrix.environments import environments
 
@@ -21,7 +22,7 @@ def pyproject(new_release: str | None = None) -> str:
         pinned.append(new_release)
     index = Index.load(store.BUNDLED)
     tables = tox_tables(
-        environments(index, sum(1 << index.position(release) for release in pinned)),
+        environments(index, Releases.of(map(index.position, pinned))),
         parent=("tool", "tox"),
         project=("-e", ".", "-e", "examples/torch_backend"),
         tests=["tests/vllm"],

@@ -2,11 +2,11 @@
 
 import textwrap
 
-from vllm_compat._tools.index.api import Api
 from vllm_compat._tools.index.facts import MOVES
 from vllm_compat._tools.index.fetch.files import extract
 from vllm_compat._tools.index.index import Index
 from vllm_compat._tools.index.matching import find_moves
+from vllm_compat._tools.index.query.api import Api
 from vllm_compat._tools.index.store import Header, encode
 
 

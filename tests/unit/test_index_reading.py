@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 from made_up import api_of, files_of, index_of
 from vllm_compat._tools.index import store
-from vllm_compat._tools.index.changes import form_of
 from vllm_compat._tools.index.fetch.files import extract
-from vllm_compat._tools.index.names import UNKNOWN, Symbol
+from vllm_compat._tools.index.query.changes import form_of
 from vllm_compat._tools.index.signatures import signature
+from vllm_compat._tools.index.symbols import UNKNOWN, Symbol
 
 TRAPS = {
     "__init__.py": """
@@ -76,7 +76,7 @@ TRAPS = {
     ],
 )
 def test_names_exist_as_they_do_at_run_time(address, expected):
-    found = api_of(TRAPS).find(Symbol.parse(address))
+    found = api_of(TRAPS).names.find(Symbol.parse(address))
     assert (found and str(found)) == expected
 
 
@@ -118,7 +118,7 @@ def test_constructors_equal_pythons(name, write_modules):
     write_modules({"records.py": RECORDS})
     real = inspect.signature(getattr(__import__("records"), name)).parameters.values()
     api = api_of({"m.py": RECORDS})
-    read = signature(api.constructor(Symbol("vllm.m", name)), skip_first=True)
+    read = signature(api.classes.constructor(Symbol("vllm.m", name)), skip_first=True)
     named = [p for p in real if p.kind is not p.VAR_POSITIONAL]
     assert read.names == tuple(p.name for p in named)
     assert read.keyword_only == tuple(p.name for p in named if p.kind is p.KEYWORD_ONLY)
@@ -141,8 +141,8 @@ def test_members_include_instance_attributes_and_enum_fields():
             """
         }
     )
-    assert str(api.find(Symbol("vllm.m", "Child.late"))) == "vllm.m:Base.late"
-    assert api.find(Symbol("vllm.m", "Child.never")) is None
+    assert str(api.names.find(Symbol("vllm.m", "Child.late"))) == "vllm.m:Base.late"
+    assert api.names.find(Symbol("vllm.m", "Child.never")) is None
     assert form_of(api, Symbol("vllm.m", "Mode")).fields == ("OFF", "ON")
 
 

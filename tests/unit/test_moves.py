@@ -10,8 +10,8 @@ from vllm_compat._bridges import addresses, whereabouts
 from vllm_compat._bridges.resolving import resolve_row
 from vllm_compat._core.version import forget_version
 from vllm_compat._tools.index.address_table import address_table
-from vllm_compat._tools.index.api import Api
-from vllm_compat._tools.index.lineage import Lineages
+from vllm_compat._tools.index.query.api import Api
+from vllm_compat._tools.index.query.lineage import Lineages
 from vllm_compat._tools.index.whereabouts import ask_the_index, top_level_addresses
 
 ROOT = Path(__file__).parents[2]

@@ -6,11 +6,11 @@ import re
 from pathlib import Path
 
 from support.releases import RELEASE
-from vllm_compat._tools.index.api import Api
-from vllm_compat._tools.index.facts import is_definition
+from vllm_compat._tools.index.entries import ClassEntry, FunctionEntry, is_definition
 from vllm_compat._tools.index.index import Index
-from vllm_compat._tools.index.names import Symbol
+from vllm_compat._tools.index.query.api import Api
 from vllm_compat._tools.index.signatures import signature
+from vllm_compat._tools.index.symbols import Symbol
 
 IMPORTS = Path(__file__).parents[2] / "scripts/backend_imports.tsv"
 USED_BY_BACKENDS = sorted({line.partition(":")[0] for line in IMPORTS.read_text().splitlines()})
@@ -45,11 +45,11 @@ def compare_signature(symbol, texts, function, *, skip_first=False):
 
 
 def compare_class(api, symbol, cls, table):
-    if any(REBUILDING_DECORATOR in (api.about(b, "decorators") or ()) for b in api.mro(symbol)):
+    if any(REBUILDING_DECORATOR in api.facts.decorators(b) for b in api.names.mro(symbol)):
         return
     for key, entry in table.items():
         owner, _, name = key.rpartition(".")
-        if owner != symbol.name or not name.isidentifier() or entry["k"] != "def":
+        if owner != symbol.name or not name.isidentifier() or not isinstance(entry, FunctionEntry):
             continue
         if name.startswith("__") and not name.endswith("__"):
             name = f"_{cls.__name__.lstrip('_')}{name}"
@@ -57,53 +57,57 @@ def compare_class(api, symbol, cls, table):
         function = getattr(member, "__func__", member)
         if member is None:
             yield f"only in the index {symbol}.{name}"
-        elif inspect.isfunction(function) and not entry.get("varies"):
-            yield from compare_signature(f"{symbol}.{name}", entry["params"], function)
+        elif inspect.isfunction(function) and not entry.varies:
+            yield from compare_signature(f"{symbol}.{name}", entry.params, function)
     for name, member in vars(cls).items():
         is_method = inspect.isfunction(getattr(member, "__func__", member))
-        if is_method and not name.startswith("_") and api.member(symbol, name) is None:
+        if is_method and not name.startswith("_") and api.names.member(symbol, name) is None:
             yield f"only at run time {symbol}.{name}"
-    if api.record_kind(symbol) and api.constructor(symbol):
-        yield from compare_signature(symbol, api.constructor(symbol), cls, skip_first=True)
+    if api.classes.record_kind(symbol) and api.classes.constructor(symbol):
+        yield from compare_signature(symbol, api.classes.constructor(symbol), cls, skip_first=True)
     own_bases = [base.__name__ for base in cls.__mro__ if base.__module__.startswith("vllm")]
-    read_bases = [base.last_name for base in api.mro(symbol) if api.covers(base.module)]
+    read_bases = [base.last_name for base in api.names.mro(symbol) if api.facts.covers(base.module)]
     if own_bases != read_bases and not issubclass(cls, dict):  # a TypedDict forgets its bases
         yield f"bases {symbol}"
 
 
 def compare_module(api, module, table):
     for name in vars(module):
-        if not name.startswith("__") and api.lookup(module.__name__, name, False) is None:
+        if not name.startswith("__") and api.names.lookup(module.__name__, name, False) is None:
             yield f"only at run time {module.__name__}:{name}"
     for name, entry in table.items():
         symbol = Symbol(module.__name__, name)
-        if not name.isidentifier() or {"typing", "conditional", "lazy", "varies"} & set(entry):
+        is_uncertain = entry.is_conditional or entry.is_lazy or entry.varies
+        if not name.isidentifier() or entry.is_typing_only or is_uncertain:
             continue
         if name not in vars(module):
             yield f"only in the index {symbol}"
         elif is_definition(entry):
             real = vars(module)[name]
-            if entry["k"] == "class":
+            if isinstance(entry, ClassEntry):
                 yield from compare_class(api, symbol, real, table)
-            elif entry["k"] == "def" and inspect.isfunction(real):
-                yield from compare_signature(symbol, entry["params"], real)
+            elif isinstance(entry, FunctionEntry) and inspect.isfunction(real):
+                yield from compare_signature(symbol, entry.params, real)
 
 
 def test_names_and_signatures_agree():
     index = Index.load()
     api, position = Api(index), index.position(RELEASE)
-    api.release = 1 << position
+    api.reader.at(position, lambda: compare_release(api, position))
+
+
+def compare_release(api, position):
     differences, compared, unimportable = [], 0, 0
     for name in USED_BY_BACKENDS:
         try:
             module = importlib.import_module(name)
         except Exception as error:
             is_absent = f"{name}.".startswith(f"{getattr(error, 'name', None)}.")
-            assert not (is_absent and api.module(name)), name
+            assert not (is_absent and api.names.module(name)), name
             unimportable += not is_absent  # it needs what a lean environment leaves out
             continue
-        assert api.module(name), name
-        differences += compare_module(api, module, index.table(position, name))
+        assert api.names.module(name), name
+        differences += compare_module(api, module, api.index.entries(position, name))
         compared += 1
 
     print(f"compared {compared} modules")
@@ -117,7 +121,5 @@ def test_every_environment_variable_agrees():
     import vllm.envs
 
     index = Index.load()
-    table = index.table(index.position(RELEASE), "vllm.envs")
-    assert {name for name in table if name.isidentifier() and table[name].get("lazy")} == set(
-        vllm.envs.environment_variables
-    )
+    table = index.entries(index.position(RELEASE), "vllm.envs")
+    assert {name for name in table if table[name].is_lazy} == set(vllm.envs.environment_variables)

@@ -7,10 +7,10 @@ from support.releases import RELEASE, release_in
 from vllm_compat import CompatError, MissingNameError, moves, resolve
 from vllm_compat._core.version import forget_version
 from vllm_compat._moved.rows import ROWS
-from vllm_compat._tools.index.api import Api
 from vllm_compat._tools.index.index import Index
-from vllm_compat._tools.index.lineage import Lineages, home_at
-from vllm_compat._tools.index.names import Symbol
+from vllm_compat._tools.index.query.api import Api
+from vllm_compat._tools.index.query.lineage import Lineages, home_at
+from vllm_compat._tools.index.symbols import Symbol
 
 
 @pytest.mark.parametrize("is_tagless", [False, True])

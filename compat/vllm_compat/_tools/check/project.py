@@ -61,7 +61,7 @@ class Project(Conditions):
 
     def _unit_reach(self, unit: Symbol, depth: int = 0) -> int:
         """Code that is only ever named under guards runs only under them."""
-        everywhere = self.index.everywhere
+        everywhere = int(self.index.everywhere)
         if unit in self._reach or depth > 40:
             return self._reach.get(unit, everywhere)
         self._reach[unit] = releases = everywhere  # what a cycle sees

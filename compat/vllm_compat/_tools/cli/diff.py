@@ -22,7 +22,7 @@ def add_parser(add: AddParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from ..index.diff import diff
+    from ..index.query.diff import diff
 
     index, names = Index.load(), []
     for side in (options.old, options.new):
@@ -38,7 +38,9 @@ def run(options: argparse.Namespace) -> int:
         print_json({"old": old, "new": new, "differences": changes})
         return 0
     for each in found:
-        notes = [*each.changes, *["the old address still works"] * each.old_address_works]
+        notes = list(each.changes)
+        if each.old_address_works:
+            notes.append("the old address still works")
         print_line(
             (f"{each.change:<9}", _STYLES[each.change]),
             each.address,

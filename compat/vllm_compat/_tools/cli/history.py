@@ -2,8 +2,8 @@
 
 import argparse
 
-from ..index.history import Event, histories
 from ..index.index import Index
+from ..index.query.history import Event, histories
 from .options import AddParser, add_source_option, with_source
 from .output import add_format_option, print_json, print_line
 

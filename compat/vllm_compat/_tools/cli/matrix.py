@@ -34,7 +34,7 @@ def run(options: argparse.Namespace) -> int:
     releases = chosen_releases(index, wanted)
     if wanted is None or is_range(wanted):
         releases = last_patches(index, releases)
-    if not releases or releases & ((1 << index.position(str(OLDEST_SUPPORTED))) - 1):
+    if not releases or releases.before(index.position(str(OLDEST_SUPPORTED))):
         raise UsageError(f"Lean environments start at vLLM {OLDEST_SUPPORTED}.")
     chosen = environments(index, releases, options.python)
     if options.format == "json":

@@ -7,6 +7,7 @@ from pathlib import Path
 from ..._core.errors import UsageError
 from ..._core.ranges import in_range, parse_range
 from ..index.index import Index
+from ..index.releases import Releases
 from .output import show_progress
 
 AddParser = Callable[..., argparse.ArgumentParser]
@@ -37,16 +38,16 @@ def stated_range(given: str | None) -> str | None:
     return read_settings(Path()).vllm if given is None else given
 
 
-def chosen_releases(index: Index, text: str | None) -> int:
+def chosen_releases(index: Index, text: str | None) -> Releases:
     """The releases in a range or a list, or all of them."""
     versions = index.versions()
     if text is None:
-        return sum(1 << position for position in versions.values())
+        return Releases.of(versions.values())
     listed = text.replace(",", " ").split()
     if listed and not is_range(text):
-        return sum({1 << index.position(release) for release in listed})
+        return Releases.of(map(index.position, listed))
     wanted = parse_range(text)
-    chosen = sum(1 << p for version, p in versions.items() if in_range(version, wanted))
+    chosen = Releases.of(p for version, p in versions.items() if in_range(version, wanted))
     if not chosen:
         raise UsageError(
             f"No indexed release is in {text}. The index has {min(versions)} to {max(versions)}; "

@@ -1,13 +1,14 @@
 """Build the address table from the index."""
 
+import functools
 from collections import defaultdict
 
 from ..._bridges.addresses import HEADER, TABLE
-from .api import Api
-from .facts import MODULES
-from .index import Index, positions
-from .lineage import Lineage, Lineages
-from .names import Symbol, is_vllm
+from .index import Index
+from .query.api import Api
+from .query.lineage import Lineage, Lineages
+from .releases import NO_RELEASES, Releases
+from .symbols import Symbol, is_vllm
 from .whereabouts import write_whereabouts
 
 
@@ -29,8 +30,8 @@ def address_table(index: Index) -> str:
     # A package may stop exporting a name that itself never moves.
     for origin, addresses in exports.items():
         defined = lineages.defined(origin)
-        if any(defined & ~mask for mask in addresses.values()):
-            starts.update((origin, mask.bit_length() - 1) for mask in addresses.values())
+        if not all(map(defined.is_within, addresses.values())):
+            starts.update((origin, releases.last) for releases in addresses.values())
     rows = {_row(api, lineages.trace(*start), exports) for start in starts}
     return HEADER + "".join(f"{row}\n" for row in sorted(rows) if "\t" in row)
 
@@ -39,25 +40,26 @@ def _exports(api: Api) -> dict[Symbol, Lineage]:
     """For each definition, the addresses at which packages offer it."""
     index = api.index
     exports: dict[Symbol, Lineage] = defaultdict(dict)
-    for module in sorted(index.keys(MODULES)):
-        infos = [info for _, info in index.timeline(MODULES, module) if info]
-        if not any(info.get("package") for info in infos):
+    for module in index.modules():
+        if not any(entry and entry.is_package for _, entry in index.module_timeline(module)):
             continue
-        sources = {module, *(star for info in infos for star in info.get("stars", ()))}
-        names = {key for source in sources for key in index.keys(source) if key.isidentifier()}
-        for address in (Symbol(module, name) for name in sorted(names)):
-            for mask, origin in api.across(index.everywhere, lambda: api.find(address)):  # noqa: B023
-                is_own = origin and origin.name.isidentifier() and is_vllm(origin.module)
-                if origin and is_own and origin != address and _is_offered(api, address, origin):
-                    exports[origin][address] = exports[origin].get(address, 0) | mask
+        for name in index.importable_names(module):
+            address = Symbol(module, name)
+            find = functools.partial(api.names.find, address)
+            for releases, origin in api.reader.across(index.everywhere, find):
+                if origin and _is_offered(index, address, origin):
+                    exports[origin][address] = releases | exports[origin].get(address, NO_RELEASES)
     return exports
 
 
-def _is_offered(api: Api, address: Symbol, origin: Symbol) -> bool:
+def _is_offered(index: Index, address: Symbol, origin: Symbol) -> bool:
     """A package's own code imports from all over vLLM. It offers what is below it, or listed."""
-    return origin.module.startswith(f"{address.module}.") or bool(
-        api.where(lambda: address.name in (api.about(Symbol(address.module), "all") or ()))
-    )
+    if origin == address or not origin.name.isidentifier() or not is_vllm(origin.module):
+        return False
+    if origin.module.startswith(f"{address.module}."):
+        return True
+    packages = (entry for _, entry in index.module_timeline(address.module) if entry)
+    return any(address.name in (package.exported or ()) for package in packages)
 
 
 def _row(api: Api, lineage: Lineage, exports: dict[Symbol, Lineage]) -> str:
@@ -66,18 +68,19 @@ def _row(api: Api, lineage: Lineage, exports: dict[Symbol, Lineage]) -> str:
 
 
 def _cell(api: Api, address: Symbol, lineage: Lineage) -> str:
-    own = other = 0
-    for mask, found in api.across(api.index.everywhere, lambda: api.find(address)):
+    own = other = NO_RELEASES
+    for releases, found in api.reader.across(api.index.everywhere, lambda: api.names.find(address)):
         if found is not None and bool(found.name) == bool(address.name):
-            own |= mask & lineage.get(found, 0)
-            other |= mask & ~lineage.get(found, 0)
+            own |= releases & lineage.get(found, NO_RELEASES)
+            other |= releases.without(lineage.get(found, NO_RELEASES))
     return f"{address}@{_ranges(api.index, own)}" if other and own else str(address)
 
 
-def _ranges(index: Index, mask: int) -> str:
+def _ranges(index: Index, releases: Releases) -> str:
     ranges = []
-    for first in positions(mask & ~(mask << 1)):
-        after = next((p for p in range(first, len(index.releases)) if not mask >> p & 1), None)
-        upper = "" if after is None else f",<{index.releases[after]}"
-        ranges.append(f">={index.releases[first] if first else 0}{upper}")
+    for run in releases.runs():
+        text = f">={index.releases[run.start] if run.start else 0}"
+        if run.stop in index.everywhere:
+            text += f",<{index.releases[run.stop]}"
+        ranges.append(text)
     return "|".join(ranges)

@@ -3,12 +3,10 @@
 from typing import Any, NamedTuple
 
 from ..._core.errors import CompatError
-
-Entry = dict[str, Any]
-"""The facts about one name. `k` is its kind: "class", "def", "var" or "import"."""
+from .entries import Entries, decode
 
 Table = dict[str, Any]
-"""One module's entries by qualified name, or one of the tables below."""
+"""One module's encoded entries by qualified name, or one of the tables below."""
 
 Tables = dict[str, Table]
 """One release: a table for each module, and those below."""
@@ -16,7 +14,9 @@ Tables = dict[str, Table]
 MODULES = "@modules"
 MOVES = "@moves"
 STORES = "@stores"
-FINGERPRINT = "#"  # appended to a top-level name, for the key of its body's hash
+FINGERPRINT = (
+    "#"  # appended to a top-level name, for the key of the hash that finds it after a move
+)
 
 
 class Call(NamedTuple):
@@ -31,7 +31,7 @@ class Call(NamedTuple):
     """Whether there are `*` or `**` arguments too."""
 
     def __str__(self) -> str:
-        count = f"{self.num_positional}{'*' * self.is_partial}"
+        count = f"{self.num_positional}*" if self.is_partial else str(self.num_positional)
         return " ".join([self.name, self.receiver, count, *self.keywords])
 
     @classmethod
@@ -40,8 +40,9 @@ class Call(NamedTuple):
         return cls(name, receiver, int(count.rstrip("*")), tuple(keywords), count.endswith("*"))
 
 
-def is_definition(entry: Entry | None) -> bool:
-    return entry is not None and entry["k"] != "import" and "typing" not in entry
+def entries_of(table: Table) -> Entries:
+    """The entries in a module's table."""
+    return {key: decode(plain) for key, plain in table.items() if not key.endswith(FINGERPRINT)}
 
 
 def calls_table(name: str) -> str:

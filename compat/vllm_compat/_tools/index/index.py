@@ -1,7 +1,4 @@
-"""All the releases together: what one key of one table holds in each of them.
-
-A set of releases is a bit mask over their positions in `Index.releases`.
-"""
+"""All the releases together: what one key of one table holds in each of them."""
 
 from __future__ import annotations
 
@@ -10,24 +7,31 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from packaging.version import Version
 
 from ..._core.releases import parse_release
 from . import store
-from .facts import MOVES, IndexDataError, Table, Tables
+from .entries import Entries, Entry, ModuleEntry, decode, decode_module
+from .facts import FINGERPRINT, MODULES, MOVES, IndexDataError, Table, Tables, entries_of
+from .releases import Releases
 from .store import StoredRelease
+from .symbols import Symbol
+from .timelines import Timeline, merged
 
-Timeline = list[tuple[int, Any]]
-"""Each distinct value with the releases that have it. None stands for absence."""
+
+class _Layer(NamedTuple):
+    """What one release's file says about a table."""
+
+    reach: int
+    """The bits of that release, and of those that are stored as changes to it."""
+    changes: Table | None
+    """None if the table was dropped."""
 
 
 def positions(mask: int) -> Iterator[int]:
-    while mask:
-        lowest = mask & -mask
-        yield lowest.bit_length() - 1
-        mask ^= lowest
+    return iter(Releases(mask))
 
 
 class Index:
@@ -35,7 +39,7 @@ class Index:
         """`stored` is in order of age."""
         self.stored = list(stored)
         self.releases = [each.header.release for each in self.stored]
-        self.everywhere = (1 << len(self.stored)) - 1
+        self.everywhere = Releases.of(range(len(self.stored)))
         self.previous: list[int | None] = []
         for position, each in enumerate(self.stored):
             previous = each.header.previous
@@ -49,7 +53,14 @@ class Index:
             previous if each.header.is_delta else None
             for each, previous in zip(self.stored, self.previous, strict=True)
         ]
-        self._changes: dict[str, list[Table | None]] = {}
+        self._reach = [1 << position for position in self.everywhere]
+        for position in reversed(range(len(self.stored))):
+            if (base := self._bases[position]) is not None:
+                self._reach[base] |= self._reach[position]
+        self._layers: dict[str, list[_Layer]] = {}
+        self._timelines: dict[tuple[str, str], Timeline[Any]] = {}
+        self._entries: dict[Symbol, Timeline[Entry | None]] = {}
+        self._modules: dict[str, Timeline[ModuleEntry | None]] = {}
         self._homes: dict[str, list[str]] = {}
         self._members: dict[str, dict[str, list[str]]] = {}
         self._keys: dict[str, set[str]] = {}
@@ -83,38 +94,59 @@ class Index:
         place = self.releases.index(previous) + 1 if previous in self.releases else len(self.stored)
         return Index([*self.stored[:place], extra, *self.stored[place:]])
 
-    def timeline(self, table: str, key: str) -> Timeline:
-        values: list[Any] = []
-        distinct: list[list[Any]] = []
-        current: list[Any] = [0, self]
-        for position, changes in enumerate(self._changes_to(table)):
-            base = self._bases[position]
-            if changes is None:
-                value = None
-            else:
-                value = changes.get(key, None if base is None else values[base])
-            values.append(value)
-            if value is not current[1]:
-                current = next((pair for pair in distinct if pair[1] == value), [0, value])
-                if not current[0]:
-                    distinct.append(current)
-            current[0] |= 1 << position
-        return [(mask, value) for mask, value in distinct]
+    def timeline(self, table: str, key: str) -> Timeline[Any]:
+        """What a table holds under a key, as it is stored. None stands for absence."""
+        if (table, key) not in self._timelines:
+            self._timelines[table, key] = merged(self._stretches(table, key))
+        return self._timelines[table, key]
+
+    def entry_timeline(self, symbol: Symbol) -> Timeline[Entry | None]:
+        if symbol not in self._entries:
+            self._entries[symbol] = [
+                (bits, None if plain is None else decode(plain))
+                for bits, plain in merged(self._stretches(symbol.module, symbol.name))
+            ]
+        return self._entries[symbol]
+
+    def module_timeline(self, name: str) -> Timeline[ModuleEntry | None]:
+        if name not in self._modules:
+            self._modules[name] = [
+                (bits, None if plain is None else decode_module(plain))
+                for bits, plain in merged(self._stretches(MODULES, name))
+            ]
+        return self._modules[name]
 
     def keys(self, table: str) -> set[str]:
         """The keys that the table has in any release."""
         if table not in self._keys:
-            self._keys[table] = {key for each in self._changes_to(table) for key in each or ()}
+            layers = self._layers_of(table)
+            self._keys[table] = {key for layer in layers for key in layer.changes or ()}
         return self._keys[table]
 
-    def members(self, cls: tuple[str, str]) -> list[str]:
-        """The names that a class, given with its module, has in any release."""
-        module, owner = cls
-        if module not in self._members:
-            self._members[module] = by_owner = defaultdict[str, list[str]](list)
-            for each, _, name in (key.rpartition(".") for key in sorted(self.keys(module))):
-                by_owner[each] += [name] * name.isidentifier()
-        return self._members[module].get(owner, [])
+    def names_in(self, module: str) -> list[str]:
+        """The qualified names that the module has in any release, sorted."""
+        return sorted(key for key in self.keys(module) if not key.endswith(FINGERPRINT))
+
+    def modules(self) -> list[str]:
+        """Those of any release, sorted."""
+        return sorted(self.keys(MODULES))
+
+    def importable_names(self, module: str) -> list[str]:
+        """The module's top-level names in any release, and those of what it imports `*` from."""
+        sources = {module}
+        for _, entry in self.module_timeline(module):
+            sources.update(entry.stars if entry else ())
+        return sorted({key for each in sources for key in self.keys(each) if key.isidentifier()})
+
+    def members(self, cls: Symbol) -> list[str]:
+        """The names that a class has in any release."""
+        if cls.module not in self._members:
+            self._members[cls.module] = by_owner = defaultdict[str, list[str]](list)
+            for key in self.names_in(cls.module):
+                owner, _, name = key.rpartition(".")
+                if name.isidentifier():
+                    by_owner[owner].append(name)
+        return self._members[cls.module].get(cls.name, [])
 
     def homes(self, name: str) -> list[str]:
         """The modules that define a top-level name in any release. Searched, to parse none."""
@@ -132,10 +164,19 @@ class Index:
         return {name[::-1].decode() for line in lines for name in pattern.findall(line)}
 
     def table(self, position: int, table: str) -> Table:
-        merged: Table = {}
-        for changes in reversed(list(self._layers(position, table))):
-            merged.update(changes)
-        return {key: value for key, value in merged.items() if value is not None}
+        """One release's table, as it is stored."""
+        whole: Table = {}
+        for layer in reversed(self._layers_of(table)):
+            if position not in Releases(layer.reach):
+                continue
+            if layer.changes is None:
+                whole.clear()
+            else:
+                whole.update(layer.changes)
+        return {key: value for key, value in whole.items() if value is not None}
+
+    def entries(self, position: int, module: str) -> Entries:
+        return entries_of(self.table(position, module))
 
     def tables(self, position: int) -> Tables:
         names = sorted({name for each in self.stored for name in each.lines} - {MOVES})
@@ -146,36 +187,33 @@ class Index:
         stored = self.stored[position]
         return (stored.table(MOVES) or {}) if MOVES in stored.lines else {}
 
-    def describe(self, mask: int) -> str:
+    def describe(self, releases: int) -> str:
         """A set of releases as people write it: `0.11.0 to 0.19.1, 0.24.0`."""
-        runs: list[list[int]] = []
-        for position in positions(mask):
-            if runs and runs[-1][1] == position - 1:
-                runs[-1][1] = position
-            else:
-                runs.append([position, position])
-        names = self.releases
-        return ", ".join(names[a] if a == b else f"{names[a]} to {names[b]}" for a, b in runs)
+        texts = []
+        for run in Releases(releases).runs():
+            first, last = self.releases[run[0]], self.releases[run[-1]]
+            texts.append(first if len(run) == 1 else f"{first} to {last}")
+        return ", ".join(texts)
 
-    def names(self, mask: int) -> list[str]:
-        return [self.releases[position] for position in positions(mask)]
+    def names(self, releases: int) -> list[str]:
+        return [self.releases[position] for position in Releases(releases)]
 
-    def _layers(self, position: int, table: str) -> Iterator[Table]:
-        """The changes that make up a table in one release, the latest first."""
-        layer: int | None = position
-        while layer is not None:
-            stored = self.stored[layer]
-            if table in stored.lines:
-                changes = stored.table(table)
-                if changes is None:
-                    return
-                yield changes
-            layer = self._bases[layer]
+    def _stretches(self, table: str, key: str) -> Iterator[tuple[int, Any]]:
+        """Each stored value of a key, with the releases in which nothing later replaces it."""
+        pending = int(self.everywhere)
+        for reach, changes in self._layers_of(table):
+            if (changes is None or key in changes) and reach & pending:
+                yield reach & pending, None if changes is None else changes[key]
+                pending &= ~reach
+        if pending:
+            yield pending, None
 
-    def _changes_to(self, table: str) -> list[Table | None]:
-        if table not in self._changes:
-            unchanged: Table = {}
-            self._changes[table] = [
-                each.table(table) if table in each.lines else unchanged for each in self.stored
+    def _layers_of(self, table: str) -> list[_Layer]:
+        """The latest first."""
+        if table not in self._layers:
+            self._layers[table] = [
+                _Layer(reach, stored.table(table))
+                for reach, stored in zip(self._reach[::-1], self.stored[::-1], strict=True)
+                if table in stored.lines
             ]
-        return self._changes[table]
+        return self._layers[table]

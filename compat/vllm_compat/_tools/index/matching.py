@@ -7,12 +7,13 @@ one, or have the very same body.
 import difflib
 from collections import Counter, defaultdict
 
-from .api import Api
-from .facts import FINGERPRINT, MODULES, Tables, is_definition
+from .entries import ClassEntry, Entry, FunctionEntry, is_definition
+from .facts import FINGERPRINT, MODULES, Tables, entries_of
 from .index import Index
-from .names import Symbol
+from .query.api import Api
 from .signatures import parameter_name
 from .store import Header, encode
+from .symbols import Symbol
 
 _ALIKE = 0.34  # the share of parameters or members that a moved definition keeps
 _ALIKE_IF_RENAMED = 0.8
@@ -31,25 +32,35 @@ class _Release:
     def __init__(self, tables: Tables) -> None:
         self.tables = tables
         self.homes: dict[str, list[str]] = defaultdict(list)
-        for module in sorted(tables[MODULES]):
-            for key, entry in tables.get(module, {}).items():
+        self.entries = {name: entries_of(tables.get(name, {})) for name in sorted(tables[MODULES])}
+        for module, entries in self.entries.items():
+            for key, entry in entries.items():
                 if key.isidentifier() and is_definition(entry) and not key.startswith("__"):
                     self.homes[key].append(module)
         self.defined = {Symbol(home, name) for name, homes in self.homes.items() for home in homes}
 
+    def entry(self, symbol: Symbol) -> Entry | None:
+        return self.entries.get(symbol.module, {}).get(symbol.name)
+
     def kind(self, symbol: Symbol) -> str:
-        return str(self.tables[symbol.module][symbol.name]["k"])
+        return self.entries[symbol.module][symbol.name].kind
+
+    def has_bases(self, symbol: Symbol) -> bool:
+        entry = self.entry(symbol)
+        return isinstance(entry, ClassEntry) and bool(entry.bases)
 
     def fingerprint(self, symbol: Symbol) -> str | None:
         return self.tables[symbol.module].get(symbol.name + FINGERPRINT)
 
     def traits(self, symbol: Symbol) -> set[str]:
         """A function's parameters, or a class's members."""
-        table = self.tables[symbol.module]
-        if self.kind(symbol) == "class":
-            prefix = f"{symbol.name}."
-            return {key.removeprefix(prefix) for key in table if key.startswith(prefix)}
-        return set(map(parameter_name, table[symbol.name].get("params", ()))) - {"*", "/"}
+        match self.entry(symbol):
+            case ClassEntry():
+                prefix, keys = f"{symbol.name}.", self.entries[symbol.module]
+                return {key.removeprefix(prefix) for key in keys if key.startswith(prefix)}
+            case FunctionEntry(params=params):
+                return set(map(parameter_name, params or ())) - {"*", "/"}
+        return set()
 
 
 def find_moves(old_tables: Tables, new_tables: Tables) -> dict[str, str]:
@@ -101,8 +112,8 @@ class _Matcher:
     def _forwarded(self, old: Symbol) -> Symbol | None:
         """vLLM says so itself: the old address imports the name from its new one."""
         known = _KNOWN_RENAMES.get(str(old))
-        found = self.api.find(old) or (Symbol.parse(known) if known else None)
-        is_defined = found and is_definition(self.new.tables.get(found.module, {}).get(found.name))
+        found = self.api.names.find(old) or (Symbol.parse(known) if known else None)
+        is_defined = found and is_definition(self.new.entry(found))
         return found if is_defined else None
 
     def _namesakes(self, old: Symbol) -> list[Symbol]:
@@ -151,9 +162,8 @@ class _Matcher:
 
     def _is_alike(self, old: Symbol, new: Symbol) -> bool:
         # A class that loses its bases has become a mixin, and something else has taken its place.
-        had_bases = "bases" in self.old.tables[old.module][old.name]
         return (
-            (not had_bases or "bases" in self.new.tables[new.module][new.name])
+            (self.new.has_bases(new) or not self.old.has_bases(old))
             and len(self.old.traits(old)) >= _FEWEST_TRAITS_IF_RENAMED[self.old.kind(old)]
             and self._likeness(old, new) >= _ALIKE_IF_RENAMED
             and difflib.SequenceMatcher(None, old.name, new.name).ratio() >= _ALIKE_NAMES

@@ -1,41 +1,12 @@
 """Follow a name through imports, star imports and aliases to its definition."""
 
-import functools
-from typing import Any, NamedTuple
+from typing import Any
 
 from .facts import MODULES
 from .reader import Reader, remembered
-
-
-class Symbol(NamedTuple):
-    """A definition, or with an empty name a module."""
-
-    module: str
-    name: str = ""
-
-    def __str__(self) -> str:
-        return f"{self.module}:{self.name}" if self.name else self.module
-
-    @classmethod
-    def parse(cls, address: str) -> "Symbol":
-        module, _, name = address.partition(":")
-        return cls(module, name)
-
-    def child(self, name: str) -> "Symbol":
-        return Symbol(self.module, f"{self.name}.{name}" if self.name else name)
-
-    @property
-    def last_name(self) -> str:
-        return (self.name or self.module).rpartition(".")[2]
-
-
-UNKNOWN = Symbol("?")
-"""Something that may well exist, but can't be read from the source."""
-
-
-@functools.cache
-def is_vllm(module: str) -> bool:
-    return module == "vllm" or module.startswith("vllm.")
+from .symbols import UNKNOWN as UNKNOWN
+from .symbols import Symbol as Symbol
+from .symbols import is_vllm as is_vllm
 
 
 class Names(Reader):

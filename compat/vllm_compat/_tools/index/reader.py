@@ -8,8 +8,9 @@ import functools
 from collections.abc import Callable, Hashable, Iterator
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from .index import Index, Timeline
+from .index import Index
 
+Timeline = list[tuple[int, Any]]
 Answer = TypeVar("Answer")
 Self = TypeVar("Self", bound="Reader")
 Arguments = ParamSpec("Arguments")
@@ -21,7 +22,7 @@ class Reader:
         self.index = index
         self.release = 1 << (len(index.releases) - 1)
         """The release being asked about, as a mask."""
-        self.valid = index.everywhere
+        self.valid = int(index.everywhere)
         self._timelines: dict[tuple[str, str, str | None], Timeline] = {}
         self._answers: dict[Hashable, Timeline] = {}
         self._asking: set[Hashable] = set()
@@ -43,6 +44,7 @@ class Reader:
 
     def across(self, releases: int, ask: Callable[[], Answer]) -> Iterator[tuple[int, Answer]]:
         """Each answer to a question, with the releases that give it."""
+        releases = int(releases)
         while releases:
             outer = self.release, self.valid
             self.release, self.valid = releases & -releases, releases
@@ -62,7 +64,7 @@ class Reader:
 
     def _timeline(self, table: str, key: str, field: str | None) -> Timeline:
         if key not in self.index.keys(table):
-            timeline = [(self.index.everywhere, None)]
+            timeline: Timeline = [(int(self.index.everywhere), None)]
         elif field is None:
             timeline = self.index.timeline(table, key)
         else:
@@ -99,7 +101,7 @@ def remembered(
             if question in self._asking:
                 return in_a_cycle
             self._asking.add(question)
-            outer, self.valid = self.valid, self.index.everywhere
+            outer, self.valid = self.valid, int(self.index.everywhere)
             try:
                 answer = method(self, *args)
                 answers.append((self.valid, answer))

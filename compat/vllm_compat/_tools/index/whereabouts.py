@@ -8,11 +8,12 @@ from collections.abc import Iterator
 from ..._bridges import whereabouts
 from ..._bridges.whereabouts import Whereabouts
 from . import store
-from .api import Api
-from .facts import MODULES, IndexDataError
+from .facts import IndexDataError
 from .index import Index
-from .lineage import Lineage, Lineages
-from .names import Symbol
+from .query.api import Api
+from .query.lineage import Lineage, Lineages
+from .releases import NO_RELEASES
+from .symbols import Symbol
 
 
 @functools.cache
@@ -45,25 +46,26 @@ def _homes(lineages: Lineages, address: Symbol) -> list[str]:
 
 def _is_uncontested(lineages: Lineages, home: Symbol, lineage: Lineage) -> bool:
     api = lineages.api
-    answers = api.across(api.index.everywhere, lambda: api.find(home))
-    return not any(found and mask & ~lineage.get(found, 0) for mask, found in answers)
+    answers = api.reader.across(api.index.everywhere, lambda: api.names.find(home))
+    return all(
+        found is None or releases.is_within(lineage.get(found, NO_RELEASES))
+        for releases, found in answers
+    )
 
 
 def _releases(lineages: Lineages, address: Symbol, tail: str = "") -> str:
-    api, exists = lineages.api, 0
+    api, exists = lineages.api, NO_RELEASES
     for lineage in lineages.of(address):
-        for home, mask in lineage.items():
-            exists |= mask & api.where(functools.partial(api.find, Symbol.parse(f"{home}{tail}")))
+        for home, releases in lineage.items():
+            whole = Symbol.parse(f"{home}{tail}")
+            exists |= releases & api.reader.where(functools.partial(api.names.find, whole))
     return api.index.describe(exists)
 
 
 def top_level_addresses(index: Index) -> Iterator[Symbol]:
     """Each module, and each name that it has defined or imported."""
-    for module in sorted(index.keys(MODULES)):
-        infos = [info for _, info in index.timeline(MODULES, module) if info]
-        sources = {module, *(star for info in infos for star in info.get("stars", ()))}
-        names = {key for source in sources for key in index.keys(source) if key.isidentifier()}
-        for name in ["", *sorted(names)]:
+    for module in index.modules():
+        for name in ["", *index.importable_names(module)]:
             yield Symbol(module, name)
 
 
@@ -91,8 +93,8 @@ def write_whereabouts(index: Index) -> None:
 
 def _overridable(api: Api, definitions: dict[str, list[Symbol]]) -> Iterator[str]:
     for name, homes in sorted(definitions.items()):
-        releases = 0
+        releases = NO_RELEASES
         for home in homes:
-            releases |= api.where(functools.partial(api.is_overridable, home))
+            releases |= api.reader.where(functools.partial(api.classes.is_overridable, home))
         if releases:
             yield f"{name}\t{api.index.describe(releases)}"

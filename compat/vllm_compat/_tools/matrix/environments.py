@@ -7,7 +7,8 @@ from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from ..._core.errors import UsageError
-from ..index.index import Index, positions
+from ..index.index import Index
+from ..index.releases import Releases
 
 OLDEST_SUPPORTED = Version("0.11.0")
 TORCH = "torch==2.13.0"  # one serves every release
@@ -38,9 +39,9 @@ class Environment:
     """No dependency is newer than this day: 0.11.0 breaks with transformers 5."""
 
 
-def environments(index: Index, releases: int, python: str | None = None) -> list[Environment]:
+def environments(index: Index, releases: Releases, python: str | None = None) -> list[Environment]:
     found = []
-    for position in positions(releases):
+    for position in releases:
         header = index.stored[position].header
         allowed = SpecifierSet(header.requires_python or "")
         chosen = next(iter(allowed.filter([python] if python else _PYTHONS)), None)
@@ -52,11 +53,11 @@ def environments(index: Index, releases: int, python: str | None = None) -> list
     return found
 
 
-def last_patches(index: Index, releases: int) -> int:
+def last_patches(index: Index, releases: Releases) -> Releases:
     """Of each supported minor series among the releases, only the last."""
     last = {
         version.release[:2]: position
         for version, position in index.versions().items()
-        if releases >> position & 1 and version >= OLDEST_SUPPORTED
+        if position in releases and version >= OLDEST_SUPPORTED
     }
-    return sum(1 << position for position in last.values())
+    return Releases.of(last.values())

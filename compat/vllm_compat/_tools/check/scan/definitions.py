@@ -2,6 +2,7 @@
 
 import ast
 
+from ...index.entries import encode
 from ...index.extract.classes import class_entries
 from ...index.extract.expressions import annotation_text, last_name
 from ...index.extract.functions import Function, function_entry
@@ -84,7 +85,7 @@ class _Scanner(StatementScanner):
             for base in node.bases
         )
         for key, entry in class_entries(node).items():
-            self.module.table[symbol.name + key.removeprefix(node.name)] = entry
+            self.module.table[symbol.name + key.removeprefix(node.name)] = encode(entry)
         self.module.classes.append(Definition(symbol, self.place(node.lineno), bases))
         outer = self._class, self._closure
         with self.apart():
@@ -104,7 +105,7 @@ class _Scanner(StatementScanner):
         self.scope[node.name] = defined
 
     def _on_functiondef(self, node: Function) -> None:
-        owner, entry = self._class, function_entry(node)
+        owner, entry = self._class, encode(function_entry(node))
         symbol = owner.child(node.name) if owner else self._symbol(node)
         defined = term("defined", symbol)
         conditions = self._decorate(node, defined)

@@ -2,9 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
-from ..facts import FINGERPRINT, STORES, Call, Table, Tables, calls_table
+from ..entries import ClassEntry, Entries, FunctionEntry
+from ..facts import STORES, Call, Tables, calls_table
 from ..signatures import Signature, signature
 from .usage import Usage
 
@@ -17,19 +18,20 @@ def words(name: str) -> set[str]:
     return {word.lower() for word in _WORDS.findall(name)}
 
 
-def usage_tables(entries: Mapping[str, Table], usages: Mapping[str, Usage]) -> Tables:
+def usage_tables(entries: Mapping[str, Entries], usages: Mapping[str, Usage]) -> Tables:
     """Both mappings are by module."""
     own = [name for name in usages if not name.startswith(_VENDORED_PACKAGES)]
     signatures: dict[str, set[Signature]] = defaultdict(set)
     owner_words: dict[str, set[str]] = defaultdict(set)
     classes = set()
     for module in own:
-        for owner, name, entry in _callables(entries[module]):
-            if entry["k"] == "class":
+        for key, entry in entries[module].items():
+            owner, _, name = key.rpartition(".")
+            if isinstance(entry, ClassEntry):
                 classes.add(name)
-            else:
-                is_bound = bool(owner) and "staticmethod" not in entry.get("decorators", ())
-                signatures[name].add(signature(tuple(entry["params"]), skip_first=is_bound))
+            elif isinstance(entry, FunctionEntry):
+                is_bound = bool(owner) and "staticmethod" not in entry.decorators
+                signatures[name].add(signature(entry.params or (), skip_first=is_bound))
                 if owner:
                     owner_words[name] |= words(owner)
 
@@ -57,13 +59,6 @@ def usage_tables(entries: Mapping[str, Table], usages: Mapping[str, Usage]) -> T
         tables[calls_table(key.partition(" ")[0])][key] = 1
     tables[STORES] = {attribute: sorted(receivers) for attribute, receivers in stores.items()}
     return dict(tables)
-
-
-def _callables(table: Table) -> Iterator[tuple[str, str, Table]]:
-    for key, entry in table.items():
-        if not key.endswith(FINGERPRINT) and entry["k"] in ("def", "class"):
-            owner, _, name = key.rpartition(".")
-            yield owner, name, entry
 
 
 def _says_more(call: Call, declared: Signature) -> bool:

@@ -1,8 +1,9 @@
 """The facts about one class and its members."""
 
 import ast
+from dataclasses import replace
 
-from ..facts import Entry, Table
+from ..entries import ClassEntry, Entries, FunctionEntry, VariableEntry
 from .blocks import assignments, statements, typing_side
 from .expressions import annotation_text, default_text, dotted, last_name, value_text
 from .functions import Function, function_entry
@@ -12,91 +13,90 @@ _REGISTERS = ("register_buffer", "register_parameter", "register_module", "add_m
 _ACCESSORS = ("setter", "getter", "deleter", "overload")
 
 
-def class_entries(node: ast.ClassDef) -> Table:
+def class_entries(node: ast.ClassDef) -> Entries:
     """The class under its name, and each member under `Class.member`."""
-    entry: Entry = {"k": "class"}
-    if node.bases:
-        bases = (base.value if isinstance(base, ast.Subscript) else base for base in node.bases)
-        entry["bases"] = [dotted(base) or "..." for base in bases]
-    if node.decorator_list:
-        entry["decorators"] = [last_name(decorator) for decorator in node.decorator_list]
-    if options := _options(node):
-        entry["options"] = options
-
-    members: Table = {}
+    members: Entries = {}
     fields, methods = [], []
     for statement, path in statements(node.body):
-        is_typing_only = any(map(typing_side, path))
         if isinstance(statement, Function):
             methods.append(statement)
             if not any(last_name(d) in _ACCESSORS for d in statement.decorator_list):
                 method = function_entry(statement)
                 if path and members.get(statement.name, method) != method:
-                    method["varies"] = True
+                    method = replace(method, varies=True)
                 members[statement.name] = method
         elif isinstance(statement, ast.ClassDef):
             members.update(class_entries(statement))
         for target, annotation, value in assignments(statement):
             if isinstance(target, ast.Name):
-                declared = members.get(target.id, {})
-                members[target.id] = member = variable_entry(annotation, value)
-                if "type" in declared:
-                    member.setdefault("type", declared["type"])
-                if annotation is None and value is None:
-                    member["default"] = "..."
-                if annotation is not None and target.id not in fields and not is_typing_only:
+                _set_on_class(members, target.id, annotation, value)
+                if annotation is not None and not any(map(typing_side, path)):
                     fields.append(target.id)
-    if fields:
-        entry["fields"] = fields
 
+    is_open = False
     for method_node in sorted(methods, key=lambda each: each.name != "__init__"):
-        if _add_instance_attributes(method_node, members):
-            entry["open"] = True
+        is_open |= _add_instance_attributes(method_node, members)
+    bases = (base.value if isinstance(base, ast.Subscript) else base for base in node.bases)
+    calls = [decorator for decorator in node.decorator_list if isinstance(decorator, ast.Call)]
+    keywords = [*node.keywords, *(keyword for call in calls for keyword in call.keywords)]
+    metaclasses = (last_name(each.value) for each in keywords if each.arg == "metaclass")
+    entry = ClassEntry(
+        bases=tuple(dotted(base) or "..." for base in bases),
+        decorators=tuple(map(last_name, node.decorator_list)),
+        fields=tuple(dict.fromkeys(fields)),
+        is_open=is_open,
+        metaclass=next(metaclasses, None),
+        init=_switch(keywords, "init"),
+        kw_only=_switch(keywords, "kw_only"),
+        total=_switch(keywords, "total"),
+    )
     return {node.name: entry, **{f"{node.name}.{name}": each for name, each in members.items()}}
 
 
-def variable_entry(annotation: ast.expr | None, value: ast.expr | None) -> Entry:
-    entry: Entry = {"k": "var"}
-    if annotation is not None:
-        entry["type"] = annotation_text(annotation)
+def variable_entry(annotation: ast.expr | None, value: ast.expr | None) -> VariableEntry:
+    text = None if annotation is None else annotation_text(annotation)
+    if value is None:
+        return VariableEntry(annotation=text)
     if isinstance(value, ast.Call) and last_name(value) in _FIELD_CALLS:
-        entry.update(_field_facts(value))
-    elif value is not None:
-        entry["default"] = default_text(value)
-        if source := value_text(value, {}):
-            entry["value"] = source
-    return entry
+        return VariableEntry(
+            annotation=text,
+            default=_field_default(value),
+            init=_switch(value.keywords, "init"),
+            kw_only=_switch(value.keywords, "kw_only"),
+        )
+    return VariableEntry(annotation=text, default=default_text(value), value=value_text(value, {}))
 
 
-def _field_facts(call: ast.Call) -> Entry:
+def _field_default(call: ast.Call) -> str | None:
     keywords = {keyword.arg: keyword.value for keyword in call.keywords}
-    default = call.args[0] if call.args else keywords.get("default")
-    facts: Entry = {}
     if "default_factory" in keywords:
-        facts["default"] = "..."
-    elif default is not None and getattr(default, "value", None) is not ...:
-        facts["default"] = default_text(default)
-    for option in ("init", "kw_only"):
-        if isinstance(setting := keywords.get(option), ast.Constant):
-            facts[option] = bool(setting.value)
-    return facts
+        return "..."
+    default = call.args[0] if call.args else keywords.get("default")
+    if default is None or getattr(default, "value", None) is ...:
+        return None
+    return default_text(default)
 
 
-def _options(node: ast.ClassDef) -> dict[str, object]:
-    """The keywords of the class statement and of its decorators that shape the constructor."""
-    calls = [decorator for decorator in node.decorator_list if isinstance(decorator, ast.Call)]
-    options: dict[str, object] = {}
-    for keyword in [*node.keywords, *(keyword for call in calls for keyword in call.keywords)]:
-        if keyword.arg == "metaclass":
-            options["metaclass"] = last_name(keyword.value)
-        elif keyword.arg in ("init", "kw_only", "total") and isinstance(
-            keyword.value, ast.Constant
-        ):
-            options[keyword.arg] = bool(keyword.value.value)
-    return options
+def _switch(keywords: list[ast.keyword], name: str) -> bool | None:
+    """A keyword's truth, if it is given as a constant."""
+    for keyword in reversed(keywords):
+        if keyword.arg == name and isinstance(keyword.value, ast.Constant):
+            return bool(keyword.value.value)
+    return None
 
 
-def _add_instance_attributes(method: Function, members: Table) -> bool:
+def _set_on_class(
+    members: Entries, name: str, annotation: ast.expr | None, value: ast.expr | None
+) -> None:
+    entry, earlier = variable_entry(annotation, value), members.get(name)
+    if annotation is None and isinstance(earlier, VariableEntry):
+        entry = replace(entry, annotation=earlier.annotation)
+    if annotation is None and value is None:  # one of several targets
+        entry = replace(entry, default="...")
+    members[name] = entry
+
+
+def _add_instance_attributes(method: Function, members: Entries) -> bool:
     """Record what a method sets on `self`. True if it also sets names that can't be read."""
     arguments = method.args
     parameters = arguments.posonlyargs + arguments.args + arguments.kwonlyargs
@@ -138,20 +138,20 @@ def _name_set_by(call: ast.Call, own: str) -> ast.expr | None:
 
 
 def _set_on_instance(
-    members: Table, name: str, annotation: ast.expr | None, source: str | None
+    members: Entries, name: str, annotation: ast.expr | None, source: str | None
 ) -> None:
-    entry = members.setdefault(name, {"k": "var"})
-    if entry["k"] != "var":
-        if not {"property", "cached_property"} & set(entry.get("decorators", ())):
-            entry["varies"] = True
+    entry = members.get(name) or VariableEntry()
+    if not isinstance(entry, VariableEntry):
+        decorators = entry.decorators if isinstance(entry, FunctionEntry) else ()
+        if "property" not in decorators and "cached_property" not in decorators:
+            members[name] = replace(entry, varies=True)
         return
-    is_first = "instance" not in entry and "default" not in entry
-    entry["instance"] = True
-    if annotation is not None:
-        entry.setdefault("type", annotation_text(annotation))
-    if is_first or entry.get("value") == "None":
-        entry.pop("value", None)
-        if source is not None:
-            entry["value"] = source
-    elif source is not None and source != "None" and entry.get("value", source) != source:
-        del entry["value"]
+    text, value = entry.annotation, entry.value
+    if text is None and annotation is not None:
+        text = annotation_text(annotation)
+    is_first = not entry.is_instance and entry.default is None
+    if is_first or value == "None":
+        value = source
+    elif source not in (None, "None", value):
+        value = None
+    members[name] = replace(entry, is_instance=True, annotation=text, value=value)

@@ -56,9 +56,10 @@ def annotation_text(node: ast.expr) -> str:
                 return f"Literal[{', '.join(map(ast.unparse, items))}]"
             if name in ("Annotated", "SkipValidation"):
                 return annotation_text(items[0])
-            if name in ("Optional", "Union"):
-                options = [*map(annotation_text, items), *(["None"] * (name == "Optional"))]
-                return " | ".join(options)
+            if name == "Union":
+                return " | ".join(map(annotation_text, items))
+            if name == "Optional":
+                return " | ".join([*map(annotation_text, items), "None"])
             return f"{annotation_text(generic)}[{', '.join(map(annotation_text, items))}]"
     text = dotted(node) or "..."
     return _BUILTIN_GENERICS.get(text, text)

@@ -2,30 +2,31 @@
 
 import ast
 
-from ..facts import Entry
+from ..entries import FunctionEntry
 from .blocks import statements
 from .expressions import annotation_text, default_text, dotted, last_name
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
-def function_entry(node: Function) -> Entry:
-    entry: Entry = {"k": "def", "params": parameter_texts(node.args)}
-    if node.returns is not None:
-        entry["returns"] = annotation_text(node.returns)
-    if node.decorator_list:
-        entry["decorators"] = [last_name(decorator) for decorator in node.decorator_list]
-    if isinstance(node, ast.AsyncFunctionDef):
-        entry["async"] = True
+def function_entry(node: Function) -> FunctionEntry:
     body = without_docstring(node.body)
+    return FunctionEntry(
+        params=tuple(parameter_texts(node.args)),
+        returns=None if node.returns is None else annotation_text(node.returns),
+        decorators=tuple(map(last_name, node.decorator_list)),
+        is_async=isinstance(node, ast.AsyncFunctionDef),
+        is_stub=_is_stub(body),
+        tuple_length=_returned_tuple_length(body) or None,
+        platform_calls=_platform_calls(body),
+    )
+
+
+def _is_stub(body: list[ast.stmt]) -> bool:
     match body:
-        case [ast.Raise(exc=error)] if error and last_name(error) == "NotImplementedError":
-            entry["stub"] = True
-    if length := _returned_tuple_length(body):
-        entry["tuple"] = length
-    if hooks := _platform_calls(body):
-        entry["platform"] = hooks
-    return entry
+        case [ast.Raise(exc=ast.expr() as error)]:
+            return last_name(error) == "NotImplementedError"
+    return False
 
 
 def without_docstring(body: list[ast.stmt]) -> list[ast.stmt]:
@@ -37,10 +38,12 @@ def parameter_texts(arguments: ast.arguments) -> list[str]:
     """The parameter list as it is written, one item for each parameter and for `/` and `*`."""
 
     def text(argument: ast.arg, default: ast.expr | None = None, stars: str = "") -> str:
-        annotation = f": {annotation_text(argument.annotation)}" if argument.annotation else ""
-        return f"{stars}{argument.arg}{annotation}" + (
-            f" = {default_text(default)}" if default else ""
-        )
+        written = stars + argument.arg
+        if argument.annotation:
+            written += f": {annotation_text(argument.annotation)}"
+        if default:
+            written += f" = {default_text(default)}"
+        return written
 
     positional = arguments.posonlyargs + arguments.args
     defaults = [None] * (len(positional) - len(arguments.defaults)) + arguments.defaults
@@ -67,7 +70,7 @@ def _returned_tuple_length(body: list[ast.stmt]) -> int:
     return lengths.pop() if len(lengths) == 1 else 0
 
 
-def _platform_calls(body: list[ast.stmt]) -> list[str]:
+def _platform_calls(body: list[ast.stmt]) -> tuple[str, ...]:
     """The platform's methods that the function calls, unless the platform decides whether to."""
     names = set()
     for statement, path in statements(body):
@@ -78,4 +81,4 @@ def _platform_calls(body: list[ast.stmt]) -> list[str]:
             blocks = [branch.statement for branch in path]
             if all(isinstance(b, ast.If) and "platform" not in ast.unparse(b.test) for b in blocks):
                 names.add(last_name(call))
-    return sorted(names)
+    return tuple(sorted(names))

@@ -3,7 +3,8 @@
 import ast
 from collections.abc import Iterator
 
-from ..facts import Entry
+from ..entries import ImportEntry
+from ..symbols import Symbol
 
 
 def absolute(module: str | None, level: int, package: str) -> str:
@@ -11,15 +12,20 @@ def absolute(module: str | None, level: int, package: str) -> str:
     if not level:
         return module or ""
     parts = package.split(".")
-    return ".".join([*parts[: max(len(parts) - level + 1, 0)], *([module] if module else [])])
+    parts = parts[: max(len(parts) - level + 1, 0)]
+    if module:
+        parts.append(module)
+    return ".".join(parts)
 
 
-def import_entries(node: ast.Import | ast.ImportFrom, package: str) -> Iterator[tuple[str, Entry]]:
+def import_entries(
+    node: ast.Import | ast.ImportFrom, package: str
+) -> Iterator[tuple[str, ImportEntry]]:
     """Each name bound, with the address it comes from. A star import binds `*`."""
     for alias in node.names:
         if isinstance(node, ast.ImportFrom):
-            source = f"{absolute(node.module, node.level, package)}:{alias.name}"
-            yield alias.asname or alias.name, {"k": "import", "to": source}
+            source = Symbol(absolute(node.module, node.level, package), alias.name)
+            yield alias.asname or alias.name, ImportEntry(source=source)
         else:
             module = alias.name if alias.asname else alias.name.partition(".")[0]
-            yield alias.asname or module, {"k": "import", "to": module}
+            yield alias.asname or module, ImportEntry(source=Symbol(module))

@@ -2,34 +2,36 @@
 
 import ast
 from collections.abc import Iterator
+from dataclasses import replace
 
-from ..facts import Entry, Table
+from ..entries import Entries, Entry, ImportEntry, VariableEntry
+from ..symbols import Symbol
 from .expressions import dotted
 from .imports import absolute, import_entries
 
 
 def lazy_entries(
     function: ast.FunctionDef, literals: dict[str, ast.expr], package: str
-) -> Table | None:
+) -> Entries | None:
     """An entry for each name that it tests for, or None if it may serve any name."""
     if not function.args.args:
         return None
     parameter = function.args.args[0].arg
-    imports: Table = {}
+    imports: Entries = {}
     for node in ast.walk(function):
         if isinstance(node, ast.Import | ast.ImportFrom):
             for name, entry in import_entries(node, package):
                 imports.setdefault(name, entry)
     returned = _returned_names(function)
 
-    entries: Table = {}
+    entries: Entries = {}
     reads_globals = False
     for choice in _choices(function, parameter):
         reads_globals |= isinstance(choice, ast.Call) and dotted(choice.func) == "globals"
         table = literals.get(choice.id) if isinstance(choice, ast.Name) else choice
         for name, value in _items(table):
-            entry = imports.get(returned.get(name, name)) or _from_table(name, value, package)
-            entries.setdefault(name, {**entry, "lazy": True})
+            served = imports.get(returned.get(name, name)) or _from_table(name, value, package)
+            entries.setdefault(name, replace(served, is_lazy=True))
     return entries if entries or reads_globals else None
 
 
@@ -76,7 +78,7 @@ def _items(table: ast.expr | None) -> Iterator[tuple[str, object]]:
 def _from_table(name: str, value: object, package: str) -> Entry:
     """A table's value may be `.module:Name`, `absolute.module` or a submodule's bare name."""
     if not isinstance(value, str) or not value.replace(":", ".").replace(".", "_").isidentifier():
-        return {"k": "var"}
+        return VariableEntry()
     module, _, target = value.partition(":")
     level = len(module) - len(module.lstrip(".")) if "." in module else 1
-    return {"k": "import", "to": f"{absolute(module.lstrip('.'), level, package)}:{target or name}"}
+    return ImportEntry(source=Symbol(absolute(module.lstrip("."), level, package), target or name))

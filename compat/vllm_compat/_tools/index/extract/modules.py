@@ -2,9 +2,10 @@
 
 import ast
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
-from ..facts import Entry, Table
+from ..entries import Entries, Entry, ImportEntry, ModuleEntry, VariableEntry
 from .blocks import Path, assignments, statements, typing_side
 from .classes import class_entries, variable_entry
 from .expressions import dotted, last_name
@@ -17,9 +18,13 @@ class Binding(NamedTuple):
     """One statement's definition of one top-level name, with a class's members."""
 
     name: str
-    entries: Table
+    entries: Entries
     path: Path
     statement: ast.stmt
+
+    @property
+    def entry(self) -> Entry:
+        return self.entries[self.name]
 
 
 def bindings(tree: ast.Module, package: str) -> Iterator[Binding]:
@@ -29,7 +34,7 @@ def bindings(tree: ast.Module, package: str) -> Iterator[Binding]:
             yield Binding(name, entries, path, statement)
 
 
-def _bound_by(statement: ast.stmt, package: str) -> Iterator[tuple[str, Table]]:
+def _bound_by(statement: ast.stmt, package: str) -> Iterator[tuple[str, Entries]]:
     if isinstance(statement, ast.Import | ast.ImportFrom):
         for name, entry in import_entries(statement, package):
             yield name, {name: entry}
@@ -42,18 +47,17 @@ def _bound_by(statement: ast.stmt, package: str) -> Iterator[tuple[str, Table]]:
         yield from ((each.id, {}) for each in statement.targets if isinstance(each, ast.Name))
     elif type(statement).__name__ == "TypeAlias":  # Python 3.12's `type X = ...`
         name = vars(statement)["name"].id
-        yield name, {name: {"k": "var"}}
+        yield name, {name: VariableEntry()}
     for target, annotation, value in assignments(statement):
         if isinstance(target, ast.Name):
-            entry = variable_entry(annotation, value)
-            if annotation is not None and value is None:
-                entry["typing"] = True  # a declaration binds nothing
-            yield target.id, {target.id: entry}
+            variable = variable_entry(annotation, value)
+            if annotation is not None and value is None:  # a declaration binds nothing
+                variable = replace(variable, is_typing_only=True)
+            yield target.id, {target.id: variable}
 
 
-def merge(candidates: list[Binding]) -> Table:
+def merge(candidates: list[Binding]) -> Entries:
     """One name's entries, from all the statements that define it."""
-    name = candidates[0].name
     declared = [b for b in candidates if b.entries and _is_typing_only(b)]
     real: list[Binding] = []
     for binding in candidates:
@@ -63,73 +67,90 @@ def merge(candidates: list[Binding]) -> Table:
         real = [earlier for earlier in real if earlier.path[: len(binding.path)] != binding.path]
         if binding.entries:
             real.append(binding)
+    if not real and not declared:
+        return {}
     if not real:
-        return _with(declared[0], typing=True) if declared else {}
+        return _with(declared[0], replace(declared[0].entry, is_typing_only=True))
 
-    chosen = next((b for b in real if b.entries[name].get("value") != "None"), real[0])
-    facts: Entry = {}
-    if any(other.entries != chosen.entries for other in real):
-        facts["varies"] = True
-    if len(real) == 1 and any(typing_side(branch) is None for branch in chosen.path):
-        facts["conditional"] = True
-    if declared and chosen.entries[name]["k"] == "var":
-        for_types = declared[0].entries[name]
-        if for_types["k"] != "var":  # at run time there is only a placeholder
-            return _with(declared[0], **{**facts, "varies": True, "placeholder": True})
-        if "type" in for_types:
-            facts["type"] = for_types["type"]
-    return _with(chosen, **facts)
+    chosen = next((binding for binding in real if not _is_none(binding.entry)), real[0])
+    entry = chosen.entry
+    varies = any(other.entries != chosen.entries for other in real)
+    if declared and isinstance(entry, VariableEntry):
+        for_types = declared[0].entry
+        if not isinstance(for_types, VariableEntry):
+            is_conditional = _is_conditional(real)
+            shown = replace(
+                for_types, varies=True, is_placeholder=True, is_conditional=is_conditional
+            )
+            return _with(declared[0], shown)
+        entry = replace(entry, annotation=for_types.annotation or entry.annotation)
+    if varies or _is_conditional(real):
+        entry = replace(entry, varies=varies, is_conditional=_is_conditional(real))
+    return _with(chosen, entry)
+
+
+def _is_conditional(real: list[Binding]) -> bool:
+    return len(real) == 1 and any(typing_side(branch) is None for branch in real[0].path)
+
+
+def _is_none(entry: Entry) -> bool:
+    return isinstance(entry, VariableEntry) and entry.value == "None"
 
 
 def _is_typing_only(binding: Binding) -> bool:
-    return any(map(typing_side, binding.path)) or "typing" in binding.entries[binding.name]
+    return any(map(typing_side, binding.path)) or binding.entry.is_typing_only
 
 
-def _with(binding: Binding, **facts: object) -> Table:
-    return {**binding.entries, binding.name: {**binding.entries[binding.name], **facts}}
+def _with(binding: Binding, entry: Entry) -> Entries:
+    return {**binding.entries, binding.name: entry}
 
 
-def module_facts(tree: ast.Module, package: str, text: bytes) -> tuple[Entry, list[Binding], Table]:
+def module_facts(
+    tree: ast.Module, package: str, text: bytes
+) -> tuple[ModuleEntry, list[Binding], Entries]:
     """A module's own facts, its definitions, and the names it creates by other means."""
-    info: Entry = {}
-    found = []
+    found, stars = [], []
     literals: dict[str, ast.expr] = {}
     for binding in bindings(tree, package):
         if binding.name == "*":
-            if not any(map(typing_side, binding.path)):
-                info.setdefault("stars", []).append(binding.entries["*"]["to"].removesuffix(":*"))
+            if isinstance(binding.entry, ImportEntry) and not _is_typing_only(binding):
+                stars.append(binding.entry.source.module)
             continue
         found.append(binding)
         if isinstance(binding.statement, ast.Assign | ast.AnnAssign) and binding.statement.value:
             literals.setdefault(binding.name, binding.statement.value)
-    if (exported := _exported(literals.get("__all__"), text)) is not None:
-        info["all"] = exported
 
-    extra: Table = {}
+    extra: Entries = {}
+    is_open = False
     for binding in found:
         if binding.name == "__getattr__" and isinstance(binding.statement, ast.FunctionDef):
             lazy = lazy_entries(binding.statement, literals, package)
-            if lazy is None:
-                info["open"] = True
+            is_open |= lazy is None
             extra.update(lazy or {})
     if b"global" in text:
-        _add_globals(tree, info, extra)
-    return info, found, extra
+        for name in _global_names(tree):
+            if name is None:
+                is_open = True
+            else:
+                extra.setdefault(name, VariableEntry(is_conditional=True))
+    exported = _exported(literals.get("__all__"), text)
+    return ModuleEntry(is_open=is_open, stars=tuple(stars), exported=exported), found, extra
 
 
-def add_extra(entries: Table, name: str, extra: Entry) -> None:
+def add_extra(entries: Entries, name: str, extra: Entry) -> None:
     """Add a name that no statement binds, and keep what type checkers were told about it."""
     known = entries.get(name)
-    if known is None:
+    if known is not None and not known.is_typing_only:
+        return
+    if known is None or (isinstance(extra, ImportEntry) and isinstance(known, VariableEntry)):
         entries[name] = extra
-    elif known.get("typing"):
-        declared = {key: value for key, value in known.items() if key != "typing"}
-        if extra["k"] == "import" and known["k"] == "var":
-            declared = {}
-        entries[name] = {**extra, **declared}
+    else:
+        entries[name] = replace(
+            known, is_typing_only=False, is_lazy=extra.is_lazy, is_conditional=extra.is_conditional
+        )
 
 
-def _exported(literal: ast.expr | None, text: bytes) -> list[str] | None:
+def _exported(literal: ast.expr | None, text: bytes) -> tuple[str, ...] | None:
     """`__all__`, unless the module goes on to change it."""
     if (
         not isinstance(literal, ast.List | ast.Tuple)
@@ -138,25 +159,21 @@ def _exported(literal: ast.expr | None, text: bytes) -> list[str] | None:
     ):
         return None
     names = [getattr(item, "value", None) for item in literal.elts]
-    return sorted(map(str, names)) if all(isinstance(name, str) for name in names) else None
+    return tuple(sorted(map(str, names))) if all(isinstance(name, str) for name in names) else None
 
 
-def _add_globals(tree: ast.Module, info: Entry, extra: Table) -> None:
-    """Names bound through `global` or `globals()`."""
+def _global_names(tree: ast.Module) -> Iterator[str | None]:
+    """Names bound through `global` or `globals()`. None stands for a computed one."""
     for statement in tree.body:
         # These two only cache or forward the names that the module has anyway.
         is_accessor = getattr(statement, "name", "") in ("__getattr__", "__setattr__")
         for node in ast.walk(statement):
             match node:
                 case ast.Global(names=names):
-                    for name in names:
-                        extra.setdefault(name, {"k": "var", "conditional": True})
+                    yield from names
                 case (
                     ast.Subscript(value=ast.Call(func=function), ctx=ast.Store())
                     | ast.Attribute(value=ast.Call(func=function), attr="update" | "setdefault")
                 ) if dotted(function) == "globals" and not is_accessor:
                     key = getattr(node, "slice", None)
-                    if isinstance(key, ast.Constant):
-                        extra.setdefault(str(key.value), {"k": "var", "conditional": True})
-                    else:
-                        info["open"] = True
+                    yield str(key.value) if isinstance(key, ast.Constant) else None

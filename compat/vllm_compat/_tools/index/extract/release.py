@@ -5,9 +5,11 @@ import hashlib
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
-from ..facts import FINGERPRINT, MODULES, Entry, IndexDataError, Table, Tables
+from ..entries import Entries, ModuleEntry, encode, encode_module
+from ..facts import FINGERPRINT, MODULES, IndexDataError, Table, Tables
 from .calls import usage_tables
 from .functions import Function, without_docstring
 from .modules import Binding, add_extra, merge, module_facts
@@ -19,8 +21,9 @@ _SHORTEST_FINGERPRINTED_BODY = 60  # shorter bodies are alike by chance
 
 class ModuleFacts(NamedTuple):
     name: str
-    info: Entry
-    entries: Table
+    info: ModuleEntry
+    entries: Entries
+    fingerprints: dict[str, str]
     usage: Usage
 
 
@@ -37,7 +40,7 @@ def read_module(path: str, source: bytes) -> ModuleFacts | None:
     if name is None:
         return None
     if path.endswith(COMPILED):
-        return ModuleFacts(name, {"compiled": True, "open": True}, {}, Usage())
+        return ModuleFacts(name, ModuleEntry(is_compiled=True, is_open=True), {}, {}, Usage())
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # about invalid escapes, which aren't ours to mend
@@ -47,20 +50,20 @@ def read_module(path: str, source: bytes) -> ModuleFacts | None:
 
     is_package = path.endswith("/__init__.py")
     info, found, extra = module_facts(tree, name if is_package else name.rpartition(".")[0], source)
-    if is_package:
-        info["package"] = True
+    info = replace(info, is_package=is_package)
     by_name: dict[str, list[Binding]] = defaultdict(list)
     for binding in found:
         by_name[binding.name].append(binding)
-    entries: Table = {}
+    entries: Entries = {}
+    fingerprints = {}
     lines = source.splitlines()
     for defined, candidates in by_name.items():
         entries.update(merge(candidates))
         if defined in entries and (fingerprint := _fingerprint(candidates[0].statement, lines)):
-            entries[defined + FINGERPRINT] = fingerprint
+            fingerprints[defined] = fingerprint
     for lazy_name, entry in extra.items():
         add_extra(entries, lazy_name, entry)
-    return ModuleFacts(name, info, entries, usage_of(tree))
+    return ModuleFacts(name, info, entries, fingerprints, usage_of(tree))
 
 
 def _fingerprint(statement: ast.stmt, lines: list[bytes]) -> str | None:
@@ -82,14 +85,21 @@ def assemble(read: Iterable[ModuleFacts | None]) -> Tables:
     modules: dict[str, ModuleFacts] = {}
     for module in filter(None, read):
         # A package hides a module of the same name.
-        if module.name not in modules or module.info.get("package"):
+        if module.name not in modules or module.info.is_package:
             modules[module.name] = module
-    tables: Tables = {name: module.entries for name, module in modules.items() if module.entries}
-    tables[MODULES] = infos = {name: module.info for name, module in modules.items()}
+    tables: Tables = {name: _table(module) for name, module in modules.items() if module.entries}
+    infos = {name: module.info for name, module in modules.items()}
     for name in modules:
         while "." in name:
             name = name.rpartition(".")[0]
-            infos.setdefault(name, {"package": True})  # a namespace package
+            infos.setdefault(name, ModuleEntry(is_package=True))  # a namespace package
+    tables[MODULES] = {name: encode_module(info) for name, info in infos.items()}
     entries = {name: module.entries for name, module in modules.items()}
     tables.update(usage_tables(entries, {name: module.usage for name, module in modules.items()}))
     return tables
+
+
+def _table(module: ModuleFacts) -> Table:
+    table: Table = {name: encode(entry) for name, entry in module.entries.items()}
+    table.update({name + FINGERPRINT: text for name, text in module.fingerprints.items()})
+    return table

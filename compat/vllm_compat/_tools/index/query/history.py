@@ -4,13 +4,14 @@ import difflib
 import functools
 from dataclasses import dataclass
 
-from ..._core.errors import UsageError
+from ...._core.errors import UsageError
+from ..facts import MODULES
+from ..index import Index
+from ..releases import NO_RELEASES, Releases
+from ..symbols import UNKNOWN, Symbol
 from .api import Api
 from .changes import Form, differences, form_of
-from .facts import MODULES
-from .index import Index
 from .lineage import Lineage, Lineages, home_at
-from .names import UNKNOWN, Symbol
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Event:
 @dataclass(frozen=True)
 class History:
     address: str
-    releases: int
+    releases: Releases
     events: list[Event]
 
 
@@ -44,20 +45,21 @@ def histories(index: Index, name: str) -> list[History]:
         hint = f" Did you mean {', '.join(close)}?" if close else ""
         known = index.describe(index.everywhere)
         raise UsageError(f"No vLLM release from {known} has {name!r}.{hint}")
-    lives.sort(key=lambda life: (-life.releases, life.address))
+    lives.sort(key=lambda life: life.address)
+    lives.sort(key=lambda life: sorted(life.releases, reverse=True), reverse=True)
     # An alias that came later leads to a part of the same life.
     return [
         life
         for number, life in enumerate(lives)
         if not any(
-            other.address == life.address and not life.releases & ~other.releases
+            other.address == life.address and life.releases.is_within(other.releases)
             for other in lives[:number]
         )
     ]
 
 
 def _contains(whole: Lineage, part: Lineage) -> bool:
-    return all(not mask & ~whole.get(home, 0) for home, mask in part.items())
+    return all(releases.is_within(whole.get(home, NO_RELEASES)) for home, releases in part.items())
 
 
 def _candidates(index: Index, name: str) -> tuple[list[Symbol], list[str]]:
@@ -79,15 +81,15 @@ def _history(api: Api, lineage: Lineage, members: list[str]) -> History | None:
         if home is None:
             return None
         address = functools.reduce(Symbol.child, members, home)
-        found = api.find(address)
+        found = api.names.find(address)
         return (address, form_of(api, found)) if found and found != UNKNOWN else None
 
-    events, releases = [], 0
+    events, releases = [], NO_RELEASES
     last: tuple[Symbol, Form] | None = None
     for position, release in enumerate(api.index.releases):
-        now = api.at(position, functools.partial(state, position))
+        now = api.reader.at(position, functools.partial(state, position))
         if now is not None:
-            releases |= 1 << position
+            releases |= Releases.only(position)
             address, form = now
             changes = differences(last[1], form) if last else []
             if last is None:
@@ -107,7 +109,7 @@ def _history(api: Api, lineage: Lineage, members: list[str]) -> History | None:
 def _suggestions(index: Index, name: str, owners: list[Lineage], members: list[str]) -> list[str]:
     if owners and members:
         homes = [home for lineage in owners for home in lineage]
-        known = {k for h in homes for k in index.keys(h.module) if k.startswith(f"{h.name}.")}
+        known = {k for h in homes for k in index.names_in(h.module) if k.startswith(f"{h.name}.")}
         return difflib.get_close_matches(".".join([homes[0].name, *members]), known, cutoff=0.8)
     names = {known.lower(): known for known in sorted(index.top_level_names())}
     word = name.replace(":", ".").split(".")[-len(members) - 1].lower()

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from ..._core.errors import UsageError
+from ...._core.errors import UsageError
+from ..entries import is_definition
+from ..facts import MODULES
+from ..index import Index
+from ..symbols import UNKNOWN, Symbol
 from .api import Api
 from .changes import differences, form_of
-from .facts import FINGERPRINT, MODULES, is_definition
-from .index import Index
 from .lineage import Lineages, home_at
-from .names import UNKNOWN, Symbol
 
 
 @dataclass(frozen=True)
@@ -31,11 +32,9 @@ def diff(index: Index, old: int, new: int, prefix: str = "vllm") -> list[Differe
         if _is_within(module, wanted):
             symbols.append(Symbol(module))
         if _is_within(module, wanted) or _is_within(wanted, module):
-            table = index.table(old, module)
-            keys = [k for k in table if not k.endswith(FINGERPRINT) and is_definition(table[k])]
-            symbols += [
-                Symbol(module, k) for k in sorted(keys) if _is_within(f"{module}.{k}", wanted)
-            ]
+            for name, entry in sorted(index.entries(old, module).items()):
+                if is_definition(entry) and _is_within(f"{module}.{name}", wanted):
+                    symbols.append(Symbol(module, name))
     if not symbols:
         raise UsageError(f"vLLM {index.releases[old]} defines nothing at or below {prefix!r}.")
     comparison = _Comparison(index, old, new)
@@ -58,37 +57,37 @@ class _Comparison:
         # A constructor is told with its class, and an alias with what it stands for.
         if name in ("logger", "__all__") or member == "__init__":
             return
-        if api.at(self.old, lambda: api.find(symbol)) != symbol:
+        if api.reader.at(self.old, lambda: api.names.find(symbol)) != symbol:
             return
         home = self._home(Symbol(symbol.module, name))
         if home is None:
             if not member:
                 yield Difference("removed", str(symbol))
             return
-        if member and api.at(self.new, lambda: api.kind(home)) != "class":
+        if member and api.reader.at(self.new, lambda: api.facts.kind(home)) != "class":
             return
         address = home.child(member) if member else home
-        found = api.at(self.new, lambda: api.find(address))
+        found = api.reader.at(self.new, lambda: api.names.find(address))
         if found is None:
             yield Difference("removed", str(symbol))
             return
-        before = api.at(self.old, lambda: form_of(api, symbol))
-        is_readable = found != UNKNOWN and api.covers(found.module)
-        after = api.at(self.new, lambda: form_of(api, found)) if is_readable else before
+        before = api.reader.at(self.old, lambda: form_of(api, symbol))
+        is_readable = found != UNKNOWN and api.facts.covers(found.module)
+        after = api.reader.at(self.new, lambda: form_of(api, found)) if is_readable else before
         changes = differences(before, after)
         if not member and home != symbol:
             change = "moved" if home.name == symbol.name else "renamed"
-            works = api.at(self.new, lambda: api.find(symbol)) == home
+            works = api.reader.at(self.new, lambda: api.names.find(symbol)) == home
             yield Difference(change, str(symbol), str(home), changes, works)
         elif changes:
             yield Difference("changed", str(symbol), changes=changes)
 
     def _home(self, symbol: Symbol) -> Symbol | None:
         if symbol not in self._homes:
-            found = self.api.at(self.new, lambda: self.api.find(symbol))
+            found = self.api.reader.at(self.new, lambda: self.api.names.find(symbol))
             if found != symbol:
                 found = home_at(self.lineages.trace(symbol, self.old), self.new) or found
             # What is now imported from another package is as good as unchanged.
-            is_ours = found is None or self.api.covers(found.module)
+            is_ours = found is None or self.api.facts.covers(found.module)
             self._homes[symbol] = found if is_ours else symbol
         return self._homes[symbol]

@@ -1,0 +1,1 @@
+"""Questions about the releases in an index."""

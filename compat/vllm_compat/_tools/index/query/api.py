@@ -1,0 +1,23 @@
+"""The objects that answer questions about vLLM's API, put together."""
+
+from ..index import Index
+from .classes import Classes
+from .definitions import Definitions
+from .names import Names
+from .overlay import NoOverlay, Overlay
+from .reader import Reader
+from .usage import Usage
+
+
+class Api:
+    """Each part answers for the release that `reader` is asking about."""
+
+    def __init__(self, index: Index, overlay: Overlay | None = None) -> None:
+        if overlay is None:
+            overlay = NoOverlay()
+        self.index = index
+        self.reader = Reader(index)
+        self.facts = Definitions(self.reader, overlay)
+        self.names = Names(self.reader, self.facts, overlay)
+        self.classes = Classes(self.reader, self.facts, self.names)
+        self.usage = Usage(self.reader)

@@ -1,0 +1,124 @@
+"""One definition's addresses over all the releases."""
+
+import functools
+from collections import defaultdict
+
+from ...._bridges.addresses import is_of_v1_engine
+from ..releases import NO_RELEASES, Releases
+from ..symbols import Symbol, is_vllm
+from .api import Api
+
+Lineage = dict[Symbol, Releases]
+"""Each place where the definition has been, with the releases that have it there."""
+
+
+class _Step:
+    """The moves from the previous release to one release, by address as text."""
+
+    def __init__(self, moves: dict[str, str]) -> None:
+        self.forward = moves
+
+    @functools.cached_property
+    def backward(self) -> dict[str, list[str]]:
+        sources = defaultdict(list)
+        for old, new in self.forward.items():
+            sources[new].append(old)
+        return sources
+
+    def sources_of(self, symbol: Symbol) -> list[Symbol]:
+        sources = map(Symbol.parse, self.backward.get(str(symbol), ()))
+        return sorted(sources, key=lambda each: not is_of_v1_engine(each.module))
+
+
+class Lineages:
+    def __init__(self, api: Api) -> None:
+        self.api, self.index = api, api.index
+        self._later: dict[int | None, list[int]] = defaultdict(list)
+        for position, previous in enumerate(self.index.previous):
+            self._later[previous].append(position)
+        self._defined: dict[Symbol, Releases] = {}
+        self._of: dict[Symbol, list[Lineage]] = {}
+
+    @functools.cached_property
+    def _steps(self) -> list[_Step]:
+        return [_Step(self.index.moves(position)) for position in self.index.everywhere]
+
+    @functools.cached_property
+    def _ever_moved(self) -> set[str]:
+        return set().union(*([*step.forward, *step.forward.values()] for step in self._steps))
+
+    def of(self, address: Symbol) -> list[Lineage]:
+        """Each definition that a module, or a module's top-level name, has led to. Latest first."""
+        if address in self._of:
+            return self._of[address]
+        api, found = self.api, list[Lineage]()
+        answers = list(api.reader.across(self.index.everywhere, lambda: api.names.find(address)))
+        for releases, origin in reversed(answers):
+            if origin is None or not is_vllm(origin.module) or "." in origin.name:
+                continue
+            while untraced := releases.without(_releases_at(origin, found)):
+                found.append(self.trace(origin, untraced.last))
+        self._of[address] = found
+        return found
+
+    def trace(self, definition: Symbol, start: int) -> Lineage:
+        """Follow the moves, in both directions, of what is defined there in one release."""
+        if str(definition) not in self._ever_moved:
+            return {definition: self.defined(definition) | Releases.only(start)}
+        lineage: Lineage = {definition: Releases.only(start)}
+        pending, seen = [(start, [definition])], {start}
+        while pending:
+            position, carried = pending.pop()
+            # An address is carried through releases that lack it, since removals get reverted.
+            here = next((each for each in carried if position in self.defined(each)), None)
+            if here is not None:
+                lineage[here] = lineage.get(here, NO_RELEASES) | Releases.only(position)
+            previous = self.index.previous[position]
+            steps = [(p, self._after(carried, position, p)) for p in self._later[position]]
+            if previous is not None:
+                steps.append((previous, self._before(carried, position, previous)))
+            for neighbour, addresses in steps:
+                if neighbour not in seen:
+                    seen.add(neighbour)
+                    pending.append((neighbour, addresses))
+        return dict(sorted(lineage.items(), key=lambda item: -item[1].last))
+
+    def defined(self, symbol: Symbol) -> Releases:
+        """The releases that define it at this very address."""
+        if symbol not in self._defined:
+            api = self.api
+            self._defined[symbol] = api.reader.where(lambda: api.names.find(symbol) == symbol)
+        return self._defined[symbol]
+
+    def _after(self, carried: list[Symbol], position: int, later: int) -> list[Symbol]:
+        step, addresses = self._steps[later], []
+        for each in carried:
+            text = str(each)
+            # Otherwise another definition has moved into the vacant address.
+            if text not in step.backward or position in self.defined(each):
+                addresses.append(Symbol.parse(step.forward[text]) if text in step.forward else each)
+        return addresses
+
+    def _before(self, carried: list[Symbol], position: int, previous: int) -> list[Symbol]:
+        step, addresses = self._steps[position], []
+        for each in carried:
+            sources = step.sources_of(each)
+            was_there = previous in self.defined(each)
+            if str(each) not in step.forward and (was_there or not sources):
+                addresses.append(each)
+            addresses += [old for old in sources if old.name == each.name]
+            if not was_there:
+                addresses += [old for old in sources if old.name != each.name]
+        return addresses
+
+
+def releases_of(lineage: Lineage) -> Releases:
+    return Releases.union(lineage.values())
+
+
+def home_at(lineage: Lineage, position: int) -> Symbol | None:
+    return next((home for home, releases in lineage.items() if position in releases), None)
+
+
+def _releases_at(home: Symbol, lineages: list[Lineage]) -> Releases:
+    return Releases.union(lineage.get(home, NO_RELEASES) for lineage in lineages)
