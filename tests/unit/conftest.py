@@ -122,6 +122,20 @@ def enter_scenario(tmp_path, tmp_path_factory, monkeypatch):
 
 
 @pytest.fixture
+def transcript(command):
+    """What a user sees who types these command lines."""
+
+    def run(lines):
+        parts = []
+        for arguments in lines:
+            status, out, err = command(*arguments)
+            parts.append(f"$ vllm-compat {' '.join(arguments)}  (status {status})\n{out}{err}")
+        return "\n".join(parts)
+
+    return run
+
+
+@pytest.fixture
 def assert_stored(request):
     def compare(report, path):
         if request.config.getoption("--update-reports"):
