@@ -4,8 +4,7 @@ import argparse
 from pathlib import Path
 
 from ..._core.errors import UsageError
-from ..index.index import Index
-from .options import AddParser, add_source_option, chosen_releases, with_source
+from .options import AddParser, add_source_option, chosen_releases, load_index, with_source
 from .output import add_format_option, show_progress
 
 
@@ -40,12 +39,13 @@ def run(options: argparse.Namespace) -> int:
     except ValueError as error:
         raise UsageError(f"Can't read `exclude` in [tool.vllm-compat]: {error}") from None
     files = find_files(paths, ((settings.root, excluded),))
-    index, releases = Index.load(), 0
+    wanted = settings.vllm if options.vllm is None else options.vllm
+    index, releases = load_index(wanted, options.since), 0
     if options.vllm_source:
         index, position = with_source(index, options.vllm_source)
         releases = 1 << position
     if options.vllm is not None or not releases:
-        releases |= chosen_releases(index, settings.vllm if options.vllm is None else options.vllm)
+        releases |= chosen_releases(index, wanted)
     since = 1 << index.position(options.since) if options.since is not None else 0
     selection = Selection(index, versions_of(index, options.vllm_source), releases, since)
     findings = check(files, selection, settings.ignore, show_progress)

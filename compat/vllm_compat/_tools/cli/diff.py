@@ -4,8 +4,7 @@ import argparse
 import dataclasses
 import re
 
-from ..index.index import Index
-from .options import AddParser, with_source
+from .options import AddParser, load_index, with_source
 from .output import add_format_option, print_json, print_line
 
 _STYLES = {"removed": "red", "moved": "cyan", "renamed": "cyan", "changed": "yellow"}
@@ -24,7 +23,7 @@ def add_parser(add: AddParser) -> None:
 def run(options: argparse.Namespace) -> int:
     from ..index.query.diff import diff
 
-    index, names = Index.load(), []
+    index, names = load_index(*filter(_RELEASE.fullmatch, (options.old, options.new))), []
     for side in (options.old, options.new):
         if _RELEASE.fullmatch(side):
             position = index.position(side)

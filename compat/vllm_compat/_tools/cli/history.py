@@ -2,6 +2,7 @@
 
 import argparse
 
+from ..index.fetch.builds import with_all_builds
 from ..index.index import Index
 from ..index.query.history import Event, histories
 from .options import AddParser, add_source_option, with_source
@@ -19,7 +20,7 @@ def add_parser(add: AddParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    index = Index.load()
+    index = with_all_builds(Index.load())
     if options.vllm_source:
         index, _ = with_source(index, options.vllm_source)
     found = histories(index, options.name)
@@ -40,7 +41,7 @@ def run(options: argparse.Namespace) -> int:
         print_line((history.address, "bold"), f"  in {index.describe(history.releases)}")
         for event in history.events:
             label = (f"{event.event:<9}", _STYLES.get(event.event, "green"))
-            print_line(f"  {event.release:<10}", label, _as_text(event))
+            print_line(f"  {event.release:<9} ", label, _as_text(event))
     return 0
 
 

@@ -3,6 +3,7 @@
 import argparse
 
 from ..index import store
+from ..index.fetch.builds import with_all_builds
 from ..index.index import Index
 from .options import AddParser
 from .output import add_format_option, print_json, print_line, show_progress
@@ -12,8 +13,8 @@ def add_parser(add: AddParser) -> None:
     actions = add("index", help="the releases whose API is known").add_subparsers(
         required=True, metavar="ACTION"
     )
-    adding = actions.add_parser("add", help="fetch a release that is newer than this package")
-    adding.add_argument("version")
+    adding = actions.add_parser("add", help="fetch a release or a build that this package lacks")
+    adding.add_argument("version", help="such as 0.36.0, 0.36.0rc1, 0.36.0+cpu or a wheel's path")
     adding.add_argument("--index-url", help="by default, the package index that pip or uv uses")
     adding.add_argument(
         "--into-source", action="store_true", help="write to this clone's data, not to the cache"
@@ -52,11 +53,11 @@ def run_list(options: argparse.Namespace) -> int:
             "uploaded": header.uploaded,
             "origin": "package" if header.release in bundled else "cache",
         }
-        for header in (each.header for each in Index.load().stored)
+        for header in (each.header for each in with_all_builds(Index.load()).stored)
     ]
     if options.format == "json":
         print_json({"releases": rows})
     else:
         for row in rows:
-            print_line(f"{row['release']:<10}{row['uploaded'] or '':<12}{row['origin']}")
+            print_line(f"{row['release']:<9} {row['uploaded'] or '':<12}{row['origin']}")
     return 0

@@ -4,8 +4,10 @@ import argparse
 import gc
 import io
 import os
+import signal
 import sys
 from collections.abc import Sequence
+from typing import NoReturn
 
 from ..._core.errors import CompatError
 from . import check, diff, doctor, history, index, matrix, shims
@@ -14,10 +16,23 @@ from .output import printable
 MISUSE = 2
 INTERRUPTED = 130
 BROKEN_PIPE = 141
+TERMINATED = 143
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        # argparse quotes the arguments that it rejects, such as the URL after a misspelt flag.
+        if any(mark in message for mark in ("://", "@", "?")):
+            message = f"{message.partition(': ')[0]}: not shown, since a URL may hold a credential"
+        super().error(message)
+
+
+class _Terminated(SystemExit):
+    """Raised on SIGTERM, so that workers are ended and partial files are removed."""
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="vllm-compat", description="What changed between vLLM releases, and what it breaks."
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
@@ -38,8 +53,12 @@ def run() -> None:
     gc.disable()  # the index and syntax trees are millions of objects without cycles
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    signal.signal(signal.SIGTERM, _terminate)
     try:
         sys.exit(main())
+    except _Terminated:
+        print("vllm-compat: Stopped by SIGTERM.", file=sys.stderr)
+        raise
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
     except BrokenPipeError:  # as under `| head`
@@ -47,3 +66,7 @@ def run() -> None:
         sys.exit(BROKEN_PIPE)
     finally:
         gc.freeze()  # or Python walks them all on its way out
+
+
+def _terminate(*_: object) -> NoReturn:
+    raise _Terminated(TERMINATED)

@@ -4,8 +4,7 @@ import argparse
 import re
 
 from ..._core.errors import UsageError
-from ..index.index import Index
-from .options import AddParser, chosen_releases, is_range, stated_range
+from .options import AddParser, chosen_releases, is_range, load_index, stated_range
 from .output import print_json
 
 
@@ -29,9 +28,11 @@ def run(options: argparse.Namespace) -> int:
     for extra in options.extra:
         if not re.fullmatch(r"[A-Za-z0-9][\w.-]*", extra):
             raise UsageError(f"{extra!r} is not the name of an extra.")
-    index = Index.load()
     wanted = stated_range(options.vllm)
+    index = load_index(wanted)
     releases = chosen_releases(index, wanted)
+    if local := [name for name in index.names(releases) if "+" in name]:
+        raise UsageError(f"A lean environment can't install {local[0]}, which PyPI doesn't have.")
     if wanted is None or is_range(wanted):
         releases = last_patches(index, releases)
     if not releases or releases.before(index.position(str(OLDEST_SUPPORTED))):

@@ -1,11 +1,13 @@
 """Options that several commands take."""
 
 import argparse
+import sys
 from collections.abc import Callable
 from pathlib import Path
 
 from ..._core.errors import UsageError
 from ..._core.ranges import in_range, parse_range
+from ..index.fetch.builds import as_build, cached_builds, with_builds
 from ..index.index import Index
 from ..index.releases import Releases
 from .output import show_progress
@@ -19,6 +21,23 @@ def add_source_option(parser: argparse.ArgumentParser, purpose: str) -> None:
         metavar="PATH",
         help=f"{purpose} a vLLM checkout, or `installed` for this environment's package",
     )
+
+
+def load_index(*choices: str | None) -> Index:
+    """The releases, and the builds that these options name. A range holds only releases."""
+    lists = [text for text in choices if text and not is_range(text)]
+    words = " ".join(lists).replace(",", " ").split()
+    named = sorted({build for word in words if (build := as_build(word))})
+    index, cached = Index.load(), cached_builds()
+    for build in named:
+        if build not in cached:
+            release = index.releases[index.position(str(build))]
+            print(
+                f"vllm-compat: vLLM {build} is not in the index, so {release} stands in for it. "
+                f"For the build itself, run `vllm-compat index add {build}`.",
+                file=sys.stderr,
+            )
+    return with_builds(index, [cached[build] for build in named if build in cached])
 
 
 def with_source(index: Index, source: str) -> tuple[Index, int]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import re
 from collections import defaultdict
@@ -9,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from packaging.version import Version
+from packaging.version import InvalidVersion, Version
 
 from ..._core.releases import parse_release
 from . import store
@@ -80,11 +81,14 @@ class Index:
         return {Version(each.header.release): position for position, each in numbered}
 
     def position(self, release: str) -> int:
-        version, known = parse_release(release), self.versions()
+        known = self.versions()
+        with contextlib.suppress(InvalidVersion, KeyError):  # a build, if it is here, is itself
+            return known[Version(release)]
+        version = parse_release(release)
         if version not in known:
             raise IndexDataError(
                 f"vLLM {version} is not in the index, which has releases from {min(known)} to "
-                f"{max(known)}. If it exists, run `vllm-compat index add {version}`."
+                f"{max(known)}. If it exists, run `vllm-compat index add {Version(release)}`."
             )
         return known[version]
 

@@ -1,26 +1,35 @@
-"""Add a release to the user's cache, or to the package's own data."""
+"""Add a release or a build to the user's cache, or to the package's own data."""
 
 from dataclasses import replace
 from pathlib import Path
 
-from packaging.version import Version
+from packaging.version import InvalidVersion, Version
 
-from ...._core.releases import parse_release
+from ...._core.errors import UsageError
 from .. import store
 from ..address_table import write_address_table
 from ..facts import MOVES, IndexDataError, Tables
 from ..index import Index
 from ..matching import find_moves
 from ..store import Header
+from .builds import as_build
 from .files import Progress, extract
+from .local_wheels import read_local_wheel
 from .wheels import PackageIndex
 
 
 def add_release(
     release: str, *, index_url: str | None, into_source: bool, progress: Progress
 ) -> tuple[Path, bool]:
-    """The release's file, and whether it was written now."""
-    version = parse_release(release)
+    """The file of a release, a build or a local wheel, and whether it was written now."""
+    if "://" in release:
+        raise UsageError("Give a version or a wheel's path. An index's URL goes in --index-url.")
+    if into_source and (release.endswith(".whl") or as_build(release)):
+        raise UsageError("--into-source takes a plain release, such as 0.19.1.")
+    if release.endswith(".whl"):
+        return _add_local_wheel(release, progress), True
+
+    version = _parse_version(release)
     if into_source and not (store.BUNDLED.parents[4] / "pyproject.toml").is_file():
         raise IndexDataError("--into-source needs vllm-compat installed from a clone, with -e.")
     for path in store.release_files(store.BUNDLED):
@@ -41,6 +50,32 @@ def add_release(
     if into_source:
         write_address_table(Index.load(store.BUNDLED))
     return path, True
+
+
+def _parse_version(text: str) -> Version:
+    try:
+        return Version(text)
+    except InvalidVersion:  # the text isn't repeated, since it may be a misplaced credential
+        raise UsageError(
+            "That is not a vLLM release such as 0.19.1, a build such as 0.20.0rc1, or a .whl file."
+        ) from None
+
+
+def _add_local_wheel(path: str, progress: Progress) -> Path:
+    wheel = read_local_wheel(path, progress)
+    oldest = min(Version(store.release_of(each)) for each in store.release_files(store.BUNDLED))
+    if Version(wheel.version.base_version) < oldest:  # as from a clone without tags
+        raise IndexDataError(
+            f"{path} has version {wheel.version}, which is before every indexed release. "
+            "Unpack it, and give the folder to --vllm-source."
+        )
+    header = Header(
+        release=str(wheel.version),
+        previous=None,
+        is_delta=False,
+        requires_python=wheel.requires_python,
+    )
+    return store_release(header, extract(wheel.files, progress), into_source=False)
 
 
 def store_release(header: Header, tables: Tables, *, into_source: bool) -> Path:

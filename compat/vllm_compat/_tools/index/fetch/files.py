@@ -1,8 +1,8 @@
 """From a release's files to its tables."""
 
-import gc
+import contextlib
+import os
 from collections.abc import Iterable
-from concurrent.futures import ProcessPoolExecutor
 from typing import Protocol, TypeVar
 
 from ..extract.release import COMPILED, assemble, read_module
@@ -12,7 +12,7 @@ Item = TypeVar("Item")
 Files = dict[str, bytes]
 """Contents by path, such as `vllm/envs.py`. A compiled module's are empty."""
 
-_FILES_PER_TASK = 64
+_FILES_PER_WORKER = 64  # fewer don't pay for a process
 
 
 class Progress(Protocol):
@@ -31,10 +31,13 @@ def extract(files: Files, progress: Progress = silently) -> Tables:
     if "vllm/__init__.py" not in files:
         raise IndexDataError("There is no vllm/__init__.py among the files.")
     paths = sorted(files)
-    sources = [files[path] for path in paths]
-    if len(paths) <= _FILES_PER_TASK:
-        return assemble(map(read_module, paths, sources))
-    # Syntax trees have no cycles, and collecting them takes a third of the time.
-    with ProcessPoolExecutor(initializer=gc.disable) as pool:
-        modules = pool.map(read_module, paths, sources, chunksize=_FILES_PER_TASK)
-        return assemble(progress(modules, len(paths), "Reading"))
+    tasks = [(path, files[path]) for path in paths]
+    if len(tasks) <= _FILES_PER_WORKER:
+        return assemble(read_module(*task) for task in tasks)
+
+    from .workers import in_workers  # slow to import, and most commands extract nothing
+
+    count = min(os.cpu_count() or 1, len(tasks) // _FILES_PER_WORKER)
+    with contextlib.closing(in_workers(read_module, tasks, count)) as results:
+        modules = dict(progress(results, len(tasks), "Reading"))
+    return assemble(modules[position] for position in range(len(tasks)))

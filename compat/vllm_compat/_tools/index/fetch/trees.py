@@ -58,7 +58,7 @@ def versions_of(index: Index, source: str | None) -> list[Version]:
             with contextlib.suppress(InvalidVersion, UnknownVersionError):
                 reported = without_suffixes(Version(reported_version(_package_folder(str(source)))))
                 version = reported if reported >= versions[0] else version
-        versions.append(version)
+        versions.append(without_suffixes(version))
     return versions
 
 
@@ -68,10 +68,12 @@ def _package_folder(source: str) -> Path:
         if package is None:
             raise IndexDataError("vLLM is not installed in this environment.")
         return package.resolve()
-    folder = Path(source).expanduser()
-    if (folder / "vllm/__init__.py").is_file():
+    if "://" in source:  # it isn't repeated, since it may hold a credential
+        raise IndexDataError("A vLLM source tree is a folder, not a URL. Clone it first.")
+    folder = Path(os.path.expanduser(source))
+    if os.path.isfile(folder / "vllm/__init__.py"):
         return (folder / "vllm").resolve()
-    if (folder / "__init__.py").is_file() and folder.resolve().name == "vllm":
+    if os.path.isfile(folder / "__init__.py") and folder.resolve().name == "vllm":
         return folder.resolve()
     raise IndexDataError(f"{source} is not a vLLM source tree: it has no vllm/__init__.py.")
 

@@ -1,122 +1,144 @@
-"""Find a release's wheel on the user's package index, and read its Python files."""
+"""Find a wheel of vLLM on the user's package index, and read its Python files."""
 
-import configparser
 import contextlib
+import datetime
+import hashlib
 import io
-import os
-import re
-import shutil
-import sys
 import tempfile
 import zipfile
-import zlib
 from collections.abc import Iterator
-from pathlib import Path
+from dataclasses import dataclass, field
 from typing import IO
+from urllib.parse import urlsplit
 
 import pypi_simple
 import requests
 import smart_open
-import urllib3
+from packaging.utils import BuildTag, parse_wheel_filename
 from packaging.version import Version
 
 from ..extract.release import COMPILED
 from ..facts import IndexDataError
+from .builds import is_build
 from .files import Files, Progress, is_module_file
+from .network import FetchError, failing_as, open_session
+from .settings import read_settings
 
-_TIMEOUT_SECONDS = 60
 _READ_AHEAD_BYTES = 1 << 18
-_CREDENTIALS = re.compile(r"(?<=://)[^/@\s]*@")
-_INDEX_VARIABLES = ("UV_DEFAULT_INDEX", "UV_INDEX_URL", "PIP_INDEX_URL")
 
 
-def _pip_setting(name: str) -> str | None:
-    user = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
-    folders = ["/etc/xdg/pip", "/etc", f"{Path.home()}/.pip", f"{user}/pip", sys.prefix]
-    paths = [*(f"{folder}/pip.conf" for folder in folders), os.getenv("PIP_CONFIG_FILE", "")]
-    settings = configparser.RawConfigParser()
-    try:
-        settings.read(paths, encoding="utf-8-sig")
-    except (configparser.Error, UnicodeError) as error:
-        raise IndexDataError(f"Can't read pip's settings: {_one_line(error)}") from None
-    found = (settings.get(section, name, fallback=None) for section in ("install", "global"))
-    return next(filter(None, found), None)
+@dataclass(frozen=True, kw_only=True)
+class Wheel:
+    filename: str
+    version: Version
+    build_tag: BuildTag
+    is_yanked: bool
+    upload_time: datetime.datetime | None
+    requires_python: str | None
+    sha256: str | None
+    url: str = field(repr=False)
+
+    def preference(self) -> tuple[bool, bool, BuildTag, str]:
+        return not self.is_yanked, "x86_64" in self.filename, self.build_tag, self.filename
+
+
+class _Client(pypi_simple.PyPISimple):
+    def get_project_url(self, project: str) -> str:
+        """The query, which may hold a token, stays at the end."""
+        parts = urlsplit(self.endpoint.removesuffix("/"))
+        return parts._replace(path=f"{parts.path.rstrip('/')}/{project}/").geturl()
 
 
 class PackageIndex:
     def __init__(self, url: str | None = None) -> None:
-        chosen = next(filter(None, [url, *map(os.getenv, _INDEX_VARIABLES)]), None)
-        self.url = chosen or _pip_setting("index-url") or pypi_simple.PYPI_SIMPLE_ENDPOINT
-        self.session = requests.Session()
-        self.session.verify = os.getenv("PIP_CERT") or _pip_setting("cert") or True
+        settings = read_settings(url)
+        self._address = settings.index
+        self._session = open_session(settings)
 
-    def wheels(self) -> dict[Version, pypi_simple.DistributionPackage]:
-        """One wheel for each of vLLM's versions: the x86-64 one, where there is a choice."""
-        client = pypi_simple.PyPISimple(self.url, session=self.session)
-        with _failing_as(f"Can't list vLLM's releases at {self.url}"):
-            packages = client.get_project_page("vllm", timeout=_TIMEOUT_SECONDS).packages
-            wheels = [each for each in packages if each.package_type == "wheel" and each.version]
-            wheels.sort(key=lambda each: ("x86_64" in each.filename, each.filename))
-            return {Version(str(each.version)): each for each in wheels}
+    def wheels(self) -> dict[Version, Wheel]:
+        """The best wheel of each version. As in pip, a yanked one serves if there is no other."""
+        client = _Client(self._address.url, session=self._session)
+        with failing_as(f"Can't list vLLM's releases on {self._address.label}"):
+            packages = client.get_project_page("vllm").packages
+        wheels = sorted(filter(None, map(_as_wheel, packages)), key=Wheel.preference)
+        return {each.version: each for each in wheels}
 
-    def wheel(self, release: Version) -> pypi_simple.DistributionPackage:
+    def wheel(self, version: Version) -> Wheel:
+        """Of that very version: a release never stands in for a build, nor a build for it."""
         wheels = self.wheels()
-        if release not in wheels:
-            newest = f" The newest is {max(wheels)}." if wheels else ""
-            raise IndexDataError(_one_line(f"{self.url} has no wheel of vLLM {release}.{newest}"))
-        return wheels[release]
+        if version in wheels:
+            return wheels[version]
+        problem = f"On {self._address.label}, there is no wheel of vLLM {version}."
+        release = Version(version.base_version)
+        if related := sorted(each for each in wheels if Version(each.base_version) == release):
+            problem += f" It has {', '.join(map(str, related))}."
+        elif newest := newest_release(wheels):
+            problem += f" The newest is {newest}."
+        raise IndexDataError(problem)
 
-    def read(self, wheel: pypi_simple.DistributionPackage, progress: Progress) -> Files:
-        with _failing_as(f"Can't read {wheel.filename}"), self._open(wheel.url) as file:
-            return _module_files(file, progress)
+    def read(self, wheel: Wheel, progress: Progress) -> Files:
+        with (
+            failing_as(f"Can't read {wheel.filename}"),
+            self._open(wheel) as file,
+            zipfile.ZipFile(file) as archive,
+        ):
+            return module_files(archive, progress, "Downloading")
 
     @contextlib.contextmanager
-    def _open(self, url: str) -> Iterator[IO[bytes]]:
+    def _open(self, wheel: Wheel) -> Iterator[IO[bytes]]:
         # A wheel is hundreds of MB of compiled kernels. Seeking skips them, by range requests.
-        options = {"session": self.session, "timeout": _TIMEOUT_SECONDS}
-        with self.session.get(
-            url, headers={"Range": "bytes=0-0"}, stream=True, timeout=_TIMEOUT_SECONDS
-        ) as probe:
-            probe.raise_for_status()
-        with smart_open.open(url, "rb", compression="disable", transport_params=options) as remote:
-            if probe.status_code == requests.codes.partial_content:
-                yield io.BufferedReader(remote, _READ_AHEAD_BYTES)  # type: ignore[type-var]
-            else:
+        first_byte = {"Range": "bytes=0-0", "Accept-Encoding": "identity"}
+        with self._session.get(wheel.url, headers=first_byte, stream=True) as response:
+            if response.status_code != requests.codes.partial_content:
                 with tempfile.TemporaryFile() as whole:
-                    shutil.copyfileobj(remote, whole)
+                    _download(response, whole, wheel.sha256)
                     yield whole
+                return
+        options = {"session": self._session}
+        with smart_open.open(
+            wheel.url, "rb", compression="disable", transport_params=options
+        ) as remote:
+            yield io.BufferedReader(remote, _READ_AHEAD_BYTES)  # type: ignore[type-var]
 
 
-def _module_files(file: IO[bytes], progress: Progress) -> Files:
-    with zipfile.ZipFile(file) as archive:
-        members = [each for each in archive.infolist() if is_module_file(each.filename)]
-        members.sort(key=lambda each: each.header_offset)
-        return {
-            each.filename: b"" if each.filename.endswith(COMPILED) else archive.read(each)
-            for each in progress(members, len(members), "Downloading")
-        }
+def newest_release(wheels: dict[Version, Wheel]) -> Version | None:
+    """Yanked releases don't count, nor do builds such as `0.20.0rc1` and `0.20.0+cpu`."""
+    versions = (each.version for each in wheels.values() if not each.is_yanked)
+    return max((each for each in versions if not is_build(each)), default=None)
 
 
-@contextlib.contextmanager
-def _failing_as(problem: str) -> Iterator[None]:
+def module_files(archive: zipfile.ZipFile, progress: Progress, label: str) -> Files:
+    members = [each for each in archive.infolist() if is_module_file(each.filename)]
+    members.sort(key=lambda each: each.header_offset)
+    return {
+        each.filename: b"" if each.filename.endswith(COMPILED) else archive.read(each)
+        for each in progress(members, len(members), label)
+    }
+
+
+def _as_wheel(package: pypi_simple.DistributionPackage) -> Wheel | None:
     try:
-        yield
-    except (requests.ConnectionError, requests.Timeout) as error:
-        is_certificate = isinstance(error, requests.exceptions.SSLError)
-        cause = "its certificate isn't trusted" if is_certificate else "no connection"
-        raise IndexDataError(_one_line(f"{problem}: {cause}.")) from None
-    except (
-        OSError,
-        EOFError,
-        ValueError,
-        zipfile.BadZipFile,
-        zlib.error,
-        urllib3.exceptions.HTTPError,
-        pypi_simple.NoSuchProjectError,
-        pypi_simple.UnsupportedRepoVersionError,
-    ) as error:
-        raise IndexDataError(_one_line(f"{problem}: {error}")) from None
+        project, version, build_tag, _ = parse_wheel_filename(package.filename)
+    except ValueError:
+        return None
+    if project != "vllm":
+        return None
+    return Wheel(
+        filename=package.filename,
+        version=version,
+        build_tag=build_tag,
+        is_yanked=package.is_yanked,
+        upload_time=package.upload_time,
+        requires_python=package.requires_python,
+        sha256=package.digests.get("sha256"),
+        url=package.url,
+    )
 
 
-def _one_line(message: object) -> str:
-    return _CREDENTIALS.sub("", " ".join(str(message).split()))
+def _download(response: requests.Response, file: IO[bytes], listed_sha256: str | None) -> None:
+    digest = hashlib.sha256()
+    for chunk in response.iter_content(_READ_AHEAD_BYTES):
+        digest.update(chunk)
+        file.write(chunk)
+    if listed_sha256 and digest.hexdigest() != listed_sha256.lower():
+        raise FetchError("its sha256 differs from the one that the package index lists")

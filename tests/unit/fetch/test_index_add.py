@@ -1,82 +1,25 @@
 """`index add`, against a package index on loopback."""
 
-import io
 import lzma
 import os
-import random
 import socket
-import threading
-import zipfile
 from concurrent.futures import ThreadPoolExecutor
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
+from loopback import NAME, fails_with, wheel_of
 
-from made_up import files_of
 from vllm_compat._tools.index import store
 from vllm_compat._tools.index.fetch.adding import add_release
 from vllm_compat._tools.index.fetch.files import silently
 
-NAME = "vllm-2.0-cp38-abi3-manylinux1_x86_64.whl"
 KERNEL_BYTES = 16 << 20
-
-
-@pytest.fixture(scope="module")
-def wheel():
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w") as archive:
-        archive.writestr("vllm/a.py", "")
-        archive.writestr("vllm/_C.abi3.so", random.Random(0).randbytes(KERNEL_BYTES))
-        for name, data in files_of({"b.py": "def f(x): ..."}).items():
-            archive.writestr(name, data)
-    return file.getvalue()
-
-
-class Handler(BaseHTTPRequestHandler):
-    def do_GET(self):
-        server, status = self.server, 200
-        if self.path.endswith("/vllm/"):
-            body, headers = f'<a href="/{NAME}">{NAME}</a>'.encode(), {"Content-Type": "text/html"}
-        elif server.has_ranges and "Range" in self.headers:
-            first, _, last = self.headers["Range"].removeprefix("bytes=").partition("-")
-            first, last = int(first), int(last or len(server.wheel) - 1)
-            status, body = 206, server.wheel[first : last + 1]
-            headers = {"Content-Range": f"bytes {first}-{last}/{len(server.wheel)}"}
-        else:
-            body, headers = server.wheel, {}
-        self.send_response(status)
-        for name, value in {**headers, "Content-Length": len(body)}.items():
-            self.send_header(name, value)
-        self.end_headers()
-        # A small buffer, so that what is sent is close to what the client has read.
-        self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 1 << 16)
-        try:
-            for start in range(0, len(body), 1 << 16):
-                server.sent += self.wfile.write(body[start : start + (1 << 16)])
-        except ConnectionError:
-            pass
-
-    def log_message(self, *arguments):
-        pass
-
-
-@pytest.fixture
-def server(wheel, monkeypatch, small_package_data):
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.wheel, server.has_ranges, server.sent = wheel, True, 0
-        server.url = f"http://127.0.0.1:{server.server_port}/simple"
-        for name in ("UV_DEFAULT_INDEX", "UV_INDEX_URL"):
-            monkeypatch.delenv(name, raising=False)
-        monkeypatch.setenv("PIP_INDEX_URL", server.url)
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        yield server
-        server.shutdown()
 
 
 @pytest.mark.parametrize("has_ranges", [True, False])
 def test_a_release_joins_the_cache(command, server, cache, has_ranges):
     server.has_ranges = has_ranges
+    server.publish(NAME, wheel_of(kernel_bytes=KERNEL_BYTES))
     result = command("index", "add", "v2.0.0")
     assert result.status == 0
     assert "Downloading 4 files" in result.err
@@ -102,24 +45,18 @@ def test_pips_settings_name_the_index(command, server, tmp_path, monkeypatch):
     assert command("index", "add", "2.0").status == 0
 
 
-def fails_with(result, cause):
-    lines = [line for line in result.err.splitlines() if not line.endswith("files...")]
-    assert (result.status, len(lines)) == (2, 1)
-    assert cause in lines[0]
-    return lines[0]
-
-
-def test_failures_take_one_line_and_leave_no_file(command, server, cache):
+def test_failures_take_one_line_and_leave_no_file(command, server, cache, own_ports):
     fails_with(command("index", "add", "3.0"), "no wheel of vLLM 3.0. The newest is 2.0")
     fails_with(command("index", "add", "latest"), "not a vLLM release")
     with socket.socket() as unlistening:
         unlistening.bind(("127.0.0.1", 0))
+        own_ports.add(unlistening.getsockname()[1])
         url = f"http://me:secret@127.0.0.1:{unlistening.getsockname()[1]}/simple"
         line = fails_with(command("index", "add", "2.0", "--index-url", url), "no connection")
     assert "secret" not in line
-    server.wheel = server.wheel.replace(b"def f(x)", b"def g(x)")
+    server.wheels[NAME] = server.wheels[NAME].replace(b"def f(x)", b"def g(x)")
     fails_with(command("index", "add", "2.0"), "Bad CRC")
-    server.wheel = server.wheel[:1000]
+    server.wheels[NAME] = server.wheels[NAME][:300]
     fails_with(command("index", "add", "2.0"), "not a zip file")
     assert not cache.exists()
 
@@ -157,6 +94,6 @@ def test_a_damaged_or_newer_file_is_named_and_can_be_replaced(command, server, c
 
 def test_a_cache_file_of_format_1_opens(command, cache, small_package_data):
     cache.mkdir(parents=True)
-    text = Path(__file__).with_name("format-1.api").read_bytes().rstrip(b"\n")
+    text = Path(__file__).parent.with_name("format-1.api").read_bytes().rstrip(b"\n")
     (cache / "2.0.api.xz").write_bytes(lzma.compress(text))
     assert "2.0       moved    to vllm.b:f; gains y=0" in command("history", "f").out

@@ -1,0 +1,94 @@
+"""The processes that read a source tree end with the command, however it ends."""
+
+import multiprocessing
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+from loopback import fails_with
+
+from made_up import files_of
+from vllm_compat._tools.index.facts import IndexDataError
+from vllm_compat._tools.index.fetch import files, workers
+
+MODULES = {f"m{number}.py": f"def f{number}(): ..." for number in range(130)}
+# The real command, with two workers that each tell their id and then read slowly.
+SLOW_COMMAND = """
+import multiprocessing, os, signal, time
+from vllm_compat._tools.cli.main import run
+from vllm_compat._tools.index.fetch import files
+
+told = []
+
+def read_slowly(path, source):
+    if not told:
+        told.append(os.write(1, b"%d\\n" % os.getpid()))
+    time.sleep(0.2 if os.getenv("KEEPS_SENDING") else 600)
+
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits SIG_IGN
+multiprocessing.set_start_method("fork")
+files.read_module, os.cpu_count = read_slowly, lambda: 2
+run()
+"""
+
+
+@pytest.fixture
+def tree(home):
+    (home / "vllm").mkdir()
+    for path, source in files_of(MODULES).items():
+        (home / path).write_bytes(source)
+    return home
+
+
+def test_workers_give_the_tables_that_one_process_gives(monkeypatch):
+    shared = files.extract(files_of(MODULES))
+    monkeypatch.setattr(files, "_FILES_PER_WORKER", 1000)
+    assert list(shared.items()) == list(files.extract(files_of(MODULES)).items())
+    assert not multiprocessing.active_children()
+
+
+def test_a_workers_error_is_the_commands(command, small_package_data, tree):
+    (tree / "vllm/m1.py").write_text("def (")
+    fails_with(command("history", "f", "--vllm-source", tree), "Can't parse vllm/m1.py")
+    assert not multiprocessing.active_children()
+
+
+def test_a_worker_that_exits_is_an_error():
+    with pytest.raises(IndexDataError, match="ended early, with exit code 3"):
+        list(workers.in_workers(os._exit, [(3,)], 1))
+
+
+@pytest.mark.parametrize(
+    ("victim", "sent", "status", "line"),
+    [
+        ("command", signal.SIGTERM, 143, "vllm-compat: Stopped by SIGTERM."),
+        ("group", signal.SIGTERM, 143, "vllm-compat: Stopped by SIGTERM."),
+        ("group", signal.SIGINT, 130, None),
+        ("worker", signal.SIGKILL, 2, "ended early, with exit code -9"),
+        ("command", signal.SIGKILL, -9, None),
+    ],
+)
+def test_a_signal_ends_every_process(tree, monkeypatch, victim, sent, status, line):
+    if status == -9:
+        monkeypatch.setenv("KEEPS_SENDING", "1")
+    arguments = [sys.executable, "-c", SLOW_COMMAND, "history", "f", "--vllm-source", tree]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(arguments, start_new_session=True, **pipes) as process:
+        try:
+            ids = [int(process.stdout.readline()) for _ in range(2)]
+            os.kill({"command": process.pid, "group": -process.pid, "worker": ids[0]}[victim], sent)
+            # The workers share the pipes, which therefore end only when all of them have.
+            _, err = process.communicate(timeout=10)
+        except BaseException:
+            os.killpg(process.pid, signal.SIGKILL)
+            raise
+    lines = [each for each in err.splitlines() if not each.endswith("files...")]
+    assert process.returncode == status
+    assert [line in each for each in lines] == ([True] if line else [])
+
+
+@pytest.mark.parametrize("source", ["~no-such-user/vllm", "x" * 300])
+def test_an_impossible_path_is_no_tree(command, small_package_data, source):
+    fails_with(command("history", "f", "--vllm-source", source), "is not a vLLM source tree")
