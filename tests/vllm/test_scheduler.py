@@ -14,7 +14,13 @@ from support.engine import GREEDY, Events, generate, make_config, start, tokens
 from support.releases import release_in
 from vllm_compat import AsyncScheduler, Scheduler, UnsupportedError, adapt_override
 
-EXPLICIT = [schedulers.OldSync, schedulers.NewSync, schedulers.NewOnOld, schedulers.OldOnNew]
+EXPLICIT = [
+    schedulers.OldSync,
+    schedulers.NewSync,
+    schedulers.NewOnOld,
+    schedulers.OldOnNew,
+    schedulers.OldOnOld,
+]
 
 
 @pytest.mark.parametrize(

@@ -173,7 +173,7 @@ class Override:
         """The record of a call, and the arguments that the override itself gets."""
         relay, own, plan = self.relay, self.own, self.plan
         caller = relay.slot.call
-        if caller is not None and self._is_reached_by_super(caller, owner):
+        if caller is not None and self.is_reached_by_super(caller, owner):
             caller[REACHED_SUPER] = True
             values = caller[OVERRIDE].rejoin(caller[CARRIED], args, kwargs)
             given = tuple(name for name in plan.order[: len(args)] if name in values)
@@ -204,7 +204,7 @@ class Override:
                 del rest[name]  # it says only what the other arguments do
         return [owner, self, rest, own.takes_kwargs], own_args, own_kwargs
 
-    def _is_reached_by_super(self, caller: Call, owner: object) -> bool:
+    def is_reached_by_super(self, caller: Call, owner: object) -> bool:
         # The most derived override never is: that is a new call.
         return (
             self.relay.is_shared

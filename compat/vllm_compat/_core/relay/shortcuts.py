@@ -149,9 +149,25 @@ class _EntryWriter(_Writer):
             "adapted",
             _ENTRY,
             define="async def" if self.is_async else "def",
-            branches=_indent(self.branches(tests, self._branch)),
+            branches=_indent(f"{self.branches(tests, self._branch)}\n{self._bare_super_call()}"),
             run=_indent(self._run(["*_args", "**_kwargs"])),
         )
+
+    def _bare_super_call(self) -> str:
+        """Another override calls this one, which declares nothing, with nothing."""
+        own = self.own
+        if not self.relay.is_shared or not self.readings:
+            return ""
+        if own.names or own.takes_args or own.takes_kwargs:
+            return ""
+        tests = ["_outer is not None", "not _more", "not _other"]
+        tests += [f"{name} is _absent" for name in self.numbered + self.keywords]
+        tests.append("_override.is_reached_by_super(_outer, _owner)")
+        body = [
+            f"_outer[{REACHED_SUPER}] = True",
+            f"_call = [_owner, _override, _outer[{CARRIED}], False]",
+        ]
+        return _when(tests, [*body, self._run([])])
 
     def _run(self, arguments: list[str]) -> str:
         return _RUN.format(
