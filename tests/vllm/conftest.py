@@ -4,6 +4,8 @@ vLLM is imported once, here, and what a test registers, patches or starts ends w
 """
 
 import contextlib
+import gc
+import importlib
 import multiprocessing
 import os
 import re
@@ -30,8 +32,16 @@ import vllm.v1.engine.core  # noqa: E402, F401
 from support.comparison import cells_of  # noqa: E402
 from support.models import TinyModels  # noqa: E402
 from support.releases import release_in  # noqa: E402
-from vllm_compat import UnsupportedError  # noqa: E402
+from vllm_compat import UnsupportedError, has_module  # noqa: E402
 
+LOADED_BY_EVERY_ENGINE = (
+    "transformers.models.qwen3.modeling_qwen3",
+    "vllm.entrypoints.common.cli_args",
+    "vllm.model_executor.model_loader",
+    "vllm.model_executor.models.qwen3",
+    "vllm.v1.executor.multiproc_executor",
+    "vllm.v1.sample.logits_processor",
+)
 TIMEOUT_SECONDS = int(os.getenv("TEST_TIMEOUT_SECONDS", "600"))
 
 
@@ -48,6 +58,13 @@ def pytest_collection_modifyitems(config, items):
     lacking = [item for item in items if not all(release_in(c.releases) for c in cells_of(item))]
     config.hook.pytest_deselected(items=lacking)
     items[:] = [item for item in items if item not in lacking]
+
+
+def pytest_collection_finish():
+    """Do here, once, what would take each test's engine two seconds."""
+    for name in filter(has_module, LOADED_BY_EVERY_ENGINE):
+        importlib.import_module(name)
+    gc.freeze()  # vLLM collects garbage several times as it starts
 
 
 def expected_outcome(item):
