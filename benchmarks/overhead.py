@@ -1,21 +1,19 @@
 """What the library costs beside the code it replaces. Run it with `tox -e bench`."""
 
-import functools
+import logging
 import os
 import subprocess
 import sys
 import timeit
 from collections.abc import Callable
 from typing import Any
-from unittest import mock
 
-from vllm.v1.core.sched import scheduler
-from vllm.v1.outputs import ModelRunnerOutput
-
+import adapter_calls
+import shim_calls
 import vllm_compat
-from vllm_compat import adapt_call, model_runner_output, vllm_version_is
 
-ROUNDS = 25
+# Many short rounds, so that some fall between the machine's interruptions.
+ROUNDS, CALLS, IMPORT_ROUNDS = 400, 500, 25
 
 
 def import_seconds(module: str) -> float:
@@ -28,78 +26,23 @@ def import_seconds(module: str) -> float:
 
 
 def call_seconds(function: Callable[[], object]) -> float:
-    return timeit.timeit(function, number=20_000) / 20_000
+    return timeit.timeit(function, number=CALLS) / CALLS
 
 
-def compare(subject: str, measure: Callable[[Any], float], ours: object, peer: object) -> None:
-    rounds = [(measure(ours), measure(peer)) for _ in range(ROUNDS)]
-    mine, theirs = (min(times) * 1e6 for times in zip(*rounds, strict=True))
-    print(f"{subject:<24}{mine:>11.3f}{theirs:>11.3f}{mine / theirs:>8.2f}{mine - theirs:>+12.3f}")
-
-
-@functools.cache
-def cached_version_is(release: str) -> bool:
-    return vllm_version_is(release)
-
-
-def output_by_hand(req_ids: list[str], tokens: list[list[int]]) -> object:
-    if cached_version_is("0.35.0"):
-        return ModelRunnerOutput(req_ids=req_ids, sampled_token_ids=tokens)
-    index = {req_id: i for i, req_id in enumerate(req_ids)}
-    return ModelRunnerOutput(req_ids=req_ids, req_id_to_index=index, sampled_token_ids=tokens)
-
-
-class ByHand(scheduler.Scheduler):
-    def schedule(self, throttle_prefills: bool = False) -> Any:
-        if cached_version_is("0.19.1"):
-            return super().schedule()
-        return super().schedule(throttle_prefills)
-
-
-class Shimmed(vllm_compat.Scheduler):
-    def schedule(self) -> Any:
-        return super().schedule()
-
-
-def target(size: int) -> None: ...
-
-
-def call_by_hand(size: int, use_mla: bool) -> None:
-    if cached_version_is("0.10.2"):
-        raise AssertionError(use_mla)
-    target(size=size)
+def compare(subject: str, measure: Callable[[Any], float], sides: list[Any], rounds: int) -> None:
+    times = [[measure(side) for side in sides] for _ in range(rounds)]
+    mine, theirs = (min(each) * 1e6 for each in zip(*times, strict=True))
+    print(f"{subject:<52}{mine:>11.3f}{theirs:>11.3f}{mine / theirs:>8.2f}{mine - theirs:>+12.3f}")
 
 
 def main() -> None:
-    print(f"vLLM {vllm_compat.vllm_version()}, best of {ROUNDS} interleaved rounds, in µs")
-    print(f"{'':<24}{'ours':>11}{'peer':>11}{'ratio':>8}{'difference':>12}")
-    compare("import", import_seconds, "vllm_compat", "packaging.version")
-    compare(
-        "vllm_version_is",
-        lambda check: timeit.timeit("check('0.19.1')", globals={"check": check}) / 1e6,
-        vllm_version_is,
-        cached_version_is,
-    )
-    ids, tokens = [f"request-{i}" for i in range(8)], [[1]] * 8
-    compare(
-        "model_runner_output",
-        call_seconds,
-        lambda: model_runner_output(req_ids=ids, sampled_token_ids=tokens),
-        lambda: output_by_hand(ids, tokens),
-    )
-    adapted = adapt_call(target, neutral={"use_mla": False})
-    compare(
-        "adapt_call",
-        call_seconds,
-        lambda: adapted(size=1, use_mla=False),
-        lambda: call_by_hand(size=1, use_mla=False),
-    )
-    # vLLM's own scheduling, which is the same on both sides, is left out.
-    shimmed, by_hand = Shimmed.__new__(Shimmed), ByHand.__new__(ByHand)
-    with mock.patch.object(scheduler.Scheduler, "schedule", lambda self, throttle=False: None):
-        schedulers: list[Any] = [shimmed, by_hand]
-        ours, peer = (functools.partial(each.schedule, False) for each in schedulers)
-        compare("Scheduler.schedule", call_seconds, ours, peer)
+    logging.getLogger("vllm").setLevel(logging.ERROR)
+    print(f"vLLM {vllm_compat.vllm_version()}, the best of interleaved rounds, in µs")
+    print(f"{'':<52}{'ours':>11}{'peer':>11}{'ratio':>8}{'difference':>12}")
+    compare("import", import_seconds, ["vllm_compat", "packaging.version"], IMPORT_ROUNDS)
+    for make in (*adapter_calls.PAIRS, *shim_calls.PAIRS):
+        for pair in make():
+            compare(pair.subject, call_seconds, [pair.ours, pair.by_hand], ROUNDS)
 
 
 if __name__ == "__main__":
