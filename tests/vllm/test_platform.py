@@ -149,9 +149,9 @@ def test_disabled_compilation_is_vllms_eager_mode(settings, has_graphs):
         config = config_with(hook, model_folder(), **settings(), **more)
         draft = getattr(config.speculative_config, "draft_model_config", config.model_config)
         found = facts(config.compilation_config)
-        # Fusions default by which custom ops are on, and only Inductor reads them.
+        # Of the passes, only sequence parallelism is read by more than Inductor.
         passes = facts(config.compilation_config.pass_config)
-        found["pass_config"] = {name: passes[name] for name in passes if "fus" not in name}
+        found["pass_config"] = passes.get("enable_sp", passes.get("enable_sequence_parallelism"))
         if release_in("==0.11.0"):  # where an eager config needs no "all" in its list
             with set_current_vllm_config(config):
                 found["custom_ops"] = CustomOp.default_on()

@@ -13,7 +13,7 @@ from support.engine import GREEDY, generate, tokens
 from support.kinds import eagle, model_folder, with_tokenizer
 from support.models import prompts
 from support.releases import release_in
-from support.simulation import SimulatedWorker, expected, next_token, simulate
+from support.simulation import SimulatedWorker, expected, next_token, raising_refusals, simulate
 from vllm_compat import RequestTracker, UnsupportedError, model_runner_output
 from vllm_compat._shims.features import Feature
 
@@ -86,9 +86,8 @@ def test_a_stage_that_does_not_sample_gets_its_tokens(tmp_path, is_async):
     llm, events = simulate(
         tmp_path, is_here=False, pipeline_parallel_size=2, async_scheduling=is_async
     )
-    assert tokens(generate(llm)) == expected()
-    for refusal in events.of("refused"):
-        raise UnsupportedError(refusal["message"])
+    with raising_refusals(events):
+        assert tokens(generate(llm)) == expected()
     steps = {}
     for request in events.of("request"):
         steps.setdefault(request.pop("pid"), []).append(request)
@@ -110,7 +109,8 @@ def test_a_stage_that_does_not_sample_gets_its_tokens(tmp_path, is_async):
 def test_drafts_are_verified(tmp_path, is_async):
     # The first releases fetch drafts only in an engine that has a process of its own.
     llm, events = simulate(tmp_path, is_here=is_async, **eagle(), async_scheduling=is_async)
-    assert tokens(generate(llm)) == expected()
+    with raising_refusals(events):
+        assert tokens(generate(llm)) == expected()
     assert 3 in seen(events, "drafts")
     assert len(events.of("request")) < sum(map(len, expected())), "no draft was accepted"
 

@@ -4,6 +4,7 @@ Its KV cache holds the tokens themselves, and its next token is a checksum of th
 reads back through the block tables. So a wrong token, position, block or row changes the output.
 """
 
+import contextlib
 import os
 import zlib
 
@@ -57,6 +58,16 @@ def simulate(
     return start(path, worker_cls=worker_cls, **{"async_scheduling": False, **settings}), events
 
 
+@contextlib.contextmanager
+def raising_refusals(events):
+    """Under asynchronous scheduling, vLLM may only log the error of a worker."""
+    try:
+        yield
+    finally:
+        for refusal in events.of("refused"):
+            raise UnsupportedError(refusal["message"])
+
+
 class SimulatedWorker(WorkerBase):
     def init_device(self):
         parallel = self.parallel_config
@@ -89,12 +100,13 @@ class SimulatedWorker(WorkerBase):
         return ("embed",) if self.model_config.runner_type == "pooling" else ("generate",)
 
     def execute_model(self, scheduler_output):
-        requests = self.tracker.update(scheduler_output=scheduler_output)
         try:
+            requests = self.tracker.update(scheduler_output=scheduler_output)
             contexts = [self.run(request) for request in requests]
-        except UnsupportedError as error:  # vLLM only logs the errors of a stage that isn't last
+        except UnsupportedError as error:
             record("refused", message=str(error))
-            contexts = []
+            if self.is_last_stage:
+                raise
         if not self.is_last_stage:
             return self.finish_step(output=None)
         return self.finish_step(output=self.output(requests, contexts))
