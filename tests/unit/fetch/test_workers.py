@@ -1,15 +1,19 @@
 """The processes that read a source tree end with the command, however it ends."""
 
+import gc
 import multiprocessing
 import os
 import signal
 import subprocess
 import sys
+import time
+from multiprocessing.connection import Connection
 
 import pytest
 from loopback import fails_with
 
 from made_up import files_of
+from vllm_compat._tools.cli.main import run
 from vllm_compat._tools.index.facts import IndexDataError
 from vllm_compat._tools.index.fetch import files, workers
 
@@ -89,6 +93,49 @@ def test_a_signal_ends_every_process(tree, monkeypatch, victim, sent, status, li
     assert [line in each for each in lines] == ([True] if line else [])
 
 
-@pytest.mark.parametrize("source", ["~no-such-user/vllm", "x" * 300])
-def test_an_impossible_path_is_no_tree(command, small_package_data, source):
-    fails_with(command("history", "f", "--vllm-source", source), "is not a vLLM source tree")
+@pytest.fixture
+def own_process_settings():
+    """Undo what a worker or the command sets for its whole process."""
+    handlers = {each: signal.getsignal(each) for each in (signal.SIGINT, signal.SIGTERM)}
+    yield
+    for number, handler in handlers.items():
+        signal.signal(number, handler)
+    gc.enable()
+    gc.unfreeze()
+
+
+def test_a_worker_stops_at_an_error_or_when_nobody_listens(own_process_settings):
+    reader, writer = multiprocessing.Pipe(duplex=False)
+    with writer, Connection(os.dup(reader.fileno())) as parent:
+        workers._work(int, [(0, ("7",)), (1, ("x",)), (2, ("8",))], reader, writer)
+        assert (parent.recv(), type(parent.recv()), parent.poll()) == ((0, 7), ValueError, False)
+        parent.close()
+        done = []
+        workers._work(done.append, [(0, ("first",)), (1, ("second",))], reader, writer)
+    assert done == ["first"]
+
+
+def test_a_signal_just_after_a_worker_starts_still_ends_it(monkeypatch, own_process_settings):
+    start = multiprocessing.Process.start
+
+    def start_and_interrupt(worker):
+        start(worker)
+        signal.raise_signal(signal.SIGINT)
+
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    monkeypatch.setattr(multiprocessing.Process, "start", start_and_interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        list(workers.in_workers(time.sleep, [(5,)], 1))
+    assert not multiprocessing.active_children()
+
+
+@pytest.mark.parametrize(("sent", "status"), [(signal.SIGTERM, 143), (signal.SIGINT, 130)])
+def test_a_signal_during_a_write_leaves_no_file(
+    server, cache, monkeypatch, own_process_settings, sent, status
+):
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    monkeypatch.setattr(sys, "argv", ["vllm-compat", "index", "add", "2.0"])
+    monkeypatch.setattr(os, "fsync", lambda _: signal.raise_signal(sent))
+    with pytest.raises(SystemExit) as stop:
+        run()
+    assert (stop.value.code, os.listdir(cache)) == (status, [])

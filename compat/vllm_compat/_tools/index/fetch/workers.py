@@ -7,6 +7,7 @@ on a worker that dies while it sends a result. Here each worker has a pipe of it
 import gc
 import multiprocessing
 import signal
+import sys
 from collections.abc import Callable, Generator, Iterator, Sequence
 from multiprocessing.connection import Connection, wait
 from typing import Any, TypeVar
@@ -24,6 +25,7 @@ def in_workers(
     numbered = list(enumerate(tasks))
     workers: dict[Connection, multiprocessing.Process] = {}
     try:
+        _hold_signals(True)  # or one could strike between starting a worker and noting it
         for number in range(count):
             reader, writer = multiprocessing.Pipe(duplex=False)
             arguments = (function, numbered[number::count], reader, writer)
@@ -31,12 +33,20 @@ def in_workers(
             with writer:
                 worker.start()
             workers[reader] = worker
+        _hold_signals(False)
         yield from _results(workers)
     finally:
         for reader, worker in workers.items():
             worker.kill()
             worker.join()
             reader.close()
+        _hold_signals(False)  # if a worker could not be started
+
+
+def _hold_signals(hold: bool) -> None:
+    if sys.platform != "win32":
+        how = signal.SIG_BLOCK if hold else signal.SIG_UNBLOCK
+        signal.pthread_sigmask(how, {signal.SIGINT, signal.SIGTERM})
 
 
 def _results(workers: dict[Connection, multiprocessing.Process]) -> Iterator[Any]:
@@ -73,6 +83,7 @@ def _work(
     reader.close()  # so that sending fails once the parent is gone
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent reports it, and ends the workers
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    _hold_signals(False)
     gc.disable()  # syntax trees have no cycles, and collecting them takes a third of the time
     try:
         for position, task in tasks:
