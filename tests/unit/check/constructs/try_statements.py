@@ -52,6 +52,8 @@ def fallbacks():
     except: pass
     try: import vllm.gone
     except BaseException: pass
+
+def fallbacks_without_imports():
     try: vllm.utils.never
     except AttributeError: vllm.utils.for_some_releases
     try: vllm.utils.kept()
