@@ -83,7 +83,7 @@ def compare_every_routing():
             try:
                 layer, holder = moe.build(quant_config=moe.Choosing(AllGatherMoE), **options)
                 choice = vllms_choice(layer, options)
-            except (ValueError, RuntimeError):  # vLLM itself can't route like this
+            except (ValueError, RuntimeError, AssertionError):  # vLLM itself can't route so
                 continue
             moe.load(holder)
             assert_close(moe.run(layer, config), moe.expected(*choice), msg=f"{options}".__add__)
@@ -104,7 +104,8 @@ def test_it_equals_the_router_of_the_cpu_platform(without_cuda, monkeypatch):
     if cpu_router is not None:
         factory = import_first(f"{ROUTERS}:router_factory")
         monkeypatch.setattr(factory, "current_platform", type("Cpu", (), {"is_cpu": lambda: True}))
-        assert compare_every_routing() >= 72
+        # Until 0.34 it can't score by sigmoid without groups.
+        assert compare_every_routing() >= (72 if release_in(">=0.34") else 64)
 
 
 def test_a_router_that_the_model_brings_is_followed(without_cuda):

@@ -22,6 +22,12 @@ def through_all(feature):
     return [compares(shim, feature) for shim in ("requests", "model_runner_output", "worker")]
 
 
+def use_runner(*, is_v2):
+    if release_in(">=0.12,<0.34"):
+        os.environ["VLLM_USE_V2_MODEL_RUNNER"] = str(int(is_v2))
+        plugins.pretend_triton(is_v2)
+
+
 def seen(events, fact):
     return {request[fact] for request in events.of("request")}
 
@@ -41,9 +47,7 @@ def seen(events, fact):
     ],
 )
 def test_chunks_cache_hits_and_preemption(tmp_path, is_async, is_v2):
-    if release_in(">=0.12,<0.34"):
-        os.environ["VLLM_USE_V2_MODEL_RUNNER"] = str(int(is_v2))
-        plugins.pretend_triton(is_v2)
+    use_runner(is_v2=is_v2)
     llm, events = simulate(tmp_path, async_scheduling=is_async)
     outputs = generate(llm)
     assert tokens(outputs) == expected()
@@ -83,6 +87,8 @@ def test_each_group_has_its_own_blocks(tmp_path, model, layer):
     ],
 )
 def test_a_stage_that_does_not_sample_gets_its_tokens(tmp_path, is_async):
+    if is_async and release_in(">=0.31"):  # where only V2 may run so
+        use_runner(is_v2=True)
     llm, events = simulate(
         tmp_path, is_here=False, pipeline_parallel_size=2, async_scheduling=is_async
     )
