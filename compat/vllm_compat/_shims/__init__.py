@@ -1,1 +1,1 @@
-"""One module for each area of vLLM that drifts, and the catalogue that describes them."""
+"""A folder for each shim, with its spec beside its code."""
