@@ -1,9 +1,10 @@
-"""Write what follows from the shims' specs: the package's exports, and the docs' tables."""
+"""Write what follows from the shims' specs and the checker's rules: exports, and docs' tables."""
 
 from pathlib import Path
 
 from vllm_compat._shims.declaration import Compared
 from vllm_compat._shims.registry import SHIMS
+from vllm_compat._tools.check.findings import CODES
 
 ROOT = Path(__file__).parents[1]
 MARKER = "<!-- generated from the specs -->\n"
@@ -74,6 +75,11 @@ def comparison_table() -> list[str]:
     return rows
 
 
+def code_table() -> list[str]:
+    rows = ["| Code | Meaning |", "| --- | --- |"]
+    return rows + [f"| `{code.name}` | {code.meaning} |" for code in CODES.values()]
+
+
 def _result(cell: Compared) -> str:
     if cell.refused is None:
         return "equal"
@@ -91,6 +97,7 @@ def files() -> dict[Path, str]:
     shims, comparison = ROOT / "docs/shims.md", ROOT / "docs/comparison.md"
     return {
         ROOT / "compat/vllm_compat/_exports.py": exports(),
+        ROOT / "docs/check.md": _ending_with(ROOT / "docs/check.md", code_table()),
         shims: _ending_with(shims, shape_table()),
         comparison: _ending_with(comparison, comparison_table()),
     }

@@ -158,5 +158,5 @@ def test_source_text_stays_text(command, project):
         out = command("check", ".", "--format", form).out
         assert "\x1b" not in out and "[red]" in out and "\n::" not in out
     assert out.startswith(
-        r"::error file=a%2Cb%3A[red]\n%3A%3Aerror%3A%3A\x1b[2J%25.py,line=2,title="
+        r"::error file=a%2Cb%3A[red]\n%3A%3Aerror%3A%3A\x1b[2J%25.py,line=2,endLine=2,"
     )

@@ -1,11 +1,7 @@
-"""Find a backend's Python files, and read each into a `ScannedModule`."""
+"""Find a backend's Python files, and read them."""
 
-import ast
-import io
 import os
-import re
-import tokenize
-import warnings
+import stat
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,14 +9,10 @@ from pathlib import Path
 from pathspec import GitIgnoreSpec
 
 from ..._core.errors import UsageError
-from .scan.definitions import scan
-from .uses import ScannedModule
 
 LARGEST_FILE_BYTES = 2_000_000
-DEEPEST_NESTING = 400
 _SKIPPED_FOLDERS = {"__pycache__", "node_modules", "site-packages"}
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
-_IGNORE = re.compile(r"#\s*vllm-compat:\s*ignore(?:\s*\[([^\]]*)\])?")
 
 Ignores = tuple[tuple[Path, GitIgnoreSpec], ...]
 
@@ -138,54 +130,15 @@ def _module_name(path: Path) -> str:
     return ".".join(parts[:-1] if parts[-1] == "__init__" and top else parts)
 
 
-def read_module(file: SourceFile, name: str) -> ScannedModule:
-    module = ScannedModule(name, str(file.path), file.path.name == "__init__.py")
+def read_source(path: Path) -> bytes:
     try:
-        if not file.path.is_file():
-            os.listdir(file.path) if file.path.is_dir() else file.path.stat()
+        status = path.stat()
+        if stat.S_ISDIR(status.st_mode):
+            os.listdir(path)  # which raises the reason that it couldn't be walked
+        if not stat.S_ISREG(status.st_mode):
             raise UnreadableError("it isn't a regular file")
-        if file.path.stat().st_size > LARGEST_FILE_BYTES:
+        if status.st_size > LARGEST_FILE_BYTES:
             raise UnreadableError(f"it is larger than the limit of {LARGEST_FILE_BYTES:,} bytes")
-        source = file.path.read_bytes()
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            tree = ast.parse(source)
-        _refuse_deep_nesting(tree)
-        scan(module, tree)
-        module.ignored = _ignored_lines(source)
+        return path.read_bytes()
     except OSError as error:
         raise UnreadableError(str(error.strerror).lower()) from None
-    except SyntaxError as error:
-        raise UnreadableError(error.msg, max(error.lineno or 1, 1)) from None
-    except (ValueError, tokenize.TokenError) as error:
-        raise UnreadableError(str(error)) from None
-    except (RecursionError, MemoryError):
-        raise UnreadableError(f"it is nested deeper than the limit of {DEEPEST_NESTING}") from None
-    return module
-
-
-def _refuse_deep_nesting(tree: ast.Module) -> None:
-    level: list[ast.AST] = [tree]
-    for room in range(DEEPEST_NESTING, 0, -1):
-        deep = (node for node in level if not _is_shorter(node, room // 2))
-        level = [child for node in deep for child in ast.iter_child_nodes(node)]
-        if not level:
-            return
-    raise RecursionError
-
-
-def _is_shorter(node: ast.AST, columns: int) -> bool:
-    """Each level of nesting takes a character or more, so a short line needs no walk."""
-    if not isinstance(node, ast.expr | ast.stmt) or node.lineno != node.end_lineno:
-        return False
-    return (node.end_col_offset or 0) - node.col_offset + 2 < columns
-
-
-def _ignored_lines(source: bytes) -> dict[int, frozenset[str]]:
-    if b"vllm-compat:" not in source:
-        return {}
-    ignored = {}
-    for token in tokenize.tokenize(io.BytesIO(b"\n".join(source.splitlines()) + b"\n").readline):
-        if token.type == tokenize.COMMENT and (match := _IGNORE.search(token.string)):
-            ignored[token.start[0]] = frozenset((match[1] or "").replace(",", " ").split())
-    return ignored

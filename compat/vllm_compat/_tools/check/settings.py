@@ -9,7 +9,6 @@ from typing import Any
 from packaging.requirements import InvalidRequirement, Requirement
 
 from ..._core.errors import UsageError
-from .findings import CODES
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -56,8 +55,11 @@ def _read(path: Path) -> Settings:
         if not isinstance(value, _TYPES[key]) or not all(isinstance(each, str) for each in items):
             kind = "a list of strings" if _TYPES[key] is list else "a string"
             raise UsageError(f"In {where}, {key} must be {kind}.")
-    if unknown := [code for code in own.get("ignore", []) if code not in CODES]:
-        raise UsageError(f"{where} ignores {unknown[0]!r}, which is none of {', '.join(CODES)}.")
+    for code in own.get("ignore", []):
+        from .findings import CODES  # which loads the rules, and other commands read settings too
+
+        if code not in CODES:
+            raise UsageError(f"{where} ignores {code!r}, which is none of {', '.join(CODES)}.")
     return Settings(
         path.parent, own.get("vllm", declared), own.get("exclude", []), own.get("ignore", [])
     )

@@ -1,75 +1,237 @@
-"""Expressions reduced to what matters about them. Equal terms are one object.
+"""Expressions reduced to what matters about them. A term depends on no release."""
 
-| `op` | `args` |
-| --- | --- |
-| const | the value |
-| global | a module, and a name that its code reads |
-| import | an address |
-| defined, self, super | a class or function of the backend |
-| argument | a function's own parameter: its place, and its term |
-| annotated | a module, and an annotation's text |
-| inherited | a class, a method, and a parameter without an annotation |
-| attr, index | the owner, and a name or key |
-| call | the function, and its first arguments |
-| item | what is iterated over |
-| display | "list", "tuple", "set" or "dict", and its items |
-| table | a dictionary's string keys, each followed by its value |
-| narrowed | a term, and the class that `isinstance` found it to be |
-| choice | a condition, and the terms if it is true and if it is false |
-| not, and, or, other | the operands |
-| compare | the operator's name, and two operands |
-| when | a gate or a range string, as a condition |
-| works | an import or attribute, as the condition that it doesn't raise |
-"""
+from __future__ import annotations
 
-import functools
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import Literal
 
-_DEEPEST = 48  # past that a term is unknown, which bounds the recursion in evaluating it
+from ..index.symbols import Symbol
+from .interned import Interned
+
+_DEEPEST = 48  # a deeper operand is unread, which bounds the recursion in evaluating a term
+
+Scalar = str | int | float | bool | None
+DisplayKind = Literal["list", "tuple", "set", "dict", "slice"]
 
 
-class Term:
-    __slots__ = ("args", "depth", "op")
+class Node(Interned):
+    depth = 0
 
-    def __init__(self, op: str, args: tuple[Any, ...], depth: int) -> None:
-        self.op, self.args, self.depth = op, args, depth
+    def _fill(self, fields: tuple[object, ...]) -> None:
+        self.depth = 1
+        for name, field in zip(self.field_names, fields, strict=True):
+            if isinstance(field, Node):
+                field = self._hold(field)
+            elif type(field) is tuple:
+                field = tuple([self._hold(each) for each in field])
+            setattr(self, name, field)
+
+    def _hold(self, operand: Node) -> Node:
+        if operand.depth >= self.depth:
+            if operand.depth > _DEEPEST:
+                return UNREAD
+            self.depth = operand.depth + 1
+        return operand
+
+    def operands(self) -> Iterator[Node]:
+        for field in self.fields():
+            if isinstance(field, Node):
+                yield field
+            elif type(field) is tuple:
+                yield from field
 
 
-UNREAD = Term("unread", (), 0)
-"""Any value that isn't followed."""
-OPAQUE = Term("opaque", (), 0)
-"""A condition that depends on the release in a way that can't be read."""
+class Unread(Node):
+    """Any value that isn't followed."""
 
 
-@functools.lru_cache(maxsize=None, typed=True)
-def term(op: str, *args: Any) -> Term:
-    depth = 1 + max([arg.depth for arg in args if type(arg) is Term], default=0)
-    return Term(op, args, depth) if depth <= _DEEPEST else UNREAD
+class Opaque(Node):
+    """A condition that depends on the release in a way that can't be read."""
+
+
+class Const(Node):
+    value: Scalar
+
+
+class Unspelt(Node):
+    """A literal of which only the type is kept, such as bytes."""
+
+    type_name: str
+
+
+class Global(Node):
+    """A name that a module's code reads, and that no enclosing function binds."""
+
+    module: str
+    name: str
+
+
+class Import(Node):
+    address: Symbol
+
+
+class Defined(Node):
+    """A class or function of the backend."""
+
+    symbol: Symbol
+
+
+class Self(Node):
+    cls: Symbol
+
+
+class Super(Node):
+    cls: Symbol
+
+
+class Parameter(Node):
+    """Of a top-level function, which a condition may call with arguments of its own."""
+
+    position: int
+    value: Term
+
+
+class Annotated(Node):
+    """A value of the type that an annotation names in a module."""
+
+    module: str
+    text: str
+
+
+class Inherited(Node):
+    """A method's parameter without an annotation, which a base's method may have one for."""
+
+    cls: Symbol
+    method: str
+    name: str
+
+
+class Attr(Node):
+    owner: Term
+    name: str
+
+
+class Subscript(Node):
+    owner: Term
+    key: Term
+
+
+class Call(Node):
+    function: Term
+    arguments: tuple[Term, ...]
+    """The first few positional ones."""
+
+
+class Item(Node):
+    """What iterating gives."""
+
+    iterable: Term
+
+
+class Display(Node):
+    kind: DisplayKind
+    items: tuple[Term, ...]
+
+
+class Table(Node):
+    """A dictionary whose keys are all known strings."""
+
+    keys: tuple[Term, ...]
+    values: tuple[Term, ...]
+
+    def pairs(self) -> Iterator[tuple[Term, Term]]:
+        return zip(self.keys, self.values, strict=True)
+
+
+class Narrowed(Node):
+    """A value, and the class that `isinstance` found it to be."""
+
+    before: Term
+    cls: Term
+
+
+class Choice(Node):
+    condition: Term
+    if_true: Term
+    if_false: Term
+
+
+class Not(Node):
+    operand: Term
+
+
+class And(Node):
+    parts: tuple[Term, ...]
+
+
+class Or(Node):
+    parts: tuple[Term, ...]
+
+
+class Other(Node):
+    """An operation that isn't modelled. Its result follows the release if an operand does."""
+
+    parts: tuple[Term, ...]
+
+
+class Compare(Node):
+    operator: str
+    """The name of its class in `ast`."""
+    left: Term
+    right: Term
+
+
+class When(Node):
+    """A gate or a range string, as a condition."""
+
+    gate: Term
+
+
+class Works(Node):
+    """The condition that an import doesn't raise."""
+
+    address: Symbol
+
+
+Term = (
+    Unread | Opaque | Const | Unspelt | Global | Import | Defined | Self | Super | Parameter
+    | Annotated | Inherited | Attr | Subscript | Call | Item | Display | Table | Narrowed | Choice
+    | Not | And | Or | Other | Compare | When | Works
+)  # fmt: skip
+
+UNREAD = Unread()
+OPAQUE = Opaque()
 
 
 def attribute(owner: Term, name: str) -> Term:
-    return UNREAD if owner is UNREAD else term("attr", owner, name)
-
-
-def text_of(value: Term) -> str | None:
-    return value.args[0] if value.op == "const" and isinstance(value.args[0], str) else None
-
-
-def entries_of(table: Term) -> list[tuple[Term, Term]]:
-    return list(zip(table.args[::2], table.args[1::2], strict=True))
-
-
-def probes_for(guard: tuple[Term, ...], name: str) -> bool:
-    """Whether a condition asks about the name, as `hasattr(owner, "name")` does."""
-    parts = [part for condition in guard for part in condition.args if type(part) is Term]
-    return any(text_of(part) == name for part in parts) or (
-        bool(parts) and probes_for(tuple(each for each in parts if each.op != "choice"), name)
-    )
+    return UNREAD if owner is UNREAD else Attr(owner, name)
 
 
 def choice(condition: Term, first: Term, second: Term) -> Term:
-    if first.op == "narrowed" and first.args[0] == second:
+    if isinstance(first, Narrowed) and first.before is second:
         return second
-    if second is first or (second.op == "narrowed" and second.args[0] == first):
+    if second is first or (isinstance(second, Narrowed) and second.before is first):
         return first
-    return term("choice", condition, first, second)
+    return Choice(condition, first, second)
+
+
+def text_of(term: Term) -> str | None:
+    if isinstance(term, Const) and isinstance(term.value, str):
+        return term.value
+    return None
+
+
+def position_of(key: Term) -> int | None:
+    if isinstance(key, Const) and type(key.value) is int:
+        return key.value
+    return None
+
+
+def probes_for(guard: Iterable[Node], name: str) -> bool:
+    """Whether a condition asks about the name, as `hasattr(owner, "name")` does."""
+    wanted = Const(name)
+    while parts := {part for condition in guard for part in condition.operands()}:
+        if wanted in parts:
+            return True
+        guard = [part for part in parts if not isinstance(part, Choice)]
+    return False

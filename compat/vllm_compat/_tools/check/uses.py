@@ -1,27 +1,60 @@
-"""What a backend's module does that a release could break."""
+"""What a backend's module does that a release could break.
 
-from collections import defaultdict
-from dataclasses import dataclass, field
+The cache stores these records as their annotations describe them. It reads a `Sequence` or a
+`Mapping` only when that is used, so uses are grouped under the term that decides if they matter.
+"""
+
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from ..index.facts import Table
-from ..index.names import Symbol
-from .terms import Term
+from ..index.entries import Entry, FunctionEntry
+from ..index.symbols import Symbol
+from .interned import Interned
+from .spans import Span
+from .terms import Attr, Term
 
 
-class Site(NamedTuple):
-    """One statement's circumstances."""
+class Site(Interned):
+    """The circumstances of a stretch of code."""
 
     unit: Symbol
     """The module, top-level function, class or method that has to run for it to run."""
     guard: tuple[Term, ...]
+    """The conditions that all hold there."""
     catches: frozenset[str]
-    first_line: int
+    """The exceptions that have a fallback there."""
+
+    def under(self, *conditions: Term) -> "Site":
+        return Site(self.unit, self.guard + conditions, self.catches)
+
+    def within(self, unit: Symbol) -> "Site":
+        return Site(unit, self.guard, self.catches)
+
+    def catching(self, catches: frozenset[str]) -> "Site":
+        return Site(self.unit, self.guard, catches)
 
 
 class Place(NamedTuple):
-    line: int
+    span: Span
     site: Site
+    statement_line: int
+
+
+class ImportUse(NamedTuple):
+    address: Symbol
+    place: Place
+    source: Span | None = None
+    """The module's name in `from module import name`, if the statement imports nothing else."""
+
+
+class TextUse(NamedTuple):
+    text: str
+    place: Place
+
+
+class AttributeUses(NamedTuple):
+    attribute: Attr
+    places: Sequence[Place]
 
 
 class Argument(NamedTuple):
@@ -29,16 +62,16 @@ class Argument(NamedTuple):
     value: Term
     spelling: str
     """The last name in it, which hints at what it is meant as."""
-    line: int
+    span: Span
 
 
 class CallUse(NamedTuple):
     function: Term
-    spelling: str
     arguments: tuple[Argument, ...]
     is_partial: bool
+    """Whether it may get more arguments than these."""
     place: Place
-    decorated: Term | None = None
+    decorated: Symbol | None = None
 
     @property
     def positional(self) -> list[Argument]:
@@ -49,60 +82,102 @@ class CallUse(NamedTuple):
         return {each.keyword: each for each in self.arguments if each.keyword}
 
 
+class CallUses(NamedTuple):
+    function: Term
+    calls: Sequence[CallUse]
+
+
 class Store(NamedTuple):
     """`owner.name = value`."""
 
     owner: Term
     spelling: str
+    """The last name in the owner."""
     name: str
     value: Term
     place: Place
-    is_update: bool = False
+    is_update: bool
     """The same code has read the attribute first, so this doesn't create it."""
 
 
-class Definition(NamedTuple):
+class Unpacking(NamedTuple):
+    value: Term
+    num_targets: int
+    spelling: str
+    place: Place
+
+
+class Indexing(NamedTuple):
+    key: Term
+    spelling: str
+    place: Place
+
+
+class Indexings(NamedTuple):
+    owner: Term
+    uses: Sequence[Indexing]
+
+
+class TableRow(NamedTuple):
+    """A capitalised string key of a dictionary, whose value may be a class."""
+
+    key: str
+    value: Term
+    place: Place
+
+
+class ClassDefinition(NamedTuple):
     symbol: Symbol
     place: Place
-    bases: tuple[Term, ...] = ()
-    owner: Symbol | None = None
-    facts: Table = {}  # noqa: RUF012
+    bases: tuple[Term, ...]
 
 
-@dataclass
-class ScannedModule:
+class MethodDefinition(NamedTuple):
+    symbol: Symbol
+    place: Place
+    entry: FunctionEntry
+
+
+class Silencer(NamedTuple):
+    """A `# vllm-compat: ignore` comment."""
+
+    line: int
+    codes: frozenset[str]
+    """None at all means every code."""
+
+
+class ScannedModule(NamedTuple):
     name: str
-    path: str
-    is_package: bool
-    table: Table = field(default_factory=dict)
+    table: Mapping[str, Entry]
     """The index's entries for its classes and functions."""
-    names: dict[str, Term] = field(default_factory=dict)
-    stars: list[str] = field(default_factory=list)
-    results: dict[str, Term] = field(default_factory=dict)
-    """What each function returns, for those that serve as conditions."""
-    assigned: dict[str, list[Term]] = field(default_factory=lambda: defaultdict(list))
+    names: Mapping[str, Term]
+    stars: tuple[str, ...]
+    results: Mapping[str, Term]
+    """What each function returns, if it has few `return`s."""
+    assigned: Mapping[str, Sequence[Term]]
     """By `Class.name`, the values that a class's body or methods give an attribute."""
-    variables: list[tuple[str, Place]] = field(default_factory=list)
+    units: Mapping[str, Site]
+    """Where each top-level function, class and method is defined."""
+    mentions: Mapping[str, Sequence[Site]]
+    """For each name or module that it uses, where it does."""
+    called: frozenset[str]
+    classes: Mapping[str, ClassDefinition]
+    methods: Mapping[str, Sequence[MethodDefinition]]
+    """By the name of their class."""
+    imports: Sequence[ImportUse]
+    variables: Sequence[TextUse]
     """The environment variables that it sets."""
-    addresses: list[tuple[str, Place]] = field(default_factory=list)
+    addresses: Sequence[TextUse]
     """The strings that it hands over as a vLLM class's address."""
-    starred: list[tuple[str, Place]] = field(default_factory=list)
+    starred: Sequence[TextUse]
     """The names that it reads after a star import."""
-    units: dict[Symbol, Site] = field(default_factory=dict)
-    mentions: dict[str, set[tuple[Symbol, tuple[Term, ...]]]] = field(
-        default_factory=lambda: defaultdict(set)
-    )
-    """For each name or module that it uses, the units and guards under which it does."""
-    called: set[str] = field(default_factory=set)
-    imports: list[tuple[Term, Place]] = field(default_factory=list)
-    attributes: dict[Term, list[Place]] = field(default_factory=lambda: defaultdict(list))
-    calls: list[CallUse] = field(default_factory=list)
-    stores: list[Store] = field(default_factory=list)
-    classes: list[Definition] = field(default_factory=list)
-    methods: list[Definition] = field(default_factory=list)
-    unpackings: list[tuple[Term, int, str, Place]] = field(default_factory=list)
-    indexings: list[tuple[Term, Term, str, Place]] = field(default_factory=list)
-    entries: list[tuple[str, Term, Place]] = field(default_factory=list)
-    """The string keys of dictionaries whose values may be classes."""
-    ignored: dict[int, frozenset[str]] = field(default_factory=dict)
-    """By line, the codes that a comment silences. None at all means every code."""
+    attributes: Sequence[AttributeUses]
+    calls: Sequence[CallUses]
+    known_calls: Mapping[str, Sequence[CallUse]]
+    """By the name of their `Known`."""
+    stores: Mapping[str, Sequence[Store]]
+    """By the attribute's name."""
+    unpackings: Sequence[Unpacking]
+    indexings: Sequence[Indexings]
+    rows: Sequence[TableRow]
+    silencers: Sequence[Silencer]

@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from ..._core.errors import UsageError
+from ..index.releases import NO_RELEASES, Releases
 from .options import AddParser, add_source_option, chosen_releases, load_index, with_source
 from .output import add_format_option, show_progress
 
@@ -17,14 +18,18 @@ def add_parser(add: AddParser) -> None:
     parser.add_argument("--since", metavar="RELEASE", help="leave out what is broken there already")
     add_source_option(parser, "check against")
     add_format_option(parser, "github")
+    parser.add_argument(
+        "--no-cache", action="store_true", help="neither read nor write the cache of scanned files"
+    )
     parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> int:
     from pathspec import GitIgnoreSpec
 
+    from ..check.cache import ScanCache, cache_folder
     from ..check.files import find_files
-    from ..check.findings import ERROR
+    from ..check.problems import ERROR
     from ..check.run import Selection, check
     from ..check.settings import read_settings
     from ..index.fetch.trees import versions_of
@@ -40,14 +45,17 @@ def run(options: argparse.Namespace) -> int:
         raise UsageError(f"Can't read `exclude` in [tool.vllm-compat]: {error}") from None
     files = find_files(paths, ((settings.root, excluded),))
     wanted = settings.vllm if options.vllm is None else options.vllm
-    index, releases = load_index(wanted, options.since), 0
+    index, releases = load_index(wanted, options.since), NO_RELEASES
     if options.vllm_source:
         index, position = with_source(index, options.vllm_source)
-        releases = 1 << position
+        releases = Releases.only(position)
     if options.vllm is not None or not releases:
         releases |= chosen_releases(index, wanted)
-    since = 1 << index.position(options.since) if options.since is not None else 0
+    since = NO_RELEASES
+    if options.since is not None:
+        since = Releases.only(index.position(options.since))
     selection = Selection(index, versions_of(index, options.vllm_source), releases, since)
-    findings = check(files, selection, settings.ignore, show_progress)
+    cache = None if options.no_cache else ScanCache(cache_folder())
+    findings = check(files, selection, ignored=settings.ignore, cache=cache, progress=show_progress)
     REPORTS[options.format](findings, selection, sum(file.is_reported for file in files))
-    return int(any(finding.severity == ERROR for finding in findings))
+    return int(any(finding.problem.severity == ERROR for finding in findings))

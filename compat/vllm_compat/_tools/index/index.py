@@ -31,10 +31,6 @@ class _Layer(NamedTuple):
     """None if the table was dropped."""
 
 
-def positions(mask: int) -> Iterator[int]:
-    return iter(Releases(mask))
-
-
 class Index:
     def __init__(self, stored: Iterable[StoredRelease]) -> None:
         """`stored` is in order of age."""

@@ -1,8 +1,11 @@
-"""One file for each kind of use. A rule yields questions, each asked of every release."""
+"""Each file here is one rule, found by its `RULE`. docs/checker-internals.md has the recipe."""
 
-from . import attributes, calls, classes, imports, overrides, patches, registrations, shapes
+import importlib
+import pkgutil
 
-RULES = tuple(
-    module.questions
-    for module in (imports, attributes, calls, overrides, classes, patches, registrations, shapes)
-)
+from ..problems import Rule
+
+RULES: list[Rule] = [
+    importlib.import_module(f"{__name__}.{file.name}").RULE
+    for file in pkgutil.iter_modules(__path__)
+]

@@ -1,1 +1,1 @@
-"""Read a module once, into facts that depend on no release."""
+"""Read a module once, into facts that depend on no release and on no other file."""

@@ -1,163 +1,190 @@
-"""Functions, classes, and the module as a whole."""
+"""Functions and classes."""
 
 import ast
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from ...index.entries import encode
+from ...index.entries import FunctionEntry
 from ...index.extract.classes import class_entries
-from ...index.extract.expressions import annotation_text, last_name
+from ...index.extract.expressions import annotation_text
 from ...index.extract.functions import Function, function_entry
-from ...index.names import Symbol
-from ..terms import UNREAD, Term, choice, term
-from ..uses import CallUse, Definition, ScannedModule
-from .expressions import Scope
-from .statements import StatementScanner
+from ...index.symbols import Symbol
+from ..knowledge.calls import Known
+from ..knowledge.vllm import PARAMETER_TYPES
+from ..terms import (
+    UNREAD,
+    And,
+    Annotated,
+    Defined,
+    Inherited,
+    Not,
+    Parameter,
+    Self,
+    Term,
+    When,
+    choice,
+)
+from ..uses import CallUse, ClassDefinition, MethodDefinition, Place, Site
+from .expressions import Expressions
+from .flow import Scope
 
-_MOST_RETURNS = 4  # of a function that is followed as a condition
-
-
-# What a parameter of this name holds in vLLM and its backends, if it has no annotation.
-_BY_CONVENTION = {
-    **{
-        f"{name}_config": ("vllm.config", f"{name.title()}Config")
-        for name in ("vllm", "cache", "scheduler", "speculative", "compilation")
-    },
-    "scheduler_output": ("vllm.v1.core.sched.output", "SchedulerOutput"),
-}
-
-
-def scan(module: ScannedModule, tree: ast.Module) -> None:
-    scanner = _Scanner(module)
-    scanner.block(tree.body)
-    names = {name: value for name, value in scanner.scope.items() if isinstance(name, str)}
-    module.names = {**names, **dict.fromkeys(scanner.rebound, UNREAD)}
+_MOST_RETURNS = 4  # of a function whose result is followed
 
 
-class _Scanner(StatementScanner):
-    def __init__(self, module: ScannedModule) -> None:
-        super().__init__(module)
-        self._class: Symbol | None = None
-        """The class whose own body is being read."""
-        self._closure: Scope | None = None
-        """What a function defined here can see, other than the module's names."""
-        self._is_in_function = False
+class Return(NamedTuple):
+    guard: tuple[Term, ...]
+    value: Term
 
-    def _symbol(self, node: ast.ClassDef | Function) -> Symbol:
-        is_taken = node.name in self.module.table or self._is_in_function or self._class
-        return Symbol(self.module.name, f"{node.name}@{node.lineno}" if is_taken else node.name)
 
-    def _decorate(self, node: ast.ClassDef | Function, defined: Term) -> list[Term]:
-        """Read the decorators, and return the conditions that they put on the definition."""
-        conditions = []
-        for decorator in node.decorator_list:
-            if isinstance(decorator, ast.Call):
-                self.read_call(decorator, defined)
-                call = self.module.calls[-1]
-                if "when" in call.keywords:
-                    conditions.append(call.keywords["when"].value)
-                elif last_name(decorator) == "skipif" and call.positional:
-                    conditions.append(term("not", call.positional[0].value))
-                elif call.spelling.endswith("mark.vllm") and call.positional:
-                    conditions.append(call.positional[0].value)
-            else:
-                function, place = self.read(decorator), self.place(decorator.lineno)
-                if last_name(decorator) == "register_oot":
-                    use = CallUse(function, "register_oot", (), True, place, defined)
-                    self.module.calls.append(use)
-        return conditions
+@dataclass
+class Body:
+    """The module, class or function whose own statements are being read."""
 
-    def _enter(self, unit: Symbol, conditions: list[Term]) -> None:
-        if not self._is_in_function:
-            self.module.units.setdefault(unit, self.site)
-            is_same = self.module.units[unit].guard == self.site.guard
-            if not is_same:  # defined again in another branch, so each keeps its own guard
-                self.module.units[unit] = self.module.units[unit]._replace(guard=())
-            self.site = self.site._replace(unit=unit)
-        self.site = self.site._replace(catches=frozenset())
-        for condition in conditions:
-            self.assume(term("when", condition))
+    cls: Symbol | None = None
+    is_in_function: bool = False
+    closure: Scope = field(default_factory=dict)
+    """What a method defined here can see, other than the module's names."""
+    returns: list[Return] = field(default_factory=list)
+    attempts: list[Term] | None = None
+    """Within a `try` that has a fallback for them, the imports so far."""
 
-    def _on_classdef(self, node: ast.ClassDef) -> None:
-        symbol = self._symbol(node)
-        defined = term("defined", symbol)
-        conditions = self._decorate(node, defined)
+
+class Definitions:
+    def __init__(self, expressions: Expressions, block: Callable[[list[ast.stmt]], bool]) -> None:
+        self._expressions, self._block = expressions, block
+        self._flow, self._draft = expressions.flow, expressions.draft
+        self.body = Body()
+
+    def read_class(self, node: ast.ClassDef) -> None:
+        flow, outer, symbol = self._flow, self.body, self._symbol(node)
+        gates = self._decorators(node, symbol)
         bases = tuple(
-            self.read(base.value if isinstance(base, ast.Subscript) else base)
+            self._expressions.read(base.value if isinstance(base, ast.Subscript) else base)
             for base in node.bases
         )
         for key, entry in class_entries(node).items():
-            self.module.table[symbol.name + key.removeprefix(node.name)] = encode(entry)
-        self.module.classes.append(Definition(symbol, self.place(node.lineno), bases))
-        outer = self._class, self._closure
-        with self.apart():
-            if self._is_in_function and self._class is None:
-                self._closure = dict(self.scope)
-            self._class = symbol
-            if not self._is_in_function:
-                self.module.units[symbol] = self.site
-            for condition in conditions:
-                self.assume(term("when", condition))
-            before = dict(self.scope)
-            self.block(node.body)
-            for name, value in self.scope.items():
+            self._draft.table[symbol.name + key.removeprefix(node.name)] = entry
+        self._draft.classes[symbol.name] = ClassDefinition(symbol, self._place(node), bases)
+        if not outer.is_in_function:
+            self._draft.units[symbol.name] = flow.site
+
+        before, closure = flow.scope, outer.closure
+        if outer.is_in_function and outer.cls is None:
+            closure = before
+        self._enter(Body(symbol, outer.is_in_function, closure, attempts=outer.attempts))
+        with flow.apart():
+            for gate in gates:
+                flow.assume(When(gate))
+            self._block(node.body)
+            for name, value in flow.scope.items():
                 if isinstance(name, str) and before.get(name) is not value:
-                    self.module.assigned[f"{symbol.name}.{name}"].append(value)
-        self._class, self._closure = outer
-        self.scope[node.name] = defined
+                    self._draft.assigned[f"{symbol.name}.{name}"].append(value)
+        self._enter(outer)
+        flow.scope[node.name] = Defined(symbol)
 
-    def _on_functiondef(self, node: Function) -> None:
-        owner, entry = self._class, encode(function_entry(node))
-        symbol = owner.child(node.name) if owner else self._symbol(node)
-        defined = term("defined", symbol)
-        conditions = self._decorate(node, defined)
+    def read_function(self, node: Function) -> None:
+        flow, outer, entry = self._flow, self.body, function_entry(node)
+        symbol = outer.cls.child(node.name) if outer.cls else self._symbol(node)
+        gates = self._decorators(node, symbol)
         for default in filter(None, [*node.args.defaults, *node.args.kw_defaults]):
-            self.read(default)
-        if owner:
-            self.module.methods.append(
-                Definition(symbol, self.place(node.lineno), (), owner, entry)
-            )
+            self._expressions.read(default)
+        if outer.cls:
+            method = MethodDefinition(symbol, self._place(node), entry)
+            self._draft.methods[outer.cls.name].append(method)
         else:
-            self.module.table[symbol.name] = entry
+            self._draft.table[symbol.name] = entry
 
-        outer = self._class, self._is_in_function, self.owner, self.results, self._attempts
-        if not self._is_in_function:
-            self.module_scope = self.scope
-        with self.apart():
-            if owner or not self._is_in_function:
-                self.scope = dict(self._closure or {})
-            self._enter(symbol, conditions)
-            self._bind_parameters(node, owner, entry.get("decorators", ()))
-            self._class, self._is_in_function, self.owner = None, True, owner or self.owner
-            if "adapt_override" in entry.get("decorators", ()):
-                self.owner = None  # its super() is the library's relay
-            self.results, self._attempts = [], None
-            known = len(self.site.guard)
-            self.block(node.body)
-            if 0 < len(self.results) <= _MOST_RETURNS:
-                result = self.results[-1][1]
-                for guard, value in reversed(self.results[:-1]):
-                    condition = term("and", *guard[known:]) if guard[known:] else UNREAD
-                    result = choice(condition, value, result)
-                self.module.results[symbol.name] = result
-        self._class, self._is_in_function, self.owner, self.results, self._attempts = outer
-        self.scope[node.name] = defined
+        owner = flow.owner
+        flow.owner = outer.cls or owner
+        if Known.ADAPT_OVERRIDE in map(self._decorator_meaning, node.decorator_list):
+            flow.owner = None  # its super() is the library's relay
+        self._enter(Body(is_in_function=True, closure=outer.closure))
+        with flow.apart():
+            if outer.cls or not outer.is_in_function:
+                flow.scope = dict(outer.closure)
+            if not outer.is_in_function:
+                self._start_unit(symbol)
+            flow.site = flow.site.catching(frozenset()).under(*map(When, gates))
+            self._bind_parameters(node, entry, outer)
+            num_outer_conditions = len(flow.site.guard)
+            self._block(node.body)
+        if 0 < len(self.body.returns) <= _MOST_RETURNS:
+            self._draft.results[symbol.name] = _result(self.body.returns, num_outer_conditions)
+        self._enter(outer)
+        flow.owner = owner
+        flow.scope[node.name] = Defined(symbol)
 
-    _on_asyncfunctiondef = _on_functiondef
+    def _enter(self, body: Body) -> None:
+        self.body = body
+        if body.cls is None and not body.is_in_function:
+            self._flow.module_scope = None
+        elif self._flow.module_scope is None:
+            self._flow.module_scope = self._flow.scope
 
-    def _bind_parameters(self, node: Function, owner: Symbol | None, decorators: list[str]) -> None:
-        arguments = node.args
+    def _place(self, node: ast.ClassDef | Function) -> Place:
+        source = self._expressions.source
+        return self._flow.place(source.name_span(node) or source.span(node))
+
+    def _symbol(self, node: ast.ClassDef | Function) -> Symbol:
+        if node.name in self._draft.table or self.body.is_in_function or self.body.cls:
+            return Symbol(self._flow.module, f"{node.name}@{node.lineno}")
+        return Symbol(self._flow.module, node.name)
+
+    def _decorator_meaning(self, node: ast.expr) -> Known | None:
+        return self._expressions.addresses.known(node.func if isinstance(node, ast.Call) else node)
+
+    def _decorators(self, node: ast.ClassDef | Function, symbol: Symbol) -> list[Term]:
+        """Read the decorators, and return the gates that they put on the definition."""
+        gates = []
+        for decorator in node.decorator_list:
+            known = self._decorator_meaning(decorator)
+            if isinstance(decorator, ast.Call):
+                call = self._expressions.calls.record(decorator, known, symbol)
+                if "when" in call.keywords:
+                    gates.append(call.keywords["when"].value)
+                elif known is Known.SKIP_IF and call.positional:
+                    gates.append(Not(call.positional[0].value))
+                elif known is Known.MARK_VLLM and call.positional:
+                    gates.append(call.positional[0].value)
+                continue
+            function = self._expressions.read(decorator)
+            if known is Known.REGISTER_OOT:
+                place = self._flow.place(self._expressions.source.span(decorator))
+                self._draft.add_call(CallUse(function, (), True, place, symbol), known)
+        return gates
+
+    def _start_unit(self, unit: Symbol) -> None:
+        first = self._draft.units.setdefault(unit.name, self._flow.site)
+        if first.guard != self._flow.site.guard:
+            # It is defined again in another branch, so each body keeps its own guard.
+            self._draft.units[unit.name] = Site(first.unit, (), first.catches)
+        self._flow.site = self._flow.site.within(unit)
+
+    def _bind_parameters(self, node: Function, entry: FunctionEntry, outer: Body) -> None:
+        arguments, cls = node.args, outer.cls
         named = [*arguments.posonlyargs, *arguments.args, *arguments.kwonlyargs]
         for position, parameter in enumerate(named):
-            value = UNREAD
-            if owner and position == 0 and "staticmethod" not in decorators:
-                is_class = "classmethod" in decorators or node.name == "__new__"
-                value = term("defined" if is_class else "self", owner)
+            value: Term = UNREAD
+            if cls and position == 0 and "staticmethod" not in entry.decorators:
+                is_class = "classmethod" in entry.decorators or node.name == "__new__"
+                value = Defined(cls) if is_class else Self(cls)
             elif parameter.annotation:
-                value = term("annotated", self.module.name, annotation_text(parameter.annotation))
-            elif parameter.arg in _BY_CONVENTION:
-                value = term("annotated", *_BY_CONVENTION[parameter.arg])
-            elif owner:
-                value = term("inherited", owner, node.name, parameter.arg)
-            is_followed = owner is None and not self._is_in_function
-            self.scope[parameter.arg] = term("argument", position, value) if is_followed else value
+                value = Annotated(self._flow.module, annotation_text(parameter.annotation))
+            elif parameter.arg in PARAMETER_TYPES:
+                value = Annotated(*PARAMETER_TYPES[parameter.arg])
+            elif cls:
+                value = Inherited(cls, node.name, parameter.arg)
+            if cls is None and not outer.is_in_function:
+                value = Parameter(position, value)
+            self._flow.scope[parameter.arg] = value
         for rest in filter(None, [arguments.vararg, arguments.kwarg]):
-            self.scope[rest.arg] = UNREAD
+            self._flow.scope[rest.arg] = UNREAD
+
+
+def _result(returns: list[Return], num_outer_conditions: int) -> Term:
+    result = returns[-1].value
+    for guard, value in reversed(returns[:-1]):
+        own = guard[num_outer_conditions:]
+        result = choice(And(own) if own else UNREAD, value, result)
+    return result

@@ -1,241 +1,274 @@
-"""Follow the flow of a block: what each name holds, and under which conditions a statement runs."""
+"""Follow the flow of control through a block."""
 
 import ast
 import functools
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import cast
 
 from ...index.extract.blocks import is_try
-from ...index.extract.expressions import annotation_text, dotted, last_name
+from ...index.extract.expressions import annotation_text, last_name
 from ...index.extract.imports import absolute
-from ...index.names import Symbol, is_vllm
-from ..terms import OPAQUE, UNREAD, Term, choice, entries_of, term, text_of
-from ..uses import ScannedModule
-from .expressions import ExpressionScanner, Scope
+from ...index.symbols import Symbol, is_vllm
+from ..knowledge.calls import LIBRARY, Known
+from ..knowledge.python import CATCH_ALL
+from ..spans import Span
+from ..terms import (
+    OPAQUE,
+    UNREAD,
+    And,
+    Annotated,
+    Attr,
+    Call,
+    Const,
+    Display,
+    Global,
+    Import,
+    Item,
+    Narrowed,
+    Other,
+    Table,
+    Term,
+    Works,
+    text_of,
+)
+from ..uses import ImportUse
+from .definitions import Body, Definitions, Return
+from .expressions import Expressions
+from .flow import Branch
 
-_EXITS = ("sys.exit", "exit", "os._exit", "pytest.skip")
-_IMPORT_ERRORS = {"ImportError", "ModuleNotFoundError", "Exception", "BaseException"}
+_IMPORT_ERRORS = CATCH_ALL | {"ImportError", "ModuleNotFoundError"}
 _DRIFT_ERRORS = {"AttributeError", "TypeError"}
+_FLAG_TYPES = ("bool", "str", "Final", "Gate")  # whose value says more than their type
 
 
-class _End(NamedTuple):
-    """How a branch came out."""
+class Statements:
+    """Each method that gives a `bool` says whether control can go on after the code."""
 
-    goes_on: bool
-    scope: Scope
-    assumed: tuple[Term, ...]
-
-
-class StatementScanner(ExpressionScanner):
-    def __init__(self, module: ScannedModule) -> None:
-        super().__init__(module)
+    def __init__(self, expressions: Expressions, package: str) -> None:
+        self._expressions, self._read, self._package = expressions, expressions.read, package
+        self._source, self._flow, self._draft = (
+            expressions.source,
+            expressions.flow,
+            expressions.draft,
+        )
+        self._definitions = Definitions(expressions, self.block)
+        self._is_unrolling = False
         self.rebound: set[str] = set()
         """The module's names that a function assigns to."""
-        self.results: list[tuple[tuple[Term, ...], Term]] = []
-        self._attempts: list[Term] | None = None
-        self._is_unrolling = False
-        self.module_scope: Scope = {}
-        """The module's names, as they were when the function being read was defined."""
+
+    @property
+    def _body(self) -> Body:
+        return self._definitions.body
 
     def block(self, body: list[ast.stmt]) -> bool:
-        """Whether control can reach its end."""
         for node in body:
-            self.site = self.site._replace(first_line=node.lineno)
-            if not self.statement(node):
+            self._flow.statement_line = node.lineno
+            if not self._statement(node):
                 return False
         return True
 
-    def statement(self, node: Any) -> bool:
-        reader = getattr(
-            self, "_on_try" if is_try(node) else f"_on_{type(node).__name__.lower()}", None
-        )
-        if reader is not None:
-            return reader(node) is not False
-        for child in ast.iter_child_nodes(node):
-            if isinstance(child, ast.expr):
-                self.read(child)
-        return not isinstance(node, ast.Raise | ast.Break | ast.Continue)
-
-    def _on_expr(self, node: ast.Expr) -> bool:
-        value = self.read(node.value)
-        if isinstance(node.value, ast.Call):
-            if last_name(node.value) == "require_vllm":
-                self.assume(value)
-            elif last_name(node.value) == "importorskip" and value.args[1:]:
-                module = text_of(value.args[1]) or ""
-                self.assume(term("works", term("import", Symbol(module))) if module else UNREAD)
-            return dotted(node.value.func) not in _EXITS
+    def _statement(self, node: ast.stmt) -> bool:
+        match node:  # the commonest first
+            case ast.Assign():
+                value = self._read(node.value)
+                for target in node.targets:
+                    self._expressions.bind(target, value, last_name(node.value))
+            case ast.Expr():
+                return self._expression(node.value)
+            case ast.If():
+                return self._if(node)
+            case ast.Return():
+                value = self._read(node.value) if node.value else Const(None)
+                self._expressions.hand_over(value, self._source.span(node))
+                self._body.returns.append(Return(self._flow.site.guard, value))
+                return False
+            case ast.FunctionDef() | ast.AsyncFunctionDef():
+                self._definitions.read_function(node)
+            case ast.ClassDef():
+                self._definitions.read_class(node)
+            case ast.ImportFrom():
+                self._import_from(node)
+            case ast.Import():
+                self._import(node)
+            case ast.AnnAssign():
+                self._annotated_assignment(node)
+            case ast.AugAssign():
+                self._expressions.read_children(node)
+                if isinstance(node.target, ast.Name):
+                    self._flow.scope[node.target.id] = UNREAD
+            case ast.Assert():
+                self._flow.assume(self._read(node.test))
+                self._expressions.narrow(node.test, True)
+            case ast.For() | ast.AsyncFor():
+                self._for(node)
+            case ast.While():
+                self._maybe(self._read(node.test), lambda: self.block(node.body), node.orelse)
+            case ast.With() | ast.AsyncWith():
+                return self._with(node)
+            case ast.Match():
+                self._match(node)
+            case ast.Global():
+                self.rebound.update(node.names)
+            case _ if is_try(node):
+                return self._try(cast(ast.Try, node))
+            case _:
+                self._expressions.read_children(node)
+                return not isinstance(node, ast.Raise | ast.Break | ast.Continue)
         return True
 
-    def _on_return(self, node: ast.Return) -> bool:
-        value = self.read(node.value) if node.value else term("const", None)
-        self.hand_over(value, node.lineno)
-        self.results.append((self.site.guard, value))
-        return False
+    def _expression(self, node: ast.expr) -> bool:
+        known, value = self._expressions.addresses.known_call(node), self._read(node)
+        if known is Known.REQUIRE_VLLM:
+            self._flow.assume(value)
+        elif known is Known.IMPORT_OR_SKIP and isinstance(value, Call) and value.arguments:
+            module = text_of(value.arguments[0])
+            self._flow.assume(Works(Symbol(module)) if module else UNREAD)
+        return known is not Known.EXIT
 
-    def _on_assign(self, node: ast.Assign) -> None:
-        value = self.read(node.value)
-        for target in node.targets:
-            self.bind(target, value, last_name(node.value))
-
-    def _on_annassign(self, node: ast.AnnAssign) -> None:
-        value = self.read(node.value) if node.value else UNREAD
+    def _annotated_assignment(self, node: ast.AnnAssign) -> None:
+        value = self._read(node.value) if node.value else UNREAD
         annotation = annotation_text(node.annotation)
-        if isinstance(node.target, ast.Name) and annotation.partition("[")[0] not in (
-            "bool",
-            "str",
-            "Final",
-            "Gate",
-        ):
-            value = term("annotated", self.module.name, annotation)
-        self.bind(node.target, value)
+        if isinstance(node.target, ast.Name) and annotation.partition("[")[0] not in _FLAG_TYPES:
+            value = Annotated(self._flow.module, annotation)
+        self._expressions.bind(node.target, value)
 
-    def _on_augassign(self, node: ast.AugAssign) -> None:
-        self.read(node.target)
-        self.read(node.value)
-        if isinstance(node.target, ast.Name):
-            self.scope[node.target.id] = UNREAD
-
-    def _on_global(self, node: ast.Global) -> None:
-        self.rebound.update(node.names)
-
-    def _on_assert(self, node: ast.Assert) -> None:
-        self.assume(self.read(node.test))
-        self.narrow(node.test, True)
-
-    def _on_import(self, node: ast.Import) -> None:
+    def _import(self, node: ast.Import) -> None:
         for alias in node.names:
-            imported = self._import(Symbol(alias.name), alias.lineno)
-            top = alias.name.partition(".")[0]
-            self.scope[alias.asname or top] = (
-                imported if alias.asname else term("import", Symbol(top))
-            )
+            self._use_import(Symbol(alias.name), self._source.span(alias))
+            module = alias.name if alias.asname else alias.name.partition(".")[0]
+            self._flow.scope[alias.asname or module] = Import(Symbol(module))
 
-    def _on_importfrom(self, node: ast.ImportFrom) -> None:
-        module = self.module
-        package = module.name if module.is_package else module.name.rpartition(".")[0]
-        source = absolute(node.module, node.level, package)
-        self._import(Symbol(source), node.lineno)
+    def _import_from(self, node: ast.ImportFrom) -> None:
+        module, span = (
+            absolute(node.module, node.level, self._package),
+            self._source.name_span(node),
+        )
+        self._use_import(Symbol(module), span or self._source.span(node))
+        if len(node.names) > 1 or (span and self._source.text(span) != module):
+            span = None
         for alias in node.names:
             if alias.name == "*":
-                module.stars.append(source)
+                self._draft.stars.append(module)
                 continue
-            self.mention(f"{source}.{alias.name}")
+            self._expressions.mention(f"{module}.{alias.name}")
             if alias.asname:
-                self.mention(alias.name)
-            imported = self._import(Symbol(source, alias.name), alias.lineno)
-            self.scope[alias.asname or alias.name] = imported
+                self._expressions.mention(alias.name)
+            address = Symbol(module, alias.name)
+            self._use_import(address, self._source.span(alias), span)
+            self._flow.scope[alias.asname or alias.name] = Import(address)
 
-    def _import(self, address: Symbol, line: int) -> Term:
-        imported, module = term("import", address), address.module
+    def _use_import(self, address: Symbol, span: Span, source: Span | None = None) -> None:
+        module = address.module
         while module and not address.name:
-            self.mention(module)
+            self._expressions.mention(module)
             module = module.rpartition(".")[0]
-        if is_vllm(address.module) or address.module in ("vllm_compat", "vllm_compat.moves"):
-            self.module.imports.append((imported, self.place(line)))
-            if self._attempts is not None:
-                self._attempts.append(term("works", imported))
-                self.assume(self._attempts[-1])
-        return imported
+        if is_vllm(address.module) or address.module in (LIBRARY, f"{LIBRARY}.moves"):
+            self._draft.imports.append(ImportUse(address, self._flow.place(span), source))
+            if self._body.attempts is not None:
+                self._body.attempts.append(Works(address))
+                self._flow.assume(Works(address))
 
-    def _on_if(self, node: ast.If) -> bool:
+    def _if(self, node: ast.If) -> bool:
         def side(body: list[ast.stmt], is_true: bool) -> bool:
-            self.narrow(node.test, is_true)
+            self._expressions.narrow(node.test, is_true)
             return self.block(body)
 
-        condition = self.read(node.test)
-        return self._fork(
-            condition, lambda: side(node.body, True), lambda: side(node.orelse, False)
+        return self._flow.fork(
+            self._read(node.test), lambda: side(node.body, True), lambda: side(node.orelse, False)
         )
 
-    def _on_for(self, node: ast.For | ast.AsyncFor) -> None:
-        iterable = self.read(node.iter)
-        literal = None if self._is_unrolling else self._literal_items(iterable)
+    def _maybe(self, condition: Term, body: Branch, orelse: list[ast.stmt]) -> None:
+        """A loop or a `case`: control goes on after it, however its blocks end."""
 
-        def body() -> bool:
-            self.bind(node.target, term("item", iterable), last_name(node.iter))
-            self.block(node.body)
+        def going_on(scan: Branch) -> bool:
+            scan()
             return True
 
-        def round_with(item: Term) -> bool:
-            parts = item.args[1:] if item.op == "display" else ()
-            targets = getattr(node.target, "elts", ())
-            is_paired = targets and len(targets) == len(parts)
-            for target, part in (
-                zip(targets, parts, strict=True) if is_paired else [(node.target, item)]
-            ):
-                self.bind(target, part)
-            return self.block(node.body) or True
+        site = self._flow.site
+        self._flow.fork(
+            condition, lambda: going_on(body), lambda: going_on(lambda: self.block(orelse))
+        )
+        self._flow.site = site
 
-        self._is_unrolling, outer = self._is_unrolling or bool(literal), self._is_unrolling
-        for item in literal or ():
-            self._loop(UNREAD, functools.partial(round_with, item), [])
-        self._is_unrolling = outer
-        self._loop(UNREAD, (lambda: True) if literal else body, node.orelse)
+    def _for(self, node: ast.For | ast.AsyncFor) -> None:
+        def any_round() -> bool:
+            self._expressions.bind(node.target, Item(iterable), last_name(node.iter))
+            return self.block(node.body)
 
-    def _literal_items(self, iterable: Term) -> list[Term] | None:
+        iterable = self._read(node.iter)
+        items = [] if self._is_unrolling else self._literal_items(iterable)
+        if not items:
+            self._maybe(UNREAD, any_round, node.orelse)
+            return
+        self._is_unrolling = True
+        for item in items:
+            self._maybe(UNREAD, functools.partial(self._round, node, item), [])
+        self._is_unrolling = False
+        self._maybe(UNREAD, lambda: True, node.orelse)
+
+    def _round(self, node: ast.For | ast.AsyncFor, item: Term) -> bool:
+        targets = node.target.elts if isinstance(node.target, ast.Tuple | ast.List) else []
+        if targets and isinstance(item, Display) and len(item.items) == len(targets):
+            for target, part in zip(targets, item.items, strict=True):
+                self._expressions.bind(target, part)
+        else:
+            self._expressions.bind(node.target, item)
+        return self.block(node.body)
+
+    def _literal_items(self, iterable: Term) -> list[Term]:
         """The items of a table of names, so that each is checked as if it were spelt out."""
         method = ""
-        if iterable.op == "call" and iterable.args[0].op == "attr":
-            iterable, method = iterable.args[0].args
-        if iterable.op == "global":
-            iterable = self.module_scope.get(iterable.args[1], UNREAD)
-        if iterable.op == "table" and method in ("", "keys", "items"):
-            pairs = entries_of(iterable)
-            return [
-                term("display", "tuple", *pair) if method == "items" else pair[0] for pair in pairs
-            ]
-        items = list(iterable.args[1:]) if iterable.op == "display" and not method else []
-        names = (item.args[1] if item.op == "display" and item.args[1:] else item for item in items)
-        return items if items and all(map(text_of, names)) else None
+        match iterable:
+            case Call(Attr(owner, name)):
+                iterable, method = owner, name
+        if isinstance(iterable, Global):
+            iterable = self._flow.in_module(iterable.name) or UNREAD
+        match iterable, method:
+            case Table(keys), "" | "keys":
+                return list(keys)
+            case Table() as table, "items":
+                return [Display("tuple", pair) for pair in table.pairs()]
+            case Display(_, items), "" if all(map(_starts_with_a_name, items)):
+                return list(items)
+        return []
 
-    _on_asyncfor = _on_for
+    def _match(self, node: ast.Match) -> None:
+        def scan(case: ast.match_case) -> bool:
+            patterns = list(ast.walk(case.pattern))
+            for each in patterns:
+                if isinstance(each, ast.MatchAs | ast.MatchStar) and each.name:
+                    self._flow.scope[each.name] = UNREAD
+            if isinstance(case.pattern, ast.MatchClass) and isinstance(node.subject, ast.Name):
+                self._flow.scope[node.subject.id] = Narrowed(subject, UNREAD)
+            for each in patterns:
+                if isinstance(each, ast.MatchValue):
+                    self._read(each.value)
+            if case.guard:
+                self._flow.assume(self._read(case.guard))
+            return self.block(case.body)
 
-    def _on_while(self, node: ast.While) -> None:
-        self._loop(self.read(node.test), lambda: self.block(node.body) or True, node.orelse)
-
-    def _loop(self, condition: Term, body: Callable[[], bool], orelse: list[ast.stmt]) -> None:
-        site = self.site
-        self._fork(condition, body, lambda: self.block(orelse) or True)
-        self.site = site
-
-    def _on_match(self, node: ast.Match) -> None:
-        subject = self.read(node.subject)
+        subject = self._read(node.subject)
         for case in node.cases:
+            self._maybe(Other((subject,)), functools.partial(scan, case), [])
 
-            def body(case: ast.match_case = case) -> bool:
-                captured = (getattr(each, "name", None) for each in ast.walk(case.pattern))
-                self.scope.update(dict.fromkeys(filter(None, captured), UNREAD))
-                if isinstance(case.pattern, ast.MatchClass) and isinstance(node.subject, ast.Name):
-                    self.scope[node.subject.id] = term("narrowed", subject, UNREAD)
-                for each in ast.walk(case.pattern):
-                    if isinstance(each, ast.MatchValue):
-                        self.read(each.value)
-                if case.guard:
-                    self.assume(self.read(case.guard))
-                return self.block(case.body) or True
-
-            self._loop(term("other", subject), body, [])
-
-    def _on_with(self, node: ast.With | ast.AsyncWith) -> bool:
+    def _with(self, node: ast.With | ast.AsyncWith) -> bool:
         caught: set[str] = set()
         for item in node.items:
-            self.read(item.context_expr)
-            if item.optional_vars:
-                self.bind(item.optional_vars, UNREAD)
             manager = item.context_expr
-            if isinstance(manager, ast.Call) and last_name(manager) in ("suppress", "raises"):
+            known = self._expressions.addresses.known_call(manager)
+            if known is Known.SUPPRESS and isinstance(manager, ast.Call):
                 caught.update(map(last_name, manager.args))
+            self._read(manager)
+            if item.optional_vars:
+                self._expressions.bind(item.optional_vars, UNREAD)
         if caught:
             return self._attempt(node.body, [], caught, [lambda: True])
         return self.block(node.body)
 
-    _on_asyncwith = _on_with
-
-    def _on_try(self, node: ast.Try) -> bool:
+    def _try(self, node: ast.Try) -> bool:
         def handle(handler: ast.ExceptHandler) -> bool:
             if handler.name:
-                self.scope[handler.name] = UNREAD
+                self._flow.scope[handler.name] = UNREAD
             return self.block(handler.body)
 
         # A handler that only raises another error is no fallback.
@@ -250,67 +283,42 @@ class StatementScanner(ExpressionScanner):
         body: list[ast.stmt],
         orelse: list[ast.stmt],
         caught: set[str],
-        handlers: Sequence[Callable[[], bool]],
+        handlers: Sequence[Branch],
     ) -> bool:
-        outer, catches = self._attempts, self.site.catches
+        flow, outer, catches = self._flow, self._body.attempts, self._flow.site.catches
         attempts: list[Term] = []
 
         def succeed() -> bool:
-            self._attempts = attempts if caught & _IMPORT_ERRORS else outer
-            self.site = self.site._replace(catches=catches | caught)
+            if caught & _IMPORT_ERRORS:
+                self._body.attempts = attempts
+            flow.site = flow.site.catching(catches | caught)
             goes_on = self.block(body)
-            self._attempts, self.site = outer, self.site._replace(catches=catches)
+            self._body.attempts, flow.site = outer, flow.site.catching(catches)
             return goes_on and self.block(orelse)
 
-        def fail(rest: Sequence[Callable[[], bool]]) -> bool:
+        def fail(rest: Sequence[Branch]) -> bool:
             if len(rest) < 2:
                 return bool(rest) and rest[0]()
-            return self._fork(UNREAD, rest[0], lambda: fail(rest[1:]))
+            return flow.fork(UNREAD, rest[0], lambda: fail(rest[1:]))
 
-        success = self._branch(UNREAD, True, succeed)
-        # Such a handler is for some releases only, and without imports there is no telling which.
-        otherwise = OPAQUE if caught & _DRIFT_ERRORS else UNREAD
-        works = term("and", *attempts) if attempts else otherwise
-        failure = self._branch(works, False, lambda: fail(handlers))
-        return self._join(works, success, failure)
-
-    def _fork(self, condition: Term, first: Callable[[], bool], second: Callable[[], bool]) -> bool:
-        ends = self._branch(condition, True, first), self._branch(condition, False, second)
-        return self._join(condition, *ends)
-
-    def _branch(self, condition: Term, is_true: bool, run: Callable[[], bool]) -> _End:
-        known = len(self.site.guard)
-        with self.apart():
-            self.assume(condition, is_true)
-            end = _End(run(), self.scope, self.site.guard[known:])
-        return end
-
-    def _join(self, condition: Term, first: _End, second: _End) -> bool:
-        if not (first.goes_on and second.goes_on):
-            survivor = first if first.goes_on else second
-            self.scope = survivor.scope
-            self.site = self.site._replace(guard=self.site.guard + survivor.assumed)
-            return survivor.goes_on
-        self.scope = scope = second.scope
-        for name, value in first.scope.items():
-            other = scope.get(name)
-            if other is not value:
-                scope[name] = choice(condition, value, other or _unset(name, value))
-        for name in scope.keys() - first.scope.keys():
-            scope[name] = choice(condition, _unset(name, scope[name]), scope[name])
-        if len(first.assumed) > 1 or len(second.assumed) > 1:
-            self.assume(term("or", term("and", *first.assumed), term("and", *second.assumed)))
-        return True
+        success = flow.branch(UNREAD, True, succeed)
+        works: Term = UNREAD
+        if attempts:
+            works = And(tuple(attempts))
+        elif caught & _DRIFT_ERRORS:
+            works = OPAQUE  # the handler is for some releases only, and there is no telling which
+        return flow.join(works, success, flow.branch(works, False, lambda: fail(handlers)))
 
 
-def _unset(key: object, elsewhere: Term) -> Term:
-    """What a name holds in the branch that doesn't bind it."""
-    if isinstance(key, Term):
-        return key
-    return elsewhere.args[0] if elsewhere.op == "narrowed" else term("const", None)
+def _starts_with_a_name(item: Term) -> bool:
+    if isinstance(item, Display) and item.items:
+        item = item.items[0]
+    return bool(text_of(item))
 
 
 def _caught(handler: ast.ExceptHandler) -> list[str]:
     if handler.type is None:
         return ["Exception"]
-    return list(map(last_name, getattr(handler.type, "elts", [handler.type])))
+    if isinstance(handler.type, ast.Tuple):
+        return [last_name(each) for each in handler.type.elts]
+    return [last_name(handler.type)]

@@ -1,0 +1,185 @@
+"""What changed upstream, in words, and what this library offers for it."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from ..._moved.rows import ROWS
+from ..._shims.registry import SHIMS
+from ..index.query.changes import Form, differences, form_of
+from ..index.query.lineage import home_at
+from ..index.releases import Releases
+from ..index.symbols import UNKNOWN, Symbol
+from .infer.history import History
+from .infer.memo import once
+
+_MOST_CHANGES = 4
+_MOST_DESTINATIONS = 3
+
+
+class _State(NamedTuple):
+    form: Form
+    type_text: str | None
+    """The annotation of a result or a variable, or else where a variable's value comes from."""
+
+
+class _Step(NamedTuple):
+    release: str
+    before: _State | None
+    after: _State | None
+
+
+class Changes:
+    """Where a method takes `releases`, those are the ones that a problem affects."""
+
+    def __init__(self, history: History) -> None:
+        self._history, self._lineages = history, history.lineages
+        self._api, self._index = history.api, history.api.index
+
+    @once
+    def exists(self, symbol: Symbol, position: int) -> bool:
+        return self._api.reader.at(position, lambda: self._api.classes.is_member(symbol))
+
+    @once
+    def absence(self, symbol: Symbol, position: int) -> str:
+        """Where something that a release lacks is to be found."""
+        if "." in symbol.name:
+            having = self._history.releases_with(symbol)
+        else:
+            having = self._api.reader.where(lambda: self._api.names.find(symbol))
+        told = "No indexed release has it."
+        if having:
+            told = f"It is there in {self._index.describe(having)}."
+        release = self._index.releases[position]
+        if home := self.new_home(symbol, position):
+            return f"{told} In {release} it is {home}."
+        if modules := self.destinations(symbol, position):
+            return f"{told} In {release} its names are in {', '.join(modules)}."
+        return told
+
+    def new_home(self, symbol: Symbol, position: int) -> Symbol | None:
+        """Where a release has a module or a top-level name, if that is elsewhere."""
+        if "." in symbol.name:
+            return None
+        homes = (home_at(lineage, position) for lineage in self._lineages.of(symbol))
+        home = next(filter(None, homes), None)
+        return None if home == symbol else home
+
+    @once
+    def destinations(self, module: Symbol, position: int) -> list[str]:
+        """The modules in which a release has most of a module's names."""
+        if module.name:
+            return []
+        homes = Counter[str]()
+        for name in filter(str.isidentifier, self._index.names_in(module.module)):
+            if self._lineages.defined(module.child(name)):
+                for lineage in self._lineages.of(module.child(name)):
+                    if home := home_at(lineage, position):
+                        homes[home.module] += 1
+        return [name for name, _ in homes.most_common(_MOST_DESTINATIONS)]
+
+    def is_in_moves(self, name: str, home: Symbol) -> bool:
+        """Whether `vllm_compat.moves` gives, under this name, the definition at `home`."""
+        return name in ROWS and home in self._history.addresses(Symbol.parse(ROWS[name]))
+
+    def releases_in_moves(self, name: str) -> Releases:
+        return self._history.releases_with(Symbol.parse(ROWS[name]))
+
+    @once
+    def shim_remedy(self, symbol: Symbol, position: int) -> str | None:
+        """The remedy of the shim that covers it, or covers the member that it overrides."""
+        candidates = [symbol]
+        owner, _, name = symbol.name.rpartition(".")
+        if owner:
+            cls = Symbol(symbol.module, owner)
+            bases = self._api.reader.at(position, lambda: self._api.names.mro(cls))
+            candidates += [base.child(name) for base in bases]
+        for each in candidates:
+            if remedy := self._shim_remedies(each.name.partition(".")[2]).get(each):
+                return remedy
+        return None
+
+    @once
+    def _shim_remedies(self, member: str) -> dict[Symbol, str]:
+        """By address. Only those for one member's name, so as to trace few."""
+        return {
+            home: shim.remedy
+            for shim in SHIMS.values()
+            for symbol in map(Symbol.parse, shim.upstream)
+            if symbol.name.partition(".")[2] == member
+            for home in self._history.addresses(symbol)
+        }
+
+    def arrival(self, symbol: Symbol, releases: Releases) -> str:
+        for step in self._steps(_defining(symbol), releases.first):
+            if step.after and not step.before:
+                return f"It is new in {step.release}."
+        return ""
+
+    def of_form(self, symbol: Symbol, releases: Releases, name: str, *, only_it: bool) -> str:
+        """A change of kind, parameters or fields: one of `name`, or unless `only_it`, any."""
+
+        def compare(before: _State, after: _State) -> list[str]:
+            return differences(before.form, after.form)
+
+        return self._tell(_defining(symbol), releases, compare, name, only_it)
+
+    def of_type(self, symbol: Symbol, releases: Releases, name: str) -> str:
+        def compare(before: _State, after: _State) -> list[str]:
+            if before.type_text == after.type_text:
+                return []
+            return [f"goes from {before.type_text} to {after.type_text}"]
+
+        return self._tell(_defining(symbol), releases, compare, name, False)
+
+    def _tell(
+        self,
+        symbol: Symbol,
+        releases: Releases,
+        compare: Callable[[_State, _State], list[str]],
+        name: str,
+        only_it: bool,
+    ) -> str:
+        def sentence(release: str, changes: list[str]) -> str:
+            return f"In {release}, {symbol.name} {', '.join(changes[:_MOST_CHANGES])}."
+
+        fallback = ""
+        for release, before, after in self._steps(symbol, releases.first):
+            changes = compare(before, after) if before and after else []
+            if named := [each for each in changes if name in re.findall(r"\w+", each)]:
+                return sentence(release, named)
+            if changes and not only_it and not fallback:
+                fallback = sentence(release, changes)
+        return fallback
+
+    def _steps(self, symbol: Symbol, first: int) -> Iterator[_Step]:
+        """Those that may start a run of affected releases, the nearest first, then later ones."""
+        states = self._states(symbol)
+        for position in [*range(first, 0, -1), *range(first + 1, len(states))]:
+            before, after = states[position - 1], states[position]
+            if before != after:
+                yield _Step(self._index.releases[position], before, after)
+
+    @once
+    def _states(self, symbol: Symbol) -> list[_State | None]:
+        """By the position of the release."""
+        api, addresses = self._api, self._history.addresses(symbol)
+
+        def state() -> _State | None:
+            found = next(filter(None, map(api.names.find, addresses)), None)
+            if found is None or found == UNKNOWN:
+                return None
+            text = api.facts.returns(found) or api.facts.annotation(found) or api.facts.value(found)
+            return _State(form_of(api, found), text)
+
+        states: list[_State | None] = [None] * len(self._index.releases)
+        for releases, found in api.reader.across(self._index.everywhere, state):
+            for position in releases:
+                states[position] = found
+        return states
+
+
+def _defining(symbol: Symbol) -> Symbol:
+    """A constructor's changes are told of its class, which may inherit or generate it."""
+    return Symbol(symbol.module, symbol.name.removesuffix(".__init__"))

@@ -1,0 +1,1 @@
+"""What the terms of a backend stand for on a release."""

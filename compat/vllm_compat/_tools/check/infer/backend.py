@@ -1,0 +1,82 @@
+"""The backend's modules together. Nothing here depends on a release."""
+
+import functools
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+
+from ...index.symbols import Symbol
+from ..terms import UNREAD, Term, choice
+from ..uses import ClassDefinition, ScannedModule, Site, Store
+
+_MOST_ASSIGNMENTS = 8
+
+
+class Backend:
+    def __init__(self, modules: Mapping[str, ScannedModule]) -> None:
+        self.modules = modules
+
+    @functools.cached_property
+    def called(self) -> set[str]:
+        """The last names of all that it calls, other than through `super()`."""
+        return set().union(*(module.called for module in self.modules.values()))
+
+    def is_mentioned(self, name: str) -> bool:
+        return name in self._mentioning
+
+    def mentions(self, name: str) -> Iterator[Site]:
+        for module in self._mentioning.get(name, ()):
+            yield from module.mentions[name]
+
+    @property
+    def stored_names(self) -> Iterable[str]:
+        """The attributes that it assigns to, on any object."""
+        return self._storing.keys()
+
+    def stores(self, name: str) -> Iterator[Store]:
+        for module in self._storing.get(name, ()):
+            yield from module.stores[name]
+
+    def definers(self, name: str) -> list[Symbol]:
+        """Its classes that have a member of this name."""
+        return self._definers.get(name, [])
+
+    def definition(self, cls: Symbol) -> ClassDefinition | None:
+        module = self.modules.get(cls.module)
+        return module.classes.get(cls.name) if module else None
+
+    def term_of(self, symbol: Symbol) -> Term:
+        """What one of its functions returns, or what one of its classes' attributes is given."""
+        module = self.modules.get(symbol.module)
+        if module is None:
+            return UNREAD
+        if symbol.name in module.results:
+            return module.results[symbol.name]
+        values = list(dict.fromkeys(module.assigned.get(symbol.name, [UNREAD])))
+        return functools.reduce(functools.partial(choice, UNREAD), values[:_MOST_ASSIGNMENTS])
+
+    @functools.cached_property
+    def _mentioning(self) -> dict[str, list[ScannedModule]]:
+        return self._by_name(lambda module: module.mentions)
+
+    @functools.cached_property
+    def _storing(self) -> dict[str, list[ScannedModule]]:
+        return self._by_name(lambda module: module.stores)
+
+    @functools.cached_property
+    def _definers(self) -> dict[str, list[Symbol]]:
+        definers = defaultdict(list)
+        for module in self.modules.values():
+            for key in module.table:
+                owner, _, name = key.rpartition(".")
+                if owner:
+                    definers[name].append(Symbol(module.name, owner))
+        return dict(definers)
+
+    def _by_name(
+        self, names_in: Callable[[ScannedModule], Iterable[str]]
+    ) -> dict[str, list[ScannedModule]]:
+        found = defaultdict(list)
+        for module in self.modules.values():
+            for name in names_in(module):
+                found[name].append(module)
+        return dict(found)

@@ -1,0 +1,38 @@
+"""Where vLLM's definitions have been, over all the releases. The backend plays no part."""
+
+import functools
+
+from ...index.index import Index
+from ...index.query.api import Api
+from ...index.query.lineage import Lineages
+from ...index.releases import Releases
+from ...index.symbols import Symbol
+from .memo import once
+
+
+class History:
+    def __init__(self, index: Index) -> None:
+        self.api = Api(index)
+        self.lineages = Lineages(self.api)
+
+    @once
+    def homes(self, symbol: Symbol) -> list[tuple[Symbol, Releases]]:
+        """Each address of a module, name or member, with the releases that have its owner there."""
+        head, dot, members = symbol.name.partition(".")
+        return [
+            (Symbol(home.module, f"{home.name}{dot}{members}"), releases)
+            for lineage in self.lineages.of(Symbol(symbol.module, head))
+            for home, releases in lineage.items()
+        ]
+
+    def addresses(self, symbol: Symbol) -> list[Symbol]:
+        return [symbol, *(home for home, _ in self.homes(symbol))]
+
+    @once
+    def releases_with(self, symbol: Symbol) -> Releases:
+        """The releases that have it, at this address or another."""
+        where, is_member = self.api.reader.where, self.api.classes.is_member
+        return Releases.union(
+            releases & where(functools.partial(is_member, home))
+            for home, releases in self.homes(symbol)
+        )

@@ -1,0 +1,121 @@
+"""The functions that the backend puts in the place of vLLM's."""
+
+import functools
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from ...index.signatures import signature
+from ...index.symbols import Symbol, is_vllm
+from ..knowledge.calls import Known, known_at
+from ..knowledge.vllm import CHANGED_MEANINGS
+from ..terms import UNREAD, Attr, Call, Defined, Global, Import, Self, Term, When, text_of
+from ..uses import Place, ScannedModule, Store
+from .project import Project
+from .stand_ins import Fit, Gap, Swap, calls_on, gaps, if_positional, reordered
+from .values import Method, Ref, dotted
+
+
+class DeclaredPatch(NamedTuple):
+    """A `PatchSet`'s patch, which follows moves."""
+
+    target: Symbol
+    function: Symbol | None
+    is_wrapper: bool
+    place: Place
+
+
+class Replacement(NamedTuple):
+    place: Place
+    fit: Callable[[], Fit | None]
+    """On the release being asked about. None if there is no telling."""
+    is_declared: bool
+
+
+def declared_patches(project: Project, module: ScannedModule) -> Iterator[DeclaredPatch]:
+    for known in (Known.WRAP_PATCH, Known.REPLACE_PATCH):
+        for call in project.calls_of(module, known):
+            if not call.positional or "reason" not in call.keywords:
+                continue
+            address, place = text_of(call.positional[0].value) or "", call.place
+            if when := call.keywords.get("when"):
+                place = place._replace(site=place.site.under(When(when.value)))
+            if address.startswith(("vllm.", "vllm:")):
+                is_wrapper = known is Known.WRAP_PATCH
+                yield DeclaredPatch(Symbol.parse(address), call.decorated, is_wrapper, place)
+
+
+def stores_on_vllm(project: Project, module: ScannedModule) -> Iterator[Store]:
+    """The assignments to attributes of what may be, or may hold, something of vLLM's."""
+    for stores in module.stores.values():
+        for store in stores:
+            if not isinstance(store.owner, Self) and any(project.types.possible(store.owner)):
+                yield store
+
+
+def replacements_in(project: Project, module: ScannedModule) -> Iterator[Replacement]:
+    for store in stores_on_vllm(project, module):
+        if isinstance(store.value, Global | Import | Defined | Attr | Call):
+            target = Attr(store.owner, store.name)
+            if any(each and is_vllm(each.symbol.module) for each in project.types.possible(target)):
+                fit = functools.partial(_assigned_fit, project, target, store.value)
+                yield Replacement(store.place, fit, False)
+    for patch in declared_patches(project, module):
+        yield Replacement(patch.place, functools.partial(_declared_fit, project, patch), True)
+
+
+def _assigned_fit(project: Project, target: Term, replacement: Term) -> Fit | None:
+    original, patch = project.types.value(target), project.types.value(_bare(project, replacement))
+    if original is None or patch is None or not is_vllm(original.symbol.module):
+        return None
+    if isinstance(original, Method) and not isinstance(original.receiver, Ref):
+        return None  # set on an instance, a function gets no `self`
+    params = project.api.facts.params(patch.symbol)
+    is_own = patch.symbol.module in project.backend.modules
+    if is_own and params is not None and project.callees.signature_of(patch.symbol, is_bound=False):
+        return _fit(project, original.symbol, patch.symbol, params, is_strict=False)
+    return Fit(patch.symbol, original.symbol, {})
+
+
+def _bare(project: Project, replacement: Term) -> Term:
+    """The function within `staticmethod(function)` and the like."""
+    if not isinstance(replacement, Call):
+        return replacement
+    wrapper = project.types.value(replacement.function)
+    if wrapper and known_at(dotted(wrapper.symbol)) is Known.DESCRIPTOR and replacement.arguments:
+        return replacement.arguments[0]
+    return UNREAD
+
+
+def _declared_fit(project: Project, patch: DeclaredPatch) -> Fit | None:
+    original = project.types.moved(patch.target)
+    params = project.api.facts.params(patch.function) if patch.function else None
+    if original is None or patch.function is None or params is None:
+        return None
+    if patch.is_wrapper:
+        params = params[1:]  # the first gets the original
+    return _fit(project, original, patch.function, params, is_strict=True)
+
+
+def _fit(
+    project: Project, original: Symbol, patch: Symbol, params: tuple[str, ...], *, is_strict: bool
+) -> Fit | None:
+    owner, _, name = original.name.rpartition(".")
+    upstream = project.callees.signature_of(original, is_bound=bool(owner))
+    if upstream is None:
+        return None
+    is_bound = bool(owner) and "staticmethod" not in project.api.facts.decorators(original)
+    own = signature(params, skip_first=is_bound)
+    if owner:
+        calls = calls_on(project, Symbol(original.module, owner), name)
+    else:
+        calls = tuple(each for each in project.api.usage.calls_to(name) if ":" not in each.receiver)
+    found = gaps(own, upstream, calls)
+    if is_strict and not own.takes_kwargs and not own.takes_args:  # a PatchSet refuses any gap
+        for parameter in upstream.names:
+            if parameter not in own.names:
+                found.setdefault(parameter, Gap.LEAVES_OUT)
+    pairs = map(Swap, own.positional, upstream.positional)
+    swap = next((pair for pair in pairs if set(pair) in CHANGED_MEANINGS), None)
+    if swap is None and not found:
+        swap = reordered(own, upstream)
+    return Fit(patch, original, found, if_positional(swap, upstream, calls))

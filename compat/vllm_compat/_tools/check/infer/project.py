@@ -1,0 +1,60 @@
+"""The objects that a rule asks, put together."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from packaging.version import Version
+
+from ...index.index import Index
+from ...index.releases import Releases
+from ..knowledge.calls import Known, known_at
+from ..terms import Term
+from ..uses import CallUse, ScannedModule
+from .backend import Backend
+from .callees import Callees
+from .conditions import Conditions
+from .hierarchy import Hierarchy
+from .history import History
+from .members import Members
+from .reach import Reach
+from .types import Types
+from .values import Ref, dotted
+
+
+class Project:
+    """A backend against the index. Each part answers for the release that `reader` asks about."""
+
+    def __init__(
+        self,
+        index: Index,
+        modules: Mapping[str, ScannedModule],
+        versions: Sequence[Version],
+        checked: Releases,
+    ) -> None:
+        self.index, self.checked = index, checked
+        self.backend, self.history = Backend(modules), History(index)
+        self.types = Types(self.backend, self.history, self._truth)
+        self.api, self.reader = self.types.api, self.types.reader
+        self.conditions = Conditions(self.backend, self.types, versions)
+        self.hierarchy = Hierarchy(self.backend, self.types, self.history)
+        self.reach = Reach(self.backend, self.types, self.conditions, self.hierarchy)
+        self.callees = Callees(self.backend, self.types, self.hierarchy)
+        self.members = Members(self.backend, self.types, self.hierarchy)
+
+    def _truth(self, condition: Term) -> bool | None:
+        """A value may depend on a condition, and a condition on a value."""
+        return self.conditions.truth(condition)
+
+    def has_gone(self, releases: Releases) -> bool:
+        """Whether what this release lacks was in an earlier one, and isn't yet to come."""
+        return bool(releases) and self.reader.is_among(self.index.everywhere.since(releases.first))
+
+    def calls_of(self, module: ScannedModule, known: Known) -> Iterator[CallUse]:
+        """The module's calls of a known function, less those that prove to be of a namesake."""
+        for call in module.known_calls.get(known.name, ()):
+            if not any(
+                isinstance(each, Ref)
+                and each.symbol.module in self.backend.modules
+                and known_at(dotted(each.symbol)) is not known
+                for each in self.types.possible(call.function)
+            ):
+                yield call

@@ -1,0 +1,42 @@
+"""Records of which equal ones are one object, so that comparing or hashing a tree is one step."""
+
+import functools
+import inspect
+from typing import TYPE_CHECKING, ClassVar
+
+if TYPE_CHECKING:
+    from typing_extensions import dataclass_transform
+else:  # typing has it only from Python 3.11, and only type checkers read it
+
+    def dataclass_transform(**_):
+        return lambda cls: cls
+
+
+@dataclass_transform(eq_default=False, frozen_default=True)
+class Interned:
+    """A subclass declares its fields as a dataclass does, and is built from them by position."""
+
+    field_names: ClassVar[tuple[str, ...]]
+
+    def __init_subclass__(cls) -> None:
+        cls.field_names = tuple(inspect.get_annotations(cls))
+        cls.__match_args__ = cls.field_names  # type: ignore[attr-defined, misc]
+
+    if not TYPE_CHECKING:  # which take the constructor from the fields
+
+        @staticmethod
+        @functools.lru_cache(maxsize=None, typed=True)
+        def __new__(cls, *fields):
+            record = object.__new__(cls)
+            record._fill(fields)
+            return record
+
+    def _fill(self, fields: tuple[object, ...]) -> None:
+        for name, field in zip(self.field_names, fields, strict=True):
+            setattr(self, name, field)
+
+    def fields(self) -> list[object]:
+        return [getattr(self, name) for name in self.field_names]
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(map(repr, self.fields()))})"

@@ -1,0 +1,1 @@
+"""What the checker knows of Python, of other libraries, and of the habits of vLLM."""

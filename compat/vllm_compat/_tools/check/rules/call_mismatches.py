@@ -1,0 +1,152 @@
+"""Calls that don't bind."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from ...index.symbols import Symbol
+from ..infer.callees import Callee
+from ..infer.project import Project
+from ..infer.values import Instance, Method, SelfInstance, label
+from ..knowledge.calls import Known
+from ..problems import (
+    ERROR,
+    WARNING,
+    Code,
+    ParameterProblem,
+    Problem,
+    Question,
+    Rule,
+    SignatureProblem,
+)
+from ..uses import CallUse, ScannedModule
+
+CALL_MISMATCH = Code(
+    "call-mismatch",
+    meaning="A call, constructor or `dataclasses.replace` doesn't bind. A warning where pydantic "
+    "drops the keyword",
+    remedy="Call it through vllm_compat.adapt_call().",
+    raises=("TypeError",),
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Unbound(ParameterProblem):
+    code = CALL_MISMATCH
+    callee: Symbol
+
+
+class MissingArgument(_Unbound):
+    def message(self) -> str:
+        return f"{label(self.callee)}() requires {self.names}."
+
+
+class UnknownKeyword(_Unbound):
+    def message(self) -> str:
+        return f"{label(self.callee)}() has no parameter {self.names}."
+
+
+class DroppedKeyword(_Unbound):
+    def message(self) -> str:
+        return f"{label(self.callee)}() has no field {self.names}, and silently drops it."
+
+
+class RepeatedArgument(_Unbound):
+    def message(self) -> str:
+        return f"{label(self.callee)}() gets {self.names} twice."
+
+
+class UnknownField(_Unbound):
+    def message(self) -> str:
+        return f"{label(self.callee)} has no field {self.names} to replace."
+
+
+@dataclass(frozen=True, kw_only=True)
+class SurplusArguments(SignatureProblem):
+    code = CALL_MISMATCH
+    name: str = "surplus"
+    callee: Symbol
+    taken: int
+    given: int
+
+    def message(self) -> str:
+        return f"{label(self.callee)}() takes {self.taken} positional arguments, not {self.given}."
+
+
+def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
+    for function, calls in project.callees.in_module(module):
+        callees = project.callees.possible(function)
+        for call in calls:
+            fits = [not callee.misfits(call) for callee in callees]
+            if not all(fits):
+                yield Question([call.place], partial(_called, project, call, any(fits)))
+    for call in project.calls_of(module, Known.REPLACE_FIELDS):
+        if call.positional:
+            yield Question([call.place], partial(_replaced, project, call))
+
+
+def _called(project: Project, call: CallUse, fits_some_release: bool) -> Iterator[Problem]:
+    callee = project.callees.of(call.function)
+    misfits = callee.misfits(call) if callee else []
+    if callee is None or not misfits:
+        return
+    found = project.types.value(call.function)
+    may_be_overridden = isinstance(found, Method) and isinstance(
+        found.receiver, Instance | SelfInstance
+    )
+    if may_be_overridden and not fits_some_release:
+        return  # a subclass's method may take other arguments
+    function, upstream = callee.symbol, project.callees.upstream_of(callee)
+    for name in _left_out(callee, call, [name for kind, name in misfits if kind == "missing"]):
+        yield MissingArgument(name=name, symbol=upstream, callee=function)
+    for kind, name in misfits:
+        if kind == "surplus":
+            taken, given = len(callee.signature.positional), len(call.positional)
+            yield SurplusArguments(symbol=upstream, callee=function, taken=taken, given=given)
+        elif kind != "missing":
+            span = call.keywords[name].span
+            if kind == "twice":
+                yield RepeatedArgument(name=name, symbol=upstream, span=span, callee=function)
+            elif _ignores_keywords(project, function):
+                yield DroppedKeyword(
+                    name=name, symbol=upstream, severity=WARNING, span=span, callee=function
+                )
+            else:
+                yield UnknownKeyword(name=name, symbol=upstream, span=span, callee=function)
+
+
+def _left_out(callee: Callee, call: CallUse, unfilled: list[str]) -> list[str]:
+    """If the arguments are named like parameters, the names tell which ones were left out."""
+    taken, spelt = callee.signature, {argument.spelling for argument in call.positional}
+    if not unfilled or not spelt <= set(taken.names):
+        return unfilled
+    left_out = taken.required - spelt - call.keywords.keys()
+    return [name for name in taken.names if name in left_out]
+
+
+def _ignores_keywords(project: Project, cls: Symbol) -> bool:
+    """As pydantic's dataclasses do, unless vLLM's own `@config` has made them."""
+    if "dataclass" not in project.api.facts.decorators(cls):
+        return False
+    decorator = project.api.names.lookup(cls.module, "dataclass")
+    return decorator is not None and decorator.module.startswith("pydantic")
+
+
+def _replaced(project: Project, call: CallUse) -> Iterator[Problem]:
+    record = project.types.value(call.positional[0].value)
+    if not isinstance(record, Instance):
+        return
+    cls, hierarchy = record.symbol, project.hierarchy
+    callee = project.callees.constructor(project.types.classes_of(record), True)
+    if callee is None:
+        return
+    severity = WARNING if _ignores_keywords(project, callee.symbol) else ERROR
+    for name, argument in call.keywords.items():
+        is_taken = name in callee.signature.names or hierarchy.subclass_defines(cls, name)
+        if not is_taken and hierarchy.releases_with(cls, name):
+            yield UnknownField(
+                name=name, symbol=cls.child(name), severity=severity, span=argument.span, callee=cls
+            )
+
+
+RULE = Rule([CALL_MISMATCH], questions)

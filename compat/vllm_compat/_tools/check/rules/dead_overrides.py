@@ -1,0 +1,59 @@
+"""Overrides that vLLM no longer calls."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from ...index.symbols import UNKNOWN, Symbol
+from ..infer.overrides import is_ordinary, methods_of_subclasses
+from ..infer.project import Project
+from ..infer.values import label
+from ..knowledge.vllm import GPU_WORKER
+from ..problems import WARNING, Code, Problem, Question, Rule
+from ..uses import ScannedModule
+
+DEAD_OVERRIDE = Code(
+    "dead-override",
+    meaning="vLLM no longer has the method, so the override never runs",
+    remedy="Move the logic to where vLLM now has it.",
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class DeadOverride(Problem):
+    code = DEAD_OVERRIDE
+    cls: Symbol
+
+    def message(self) -> str:
+        return f"{label(self.cls)}.{self.name}() overrides nothing, so vLLM never calls it."
+
+
+def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
+    for cls, method, _, place in methods_of_subclasses(project, module):
+        name = method.last_name
+        if is_ordinary(name) and name != "forward" and not project.backend.is_mentioned(name):
+            yield Question([place], partial(_dead, project, cls, name))
+
+
+def _dead(project: Project, cls: Symbol, name: str) -> Iterator[Problem]:
+    mro = project.api.names.mro(cls)
+    if UNKNOWN in mro or any(project.api.facts.has(base.child(name)) for base in mro[1:]):
+        return
+    # Before the method arrives, an override is only waiting for it.
+    if not project.has_gone(project.hierarchy.releases_with(cls, name)):
+        return
+    if project.hierarchy.vllm_bases(cls) and not _is_called_by_name(project, cls, name):
+        home = project.hierarchy.home_of(cls, name)
+        yield DeadOverride(name=name, symbol=home.child(name), severity=WARNING, cls=cls)
+
+
+def _is_called_by_name(project: Project, cls: Symbol, name: str) -> bool:
+    """vLLM calls workers and models by a method's name, whatever their bases declare."""
+    classes = project.api.classes
+    if any(base.name == "WorkerBase" for base in project.hierarchy.vllm_bases(cls)):
+        return classes.is_member(GPU_WORKER.child(name))
+    is_model = "Module" in classes.foreign_bases(cls) and not classes.is_overridable(cls)
+    return is_model and project.api.usage.is_used(name)
+
+
+RULE = Rule([DEAD_OVERRIDE], questions)

@@ -1,0 +1,119 @@
+"""Attributes that a class, an instance or an enum lacks."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from ...index.symbols import Symbol, is_vllm
+from ..infer.memo import once
+from ..infer.project import Project
+from ..infer.reads import Read, reads_in
+from ..infer.values import Owner, Ref, Value, label
+from ..problems import Code, Problem, Question, Rule
+from ..terms import Term, text_of
+from ..uses import ScannedModule
+
+MISSING_ATTRIBUTE = Code(
+    "missing-attribute",
+    meaning="A class or instance lacks an attribute. Types follow from annotations, `self`, "
+    "results and chains of attributes",
+    remedy="Use vllm_compat.getattr_first(), or guard it with has_attribute().",
+    raises=("AttributeError", "ImportError"),
+)
+MISSING_ENUM_MEMBER = Code(
+    "missing-enum-member",
+    meaning="An enum lacks a member",
+    remedy="Do without it, or guard it with has_field().",
+    raises=("AttributeError", "ImportError"),
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class MissingAttribute(Problem):
+    code = MISSING_ATTRIBUTE
+    cls: Symbol
+
+    def message(self) -> str:
+        return f"{label(self.cls)}.{self.name} doesn't exist."
+
+
+@dataclass(frozen=True, kw_only=True)
+class MissingEnumMember(Problem):
+    code = MISSING_ENUM_MEMBER
+    cls: Symbol
+
+    def message(self) -> str:
+        return f"{label(self.cls)} has no member {self.name}."
+
+
+def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
+    for owner, uses in module.indexings:
+        if any(isinstance(each, Ref) for each in project.types.possible(owner)):
+            for use in uses:
+                if name := text_of(use.key):
+                    yield Question([use.place], partial(_read_by_key, project, owner, name))
+    for read in reads_in(project, module.name):
+        for each in read.possible:
+            if isinstance(each, Owner) and _may_lack(project, each, read.name):
+                yield Question(read.places, partial(_read, project, read))
+                break
+
+
+@once
+def _may_lack(project: Project, owner: Value, name: str) -> bool:
+    if not owner.symbol.name or not project.api.facts.covers(owner.symbol.module):
+        return False
+    if not project.hierarchy.possible_vllm_bases(owner.symbol):
+        return False
+    return bool(project.reader.where(partial(project.members.lacks, owner, name)))
+
+
+def _read_by_key(project: Project, owner: Term, name: str) -> Iterator[Problem]:
+    found = project.types.value(owner)
+    if not isinstance(found, Ref) or project.api.facts.kind(found.symbol) != "class":
+        return
+    if project.api.classes.is_enum(found.symbol) and (problem := _lack(project, owner, name)):
+        yield problem
+
+
+def _read(project: Project, read: Read) -> Iterator[Problem]:
+    problem = _lack(project, read.owner, read.name)
+    if problem and all(_lack(project, read.owner, name) for name in read.fallbacks):
+        yield problem
+
+
+def _lack(project: Project, owner_term: Term, name: str) -> Problem | None:
+    owner = project.types.value(owner_term)
+    if not isinstance(owner, Owner) or not project.members.lacks(owner, name):
+        return None
+    problem = _of_class(project, owner, name)
+    if problem is None or project.members.is_set(owner, owner_term, name):
+        return None
+    return problem
+
+
+def _of_class(project: Project, owner: Value, name: str) -> Problem | None:
+    cls, hierarchy = owner.symbol, project.hierarchy
+    bases = hierarchy.vllm_bases(cls)
+    if not bases:
+        return None
+    if isinstance(owner, Ref) and project.api.classes.is_enum(cls):
+        if name.isupper() or hierarchy.releases_with(cls, name):
+            return MissingEnumMember(name=name, symbol=bases[0].child(name), cls=cls)
+        return None
+    # An instance may be of a subclass, so its attribute counts only if the class once had it.
+    if hierarchy.releases_with(cls, name) or _is_no_setting(project, cls, name):
+        home = hierarchy.home_of(cls, name)
+        return MissingAttribute(name=name, symbol=home.child(name), cls=home)
+    return None
+
+
+def _is_no_setting(project: Project, cls: Symbol, name: str) -> bool:
+    """Whether the class is a plain config of vLLM's, and nobody sets such an attribute."""
+    if not (is_vllm(cls.module) and cls.name.endswith("Config")):
+        return False
+    is_set = name in project.backend.stored_names or project.api.usage.receivers(name)
+    return not is_set and project.api.classes.record_kind(cls) is not None
+
+
+RULE = Rule([MISSING_ATTRIBUTE, MISSING_ENUM_MEMBER], questions)

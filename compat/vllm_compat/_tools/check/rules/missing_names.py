@@ -1,0 +1,206 @@
+"""Modules, and names in modules, that a release lacks."""
+
+import builtins
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from .... import __all__ as _exported
+from ...._moved.rows import ROWS
+from ...index.releases import Releases
+from ...index.symbols import Symbol, is_vllm
+from ..changes import Changes
+from ..infer.overlay import MOVES
+from ..infer.project import Project
+from ..infer.reads import Read, reads_in
+from ..infer.values import Ref, Value, dotted
+from ..knowledge.calls import LIBRARY, Known
+from ..knowledge.vllm import ENVS
+from ..problems import WARNING, Advice, Code, Problem, Question, Remedy, Rule
+from ..spans import Edit, Span
+from ..terms import text_of
+from ..uses import ScannedModule
+
+MISSING_MODULE = Code(
+    "missing-module",
+    meaning="An imported module doesn't exist",
+    remedy="No successor is known. Do without it, or guard it with has_module().",
+    raises=("ImportError", "ModuleNotFoundError"),
+)
+MISSING_NAME = Code(
+    "missing-name",
+    meaning="A module lacks a name that you import or read, or a class that you return or set by "
+    "its address",
+    remedy="No successor is known. Do without it, or guard it with has_attribute().",
+    raises=("ImportError", "AttributeError"),
+)
+MISSING_ENV_VAR = Code(
+    "missing-env-var",
+    meaning="`vllm.envs` lacks a variable that you read. A warning if you set it in `os.environ`",
+    remedy="Do without it, or guard it with has_attribute(envs, name).",
+    raises=("ImportError", "AttributeError"),
+)
+
+_PUBLIC = {*_exported, "moves", "pytest_plugin"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Missing(Problem):
+    source: Span | None = None
+    """The module's name in a statement that imports only this from it."""
+
+    def remedy(self, changes: Changes, symbol: Symbol, releases: Releases) -> Remedy:
+        newest = releases.last
+        if changes.exists(symbol, newest) or changes.shim_remedy(symbol, newest):
+            return super().remedy(changes, symbol, releases)
+        home = changes.new_home(symbol, newest)
+        if not symbol.name and (home or changes.destinations(symbol, newest)):
+            return Remedy("Import its names with vllm_compat.resolve(), or from vllm_compat.moves.")
+        if home is None:
+            return Remedy(self.code.remedy)
+        if not changes.is_in_moves(symbol.name, home):
+            return Remedy(f'{symbol.name} = vllm_compat.resolve("{symbol}")')
+        text = f"from {MOVES} import {symbol.name}"
+        if self.source and releases.is_within(changes.releases_in_moves(symbol.name)):
+            return Remedy(text, (Edit(self.source, MOVES),))
+        return Remedy(text)
+
+
+class MissingModule(_Missing):
+    code = MISSING_MODULE
+
+    def message(self) -> str:
+        return f"The module {self.symbol} doesn't exist."
+
+
+@dataclass(frozen=True, kw_only=True)
+class MissingName(_Missing):
+    code = MISSING_NAME
+    module: str
+
+    def message(self) -> str:
+        return f"{self.module} has no {self.name}."
+
+
+class NotInThisLibrary(MissingName):
+    def advice(self, changes: Changes, releases: Releases) -> Advice:
+        text = "Correct the name. vllm_compat.resolve() reaches any moved name of vLLM's."
+        return Advice("", Remedy(text))
+
+
+class AtNoAddress(_Missing):
+    code = MISSING_NAME
+
+    def message(self) -> str:
+        return f"{self.name} exists at no address."
+
+
+class MissingVariable(_Missing):
+    code = MISSING_ENV_VAR
+
+    def message(self) -> str:
+        return f"{ENVS} has no {self.name}."
+
+
+class IdleVariable(_Missing):
+    code = MISSING_ENV_VAR
+
+    def message(self) -> str:
+        return f"{ENVS} has no {self.name}, so setting it has no effect."
+
+
+def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
+    for address, place, source in module.imports:
+        yield Question([place], partial(_imported, project, address, source))
+    for name, place in module.starred:
+        if name not in module.names and not hasattr(builtins, name):
+            yield Question([place], partial(_starred, project, module.stars, name))
+    for name, place in module.variables:
+        if name.startswith("VLLM_"):
+            yield Question([place], partial(_set_variable, project, name))
+    for text, place in module.addresses:
+        yield Question([place], partial(_handed_over, project, text))
+    for known, ask in ((Known.IMPORT_MODULE, _imported), (Known.RESOLVE, _resolved)):
+        for call in project.calls_of(module, known):
+            given = text_of(call.positional[0].value) if call.positional else None
+            if given and given.startswith(("vllm.", "vllm:")):
+                yield Question([call.place], partial(ask, project, Symbol.parse(given)))
+    for read in reads_in(project, module.name):
+        if any(map(_is_checked_module, read.possible)):
+            yield Question(read.places, partial(_read, project, read))
+
+
+def _imported(project: Project, address: Symbol, source: Span | None = None) -> Iterator[Problem]:
+    names = project.api.names
+    if address.module == LIBRARY:
+        if address.name and not address.name.startswith("_") and address.name not in _PUBLIC:
+            yield NotInThisLibrary(name=address.name, module=LIBRARY)
+    elif names.module(address.module) is None:
+        if not address.name:  # its names are missing for the same cause
+            yield MissingModule(name=address.module, symbol=address)
+    elif names.find(address) is None:
+        owners = (project.types.value(each.owner) for each in project.backend.stores(address.name))
+        if Ref(Symbol(address.module)) not in owners:  # the backend may put it there
+            yield _missing(project, address, source)
+
+
+def _starred(project: Project, stars: tuple[str, ...], name: str) -> Iterator[Problem]:
+    names = project.api.names
+    if not any(names.exported(source, name) for source in stars):
+        for source in filter(is_vllm, stars):
+            if names.module(source) and project.reader.where(partial(names.exported, source, name)):
+                yield _missing(project, Symbol(source, name))
+
+
+def _set_variable(project: Project, name: str) -> Iterator[Problem]:
+    variable = Symbol(ENVS, name)
+    is_absent = project.api.names.find(variable) is None
+    if is_absent and project.has_gone(project.history.releases_with(variable)):
+        yield IdleVariable(name=name, symbol=variable, severity=WARNING)
+
+
+def _handed_over(project: Project, text: str) -> Iterator[Problem]:
+    """vLLM imports a class by such a string, as a worker or an attention backend."""
+    module, _, name = text.rpartition(".")
+    address, names = Symbol(module, name), project.api.names
+    if name[:1].isupper() and not names.find(address) and project.history.releases_with(address):
+        yield from _imported(project, address if names.module(module) else Symbol(module))
+
+
+def _resolved(project: Project, address: Symbol) -> Iterator[Problem]:
+    if project.types.moved(address) is None:
+        yield AtNoAddress(name=str(address), symbol=address)
+
+
+def _is_checked_module(value: Value | None) -> bool:
+    if not isinstance(value, Ref) or value.symbol.name:
+        return False
+    return is_vllm(value.symbol.module) or value.symbol.module == MOVES
+
+
+def _read(project: Project, read: Read) -> Iterator[Problem]:
+    owner = project.types.value(read.owner)
+    if owner is None or not _is_checked_module(owner):
+        return
+    for name in read.names:
+        is_there = project.api.names.find(owner.symbol.child(name)) is not None
+        if is_there or project.members.is_set(owner, read.owner, name):
+            return
+    yield _missing(project, owner.symbol.child(read.name))
+
+
+def _missing(project: Project, address: Symbol, source: Span | None = None) -> Problem:
+    module, name = address
+    if module == MOVES and name in ROWS:
+        return AtNoAddress(name=name, symbol=Symbol.parse(ROWS[name]))
+    if module == MOVES:
+        return NotInThisLibrary(name=name, module=module)
+    if module == ENVS:
+        return MissingVariable(name=name, symbol=address)
+    submodule = Symbol(dotted(address))
+    if project.history.releases_with(submodule):
+        return MissingModule(name=name, symbol=submodule)
+    return MissingName(name=name, symbol=address, module=module, source=source)
+
+
+RULE = Rule([MISSING_MODULE, MISSING_NAME, MISSING_ENV_VAR], questions)

@@ -1,0 +1,48 @@
+"""Patches whose replacement can't take what vLLM passes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from ...index.symbols import Symbol
+from ..infer.patches import Replacement, replacements_in
+from ..infer.project import Project
+from ..infer.stand_ins import Gap
+from ..infer.values import label
+from ..problems import Code, ParameterProblem, PatchProblem, Problem, Question, Rule
+from ..uses import ScannedModule
+
+PATCH_MISMATCH = Code(
+    "patch-mismatch",
+    meaning="A patch's replacement can't take what vLLM passes",
+    remedy="Take what vLLM passes, or use PatchSet.wrap with *args and **kwargs.",
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PatchMismatch(ParameterProblem, PatchProblem):
+    code = PATCH_MISMATCH
+    symbol: Symbol
+    patch: Symbol
+    gap: Gap
+
+    def message(self) -> str:
+        subject = f"{label(self.patch)}(), which replaces {self.symbol.name},"
+        return f"{subject} {self.gap.value.format(self.names)}."
+
+
+def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
+    for each in replacements_in(project, module):
+        yield Question([each.place], partial(_replacing, each), only_drift=not each.is_declared)
+
+
+def _replacing(replacement: Replacement) -> Iterator[Problem | None]:
+    fit = replacement.fit()
+    if fit is None:
+        yield None
+        return
+    for name, gap in fit.gaps.items():
+        yield PatchMismatch(name=name, symbol=fit.original, patch=fit.own, gap=gap)
+
+
+RULE = Rule([PATCH_MISMATCH], questions)

@@ -1,0 +1,126 @@
+"""Read a call, and do what a known function does to the code around it."""
+
+from __future__ import annotations
+
+import ast
+from typing import TYPE_CHECKING
+
+from ...index.extract.expressions import last_name
+from ...index.symbols import Symbol
+from ..knowledge.calls import Known
+from ..terms import UNREAD, Attr, Call, Const, Display, Super, Table, Term, When, text_of
+from ..uses import Argument, CallUse
+
+if TYPE_CHECKING:
+    from .expressions import Expressions
+
+_KEPT_ARGUMENTS = 3
+_KEPT_ROWS = 32
+_READING_METHODS = ("items", "keys", "values", "get")
+_TYPE_TESTS = (Known.ISINSTANCE, Known.ISSUBCLASS)
+
+
+class Calls:
+    def __init__(self, expressions: Expressions) -> None:
+        self._expressions = expressions
+        self._flow, self._draft = expressions.flow, expressions.draft
+        self._span, self._addresses = expressions.source.span, expressions.addresses
+
+    def read(self, node: ast.Call) -> Term:
+        known = self._addresses.known(node.func)
+        if known is Known.SUPER:
+            return self._super(node)
+        call = self.record(node, known)
+        positional = call.positional[:_KEPT_ARGUMENTS]
+        values = tuple([each.value for each in positional])
+        if known is not None:
+            name = text_of(values[1]) if len(values) > 1 else None
+            span = call.place.span
+            if known is Known.GETATTR and name and len(node.args) == 2:
+                return self._expressions.use_attribute(values[0], name, span)
+            if known is Known.SETATTR and name and len(values) == 3:
+                self._expressions.store(values[0], positional[0].spelling, name, values[2], span)
+            if known is Known.DICT and call.arguments and not node.args and not call.is_partial:
+                return table([(Const(each.keyword), each.value) for each in call.arguments])
+        return Call(call.function, values)
+
+    def record(
+        self, node: ast.Call, known: Known | None, decorated: Symbol | None = None
+    ) -> CallUse:
+        if known is not Known.REGISTER_OPS:
+            return self._record(node, known, decorated)
+        with self._flow.apart():
+            for keyword in node.keywords:
+                if keyword.arg == "when":
+                    self._flow.assume(When(self._expressions.read(keyword.value)))
+            return self._record(node, known, decorated)
+
+    def _super(self, node: ast.Call) -> Term:
+        owner = self._flow.owner
+        if owner is None or (node.args and last_name(node.args[0]) != owner.name):
+            return UNREAD
+        return Super(owner)
+
+    def _record(self, node: ast.Call, known: Known | None, decorated: Symbol | None) -> CallUse:
+        self._expressions.is_type_test = False
+        function = self._expressions.read(node.func)
+        arguments, is_partial = self._arguments(node, known)
+        place = self._flow.place(self._span(node))
+        if arguments and known is Known.PARTIAL and not arguments[0].keyword:
+            inner = CallUse(arguments[0].value, arguments[1:], True, place)
+            self._draft.add_call(inner, self._addresses.known(node.args[0]))
+        elif arguments and known is Known.SET_VARIABLE:
+            self._expressions.set_variable(arguments[0].value, node)
+
+        if isinstance(node.func, ast.Attribute) and node.func.attr not in _READING_METHODS:
+            self._expressions.forget_table(node.func.value)
+        for each in node.args:
+            self._expressions.forget_table(each)
+        if not (isinstance(function, Attr) and isinstance(function.owner, Super)):
+            self._draft.called.add(last_name(node.func))
+        call = CallUse(function, arguments, is_partial, place, decorated)
+        self._draft.add_call(call, known)
+        return call
+
+    def _arguments(self, node: ast.Call, known: Known | None) -> tuple[tuple[Argument, ...], bool]:
+        """Those that can be told, and whether there may be others."""
+        expressions = self._expressions
+        arguments: list[Argument] = []
+        is_partial = False
+        for each in node.args:
+            is_partial |= isinstance(each, ast.Starred)
+            expressions.is_type_test = known in _TYPE_TESTS and bool(arguments)
+            value = expressions.read(each)
+            expressions.is_type_test = False
+            if not is_partial:
+                arguments.append(Argument(None, value, _spelling(each), self._span(each)))
+        for keyword in node.keywords:
+            value, span = self._keyword_value(keyword, known), self._span(keyword)
+            if keyword.arg:
+                arguments.append(Argument(keyword.arg, value, keyword.arg, span))
+            elif isinstance(value, Table):
+                for key, item in value.pairs():
+                    name = text_of(key) or ""
+                    arguments.append(Argument(name, item, name, span))
+            else:
+                is_partial = True
+        return tuple(arguments), is_partial
+
+    def _keyword_value(self, keyword: ast.keyword, known: Known | None) -> Term:
+        is_overlays = known is Known.REGISTER_OPS and keyword.arg == "overlays"
+        if is_overlays and isinstance(keyword.value, ast.Dict):
+            return self._expressions.read_dict(keyword.value, are_keys_gates=True)
+        return self._expressions.read(keyword.value)
+
+
+def table(pairs: list[tuple[Term, Term]]) -> Term:
+    """The term of a dictionary with these keys and values."""
+    if 0 < len(pairs) <= _KEPT_ROWS and all(text_of(key) for key, _ in pairs):
+        return Table(tuple(key for key, _ in pairs), tuple(value for _, value in pairs))
+    return Display("dict", ())
+
+
+def _spelling(node: ast.expr) -> str:
+    if isinstance(node, ast.Name):
+        return node.id
+    return node.attr if isinstance(node, ast.Attribute) else ""

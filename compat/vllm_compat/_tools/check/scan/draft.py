@@ -1,0 +1,83 @@
+"""A `ScannedModule` while it is being written."""
+
+from collections import defaultdict
+
+from ...index.entries import Entry
+from ..knowledge.calls import Known
+from ..terms import UNREAD, Attr, Term
+from ..uses import (
+    AttributeUses,
+    CallUse,
+    CallUses,
+    ClassDefinition,
+    ImportUse,
+    Indexing,
+    Indexings,
+    MethodDefinition,
+    Place,
+    ScannedModule,
+    Silencer,
+    Site,
+    Store,
+    TableRow,
+    TextUse,
+    Unpacking,
+)
+
+
+class Draft:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.table: dict[str, Entry] = {}
+        self.stars: list[str] = []
+        self.results: dict[str, Term] = {}
+        self.assigned: dict[str, list[Term]] = defaultdict(list)
+        self.units: dict[str, Site] = {}
+        self.mentions: dict[str, dict[Site, None]] = defaultdict(dict)
+        self.called: set[str] = set()
+        self.classes: dict[str, ClassDefinition] = {}
+        self.methods: dict[str, list[MethodDefinition]] = defaultdict(list)
+        self.imports: list[ImportUse] = []
+        self.variables: list[TextUse] = []
+        self.addresses: list[TextUse] = []
+        self.starred: list[TextUse] = []
+        self.attributes: dict[Attr, list[Place]] = defaultdict(list)
+        self.calls: dict[Term, list[CallUse]] = defaultdict(list)
+        self.known_calls: dict[str, list[CallUse]] = defaultdict(list)
+        self.stores: dict[str, list[Store]] = defaultdict(list)
+        self.unpackings: list[Unpacking] = []
+        self.indexings: dict[Term, list[Indexing]] = defaultdict(list)
+        self.rows: list[TableRow] = []
+
+    def add_call(self, call: CallUse, known: Known | None) -> None:
+        if call.function is not UNREAD:
+            self.calls[call.function].append(call)
+        if known is not None:
+            self.known_calls[known.name].append(call)
+
+    def finish(self, names: dict[str, Term], silencers: list[Silencer]) -> ScannedModule:
+        return ScannedModule(
+            name=self.name,
+            table=self.table,
+            names=names,
+            stars=tuple(self.stars),
+            results=self.results,
+            assigned=dict(self.assigned),
+            units=self.units,
+            mentions={name: list(sites) for name, sites in self.mentions.items()},
+            called=frozenset(self.called),
+            classes=self.classes,
+            methods=dict(self.methods),
+            imports=self.imports,
+            variables=self.variables,
+            addresses=self.addresses,
+            starred=self.starred,
+            attributes=[AttributeUses(*pair) for pair in self.attributes.items()],
+            calls=[CallUses(*pair) for pair in self.calls.items()],
+            known_calls=dict(self.known_calls),
+            stores=dict(self.stores),
+            unpackings=self.unpackings,
+            indexings=[Indexings(*pair) for pair in self.indexings.items()],
+            rows=self.rows,
+            silencers=silencers,
+        )

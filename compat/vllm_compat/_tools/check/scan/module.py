@@ -1,0 +1,34 @@
+"""From a file's bytes to a `ScannedModule`."""
+
+import tokenize
+
+from ..files import UnreadableError
+from ..terms import UNREAD
+from ..uses import ScannedModule
+from .addresses import Addresses
+from .draft import Draft
+from .expressions import Expressions
+from .flow import Flow
+from .source import DEEPEST_NESTING, Source
+from .statements import Statements
+
+
+def scan(data: bytes, name: str, *, is_package: bool) -> ScannedModule:
+    try:
+        return _scan(Source(data), name, name if is_package else name.rpartition(".")[0])
+    except SyntaxError as error:
+        raise UnreadableError(error.msg, max(error.lineno or 1, 1)) from None
+    except (ValueError, tokenize.TokenError) as error:
+        raise UnreadableError(str(error)) from None
+    except (RecursionError, MemoryError):
+        raise UnreadableError(f"it is nested deeper than the limit of {DEEPEST_NESTING}") from None
+
+
+def _scan(source: Source, name: str, package: str) -> ScannedModule:
+    flow, draft = Flow(name), Draft(name)
+    addresses = Addresses(source.tree, package, flow, draft)
+    statements = Statements(Expressions(source, flow, draft, addresses), package)
+    statements.block(source.tree.body)
+    names = {key: value for key, value in flow.scope.items() if isinstance(key, str)}
+    names.update(dict.fromkeys(statements.rebound, UNREAD))
+    return draft.finish(names, source.silencers())

@@ -1,0 +1,90 @@
+"""A file's text and syntax tree, and the span of each node in it."""
+
+import ast
+import io
+import itertools
+import re
+import tokenize
+import warnings
+
+from ..spans import Span
+from ..uses import Silencer
+
+DEEPEST_NESTING = 400
+_SILENCER = re.compile(r"#\s*vllm-compat:\s*ignore(?:\s*\[([^\]]*)\])?")
+_NAME_AFTER_KEYWORD = re.compile(r"(?:async\s+def|def|class|from)\s+([\w.]+)")
+
+Located = ast.expr | ast.stmt | ast.keyword | ast.alias
+
+
+class Source:
+    def __init__(self, data: bytes) -> None:
+        """Raises what the parser raises, and `RecursionError` past the limit of nesting."""
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            self.tree = ast.parse(data)
+        self._text = _decoded(data)
+        self._lines = self._text.split("\n")
+        self._is_ascii = self._text.isascii()
+        self._refuse_deep_nesting()
+
+    def span(self, node: Located) -> Span:
+        line, end_line = node.lineno, node.end_lineno or node.lineno
+        start, end = node.col_offset, node.end_col_offset or 0
+        if not self._is_ascii:
+            start, end = self._characters(line, start), self._characters(end_line, end)
+        return Span(line, start + 1, end_line, end + 1)
+
+    def last_name_span(self, node: ast.Attribute) -> Span:
+        _, _, line, end = self.span(node)
+        return Span(line, max(end - len(node.attr), 1), line, end)
+
+    def name_span(self, node: ast.stmt) -> Span | None:
+        """The name after `def`, `class` or `from`, if it is on the same line."""
+        line, column, _, _ = self.span(node)
+        match = _NAME_AFTER_KEYWORD.match(self._lines[line - 1], column - 1)
+        if match is None:
+            return None
+        return Span(line, match.start(1) + 1, line, match.end(1) + 1)
+
+    def text(self, span: Span) -> str:
+        """Of a span within one line."""
+        return self._lines[span.line - 1][span.column - 1 : span.end_column - 1]
+
+    def silencers(self) -> list[Silencer]:
+        if "vllm-compat:" not in self._text:
+            return []
+        found = []
+        for token in tokenize.generate_tokens(io.StringIO(f"{self._text}\n").readline):
+            if token.type == tokenize.COMMENT and (match := _SILENCER.search(token.string)):
+                codes = (match[1] or "").replace(",", " ").split()
+                found.append(Silencer(token.start[0], frozenset(codes)))
+        return found
+
+    def _characters(self, line: int, num_bytes: int) -> int:
+        """The parser's columns count bytes of UTF-8."""
+        return len(self._lines[line - 1].encode()[:num_bytes].decode(errors="ignore"))
+
+    def _refuse_deep_nesting(self) -> None:
+        # Each level takes a character or more, so what has few characters needs no walk.
+        sizes = [0, *itertools.accumulate(len(line.strip()) for line in self._lines)]
+        level: list[ast.AST] = [self.tree]
+        for room in range(DEEPEST_NESTING, 0, -1):
+            deeper: list[ast.AST] = []
+            for node in level:
+                if isinstance(node, ast.expr | ast.stmt) and not hasattr(node, "decorator_list"):
+                    size = sizes[node.end_lineno or node.lineno] - sizes[node.lineno - 1]
+                    if size + 3 < room:
+                        continue
+                deeper += ast.iter_child_nodes(node)
+            if not deeper:
+                return
+            level = deeper
+        raise RecursionError
+
+
+def _decoded(data: bytes) -> str:
+    """The parser has taken it, and is more lenient than `tokenize` about the bytes in a comment."""
+    lines = (line.decode(errors="replace").encode() for line in data.splitlines(keepends=True))
+    encoding, _ = tokenize.detect_encoding(lines.__next__)
+    return io.TextIOWrapper(io.BytesIO(data), encoding, errors="replace").read()
