@@ -143,7 +143,6 @@ _MODULE_KEYS = {
 
 
 def encode(entry: Entry) -> Plain:
-    """The kind comes first, since `Index.homes` searches the text for it."""
     plain: Plain = {"k": entry.kind}
     match entry:
         case ImportEntry():

@@ -1,5 +1,6 @@
 """The shape of the facts. docs/index-format.md describes each key."""
 
+import enum
 from typing import Any, NamedTuple
 
 from ..._core.errors import CompatError
@@ -11,6 +12,17 @@ Table = dict[str, Any]
 Tables = dict[str, Table]
 """One release: a table for each module, and those below."""
 
+EXTRACTOR = 2
+"""Raise it with any change to what is extracted, so that cached source trees are read again."""
+
+
+class Fact(enum.Enum):
+    """A kind of fact that not every extractor wrote. Each file lists those that it has."""
+
+    BODIES = "bodies"
+
+
+HOMES = "@homes"
 MODULES = "@modules"
 MOVES = "@moves"
 STORES = "@stores"
@@ -43,6 +55,11 @@ class Call(NamedTuple):
 def entries_of(table: Table) -> Entries:
     """The entries in a module's table."""
     return {key: decode(plain) for key, plain in table.items() if not key.endswith(FINGERPRINT)}
+
+
+def bodies_table(module: str) -> str:
+    """Apart from the entries, since bodies change far more often and few questions read them."""
+    return f"@bodies/{module}"
 
 
 def calls_table(name: str) -> str:

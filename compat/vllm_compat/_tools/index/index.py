@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import json
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -15,7 +13,17 @@ from packaging.version import InvalidVersion, Version
 from ..._core.releases import parse_release
 from . import store
 from .entries import Entries, Entry, ModuleEntry, decode, decode_module
-from .facts import FINGERPRINT, MODULES, MOVES, IndexDataError, Table, Tables, entries_of
+from .facts import (
+    FINGERPRINT,
+    HOMES,
+    MODULES,
+    MOVES,
+    Fact,
+    IndexDataError,
+    Table,
+    Tables,
+    entries_of,
+)
 from .releases import Releases
 from .store import StoredRelease
 from .symbols import Symbol
@@ -58,7 +66,6 @@ class Index:
         self._timelines: dict[tuple[str, str], Timeline[Any]] = {}
         self._entries: dict[Symbol, Timeline[Entry | None]] = {}
         self._modules: dict[str, Timeline[ModuleEntry | None]] = {}
-        self._homes: dict[str, list[str]] = {}
         self._members: dict[str, dict[str, list[str]]] = {}
         self._keys: dict[str, set[str]] = {}
 
@@ -93,6 +100,10 @@ class Index:
         previous = extra.header.previous
         place = self.releases.index(previous) + 1 if previous in self.releases else len(self.stored)
         return Index([*self.stored[:place], extra, *self.stored[place:]])
+
+    def knowing(self, fact: Fact) -> Releases:
+        """The releases whose extractor wrote this kind of fact. In the others it is unknown."""
+        return Releases.of(p for p in self.everywhere if fact.value in self.stored[p].header.facts)
 
     def timeline(self, table: str, key: str) -> Timeline[Any]:
         """What a table holds under a key, as it is stored. None stands for absence."""
@@ -149,19 +160,11 @@ class Index:
         return self._members[cls.module].get(cls.name, [])
 
     def homes(self, name: str) -> list[str]:
-        """The modules that define a top-level name in any release. Searched, to parse none."""
-        start = json.dumps({name: {"k": ""}}, separators=(",", ":"))[1:-3].encode()
-        pattern = re.compile(re.escape(start) + rb"(?!import)")
-        lines = (pair for each in self.stored for pair in each.lines.items())
-        if name not in self._homes:
-            self._homes[name] = sorted({module for module, line in lines if pattern.search(line)})
-        return self._homes[name]
+        """The modules that define a top-level name in any release."""
+        return sorted({module for each in self.stored for module in each.homes().get(name, ())})
 
     def top_level_names(self) -> set[str]:
-        # Backwards, so that the search can skip ahead to a literal.
-        pattern = re.compile(rb'":"k"\{:"(?<!tropmi":"k"\{:")(\w+)"')
-        lines = (line[::-1] for each in self.stored for line in each.lines.values())
-        return {name[::-1].decode() for line in lines for name in pattern.findall(line)}
+        return {name for each in self.stored for name in each.homes()}
 
     def table(self, position: int, table: str) -> Table:
         """One release's table, as it is stored."""
@@ -179,7 +182,7 @@ class Index:
         return entries_of(self.table(position, module))
 
     def tables(self, position: int) -> Tables:
-        names = sorted({name for each in self.stored for name in each.lines} - {MOVES})
+        names = sorted({name for each in self.stored for name in each.lines} - {HOMES, MOVES})
         return {name: table for name in names if (table := self.table(position, name))}
 
     def moves(self, position: int) -> dict[str, str]:

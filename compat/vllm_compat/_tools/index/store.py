@@ -1,21 +1,24 @@
-"""The file that holds one release: a header line, then one line for each table, compressed."""
+"""The file that holds one release: a header, then one line for each table, compressed."""
 
 import contextlib
 import json
 import lzma
 import os
 import re
-import tempfile
+import zlib
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from ..._core.folders import user_cache
-from .facts import IndexDataError, Table, Tables
+from .facts import EXTRACTOR, HOMES, Fact, IndexDataError, Table, Tables
+from .packing import PackedLines, compress, pack, split_rows
+from .symbols import is_vllm
 
-FORMAT = 1
+FORMAT = 2
 SUFFIX = ".api.xz"
 BUNDLED = Path(__file__).with_name("data")
-_FILTER = {"id": lzma.FILTER_LZMA2, "preset": 6, "lc": 4, "pb": 0, "nice_len": 273}  # suits text
 _RELEASE = re.compile(r"\d+(\.\d+)*")
 
 
@@ -30,12 +33,15 @@ class Header:
     requires_python: str | None = None
     digest: str | None = None
     """Of a source tree's files, to tell whether it has changed."""
+    extractor: int = EXTRACTOR
+    facts: tuple[str, ...] = tuple(fact.value for fact in Fact)
+    """The kinds of `Fact` that the extractor wrote."""
 
 
 @dataclass
 class StoredRelease:
     header: Header
-    lines: dict[str, bytes]
+    lines: Mapping[str, bytes]
     _parsed: dict[str, Table | None] = field(default_factory=dict)
 
     def table(self, name: str) -> Table | None:
@@ -43,6 +49,13 @@ class StoredRelease:
         if name not in self._parsed:
             self._parsed[name] = json.loads(self.lines[name])
         return self._parsed[name]
+
+    def homes(self) -> dict[str, list[str]]:
+        """The modules in which the file starts to define each top-level name."""
+        if HOMES not in self._parsed and HOMES not in self.lines:  # format 1 has no such table
+            tables = ((name, json.loads(line) or {}) for name, line in self.lines.items())
+            self._parsed[HOMES] = _homes(tables, {})
+        return self.table(HOMES) or {}
 
 
 def cache_folder() -> Path:
@@ -68,15 +81,41 @@ def encode(header: Header, tables: Tables, previous: Tables | None = None) -> St
             keys = sorted(new.keys() | old.keys())
             changes = {key: new.get(key) for key in keys if new.get(key) != old.get(key)}
         if changes != {}:
-            lines[name] = json.dumps(changes, separators=(",", ":")).encode()
+            lines[name] = _line(changes)
+    lines[HOMES] = _line(_homes(sorted(tables.items()), before))
     return StoredRelease(header, lines)
+
+
+def _line(table: Table | None) -> bytes:
+    return json.dumps(table, separators=(",", ":")).encode()
+
+
+def _homes(tables: Iterable[tuple[str, Table]], before: Tables) -> dict[str, list[str]]:
+    def defines(table: Table, name: str) -> bool:
+        return table.get(name) is not None and table[name]["k"] != "import"
+
+    homes = defaultdict(list)
+    for module, table in tables:
+        if is_vllm(module):
+            for name in sorted(filter(str.isidentifier, table)):
+                if defines(table, name) and not defines(before.get(module, {}), name):
+                    homes[name].append(module)
+    return dict(homes)
 
 
 def write(stored: StoredRelease, path: Path) -> None:
     """Replace the file in one step, so that no reader or other writer sees a part of it."""
-    header = json.dumps({"format": FORMAT, **asdict(stored.header)}).encode()
-    rows = [header, *(name.encode() + b"\t" + line for name, line in stored.lines.items())]
-    data = lzma.compress(b"\n".join(rows), filters=[_FILTER])
+    import tempfile  # slow to import, and most commands write nothing
+
+    blocks = pack(stored.lines)
+    packed = b"".join(blocks.values())
+    header = {
+        "format": FORMAT,
+        **asdict(stored.header),
+        "blocks": {prefix: len(block) for prefix, block in blocks.items()},
+        "crc32": zlib.crc32(packed),
+    }
+    data = compress(json.dumps(header).encode() + b"\n") + packed
     temporary = None
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -98,15 +137,25 @@ def write(stored: StoredRelease, path: Path) -> None:
 def read(path: Path) -> StoredRelease:
     release = release_of(path)
     try:
-        first, *rows = lzma.decompress(path.read_bytes()).split(b"\n")
-        facts = dict(json.loads(first))
-        if (found := facts.pop("format")) != FORMAT:
+        first_stream = lzma.LZMADecompressor()
+        first_line, _, rows = first_stream.decompress(path.read_bytes()).partition(b"\n")
+        if not first_stream.eof:
+            raise ValueError("it is cut short")
+        fields = dict(json.loads(first_line))
+        found = fields.pop("format")
+        if found == 1:
+            return StoredRelease(Header(**fields, extractor=1, facts=()), split_rows(rows))
+        if found != FORMAT:
             raise IndexDataError(
-                f"{path} has format {found}, and this vllm-compat reads format {FORMAT}. "
+                f"{path} has format {found}, and this vllm-compat reads up to format {FORMAT}. "
                 "Upgrade vllm-compat, or delete the file."
             )
-        pairs = (row.split(b"\t", 1) for row in rows)
-        return StoredRelease(Header(**facts), {name.decode(): line for name, line in pairs})
+        # Now, since the blocks are unpacked only in the middle of some question.
+        if fields.pop("crc32") != zlib.crc32(first_stream.unused_data):
+            raise ValueError("its checksum is wrong")
+        lines = PackedLines(first_stream.unused_data, dict(fields.pop("blocks")).items())
+        fields["facts"] = tuple(fields["facts"])
+        return StoredRelease(Header(**fields), lines)
     except (OSError, lzma.LZMAError, ValueError, KeyError, TypeError) as error:
         raise IndexDataError(
             f"{path} is damaged ({error}). Delete it, or run `vllm-compat index add {release}`."

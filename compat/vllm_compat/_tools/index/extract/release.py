@@ -9,7 +9,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ..entries import Entries, ModuleEntry, encode, encode_module
-from ..facts import FINGERPRINT, MODULES, IndexDataError, Table, Tables
+from ..facts import FINGERPRINT, MODULES, IndexDataError, Table, Tables, bodies_table
+from .bodies import body_hashes
 from .calls import usage_tables
 from .functions import Function, without_docstring
 from .modules import Binding, add_extra, merge, module_facts
@@ -24,6 +25,7 @@ class ModuleFacts(NamedTuple):
     info: ModuleEntry
     entries: Entries
     fingerprints: dict[str, str]
+    bodies: dict[str, str]
     usage: Usage
 
 
@@ -40,7 +42,7 @@ def read_module(path: str, source: bytes) -> ModuleFacts | None:
     if name is None:
         return None
     if path.endswith(COMPILED):
-        return ModuleFacts(name, ModuleEntry(is_compiled=True, is_open=True), {}, {}, Usage())
+        return ModuleFacts(name, ModuleEntry(is_compiled=True, is_open=True), {}, {}, {}, Usage())
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # about invalid escapes, which aren't ours to mend
@@ -63,11 +65,11 @@ def read_module(path: str, source: bytes) -> ModuleFacts | None:
             fingerprints[defined] = fingerprint
     for lazy_name, entry in extra.items():
         add_extra(entries, lazy_name, entry)
-    return ModuleFacts(name, info, entries, fingerprints, usage_of(tree))
+    return ModuleFacts(name, info, entries, fingerprints, body_hashes(tree), usage_of(tree))
 
 
 def _fingerprint(statement: ast.stmt, lines: list[bytes]) -> str | None:
-    """A hash of a definition's body, by which it is recognised under another name."""
+    """A hash of a definition's text without its name, to recognise it after a move or a rename."""
     if not isinstance(statement, Function | ast.ClassDef):
         return None
     body = without_docstring(statement.body)
@@ -88,6 +90,9 @@ def assemble(read: Iterable[ModuleFacts | None]) -> Tables:
         if module.name not in modules or module.info.is_package:
             modules[module.name] = module
     tables: Tables = {name: _table(module) for name, module in modules.items() if module.entries}
+    tables.update(
+        {bodies_table(name): each.bodies for name, each in modules.items() if each.bodies}
+    )
     infos = {name: module.info for name, module in modules.items()}
     for name in modules:
         while "." in name:

@@ -12,7 +12,7 @@ from ...._core.errors import UnknownVersionError
 from ...._core.releases import without_suffixes
 from .. import store
 from ..extract.release import COMPILED
-from ..facts import MODULES, MOVES, IndexDataError, Tables
+from ..facts import EXTRACTOR, MODULES, MOVES, IndexDataError, Tables
 from ..index import Index
 from ..matching import find_moves
 from .files import Files, Progress, extract, is_module_file
@@ -39,7 +39,8 @@ def with_tree(index: Index, source: str, progress: Progress) -> tuple[Index, int
     stored = None
     with contextlib.suppress(IndexDataError):  # it is only a memo of the files at hand
         stored = store.read(cached)
-    if stored is None or stored.header.digest != digest.hexdigest():
+    wanted = EXTRACTOR, digest.hexdigest()
+    if stored is None or (stored.header.extractor, stored.header.digest) != wanted:
         stored = _index_tree(index, extract(files, progress), label, digest.hexdigest())
         with contextlib.suppress(IndexDataError):
             store.write(stored, cached)

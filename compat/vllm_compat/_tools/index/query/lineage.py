@@ -52,8 +52,8 @@ class Lineages:
         if address in self._of:
             return self._of[address]
         api, found = self.api, list[Lineage]()
-        answers = list(api.reader.across(self.index.everywhere, lambda: api.names.find(address)))
-        for releases, origin in reversed(answers):
+        answers = api.reader.across(self.index.everywhere, lambda: api.names.find(address))
+        for releases, origin in sorted(answers, key=lambda answer: -answer[0].last):
             if origin is None or not is_vllm(origin.module) or "." in origin.name:
                 continue
             while untraced := releases.without(_releases_at(origin, found)):

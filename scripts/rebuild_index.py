@@ -1,0 +1,61 @@
+"""Extract every shipped release again: `python run_tox.py -e rebuild-index`."""
+
+import gc
+import runpy
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from packaging.version import Version
+
+from vllm_compat._tools.index import store
+from vllm_compat._tools.index.address_table import write_address_table
+from vllm_compat._tools.index.extract.release import ModuleFacts, assemble, read_module
+from vllm_compat._tools.index.facts import MOVES, Tables
+from vllm_compat._tools.index.fetch.files import Files, silently
+from vllm_compat._tools.index.fetch.wheels import PackageIndex
+from vllm_compat._tools.index.index import Index
+from vllm_compat._tools.index.matching import find_moves
+
+
+def rebuilt(index: Index, files_of: Callable[[Version], Files]) -> Iterator[store.StoredRelease]:
+    """Each release as `index add --into-source` stores it. An unchanged file is read only once."""
+    modules: dict[tuple[str, bytes], ModuleFacts | None] = {}
+    previous: str | None = None
+    before: Tables = {}
+    for old in (each.header for each in index.stored):
+        files = sorted(files_of(Version(old.release)).items())
+        modules = {file: modules.get(file) or read_module(*file) for file in files}
+        tables = {name: table for name, table in assemble(modules.values()).items() if table}
+        header = store.Header(
+            release=old.release,
+            previous=previous,
+            is_delta=previous is not None,
+            # Kept, since not every package index tells these.
+            uploaded=old.uploaded,
+            requires_python=old.requires_python,
+        )
+        moves = find_moves(before, tables) if before else {}
+        yield store.encode(header, {**tables, MOVES: moves}, before)
+        previous, before = old.release, tables
+
+
+def main() -> None:
+    wheels = PackageIndex(None)
+    gc.disable()  # collecting syntax trees, which have no cycles, would take a third of the time
+    releases = rebuilt(Index.load(store.BUNDLED), lambda v: wheels.read(wheels.wheel(v), silently))
+    # Each file holds changes to the one before, so none is replaced until all are made.
+    with tempfile.TemporaryDirectory() as folder:
+        for stored in releases:
+            store.write(stored, Path(folder, stored.header.release + store.SUFFIX))
+            gc.collect()
+            print(f"Read vLLM {stored.header.release}.", flush=True)
+        for path in store.release_files(Path(folder)):
+            shutil.copyfile(path, store.BUNDLED / path.name)
+    write_address_table(Index.load(store.BUNDLED))
+    runpy.run_path(str(Path(__file__).with_name("moves_module.py")), run_name="__main__")
+
+
+if __name__ == "__main__":
+    main()
