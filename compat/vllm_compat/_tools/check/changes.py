@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ..._moved.rows import ROWS
 from ..._shims.registry import SHIMS
+from ..index.entries import is_definition
 from ..index.query.changes import Form, differences, form_of
 from ..index.query.lineage import home_at
 from ..index.releases import Releases
@@ -73,11 +74,16 @@ class Changes:
             return []
         homes = Counter[str]()
         for name in filter(str.isidentifier, self._index.names_in(module.module)):
-            if self._lineages.defined(module.child(name)):
-                for lineage in self._lineages.of(module.child(name)):
+            symbol = module.child(name)
+            # The first test spares following each of the module's imports.
+            if self._is_ever_defined(symbol) and self._lineages.defined(symbol):
+                for lineage in self._lineages.of(symbol):
                     if home := home_at(lineage, position):
                         homes[home.module] += 1
         return [name for name, _ in homes.most_common(_MOST_DESTINATIONS)]
+
+    def _is_ever_defined(self, symbol: Symbol) -> bool:
+        return any(is_definition(entry) for _, entry in self._index.entry_timeline(symbol))
 
     def is_in_moves(self, name: str, home: Symbol) -> bool:
         """Whether `vllm_compat.moves` gives, under this name, the definition at `home`."""

@@ -1,5 +1,6 @@
 """Find a backend's Python files, and read them."""
 
+import functools
 import os
 import stat
 from collections.abc import Iterator
@@ -32,27 +33,42 @@ class SourceFile:
 
 
 def find_files(paths: list[Path], excluded: Ignores) -> list[SourceFile]:
-    named: dict[Path, Path] = {}
+    excluded = tuple((base, spec) for base, spec in excluded if len(spec))
+    top_package, real_folder = functools.cache(_top_package), functools.cache(os.path.realpath)
+    files: dict[str, SourceFile] = {}
+
+    def add(path: Path, *, is_reported: bool) -> None:
+        folder, name = os.path.split(os.path.abspath(path))
+        real = os.path.join(real_folder(os.path.dirname(path)), name)
+        real = os.path.realpath(real) if os.path.islink(real) else real
+        if real not in files:
+            module = _module_name(folder, name, top_package(folder))
+            files[real] = SourceFile(path, module, is_reported)
+
     packages = []
     for path in paths:
-        if not path.exists():
-            raise UsageError(f"{path} doesn't exist.")
-        if not path.is_dir() and path.suffix != ".py":
-            raise UsageError(f"{path} is neither a folder nor a Python file.")
-        found = list(_walk(path, excluded)) if path.is_dir() else [path]
-        if not found:
-            raise UsageError(f"There is no Python file in {path}, other than ignored ones.")
-        for file in found:
-            if path.is_dir() or not _is_ignored(file, excluded):
-                named.setdefault(Path(os.path.realpath(file)), file)
-        packages.append(_top_package(Path(os.path.abspath(path if path.is_dir() else path.parent))))
-    files = {real: SourceFile(path, _module_name(path), True) for real, path in named.items()}
+        for file in _named_by(path, excluded):
+            add(file, is_reported=True)
+        folder = os.path.abspath(path if path.is_dir() else path.parent)
+        if not path.is_dir() or top_package(folder) != folder:
+            packages.append(top_package(folder))
     for package in dict.fromkeys(filter(None, packages)):
-        for path in _walk(package, excluded):
-            files.setdefault(
-                Path(os.path.realpath(path)), SourceFile(path, _module_name(path), False)
-            )
+        for file in _walk(Path(package), excluded):
+            add(file, is_reported=False)
     return list(files.values())
+
+
+def _named_by(path: Path, excluded: Ignores) -> list[Path]:
+    if not path.exists():
+        raise UsageError(f"{path} doesn't exist.")
+    if not path.is_dir():
+        if path.suffix != ".py":
+            raise UsageError(f"{path} is neither a folder nor a Python file.")
+        return [] if _is_ignored(path, excluded) else [path]
+    found = list(_walk(path, excluded))
+    if not found:
+        raise UsageError(f"There is no Python file in {path}, other than ignored ones.")
+    return found
 
 
 def _walk(root: Path, excluded: Ignores) -> Iterator[Path]:
@@ -101,17 +117,19 @@ def _gitignore(folder: Path) -> Ignores:
 
 
 def _is_ignored(path: Path, ignores: Ignores) -> bool:
-    absolute, suffix = Path(os.path.abspath(path)), "/" * path.is_dir()
+    if not ignores:
+        return False
+    absolute, suffix = Path(os.path.abspath(path)), "/" if path.is_dir() else ""
     return any(
         absolute.is_relative_to(base) and spec.match_file(f"{absolute.relative_to(base)}{suffix}")
         for base, spec in ignores
     )
 
 
-def _top_package(folder: Path) -> Path | None:
+def _top_package(folder: str) -> str | None:
     """The outermost package around a folder. Backends often leave out an `__init__.py` or two."""
     top, gap = None, 0
-    for each in (folder, *folder.parents):
+    for each in (Path(folder), *Path(folder).parents):
         gap = 0 if os.path.isfile(each / "__init__.py") else gap + 1
         if (
             gap > 2
@@ -119,15 +137,16 @@ def _top_package(folder: Path) -> Path | None:
             or (gap and os.path.exists(each / "pyproject.toml"))
         ):
             break
-        top = top if gap else each
+        top = top if gap else str(each)
     return top
 
 
-def _module_name(path: Path) -> str:
-    absolute = Path(os.path.abspath(path))
-    top = _top_package(absolute.parent)
-    parts = absolute.with_suffix("").relative_to(top.parent if top else absolute.parent).parts
-    return ".".join(parts[:-1] if parts[-1] == "__init__" and top else parts)
+def _module_name(folder: str, file: str, top_package: str | None) -> str:
+    stem = os.path.splitext(file)[0]
+    if top_package is None:
+        return stem
+    parts = folder.removeprefix(os.path.dirname(top_package)).strip(os.sep).split(os.sep)
+    return ".".join(parts if stem == "__init__" else [*parts, stem])
 
 
 def read_source(path: Path) -> bytes:

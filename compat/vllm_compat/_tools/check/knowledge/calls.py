@@ -114,6 +114,11 @@ _ADDRESSES = {
     Known.SKIP_IF: ["pytest.mark.skipif"],
     Known.MARK_VLLM: ["pytest.mark.vllm"],
 }
+RESULT_ONLY = frozenset(
+    {Known.LEN, Known.CONVERT, Known.ENUMERATE, Known.ZIP, Known.REVERSED, Known.LIST_OF}
+)
+"""Calls of these are so common, and so harmless, that a scan doesn't list them."""
+
 _TABLE = {address: known for known, addresses in _ADDRESSES.items() for address in addresses}
 
 

@@ -5,6 +5,8 @@ BUILTIN_TYPES = CONTAINERS | {"int", "float", "bool", "str", "bytes"}
 SEQUENCES = frozenset({"list", "set", "frozenset", "Sequence", "Iterable", "deque"})
 TYPE_WRAPPERS = frozenset({"ClassVar", "Final", "InitVar"})
 ARRAY_LIBRARIES = frozenset({"torch", "numpy"})
+UNRELATED_PACKAGES = ARRAY_LIBRARIES | {"triton", "typing", "collections", "math", "os", "time"}
+"""Nothing that these define or return is followed to vLLM."""
 CATCH_ALL = frozenset({"Exception", "BaseException"})
 
 # The index keeps only the last name of a decorator or a foreign base, so these go by that.

@@ -2,31 +2,36 @@
 
 import ast
 import builtins
+from collections.abc import Iterator
 
+from ...index.extract.blocks import assignments, statements
 from ...index.extract.imports import absolute
 from ..knowledge.calls import UNRESOLVED, Known, known_at, presumed_at
 from ..terms import Attr, Choice, Global, Import, Term
-from .draft import Draft
 from .flow import Flow
 
 _BUILTINS = {*vars(builtins), "exit"}  # which is there only if `site` has run
 
 
 class Addresses:
-    def __init__(self, tree: ast.Module, package: str, flow: Flow, draft: Draft) -> None:
-        self._flow, self._draft = flow, draft
+    def __init__(self, tree: ast.Module, package: str, flow: Flow) -> None:
+        self._flow = flow
         self._of_terms: dict[Term, str | None] = {}
-        self._imported: dict[str, str] = {}
-        """The module's top-level imports, which may come after a function that uses them."""
-        for node in tree.body:
-            if isinstance(node, ast.ImportFrom):
-                source = absolute(node.module, node.level, package)
-                for alias in node.names:
-                    self._imported[alias.asname or alias.name] = f"{source}.{alias.name}"
-            elif isinstance(node, ast.Import):
-                for alias in node.names:
-                    module = alias.name if alias.asname else alias.name.partition(".")[0]
-                    self._imported[alias.asname or module] = module
+        self._top_level: dict[str, str | None] = {}
+        """Each name that the module ever binds, with its address if only one import binds it."""
+        self._stars: list[str] = []
+        for node, _ in statements(tree.body):
+            for name, address in _bindings(node, package):
+                if name == "*" and address:
+                    self._stars.append(address.removesuffix(".*"))
+                is_sole = self._top_level.get(name, address) == address
+                self._top_level[name] = address if is_sole else None
+
+    def sole_package(self, name: str) -> str | None:
+        """The package that a module-level name comes from, if it can come from no other."""
+        if name in self._top_level:
+            return (self._top_level[name] or "").partition(".")[0] or None
+        return "builtins" if name in _BUILTINS and not self._stars else None
 
     def known(self, function: ast.expr) -> Known | None:
         return presumed_at(self.of(function))
@@ -46,11 +51,11 @@ class Addresses:
     def _of_global(self, name: str) -> str | None:
         if bound := self._flow.in_module(name):
             return self._of_term(bound)
-        if name in self._imported:
-            return self._imported[name]
+        if self._flow.module_scope is not None and name in self._top_level:
+            return self._top_level[name]  # bound after the function that uses it
         if name in _BUILTINS:
             return f"builtins.{name}"
-        starred = (f"{source}.{name}" for source in reversed(self._draft.stars))
+        starred = (f"{source}.{name}" for source in reversed(self._stars))
         return next(filter(known_at, starred), None)
 
     def _of_term(self, term: Term) -> str | None:
@@ -70,3 +75,21 @@ class Addresses:
             case Choice(_, first, second):  # such as an import with a fallback
                 return self._of_term(first) or self._of_term(second)
         return None
+
+
+def _bindings(node: ast.stmt, package: str) -> Iterator[tuple[str, str | None]]:
+    match node:
+        case ast.ImportFrom():
+            source = absolute(node.module, node.level, package)
+            for alias in node.names:
+                yield alias.asname or alias.name, f"{source}.{alias.name}"
+        case ast.Import():
+            for alias in node.names:
+                module = alias.name if alias.asname else alias.name.partition(".")[0]
+                yield alias.asname or module, module
+        case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
+            yield node.name, None
+        case _:
+            for target, _, _ in assignments(node):
+                if isinstance(target, ast.Name):
+                    yield target.id, None

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from ...index.extract.expressions import last_name
 from ...index.symbols import Symbol
-from ..knowledge.calls import Known
+from ..knowledge.calls import RESULT_ONLY, Known
 from ..terms import UNREAD, Attr, Call, Const, Display, Super, Table, Term, When, text_of
 from ..uses import Argument, CallUse
 
@@ -30,14 +30,20 @@ class Calls:
         known = self._addresses.known(node.func)
         if known is Known.SUPER:
             return self._super(node)
-        call = self.record(node, known)
+        if known is None or known in RESULT_ONLY:
+            function = self._function(node)
+            if self._draft.inert[function]:
+                return Call(function, self._pass_over(node))
+            call = self._record(node, function, None, None)
+        else:
+            call = self.record(node, known)
         positional = call.positional[:_KEPT_ARGUMENTS]
         values = tuple([each.value for each in positional])
         if known is not None:
             name = text_of(values[1]) if len(values) > 1 else None
             span = call.place.span
             if known is Known.GETATTR and name and len(node.args) == 2:
-                return self._expressions.use_attribute(values[0], name, span)
+                return self._expressions.use_attribute(values[0], name, node)
             if known is Known.SETATTR and name and len(values) == 3:
                 self._expressions.store(values[0], positional[0].spelling, name, values[2], span)
             if known is Known.DICT and call.arguments and not node.args and not call.is_partial:
@@ -48,12 +54,12 @@ class Calls:
         self, node: ast.Call, known: Known | None, decorated: Symbol | None = None
     ) -> CallUse:
         if known is not Known.REGISTER_OPS:
-            return self._record(node, known, decorated)
+            return self._record(node, self._function(node), known, decorated)
         with self._flow.apart():
             for keyword in node.keywords:
                 if keyword.arg == "when":
                     self._flow.assume(When(self._expressions.read(keyword.value)))
-            return self._record(node, known, decorated)
+            return self._record(node, self._function(node), known, decorated)
 
     def _super(self, node: ast.Call) -> Term:
         owner = self._flow.owner
@@ -61,23 +67,42 @@ class Calls:
             return UNREAD
         return Super(owner)
 
-    def _record(self, node: ast.Call, known: Known | None, decorated: Symbol | None) -> CallUse:
+    def _function(self, node: ast.Call) -> Term:
         self._expressions.is_type_test = False
         function = self._expressions.read(node.func)
-        arguments, is_partial = self._arguments(node, known)
-        place = self._flow.place(self._span(node))
-        if arguments and known is Known.PARTIAL and not arguments[0].keyword:
-            inner = CallUse(arguments[0].value, arguments[1:], True, place)
-            self._draft.add_call(inner, self._addresses.known(node.args[0]))
-        elif arguments and known is Known.SET_VARIABLE:
-            self._expressions.set_variable(arguments[0].value, node)
+        if not (isinstance(function, Attr) and isinstance(function.owner, Super)):
+            self._draft.called.add(_spelling(node.func) or last_name(node.func))
+        return function
 
+    def _pass_over(self, node: ast.Call) -> tuple[Term, ...]:
+        """Read the arguments of a call that isn't kept, and give those that its term keeps."""
+        values = [self._expressions.read(each) for each in node.args]
+        for keyword in node.keywords:
+            self._expressions.read(keyword.value)
+        self._forget_tables(node)
+        for position, each in enumerate(node.args):
+            if isinstance(each, ast.Starred):
+                del values[position:]
+        return tuple(values[:_KEPT_ARGUMENTS])
+
+    def _forget_tables(self, node: ast.Call) -> None:
         if isinstance(node.func, ast.Attribute) and node.func.attr not in _READING_METHODS:
             self._expressions.forget_table(node.func.value)
         for each in node.args:
             self._expressions.forget_table(each)
-        if not (isinstance(function, Attr) and isinstance(function.owner, Super)):
-            self._draft.called.add(last_name(node.func))
+
+    def _record(
+        self, node: ast.Call, function: Term, known: Known | None, decorated: Symbol | None
+    ) -> CallUse:
+        arguments, is_partial = self._arguments(node, known)
+        place = self._flow.place(self._span(node))
+        if known is not None and arguments:
+            if known is Known.PARTIAL and not arguments[0].keyword:
+                inner = CallUse(arguments[0].value, arguments[1:], True, place)
+                self._draft.add_call(inner, self._addresses.known(node.args[0]))
+            elif known is Known.SET_VARIABLE:
+                self._expressions.set_variable(arguments[0].value, node)
+        self._forget_tables(node)
         call = CallUse(function, arguments, is_partial, place, decorated)
         self._draft.add_call(call, known)
         return call
@@ -86,10 +111,10 @@ class Calls:
         """Those that can be told, and whether there may be others."""
         expressions = self._expressions
         arguments: list[Argument] = []
-        is_partial = False
+        is_partial, is_type_test = False, known in _TYPE_TESTS
         for each in node.args:
             is_partial |= isinstance(each, ast.Starred)
-            expressions.is_type_test = known in _TYPE_TESTS and bool(arguments)
+            expressions.is_type_test = is_type_test and bool(arguments)
             value = expressions.read(each)
             expressions.is_type_test = False
             if not is_partial:

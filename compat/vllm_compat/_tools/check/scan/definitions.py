@@ -1,11 +1,13 @@
 """Functions and classes."""
 
 import ast
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ...index.entries import FunctionEntry
+from ...index.extract.blocks import statements
 from ...index.extract.classes import class_entries
 from ...index.extract.expressions import annotation_text
 from ...index.extract.functions import Function, function_entry
@@ -48,6 +50,8 @@ class Body:
     returns: list[Return] = field(default_factory=list)
     attempts: list[Term] | None = None
     """Within a `try` that has a fallback for them, the imports so far."""
+    sole_methods: Collection[ast.stmt] = ()
+    """The methods for which the class's entries already hold an entry."""
 
 
 class Definitions:
@@ -72,7 +76,9 @@ class Definitions:
         before, closure = flow.scope, outer.closure
         if outer.is_in_function and outer.cls is None:
             closure = before
-        self._enter(Body(symbol, outer.is_in_function, closure, attempts=outer.attempts))
+        self._enter(
+            Body(symbol, outer.is_in_function, closure, [], outer.attempts, _sole_methods(node))
+        )
         with flow.apart():
             for gate in gates:
                 flow.assume(When(gate))
@@ -84,8 +90,11 @@ class Definitions:
         flow.scope[node.name] = Defined(symbol)
 
     def read_function(self, node: Function) -> None:
-        flow, outer, entry = self._flow, self.body, function_entry(node)
+        flow, outer = self._flow, self.body
         symbol = outer.cls.child(node.name) if outer.cls else self._symbol(node)
+        entry = self._draft.table.get(symbol.name) if node in outer.sole_methods else None
+        if not isinstance(entry, FunctionEntry) or entry.varies:
+            entry = function_entry(node)
         gates = self._decorators(node, symbol)
         for default in filter(None, [*node.args.defaults, *node.args.kw_defaults]):
             self._expressions.read(default)
@@ -180,6 +189,12 @@ class Definitions:
             self._flow.scope[parameter.arg] = value
         for rest in filter(None, [arguments.vararg, arguments.kwarg]):
             self._flow.scope[rest.arg] = UNREAD
+
+
+def _sole_methods(cls: ast.ClassDef) -> set[ast.stmt]:
+    methods = [node for node, _ in statements(cls.body) if isinstance(node, Function)]
+    counts = Counter(node.name for node in methods)
+    return {node for node in methods if counts[node.name] == 1}
 
 
 def _result(returns: list[Return], num_outer_conditions: int) -> Term:

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from ...index.entries import Entry
 from ..knowledge.calls import Known
-from ..terms import UNREAD, Attr, Term
+from ..terms import Attr, Term
 from ..uses import (
     AttributeUses,
     CallUse,
@@ -23,11 +23,12 @@ from ..uses import (
     TextUse,
     Unpacking,
 )
+from .inert import InertTerms
 
 
 class Draft:
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, name: str, inert: InertTerms) -> None:
+        self.name, self.inert = name, inert
         self.table: dict[str, Entry] = {}
         self.stars: list[str] = []
         self.results: dict[str, Term] = {}
@@ -50,7 +51,7 @@ class Draft:
         self.rows: list[TableRow] = []
 
     def add_call(self, call: CallUse, known: Known | None) -> None:
-        if call.function is not UNREAD:
+        if not self.inert[call.function]:
             self.calls[call.function].append(call)
         if known is not None:
             self.known_calls[known.name].append(call)

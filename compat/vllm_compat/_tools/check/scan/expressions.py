@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import defaultdict
 
 from ...index.extract.expressions import last_name
 from ..knowledge.calls import Known
@@ -37,7 +38,7 @@ from ..terms import (
     probes_for,
     text_of,
 )
-from ..uses import Indexing, Store, TableRow, TextUse, Unpacking
+from ..uses import Indexing, Site, Store, TableRow, TextUse, Unpacking
 from .addresses import Addresses
 from .calls import Calls, table
 from .draft import Draft
@@ -55,6 +56,7 @@ class Expressions:
     def __init__(self, source: Source, flow: Flow, draft: Draft, addresses: Addresses) -> None:
         self.source, self.flow, self.draft, self.addresses = source, flow, draft, addresses
         self.calls = Calls(self)
+        self._reads: dict[Attr, list[Site]] = defaultdict(list)
         self.is_type_test = False
         """Whether what is being read is the class in `isinstance`, which runs none of its code."""
 
@@ -63,8 +65,7 @@ class Expressions:
             case ast.Name():
                 return self._name(node)
             case ast.Attribute():
-                owner = self.read(node.value)
-                return self.use_attribute(owner, node.attr, self.source.last_name_span(node))
+                return self.use_attribute(self.read(node.value), node.attr, node)
             case ast.Constant():
                 return self._constant(node.value)
             case ast.Call():
@@ -169,13 +170,15 @@ class Expressions:
             return Const(value)
         return Unspelt(type(value).__name__)
 
-    def use_attribute(self, owner: Term, name: str, span: Span) -> Term:
+    def use_attribute(self, owner: Term, name: str, node: ast.Attribute | ast.Call) -> Term:
         if not isinstance(owner, Super):
             self.mention(name)
         if owner is UNREAD:
             return UNREAD
         found = Attr(owner, name)
-        self.draft.attributes[found].append(self.flow.place(span))
+        self._reads[found].append(self.flow.site)
+        if not self.draft.inert[owner]:
+            self.draft.attributes[found].append(self.flow.place(self.source.last_name_span(node)))
         return self.flow.scope.get(found, found)
 
     def forget_table(self, node: ast.expr) -> None:
@@ -189,7 +192,7 @@ class Expressions:
             self.forget_table(node.value)
         if owner is UNREAD:
             return UNREAD
-        if isinstance(owner, Attr | Call | Import | Global):
+        if not self.draft.inert[owner] and isinstance(owner, Attr | Call | Import | Global):
             place = self.flow.place(self.source.span(node))
             self.draft.indexings[owner].append(Indexing(key, last_name(node.value), place))
         return Subscript(owner, key)
@@ -285,7 +288,7 @@ class Expressions:
             target, unit = Attr(owner, name), self.flow.site.unit
             is_update = any(
                 site.unit == unit and not site.catches and not probes_for(site.guard, name)
-                for _, site, _ in self.draft.attributes.get(target, ())
+                for site in self._reads.get(target, ())
             )
             self.flow.scope.pop(target, None)
         place = self.flow.place(span)
@@ -328,7 +331,7 @@ class Expressions:
             for item in target.elts:
                 self.bind(item, UNREAD)
             return
-        if isinstance(value, Call | Attr | Item):
+        if isinstance(value, Call | Attr | Item) and not self.draft.inert[value]:
             place = self.flow.place(self.source.span(target))
             self.draft.unpackings.append(Unpacking(value, len(target.elts), spelling, place))
         for position, item in enumerate(target.elts):

@@ -9,6 +9,7 @@ from .addresses import Addresses
 from .draft import Draft
 from .expressions import Expressions
 from .flow import Flow
+from .inert import InertTerms
 from .source import DEEPEST_NESTING, Source
 from .statements import Statements
 
@@ -25,8 +26,9 @@ def scan(data: bytes, name: str, *, is_package: bool) -> ScannedModule:
 
 
 def _scan(source: Source, name: str, package: str) -> ScannedModule:
-    flow, draft = Flow(name), Draft(name)
-    addresses = Addresses(source.tree, package, flow, draft)
+    flow = Flow(name)
+    addresses = Addresses(source.tree, package, flow)
+    draft = Draft(name, InertTerms(name, addresses))
     statements = Statements(Expressions(source, flow, draft, addresses), package)
     statements.block(source.tree.body)
     names = {key: value for key, value in flow.scope.items() if isinstance(key, str)}

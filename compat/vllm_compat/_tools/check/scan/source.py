@@ -35,7 +35,10 @@ class Source:
             start, end = self._characters(line, start), self._characters(end_line, end)
         return Span(line, start + 1, end_line, end + 1)
 
-    def last_name_span(self, node: ast.Attribute) -> Span:
+    def last_name_span(self, node: ast.Attribute | ast.Call) -> Span:
+        """The name in an attribute, or the whole of a call that reads one."""
+        if isinstance(node, ast.Call):
+            return self.span(node)
         _, _, line, end = self.span(node)
         return Span(line, max(end - len(node.attr), 1), line, end)
 
