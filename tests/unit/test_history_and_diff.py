@@ -96,3 +96,23 @@ def test_a_later_alias_is_not_a_second_life(command):
     symbols = command("history", "RMSNorm.forward_native", "--format", "json").json["symbols"]
     addresses = [each["address"] for each in symbols]
     assert addresses.count("vllm.model_executor.layers.layernorm:RMSNorm.forward_native") == 1
+
+
+@pytest.mark.parametrize(
+    ("new", "old", "address", "module_before"),
+    [
+        (
+            *("0.11.1", "0.11.0", "vllm.v1.executor.uniproc_executor:UniProcExecutor"),
+            "vllm.v1.executor.abstract",
+        ),
+        (
+            *("0.20.0", "0.19.1", "vllm.entrypoints.pooling.scoring.utils:compute_maxsim_score"),
+            "vllm.entrypoints.pooling.score.utils",
+        ),
+    ],
+)
+def test_of_two_that_became_one_only_a_v1_definition_goes_back_to_v1(
+    command, new, old, address, module_before
+):
+    moved = differences(command, new, old, address)[address]
+    assert moved["new_address"].partition(":")[0] == module_before

@@ -64,6 +64,7 @@ class Index:
                 self._reach[base] |= self._reach[position]
         self._layers: dict[str, list[_Layer]] = {}
         self._timelines: dict[tuple[str, str], Timeline[Any]] = {}
+        self._absent: Timeline[Entry | None] = [(int(self.everywhere), None)]
         self._entries: dict[Symbol, Timeline[Entry | None]] = {}
         self._modules: dict[str, Timeline[ModuleEntry | None]] = {}
         self._members: dict[str, dict[str, list[str]]] = {}
@@ -112,6 +113,8 @@ class Index:
         return self._timelines[table, key]
 
     def entry_timeline(self, symbol: Symbol) -> Timeline[Entry | None]:
+        if symbol.name not in self.keys(symbol.module):  # as for most members of most bases
+            return self._absent
         if symbol not in self._entries:
             self._entries[symbol] = [
                 (bits, None if plain is None else decode(plain))
@@ -190,16 +193,16 @@ class Index:
         stored = self.stored[position]
         return (stored.table(MOVES) or {}) if MOVES in stored.lines else {}
 
-    def describe(self, releases: int) -> str:
+    def describe(self, releases: Releases) -> str:
         """A set of releases as people write it: `0.11.0 to 0.19.1, 0.24.0`."""
         texts = []
-        for run in Releases(releases).runs():
+        for run in releases.runs():
             first, last = self.releases[run[0]], self.releases[run[-1]]
             texts.append(first if len(run) == 1 else f"{first} to {last}")
         return ", ".join(texts)
 
-    def names(self, releases: int) -> list[str]:
-        return [self.releases[position] for position in Releases(releases)]
+    def names(self, releases: Releases) -> list[str]:
+        return [self.releases[position] for position in releases]
 
     def _stretches(self, table: str, key: str) -> Iterator[tuple[int, Any]]:
         """Each stored value of a key, with the releases in which nothing later replaces it."""

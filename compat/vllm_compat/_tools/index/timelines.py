@@ -25,4 +25,7 @@ def merged(stretches: Iterable[tuple[int, Value]]) -> Timeline[Value]:
 
 def projected(timeline: Timeline[Value], part_of: Callable[[Value], Part]) -> Timeline[Part]:
     """The timeline of one part of a value, which changes less often than the whole."""
+    if len(timeline) == 1:  # the commonest case, by far
+        [(bits, value)] = timeline
+        return [(bits, part_of(value))]
     return merged([(bits, part_of(value)) for bits, value in timeline])

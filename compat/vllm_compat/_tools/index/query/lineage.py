@@ -26,8 +26,11 @@ class _Step:
         return sources
 
     def sources_of(self, symbol: Symbol) -> list[Symbol]:
-        sources = map(Symbol.parse, self.backward.get(str(symbol), ()))
-        return sorted(sources, key=lambda each: not is_of_v1_engine(each.module))
+        """Where a V0 class and its V1 namesake became one, the V1 one comes first."""
+        sources = [Symbol.parse(old) for old in self.backward.get(str(symbol), ())]
+        if is_of_v1_engine(symbol.module):
+            sources.sort(key=lambda each: not is_of_v1_engine(each.module))
+        return sources
 
 
 class Lineages:

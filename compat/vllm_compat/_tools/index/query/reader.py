@@ -69,7 +69,12 @@ class Reader:
         return Releases.union(releases for releases, answer in answers if answer)
 
     def at(self, position: int, ask: Callable[[], Answer]) -> Answer:
-        return next(self.across(Releases.only(position), ask))[1]
+        outer = self._release, self._agreeing
+        self._release = 1 << position
+        try:
+            return ask()
+        finally:
+            self._release, self._agreeing = outer
 
 
 class HasReader(Protocol):
