@@ -85,10 +85,14 @@ class Super(Node):
 
 
 class Parameter(Node):
-    """Of a top-level function, which a condition may call with arguments of its own."""
+    """Of one of the backend's functions, whose callers may tell more than its annotation."""
 
-    position: int
+    position: int | None
+    """Among the arguments of a call, so without `self`. None if it takes only a keyword."""
     value: Term
+    function: Symbol
+    name: str
+    default: Term
 
 
 class Annotated(Node):
@@ -120,6 +124,8 @@ class Call(Node):
     function: Term
     arguments: tuple[Term, ...]
     """The first few positional ones."""
+    keywords: Term
+    """A `Table` of all the others, or UNREAD if it may have arguments that aren't kept."""
 
 
 class Item(Node):
@@ -201,6 +207,7 @@ Term = (
 
 UNREAD = Unread()
 OPAQUE = Opaque()
+NO_KEYWORDS = Table((), ())
 
 
 def attribute(owner: Term, name: str) -> Term:
@@ -213,6 +220,15 @@ def choice(condition: Term, first: Term, second: Term) -> Term:
     if second is first or (isinstance(second, Narrowed) and second.before is first):
         return first
     return Choice(condition, first, second)
+
+
+def last_name_of(term: Term) -> str:
+    match term:
+        case Import(symbol) | Defined(symbol):
+            return symbol.last_name.partition("@")[0]
+        case Attr(_, name) | Global(_, name):
+            return name
+    return ""
 
 
 def text_of(term: Term) -> str | None:

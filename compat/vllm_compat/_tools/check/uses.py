@@ -72,6 +72,8 @@ class CallUse(NamedTuple):
     """Whether it may get more arguments than these."""
     place: Place
     decorated: Symbol | None = None
+    unpacked: tuple[Term, ...] = ()
+    """What stands after each `**` whose keys aren't among the arguments. UNREAD for a `*`."""
 
     @property
     def positional(self) -> list[Argument]:
@@ -181,3 +183,5 @@ class ScannedModule(NamedTuple):
     indexings: Sequence[Indexings]
     rows: Sequence[TableRow]
     silencers: Sequence[Silencer]
+    marked: Mapping[str, Sequence[TextUse]]
+    """What `scan/patterns` has recognised, by its kind."""

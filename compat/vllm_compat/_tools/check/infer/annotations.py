@@ -54,7 +54,7 @@ def _term(variable: Symbol, node: ast.expr | None) -> Term:
         case ast.Attribute(value=owner, attr=name):
             return attribute(_term(variable, owner), name)
         case ast.Call(func=function):
-            return Call(_term(variable, function), ())
+            return Call(_term(variable, function), (), UNREAD)
         case ast.Subscript(slice=annotation):
             return Annotated(variable.module, ast.unparse(annotation))
     return UNREAD

@@ -5,8 +5,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from ...index.symbols import Symbol
-from ..terms import UNREAD, Term, choice
-from ..uses import ClassDefinition, ScannedModule, Site, Store
+from ..terms import UNREAD, Term, choice, last_name_of
+from ..uses import CallUses, ClassDefinition, ScannedModule, Site, Store
+from .memo import once
 
 _MOST_ASSIGNMENTS = 8
 
@@ -26,6 +27,18 @@ class Backend:
     def mentions(self, name: str) -> Iterator[Site]:
         for module in self._mentioning.get(name, ()):
             yield from module.mentions[name]
+
+    def calls_named(self, name: str) -> Iterator[CallUses]:
+        """Its calls of anything whose last name is this."""
+        for module in self._mentioning.get(name, ()):
+            yield from self._calls_by_name(module.name).get(name, ())
+
+    @once
+    def _calls_by_name(self, module: str) -> dict[str, list[CallUses]]:
+        found = defaultdict(list)
+        for uses in self.modules[module].calls:
+            found[last_name_of(uses.function)].append(uses)
+        return found
 
     @property
     def stored_names(self) -> Iterable[str]:

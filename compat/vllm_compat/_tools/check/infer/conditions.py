@@ -150,7 +150,9 @@ class Conditions:
             case Display():
                 return self._display(term, arguments)
             case Parameter(position):
-                return self.result(arguments[position], ()) if position < len(arguments) else UNREAD
+                if position is None or position >= len(arguments):
+                    return UNREAD
+                return self.result(arguments[position], ())
             case When(gate):
                 result = self.result(gate, arguments)
                 if isinstance(result, str):
@@ -295,7 +297,7 @@ class Conditions:
             case Known.PACKAGE_VERSION, ["vllm", *_]:
                 return str(self._versions.current())
             case Known.GATE_PROBE, [_, *_]:
-                return self.result(Call(given[0], given[1:]), arguments)
+                return self.result(Call(given[0], given[1:], UNREAD), arguments)
             case Known.ISINSTANCE, [_, _]:
                 return self._probes.is_instance(given[0], given[1])
             case Known.INSPECT, [_, *_]:
@@ -325,7 +327,7 @@ def _pure_function(known: Known | None, symbol: Symbol) -> Callable[..., object]
 
 
 def _actual(term: Term, arguments: Arguments) -> Term:
-    if isinstance(term, Parameter) and term.position < len(arguments):
+    if isinstance(term, Parameter) and term.position is not None and term.position < len(arguments):
         return arguments[term.position]
     return term
 

@@ -11,6 +11,7 @@ from ..terms import Term
 from ..uses import CallUse, ScannedModule
 from .backend import Backend
 from .callees import Callees
+from .callers import Callers
 from .conditions import Conditions
 from .hierarchy import Hierarchy
 from .history import History
@@ -34,6 +35,7 @@ class Project:
         self.backend, self.history = Backend(modules), History(index)
         self.types = Types(self.backend, self.history, self._truth)
         self.api, self.reader = self.types.api, self.types.reader
+        self.callers = Callers(self.backend, self.types)
         self.conditions = Conditions(self.backend, self.types, versions)
         self.hierarchy = Hierarchy(self.backend, self.types, self.history)
         self.reach = Reach(self.backend, self.types, self.conditions, self.hierarchy)

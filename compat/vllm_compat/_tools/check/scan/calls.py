@@ -8,7 +8,20 @@ from typing import TYPE_CHECKING
 from ...index.extract.expressions import last_name
 from ...index.symbols import Symbol
 from ..knowledge.calls import RESULT_ONLY, Known
-from ..terms import UNREAD, Attr, Call, Const, Display, Super, Table, Term, When, text_of
+from ..terms import (
+    NO_KEYWORDS,
+    UNREAD,
+    Attr,
+    Call,
+    Const,
+    Display,
+    Import,
+    Super,
+    Table,
+    Term,
+    When,
+    text_of,
+)
 from ..uses import Argument, CallUse
 
 if TYPE_CHECKING:
@@ -33,7 +46,7 @@ class Calls:
         if known is None or known in RESULT_ONLY:
             function = self._function(node)
             if self._draft.inert[function]:
-                return Call(function, self._pass_over(node))
+                return Call(function, self._pass_over(node), UNREAD)
             call = self._record(node, function, None, None)
         else:
             call = self.record(node, known)
@@ -48,7 +61,7 @@ class Calls:
                 self._expressions.store(values[0], positional[0].spelling, name, values[2], span)
             if known is Known.DICT and call.arguments and not node.args and not call.is_partial:
                 return table([(Const(each.keyword), each.value) for each in call.arguments])
-        return Call(call.function, values)
+        return Call(call.function, values, _keywords(call))
 
     def record(
         self, node: ast.Call, known: Known | None, decorated: Symbol | None = None
@@ -63,9 +76,12 @@ class Calls:
 
     def _super(self, node: ast.Call) -> Term:
         owner = self._flow.owner
-        if owner is None or (node.args and last_name(node.args[0]) != owner.name):
+        if owner is None:
             return UNREAD
-        return Super(owner)
+        if not node.args or last_name(node.args[0]) == owner.name:
+            return Super(owner)
+        arguments = tuple(map(self._expressions.read, node.args))
+        return Call(Import(Symbol("builtins", "super")), arguments, NO_KEYWORDS)
 
     def _function(self, node: ast.Call) -> Term:
         self._expressions.is_type_test = False
@@ -94,7 +110,7 @@ class Calls:
     def _record(
         self, node: ast.Call, function: Term, known: Known | None, decorated: Symbol | None
     ) -> CallUse:
-        arguments, is_partial = self._arguments(node, known)
+        arguments, unpacked = self._arguments(node, known)
         place = self._flow.place(self._span(node))
         if known is not None and arguments:
             if known is Known.PARTIAL and not arguments[0].keyword:
@@ -103,12 +119,14 @@ class Calls:
             elif known is Known.SET_VARIABLE:
                 self._expressions.set_variable(arguments[0].value, node)
         self._forget_tables(node)
-        call = CallUse(function, arguments, is_partial, place, decorated)
+        call = CallUse(function, arguments, bool(unpacked), place, decorated, unpacked)
         self._draft.add_call(call, known)
         return call
 
-    def _arguments(self, node: ast.Call, known: Known | None) -> tuple[tuple[Argument, ...], bool]:
-        """Those that can be told, and whether there may be others."""
+    def _arguments(
+        self, node: ast.Call, known: Known | None
+    ) -> tuple[tuple[Argument, ...], tuple[Term, ...]]:
+        """Those that can be told, and what is unpacked to give others."""
         expressions = self._expressions
         arguments: list[Argument] = []
         is_partial, is_type_test = False, known in _TYPE_TESTS
@@ -119,6 +137,7 @@ class Calls:
             expressions.is_type_test = False
             if not is_partial:
                 arguments.append(Argument(None, value, _spelling(each), self._span(each)))
+        unpacked: list[Term] = [UNREAD] if is_partial else []
         for keyword in node.keywords:
             value, span = self._keyword_value(keyword, known), self._span(keyword)
             if keyword.arg:
@@ -128,14 +147,22 @@ class Calls:
                     name = text_of(key) or ""
                     arguments.append(Argument(name, item, name, span))
             else:
-                is_partial = True
-        return tuple(arguments), is_partial
+                unpacked.append(value)
+        return tuple(arguments), tuple(unpacked)
 
     def _keyword_value(self, keyword: ast.keyword, known: Known | None) -> Term:
         is_overlays = known is Known.REGISTER_OPS and keyword.arg == "overlays"
         if is_overlays and isinstance(keyword.value, ast.Dict):
             return self._expressions.read_dict(keyword.value, are_keys_gates=True)
         return self._expressions.read(keyword.value)
+
+
+def _keywords(call: CallUse) -> Term:
+    if call.is_partial or len(call.arguments) > _KEPT_ARGUMENTS:
+        return UNREAD
+    if not call.arguments or call.arguments[-1].keyword is None:
+        return NO_KEYWORDS
+    return table([(Const(name), each.value) for name, each in call.keywords.items()])
 
 
 def table(pairs: list[tuple[Term, Term]]) -> Term:

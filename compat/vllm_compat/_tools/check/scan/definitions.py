@@ -1,6 +1,7 @@
 """Functions and classes."""
 
 import ast
+import re
 from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
@@ -32,6 +33,8 @@ from .expressions import Expressions
 from .flow import Scope
 
 _MOST_RETURNS = 4  # of a function whose result is followed
+_PLAIN = re.compile(r"\b(bool|str|int|tuple|type|object|Any|Callable|ModuleType|Version|Gate)\b")
+"""Annotations that say less than a caller's argument may."""
 
 
 class Return(NamedTuple):
@@ -96,8 +99,7 @@ class Definitions:
         if not isinstance(entry, FunctionEntry) or entry.varies:
             entry = function_entry(node)
         gates = self._decorators(node, symbol)
-        for default in filter(None, [*node.args.defaults, *node.args.kw_defaults]):
-            self._expressions.read(default)
+        defaults = self._defaults(node.args)
         if outer.cls:
             method = MethodDefinition(symbol, self._place(node), entry)
             self._draft.methods[outer.cls.name].append(method)
@@ -115,7 +117,7 @@ class Definitions:
             if not outer.is_in_function:
                 self._start_unit(symbol)
             flow.site = flow.site.catching(frozenset()).under(*map(When, gates))
-            self._bind_parameters(node, entry, outer)
+            self._bind_parameters(node, symbol, entry, defaults, outer.cls)
             num_outer_conditions = len(flow.site.guard)
             self._block(node.body)
         if 0 < len(self.body.returns) <= _MOST_RETURNS:
@@ -170,23 +172,43 @@ class Definitions:
             self._draft.units[unit.name] = Site(first.unit, (), first.catches)
         self._flow.site = self._flow.site.within(unit)
 
-    def _bind_parameters(self, node: Function, entry: FunctionEntry, outer: Body) -> None:
-        arguments, cls = node.args, outer.cls
-        named = [*arguments.posonlyargs, *arguments.args, *arguments.kwonlyargs]
-        for position, parameter in enumerate(named):
+    def _defaults(self, arguments: ast.arguments) -> dict[str, Term]:
+        positional = [*arguments.posonlyargs, *arguments.args]
+        having = positional[len(positional) - len(arguments.defaults) :]
+        pairs = zip(
+            [*having, *arguments.kwonlyargs],
+            [*arguments.defaults, *arguments.kw_defaults],
+            strict=True,
+        )
+        return {each.arg: self._expressions.read(default) for each, default in pairs if default}
+
+    def _bind_parameters(
+        self,
+        node: Function,
+        function: Symbol,
+        entry: FunctionEntry,
+        defaults: dict[str, Term],
+        cls: Symbol | None,
+    ) -> None:
+        arguments = node.args
+        positional = [*arguments.posonlyargs, *arguments.args]
+        if cls and positional and "staticmethod" not in entry.decorators:
+            is_class = "classmethod" in entry.decorators or node.name == "__new__"
+            self._flow.scope[positional.pop(0).arg] = Defined(cls) if is_class else Self(cls)
+        for number, parameter in enumerate([*positional, *arguments.kwonlyargs]):
+            name = parameter.arg
             value: Term = UNREAD
-            if cls and position == 0 and "staticmethod" not in entry.decorators:
-                is_class = "classmethod" in entry.decorators or node.name == "__new__"
-                value = Defined(cls) if is_class else Self(cls)
-            elif parameter.annotation:
+            if parameter.annotation:
                 value = Annotated(self._flow.module, annotation_text(parameter.annotation))
-            elif parameter.arg in PARAMETER_TYPES:
-                value = Annotated(*PARAMETER_TYPES[parameter.arg])
+            elif name in PARAMETER_TYPES:
+                value = Annotated(*PARAMETER_TYPES[name])
             elif cls:
-                value = Inherited(cls, node.name, parameter.arg)
-            if cls is None and not outer.is_in_function:
-                value = Parameter(position, value)
-            self._flow.scope[parameter.arg] = value
+                value = Inherited(cls, node.name, name)
+            # One term for all the parameters of a type spares most of the questions about them.
+            if name in defaults or not isinstance(value, Annotated) or _PLAIN.search(value.text):
+                position = number if number < len(positional) else None
+                value = Parameter(position, value, function, name, defaults.get(name, UNREAD))
+            self._flow.scope[name] = value
         for rest in filter(None, [arguments.vararg, arguments.kwarg]):
             self._flow.scope[rest.arg] = UNREAD
 

@@ -49,6 +49,7 @@ class Draft:
         self.unpackings: list[Unpacking] = []
         self.indexings: dict[Term, list[Indexing]] = defaultdict(list)
         self.rows: list[TableRow] = []
+        self.marked: dict[str, list[TextUse]] = defaultdict(list)
 
     def add_call(self, call: CallUse, known: Known | None) -> None:
         if not self.inert[call.function]:
@@ -81,4 +82,5 @@ class Draft:
             indexings=[Indexings(*pair) for pair in self.indexings.items()],
             rows=self.rows,
             silencers=silencers,
+            marked=dict(self.marked),
         )

@@ -241,7 +241,7 @@ class Expressions:
     def _display(self, kind: DisplayKind, nodes: list[ast.expr]) -> Term:
         items = tuple([self.read(item) for item in nodes])
         if len(items) > _KEPT_ITEMS or any(isinstance(item, ast.Starred) for item in nodes):
-            return Call(Global(self.flow.module, kind), ())
+            return Call(Global(self.flow.module, kind), (), UNREAD)
         return Display(kind, items)
 
     def read_dict(self, node: ast.Dict, *, are_keys_gates: bool = False) -> Term:

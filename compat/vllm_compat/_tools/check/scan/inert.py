@@ -4,6 +4,7 @@ import re
 
 from ..knowledge.python import UNRELATED_PACKAGES
 from ..terms import (
+    UNREAD,
     And,
     Annotated,
     Attr,
@@ -50,7 +51,9 @@ class InertTerms(dict[Term, bool]):
                 # A plain function such as `sorted` may give back what it gets.
                 passed = () if isinstance(term.function, Attr) else term.arguments
                 return self[term.function] and all(self[each] for each in passed)
-            case Subscript(inner) | Item(inner) | Parameter(_, inner) | Narrowed(_, inner):
+            case Parameter(_, inner):
+                return inner is not UNREAD and self[inner]  # callers may give it a type
+            case Subscript(inner) | Item(inner) | Narrowed(_, inner):
                 return self[inner]
             case Annotated(module, text) if module == self._module:
                 return all(map(self._is_inert_name, _FIRST_NAMES.findall(text)))
