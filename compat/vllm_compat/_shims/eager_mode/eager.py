@@ -18,6 +18,7 @@ _GRAPH_SETTINGS: dict[str, object] = {
     "max_prefill_cudagraph_capture_tokens": None,
     "prefill_cudagraph_capture_token_sizes": None,
 }
+_LOWERS_THE_LEVEL = "Enforce eager set, overriding optimization level to -O0"  # its only trace
 
 
 def disable_compilation(vllm_config: Any) -> None:
@@ -39,6 +40,8 @@ def disable_compilation(vllm_config: Any) -> None:
         compilation.ir_enable_torch_wrap = False
     if _eager_mode_skips_the_jit_warm_up(vllm_config):
         vllm_config.kernel_config.enable_jit_warmup = False
+    if _eager_mode_skips_the_autotuning(vllm_config):
+        vllm_config.kernel_config.enable_flashinfer_autotune = False
 
 
 def _enforce_eager(vllm_config: Any) -> None:
@@ -60,3 +63,9 @@ def _eager_mode_skips_the_jit_warm_up(vllm_config: Any) -> bool:
         return False
     # A kernel that is compiled while serving would look like a rank's fault.
     return not getattr(vllm_config.parallel_config, "enable_fault_tolerance", False)
+
+
+def _eager_mode_skips_the_autotuning(vllm_config: Any) -> bool:
+    """Where it drops to the lowest optimization level, and that level has a say in tuning."""
+    finish = import_first("vllm.config:VllmConfig.__post_init__")
+    return hasattr(vllm_config, "kernel_config") and mentions(finish, _LOWERS_THE_LEVEL)
