@@ -13,8 +13,8 @@ from vllm_compat._tools.index import store
 from vllm_compat._tools.index.address_table import write_address_table
 from vllm_compat._tools.index.extract.release import ModuleFacts, assemble, read_module
 from vllm_compat._tools.index.facts import MOVES, Tables
-from vllm_compat._tools.index.fetch.files import Files, silently
-from vllm_compat._tools.index.fetch.wheels import PackageIndex
+from vllm_compat._tools.index.fetch.files import Files
+from vllm_compat._tools.index.fetch.sources import release_sources
 from vllm_compat._tools.index.index import Index
 from vllm_compat._tools.index.matching import find_moves
 
@@ -42,9 +42,8 @@ def rebuilt(index: Index, files_of: Callable[[Version], Files]) -> Iterator[stor
 
 
 def main() -> None:
-    wheels = PackageIndex(None)
     gc.disable()  # collecting syntax trees, which have no cycles, would take a third of the time
-    releases = rebuilt(Index.load(store.BUNDLED), lambda v: wheels.read(wheels.wheel(v), silently))
+    releases = rebuilt(Index.load(store.BUNDLED), release_sources)
     # Each file holds changes to the one before, so none is replaced until all are made.
     with tempfile.TemporaryDirectory() as folder:
         for stored in releases:

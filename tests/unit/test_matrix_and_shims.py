@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from vllm_compat._tools.check.settings import tomllib
+from vllm_compat._tools.check.declared import tomllib
 from vllm_compat._tools.matrix.environments import LOCAL_ONLY
 
 ROOT = Path(__file__).parents[2]

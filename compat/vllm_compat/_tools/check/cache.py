@@ -7,7 +7,9 @@ its checksum is scanned again, and what can't be written is left unwritten.
 import contextlib
 import functools
 import hashlib
+import math
 import os
+import re
 import sys
 import tempfile
 from pathlib import Path
@@ -17,7 +19,8 @@ from . import storing
 from .uses import ScannedModule
 
 LARGEST_BYTES = 128 * 1024 * 1024
-_BLOCK_BYTES = 4096  # the least that a file takes of a disk
+_BLOCK_BYTES = 4096  # a file takes whole blocks of a disk
+_OUR_FILE = re.compile(r"[0-9a-f]{64}(\w+\.part)?")
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
@@ -51,7 +54,7 @@ class ScanCache:
         """Another run sees the whole file or none."""
         with contextlib.suppress(OSError):
             self._folder.mkdir(parents=True, exist_ok=True)
-            handle, partial = tempfile.mkstemp(dir=self._folder, suffix=".part")
+            handle, partial = tempfile.mkstemp(dir=self._folder, prefix=key, suffix=".part")
             self._has_grown = True
             try:
                 with open(handle, "wb") as file:
@@ -59,7 +62,7 @@ class ScanCache:
                     file.write(_checksum(key, data) + data)
                 os.replace(partial, self._folder / key)
             except BaseException:
-                os.unlink(partial)
+                Path(partial).unlink(missing_ok=True)
                 raise
 
     def trim(self) -> None:
@@ -68,13 +71,13 @@ class ScanCache:
             return
         files = []
         with contextlib.suppress(OSError), os.scandir(self._folder) as listing:
-            for entry in listing:
+            for entry in (each for each in listing if _OUR_FILE.fullmatch(each.name)):
                 with contextlib.suppress(OSError):  # another run may have deleted it
                     status = entry.stat(follow_symlinks=False)
                     files.append((status.st_mtime_ns, status.st_size, entry.path))
         total = 0
         for _, size, path in sorted(files, reverse=True):
-            total += max(size, _BLOCK_BYTES)
+            total += math.ceil(size / _BLOCK_BYTES) * _BLOCK_BYTES
             if total > self._largest_bytes:
                 with contextlib.suppress(OSError):
                     os.unlink(path)
@@ -88,8 +91,8 @@ def _checksum(key: str, data: bytes) -> bytes:
 @functools.cache
 def _code_digest() -> str:
     """Of the checker and the index, whose code makes the scans and reads them back."""
-    tools, digest = Path(__file__).parents[1], hashlib.sha256()
+    own, digest = Path(__file__), hashlib.sha256()
     for folder in ("check", "index"):
-        for path in sorted((tools / folder).rglob("*.py")):
+        for path in sorted((own.parents[1] / folder).rglob(f"[!.]*{own.suffix}")):
             digest.update(hashlib.sha256(path.read_bytes()).digest())
     return digest.hexdigest()

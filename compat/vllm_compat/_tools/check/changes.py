@@ -49,15 +49,21 @@ class Changes:
             having = self._history.releases_with(symbol)
         else:
             having = self._api.reader.where(lambda: self._api.names.find(symbol))
-        told = "No indexed release has it."
-        if having:
-            told = f"It is there in {self._index.describe(having)}."
+        told = self.presence(having)
         release = self._index.releases[position]
         if home := self.new_home(symbol, position):
             return f"{told} In {release} it is {home}."
         if modules := self.destinations(symbol, position):
             return f"{told} In {release} its names are in {', '.join(modules)}."
         return told
+
+    def presence(self, having: Releases) -> str:
+        return (
+            f"It is there in {self.describe(having)}." if having else "No indexed release has it."
+        )
+
+    def describe(self, releases: Releases) -> str:
+        return self._index.describe(releases)
 
     def new_home(self, symbol: Symbol, position: int) -> Symbol | None:
         """Where a release has a module or a top-level name, if that is elsewhere."""

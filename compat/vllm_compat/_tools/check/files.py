@@ -1,21 +1,23 @@
 """Find a backend's Python files, and read them."""
 
+import contextlib
 import functools
 import os
+import re
 import stat
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from pathspec import GitIgnoreSpec
-
 from ..._core.errors import UsageError
+from .ignores import Ignore, gitignore, ignores_above, is_ignored
 
 LARGEST_FILE_BYTES = 2_000_000
 _SKIPPED_FOLDERS = {"__pycache__", "node_modules", "site-packages"}
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
-
-Ignores = tuple[tuple[Path, GitIgnoreSpec], ...]
+_PROJECT_MARKS = ("pyproject.toml", "setup.py", ".git")
+_UNCHECKED_SUFFIXES = (".ipynb", ".pyi")
+_MOST_NAMESPACES = 3
 
 
 class UnreadableError(Exception):
@@ -32,17 +34,29 @@ class SourceFile:
     """False for the rest of a package of which only some files were named."""
 
 
-def find_files(paths: list[Path], excluded: Ignores) -> list[SourceFile]:
-    excluded = tuple((base, spec) for base, spec in excluded if len(spec))
+@dataclass(frozen=True)
+class Files:
+    sources: list[SourceFile]
+    others: list[Path]
+    """The notebooks and stubs among them, which aren't checked."""
+
+
+def find_files(paths: list[Path], excluded: Ignore) -> Files:
     top_package, real_folder = functools.cache(_top_package), functools.cache(os.path.realpath)
+    import_root = functools.cache(_import_root)
     files: dict[str, SourceFile] = {}
+    others = []
 
     def add(path: Path, *, is_reported: bool) -> None:
         folder, name = os.path.split(os.path.abspath(path))
         real = os.path.join(real_folder(os.path.dirname(path)), name)
         real = os.path.realpath(real) if os.path.islink(real) else real
-        if real not in files:
-            module = _module_name(folder, name, top_package(folder))
+        if path.suffix in _UNCHECKED_SUFFIXES:
+            if is_reported:
+                others.append(path)
+        elif real not in files:
+            package = top_package(folder)
+            module = _module_name(folder, name, import_root(package) if package else folder)
             files[real] = SourceFile(path, module, is_reported)
 
     packages = []
@@ -55,75 +69,50 @@ def find_files(paths: list[Path], excluded: Ignores) -> list[SourceFile]:
     for package in dict.fromkeys(filter(None, packages)):
         for file in _walk(Path(package), excluded):
             add(file, is_reported=False)
-    return list(files.values())
+    return Files(list(files.values()), list(dict.fromkeys(others)))
 
 
-def _named_by(path: Path, excluded: Ignores) -> list[Path]:
+def _named_by(path: Path, excluded: Ignore) -> list[Path]:
     if not path.exists():
         raise UsageError(f"{path} doesn't exist.")
     if not path.is_dir():
         if path.suffix != ".py":
             raise UsageError(f"{path} is neither a folder nor a Python file.")
-        return [] if _is_ignored(path, excluded) else [path]
+        return [] if is_ignored(path, (excluded,)) else [path]
     found = list(_walk(path, excluded))
-    if not found:
+    if all(each.suffix in _UNCHECKED_SUFFIXES for each in found):
         raise UsageError(f"There is no Python file in {path}, other than ignored ones.")
     return found
 
 
-def _walk(root: Path, excluded: Ignores) -> Iterator[Path]:
-    absolute = Path(os.path.abspath(root))
-    repository = next((each for each in absolute.parents if (each / ".git").exists()), None)
-    above = absolute.parents[: absolute.parents.index(repository) + 1] if repository else ()
-    inherited = tuple(each for folder in above for each in _gitignore(folder))
-    if _is_ignored(absolute, inherited):  # the user named it all the same
-        inherited = ()
-    pending, seen = [(root, excluded + inherited)], set()
+def _walk(root: Path, excluded: Ignore) -> Iterator[Path]:
+    pending, seen = [(root, ignores_above(root))], set()
     while pending:
         folder, ignores = pending.pop()
         if (real := os.path.realpath(folder)) in seen:
             continue
         seen.add(real)
-        ignores += _gitignore(Path(os.path.abspath(folder)))
+        ignores += gitignore(folder)
         try:
             children = sorted(folder.iterdir())
         except OSError:
             yield folder  # so that it is reported as unreadable
             continue
         for path in children:
-            if path.name.startswith(".") or _is_ignored(path, ignores):
+            if path.name.startswith(".") or is_ignored(path, (*ignores, excluded)):
                 continue
             if path.is_dir():
                 if not _is_foreign(path):
                     pending.insert(0 if path.is_symlink() else len(pending), (path, ignores))
-            elif path.suffix == ".py":
+            elif path.suffix in (".py", *_UNCHECKED_SUFFIXES):
                 yield path
 
 
 def _is_foreign(folder: Path) -> bool:
     is_vllm = folder.name == "vllm" and (folder / "envs.py").exists()
+    is_vllm &= not folder.with_name("__init__.py").exists()  # or it is the backend's own
     is_environment = any(os.path.exists(folder / mark) for mark in _ENVIRONMENT_MARKS)
     return is_vllm or is_environment or folder.name in _SKIPPED_FOLDERS
-
-
-def _gitignore(folder: Path) -> Ignores:
-    if not os.path.isfile(folder / ".gitignore"):
-        return ()
-    try:
-        lines = (folder / ".gitignore").read_text("utf-8-sig", "surrogateescape").splitlines()
-        return ((folder, GitIgnoreSpec.from_lines(lines)),)
-    except (OSError, ValueError) as error:
-        raise UsageError(f"Can't read {folder / '.gitignore'}: {error}") from None
-
-
-def _is_ignored(path: Path, ignores: Ignores) -> bool:
-    if not ignores:
-        return False
-    absolute, suffix = Path(os.path.abspath(path)), "/" if path.is_dir() else ""
-    return any(
-        absolute.is_relative_to(base) and spec.match_file(f"{absolute.relative_to(base)}{suffix}")
-        for base, spec in ignores
-    )
 
 
 def _top_package(folder: str) -> str | None:
@@ -141,12 +130,29 @@ def _top_package(folder: str) -> str | None:
     return top
 
 
-def _module_name(folder: str, file: str, top_package: str | None) -> str:
-    stem = os.path.splitext(file)[0]
-    if top_package is None:
-        return stem
-    parts = folder.removeprefix(os.path.dirname(top_package)).strip(os.sep).split(os.sep)
-    return ".".join(parts if stem == "__init__" else [*parts, stem])
+def _import_root(package: str) -> str:
+    """The folder that imports start from. Only the imports tell of a namespace package."""
+    roots, spellings = [], []
+    for folder in Path(package).parents[:_MOST_NAMESPACES]:
+        is_a_project = any((folder / mark).exists() for mark in _PROJECT_MARKS)
+        if is_a_project or folder.name == "src" or not folder.name.isidentifier():
+            break
+        roots.append(folder.parent)
+        spellings.append(".".join(Path(package).relative_to(folder.parent).parts))
+    if spellings:
+        wanted = re.compile(
+            os.fsencode(rf"(?:from|import) +({'|'.join(map(re.escape, spellings))})\b")
+        )
+        for path in sorted(Path(package).rglob("*.py")):
+            with contextlib.suppress(UnreadableError):
+                if found := wanted.search(read_source(path)):
+                    return str(roots[spellings.index(os.fsdecode(found[1]))])
+    return os.path.dirname(package)
+
+
+def _module_name(folder: str, file: str, root: str) -> str:
+    stem, packages = os.path.splitext(file)[0], Path(folder).relative_to(root).parts
+    return ".".join(packages if stem == "__init__" and packages else [*packages, stem])
 
 
 def read_source(path: Path) -> bytes:

@@ -27,13 +27,12 @@ class Interned:
         @staticmethod
         @functools.lru_cache(maxsize=None, typed=True)
         def __new__(cls, *fields):
-            record = object.__new__(cls)
-            record._fill(fields)
-            return record
+            return object.__new__(cls)._filled(fields)
 
-    def _fill(self, fields: tuple[object, ...]) -> None:
+    def _filled(self, fields: tuple[object, ...]) -> "Interned":
         for name, field in zip(self.field_names, fields, strict=True):
             setattr(self, name, field)
+        return self
 
     def fields(self) -> list[object]:
         return [getattr(self, name) for name in self.field_names]

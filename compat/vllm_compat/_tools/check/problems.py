@@ -1,12 +1,13 @@
 """What a rule is made of: codes, questions, problems and remedies."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, Literal, NamedTuple
 
 from ..index.releases import Releases
 from ..index.symbols import Symbol, is_vllm
 from .changes import Changes
+from .infer.doubts import Doubt
 from .infer.project import Project
 from .spans import Edit, Span
 from .uses import Place, ScannedModule
@@ -47,12 +48,16 @@ class Problem:
     code: ClassVar[Code]
     is_listed: ClassVar[bool] = False
     """Whether those on a line that differ only in `name` and `symbol` are told as one."""
+    needs_both_sides: ClassVar[bool] = False
+    """Whether it is told only if the code also runs on a checked release that is free of it."""
 
     name: str
     """What stays the same from release to release, such as the missing name."""
     symbol: Symbol | None = None
     """What changed in vLLM, from which the advice follows."""
     severity: Severity = ERROR
+    doubt: Doubt | None = None
+    """Why it is a warning, if it would be an error in code that surely runs."""
     span: Span | None = None
     """By default, that of the question's place."""
     more_names: tuple[str, ...] = ()
@@ -61,6 +66,9 @@ class Problem:
     @property
     def names(self) -> str:
         return ", ".join((self.name, *self.more_names))
+
+    def doubted(self, doubt: Doubt) -> "Problem":
+        return replace(self, severity=WARNING, doubt=doubt) if self.severity == ERROR else self
 
     def message(self) -> str:
         raise NotImplementedError
@@ -96,6 +104,24 @@ class SignatureProblem(Problem):
 
     def upstream(self, changes: Changes, symbol: Symbol, releases: Releases) -> str:
         return changes.of_form(symbol, releases, self.name, only_it=False)
+
+
+class TypeProblem(Problem):
+    """A problem that a change in the type of the variable or result `symbol` explains."""
+
+    def upstream(self, changes: Changes, symbol: Symbol, releases: Releases) -> str:
+        if changes.exists(symbol, releases.last):
+            return changes.of_type(symbol, releases, self.name)
+        return changes.absence(symbol, releases.last)
+
+
+class ArrivalProblem(Problem):
+    """A problem that the coming of `symbol` explains."""
+
+    is_listed = True
+
+    def upstream(self, changes: Changes, symbol: Symbol, releases: Releases) -> str:
+        return changes.arrival(symbol, releases) or super().upstream(changes, symbol, releases)
 
 
 class PatchProblem(Problem):

@@ -16,8 +16,9 @@ DisplayKind = Literal["list", "tuple", "set", "dict", "slice"]
 
 class Node(Interned):
     depth = 0
+    _is_cut = False
 
-    def _fill(self, fields: tuple[object, ...]) -> None:
+    def _filled(self, fields: tuple[object, ...]) -> Interned:
         self.depth = 1
         for name, field in zip(self.field_names, fields, strict=True):
             if isinstance(field, Node):
@@ -25,10 +26,13 @@ class Node(Interned):
             elif type(field) is tuple:
                 field = tuple([self._hold(each) for each in field])
             setattr(self, name, field)
+        # What is left of it may equal another term, and then has to be that one.
+        return type(self)(*self.fields()) if self._is_cut else self
 
     def _hold(self, operand: Node) -> Node:
         if operand.depth >= self.depth:
             if operand.depth > _DEEPEST:
+                self._is_cut = True
                 return UNREAD
             self.depth = operand.depth + 1
         return operand
@@ -199,10 +203,23 @@ class Works(Node):
     address: Symbol
 
 
+class Raises(Node):
+    """The condition that a call of one of the backend's functions raises."""
+
+    call: Term
+
+
+class Succeeds(Node):
+    """The condition that the body of a `try`, on these lines, raises nothing that is handled."""
+
+    first_line: int
+    last_line: int
+
+
 Term = (
     Unread | Opaque | Const | Unspelt | Global | Import | Defined | Self | Super | Parameter
     | Annotated | Inherited | Attr | Subscript | Call | Item | Display | Table | Narrowed | Choice
-    | Not | And | Or | Other | Compare | When | Works
+    | Not | And | Or | Other | Compare | When | Works | Raises | Succeeds
 )  # fmt: skip
 
 UNREAD = Unread()
@@ -241,6 +258,20 @@ def position_of(key: Term) -> int | None:
     if isinstance(key, Const) and type(key.value) is int:
         return key.value
     return None
+
+
+def is_typing_test(term: Term) -> bool:
+    return last_name_of(term) == "TYPE_CHECKING"
+
+
+def probes(guard: Iterable[Term], owner: Term, name: str) -> bool:
+    """Whether one of the conditions is as `hasattr(owner, "name")`."""
+    for condition in guard:
+        if isinstance(condition, And) and probes(condition.parts, owner, name):
+            return True
+        if isinstance(condition, Call) and condition.arguments[:2] == (owner, Const(name)):
+            return True
+    return False
 
 
 def probes_for(guard: Iterable[Node], name: str) -> bool:

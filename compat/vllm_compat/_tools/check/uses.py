@@ -14,6 +14,11 @@ from .spans import Span
 from .terms import Attr, Term
 
 
+def explained(exception: str) -> str:
+    """For `Site.catches`: a handler raises another error, which asks for another release."""
+    return f"explained {exception}"
+
+
 class Site(Interned):
     """The circumstances of a stretch of code."""
 
@@ -22,7 +27,7 @@ class Site(Interned):
     guard: tuple[Term, ...]
     """The conditions that all hold there."""
     catches: frozenset[str]
-    """The exceptions that have a fallback there."""
+    """The exceptions that have a fallback there, and with `explained` those that are expected."""
 
     def under(self, *conditions: Term) -> "Site":
         return Site(self.unit, self.guard + conditions, self.catches)
@@ -109,6 +114,14 @@ class Unpacking(NamedTuple):
     place: Place
 
 
+class Operand(NamedTuple):
+    """Of arithmetic that only a number can take part in."""
+
+    value: Term
+    spelling: str
+    place: Place
+
+
 class Indexing(NamedTuple):
     key: Term
     spelling: str
@@ -156,6 +169,8 @@ class ScannedModule(NamedTuple):
     stars: tuple[str, ...]
     results: Mapping[str, Term]
     """What each function returns, if it has few `return`s."""
+    failures: Mapping[str, Term]
+    """The condition on which each function raises, if it has few ways to."""
     assigned: Mapping[str, Sequence[Term]]
     """By `Class.name`, the values that a class's body or methods give an attribute."""
     units: Mapping[str, Site]
@@ -163,6 +178,8 @@ class ScannedModule(NamedTuple):
     mentions: Mapping[str, Sequence[Site]]
     """For each name or module that it uses, where it does."""
     called: frozenset[str]
+    functions: Mapping[str, Place]
+    """Where each function that is no method is defined."""
     classes: Mapping[str, ClassDefinition]
     methods: Mapping[str, Sequence[MethodDefinition]]
     """By the name of their class."""
@@ -181,7 +198,12 @@ class ScannedModule(NamedTuple):
     """By the attribute's name."""
     unpackings: Sequence[Unpacking]
     indexings: Sequence[Indexings]
+    operands: Sequence[Operand]
     rows: Sequence[TableRow]
     silencers: Sequence[Silencer]
-    marked: Mapping[str, Sequence[TextUse]]
-    """What `scan/patterns` has recognised, by its kind."""
+    injected: frozenset[str]
+    """The modules of vLLM's that it puts into `sys.modules`."""
+    flags: Sequence[TextUse]
+    """The flags in the command lines that it writes for `vllm serve`."""
+    request_fields: Sequence[TextUse]
+    """The keys of the bodies that it writes for vLLM's HTTP server."""

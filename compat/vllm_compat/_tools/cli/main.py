@@ -45,6 +45,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except CompatError as error:
         print(f"vllm-compat: {printable(str(error))}", file=sys.stderr)
         return MISUSE
+    except BrokenPipeError:
+        raise
+    except OSError as error:  # such as a path that is too long, or a full disk
+        subject = f"{error.filename}: " if error.filename else ""
+        print(f"vllm-compat: {printable(subject)}{error.strerror}.", file=sys.stderr)
+        return MISUSE
+    except MemoryError:
+        print("vllm-compat: Out of memory.", file=sys.stderr)
+        return MISUSE
     return status
 
 
@@ -55,17 +64,25 @@ def run() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, _terminate)
     try:
-        sys.exit(main())
+        status = main()
+        if status == MISUSE:
+            _drop_output()
+        sys.exit(status)
     except _Terminated:
         print("vllm-compat: Stopped by SIGTERM.", file=sys.stderr)
         raise
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
     except BrokenPipeError:  # as under `| head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_output()
         sys.exit(BROKEN_PIPE)
     finally:
         gc.freeze()  # or Python walks them all on its way out
+
+
+def _drop_output() -> None:
+    """Or Python tries again on its way out to write what couldn't be written."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _terminate(*_: object) -> NoReturn:

@@ -54,7 +54,8 @@ def stated_range(given: str | None) -> str | None:
     """The option if it is given, or else the range of the project in this folder."""
     from ..check.settings import read_settings
 
-    return read_settings(Path()).vllm if given is None else given
+    declared = read_settings(Path()).vllm if given is None else None
+    return declared.text if declared else given
 
 
 def chosen_releases(index: Index, text: str | None) -> Releases:
@@ -65,8 +66,12 @@ def chosen_releases(index: Index, text: str | None) -> Releases:
     listed = text.replace(",", " ").split()
     if listed and not is_range(text):
         return Releases.of(map(index.position, listed))
-    wanted = parse_range(text)
-    chosen = Releases.of(p for version, p in versions.items() if in_range(version, wanted))
+    wanted = [parse_range(each) for each in text.split(" or ")]
+    chosen = Releases.of(
+        position
+        for version, position in versions.items()
+        if any(in_range(version, each) for each in wanted)
+    )
     if not chosen:
         raise UsageError(
             f"No indexed release is in {text}. The index has {min(versions)} to {max(versions)}; "

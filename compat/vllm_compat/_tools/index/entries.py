@@ -22,6 +22,7 @@ class _Bound:
     """Defined differently in several places."""
     is_placeholder: bool = False
     """Only a dummy at run time. The entry is what type checkers see."""
+    is_deprecated: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +45,9 @@ class FunctionEntry(_Bound):
     """If every `return` gives a tuple of one length."""
     platform_calls: tuple[str, ...] = ()
     """The platform's methods that it calls, whatever the platform."""
+    is_void: bool = False
+    """It returns nothing but None, doesn't yield, and doesn't end by raising."""
+    has_setter: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,6 +78,8 @@ class VariableEntry(_Bound):
     init: bool | None = None
     """This and the next are keywords of `field()`, if given."""
     kw_only: bool | None = None
+    is_reset: bool = False
+    """`__post_init__` sets it to None."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -105,6 +111,7 @@ _BOUND_KEYS = {
     "conditional": "is_conditional",
     "varies": "varies",
     "placeholder": "is_placeholder",
+    "deprecated": "is_deprecated",
 }
 _FUNCTION_KEYS = {
     "params": "params",
@@ -114,6 +121,8 @@ _FUNCTION_KEYS = {
     "stub": "is_stub",
     "tuple": "tuple_length",
     "platform": "platform_calls",
+    "void": "is_void",
+    "setter": "has_setter",
     **_BOUND_KEYS,
 }
 _CLASS_KEYS = {
@@ -131,6 +140,7 @@ _VARIABLE_KEYS = {
     "instance": "is_instance",
     "init": "init",
     "kw_only": "kw_only",
+    "reset": "is_reset",
     **_BOUND_KEYS,
 }
 _MODULE_KEYS = {

@@ -12,7 +12,7 @@ Table = dict[str, Any]
 Tables = dict[str, Table]
 """One release: a table for each module, and those below."""
 
-EXTRACTOR = 2
+EXTRACTOR = 3
 """Raise it with any change to what is extracted, so that cached source trees are read again."""
 
 
@@ -20,12 +20,22 @@ class Fact(enum.Enum):
     """A kind of fact that not every extractor wrote. Each file lists those that it has."""
 
     BODIES = "bodies"
+    MENTIONS = "mentions"
+    MARKS = "marks"
+    """The keys `void`, `setter`, `deprecated` and `reset` of entries, and Triton's launches."""
+    RELIANCE = "reliance"
+    """The tables of builds, heirs and unread names."""
+    FLAGS = "flags"
 
 
+BUILDS = "@builds"
+FLAGS = "@flags"
+HEIRS = "@heirs"
 HOMES = "@homes"
 MODULES = "@modules"
 MOVES = "@moves"
 STORES = "@stores"
+UNREAD_NAMES = "@unread"
 FINGERPRINT = (
     "#"  # appended to a top-level name, for the key of the hash that finds it after a move
 )
@@ -60,6 +70,10 @@ def entries_of(table: Table) -> Entries:
 def bodies_table(module: str) -> str:
     """Apart from the entries, since bodies change far more often and few questions read them."""
     return f"@bodies/{module}"
+
+
+def mentions_table(module: str) -> str:
+    return f"@mentions/{module}"
 
 
 def calls_table(name: str) -> str:

@@ -24,6 +24,10 @@ class Backend:
     def is_mentioned(self, name: str) -> bool:
         return name in self._mentioning
 
+    def has_name(self, name: str) -> bool:
+        """Whether it uses, sets or defines something of this name."""
+        return self.is_mentioned(name) or name in self._storing or name in self._definers
+
     def mentions(self, name: str) -> Iterator[Site]:
         for module in self._mentioning.get(name, ()):
             yield from module.mentions[name]
@@ -66,6 +70,19 @@ class Backend:
             return module.results[symbol.name]
         values = list(dict.fromkeys(module.assigned.get(symbol.name, [UNREAD])))
         return functools.reduce(functools.partial(choice, UNREAD), values[:_MOST_ASSIGNMENTS])
+
+    def failure_of(self, function: Symbol) -> Term:
+        """The condition on which one of its functions raises."""
+        module = self.modules.get(function.module)
+        return module.failures.get(function.name, UNREAD) if module else UNREAD
+
+    def injects(self, module: str) -> bool:
+        """Whether it puts the module, or a package around it, into `sys.modules`."""
+        return any(f"{module}.".startswith(f"{each}.") for each in self._injected)
+
+    @functools.cached_property
+    def _injected(self) -> set[str]:
+        return set().union(*(module.injected for module in self.modules.values()))
 
     @functools.cached_property
     def _mentioning(self) -> dict[str, list[ScannedModule]]:

@@ -1,14 +1,19 @@
-"""What the backend passes to its own functions."""
+"""What is passed to the backend's own functions."""
 
-from typing import NamedTuple
+from __future__ import annotations
 
-from ...index.symbols import Symbol
-from ..terms import UNREAD, Parameter, Term
+from typing import TYPE_CHECKING, NamedTuple
+
+from ...index.signatures import parameter_name, signature
+from ...index.symbols import Symbol, is_vllm
+from ..terms import UNREAD, Const, Parameter, Term, last_name_of
 from ..uses import CallUse, Site
 from .backend import Backend
 from .memo import once
-from .types import Types
 from .values import Method, Ref, Value
+
+if TYPE_CHECKING:
+    from .types import Types
 
 _MOST_CALLS = 12  # a function with more is a general helper, about which its callers say little
 
@@ -26,7 +31,7 @@ class _Call(NamedTuple):
 
 
 class Callers:
-    """Nothing here depends on a release. Code outside the backend may call a function too."""
+    """Code outside the backend may call a function too."""
 
     def __init__(self, backend: Backend, types: Types) -> None:
         self._backend, self._types = backend, types
@@ -35,6 +40,41 @@ class Callers:
     def passed(self, parameter: Parameter) -> list[Passed]:
         calls = self._calls(parameter.function)
         return [Passed(_argument(parameter, call), call.use.place.site) for call in calls]
+
+    @once
+    def patched_onto(self, function: Symbol) -> list[Term]:
+        """The objects of which the function's module makes it an attribute."""
+        stores = self._backend.modules[function.module].stores.values()
+        name = function.name.partition("@")[0]
+        return [each.owner for same in stores for each in same if last_name_of(each.value) == name]
+
+    def is_given_by_vllm(self, parameter: Parameter) -> bool | None:
+        """Whether an override's parameter that defaults to None gets a value, on this release."""
+        if parameter.default is not Const(None) or "." not in parameter.function.name:
+            return None
+        reader = self._types.reader
+        if not reader.where(lambda: self._vllms_parameter(parameter)):
+            return None  # it is the backend's own addition
+        text = self._vllms_parameter(parameter)
+        if text is None or " = " in text or "None" in text:
+            return None
+        return bool(text)
+
+    def _vllms_parameter(self, parameter: Parameter) -> str | None:
+        """As it is written in the overridden method. Empty if that has no such parameter."""
+        api, (owner, _, name) = self._types.api, parameter.function.name.rpartition(".")
+        bases = api.names.mro(Symbol(parameter.function.module, owner))
+        methods = (base.child(name) for base in bases if is_vllm(base.module))
+        params = next(filter(None, map(api.facts.params, methods)), None)
+        if params is None:
+            return None
+        taken = signature(params, skip_first=True)
+        wanted = parameter.name
+        if wanted not in taken.names and parameter.position is not None:
+            wanted = "".join(taken.positional[parameter.position : parameter.position + 1])
+        if not wanted and (taken.takes_args or taken.takes_kwargs):
+            return None
+        return next((text for text in params if parameter_name(text) == wanted), "")
 
     @once
     def _calls(self, function: Symbol) -> list[_Call]:

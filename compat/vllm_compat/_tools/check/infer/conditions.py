@@ -1,8 +1,9 @@
 """Whether a condition holds on a release: version checks, probes and gates."""
 
 import builtins
+import functools
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from packaging.specifiers import SpecifierSet
@@ -11,7 +12,7 @@ from packaging.version import Version
 from ...._core.errors import CompatError
 from ...index.facts import IndexDataError
 from ...index.query.reader import remembered
-from ...index.releases import Releases
+from ...index.releases import NO_RELEASES, Releases
 from ...index.symbols import UNKNOWN, Symbol, is_vllm
 from ..knowledge.calls import UNRESOLVED, Known, known_at
 from ..knowledge.vllm import ENVS
@@ -38,8 +39,10 @@ from ..terms import (
     Or,
     Other,
     Parameter,
+    Raises,
     Self,
     Subscript,
+    Succeeds,
     Super,
     Table,
     Term,
@@ -47,17 +50,18 @@ from ..terms import (
     Unspelt,
     When,
     Works,
+    is_typing_test,
+    last_name_of,
     text_of,
 )
 from .backend import Backend
+from .doubts import Doubt, Reached
+from .frames import Frame, actual, enter
 from .memo import once
 from .probes import Probes
 from .types import Types
 from .values import Method, Ref, dotted
 from .versions import Versions
-
-Arguments = tuple[Term, ...]
-"""Those of the backend's own function that is being followed."""
 
 _COMPARISONS: dict[str, Callable[[Any, Any], object]] = {
     "Eq": operator.eq,
@@ -72,7 +76,11 @@ _COMPARISONS: dict[str, Callable[[Any, Any], object]] = {
     "IsNot": operator.is_not,
 }
 _VERSION_PARTS = ("release", "major", "minor", "micro", "base_version", "public")
-_PURE_METHODS = ("startswith", "endswith", "split", "partition", "strip", "lstrip", "contains")
+_PURE_METHODS = {
+    *("startswith", "endswith", "split", "partition", "strip", "lstrip", "lower"),
+    *("contains", "issubset", "issuperset", "isdisjoint"),
+}
+_VERSION_VARIABLE = Const("VLLM_VERSION")
 _SHAPE_ATTRIBUTES = (
     "__dataclass_fields__",
     "__annotations__",
@@ -86,107 +94,141 @@ _PROBES = (Known.HASATTR, Known.GETATTR, Known.HAS_MODULE, Known.HAS_ATTRIBUTE, 
 class Conditions:
     """A result is a Python value, UNREAD, or OPAQUE if it follows the release in an unknown way."""
 
-    def __init__(self, backend: Backend, types: Types, versions: Sequence[Version]) -> None:
+    def __init__(self, backend: Backend, types: Types, versions: Versions) -> None:
         self.reader, self._backend, self._types = types.reader, backend, types
-        self._versions, self._probes = Versions(types.reader, versions), Probes(types)
+        self._versions, self._probes = versions, Probes(types)
+        self._everywhere = types.api.index.everywhere
 
     def truth(self, condition: Term) -> bool | None:
-        result = self.result(condition, ())
+        result = self.result(condition, None)
         return None if isinstance(result, Node) else bool(result)
 
     @once
-    def releases_under(self, condition: Term) -> Releases:
-        """The releases on which code under the condition is taken to run."""
-
-        def may_hold() -> bool:
-            result = self.result(condition, ())
-            return result is not OPAQUE and bool(result)
-
-        return self.reader.where(may_hold)
+    def under(self, condition: Term) -> Reached:
+        """The releases on which code under the condition runs."""
+        if is_typing_test(condition):
+            return Reached(self._everywhere, NO_RELEASES, Doubt.TYPING)
+        possible = certain = NO_RELEASES
+        ask = functools.partial(self.result, condition, None)
+        for releases, result in self.reader.across(self._everywhere, ask):
+            if result:
+                possible |= releases
+                if result is not OPAQUE:
+                    certain |= releases
+        is_a_check = isinstance(condition, Not) and isinstance(condition.operand, Raises)
+        return Reached(possible, certain, Doubt.REFUSED if is_a_check else Doubt.CONDITION)
 
     @remembered(in_a_cycle=UNREAD)
-    def result(self, term: Term, arguments: Arguments) -> object:
+    def result(self, term: Term, frame: Frame | None) -> object:
         try:
-            return self._evaluate(term, arguments)
+            return self._evaluate(term, frame)
         except IndexDataError:
             raise
         except (CompatError, TypeError, ValueError, LookupError, AttributeError):
             return OPAQUE  # the backend's code would raise too, or does what isn't modelled
 
-    def _evaluate(self, term: Term, arguments: Arguments) -> object:
+    def _evaluate(self, term: Term, frame: Frame | None) -> object:
         match term:
             case Attr(owner, name):
-                return self._attribute(owner, name, arguments)
-            case Call(function, given):
-                return self._call(function, given, arguments)
+                return self._attribute(owner, name, frame)
+            case Call():
+                return self._call(term, frame)
             case Const(constant):
                 return constant
             case Compare():
-                return self._compare(term, arguments)
+                return self._compare(term, frame)
             case Not(operand):
-                result = self.result(operand, arguments)
+                result = self.result(operand, frame)
                 return result if isinstance(result, Node) else not result
             case Global(module, name):
                 scanned = self._backend.modules.get(module)
-                return self.result(scanned.names.get(name, UNREAD), ()) if scanned else UNREAD
+                return self.result(scanned.names.get(name, UNREAD), None) if scanned else UNREAD
             case Import(address):
                 return self._import(address)
             case Choice():
-                return self._choice(term, arguments)
+                return self._choice(term, frame)
             case And(parts):
-                return self._first_deciding(parts, arguments, deciding=False)
+                return self._first_deciding(parts, frame, deciding=False)
             case Or(parts):
-                return self._first_deciding(parts, arguments, deciding=True)
+                return self._first_deciding(parts, frame, deciding=True)
             case Other(parts):
-                return self._vague(arguments, *parts)
+                return self._vague(frame, *parts)
             case Item(iterable):
-                return self._vague(arguments, iterable)
+                return self._vague(frame, iterable)
             case Subscript(owner, key):
-                container: Any = self.result(owner, arguments)
-                place = self.result(key, arguments)
+                if key is _VERSION_VARIABLE and last_name_of(owner) == "environ":
+                    return str(self._versions.current())
+                container: Any = self.result(owner, frame)
+                place = self.result(key, frame)
                 if isinstance(container, Node) or isinstance(place, Node):
-                    return self._vague(arguments, owner, key)
+                    return self._vague(frame, owner, key)
                 return container[place]
             case Display():
-                return self._display(term, arguments)
-            case Parameter(position):
-                if position is None or position >= len(arguments):
-                    return UNREAD
-                return self.result(arguments[position], ())
+                return self._display(term, frame)
+            case Parameter():
+                if frame and frame.function == term.function:
+                    return self.result(frame.argument(term), frame.caller)
+                return self._passed(term) if self._callers_follow_the_release(term) else UNREAD
+            case Raises(Call() as call):
+                return self._raises(call, frame)
             case When(gate):
-                result = self.result(gate, arguments)
+                result = self.result(gate, frame)
                 if isinstance(result, str):
                     return self._versions.matches(result)
                 return True if result is None else result
             case Works(address):
                 found = self._types.api.names.find(address)
                 return UNREAD if found == UNKNOWN else found is not None
-            case Opaque():
+            case Opaque() | Succeeds():
                 return OPAQUE
             case Self() | Super() | Annotated() | Inherited() | Defined() | Narrowed():
                 return UNREAD
-            case Table() | Unspelt() | Unread():
+            case Table() | Unspelt() | Unread() | Raises():
                 return UNREAD
 
-    def _vague(self, arguments: Arguments, *parts: Term) -> Term:
+    def _vague(self, frame: Frame | None, *parts: Term) -> Term:
         """The result of an operation that isn't modelled."""
         for part in parts:
-            if self._follows_the_release(part, arguments):
+            if self._follows_the_release(part, frame):
                 return OPAQUE
         return UNREAD
 
     @once
-    def _follows_the_release(self, term: Term, arguments: Arguments) -> bool:
-        everywhere = self.reader.index.everywhere
-        answers = self.reader.across(everywhere, lambda: self.result(term, arguments))
-        _, first = next(answers)
-        return first is OPAQUE or any(other != first for _, other in answers)
+    def _follows_the_release(self, term: Term, frame: Frame | None) -> bool:
+        return _varies(self.reader.across(self._everywhere, lambda: self.result(term, frame)))
+
+    def _passed(self, parameter: Parameter) -> object:
+        """What the calls that run on this release agree on."""
+        results = [
+            self.result(value, None)
+            for value, site in self._types.callers.passed(parameter)
+            if all(self.truth(each) is not False for each in site.guard)
+        ]
+        if OPAQUE in results:
+            return OPAQUE
+        return results[0] if results and all(each == results[0] for each in results) else UNREAD
+
+    @remembered(in_a_cycle=False)
+    def _callers_follow_the_release(self, parameter: Parameter) -> bool:
+        """Otherwise they say nothing, since code outside the backend may pass anything."""
+        return _varies(self.reader.across(self._everywhere, lambda: self._passed(parameter)))
+
+    def _raises(self, call: Call, frame: Frame | None) -> object:
+        """A scan leaves out the conditions that it can't read, so that it raises is never sure."""
+        callee = self._types.value(call.function)
+        if not isinstance(callee, Ref | Method):
+            return False
+        failure, inner = self._backend.failure_of(callee.symbol), enter(callee.symbol, call, frame)
+        result = self.result(failure, inner)
+        if result is UNREAD or not result or not self._follows_the_release(failure, inner):
+            return False
+        return OPAQUE
 
     def _import(self, address: Symbol) -> object:
         if address.name == "TYPE_CHECKING":
             return False
         if address.module in self._backend.modules:
-            return self.result(Global(*address), ())
+            return self.result(Global(*address), None)
         if address == (ENVS, "environment_variables"):
             return OPAQUE
         if is_vllm(address.module) and address.name == "__version__":
@@ -195,10 +237,12 @@ class Conditions:
             return self._versions.current().release
         return UNREAD
 
-    def _attribute(self, owner: Term, name: str, arguments: Arguments) -> object:
+    def _attribute(self, owner: Term, name: str, frame: Frame | None) -> object:
         found = self._types.value(owner)
         if isinstance(found, Ref) and not found.symbol.name:
-            return self.result(Import(found.symbol.child(name)), ())
+            return self.result(Import(found.symbol.child(name)), None)
+        if (names := self._probes.listed_names(owner, name)) is not None:
+            return names
         if name in _SHAPE_ATTRIBUTES and self._probes.is_vllms(owner):
             return OPAQUE
         if found and found.symbol.module in self._backend.modules:
@@ -206,36 +250,44 @@ class Conditions:
             if member and not self._types.is_method(member):
                 own = self._backend.term_of(member)
                 # Anything else that it was given may have been changed since.
-                if self._follows_the_release(own, ()):
-                    return self.result(own, ())
-        result = self.result(owner, arguments)
+                if self._follows_the_release(own, None):
+                    return self.result(own, None)
+        result = self.result(owner, frame)
         if isinstance(result, Version) and name in _VERSION_PARTS:
             return getattr(result, name)
-        return self._vague(arguments, owner)
+        return self._vague(frame, owner)
 
-    def _display(self, display: Display, arguments: Arguments) -> object:
+    def _display(self, display: Display, frame: Frame | None) -> object:
         items = display.items
         is_literal = bool(items) and all(isinstance(item, Const) for item in items)
         if display.kind in ("tuple", "slice") or is_literal:
-            results = tuple(self.result(item, arguments) for item in items)
+            results = tuple(self.result(item, frame) for item in items)
             if not any(isinstance(result, Node) for result in results):
+                if display.kind == "set":
+                    return frozenset(results)
                 return slice(*results) if display.kind == "slice" else results
-        return self._vague(arguments, *items)
+        return self._vague(frame, *items)
 
-    def _compare(self, compare: Compare, arguments: Arguments) -> object:
-        one, other = self.result(compare.left, arguments), self.result(compare.right, arguments)
+    def _compare(self, compare: Compare, frame: Frame | None) -> object:
+        one, other = self.result(compare.left, frame), self.result(compare.right, frame)
         is_none_test = compare.operator in ("Is", "IsNot") and other is None
         if is_none_test and one is UNREAD and isinstance(self._types.value(compare.left), Ref):
             return compare.operator == "IsNot"
+        if is_none_test and one is UNREAD and isinstance(compare.left, Parameter):
+            is_given = self._types.callers.is_given_by_vllm(compare.left)
+            if is_given is not None:
+                return is_given == (compare.operator == "IsNot")
         if isinstance(one, Node) or isinstance(other, Node):
-            return self._vague(arguments, compare.left, compare.right)
+            return self._vague(frame, compare.left, compare.right)
         return _COMPARISONS[compare.operator](one, other)
 
-    def _choice(self, choice: Choice, arguments: Arguments) -> object:
-        holds = self.result(choice.condition, arguments)
+    def _choice(self, choice: Choice, frame: Frame | None) -> object:
+        if is_typing_test(choice.condition) and choice.if_false is Const(None):
+            return UNREAD  # it is only declared here, and a module's `__getattr__` gives its value
+        holds = self.result(choice.condition, frame)
         if not isinstance(holds, Node):
-            return self.result(choice.if_true if holds else choice.if_false, arguments)
-        one, other = self.result(choice.if_true, arguments), self.result(choice.if_false, arguments)
+            return self.result(choice.if_true if holds else choice.if_false, frame)
+        one, other = self.result(choice.if_true, frame), self.result(choice.if_false, frame)
         if OPAQUE in (holds, one, other):
             return OPAQUE
         if one == other:
@@ -246,12 +298,14 @@ class Conditions:
                 return each
         return UNREAD
 
-    def _first_deciding(self, parts: Arguments, arguments: Arguments, *, deciding: bool) -> object:
+    def _first_deciding(
+        self, parts: tuple[Term, ...], frame: Frame | None, *, deciding: bool
+    ) -> object:
         undecided = []
         result: object = not deciding
         for part in parts:
             is_range = (text_of(part) or " ")[0] in "<>=!~"  # beside a gate
-            result = self.result(When(part) if is_range else part, arguments)
+            result = self.result(When(part) if is_range else part, frame)
             if isinstance(result, Node):
                 undecided.append(result)
             elif bool(result) == deciding:
@@ -260,32 +314,34 @@ class Conditions:
             return OPAQUE
         return UNREAD if undecided else result
 
-    def _call(self, function: Term, given: Arguments, arguments: Arguments) -> object:
-        callee = self._types.value(function)
+    def _call(self, call: Call, frame: Frame | None) -> object:
+        function, callee = call.function, self._types.value(call.function)
         symbol = callee.symbol if isinstance(callee, Ref | Method) else None
         if symbol is None or not symbol.name:
-            symbol = Symbol(UNRESOLVED, _last_name(function))
+            symbol = Symbol(UNRESOLVED, last_name_of(function))
         known = known_at(dotted(symbol))
-        given = tuple([_actual(each, arguments) for each in given])
-        results = [self.result(each, arguments) for each in given]
-        if known and (result := self._known_call(known, given, results, arguments)) is not _NO_RULE:
-            return result
+        results = [self.result(each, frame) for each in call.arguments]
+        if known is not None:
+            given = tuple([actual(each, frame) for each in call.arguments])
+            if (result := self._known_call(known, given, results, frame)) is not _NO_RULE:
+                return result
 
         is_suspect = _sounds_like_a_version_check(symbol.last_name)
         if symbol.module in self._backend.modules:
-            result = self.result(self._backend.term_of(symbol), given)
+            result = self.result(self._backend.term_of(symbol), enter(symbol, call, frame))
             return OPAQUE if result is UNREAD and is_suspect else result
         if not any(isinstance(each, Node) for each in results):
             if results and (pure := _pure_function(known, symbol)):
                 return pure(*results)
             if isinstance(function, Attr) and function.name in _PURE_METHODS:
-                owner = self.result(function.owner, arguments)
+                owner = self.result(function.owner, frame)
                 if not isinstance(owner, Node):
                     return getattr(owner, function.name)(*results)
-        return OPAQUE if is_suspect else self._vague(arguments, function, *given)
+        keywords = call.keywords.values if isinstance(call.keywords, Table) else ()
+        return OPAQUE if is_suspect else self._vague(frame, function, *call.arguments, *keywords)
 
     def _known_call(
-        self, known: Known, given: Arguments, results: list[object], arguments: Arguments
+        self, known: Known, given: tuple[Term, ...], results: list[object], frame: Frame | None
     ) -> object:
         if known is Known.VLLM_VERSION:
             return self._versions.current()
@@ -296,11 +352,15 @@ class Conditions:
                 return self._versions.matches(wanted)
             case Known.PACKAGE_VERSION, ["vllm", *_]:
                 return str(self._versions.current())
+            case Known.GET_VARIABLE, [_VERSION_VARIABLE.value, *_]:
+                return str(self._versions.current())
+            case Known.MAP, [_, list(parts) | tuple(parts)] if last_name_of(given[0]) == "int":
+                return tuple(map(int, parts))
             case Known.GATE_PROBE, [_, *_]:
-                return self.result(Call(given[0], given[1:], UNREAD), arguments)
+                return self.result(Call(given[0], given[1:], UNREAD), frame)
             case Known.ISINSTANCE, [_, _]:
                 return self._probes.is_instance(given[0], given[1])
-            case Known.INSPECT, [_, *_]:
+            case Known.INSPECT | Known.SIGNATURE, [_, *_]:
                 return OPAQUE if self._probes.is_vllms(given[0]) else UNREAD
             case Known.LEN, [_] if (length := self._probes.length(given[0])) is not None:
                 return length
@@ -326,19 +386,9 @@ def _pure_function(known: Known | None, symbol: Symbol) -> Callable[..., object]
     return None
 
 
-def _actual(term: Term, arguments: Arguments) -> Term:
-    if isinstance(term, Parameter) and term.position is not None and term.position < len(arguments):
-        return arguments[term.position]
-    return term
-
-
-def _last_name(function: Term) -> str:
-    match function:
-        case Import(address):
-            return address.last_name
-        case Attr(_, name) | Global(_, name):
-            return name
-    return ""
+def _varies(answers: Iterator[tuple[Releases, object]]) -> bool:
+    _, first = next(answers)
+    return first is OPAQUE or any(other != first for _, other in answers)
 
 
 def _sounds_like_a_version_check(name: str) -> bool:

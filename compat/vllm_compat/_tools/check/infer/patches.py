@@ -7,12 +7,13 @@ from typing import NamedTuple
 from ...index.signatures import signature
 from ...index.symbols import Symbol, is_vllm
 from ..knowledge.calls import Known, known_at
-from ..knowledge.vllm import CHANGED_MEANINGS
+from ..knowledge.vllm import OTHER_QUANTITIES
 from ..terms import UNREAD, Attr, Call, Defined, Global, Import, Self, Term, When, text_of
 from ..uses import Place, ScannedModule, Store
+from .memo import once
 from .project import Project
 from .stand_ins import Fit, Gap, Swap, calls_on, gaps, if_positional, reordered
-from .values import Method, Ref, dotted
+from .values import Instance, Method, Ref, SelfInstance, dotted
 
 
 class DeclaredPatch(NamedTuple):
@@ -29,6 +30,10 @@ class Replacement(NamedTuple):
     fit: Callable[[], Fit | None]
     """On the release being asked about. None if there is no telling."""
     is_declared: bool
+    target: Callable[[], Symbol | None]
+    """The address at which it is put, on that release."""
+    wraps: bool
+    """Whether it has the original at hand."""
 
 
 def declared_patches(project: Project, module: ScannedModule) -> Iterator[DeclaredPatch]:
@@ -52,15 +57,38 @@ def stores_on_vllm(project: Project, module: ScannedModule) -> Iterator[Store]:
                 yield store
 
 
+@once
+def stores_on_instances(project: Project, module_name: str) -> list[Store]:
+    """The assignments to attributes that an object has from a class of vLLM's, on some release."""
+    return [
+        store
+        for name, stores in project.backend.modules[module_name].stores.items()
+        for store in stores
+        if any(
+            isinstance(each, Instance | SelfInstance)
+            and name in project.hierarchy.inheritable(each.symbol)
+            for each in project.types.possible(store.owner)
+        )
+    ]
+
+
 def replacements_in(project: Project, module: ScannedModule) -> Iterator[Replacement]:
     for store in stores_on_vllm(project, module):
         if isinstance(store.value, Global | Import | Defined | Attr | Call):
             target = Attr(store.owner, store.name)
             if any(each and is_vllm(each.symbol.module) for each in project.types.possible(target)):
                 fit = functools.partial(_assigned_fit, project, target, store.value)
-                yield Replacement(store.place, fit, False)
+                address = functools.partial(_address, project, store)
+                yield Replacement(store.place, fit, False, address, store.is_update)
     for patch in declared_patches(project, module):
-        yield Replacement(patch.place, functools.partial(_declared_fit, project, patch), True)
+        fit = functools.partial(_declared_fit, project, patch)
+        address = functools.partial(project.types.moved, patch.target)
+        yield Replacement(patch.place, fit, True, address, patch.is_wrapper)
+
+
+def _address(project: Project, store: Store) -> Symbol | None:
+    owner = project.types.value(store.owner)
+    return owner.symbol.child(store.name) if isinstance(owner, Ref) else None
 
 
 def _assigned_fit(project: Project, target: Term, replacement: Term) -> Fit | None:
@@ -115,7 +143,7 @@ def _fit(
             if parameter not in own.names:
                 found.setdefault(parameter, Gap.LEAVES_OUT)
     pairs = map(Swap, own.positional, upstream.positional)
-    swap = next((pair for pair in pairs if set(pair) in CHANGED_MEANINGS), None)
+    swap = next((pair for pair in pairs if set(pair) in OTHER_QUANTITIES), None)
     if swap is None and not found:
         swap = reordered(own, upstream)
     return Fit(patch, original, found, if_positional(swap, upstream, calls))

@@ -2,11 +2,11 @@
 
 from ...index.signatures import signature
 from ...index.symbols import UNKNOWN, Symbol, is_vllm
-from ..knowledge.calls import Known
-from ..terms import OPAQUE, UNREAD, Term
+from ..knowledge.calls import Known, known_at
+from ..terms import OPAQUE, UNREAD, Attr, Call, Term
 from .memo import once
 from .types import Types
-from .values import NONE, Builtin, Ref, Value
+from .values import NONE, Builtin, Method, Ref, Value, dotted
 
 
 class Probes:
@@ -59,6 +59,32 @@ class Probes:
             return len(sized.items)
         return None
 
+    def listed_names(self, owner: Term, name: str) -> frozenset[str] | None:
+        """The keys of `signature(function).parameters`, or of `cls.__dataclass_fields__`."""
+        if name == "parameters" and isinstance(owner, Call) and owner.arguments:
+            inspector = self._types.value(owner.function)
+            if inspector and known_at(dotted(inspector.symbol)) is Known.SIGNATURE:
+                return self._parameters_of(owner.arguments[0])
+        elif name == "__dataclass_fields__":
+            record = self._types.value(owner)
+            if record and self._api.classes.record_kind(record.symbol) == "dataclass":
+                return frozenset(self._api.classes.fields(record.symbol))
+        return None
+
+    def _parameters_of(self, function: Term) -> frozenset[str] | None:
+        if isinstance(function, Attr) and function.name == "__init__":
+            function = function.owner
+        found = self._types.value(function)
+        if not isinstance(found, Ref | Method) or not self.is_vllms(function):
+            return None
+        params = self._params(found.symbol)
+        return None if params is None else frozenset(signature(params).names)
+
+    def _params(self, function: Symbol) -> tuple[str, ...] | None:
+        if self._api.facts.kind(function) == "class":
+            return self._api.classes.constructor(function)
+        return self._api.facts.params(function)
+
     def is_vllms(self, subject: Term) -> bool:
         found = self._types.value(subject)
         if found is None:
@@ -69,10 +95,7 @@ class Probes:
         return [each for each in self._types.possible(term) if each]
 
     def _has_parameter(self, function: Symbol, name: str) -> object:
-        if self._api.facts.kind(function) == "class":
-            params = self._api.classes.constructor(function)
-        else:
-            params = self._api.facts.params(function)
+        params = self._params(function)
         return OPAQUE if params is None else name in signature(params).names
 
     def _has_attribute(self, owner: Value | None, name: str) -> bool:

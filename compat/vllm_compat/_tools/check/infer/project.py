@@ -11,7 +11,6 @@ from ..terms import Term
 from ..uses import CallUse, ScannedModule
 from .backend import Backend
 from .callees import Callees
-from .callers import Callers
 from .conditions import Conditions
 from .hierarchy import Hierarchy
 from .history import History
@@ -19,6 +18,7 @@ from .members import Members
 from .reach import Reach
 from .types import Types
 from .values import Ref, dotted
+from .versions import Versions
 
 
 class Project:
@@ -35,8 +35,8 @@ class Project:
         self.backend, self.history = Backend(modules), History(index)
         self.types = Types(self.backend, self.history, self._truth)
         self.api, self.reader = self.types.api, self.types.reader
-        self.callers = Callers(self.backend, self.types)
-        self.conditions = Conditions(self.backend, self.types, versions)
+        self.versions = Versions(self.reader, versions)
+        self.conditions = Conditions(self.backend, self.types, self.versions)
         self.hierarchy = Hierarchy(self.backend, self.types, self.history)
         self.reach = Reach(self.backend, self.types, self.conditions, self.hierarchy)
         self.callees = Callees(self.backend, self.types, self.hierarchy)
@@ -49,6 +49,10 @@ class Project:
     def has_gone(self, releases: Releases) -> bool:
         """Whether what this release lacks was in an earlier one, and isn't yet to come."""
         return bool(releases) and self.reader.is_among(self.index.everywhere.since(releases.first))
+
+    def has_lost(self, releases: Releases) -> bool:
+        """Whether this release is none of these, and comes after one of them."""
+        return self.has_gone(releases) and not self.reader.is_among(releases)
 
     def calls_of(self, module: ScannedModule, known: Known) -> Iterator[CallUse]:
         """The module's calls of a known function, less those that prove to be of a namesake."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ..knowledge.calls import Known
-from ..terms import Super, Term, text_of
+from ..terms import Super, Term, probes, text_of
 from ..uses import Place, ScannedModule
 from .memo import once
 from .project import Project
@@ -41,6 +41,7 @@ def _plain(project: Project, module: ScannedModule) -> Iterator[Read]:
         if isinstance(owner, Super) and name not in project.backend.called:
             # An override that vLLM doesn't call is told as that, and its call to super() with it.
             places = [each for each in places if not each.site.unit.name.endswith(f".{name}")]
+        places = [each for each in places if not probes(each.site.guard, owner, name)]
         yield Read(owner, possible, name, places)
 
 

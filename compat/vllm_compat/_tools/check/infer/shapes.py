@@ -17,6 +17,10 @@ def describe(value: Value | None) -> str:
     return label(value.symbol)
 
 
+def with_article(noun: str) -> str:
+    return f"{'an' if noun[0].lower() in 'aeiou' else 'a'} {noun}"
+
+
 def length_of(project: Project, value: Value) -> int | None:
     """How many values it unpacks into. 0 if it can't be unpacked."""
     if isinstance(value, Builtin):

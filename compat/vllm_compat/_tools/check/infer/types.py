@@ -30,8 +30,10 @@ from ..terms import (
     Or,
     Other,
     Parameter,
+    Raises,
     Self,
     Subscript,
+    Succeeds,
     Super,
     Table,
     Term,
@@ -39,11 +41,14 @@ from ..terms import (
     Unspelt,
     When,
     Works,
+    attribute,
+    is_typing_test,
     text_of,
 )
 from . import containers
 from .annotations import annotated, origin_term
 from .backend import Backend
+from .callers import Callers
 from .history import History
 from .overlay import BackendOverlay
 from .values import (
@@ -73,7 +78,7 @@ class Types:
         self.api = Api(history.api.index, BackendOverlay(backend, self))
         self.reader, self._facts, self._names = self.api.reader, self.api.facts, self.api.names
         self._backend, self._history, self._truth = backend, history, truth
-        self._modules = backend.modules
+        self._modules, self.callers = backend.modules, Callers(backend, self)
         self._possible: dict[Term, tuple[Value | None, ...]] = {UNREAD: _NOTHING_KNOWN}
 
     def possible(self, term: Term) -> tuple[Value | None, ...]:
@@ -115,6 +120,8 @@ class Types:
                 return self._choice(term)
             case Subscript(owner, key):
                 return containers.indexed(self.value(owner), key)
+            case Parameter(_, Unread()):
+                return self._passed(term)
             case Parameter(_, value):
                 return self.value(value)
             case Item(iterable):
@@ -145,7 +152,7 @@ class Types:
                 return self._narrowed(self.value(before), self.value(cls_term))
             case Other() | Not() | And() | Or() | Compare() | When() | Works():
                 return None
-            case Unread() | Opaque():
+            case Unread() | Opaque() | Raises() | Succeeds():
                 return None
 
     @remembered(in_a_cycle=UNKNOWN)
@@ -167,7 +174,7 @@ class Types:
     def member_of(self, owner: Value, name: str) -> Symbol | None:
         """None also if a base that can't be read comes first."""
         for base in self.classes_of(owner):
-            if base == UNKNOWN:
+            if base == UNKNOWN or self._names.may_override(base):
                 break
             if self._facts.has(member := base.child(name)):
                 return member
@@ -217,8 +224,32 @@ class Types:
         return found if isinstance(found, Instance) else None
 
     def _instance_of(self, cls: Term) -> Value | None:
-        found = self.value(cls)
+        found = self.value(self._for_typing(cls))
         return self._built_by(found.symbol) if isinstance(found, Ref) else None
+
+    def _for_typing(self, name: Term) -> Term:
+        """What a name in an annotation means to a type checker."""
+        if isinstance(name, Attr):
+            return attribute(self._for_typing(name.owner), name.name)
+        if isinstance(name, Global) and name.module in self._modules:
+            bound = self._modules[name.module].names.get(name.name)
+            if isinstance(bound, Choice) and is_typing_test(bound.condition):
+                return bound.if_true
+        return name
+
+    def _passed(self, parameter: Parameter) -> Value | None:
+        """The class of a parameter with no annotation, if every call gives it the same."""
+        if parameter.name == "self":
+            owners = {self.value(each) for each in self.callers.patched_onto(parameter.function)}
+            owner = owners.pop() if len(owners) == 1 else None
+            return self._built_by(owner.symbol) if isinstance(owner, Ref) else None
+        given = {self.value(each.value) for each in self.callers.passed(parameter)} - {NONE}
+        found = given.pop() if len(given) == 1 else None
+        return Instance(found.symbol) if isinstance(found, Instance | SelfInstance) else None
+
+    def _proxy(self, cls: Value | None) -> Value | None:
+        """`super(cls, self)`."""
+        return SuperProxy(cls.symbol) if isinstance(cls, Ref) else None
 
     def _built_by(self, symbol: Symbol) -> Value | None:
         if self._facts.kind(symbol) == "class":
@@ -310,6 +341,8 @@ class Types:
                     return self.value_of(self.moved(Symbol.parse(address)))
                 case Known.IMPORT_MODULE if address:
                     return self.value_of(self._names.module(address))
+                case Known.SUPER:
+                    return self._proxy(self.value(arguments[0]))
                 case Known.COPY | Known.REPLACE_FIELDS:
                     return self.value(arguments[0])
                 case Known.ENUMERATE | Known.ZIP | Known.REVERSED | Known.LIST_OF:

@@ -29,6 +29,11 @@ class Known(Enum):
     COPY = auto()
     REPLACE_FIELDS = auto()
     INSPECT = auto()
+    SIGNATURE = auto()
+    MAP = auto()
+    INJECT_MODULE = auto()
+    EXTEND_ENUM = auto()
+    GET_VARIABLE = auto()
     IMPORT_MODULE = auto()
     SET_VARIABLE = auto()
     SUPPRESS = auto()
@@ -48,6 +53,7 @@ class Known(Enum):
     HAS_PARAMETER = auto()
     GETATTR_FIRST = auto()
     RESOLVE = auto()
+    ADAPT_CALL = auto()
     ADAPT_OVERRIDE = auto()
     WRAP_PATCH = auto()
     REPLACE_PATCH = auto()
@@ -83,9 +89,14 @@ _ADDRESSES = {
     Known.REPLACE_FIELDS: ["dataclasses.replace"],
     Known.INSPECT: [
         *("builtins.callable", "builtins.dir", "builtins.vars"),
-        *("inspect.signature", "inspect.getfullargspec", "inspect.isclass", "inspect.isfunction"),
+        *("inspect.getfullargspec", "inspect.isclass", "inspect.isfunction"),
         *("dataclasses.fields", "msgspec.structs.fields"),
     ],
+    Known.SIGNATURE: ["inspect.signature"],
+    Known.MAP: ["builtins.map"],
+    Known.INJECT_MODULE: ["sys.modules.setdefault"],
+    Known.EXTEND_ENUM: ["aenum.extend_enum"],
+    Known.GET_VARIABLE: ["os.getenv", "os.environ.get"],
     Known.IMPORT_MODULE: ["importlib.import_module"],
     Known.SET_VARIABLE: ["os.environ.setdefault", "os.putenv", "*.setenv"],
     Known.SUPPRESS: ["contextlib.suppress", "pytest.raises"],
@@ -103,6 +114,7 @@ _ADDRESSES = {
     Known.HAS_PARAMETER: ["vllm_compat.has_parameter"],
     Known.GETATTR_FIRST: ["vllm_compat.getattr_first"],
     Known.RESOLVE: ["vllm_compat.resolve"],
+    Known.ADAPT_CALL: ["vllm_compat.adapt_call"],
     Known.ADAPT_OVERRIDE: ["vllm_compat.adapt_override"],
     Known.WRAP_PATCH: ["*.wrap"],
     Known.REPLACE_PATCH: ["*.replace"],
@@ -116,6 +128,7 @@ _ADDRESSES = {
 }
 RESULT_ONLY = frozenset(
     {Known.LEN, Known.CONVERT, Known.ENUMERATE, Known.ZIP, Known.REVERSED, Known.LIST_OF}
+    | {Known.MAP, Known.GET_VARIABLE}
 )
 """Calls of these are so common, and so harmless, that a scan doesn't list them."""
 

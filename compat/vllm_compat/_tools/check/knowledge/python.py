@@ -5,6 +5,12 @@ BUILTIN_TYPES = CONTAINERS | {"int", "float", "bool", "str", "bytes"}
 SEQUENCES = frozenset({"list", "set", "frozenset", "Sequence", "Iterable", "deque"})
 TYPE_WRAPPERS = frozenset({"ClassVar", "Final", "InitVar"})
 ARRAY_LIBRARIES = frozenset({"torch", "numpy"})
+ARRAY_MEMBERS = frozenset(
+    {"T", "clone", "contiguous", "copy", "copy_", "cpu", "cuda", "data", "device", "dim", "dtype"}
+    | {"fill", "fill_", "item", "names", "nbytes", "ndim", "numel", "numpy", "pin_memory"}
+    | {"shape", "size", "stride", "to", "tolist", "type", "values", "view", "zero_"}
+)
+"""Those of tensors and arrays that a class which wraps one may well have too."""
 UNRELATED_PACKAGES = ARRAY_LIBRARIES | {"triton", "typing", "collections", "math", "os", "time"}
 """Nothing that these define or return is followed to vLLM."""
 CATCH_ALL = frozenset({"Exception", "BaseException"})
@@ -16,7 +22,7 @@ PLAIN_DECORATORS = frozenset(
     | {"cache", "lru_cache", "inference_mode", "no_grad", "instrument", "wraps"}
 )
 """These leave a function's parameters and result as they are."""
-SIGNATURE_KEEPERS = PLAIN_DECORATORS | {"contextmanager", "asynccontextmanager"}
+SIGNATURE_KEEPERS = PLAIN_DECORATORS | {"contextmanager", "asynccontextmanager", "jit"}
 
 FOREIGN_MEMBERS: dict[str, set[str]] = {
     "Module": {

@@ -6,14 +6,12 @@ from functools import partial
 
 from ...index.extract.calls import words
 from ...index.query.reader import remembered
-from ...index.releases import Releases
 from ...index.symbols import UNKNOWN, Symbol, is_vllm
-from ..changes import Changes
 from ..infer.memo import once
 from ..infer.overrides import within_class
 from ..infer.project import Project
-from ..infer.values import Ref, label
-from ..problems import Code, Problem, Question, Rule
+from ..infer.values import Ref, dotted, label
+from ..problems import ERROR, WARNING, ArrivalProblem, Code, Problem, Question, Rule
 from ..terms import Global, Import, Term
 from ..uses import ScannedModule
 
@@ -26,13 +24,9 @@ ABSTRACT_METHOD = Code(
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Lacking(Problem):
+class _Lacking(ArrivalProblem):
     code = ABSTRACT_METHOD
-    is_listed = True
     cls: Symbol
-
-    def upstream(self, changes: Changes, symbol: Symbol, releases: Releases) -> str:
-        return changes.arrival(symbol, releases) or super().upstream(changes, symbol, releases)
 
 
 class LacksAbstractMethod(_Lacking):
@@ -127,13 +121,18 @@ def _forerunners(project: Project, hook: Symbol) -> list[str]:
 def _platform_hooks(project: Project, cls: Symbol) -> Iterator[Problem | None]:
     """A platform's methods that only raise, and that a vLLM function used by the backend calls."""
     is_platform = any(base.name == "Platform" for base in project.hierarchy.vllm_bases(cls))
-    if not is_platform or UNKNOWN in project.api.names.mro(cls):
+    if not is_platform or any(map(project.api.names.may_override, project.api.names.mro(cls))):
         yield None
     elif not project.hierarchy.subclasses(cls):
+        # vLLM builds its platform from an address. One that the backend builds may be another.
+        is_another = _is_built(project, cls) and not project.backend.is_mentioned(dotted(cls))
+        severity = WARNING if is_another else ERROR
         for hook, caller in _hooks_reached(project).items():
             found = project.api.names.member(cls, hook)
             if found and is_vllm(found.module) and project.api.facts.is_stub(found):
-                yield LacksPlatformHook(name=hook, symbol=found, cls=cls, caller=caller)
+                yield LacksPlatformHook(
+                    name=hook, symbol=found, severity=severity, cls=cls, caller=caller
+                )
 
 
 @remembered(in_a_cycle={})

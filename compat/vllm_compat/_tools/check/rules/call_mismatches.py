@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
+from ...index.releases import Releases
 from ...index.symbols import Symbol
+from ..changes import Changes
 from ..infer.callees import Callee
 from ..infer.project import Project
-from ..infer.values import Instance, Method, SelfInstance, label
-from ..knowledge.calls import Known
+from ..infer.values import Instance, Method, Ref, SelfInstance, dotted, label
+from ..knowledge.calls import Known, known_at
 from ..problems import (
     ERROR,
     WARNING,
@@ -16,10 +18,12 @@ from ..problems import (
     ParameterProblem,
     Problem,
     Question,
+    Remedy,
     Rule,
     SignatureProblem,
 )
-from ..uses import CallUse, ScannedModule
+from ..terms import Call, Const, Global, Table, Term, text_of
+from ..uses import Argument, CallUse, ScannedModule
 
 CALL_MISMATCH = Code(
     "call-mismatch",
@@ -37,6 +41,10 @@ class _Unbound(ParameterProblem):
 
 
 class MissingArgument(_Unbound):
+    def remedy(self, changes: Changes, symbol: Symbol, releases: Releases) -> Remedy:
+        passing = "Pass it, through vllm_compat.adapt_call() if some release doesn't take it."
+        return Remedy(changes.shim_remedy(symbol, releases.last) or passing)
+
     def message(self) -> str:
         return f"{label(self.callee)}() requires {self.names}."
 
@@ -76,13 +84,57 @@ class SurplusArguments(SignatureProblem):
 def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
     for function, calls in project.callees.in_module(module):
         callees = project.callees.possible(function)
-        for call in calls:
+        for written in calls:
+            call = _completed(project, written)
             fits = [not callee.misfits(call) for callee in callees]
             if not all(fits):
                 yield Question([call.place], partial(_called, project, call, any(fits)))
+    for function, calls in module.calls:
+        if adapted := _adapted(project, function):
+            for call in calls:
+                yield Question([call.place], partial(_called_adapted, project, adapted, call))
     for call in project.calls_of(module, Known.REPLACE_FIELDS):
         if call.positional:
             yield Question([call.place], partial(_replaced, project, call))
+
+
+def _completed(project: Project, call: CallUse) -> CallUse:
+    """With the keywords of each `**helper()` whose result is a literal."""
+    arguments = list(call.arguments)
+    for each in call.unpacked:
+        helper = project.types.possible(each.function) if isinstance(each, Call) else ()
+        if len(helper) != 1 or not isinstance(helper[0], Ref):
+            return call
+        result = project.backend.term_of(helper[0].symbol)
+        if not isinstance(result, Table):
+            return call
+        for key, value in result.pairs():
+            arguments.append(Argument(text_of(key), value, "", call.place.span))
+    return call._replace(arguments=tuple(arguments), is_partial=False) if call.unpacked else call
+
+
+def _adapted(project: Project, function: Term) -> Call | None:
+    """The call of `adapt_call` that gave the function, unless that renames arguments."""
+    if isinstance(function, Global) and function.module in project.backend.modules:
+        function = project.backend.modules[function.module].names.get(function.name, function)
+    if not isinstance(function, Call) or not function.arguments:
+        return None
+    if not isinstance(function.keywords, Table) or Const("renamed") in function.keywords.keys:
+        return None
+    is_adapter = any(
+        each and known_at(dotted(each.symbol)) is Known.ADAPT_CALL
+        for each in project.types.possible(function.function)
+    )
+    return function if is_adapter else None
+
+
+def _called_adapted(project: Project, adapted: Call, call: CallUse) -> Iterator[Problem]:
+    """An adapter drops arguments, and never supplies one."""
+    if callee := project.callees.of(adapted.arguments[0]):
+        upstream = project.callees.upstream_of(callee)
+        for kind, name in callee.misfits(call):
+            if kind == "missing":
+                yield MissingArgument(name=name, symbol=upstream, callee=callee.symbol)
 
 
 def _called(project: Project, call: CallUse, fits_some_release: bool) -> Iterator[Problem]:

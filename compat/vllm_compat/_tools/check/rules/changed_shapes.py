@@ -5,18 +5,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from ...index.releases import Releases
 from ...index.symbols import Symbol, is_vllm
-from ..changes import Changes
-from ..infer.overrides import overridden
 from ..infer.project import Project
 from ..infer.reads import Read, reads_in
-from ..infer.shapes import conflicts, describe, length_of, origin
-from ..infer.values import ELLIPSIS, NONE, Builtin, Foreign, Instance, Value, label, tuple_of
-from ..knowledge.python import CONTAINERS
-from ..problems import WARNING, Code, Problem, Question, Rule
-from ..terms import Annotated, Display, Table, Term, position_of
-from ..uses import Argument, CallUse, Indexing, MethodDefinition, ScannedModule, Unpacking
+from ..infer.shapes import conflicts, describe, length_of, origin, with_article
+from ..infer.values import NONE, Builtin, Foreign, Instance, Value, builtin, label
+from ..knowledge.python import ARRAY_MEMBERS, CONTAINERS
+from ..problems import ERROR, WARNING, Code, Problem, Question, Rule, TypeProblem
+from ..terms import Display, Table, Term, position_of
+from ..uses import Argument, CallUse, Indexing, Operand, ScannedModule, Unpacking
 
 CHANGED_SHAPE = Code(
     "changed-shape",
@@ -29,13 +26,8 @@ _LIST_METHODS = ("append", "extend", "insert", "pop", "remove")
 _PLAIN_TYPES = CONTAINERS | {"float", "int"}
 
 
-class _Changed(Problem):
+class _Changed(TypeProblem):
     code = CHANGED_SHAPE
-
-    def upstream(self, changes: Changes, symbol: Symbol, releases: Releases) -> str:
-        if changes.exists(symbol, releases.last):
-            return changes.of_type(symbol, releases, self.name)
-        return changes.absence(symbol, releases.last)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,7 +39,7 @@ class MissingMethod(_Changed):
     def message(self) -> str:
         kind = self.value.name if isinstance(self.value, Builtin) else "tensor or array"
         subject = label(self.source) if self.source else "This"
-        return f"{subject} is a {kind}, which has no {self.names}."
+        return f"{subject} is {with_article(kind)}, which has no {self.names}."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,7 +62,7 @@ class NotIndexable(_Changed):
     value: Value
 
     def message(self) -> str:
-        return f"{self.spelling} is a {describe(self.value)}, which can't be indexed."
+        return f"{self.spelling} is {with_article(describe(self.value))}, which can't be indexed."
 
 
 class IndexedOtherwise(NotIndexable):
@@ -92,26 +84,20 @@ class WrongArgumentType(_Changed):
 
 
 @dataclass(frozen=True, kw_only=True)
-class WrongResult(_Changed):
-    name: str = "result"
-    method: Symbol
-    own: Value
-    own_length: int | None
-    wanted: Value
-    wanted_length: int
+class NoLongerANumber(_Changed):
+    name: str = "arithmetic"
+    spelling: str
+    value: Value
 
     def message(self) -> str:
-        ours = f"{self.own_length} values" if self.own_length else describe(self.own)
-        theirs = describe(self.wanted)
-        if isinstance(self.wanted, Builtin):
-            theirs = f"{self.wanted_length} values"
-        return f"{label(self.method)}() returns {ours}, but vLLM's returns {theirs}."
+        return f"{self.spelling} is {with_article(describe(self.value))}, not a number."
 
 
 def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
     possible = project.types.possible
     for read in reads_in(project, module.name):
-        if len(read.possible) > 1 and any(_lacks(each, read.name) for each in read.possible):
+        lacking = (_lacks(project, read, each, read.name) for each in read.possible)
+        if len(read.possible) > 1 and any(lacking):
             yield Question(read.places, partial(_read, project, read))
     for each in module.unpackings:
         if any(possible(each.value)):
@@ -126,13 +112,9 @@ def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
                 if isinstance(argument.value, Display | Table):
                     ask = partial(_passed, project, call, position, argument)
                     yield Question([call.place], ask, only_drift=True)
-    for name, methods in module.methods.items():
-        cls = Symbol(module.name, name)
-        inheritable = project.hierarchy.inheritable(cls)
-        for method in methods if inheritable else ():
-            if method.symbol.last_name in inheritable:
-                ask = partial(_returned, project, cls, method)
-                yield Question([method.place], ask, only_drift=True)
+    for operand in module.operands:
+        if len(possible(operand.value)) > 1:
+            yield Question([operand.place], partial(_computed_with, project, operand))
 
 
 def _has(value: Value | None, name: str) -> bool:
@@ -143,7 +125,12 @@ def _has(value: Value | None, name: str) -> bool:
     return value is not None
 
 
-def _lacks(value: Value | None, name: str) -> bool:
+def _lacks(project: Project, read: Read, value: Value | None, name: str) -> bool:
+    if isinstance(value, Foreign) and name not in ARRAY_MEMBERS:
+        # A class of vLLM's that has given way to a tensor had names of its own.
+        for each in read.possible:
+            if isinstance(each, Instance) and name in project.hierarchy.inheritable(each.symbol):
+                return True
     is_plain = isinstance(value, Builtin) and value.name in _PLAIN_TYPES
     return (is_plain or isinstance(value, Foreign)) and not _has(value, name)
 
@@ -151,7 +138,7 @@ def _lacks(value: Value | None, name: str) -> bool:
 def _read(project: Project, read: Read) -> Iterator[Problem]:
     found = project.types.value(read.owner)
     if isinstance(found, Builtin | Foreign) and all(
-        _lacks(found, name) and any(_has(each, name) for each in read.possible)
+        _lacks(project, read, found, name) and any(_has(each, name) for each in read.possible)
         for name in read.names
     ):
         source = origin(project, read.owner)
@@ -223,34 +210,17 @@ def _parameter_type(project: Project, callee: Symbol, name: str) -> tuple[Value 
     return project.types.parameter_type(callee, name), callee
 
 
-def _returned(project: Project, cls: Symbol, method: MethodDefinition) -> Iterator[Problem | None]:
-    """An override still returns what vLLM's method used to."""
-    entry, name = method.entry, method.symbol.last_name
-    own: Value | None = None
-    if entry.tuple_length:
-        own = tuple_of(entry.tuple_length)
-    elif entry.returns:
-        own = project.types.value(Annotated(cls.module, entry.returns))
-    if own is None or own is ELLIPSIS or name in project.backend.called:
-        yield None
-        return
-    base = overridden(project, cls, name)
-    wanted = project.types.result_of(base) if base else None
-    if wanted is None:
-        yield None
-        return
-    length, own_length = length_of(project, wanted), length_of(project, own)
-    is_scalar = own is NONE or (isinstance(own, Builtin) and own_length == 0)
-    if length and (is_scalar or (own_length and own_length != length)):
-        yield WrongResult(
-            symbol=base,
-            severity=WARNING,
-            method=method.symbol,
-            own=own,
-            own_length=own_length,
-            wanted=wanted,
-            wanted_length=length,
-        )
+def _computed_with(project: Project, operand: Operand) -> Iterator[Problem]:
+    found, possible = project.types.value(operand.value), project.types.possible(operand.value)
+    if isinstance(found, Builtin) and found.name in ("list", "tuple", "dict"):
+        was_a_number = builtin("int") in possible or builtin("float") in possible
+        if was_a_number or None in possible:
+            yield NoLongerANumber(
+                symbol=origin(project, operand.value),
+                severity=ERROR if was_a_number else WARNING,
+                spelling=operand.spelling,
+                value=found,
+            )
 
 
 RULE = Rule([CHANGED_SHAPE], questions)

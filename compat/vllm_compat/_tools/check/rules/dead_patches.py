@@ -7,6 +7,7 @@ from functools import partial
 from ...index.symbols import Symbol, is_vllm
 from ..infer.patches import declared_patches, stores_on_vllm
 from ..infer.project import Project
+from ..infer.reads import reads_in
 from ..infer.values import Instance, Ref, label
 from ..knowledge.calls import Known
 from ..problems import WARNING, Code, PatchProblem, Problem, Question, Rule
@@ -92,7 +93,7 @@ def _lacking_owner(project: Project, term: Term, name: str) -> Ref | Instance | 
 
 def _assigned(project: Project, term: Term, name: str) -> Iterator[Problem]:
     owner = _lacking_owner(project, term, name)
-    if owner is None or (isinstance(owner, Instance) and project.backend.is_mentioned(name)):
+    if owner is None or (isinstance(owner, Instance) and _reads_it_back(project, owner, name)):
         return
     address = owner.symbol.child(name)
     if owner.symbol.name:
@@ -104,6 +105,15 @@ def _assigned(project: Project, term: Term, name: str) -> Iterator[Problem]:
         is_function = project.api.facts.kind(owner.symbol) == "def"
         kind = AssignmentToFunction if is_function else IdleAssignment
         yield kind(name=name, symbol=address, severity=WARNING, owner=owner.symbol)
+
+
+def _reads_it_back(project: Project, owner: Instance, name: str) -> bool:
+    """Then the backend keeps state of its own there."""
+    if any(store.is_update for store in project.backend.stores(name)):
+        return False
+    modules = {site.unit.module for site in project.backend.mentions(name)}
+    reads = (each for module in sorted(modules) for each in reads_in(project, module))
+    return any(each.name == name and owner in each.possible for each in reads)
 
 
 def _mocked(project: Project, term: Term, name: str) -> Iterator[Problem]:

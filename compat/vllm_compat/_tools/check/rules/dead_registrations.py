@@ -68,7 +68,7 @@ def _registered(project: Project, name: str, term: Term, severity: Severity) -> 
     api, found = project.api, project.types.value(term)
     if found is None or not api.facts.covers(found.symbol.module):
         was_one = project.reader.where(partial(_is_an_op, project, name))
-        if project.has_gone(was_one) and not project.reader.is_among(was_one):
+        if project.has_lost(was_one):
             yield GoneOp(name=name, severity=severity)
         return
     cls = found.symbol

@@ -1,15 +1,19 @@
 """Overrides and constructors that can't take what vLLM passes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from ...index.extract.calls import words
+from ...index.facts import Call
 from ...index.signatures import signature
 from ...index.symbols import UNKNOWN, Symbol
 from ..infer.callees import decorated_signature
+from ..infer.doubts import Doubt
 from ..infer.overrides import Override, methods_of_subclasses, override_fit, overrides_in
 from ..infer.project import Project
 from ..infer.registrations import is_registered
+from ..infer.replaced_callers import is_called_from_replaced_code
 from ..infer.stand_ins import Gap, gaps, takes_the_same
 from ..infer.values import label
 from ..knowledge.calls import LIBRARY
@@ -51,10 +55,17 @@ def _overriding(project: Project, override: Override) -> Iterator[Problem | None
         return
     # A backend that calls the method itself may have replaced every one of vLLM's callers.
     severity = WARNING if fit.own.last_name in project.backend.called else ERROR
+    upstream = project.callees.signature_of(fit.original, is_bound=True)
     for name, gap in fit.gaps.items():
-        yield OverrideMismatch(
+        problem = OverrideMismatch(
             name=name, symbol=fit.original, severity=severity, own=fit.own, gap=gap
         )
+        # Only some of vLLM's calls pass an optional argument.
+        is_optional = upstream and gap is Gap.CANT_TAKE and name not in upstream.required
+        if is_optional and is_called_from_replaced_code(project, fit.original):
+            yield problem.doubted(Doubt.CALLER_REPLACED)
+        else:
+            yield problem
 
 
 def _constructed(project: Project, init: Override) -> Iterator[Problem | None]:
@@ -75,8 +86,18 @@ def _constructed(project: Project, init: Override) -> Iterator[Problem | None]:
     # An op's override is built in place of one class. Others are, in place of any of their bases.
     replaced = bases[:1] if api.classes.is_overridable(cls) else bases
     calls = [call for base in replaced for call in api.usage.calls_to(base.last_name)]
+    calls += _builds_of(project, replaced)
     for name, gap in gaps(own, upstream, calls).items():
         yield OverrideMismatch(name=name, symbol=bases[0].child("__init__"), own=cls, gap=gap)
+
+
+def _builds_of(project: Project, classes: Sequence[Symbol]) -> Iterator[Call]:
+    """vLLM's calls of a class from a registry, through a variable that is named like these."""
+    class_words = {word for cls in classes for word in words(cls.last_name)}
+    for variable in project.api.usage.class_variables():
+        telling = words(variable) - {"cls", "class", "factory", "obj"}
+        if telling and telling <= class_words:
+            yield from project.api.usage.builds(variable)
 
 
 def _is_built_by_vllm(project: Project, cls: Symbol) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from typing import TYPE_CHECKING
 
-from ...index.extract.expressions import last_name
+from ...index.extract.expressions import LAUNCH_OPTIONS, is_launch, last_name
 from ...index.symbols import Symbol
 from ..knowledge.calls import RESULT_ONLY, Known
 from ..terms import (
@@ -20,6 +20,7 @@ from ..terms import (
     Table,
     Term,
     When,
+    Works,
     text_of,
 )
 from ..uses import Argument, CallUse
@@ -40,7 +41,10 @@ class Calls:
         self._span, self._addresses = expressions.source.span, expressions.addresses
 
     def read(self, node: ast.Call) -> Term:
+        if isinstance(node.func, ast.Subscript) and is_launch(node.func):
+            return self._launched(node, node.func)
         known = self._addresses.known(node.func)
+        self._expressions.serving.note_call(node)
         if known is Known.SUPER:
             return self._super(node)
         if known is None or known in RESULT_ONLY:
@@ -52,16 +56,26 @@ class Calls:
             call = self.record(node, known)
         positional = call.positional[:_KEPT_ARGUMENTS]
         values = tuple([each.value for each in positional])
-        if known is not None:
-            name = text_of(values[1]) if len(values) > 1 else None
-            span = call.place.span
-            if known is Known.GETATTR and name and len(node.args) == 2:
+        term = Call(call.function, values, _keywords(call))
+        if known is None:
+            return term
+        name = text_of(values[1]) if len(values) > 1 else None
+        match known:
+            case Known.GETATTR if name and len(node.args) == 2:
                 return self._expressions.use_attribute(values[0], name, node)
-            if known is Known.SETATTR and name and len(values) == 3:
+            case Known.SETATTR | Known.EXTEND_ENUM if name and len(values) == 3:
+                span = call.place.span
                 self._expressions.store(values[0], positional[0].spelling, name, values[2], span)
-            if known is Known.DICT and call.arguments and not node.args and not call.is_partial:
+            case Known.DICT if call.arguments and not node.args and not call.is_partial:
                 return table([(Const(each.keyword), each.value) for each in call.arguments])
-        return Call(call.function, values, _keywords(call))
+            case Known.INJECT_MODULE if values:
+                self._expressions.inject(values[0])
+            case Known.PACKAGE_VERSION if values:
+                self._flow.attempt(term)
+            case Known.IMPORT_MODULE if values:
+                module = text_of(values[0])
+                self._flow.attempt(Works(Symbol(module)) if module else UNREAD)
+        return term
 
     def record(
         self, node: ast.Call, known: Known | None, decorated: Symbol | None = None
@@ -82,6 +96,13 @@ class Calls:
             return Super(owner)
         arguments = tuple(map(self._expressions.read, node.args))
         return Call(Import(Symbol("builtins", "super")), arguments, NO_KEYWORDS)
+
+    def _launched(self, node: ast.Call, kernel: ast.Subscript) -> Term:
+        """Triton's `kernel[grid](...)`, as a call of the kernel."""
+        self._expressions.read(kernel.slice)
+        keywords = [each for each in node.keywords if each.arg not in LAUNCH_OPTIONS]
+        self.read(ast.copy_location(ast.Call(kernel.value, node.args, keywords), node))
+        return UNREAD
 
     def _function(self, node: ast.Call) -> Term:
         self._expressions.is_type_test = False

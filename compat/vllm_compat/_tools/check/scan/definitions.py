@@ -22,6 +22,7 @@ from ..terms import (
     Defined,
     Inherited,
     Not,
+    Or,
     Parameter,
     Self,
     Term,
@@ -30,9 +31,10 @@ from ..terms import (
 )
 from ..uses import CallUse, ClassDefinition, MethodDefinition, Place, Site
 from .expressions import Expressions
-from .flow import Scope
+from .scope import Scope
 
 _MOST_RETURNS = 4  # of a function whose result is followed
+_MOST_FAILURES = 4  # a check of the release comes early in a function
 _PLAIN = re.compile(r"\b(bool|str|int|tuple|type|object|Any|Callable|ModuleType|Version|Gate)\b")
 """Annotations that say less than a caller's argument may."""
 
@@ -48,13 +50,13 @@ class Body:
 
     cls: Symbol | None = None
     is_in_function: bool = False
-    closure: Scope = field(default_factory=dict)
+    closure: Scope | None = None
     """What a method defined here can see, other than the module's names."""
     returns: list[Return] = field(default_factory=list)
-    attempts: list[Term] | None = None
-    """Within a `try` that has a fallback for them, the imports so far."""
     sole_methods: Collection[ast.stmt] = ()
     """The methods for which the class's entries already hold an entry."""
+    failures: list[tuple[Term, ...]] = field(default_factory=list)
+    """For each way in which it raises, the conditions."""
 
 
 class Definitions:
@@ -79,16 +81,13 @@ class Definitions:
         before, closure = flow.scope, outer.closure
         if outer.is_in_function and outer.cls is None:
             closure = before
-        self._enter(
-            Body(symbol, outer.is_in_function, closure, [], outer.attempts, _sole_methods(node))
-        )
+        self._enter(Body(symbol, outer.is_in_function, closure, [], _sole_methods(node)))
         with flow.apart():
             for gate in gates:
                 flow.assume(When(gate))
             self._block(node.body)
-            for name, value in flow.scope.items():
-                if isinstance(name, str) and before.get(name) is not value:
-                    self._draft.assigned[f"{symbol.name}.{name}"].append(value)
+            for name, value in flow.scope.own_names().items():
+                self._draft.assigned[f"{symbol.name}.{name}"].append(value)
         self._enter(outer)
         flow.scope[node.name] = Defined(symbol)
 
@@ -105,15 +104,16 @@ class Definitions:
             self._draft.methods[outer.cls.name].append(method)
         else:
             self._draft.table[symbol.name] = entry
+            self._draft.functions[symbol.name] = self._place(node)
 
-        owner = flow.owner
-        flow.owner = outer.cls or owner
+        owner, attempts = flow.owner, flow.attempts
+        flow.owner, flow.attempts = outer.cls or owner, None
         if Known.ADAPT_OVERRIDE in map(self._decorator_meaning, node.decorator_list):
             flow.owner = None  # its super() is the library's relay
         self._enter(Body(is_in_function=True, closure=outer.closure))
         with flow.apart():
             if outer.cls or not outer.is_in_function:
-                flow.scope = dict(outer.closure)
+                flow.scope = Scope(outer.closure)
             if not outer.is_in_function:
                 self._start_unit(symbol)
             flow.site = flow.site.catching(frozenset()).under(*map(When, gates))
@@ -122,8 +122,11 @@ class Definitions:
             self._block(node.body)
         if 0 < len(self.body.returns) <= _MOST_RETURNS:
             self._draft.results[symbol.name] = _result(self.body.returns, num_outer_conditions)
+        ways = [And(own) for each in self.body.failures if (own := each[num_outer_conditions:])]
+        if ways:
+            self._draft.failures[symbol.name] = Or(tuple(ways[:_MOST_FAILURES]))
         self._enter(outer)
-        flow.owner = owner
+        flow.owner, flow.attempts = owner, attempts
         flow.scope[node.name] = Defined(symbol)
 
     def _enter(self, body: Body) -> None:
@@ -150,7 +153,7 @@ class Definitions:
         gates = []
         for decorator in node.decorator_list:
             known = self._decorator_meaning(decorator)
-            if isinstance(decorator, ast.Call):
+            if isinstance(decorator, ast.Call) and known is not Known.SUPER:
                 call = self._expressions.calls.record(decorator, known, symbol)
                 if "when" in call.keywords:
                     gates.append(call.keywords["when"].value)

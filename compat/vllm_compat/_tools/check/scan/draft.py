@@ -14,6 +14,7 @@ from ..uses import (
     Indexing,
     Indexings,
     MethodDefinition,
+    Operand,
     Place,
     ScannedModule,
     Silencer,
@@ -32,10 +33,12 @@ class Draft:
         self.table: dict[str, Entry] = {}
         self.stars: list[str] = []
         self.results: dict[str, Term] = {}
+        self.failures: dict[str, Term] = {}
         self.assigned: dict[str, list[Term]] = defaultdict(list)
         self.units: dict[str, Site] = {}
         self.mentions: dict[str, dict[Site, None]] = defaultdict(dict)
         self.called: set[str] = set()
+        self.functions: dict[str, Place] = {}
         self.classes: dict[str, ClassDefinition] = {}
         self.methods: dict[str, list[MethodDefinition]] = defaultdict(list)
         self.imports: list[ImportUse] = []
@@ -49,7 +52,10 @@ class Draft:
         self.unpackings: list[Unpacking] = []
         self.indexings: dict[Term, list[Indexing]] = defaultdict(list)
         self.rows: list[TableRow] = []
-        self.marked: dict[str, list[TextUse]] = defaultdict(list)
+        self.operands: list[Operand] = []
+        self.injected: set[str] = set()
+        self.flags: list[TextUse] = []
+        self.request_fields: list[TextUse] = []
 
     def add_call(self, call: CallUse, known: Known | None) -> None:
         if not self.inert[call.function]:
@@ -64,10 +70,12 @@ class Draft:
             names=names,
             stars=tuple(self.stars),
             results=self.results,
+            failures=self.failures,
             assigned=dict(self.assigned),
             units=self.units,
             mentions={name: list(sites) for name, sites in self.mentions.items()},
             called=frozenset(self.called),
+            functions=self.functions,
             classes=self.classes,
             methods=dict(self.methods),
             imports=self.imports,
@@ -82,5 +90,8 @@ class Draft:
             indexings=[Indexings(*pair) for pair in self.indexings.items()],
             rows=self.rows,
             silencers=silencers,
-            marked=dict(self.marked),
+            operands=self.operands,
+            injected=frozenset(self.injected),
+            flags=self.flags,
+            request_fields=self.request_fields,
         )

@@ -5,9 +5,11 @@ import re
 from collections import defaultdict
 
 from ...index.extract.expressions import last_name
+from ...index.symbols import Symbol, is_vllm
 from ..knowledge.calls import Known
 from ..spans import Span
 from ..terms import (
+    NO_KEYWORDS,
     OPAQUE,
     UNREAD,
     And,
@@ -38,11 +40,12 @@ from ..terms import (
     probes_for,
     text_of,
 )
-from ..uses import Indexing, Site, Store, TableRow, TextUse, Unpacking
+from ..uses import Indexing, Operand, Site, Store, TableRow, TextUse, Unpacking
 from .addresses import Addresses
 from .calls import Calls, table
 from .draft import Draft
 from .flow import Flow
+from .serving import Serving
 from .source import Source
 
 _ADDRESS = re.compile(r"[A-Za-z_]\w*([.:]\w+)*")
@@ -56,6 +59,7 @@ class Expressions:
     def __init__(self, source: Source, flow: Flow, draft: Draft, addresses: Addresses) -> None:
         self.source, self.flow, self.draft, self.addresses = source, flow, draft, addresses
         self.calls = Calls(self)
+        self.serving = Serving(source, flow, draft)
         self._reads: dict[Attr, list[Site]] = defaultdict(list)
         self.is_type_test = False
         """Whether what is being read is the class in `isinstance`, which runs none of its code."""
@@ -67,6 +71,8 @@ class Expressions:
             case ast.Attribute():
                 return self.use_attribute(self.read(node.value), node.attr, node)
             case ast.Constant():
+                if type(node.value) is str and self.serving.names_vllm:
+                    self.serving.note_text(node, node.value)
                 return self._constant(node.value)
             case ast.Call():
                 return self.calls.read(node)
@@ -101,7 +107,7 @@ class Expressions:
                 item = self._comprehension(node.generators, node.key, node.value)
                 return Display("dict", (item,))
             case ast.GeneratorExp():
-                return _other([self._comprehension(node.generators, node.elt)])
+                return _generated(self._comprehension(node.generators, node.elt))
             case ast.Lambda():
                 return self._lambda(node)
             case ast.NamedExpr():
@@ -151,7 +157,7 @@ class Expressions:
 
     def _name(self, node: ast.Name) -> Term:
         self.mention(node.id)
-        if self.draft.stars and node.id not in self.flow.scope:
+        if self.draft.stars and self.flow.scope.get(node.id) is None:
             self.draft.starred.append(TextUse(node.id, self.flow.place(self.source.span(node))))
         return self.flow.name(node.id)
 
@@ -179,7 +185,7 @@ class Expressions:
         self._reads[found].append(self.flow.site)
         if not self.draft.inert[owner]:
             self.draft.attributes[found].append(self.flow.place(self.source.last_name_span(node)))
-        return self.flow.scope.get(found, found)
+        return self.flow.scope.get(found) or found
 
     def forget_table(self, node: ast.expr) -> None:
         """A dictionary that may have been changed has no known keys."""
@@ -221,7 +227,17 @@ class Expressions:
                 return And((left, right))
             case ast.BitOr():
                 return Or((left, right))
+            case ast.Sub() | ast.Div() | ast.FloorDiv() | ast.Pow():
+                self._use_as_number(left, node.left)
+                self._use_as_number(right, node.right)
+            case ast.Mod() if not isinstance(left, Const):  # which may be a format
+                self._use_as_number(right, node.right)
         return _other([left, right])
+
+    def _use_as_number(self, value: Term, node: ast.expr) -> None:
+        if isinstance(value, Attr | Call) and not self.draft.inert[value]:
+            place = self.flow.place(self.source.span(node))
+            self.draft.operands.append(Operand(value, last_name(node), place))
 
     def _compare(self, node: ast.Compare) -> Term:
         operands = [self.read(each) for each in (node.left, *node.comparators)]
@@ -245,6 +261,7 @@ class Expressions:
         return Display(kind, items)
 
     def read_dict(self, node: ast.Dict, *, are_keys_gates: bool = False) -> Term:
+        self.serving.note_dict(node)
         pairs = []
         for key_node, value_node in zip(node.keys, node.values, strict=True):
             key, site = self.read(key_node) if key_node else UNREAD, self.flow.site
@@ -290,7 +307,8 @@ class Expressions:
                 site.unit == unit and not site.catches and not probes_for(site.guard, name)
                 for site in self._reads.get(target, ())
             )
-            self.flow.scope.pop(target, None)
+            if self.flow.scope.get(target):  # it is no longer narrowed
+                self.flow.scope[target] = target
         place = self.flow.place(span)
         self.draft.stores[name].append(Store(owner, spelling, name, value, place, is_update))
         if isinstance(owner, Self):
@@ -304,6 +322,10 @@ class Expressions:
     def set_variable(self, name: Term, node: ast.expr) -> None:
         if text := text_of(name):
             self.draft.variables.append(TextUse(text, self.flow.place(self.source.span(node))))
+
+    def inject(self, module: Term) -> None:
+        if (name := text_of(module)) and is_vllm(name):
+            self.draft.injected.add(name)
 
     def bind(self, target: ast.expr, value: Term, spelling: str = "") -> None:
         """`spelling` is the last name in the value."""
@@ -320,8 +342,12 @@ class Expressions:
                 self.forget_table(target.value)
                 key = self.read(target.slice)
                 self._add_row(key, value, target)
-                if self.addresses.of(target.value) == "os.environ":
+                address = self.addresses.of(target.value)
+                if address == "os.environ":
                     self.set_variable(key, target)
+                elif address == "sys.modules":
+                    self.inject(key)
+                self.serving.note_stored_key(target)
             case _:
                 assert isinstance(target, ast.Starred)
                 self.bind(target.value, UNREAD)
@@ -341,6 +367,13 @@ class Expressions:
 def _other(parts: list[Term]) -> Term:
     kept = [part for part in parts if part is not UNREAD and not isinstance(part, (Const, Unspelt))]
     return Other(tuple(kept[:_KEPT_ITEMS])) if kept else UNREAD
+
+
+def _generated(item: Term) -> Term:
+    match item:  # as a version is taken apart
+        case Call(Global(_, "int") as function, (Item(iterable),)):
+            return Call(Import(Symbol("builtins", "map")), (function, iterable), NO_KEYWORDS)
+    return _other([item])
 
 
 def _selects_releases(key: Term) -> bool:

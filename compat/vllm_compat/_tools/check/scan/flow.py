@@ -7,9 +7,7 @@ from ...index.symbols import Symbol
 from ..spans import Span
 from ..terms import UNREAD, And, Const, Global, Narrowed, Not, Or, Term, choice
 from ..uses import Place, Site
-
-Scope = dict[str | Term, Term]
-"""Terms by local name. A term as the key stands for an attribute that `isinstance` has narrowed."""
+from .scope import Key, Scope
 
 Branch = Callable[[], bool]
 """Scans some code, and says whether control can reach its end."""
@@ -19,20 +17,22 @@ class End(NamedTuple):
     """How a branch came out."""
 
     goes_on: bool
-    scope: Scope
+    bound: dict[Key, Term]
     assumed: tuple[Term, ...]
 
 
 class Flow:
     def __init__(self, module: str) -> None:
         self.module = module
-        self.scope: Scope = {}
+        self.scope = Scope()
         self.site = Site(Symbol(module), (), frozenset())
         self.statement_line = 1
         self.owner: Symbol | None = None
         """The class whose method is being read."""
         self.module_scope: Scope | None = None
         """Within a function or class, the module's names as they were before it."""
+        self.attempts: list[Term] | None = None
+        """Within a `try` that has a fallback for a failed import, what has had to work so far."""
         self._outer: list[tuple[Scope, Site, int]] = []
 
     def place(self, span: Span) -> Place:
@@ -50,13 +50,19 @@ class Flow:
         if condition is not UNREAD:
             self.site = self.site.under(condition if is_true else Not(condition))
 
+    def attempt(self, condition: Term) -> None:
+        """Within a `try` that has a fallback, the code goes on only if this holds."""
+        if self.attempts is not None:
+            self.attempts.append(condition)
+            self.assume(condition)
+
     def apart(self) -> "Flow":
         """For `with`: what is bound or assumed inside holds only there."""
         return self
 
     def __enter__(self) -> None:
         self._outer.append((self.scope, self.site, self.statement_line))
-        self.scope = dict(self.scope)
+        self.scope = Scope(self.scope)
 
     def __exit__(self, *_: object) -> None:
         self.scope, self.site, self.statement_line = self._outer.pop()
@@ -69,28 +75,24 @@ class Flow:
         known = len(self.site.guard)
         with self.apart():
             self.assume(condition, is_true)
-            return End(scan(), self.scope, self.site.guard[known:])
+            return End(scan(), self.scope.own, self.site.guard[known:])
 
     def join(self, condition: Term, first: End, second: End) -> bool:
         if not (first.goes_on and second.goes_on):
             survivor = first if first.goes_on else second
-            self.scope = survivor.scope
+            self.scope.own.update(survivor.bound)
             self.site = self.site.under(*survivor.assumed)
             return survivor.goes_on
-        self.scope = scope = second.scope
-        for name, value in first.scope.items():
-            other = scope.get(name)
-            if other is not value:
-                scope[name] = choice(condition, value, other or _unset(name, value))
-        if len(scope) > len(first.scope):
-            for name in scope.keys() - first.scope.keys():
-                scope[name] = choice(condition, _unset(name, scope[name]), scope[name])
+        for key, bound in (first.bound | second.bound).items():
+            before = self.scope.get(key) or _unset(key, bound)
+            one, other = first.bound.get(key, before), second.bound.get(key, before)
+            self.scope[key] = choice(condition, one, other)
         if len(first.assumed) > 1 or len(second.assumed) > 1:
             self.assume(Or((And(first.assumed), And(second.assumed))))
         return True
 
 
-def _unset(key: str | Term, elsewhere: Term) -> Term:
+def _unset(key: Key, elsewhere: Term) -> Term:
     """What a name holds in the branch that doesn't bind it."""
     if not isinstance(key, str):
         return key

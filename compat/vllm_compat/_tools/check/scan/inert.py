@@ -2,6 +2,7 @@
 
 import re
 
+from ..knowledge.meanings import KV_CACHE_PARAMETERS
 from ..knowledge.python import UNRELATED_PACKAGES
 from ..terms import (
     UNREAD,
@@ -51,6 +52,8 @@ class InertTerms(dict[Term, bool]):
                 # A plain function such as `sorted` may give back what it gets.
                 passed = () if isinstance(term.function, Attr) else term.arguments
                 return self[term.function] and all(self[each] for each in passed)
+            case Parameter(_, _, _, name) if name in KV_CACHE_PARAMETERS:
+                return False  # the release decides its axes
             case Parameter(_, inner):
                 return inner is not UNREAD and self[inner]  # callers may give it a type
             case Subscript(inner) | Item(inner) | Narrowed(_, inner):

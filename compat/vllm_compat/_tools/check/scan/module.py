@@ -1,5 +1,6 @@
 """From a file's bytes to a `ScannedModule`."""
 
+import re
 import tokenize
 
 from ..files import UnreadableError
@@ -18,19 +19,29 @@ def scan(data: bytes, name: str, *, is_package: bool) -> ScannedModule:
     try:
         return _scan(Source(data), name, name if is_package else name.rpartition(".")[0])
     except SyntaxError as error:
-        raise UnreadableError(error.msg, max(error.lineno or 1, 1)) from None
+        raise UnreadableError(_cause(error), max(error.lineno or 1, 1)) from None
     except (ValueError, tokenize.TokenError) as error:
         raise UnreadableError(str(error)) from None
-    except (RecursionError, MemoryError):
+    except RecursionError:
         raise UnreadableError(f"it is nested deeper than the limit of {DEEPEST_NESTING}") from None
+
+
+def _cause(error: SyntaxError) -> str:
+    advice = "If it is for a newer Python than the checker's, run the checker under that one"
+    is_grammar = type(error) is SyntaxError and not re.search(
+        "codec|encoding|null bytes", error.msg
+    )
+    return f"{error.msg.rstrip('.')}. {advice}" if is_grammar else error.msg
 
 
 def _scan(source: Source, name: str, package: str) -> ScannedModule:
     flow = Flow(name)
     addresses = Addresses(source.tree, package, flow)
     draft = Draft(name, InertTerms(name, addresses))
-    statements = Statements(Expressions(source, flow, draft, addresses), package)
+    expressions = Expressions(source, flow, draft, addresses)
+    statements = Statements(expressions, package)
     statements.block(source.tree.body)
-    names = {key: value for key, value in flow.scope.items() if isinstance(key, str)}
+    expressions.serving.finish()
+    names = flow.scope.own_names()
     names.update(dict.fromkeys(statements.rebound, UNREAD))
     return draft.finish(names, source.silencers())

@@ -11,7 +11,9 @@ from ..spans import Span
 from ..uses import Silencer
 
 DEEPEST_NESTING = 400
-_SILENCER = re.compile(r"#\s*vllm-compat:\s*ignore(?:\s*\[([^\]]*)\])?")
+_TREE_BYTES_PER_BYTE = 200
+# After a bare `ignore` may come only a remark, so that a mistyped list doesn't silence every code.
+_SILENCER = re.compile(r"#\s*vllm-compat:\s*ignore(?:\s*\[([^\]]+)\]|\s*$|\s+(?![\[(\s]))")
 _NAME_AFTER_KEYWORD = re.compile(r"(?:async\s+def|def|class|from)\s+([\w.]+)")
 
 Located = ast.expr | ast.stmt | ast.keyword | ast.alias
@@ -22,7 +24,7 @@ class Source:
         """Raises what the parser raises, and `RecursionError` past the limit of nesting."""
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            self.tree = ast.parse(data)
+            self.tree = _parsed(data)
         self._text = _decoded(data)
         self._lines = self._text.split("\n")
         self._is_ascii = self._text.isascii()
@@ -54,8 +56,11 @@ class Source:
         """Of a span within one line."""
         return self._lines[span.line - 1][span.column - 1 : span.end_column - 1]
 
+    def holds(self, word: str) -> bool:
+        return word in self._text
+
     def silencers(self) -> list[Silencer]:
-        if "vllm-compat:" not in self._text:
+        if not self.holds("vllm-compat:"):
             return []
         found = []
         for token in tokenize.generate_tokens(io.StringIO(f"{self._text}\n").readline):
@@ -84,6 +89,15 @@ class Source:
                 return
             level = deeper
         raise RecursionError
+
+
+def _parsed(data: bytes) -> ast.Module:
+    try:
+        return ast.parse(data)
+    except MemoryError:
+        # The parser says the same when its own stack is full, and then a tree this size still fits.
+        bytearray(_TREE_BYTES_PER_BYTE * len(data))
+        raise RecursionError from None
 
 
 def _decoded(data: bytes) -> str:

@@ -2,7 +2,7 @@
 
 import ast
 import functools
-from collections.abc import Sequence
+import re
 from typing import cast
 
 from ...index.extract.blocks import is_try
@@ -10,34 +10,35 @@ from ...index.extract.expressions import annotation_text, last_name
 from ...index.extract.imports import absolute
 from ...index.symbols import Symbol, is_vllm
 from ..knowledge.calls import LIBRARY, Known
-from ..knowledge.python import CATCH_ALL
 from ..spans import Span
 from ..terms import (
-    OPAQUE,
     UNREAD,
-    And,
     Annotated,
     Attr,
     Call,
     Const,
+    Defined,
     Display,
     Global,
     Import,
     Item,
     Narrowed,
+    Not,
     Other,
+    Raises,
     Table,
     Term,
     Works,
     text_of,
 )
 from ..uses import ImportUse
+from .attempts import Attempts
 from .definitions import Body, Definitions, Return
 from .expressions import Expressions
 from .flow import Branch
 
-_IMPORT_ERRORS = CATCH_ALL | {"ImportError", "ModuleNotFoundError"}
-_DRIFT_ERRORS = {"AttributeError", "TypeError"}
+_CHECKING = re.compile("require|check|ensure|assert|verify|validate")
+_LONGEST_GUARD = 12
 _FLAG_TYPES = ("bool", "str", "Final", "Gate")  # whose value says more than their type
 
 
@@ -52,6 +53,7 @@ class Statements:
             expressions.draft,
         )
         self._definitions = Definitions(expressions, self.block)
+        self._attempts = Attempts(expressions.flow, self.block)
         self._is_unrolling = False
         self.rebound: set[str] = set()
         """The module's names that a function assigns to."""
@@ -74,7 +76,7 @@ class Statements:
                 for target in node.targets:
                     self._expressions.bind(target, value, last_name(node.value))
             case ast.Expr():
-                return self._expression(node.value)
+                return isinstance(node.value, ast.Constant) or self._expression(node.value)
             case ast.If():
                 return self._if(node)
             case ast.Return():
@@ -97,8 +99,12 @@ class Statements:
                 if isinstance(node.target, ast.Name):
                     self._flow.scope[node.target.id] = UNREAD
             case ast.Assert():
-                self._flow.assume(self._read(node.test))
+                self._require(self._read(node.test))
                 self._expressions.narrow(node.test, True)
+            case ast.Raise():
+                self._expressions.read_children(node)
+                self._body.failures.append(self._flow.site.guard)
+                return False
             case ast.For() | ast.AsyncFor():
                 self._for(node)
             case ast.While():
@@ -110,20 +116,34 @@ class Statements:
             case ast.Global():
                 self.rebound.update(node.names)
             case _ if is_try(node):
-                return self._try(cast(ast.Try, node))
+                return self._attempts.read_try(cast(ast.Try, node))
             case _:
                 self._expressions.read_children(node)
-                return not isinstance(node, ast.Raise | ast.Break | ast.Continue)
+                return not isinstance(node, ast.Break | ast.Continue)
         return True
 
     def _expression(self, node: ast.expr) -> bool:
         known, value = self._expressions.addresses.known_call(node), self._read(node)
         if known is Known.REQUIRE_VLLM:
-            self._flow.assume(value)
+            self._require(value)
         elif known is Known.IMPORT_OR_SKIP and isinstance(value, Call) and value.arguments:
             module = text_of(value.arguments[0])
             self._flow.assume(Works(Symbol(module)) if module else UNREAD)
+        elif isinstance(value, Call) and self._may_be_a_check(value.function):
+            self._require(Not(Raises(value)))
         return known is not Known.EXIT
+
+    def _may_be_a_check(self, function: Term) -> bool:
+        """Whether a call whose result is dropped may be there to refuse some releases."""
+        if self._draft.inert[function] or len(self._flow.site.guard) > _LONGEST_GUARD:
+            return False
+        if isinstance(function, Attr):
+            return _CHECKING.search(function.name) is not None
+        return isinstance(function, Global | Import | Defined)
+
+    def _require(self, condition: Term) -> None:
+        self._body.failures.append((*self._flow.site.guard, Not(condition)))
+        self._flow.assume(condition)
 
     def _annotated_assignment(self, node: ast.AnnAssign) -> None:
         value = self._read(node.value) if node.value else UNREAD
@@ -164,9 +184,7 @@ class Statements:
             module = module.rpartition(".")[0]
         if is_vllm(address.module) or address.module in (LIBRARY, f"{LIBRARY}.moves"):
             self._draft.imports.append(ImportUse(address, self._flow.place(span), source))
-            if self._body.attempts is not None:
-                self._body.attempts.append(Works(address))
-                self._flow.assume(Works(address))
+            self._flow.attempt(Works(address))
 
     def _if(self, node: ast.If) -> bool:
         def side(body: list[ast.stmt], is_true: bool) -> bool:
@@ -262,63 +280,11 @@ class Statements:
             if item.optional_vars:
                 self._expressions.bind(item.optional_vars, UNREAD)
         if caught:
-            return self._attempt(node.body, [], caught, [lambda: True])
+            return self._attempts.read_suppressed(node.body, caught)
         return self.block(node.body)
-
-    def _try(self, node: ast.Try) -> bool:
-        def handle(handler: ast.ExceptHandler) -> bool:
-            if handler.name:
-                self._flow.scope[handler.name] = UNREAD
-            return self.block(handler.body)
-
-        # A handler that only raises another error is no fallback.
-        fallbacks = [each for each in node.handlers if not isinstance(each.body[-1], ast.Raise)]
-        caught = {name for each in fallbacks for name in _caught(each)}
-        handlers = [functools.partial(handle, each) for each in node.handlers]
-        goes_on = self._attempt(node.body, node.orelse, caught, handlers)
-        return self.block(node.finalbody) and goes_on
-
-    def _attempt(
-        self,
-        body: list[ast.stmt],
-        orelse: list[ast.stmt],
-        caught: set[str],
-        handlers: Sequence[Branch],
-    ) -> bool:
-        flow, outer, catches = self._flow, self._body.attempts, self._flow.site.catches
-        attempts: list[Term] = []
-
-        def succeed() -> bool:
-            if caught & _IMPORT_ERRORS:
-                self._body.attempts = attempts
-            flow.site = flow.site.catching(catches | caught)
-            goes_on = self.block(body)
-            self._body.attempts, flow.site = outer, flow.site.catching(catches)
-            return goes_on and self.block(orelse)
-
-        def fail(rest: Sequence[Branch]) -> bool:
-            if len(rest) < 2:
-                return bool(rest) and rest[0]()
-            return flow.fork(UNREAD, rest[0], lambda: fail(rest[1:]))
-
-        success = flow.branch(UNREAD, True, succeed)
-        works: Term = UNREAD
-        if attempts:
-            works = And(tuple(attempts))
-        elif caught & _DRIFT_ERRORS:
-            works = OPAQUE  # the handler is for some releases only, and there is no telling which
-        return flow.join(works, success, flow.branch(works, False, lambda: fail(handlers)))
 
 
 def _starts_with_a_name(item: Term) -> bool:
     if isinstance(item, Display) and item.items:
         item = item.items[0]
     return bool(text_of(item))
-
-
-def _caught(handler: ast.ExceptHandler) -> list[str]:
-    if handler.type is None:
-        return ["Exception"]
-    if isinstance(handler.type, ast.Tuple):
-        return [last_name(each) for each in handler.type.elts]
-    return [last_name(handler.type)]

@@ -21,10 +21,14 @@ _IGNORED_FIELDS = ("ctx", "kind", "type_comment", "simple")
 
 def body_hashes(tree: ast.Module) -> dict[str, str]:
     """Each function's and method's, by qualified name. An inner function counts to its outer."""
-    bodies = defaultdict(list)
+    return {name: body_hash(*functions) for name, functions in functions_by_name(tree).items()}
+
+
+def functions_by_name(tree: ast.Module) -> dict[str, list[Function]]:
+    found = defaultdict(list)
     for name, function in _functions(tree.body, ""):
-        bodies[name].append(function)
-    return {name: body_hash(*functions) for name, functions in bodies.items()}
+        found[name].append(function)
+    return found
 
 
 def body_hash(*functions: Function) -> str:

@@ -7,10 +7,9 @@ from collections.abc import Mapping
 from ..entries import ClassEntry, Entries, FunctionEntry
 from ..facts import STORES, Call, Tables, calls_table
 from ..signatures import Signature, signature
+from .areas import is_a_model, is_vendored
 from .usage import Usage
 
-_MODEL_PACKAGES = ("vllm.model_executor.models.", "vllm.models.")
-_VENDORED_PACKAGES = ("vllm.third_party.", "vllm.vllm_flash_attn.")
 _WORDS = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{2,}(?![a-z])")
 
 
@@ -20,7 +19,7 @@ def words(name: str) -> set[str]:
 
 def usage_tables(entries: Mapping[str, Entries], usages: Mapping[str, Usage]) -> Tables:
     """Both mappings are by module."""
-    own = [name for name in usages if not name.startswith(_VENDORED_PACKAGES)]
+    own = [name for name in usages if not is_vendored(name)]
     signatures: dict[str, set[Signature]] = defaultdict(set)
     owner_words: dict[str, set[str]] = defaultdict(set)
     classes = set()
@@ -37,7 +36,7 @@ def usage_tables(entries: Mapping[str, Entries], usages: Mapping[str, Usage]) ->
 
     keys, stores = set(), defaultdict(set)
     for module in own:
-        usage, is_model = usages[module], module.startswith(_MODEL_PACKAGES)
+        usage, is_model = usages[module], is_a_model(module)
         keys |= usage.reads & owner_words.keys()
         for call in usage.calls:
             is_own = ":" in call.receiver

@@ -1,11 +1,13 @@
 """The facts about one class and its members."""
 
 import ast
+import itertools
 from dataclasses import replace
 
 from ..entries import ClassEntry, Entries, FunctionEntry, VariableEntry
-from .blocks import assignments, statements, typing_side
-from .expressions import annotation_text, default_text, dotted, last_name, value_text
+from .blocks import Branch, assignments, statements, typing_side
+from .deprecations import is_deprecated_field, is_marked, says_deprecated
+from .expressions import annotation_text, default_text, dotted, is_none, last_name, value_text
 from .functions import Function, function_entry
 
 _FIELD_CALLS = ("field", "Field", "PydanticField")
@@ -33,9 +35,15 @@ def class_entries(node: ast.ClassDef) -> Entries:
                 if annotation is not None and not any(map(typing_side, path)):
                     fields.append(target.id)
 
+    for declaration, following in itertools.pairwise(node.body):
+        if isinstance(following, ast.Expr):
+            _mark_if_deprecated(members, declaration, following)
     is_open = False
     for method_node in sorted(methods, key=lambda each: each.name != "__init__"):
         is_open |= _add_instance_attributes(method_node, members)
+        _mark_setter(members, method_node)
+        if method_node.name == "__post_init__":
+            _mark_resets(members, method_node)
     bases = (base.value if isinstance(base, ast.Subscript) else base for base in node.bases)
     calls = [decorator for decorator in node.decorator_list if isinstance(decorator, ast.Call)]
     keywords = [*node.keywords, *(keyword for call in calls for keyword in call.keywords)]
@@ -45,6 +53,7 @@ def class_entries(node: ast.ClassDef) -> Entries:
         decorators=tuple(map(last_name, node.decorator_list)),
         fields=tuple(dict.fromkeys(fields)),
         is_open=is_open,
+        is_deprecated=is_marked(node),
         metaclass=next(metaclasses, None),
         init=_switch(keywords, "init"),
         kw_only=_switch(keywords, "kw_only"),
@@ -63,6 +72,7 @@ def variable_entry(annotation: ast.expr | None, value: ast.expr | None) -> Varia
             default=_field_default(value),
             init=_switch(value.keywords, "init"),
             kw_only=_switch(value.keywords, "kw_only"),
+            is_deprecated=is_deprecated_field(value),
         )
     return VariableEntry(annotation=text, default=default_text(value), value=value_text(value, {}))
 
@@ -94,6 +104,41 @@ def _set_on_class(
     if annotation is None and value is None:  # one of several targets
         entry = replace(entry, default="...")
     members[name] = entry
+
+
+def _mark_if_deprecated(members: Entries, declaration: ast.stmt, docstring: ast.stmt) -> None:
+    for target, _, _ in assignments(declaration):
+        if isinstance(target, ast.Name) and says_deprecated(docstring, target.id):
+            members[target.id] = replace(members[target.id], is_deprecated=True)
+
+
+def _mark_setter(members: Entries, method: Function) -> None:
+    if "setter" in map(last_name, method.decorator_list):
+        getter = members.get(method.name)
+        if isinstance(getter, FunctionEntry):
+            members[method.name] = replace(getter, has_setter=True)
+
+
+def _mark_resets(members: Entries, post_init: Function) -> None:
+    """A field is reset if None is all that it is given, whatever it held."""
+    values: dict[str, list[ast.expr | None]] = {}
+    reset = set()
+    for statement, path in statements(post_init.body):
+        for target, _, value in assignments(statement):
+            if isinstance(target, ast.Attribute) and dotted(target.value) == "self":
+                values.setdefault(target.attr, []).append(value)
+                if all(_only_tests(branch, target.attr) for branch in path):
+                    reset.add(target.attr)
+    for name in reset:
+        entry = members.get(name)
+        if isinstance(entry, VariableEntry) and all(map(is_none, values[name])):
+            members[name] = replace(entry, is_reset=True)
+
+
+def _only_tests(branch: Branch, name: str) -> bool:
+    """Whether the branch is `if self.name is not None:`."""
+    test = getattr(branch.statement, "test", None)
+    return branch.is_first and test is not None and ast.unparse(test) == f"self.{name} is not None"
 
 
 def _add_instance_attributes(method: Function, members: Entries) -> bool:

@@ -17,6 +17,8 @@ _DISPLAYS: dict[type, str] = {
 }
 _LONGEST_DEFAULT = 48
 _PLAIN_STRING = re.compile(r"[\w./:-]*")
+# Triton takes these for itself, and doesn't pass them to the kernel.
+LAUNCH_OPTIONS = ("num_warps", "num_stages", "num_ctas", "maxnreg", "launch_pdl", "waves_per_eu")
 
 
 def dotted(node: ast.AST) -> str | None:
@@ -33,6 +35,18 @@ def last_name(node: ast.AST) -> str:
     while isinstance(node, ast.Call | ast.Subscript):
         node = node.func if isinstance(node, ast.Call) else node.value
     return node.id if isinstance(node, ast.Name) else getattr(node, "attr", "")
+
+
+def is_none(node: ast.AST | None) -> bool:
+    return isinstance(node, ast.Constant) and node.value is None
+
+
+def is_launch(callee: ast.Subscript) -> bool:
+    """Whether `callee(...)` reads as Triton's `kernel[grid](...)`, and not `handlers[key](...)`."""
+    grid = callee.slice
+    if isinstance(grid, ast.Tuple):
+        return not last_name(callee.value)[:1].isupper()  # as in `Mapping[Key, Value]()`
+    return "grid" in last_name(grid).lower() or "kernel" in last_name(callee.value).lower()
 
 
 def annotation_text(node: ast.expr) -> str:

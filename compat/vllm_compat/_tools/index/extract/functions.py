@@ -4,7 +4,8 @@ import ast
 
 from ..entries import FunctionEntry
 from .blocks import statements
-from .expressions import annotation_text, default_text, dotted, last_name
+from .deprecations import is_marked
+from .expressions import annotation_text, default_text, dotted, is_none, last_name
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
@@ -19,7 +20,19 @@ def function_entry(node: Function) -> FunctionEntry:
         is_stub=_is_stub(body),
         tuple_length=_returned_tuple_length(body) or None,
         platform_calls=_platform_calls(body),
+        is_void=_is_void(body),
+        is_deprecated=is_marked(node),
     )
+
+
+def _is_void(body: list[ast.stmt]) -> bool:
+    for statement, _ in statements(body):
+        value = getattr(statement, "value", None)
+        if isinstance(value, ast.Yield | ast.YieldFrom):
+            return False
+        if isinstance(statement, ast.Return) and value is not None and not is_none(value):
+            return False
+    return not (body and isinstance(body[-1], ast.Raise))
 
 
 def _is_stub(body: list[ast.stmt]) -> bool:

@@ -5,28 +5,43 @@ import hashlib
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
 
 from ..entries import Entries, ModuleEntry, encode, encode_module
-from ..facts import FINGERPRINT, MODULES, IndexDataError, Table, Tables, bodies_table
+from ..facts import (
+    FINGERPRINT,
+    FLAGS,
+    MODULES,
+    IndexDataError,
+    Table,
+    Tables,
+    bodies_table,
+    mentions_table,
+)
+from .areas import is_vendored, keeps_mentions
 from .bodies import body_hashes
 from .calls import usage_tables
+from .flags import Fillers, fillers_in, flags_table
 from .functions import Function, without_docstring
+from .mentions import mention_texts
 from .modules import Binding, add_extra, merge, module_facts
+from .reliance import reliance_tables
 from .usage import Usage, usage_of
 
 COMPILED = (".so", ".pyd")
 _SHORTEST_FINGERPRINTED_BODY = 60  # shorter bodies are alike by chance
 
 
-class ModuleFacts(NamedTuple):
+@dataclass
+class ModuleFacts:
     name: str
     info: ModuleEntry
-    entries: Entries
-    fingerprints: dict[str, str]
-    bodies: dict[str, str]
-    usage: Usage
+    entries: Entries = field(default_factory=dict)
+    fingerprints: dict[str, str] = field(default_factory=dict)
+    bodies: dict[str, str] = field(default_factory=dict)
+    mentions: dict[str, str] = field(default_factory=dict)
+    usage: Usage = field(default_factory=Usage)
+    fillers: Fillers = field(default_factory=dict)
 
 
 def module_name(path: str) -> str | None:
@@ -42,7 +57,7 @@ def read_module(path: str, source: bytes) -> ModuleFacts | None:
     if name is None:
         return None
     if path.endswith(COMPILED):
-        return ModuleFacts(name, ModuleEntry(is_compiled=True, is_open=True), {}, {}, {}, Usage())
+        return ModuleFacts(name, ModuleEntry(is_compiled=True, is_open=True))
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # about invalid escapes, which aren't ours to mend
@@ -51,7 +66,8 @@ def read_module(path: str, source: bytes) -> ModuleFacts | None:
         raise IndexDataError(f"Can't parse {path} with this Python: {error}") from None
 
     is_package = path.endswith("/__init__.py")
-    info, found, extra = module_facts(tree, name if is_package else name.rpartition(".")[0], source)
+    package = name if is_package else name.rpartition(".")[0]
+    info, found, extra = module_facts(tree, package, source)
     info = replace(info, is_package=is_package)
     by_name: dict[str, list[Binding]] = defaultdict(list)
     for binding in found:
@@ -65,7 +81,16 @@ def read_module(path: str, source: bytes) -> ModuleFacts | None:
             fingerprints[defined] = fingerprint
     for lazy_name, entry in extra.items():
         add_extra(entries, lazy_name, entry)
-    return ModuleFacts(name, info, entries, fingerprints, body_hashes(tree), usage_of(tree))
+    return ModuleFacts(
+        name,
+        info,
+        entries,
+        fingerprints,
+        bodies={} if is_vendored(name) else body_hashes(tree),
+        mentions=mention_texts(tree) if keeps_mentions(name) else {},
+        usage=usage_of(tree),
+        fillers=fillers_in(tree),
+    )
 
 
 def _fingerprint(statement: ast.stmt, lines: list[bytes]) -> str | None:
@@ -93,6 +118,9 @@ def assemble(read: Iterable[ModuleFacts | None]) -> Tables:
     tables.update(
         {bodies_table(name): each.bodies for name, each in modules.items() if each.bodies}
     )
+    tables.update(
+        {mentions_table(name): each.mentions for name, each in modules.items() if each.mentions}
+    )
     infos = {name: module.info for name, module in modules.items()}
     for name in modules:
         while "." in name:
@@ -100,7 +128,11 @@ def assemble(read: Iterable[ModuleFacts | None]) -> Tables:
             infos.setdefault(name, ModuleEntry(is_package=True))  # a namespace package
     tables[MODULES] = {name: encode_module(info) for name, info in infos.items()}
     entries = {name: module.entries for name, module in modules.items()}
-    tables.update(usage_tables(entries, {name: module.usage for name, module in modules.items()}))
+    usages = {name: module.usage for name, module in modules.items()}
+    tables.update(usage_tables(entries, usages))
+    tables.update(reliance_tables(entries, usages))
+    if flags := flags_table(entries, {name: module.fillers for name, module in modules.items()}):
+        tables[FLAGS] = flags
     return tables
 
 

@@ -4,7 +4,7 @@ import ast
 from dataclasses import dataclass, field
 
 from ..facts import Call
-from .expressions import dotted, last_name
+from .expressions import LAUNCH_OPTIONS, dotted, is_launch, last_name
 
 _BY_NAME = {"getattr": 1, "hasattr": 1, "collective_rpc": 0, "_run_workers": 0, "call_utility": 0}
 _REGISTERS = ("register_parameter", "register_buffer")
@@ -43,6 +43,10 @@ def usage_of(tree: ast.Module) -> Usage:
 
 def _add_call(usage: Usage, call: ast.Call, owner: str) -> None:
     function = call.func
+    if isinstance(function, ast.Subscript) and is_launch(function):
+        function = function.value
+        keywords = [each for each in call.keywords if each.arg not in LAUNCH_OPTIONS]
+        call = ast.Call(function, call.args, keywords)
     if not isinstance(function, ast.Name | ast.Attribute):
         return
     name, receiver = last_name(function), ""

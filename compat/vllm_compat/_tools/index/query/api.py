@@ -1,6 +1,7 @@
 """The objects that answer questions about vLLM's API, put together."""
 
 from ..index import Index
+from .bodies import Bodies
 from .classes import Classes
 from .definitions import Definitions
 from .names import Names
@@ -20,4 +21,5 @@ class Api:
         self.facts = Definitions(self.reader, overlay)
         self.names = Names(self.reader, self.facts, overlay)
         self.classes = Classes(self.reader, self.facts, self.names)
+        self.bodies = Bodies(self.reader)
         self.usage = Usage(self.reader)

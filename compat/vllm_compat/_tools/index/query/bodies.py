@@ -1,12 +1,35 @@
-"""Whether a function's body changed between two releases."""
+"""What a function's body mentions, and whether it changed between two releases."""
 
 import enum
+import functools
 
-from ..facts import Fact, bodies_table
+from ..extract.areas import keeps_mentions
+from ..facts import Fact, bodies_table, mentions_table
 from ..index import Index
+from ..mentions import Mention, decode_mentions
 from ..releases import Releases
 from ..symbols import Symbol
 from ..timelines import Timeline
+from .reader import Reader
+
+
+class Bodies:
+    def __init__(self, reader: Reader) -> None:
+        self._reader, self._index = reader, reader.index
+        self._known = self._index.knowing(Fact.MENTIONS)
+        self._decode = functools.cache(decode_mentions)
+
+    def is_known(self, module: str) -> bool:
+        return keeps_mentions(module) and self._reader.is_among(self._known)
+
+    def mentions(self, function: Symbol) -> tuple[Mention, ...]:
+        """None at all if there is no such function, or unless `is_known`."""
+        timeline = self._index.timeline(mentions_table(function.module), function.name)
+        return self._decode(self._reader.pick(timeline) or "")
+
+    def functions(self, module: str) -> list[Symbol]:
+        """The module's functions and methods that mention something in any release."""
+        return [Symbol(module, name) for name in sorted(self._index.keys(mentions_table(module)))]
 
 
 class Changed(enum.Enum):

@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any, Literal, TypeVar
 
 from ..entries import ClassEntry, Entry, FunctionEntry, ModuleEntry, VariableEntry
+from ..facts import Fact
 from ..symbols import Symbol, is_vllm
 from ..timelines import Timeline, projected
 from .overlay import Overlay
@@ -33,6 +34,10 @@ def _varies(entry: Entry | None) -> bool:
     return entry is not None and entry.varies
 
 
+def _is_deprecated(entry: Entry | None) -> bool | None:
+    return None if entry is None else entry.is_deprecated
+
+
 def _decorators(entry: Entry | None) -> tuple[str, ...]:
     return entry.decorators if isinstance(entry, FunctionEntry | ClassEntry) else ()
 
@@ -44,6 +49,10 @@ _IS_ASYNC = aspect(FunctionEntry, lambda entry: entry.is_async, False)
 _IS_STUB = aspect(FunctionEntry, lambda entry: entry.is_stub, False)
 _TUPLE_LENGTH = aspect(FunctionEntry, lambda entry: entry.tuple_length, None)
 _PLATFORM_CALLS = aspect(FunctionEntry, lambda entry: entry.platform_calls, _NO_NAMES)
+_HAS_SETTER = aspect(FunctionEntry, lambda entry: entry.has_setter, None)
+_IS_VOID = aspect(FunctionEntry, lambda entry: entry.is_void, None)
+_RETURNS_VALUE = aspect(FunctionEntry, lambda entry: not (entry.is_void or entry.is_stub), None)
+_IS_RESET = aspect(VariableEntry, lambda entry: entry.is_reset, None)
 _BASES = aspect(ClassEntry, lambda entry: entry.bases, _NO_NAMES)
 _FIELDS = aspect(ClassEntry, lambda entry: entry.fields, _NO_NAMES)
 _METACLASS = aspect(ClassEntry, lambda entry: entry.metaclass, None)
@@ -58,6 +67,7 @@ class Definitions:
 
     def __init__(self, reader: Reader, overlay: Overlay) -> None:
         self._index, self._pick, self._overlay = reader.index, reader.pick, overlay
+        self._is_among, self._with_marks = reader.is_among, reader.index.knowing(Fact.MARKS)
         self._timelines: dict[Hashable, Timeline[Any]] = {}
 
     def covers(self, module: str) -> bool:
@@ -148,3 +158,24 @@ class Definitions:
 
     def value(self, variable: Symbol) -> str | None:
         return self.read(variable, _VALUE)
+
+    def has_setter(self, getter: Symbol) -> bool | None:
+        return self._mark(getter, _HAS_SETTER)
+
+    def is_void(self, function: Symbol) -> bool | None:
+        return self._mark(function, _IS_VOID)
+
+    def returns_value(self, function: Symbol) -> bool | None:
+        return self._mark(function, _RETURNS_VALUE)
+
+    def is_deprecated(self, symbol: Symbol) -> bool | None:
+        return self._mark(symbol, _is_deprecated)
+
+    def is_reset(self, field: Symbol) -> bool | None:
+        return self._mark(field, _IS_RESET)
+
+    def _mark(self, symbol: Symbol, part_of: Aspect[bool | None]) -> bool | None:
+        """None if there is no such entry, or if the release's extractor didn't look."""
+        if is_vllm(symbol.module) and not self._is_among(self._with_marks):
+            return None
+        return self.read(symbol, part_of)

@@ -1,5 +1,6 @@
 """Follow a name to its definition: through imports, star imports, aliases and base classes."""
 
+import sys
 from collections.abc import Sequence
 
 from ..entries import Entry, ImportEntry, ModuleEntry, VariableEntry
@@ -9,6 +10,10 @@ from .overlay import Overlay
 from .reader import Reader, remembered
 
 _EMPTY_BASES = {"ABC", "Generic", "Protocol", "object"}
+_NEUTRAL_PACKAGES = {
+    *sys.stdlib_module_names,
+    *("msgspec", "numpy", "pydantic", "torch", "transformers", "typing_extensions"),
+}
 
 
 class Names:
@@ -101,7 +106,18 @@ class Names:
                 bases.append(base)
             elif base.last_name not in _EMPTY_BASES:
                 bases.append(UNKNOWN if self._facts.covers(base.module) else base)
-        return (cls, *_linearised([*(list(self.mro(base)) for base in bases), bases]))
+        lines = [list(self.mro(base)) for base in bases]
+        for place, base in enumerate(bases):
+            if not is_vllm(cls.module) and self.may_override(base):
+                # It may derive from what the earlier bases do, and would then come before that.
+                earlier = (each for line in lines[:place] for each in line[1:])
+                lines[place] += [e for e in dict.fromkeys(earlier) if is_vllm(e.module)]
+        return (cls, *_linearised([*lines, bases]))
+
+    def may_override(self, base: Symbol) -> bool:
+        """Whether a base is from another package, which may have its own take on vLLM's methods."""
+        package = base.module.partition(".")[0]
+        return not self._facts.covers(base.module) and package not in _NEUTRAL_PACKAGES
 
     def base_symbols(self, cls: Symbol) -> Sequence[Symbol]:
         if not is_vllm(cls.module) and (given := self._overlay.bases(cls)) is not None:

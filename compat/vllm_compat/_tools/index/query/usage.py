@@ -2,14 +2,16 @@
 
 from collections import defaultdict
 
-from ..facts import STORES, Call, calls_table
+from ..facts import BUILDS, FLAGS, HEIRS, STORES, UNREAD_NAMES, Call, Fact, calls_table
+from ..symbols import Symbol
 from .reader import Reader, remembered
 
 
 class Usage:
     def __init__(self, reader: Reader) -> None:
         self.reader, self._index = reader, reader.index
-        self._call_keys: dict[str, dict[str, list[str]]] = {}
+        self._with_reliance = self._index.knowing(Fact.RELIANCE)
+        self._keys: dict[str, dict[str, list[str]]] = {}
 
     def is_used(self, name: str) -> bool:
         """Whether vLLM reads or calls a method of this name."""
@@ -18,18 +20,47 @@ class Usage:
     @remembered(in_a_cycle=())
     def calls_to(self, name: str) -> tuple[Call, ...]:
         """The calls that do more than pass the required arguments by position."""
-        table = calls_table(name)
-        if table not in self._call_keys:
-            by_name = self._call_keys[table] = defaultdict[str, list[str]](list)
-            for key in sorted(self._index.keys(table)):
-                if " " in key:
-                    by_name[key.partition(" ")[0]].append(key)
-        keys = self._call_keys[table].get(name, ())
-        return tuple(Call.parse(key) for key in keys if self._has(table, key))
+        return tuple(map(Call.parse, self._keys_about(calls_table(name), name)))
+
+    def builds(self, variable: str) -> list[Call]:
+        """The calls of a class that is held in a variable. A call's receiver is its module."""
+        return list(map(Call.parse, self._keys_about(BUILDS, variable)))
+
+    def class_variables(self) -> list[str]:
+        """Those that any release calls."""
+        return list(self._by_name(BUILDS))
+
+    def heirs(self, name: str) -> list[Symbol]:
+        """The classes, other than those of models, that have a base of this name."""
+        return [Symbol.parse(key.partition(" ")[2]) for key in self._keys_about(HEIRS, name)]
+
+    def is_unread(self, attribute: str) -> bool | None:
+        """Whether a class has an attribute of this name, which vLLM reads on no object."""
+        if not self.reader.is_among(self._with_reliance):
+            return None
+        return self._has(UNREAD_NAMES, attribute)
+
+    def flags(self) -> set[str]:
+        """Those that `vllm serve` accepts in any release."""
+        return self._index.keys(FLAGS)
+
+    def has_flag(self, flag: str) -> bool | None:
+        return self._has(FLAGS, flag) if self._has(FLAGS, "--help") else None
 
     def receivers(self, attribute: str) -> tuple[str, ...]:
         """The variables, other than `self`, on which vLLM sets the attribute."""
         return tuple(self.reader.pick(self._index.timeline(STORES, attribute)) or ())
+
+    def _keys_about(self, table: str, name: str) -> list[str]:
+        return [key for key in self._by_name(table).get(name, ()) if self._has(table, key)]
+
+    def _by_name(self, table: str) -> dict[str, list[str]]:
+        if table not in self._keys:
+            by_name = self._keys[table] = defaultdict[str, list[str]](list)
+            for key in sorted(self._index.keys(table)):
+                if " " in key:
+                    by_name[key.partition(" ")[0]].append(key)
+        return self._keys[table]
 
     def _has(self, table: str, key: str) -> bool:
         return self.reader.pick(self._index.timeline(table, key)) is not None

@@ -1,0 +1,108 @@
+"""Ask the rules' questions about a module, and hold each problem against where its code runs."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..index.releases import NO_RELEASES, Releases
+from .infer.doubts import Doubt, Reached
+from .infer.memo import once
+from .infer.project import Project
+from .knowledge.python import CATCH_ALL
+from .problems import ERROR, Problem, Question
+from .rules import RULES
+from .spans import Span
+from .terms import Not, Succeeds
+from .uses import Place, ScannedModule, Site, explained
+
+
+class Found(NamedTuple):
+    span: Span
+    problem: Problem
+    releases: Releases
+
+
+class Answers:
+    def __init__(self, project: Project, module: ScannedModule, checked: Releases) -> None:
+        self._project, self._checked = project, checked
+        self._silencers = dict(module.silencers)
+        self._questions = [each for rule in RULES for each in rule.questions(project, module)]
+
+    def found(self) -> Iterator[Found]:
+        """The problems that some checked release has, with all the releases that have them."""
+        for question in self._questions:
+            for problem, releases in self._problems(question, self._checked).items():
+                for place in question.places:
+                    if not _is_caught(problem, place) and not self._is_silenced(problem, place):
+                        yield from self._where_it_runs(problem, place, releases)
+
+    def _where_it_runs(self, problem: Problem, place: Place, releases: Releases) -> Iterator[Found]:
+        possible, certain, doubt = self._reached(place.site)
+        if problem.needs_both_sides and (possible & self._checked).is_within(releases):
+            return
+        if not place.site.catches.isdisjoint(map(explained, problem.code.raises)):
+            certain, doubt = NO_RELEASES, Doubt.EXPLAINED
+        span = problem.span or place.span
+        if releases & certain:
+            yield Found(span, problem, releases & certain)
+        if doubtful := releases & possible.without(certain):
+            yield Found(span, problem.doubted(doubt), doubtful)
+
+    def _problems(self, question: Question, wanted: Releases) -> dict[Problem, Releases]:
+        reader = self._project.reader
+
+        def across(releases: Releases) -> list[tuple[Releases, list[Problem | None]]]:
+            return list(reader.across(releases, lambda: list(question.ask())))
+
+        answers = across(wanted)
+        if not any(any(problems) for _, problems in answers):
+            return {}
+        answers += across(reader.index.everywhere.without(wanted))
+        found: dict[Problem, Releases] = {}
+        for releases, problems in answers:
+            for problem in filter(None, problems):
+                found[problem] = found.get(problem, NO_RELEASES) | releases
+        if not question.only_drift:
+            return found
+        names = [{p.name for p in problems if p} for _, problems in answers if None not in problems]
+        return {
+            problem: releases
+            for problem, releases in found.items()
+            if any(problem.name not in each for each in names)
+        }
+
+    def _reached(self, site: Site) -> Reached:
+        """A handler of `TypeError` or `AttributeError` runs where its `try` is seen to fail."""
+        guard, running = [], self._project.index.everywhere
+        for condition in site.guard:
+            match condition:
+                case Not(Succeeds() as body) if failing := self._failing(body):
+                    running &= failing
+                case _:
+                    guard.append(condition)
+        reached = self._project.reach.of(Site(site.unit, tuple(guard), site.catches))
+        return reached.both(Reached(running, running))
+
+    @once
+    def _failing(self, body: Succeeds) -> Releases:
+        failing = NO_RELEASES
+        for question in self._questions:
+            for place in question.places:
+                if body.first_line <= place.span.line <= body.last_line:
+                    problems = self._problems(question, self._project.index.everywhere)
+                    failing |= Releases.union(
+                        releases for each, releases in problems.items() if _is_caught(each, place)
+                    )
+        return failing
+
+    def _is_silenced(self, problem: Problem, place: Place) -> bool:
+        for line in ((problem.span or place.span).line, place.span.line, place.statement_line):
+            codes = self._silencers.get(line)
+            if codes is not None and (not codes or problem.code.name in codes):
+                return True
+        return False
+
+
+def _is_caught(problem: Problem, place: Place) -> bool:
+    if problem.severity != ERROR or not problem.code.raises:
+        return False
+    return not place.site.catches.isdisjoint([*problem.code.raises, *CATCH_ALL])

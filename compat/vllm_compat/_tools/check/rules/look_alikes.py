@@ -1,0 +1,130 @@
+"""Classes that stand in for one of vLLM's without deriving from it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from ...index.symbols import Symbol, is_vllm
+from ..infer.handed_over import classes_in, handed_over
+from ..infer.inherited import own_mentions
+from ..infer.patches import stores_on_vllm
+from ..infer.project import Project
+from ..infer.values import Instance, Ref, label
+from ..knowledge.python import FOREIGN_MEMBERS
+from ..problems import WARNING, ArrivalProblem, Code, Problem, Question, Rule, Severity
+from ..terms import Attr, Call, Self, Term
+from ..uses import ScannedModule
+
+INCOMPLETE_STAND_IN = Code(
+    "incomplete-stand-in",
+    meaning="A class takes the place of one of vLLM's without deriving from it, and lacks a "
+    "member that vLLM uses",
+    remedy="Define it, or derive from vLLM's class.",
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Incomplete(ArrivalProblem):
+    code = INCOMPLETE_STAND_IN
+    severity: Severity = WARNING
+    cls: Symbol
+
+
+@dataclass(frozen=True, kw_only=True)
+class LacksWhatItsHolderUses(_Incomplete):
+    user: Symbol
+    attribute: str
+
+    def message(self) -> str:
+        use = f"{self.user.name}() uses on self.{self.attribute}"
+        return f"{label(self.cls)} lacks {self.names}, which {use}."
+
+
+@dataclass(frozen=True, kw_only=True)
+class LacksNewMember(_Incomplete):
+    needs_both_sides = True  # it has done without the older ones
+    original: Symbol
+
+    def message(self) -> str:
+        return f"{label(self.cls)} stands in for {self.original.name}, but lacks {self.names}."
+
+
+def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
+    for name, stores in module.stores.items():
+        for store in stores:
+            holder = store.owner
+            if not isinstance(holder, Self) or not isinstance(store.value, Call):
+                continue
+            if name in project.hierarchy.inheritable(holder.cls):
+                for each in project.types.possible(store.value):
+                    if isinstance(each, Instance) and _is_a_look_alike(project, each.symbol):
+                        ask = partial(_held, project, each.symbol, holder.cls, name)
+                        yield Question([store.place], ask, only_drift=True)
+    for cls, original, place in handed_over(project, module):
+        if _is_a_look_alike(project, cls):
+            yield Question([place], partial(_handed_over, project, cls, original))
+    for store in stores_on_vllm(project, module):
+        for cls in classes_in(project, store.value) if store.name[0].isupper() else ():
+            if _is_a_look_alike(project, cls):
+                target = Attr(store.owner, store.name)
+                yield Question([store.place], partial(_patched_in, project, cls, target))
+
+
+def _is_a_look_alike(project: Project, cls: Symbol) -> bool:
+    is_own = project.backend.definition(cls) is not None
+    return is_own and not project.hierarchy.possible_vllm_bases(cls)
+
+
+def _lacks(project: Project, cls: Symbol, name: str) -> bool:
+    api, backend = project.api, project.backend
+    if any(name in FOREIGN_MEMBERS.get(base, {name}) for base in api.classes.foreign_bases(cls)):
+        return False
+    if api.names.member(cls, name) or api.names.member(cls, "__getattr__"):
+        return False
+    if name in backend.stored_names or project.hierarchy.subclass_defines(cls, name):
+        return False
+    # A decorator, or a computed name, may copy members from any other class.
+    is_open = api.facts.is_open(cls) or set(api.facts.decorators(cls)) - {"dataclass"}
+    return not (is_open and backend.definers(name))
+
+
+def _held(
+    project: Project, cls: Symbol, holder: Symbol, attribute: str
+) -> Iterator[Problem | None]:
+    bases = project.hierarchy.vllm_bases(holder)
+    if not bases or not project.api.bodies.is_known(bases[0].module):
+        yield None
+        return
+    original = project.types.value_of(project.api.names.member(bases[0], attribute))
+    for user, mention in own_mentions(project, holder):
+        if mention.own == attribute and len(mention.path) > 2:
+            name = mention.path[2]
+            if _lacks(project, cls, name):
+                symbol = project.types.member_of(original, name) if original else None
+                yield LacksWhatItsHolderUses(
+                    name=name, symbol=symbol, cls=cls, user=user, attribute=attribute
+                )
+
+
+def _handed_over(project: Project, cls: Symbol, original: Symbol) -> Iterator[Problem]:
+    if found := project.types.moved(original):
+        yield from _compared(project, cls, found)
+
+
+def _patched_in(project: Project, cls: Symbol, target: Term) -> Iterator[Problem]:
+    found = project.types.value(target)
+    if isinstance(found, Ref) and project.api.facts.kind(found.symbol) == "class":
+        yield from _compared(project, cls, found.symbol)
+
+
+def _compared(project: Project, cls: Symbol, original: Symbol) -> Iterator[Problem]:
+    api = project.api
+    for base in filter(lambda each: is_vllm(each.module), api.names.mro(original)):
+        for name in api.facts.members(base):
+            member = base.child(name)
+            is_used = api.facts.kind(member) == "def" and api.usage.is_used(name)
+            if is_used and not name.startswith("_") and _lacks(project, cls, name):
+                yield LacksNewMember(name=name, symbol=member, cls=cls, original=original)
+
+
+RULE = Rule([INCOMPLETE_STAND_IN], questions)

@@ -1,0 +1,57 @@
+"""Assignments to what has become a property with no setter."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from ...index.entries import VariableEntry
+from ...index.query.definitions import aspect
+from ...index.symbols import Symbol, is_vllm
+from ..infer.patches import stores_on_instances
+from ..infer.project import Project
+from ..infer.values import Instance, SelfInstance, label
+from ..problems import Code, Problem, Question, Rule
+from ..uses import ScannedModule, Store
+
+READ_ONLY_PROPERTY = Code(
+    "read-only-property",
+    meaning="You assign to a property that has no setter",
+    remedy="Set what the property reads.",
+    raises=("AttributeError",),
+)
+
+# Only what a class itself holds hides a base's property.
+_IS_ONLY_ASSIGNED = aspect(VariableEntry, lambda entry: entry.default is None, False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class NoSetter(Problem):
+    code = READ_ONLY_PROPERTY
+    symbol: Symbol
+
+    def message(self) -> str:
+        return f"{label(self.symbol)} is a property with no setter."
+
+
+def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
+    for store in stores_on_instances(project, module.name):
+        yield Question([store.place], partial(_assigned, project, store), only_drift=True)
+
+
+def _assigned(project: Project, store: Store) -> Iterator[Problem | None]:
+    owner, facts = project.types.value(store.owner), project.api.facts
+    if not isinstance(owner, Instance | SelfInstance):
+        yield None
+        return
+    for base in project.types.classes_of(owner):
+        member = base.child(store.name)
+        if project.api.names.may_override(base) or facts.has(base.child("__setattr__")):
+            return
+        if facts.has(member) and not facts.read(member, _IS_ONLY_ASSIGNED):
+            is_property = is_vllm(base.module) and "property" in facts.decorators(member)
+            if is_property and facts.has_setter(member) is False:
+                yield NoSetter(name=store.name, symbol=member)
+            return
+
+
+RULE = Rule([READ_ONLY_PROPERTY], questions)
