@@ -31,6 +31,7 @@ MODULES = {
     "adapt_call": "._core.calls",
     "adapt_override": "._core.overrides",
     "attention_selector": "._shims.attention_selector.selector",
+    "bad_request": "._shims.bad_request",
     "bind_kv_cache": "._shims.kv_cache_binding.binding",
     "build_attention_metadata": "._shims.attention_metadata.metadata",
     "compilation_result": "._shims.compilation_result.times",
@@ -93,6 +94,7 @@ if TYPE_CHECKING:
     from ._core.calls import adapt_call as adapt_call
     from ._core.overrides import adapt_override as adapt_override
     from ._shims.attention_selector.selector import attention_selector as attention_selector
+    from ._shims.bad_request import bad_request as bad_request
     from ._shims.kv_cache_binding.binding import bind_kv_cache as bind_kv_cache
     from ._shims.attention_metadata.metadata import build_attention_metadata as build_attention_metadata
     from ._shims.compilation_result.times import compilation_result as compilation_result
@@ -153,6 +155,7 @@ if TYPE_CHECKING:
         "adapt_call",
         "adapt_override",
         "attention_selector",
+        "bad_request",
         "bind_kv_cache",
         "build_attention_metadata",
         "compilation_result",

@@ -3,6 +3,7 @@ import importlib
 import json
 import sys
 import textwrap
+from pathlib import Path
 from typing import NamedTuple
 
 import pytest
@@ -91,6 +92,19 @@ def write_modules(tmp_path, monkeypatch):
     yield write
     for name in [name for name in sys.modules if name.split(".")[0] in packages]:
         del sys.modules[name]
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    """Write files into the working folder, which starts empty."""
+    monkeypatch.chdir(tmp_path)
+
+    def write(files):
+        for name, content in files.items():
+            Path(name).parent.mkdir(parents=True, exist_ok=True)
+            Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
+
+    return write
 
 
 @pytest.fixture

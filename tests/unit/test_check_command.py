@@ -11,18 +11,6 @@ BROKEN = "# Größe\nfrom vllm.utils import get_ip\n"
 ROOT = Path(__file__).parents[2]
 
 
-@pytest.fixture
-def project(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def write(files):
-        for name, content in files.items():
-            Path(name).parent.mkdir(parents=True, exist_ok=True)
-            Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
-
-    return write
-
-
 def found(command, *arguments):
     findings = command("check", *arguments, "--format", "json").json["findings"]
     return [(each["path"], each["line"], each["code"]) for each in findings]
@@ -31,9 +19,8 @@ def found(command, *arguments):
 def test_the_text_is_what_the_manual_shows(command, project):
     project({"my_backend/worker.py": "from vllm.utils import get_ip"})
     result = command("check", "my_backend", "--vllm", ">=0.11,<0.36")
-    report, summary = result.out.rsplit("\n\n", 1)
-    assert report in (ROOT / "docs/check.md").read_text("utf-8")
-    assert (result.status, summary) == (1, "1 error and 0 warnings in 1 file.\n")
+    assert result.status == 1
+    assert f"```text\n{result.out}```" in (ROOT / "docs/check.md").read_text("utf-8")
 
 
 def test_releases_and_exit_status(command, project):

@@ -140,7 +140,7 @@ SOURCES = {
         from vllm_compat import has_attribute, has_parameter
 
         if TYPE_CHECKING:
-            from vllm.gone import Anything
+            from vllm.gone import Anything  # missing-module >=0
         try:
             from vllm.utils import get_ip
             HAS_OLD = True
@@ -268,7 +268,7 @@ SOURCES = {
         from vllm.utils import cdiv
 
         def test(cache: CacheConfig):
-            if has(cache, "swap_space") or "VLLM_USE_V1" in vllm.envs.environment_variables:
+            if has(cache, "swap_space"):
                 cache.swap_space
             options = dict(task="embed")
             EngineArgs(**options)  # call-mismatch >=0.13
@@ -298,7 +298,7 @@ SOURCES = {
                 self.lora.lora_extra_vocab_size  # missing-attribute >=0.12
                 for _, each in enumerate(configs):
                     if each.lora_config.lora_extra_vocab_size:  # missing-attribute >=0.12
-                        each.lora_config.lora_extra_vocab_size = 0
+                        each.lora_config.lora_extra_vocab_size = 0  # dead-patch >=0.12
 
         class Timing:
             def schedule(self): ...  # override-mismatch >=0.24

@@ -14,8 +14,8 @@ def entries_in(source):
     return index_of({"m.py": source}).entries(0, "vllm.m")
 
 
-def function(*params, **facts):
-    return FunctionEntry(params=params, **facts)
+def function(*params, is_void=True, **facts):
+    return FunctionEntry(params=params, is_void=is_void, **facts)
 
 
 def imported(address, **facts):
@@ -32,10 +32,15 @@ TYPED = "if TYPE_CHECKING:\n  "
         ("import a.b as x", imported("a.b")),
         ("import x.y", imported("x")),
         ("from . import y as x", imported("vllm:y")),
-        ("async def x(): return 1, 2", function(is_async=True, tuple_length=2)),
-        ("def x(): return 1, *a", function()),
-        ("def x():\n  'Told.'\n  raise NotImplementedError()", function(is_stub=True)),
-        ("def x(): raise", function()),
+        ("async def x(): return 1, 2", function(is_async=True, tuple_length=2, is_void=False)),
+        ("def x(): return 1, *a", function(is_void=False)),
+        (
+            "def x():\n  'Told.'\n  raise NotImplementedError()",
+            function(is_stub=True, is_void=False),
+        ),
+        ("def x(): raise", function(is_void=False)),
+        ("def x(): yield", function(is_void=False)),
+        ("def x(): return None", function()),
         ("def x(): current_platform.a()", function(platform_calls=("a",))),
         ("def x():\n  if platform.is_cuda(): current_platform.a()", function()),
         ("def x(): ...\n@overload\ndef x(a): ...", function()),

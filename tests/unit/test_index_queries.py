@@ -54,7 +54,10 @@ def test_a_question_is_asked_once_for_each_way_in_which_what_it_reads_differs():
         ([3], None),
     ]
     assert answers(lambda: api.names.find(f)) == [([0, 1, 2, 4], f), ([3], None)]
-    assert answers(lambda: api.facts.entry(f))[0] == ([0, 4], FunctionEntry(params=("x",)))
+    assert answers(lambda: api.facts.entry(f))[0] == (
+        [0, 4],
+        FunctionEntry(params=("x",), is_void=True),
+    )
     assert answers(api.reader.position) == [([each], each) for each in range(5)]
     some = Releases.of([1, 3])
     assert answers(lambda: api.reader.is_among(some)) == [([0, 2, 4], False), ([1, 3], True)]

@@ -4,6 +4,7 @@ import pytest
 from vllm import SamplingParams
 
 from support.engine import Events, generate, make_config, start, tokens
+from vllm_compat import import_first
 
 
 @pytest.mark.parametrize(
@@ -38,6 +39,7 @@ def test_tokens_equal_transformers(models, tmp_path, model, is_async, device):
 def test_defaults_work_and_unsupported_requests_leave_the_engine_running(models):
     llm = start(models.path("qwen3"), block_size=None, num_gpu_blocks_override=None)
     assert llm.llm_engine.vllm_config.cache_config.block_size == 16
+    bad_request = import_first("vllm.exceptions:VLLMClientError", default=ValueError)
     for options, feature in [
         ({"temperature": 0.7}, "random sampling"),
         ({"logprobs": 2}, "logprobs"),
@@ -45,7 +47,7 @@ def test_defaults_work_and_unsupported_requests_leave_the_engine_running(models)
         ({"min_tokens": 3}, "min_tokens"),
     ]:
         params = SamplingParams(**{"temperature": 0, **options})
-        with pytest.raises(ValueError, match=f"doesn't support {feature}"):
+        with pytest.raises(bad_request, match=f"doesn't support {feature}"):
             llm.generate({"prompt_token_ids": [5, 6]}, params)
     assert tokens(generate(llm)) == models.expected("qwen3")
 

@@ -19,7 +19,7 @@ from support.simulation import simulate
 from torch_backend.attention import TorchAttentionBackend
 from torch_backend.moe import AllGatherMoE
 from torch_backend.platform import TorchPlatform
-from vllm_compat import resolve
+from vllm_compat import bad_request, resolve
 from vllm_compat._tools.check.knowledge.meanings import MEANINGS
 
 OBSERVERS = {}
@@ -184,6 +184,7 @@ def dense_model():
 def the_default_runner_has_no_batch(_):
     config = make_config(dense_model(), async_scheduling=False)
     is_v2 = getattr(config, "use_v2_model_runner", False)
+    plugins.pretend_triton(is_present=False)  # or importing a runner would call it
     name = "vllm.v1.worker.gpu.model_runner" if is_v2 else "vllm.v1.worker.gpu_model_runner"
     # A runner can't be built without a GPU, so see which attributes its constructor names.
     constructor = importlib.import_module(name).GPUModelRunner.__init__
@@ -219,17 +220,26 @@ def vllm_asks_the_layer_to_bind(_):
     return bool(asked)
 
 
-@observes("client-error")
-def a_value_error_loses_its_reason(_):
+def reaching_the_server(error):
+    """What the API server gets if `add_request`, which runs `validate_request`, raises this."""
     from vllm.v1.engine.async_llm import AsyncLLM
 
-    # `add_request` is where the platform's `validate_request` runs.
-    engine = mock.MagicMock(add_request=mock.AsyncMock(side_effect=ValueError("too long")))
+    engine = mock.MagicMock(add_request=mock.AsyncMock(side_effect=error))
     engine.vllm_config.cache_config.kv_sharing_fast_prefill = False
     engine._pause_cond, engine._paused = asyncio.Condition(), False
     with pytest.raises(Exception, match=r"^(too long)?$") as raised:
         asyncio.run(anext(AsyncLLM.generate(engine, "prompt", GREEDY, "request")))
-    return either(raised.type.__name__, old="ValueError", new="EngineGenerateError")
+    return raised.value
+
+
+@observes("client-error")
+def a_value_error_loses_its_reason(_):
+    return either(str(reaching_the_server(ValueError("too long"))), old="too long", new="")
+
+
+def test_a_bad_request_keeps_its_reason():
+    error = bad_request("too long")
+    assert reaching_the_server(error) is error
 
 
 @observes("customized-spec", ">=0.12")

@@ -1,19 +1,20 @@
 """What this backend can't do. It refuses all of it, so that it never gives a wrong answer."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from vllm_compat import AttentionRequest
+from vllm_compat import AttentionRequest, bad_request
 
 if TYPE_CHECKING:
     from vllm.config import VllmConfig
     from vllm.sampling_params import SamplingParams
 
 
-def refuse(features: dict[str, object]) -> None:
-    """Raise if any of these features is in use. The API server turns ValueError into a 400."""
+def refuse(features: dict[str, object], error: Callable[[str], Exception] = ValueError) -> None:
+    """Raise if any of these features is in use."""
     in_use = [name for name, is_used in features.items() if is_used]
     if in_use:
-        raise ValueError(f"The PyTorch example backend doesn't support {', '.join(in_use)}.")
+        raise error(f"The PyTorch example backend doesn't support {', '.join(in_use)}.")
 
 
 def check_config(config: "VllmConfig") -> None:
@@ -60,5 +61,6 @@ def check_sampling(params: "SamplingParams") -> None:
             "bad_words": params.bad_words,
             "min_tokens": params.min_tokens,
             "structured output": params.structured_outputs,
-        }
+        },
+        bad_request,
     )

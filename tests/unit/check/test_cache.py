@@ -17,6 +17,7 @@ import pytest
 from vllm_compat._tools.check import cache as scans
 from vllm_compat._tools.check.cache import ScanCache
 from vllm_compat._tools.check.scan.module import scan
+from vllm_compat._tools.index import store
 
 SCENARIO = """\
 from vllm.utils import old
@@ -240,11 +241,12 @@ def restrict(monkeypatch):
         for name in ("load", "save", "trim"):
             monkeypatch.setattr(ScanCache, name, without_root()(getattr(ScanCache, name)))
 
-    with tempfile.TemporaryDirectory(dir="/tmp") as name:  # only their owner can enter pytest's
+    with tempfile.TemporaryDirectory() as name:  # only their owner can enter pytest's
         folder = Path(name)
-        monkeypatch.setattr(scans, "cache_folder", lambda: folder)
+        monkeypatch.setattr(store, "cache_folder", lambda: folder / "index")
+        folder.chmod(0o755)
         yield set_modes
-        folder.chmod(0o700)
+        scans.cache_folder().chmod(0o700)
 
 
 def test_a_read_only_cache_is_still_read(check, uncached, saved, restrict):

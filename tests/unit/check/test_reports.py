@@ -14,7 +14,7 @@ def described(finding):
         f"  {finding['severity']}[{finding['code']}] on {', '.join(finding['releases'])}: "
         + finding["message"],
     ]
-    for title, key in (("vLLM", "upstream"), ("fix", "remedy")):
+    for title, key in (("note", "doubt"), ("vLLM", "upstream"), ("fix", "remedy")):
         if finding[key]:
             lines.append(f"  {title}: {finding[key]}")
     return "\n".join(lines)

@@ -248,6 +248,11 @@ def last_name_of(term: Term) -> str:
     return ""
 
 
+def variable_of(term: Term) -> str:
+    """The last name under which the code has an object."""
+    return term.name if isinstance(term, Parameter) else last_name_of(term)
+
+
 def text_of(term: Term) -> str | None:
     if isinstance(term, Const) and isinstance(term.value, str):
         return term.value

@@ -61,6 +61,6 @@ class Features:
         if self.is_second(): import vllm.gone
         if self.plain: import vllm.gone
 
-# No finding: its name says that it is a version check.
+# A warning, since its name says that it is a version check.
 def vllm_is_newer(): ...
 if vllm_is_newer(): import vllm.gone

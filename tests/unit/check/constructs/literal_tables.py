@@ -30,5 +30,5 @@ def changed():
     CacheConfig(**popped), CacheConfig(**passed), CacheConfig(**deleted), CacheConfig(**stored)
     CacheConfig(**{"swap_space": 1, **others})
 
-# No finding: each entry is for some releases only.
+# Warnings, since each entry is for some releases only.
 BY_AGE = {True: vllm.utils.old, "2.0": vllm.utils.new}

@@ -18,7 +18,7 @@ def choose(cache: CacheConfig, other: CacheConfig):
         case [other]:
             other.swap_space
 
-# No finding: which case runs depends on the release.
+# A warning, since which case runs depends on the release.
 match vllm.__version__:
     case "1.0":
         vllm.utils.old

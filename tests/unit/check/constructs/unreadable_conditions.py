@@ -11,7 +11,7 @@ if inspect.signature(other.function): import vllm.gone
 if [other.flag]: import vllm.gone
 if other.table[0] + 1: import vllm.gone
 
-# No finding: these depend on the release in a way that can't be read.
+# These depend on the release. Where that can't be read, both branches get warnings.
 if other.compare(vllm.__version__): import vllm.gone
 else: import vllm.gone
 if other.is_vllm_at_least("2.0"): import vllm.gone

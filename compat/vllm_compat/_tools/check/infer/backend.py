@@ -76,9 +76,9 @@ class Backend:
         module = self.modules.get(function.module)
         return module.failures.get(function.name, UNREAD) if module else UNREAD
 
-    def injects(self, module: str) -> bool:
-        """Whether it puts the module, or a package around it, into `sys.modules`."""
-        return any(f"{module}.".startswith(f"{each}.") for each in self._injected)
+    def injections(self, module: str) -> list[str]:
+        """Among the module and the packages around it, those that it puts into `sys.modules`."""
+        return [each for each in self._injected if f"{module}.".startswith(f"{each}.")]
 
     @functools.cached_property
     def _injected(self) -> set[str]:

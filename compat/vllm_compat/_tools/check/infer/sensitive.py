@@ -6,7 +6,18 @@ from ...index.symbols import Symbol, is_vllm
 from ..knowledge import meanings
 from ..knowledge.calls import LIBRARY
 from ..knowledge.meanings import Calls, Indexes, MeasuresKvCache, Reads, Replaces, Sets, Use
-from ..terms import Attr, Call, Choice, Item, Parameter, Self, Subscript, Term, last_name_of
+from ..terms import (
+    Attr,
+    Call,
+    Choice,
+    Item,
+    Parameter,
+    Self,
+    Subscript,
+    Term,
+    last_name_of,
+    variable_of,
+)
 from ..uses import CallUse, Place, ScannedModule
 from .overrides import overrides_in
 from .patches import declared_patches, stores_on_vllm
@@ -20,12 +31,14 @@ def places_of(project: Project, module: ScannedModule, use: Use) -> Iterator[Pla
             yield from _reads(project, module, use)
         case Sets(attribute, of):
             for store in module.stores.get(attribute, ()):
-                if not isinstance(store.owner, Self) and _may_be(project, store.owner, of):
+                if _is_another(project, store.owner, of):
                     yield store.place
         case Indexes(attribute, of) if attribute in module.mentions:
             for owner, indexings in module.indexings:
-                if isinstance(owner, Attr) and owner.name == attribute:
-                    yield from (e.place for e in indexings if _may_be(project, owner.owner, of))
+                if not isinstance(owner, Attr) or owner.name != attribute:
+                    continue
+                if _is_another(project, owner.owner, of):
+                    yield from (each.place for each in indexings)
         case Calls(function) if function in module.mentions:
             yield from _calls(project, module, use)
         case Replaces():
@@ -50,7 +63,7 @@ def _reads(project: Project, module: ScannedModule, use: Reads) -> Iterator[Plac
 
 
 def _is_vllms_attribute(project: Project, term: Term, name: str) -> bool:
-    return last_name_of(term) == name and name not in project.backend.stored_names
+    return variable_of(term) == name and name not in project.backend.stored_names
 
 
 def _calls(project: Project, module: ScannedModule, use: Calls) -> Iterator[Place]:
@@ -98,6 +111,10 @@ def _is_kv_cache(term: Term) -> bool:
         case Choice(_, first, second):
             return _is_kv_cache(first) or _is_kv_cache(second)
     return False
+
+
+def _is_another(project: Project, term: Term, class_name: str) -> bool:
+    return not isinstance(term, Self) and _may_be(project, term, class_name)
 
 
 def _may_be(project: Project, term: Term, class_name: str) -> bool:

@@ -24,8 +24,10 @@ class Sets(NamedTuple):
 
 
 class Indexes(NamedTuple):
+    """On another object than `self`."""
+
     attribute: str
-    of: str
+    of: str = ""
 
 
 class Calls(NamedTuple):
@@ -101,7 +103,8 @@ MEANINGS = (
     Meaning(
         "block-size",
         since="0.18.0",
-        change="vLLM overwrites a block_size that the user didn't set, once the model is loaded",
+        change="vLLM overwrites block_size once the model is loaded, unless "
+        "user_specified_block_size is set",
         remedy="Set it with set_backend_defaults(vllm_config, block_size=...).",
         uses=(Sets("block_size", of="CacheConfig"),),
         unless=(
@@ -115,7 +118,7 @@ MEANINGS = (
         since="0.19.0",
         change="a layer's kv_cache is the tensor itself, and was a list that held it",
         remedy="Bind it with bind_kv_cache(), and use the cache that forward() gets.",
-        uses=(Indexes("kv_cache", of="Attention"), Sets("kv_cache")),
+        uses=(Indexes("kv_cache"), Sets("kv_cache")),
     ),
     Meaning(
         "gate-activation",
@@ -179,9 +182,9 @@ MEANINGS = (
         since="0.27.0",
         change="a ValueError from validate_request() reaches the client as an internal error, "
         "without its reason",
-        remedy="Raise vllm.exceptions.VLLMValidationError where the release has it.",
+        remedy="Raise vllm_compat.bad_request(reason).",
         uses=(Replaces("validate_request", of="Platform"),),
-        unless=("VLLMValidationError", "VLLMClientError"),
+        unless=("bad_request", "VLLMValidationError", "VLLMClientError"),
     ),
     Meaning(
         "customized-spec",

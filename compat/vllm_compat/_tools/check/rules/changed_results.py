@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
+from ...index.releases import Releases
 from ...index.symbols import Symbol, is_vllm
+from ..changes import Changes
 from ..infer.inherited import calls_its_base
 from ..infer.overrides import Override, overridden, overrides_in
 from ..infer.project import Project
@@ -56,6 +58,9 @@ class UnbuiltResult(_Changed):
     def message(self) -> str:
         unbuilt = f"{self.name}, which has become a class that the backend never builds"
         return f"{label(self.method)}() has to return {unbuilt}."
+
+    def upstream(self, changes: Changes, symbol: Symbol, releases: Releases) -> str:
+        return changes.of_form(symbol, releases, self.name, only_it=False)
 
 
 def questions(project: Project, module: ScannedModule) -> Iterator[Question]:

@@ -135,8 +135,8 @@ def _imported(project: Project, address: Symbol, source: Span | None = None) -> 
     if address.module == LIBRARY:
         if address.name and not address.name.startswith("_") and address.name not in _PUBLIC:
             yield NotInThisLibrary(name=address.name, module=LIBRARY)
-    elif project.backend.injects(dotted(address)):
-        return
+    elif not all(map(names.module, project.backend.injections(dotted(address)))):
+        return  # the backend supplies it. A mock of what exists is for where vLLM is absent
     elif names.module(address.module) is None:
         if not address.name:  # its names are missing for the same cause
             yield MissingModule(name=address.module, symbol=address)

@@ -16,7 +16,7 @@ from ..infer.project import Project
 from ..infer.values import label
 from ..knowledge.vllm import MODEL_INTERFACES, MODEL_METHODS
 from ..problems import WARNING, Advice, Code, Problem, Question, Remedy, Rule, Severity
-from ..terms import Attr, last_name_of
+from ..terms import Attr, variable_of
 from ..uses import ScannedModule
 
 RENAMED_HOOK = Code(
@@ -77,7 +77,7 @@ def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
                 place = within_class(module, cls, method.place)
                 yield Question([place], partial(_once_gone, project, problem))
     for function, calls in module.calls:
-        if not isinstance(function, Attr) or not last_name_of(function.owner).endswith("model"):
+        if not isinstance(function, Attr) or not variable_of(function.owner).endswith("model"):
             continue
         hook = _lost_hooks(project).get(function.name)
         if hook and hook.signature.required and not any(project.types.possible(function)):

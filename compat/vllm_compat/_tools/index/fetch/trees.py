@@ -48,6 +48,10 @@ def with_tree(index: Index, source: str, progress: Progress) -> tuple[Index, int
     return index, index.releases.index(label)
 
 
+def tree_sources(source: str) -> Files:
+    return _read_files(_package_folder(source))
+
+
 def versions_of(index: Index, source: str | None) -> list[Version]:
     """What version checks see on each release. A tree with no version is a dev build."""
     numbered = {position: version for version, position in index.versions().items()}

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from ..signatures import parameter_name, without_annotation
 from ..symbols import Symbol
 from .api import Api
+from .results import result_shape
 
 KINDS = {"class": "class", "def": "function", "var": "variable", "module": "module"}
 
@@ -15,13 +16,15 @@ class Form(NamedTuple):
     kind: str
     parameters: tuple[str, ...] | None = None
     fields: tuple[str, ...] | None = None
+    result: str | None = None
 
 
 def form_of(api: Api, symbol: Symbol) -> Form:
     kind, classes = api.facts.kind(symbol) or "var", api.classes
     if kind != "class":
         params = api.facts.params(symbol)
-        return Form(KINDS[kind], params and tuple(map(without_annotation, params)))
+        result = result_shape(api, symbol) if kind == "def" else None
+        return Form(KINDS[kind], params and tuple(map(without_annotation, params)), result=result)
     fields = None
     if classes.is_enum(symbol):
         fields = classes.enum_members(symbol)
@@ -41,6 +44,8 @@ def differences(old: Form, new: Form) -> list[str]:
     if old.fields is not None and new.fields is not None:
         changes += [f"loses {name}" for name in old.fields if name not in {*new.fields, *told}]
         changes += [f"gains {name}" for name in new.fields if name not in {*old.fields, *told}]
+    if old.result and new.result and old.result != new.result:
+        changes.append(f"returns {new.result} in place of {old.result}")
     return changes
 
 

@@ -50,8 +50,6 @@ _IS_STUB = aspect(FunctionEntry, lambda entry: entry.is_stub, False)
 _TUPLE_LENGTH = aspect(FunctionEntry, lambda entry: entry.tuple_length, None)
 _PLATFORM_CALLS = aspect(FunctionEntry, lambda entry: entry.platform_calls, _NO_NAMES)
 _HAS_SETTER = aspect(FunctionEntry, lambda entry: entry.has_setter, None)
-_IS_VOID = aspect(FunctionEntry, lambda entry: entry.is_void, None)
-_RETURNS_VALUE = aspect(FunctionEntry, lambda entry: not (entry.is_void or entry.is_stub), None)
 _IS_RESET = aspect(VariableEntry, lambda entry: entry.is_reset, None)
 _BASES = aspect(ClassEntry, lambda entry: entry.bases, _NO_NAMES)
 _FIELDS = aspect(ClassEntry, lambda entry: entry.fields, _NO_NAMES)
@@ -161,12 +159,6 @@ class Definitions:
 
     def has_setter(self, getter: Symbol) -> bool | None:
         return self._mark(getter, _HAS_SETTER)
-
-    def is_void(self, function: Symbol) -> bool | None:
-        return self._mark(function, _IS_VOID)
-
-    def returns_value(self, function: Symbol) -> bool | None:
-        return self._mark(function, _RETURNS_VALUE)
 
     def is_deprecated(self, symbol: Symbol) -> bool | None:
         return self._mark(symbol, _is_deprecated)

@@ -13,6 +13,8 @@ from .api import Api
 from .changes import Form, differences, form_of
 from .lineage import Lineage, Lineages, home_at
 
+_MOST_OWNERS = 60
+
 
 @dataclass(frozen=True)
 class Event:
@@ -35,13 +37,15 @@ def histories(index: Index, name: str) -> list[History]:
     """One for each definition that the name has meant, the most recent first."""
     lineages = Lineages(Api(index))
     heads, members = _candidates(index, name.strip())
+    if not heads and name.strip().isidentifier():
+        heads, members = _owners(index, name.strip()), [name.strip()]
     found: list[Lineage] = []
     for lineage in (each for head in heads for each in lineages.of(head)):
         if not any(_contains(known, lineage) for known in found):
             found = [*(known for known in found if not _contains(lineage, known)), lineage]
     lives = [life for each in found if (life := _history(lineages.api, each, members))]
     if not lives:
-        close = _suggestions(index, name, found, members)
+        close = _suggestions(index, name, found, members if "." in name else [])
         hint = f" Did you mean {', '.join(close)}?" if close else ""
         known = index.describe(index.everywhere)
         raise UsageError(f"No vLLM release from {known} has {name!r}.{hint}")
@@ -73,6 +77,22 @@ def _candidates(index: Index, name: str) -> tuple[list[Symbol], list[str]]:
     modules = index.keys(MODULES)
     depth = max(n for n in range(1, len(parts) + 1) if ".".join(parts[:n]) in modules)
     return [Symbol(".".join(parts[:depth]), "".join(parts[depth : depth + 1]))], parts[depth + 1 :]
+
+
+def _owners(index: Index, member: str) -> list[Symbol]:
+    """The classes that have ever defined a member of this name."""
+    owners = [
+        Symbol(module, key.removesuffix(f".{member}"))
+        for module in sorted(index.keys(MODULES))
+        for key in index.names_in(module)
+        if key.partition(".")[2] == member
+    ]
+    if len(owners) > _MOST_OWNERS:
+        raise UsageError(
+            f"{len(owners)} classes have had a member {member!r}, and the limit is "
+            f"{_MOST_OWNERS}. Name one, as in {owners[0].name}.{member}."
+        )
+    return owners
 
 
 def _history(api: Api, lineage: Lineage, members: list[str]) -> History | None:
