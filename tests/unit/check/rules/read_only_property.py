@@ -5,6 +5,7 @@ def finish(request: Request):
     # No finding:
     request.settable = 0
     request.always = 0
+    request.hidden = 0
 
 class Mine(Request):
     def __init__(self):
@@ -13,16 +14,18 @@ class Mine(Request):
 
 # No finding:
 class Hides(Request):
-    length = 0
+    hidden = 0
     def reset(self):
-        self.length = 0
+        self.hidden = 0
 
 # file: vllm/request.py
 class Request:
     def __init__(self):
         self.name = ""
         self.length = 0  # vLLM <2
-        self.settable = 0  # vLLM <2
+        self.settable = self.hidden = 0  # vLLM <2
+    @property  # vLLM >=2
+    def hidden(self): ...  # vLLM >=2
     @property  # vLLM >=2
     def length(self): ...  # vLLM >=2
     @property  # vLLM >=2
@@ -31,4 +34,4 @@ class Request:
     def settable(self, value): ...  # vLLM >=2
     @property
     def always(self): ...
-def read(request): return request.length, request.settable
+def read(request): return request.length, request.settable, request.hidden

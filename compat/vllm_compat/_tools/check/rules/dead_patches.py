@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from ...index.symbols import Symbol, is_vllm
+from ..infer.memo import once
 from ..infer.patches import declared_patches, stores_on_vllm
 from ..infer.project import Project
 from ..infer.reads import reads_in
@@ -107,6 +108,7 @@ def _assigned(project: Project, term: Term, name: str) -> Iterator[Problem]:
         yield kind(name=name, symbol=address, severity=WARNING, owner=owner.symbol)
 
 
+@once
 def _reads_it_back(project: Project, owner: Instance, name: str) -> bool:
     """Then the backend keeps state of its own there."""
     if any(store.is_update for store in project.backend.stores(name)):

@@ -62,7 +62,11 @@ def _overriding(project: Project, override: Override) -> Iterator[Problem | None
         )
         # Only some of vLLM's calls pass an optional argument.
         is_optional = upstream and gap is Gap.CANT_TAKE and name not in upstream.required
-        if is_optional and is_called_from_replaced_code(project, fit.original):
+        if (
+            is_optional
+            and severity == ERROR
+            and is_called_from_replaced_code(project, fit.original)
+        ):
             yield problem.doubted(Doubt.CALLER_REPLACED)
         else:
             yield problem

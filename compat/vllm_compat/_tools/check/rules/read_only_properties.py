@@ -49,9 +49,20 @@ def _assigned(project: Project, store: Store) -> Iterator[Problem | None]:
             return
         if facts.has(member) and not facts.read(member, _IS_ONLY_ASSIGNED):
             is_property = is_vllm(base.module) and "property" in facts.decorators(member)
-            if is_property and facts.has_setter(member) is False:
+            is_hidden = _is_hidden_in_a_subclass(project, owner, store.name)
+            if is_property and facts.has_setter(member) is False and not is_hidden:
                 yield NoSetter(name=store.name, symbol=member)
             return
+
+
+def _is_hidden_in_a_subclass(project: Project, owner: Instance | SelfInstance, name: str) -> bool:
+    """The object may be of one of the backend's own classes."""
+    api = project.api
+    return any(
+        owner.symbol in api.names.mro(cls)[1:]
+        and not api.facts.read(cls.child(name), _IS_ONLY_ASSIGNED)
+        for cls in project.backend.definers(name)
+    )
 
 
 RULE = Rule([READ_ONLY_PROPERTY], questions)
