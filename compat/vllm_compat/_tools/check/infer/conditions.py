@@ -15,7 +15,7 @@ from ...index.query.reader import remembered
 from ...index.releases import NO_RELEASES, Releases
 from ...index.symbols import UNKNOWN, Symbol, is_vllm
 from ..knowledge.calls import UNRESOLVED, Known, known_at
-from ..knowledge.vllm import ENVS
+from ..knowledge.vllm import ENVS, ONLY_V1
 from ..terms import (
     OPAQUE,
     UNREAD,
@@ -168,6 +168,8 @@ class Conditions:
             case Parameter():
                 if frame and frame.function == term.function:
                     return self.result(frame.argument(term), frame.caller)
+                if (term.function.last_name, term.name) == ("get_attn_backend_cls", "use_v1"):
+                    return self._uses_v1()
                 return self._passed(term) if self._callers_follow_the_release(term) else UNREAD
             case Raises(Call() as call):
                 return self._raises(call, frame)
@@ -231,11 +233,16 @@ class Conditions:
             return self.result(Global(*address), None)
         if address == (ENVS, "environment_variables"):
             return OPAQUE
+        if address == (ENVS, "VLLM_USE_V1"):
+            return self._uses_v1()
         if is_vllm(address.module) and address.name == "__version__":
             return str(self._versions.current())
         if is_vllm(address.module) and address.name in ("__version_tuple__", "version_tuple"):
             return self._versions.current().release
         return UNREAD
+
+    def _uses_v1(self) -> object:
+        return self._versions.matches(ONLY_V1) or UNREAD
 
     def _attribute(self, owner: Term, name: str, frame: Frame | None) -> object:
         found = self._types.value(owner)

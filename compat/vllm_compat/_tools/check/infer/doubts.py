@@ -18,6 +18,7 @@ class Doubt(Enum):
     UNUSED = "Nothing in the backend or in vLLM is seen to call this code."
     REPLACED = "The backend replaces this method."
     OLD_MODULE = "Nothing imports this module, which is named after a release."
+    UNIMPORTED = "Nothing in the backend is seen to import this module."
     CALLER_REPLACED = "The backend replaces code of vLLM's that makes this call."
 
 

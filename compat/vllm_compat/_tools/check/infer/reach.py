@@ -14,6 +14,7 @@ from .backend import Backend
 from .conditions import Conditions
 from .doubts import NEVER, Doubt, Reached
 from .hierarchy import Hierarchy
+from .leftovers import Leftovers
 from .memo import once
 from .types import Types
 from .values import Ref
@@ -29,6 +30,7 @@ class Reach:
     ) -> None:
         self._backend, self._conditions, self._hierarchy = backend, conditions, hierarchy
         self._types, self._api = types, types.api
+        self._leftovers = Leftovers(backend, hierarchy)
         self._everywhere = types.api.index.everywhere
         self._always = Reached(self._everywhere, self._everywhere)
         self._settled: dict[Symbol, Reached] = {}
@@ -128,8 +130,10 @@ class Reach:
 
     def _unnamed(self, unit: Symbol, name: str) -> Reached:
         if not unit.name:
-            is_old = _NAMED_AFTER_A_RELEASE.search(unit.module)
-            return self._doubted(Doubt.OLD_MODULE) if is_old else self._always
+            if _NAMED_AFTER_A_RELEASE.search(unit.module):
+                return self._doubted(Doubt.OLD_MODULE)
+            is_left_over = self._leftovers.includes(unit.module)
+            return self._doubted(Doubt.UNIMPORTED) if is_left_over else self._always
         return self._doubted(Doubt.UNUSED) if _is_private(name) else self._always
 
     def _doubted(self, doubt: Doubt) -> Reached:

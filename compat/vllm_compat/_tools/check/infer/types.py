@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from ...index.query.api import Api
 from ...index.query.reader import remembered
-from ...index.symbols import UNKNOWN, Symbol
+from ...index.symbols import UNKNOWN, Symbol, is_vllm
 from ..knowledge.calls import LIBRARY, Known, known_at
 from ..knowledge.python import ARRAY_LIBRARIES, BUILTIN_TYPES, PLAIN_DECORATORS, PROPERTIES
 from ..terms import (
@@ -115,7 +115,7 @@ class Types:
             case Annotated():
                 return annotated(term.module, term.text, self._instance_of)
             case Import():
-                return self._import(term.address)
+                return self._import(term.address) or self._once_mended(term.address)
             case Choice():
                 return self._choice(term)
             case Subscript(owner, key):
@@ -256,7 +256,8 @@ class Types:
             return Instance(symbol)
         if symbol.module == "builtins" and symbol.name in BUILTIN_TYPES:
             return builtin(symbol.name)
-        return Foreign(symbol) if symbol.module in ARRAY_LIBRARIES else None
+        is_a_layer = symbol.name.startswith("nn.") and symbol.last_name != "Parameter"
+        return Foreign(symbol) if symbol.module in ARRAY_LIBRARIES and not is_a_layer else None
 
     def _global(self, module: str, name: str) -> Value | None:
         scanned = self._modules.get(module)
@@ -269,7 +270,7 @@ class Types:
             return Ref(Symbol(f"{module}.{name}"))
         else:
             for source in reversed(scanned.stars):
-                starred = self.value(Import(Symbol(source, name)))
+                starred = self._import(Symbol(source, name))
                 if starred and self._facts.covers(starred.symbol.module):
                     return starred
         return Ref(Symbol("builtins", name)) if hasattr(builtins, name) else None
@@ -281,6 +282,12 @@ class Types:
         elif dotted(address) in self._modules:  # from a folder without an `__init__.py`
             return Ref(Symbol(dotted(address)))
         return self.value_of(self._names.find(address, True))
+
+    def _once_mended(self, address: Symbol) -> Value | None:
+        """A failed import of what has moved, so that the breaks behind it show in the same run."""
+        if not address.name or not is_vllm(address.module) or self._names.find(address, True):
+            return None
+        return self.value_of(self.moved(address))
 
     def _narrowed(self, before: Value | None, cls: Value | None) -> Value | None:
         if not isinstance(cls, Ref) or self._facts.kind(cls.symbol) != "class":
@@ -308,7 +315,7 @@ class Types:
             return None
         facts, symbol = self._facts, owner.symbol
         if not symbol.name and (facts.covers(symbol.module) or symbol.module.startswith(LIBRARY)):
-            return self.value(Import(symbol.child(name)))
+            return self._import(symbol.child(name))
         if facts.kind(symbol) is None:
             return Ref(symbol.child(name))
         found = self.member_of(owner, name)

@@ -31,7 +31,7 @@ FOREIGN_MEMBERS: dict[str, set[str]] = {
         *("named_parameters", "named_buffers", "state_dict", "load_state_dict", "extra_repr"),
     },
     "BaseModel": {"dict", "json", "copy", "schema", "validate"},
-    "NamedTuple": {"count", "index"},
+    "NamedTuple": {"count", "index", "_asdict", "_field_defaults", "_fields", "_make", "_replace"},
     "Struct": set(),
     "Enum": {"name", "value"},
     "IntEnum": {"name", "value"},

@@ -4,6 +4,8 @@ from ...index.symbols import Symbol
 
 ENVS = "vllm.envs"
 GPU_WORKER = Symbol("vllm.v1.worker.gpu_worker", "Worker")
+ONLY_V1 = ">=0.11.0"
+"""The releases without the V0 engine, on which `envs.VLLM_USE_V1` and `use_v1` are true."""
 OP_BASES = ("CustomOp", "PluggableLayer")
 
 PARAMETER_TYPES = {

@@ -81,14 +81,27 @@ def _abstract(project: Project, cls: Symbol) -> Iterator[Problem | None]:
         return
     if _declares_abc(project, cls) or not any(_declares_abc(project, base) for base in mro):
         return
-    if not is_built and project.hierarchy.subclasses(cls):
+    if not is_built and (project.hierarchy.subclasses(cls) or _is_a_namespace(project, cls)):
         return
     for base in bases:
         for name in api.classes.abstract_methods(base):
             method = base.child(name)
-            is_on_class = {"staticmethod", "classmethod"} & set(api.facts.decorators(method))
-            if api.names.member(cls, name) == method and (is_built or not is_on_class):
+            is_needed = is_built or not _is_on_class(project, method)
+            if is_needed and api.names.member(cls, name) == method:
                 yield LacksAbstractMethod(name=name, symbol=method, cls=cls)
+
+
+def _is_on_class(project: Project, method: Symbol) -> bool:
+    return not {"staticmethod", "classmethod"}.isdisjoint(project.api.facts.decorators(method))
+
+
+def _is_a_namespace(project: Project, cls: Symbol) -> bool:
+    """Whether it only holds static methods, and no other base of the backend's gives it more."""
+    methods = project.backend.modules[cls.module].methods.get(cls.name, ())
+    has_own_base = any(map(project.backend.definition, project.api.names.mro(cls)[1:]))
+    if not methods or has_own_base:
+        return False
+    return all("staticmethod" in project.api.facts.decorators(each.symbol) for each in methods)
 
 
 def _replaced_hooks(project: Project, cls: Symbol) -> Iterator[Problem]:
