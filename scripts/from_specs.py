@@ -5,6 +5,7 @@ from pathlib import Path
 from vllm_compat._shims.declaration import Compared
 from vllm_compat._shims.registry import SHIMS
 from vllm_compat._tools.check.findings import CODES
+from vllm_compat._tools.check.knowledge.meanings import MEANINGS
 
 ROOT = Path(__file__).parents[1]
 MARKER = "<!-- generated from the specs -->\n"
@@ -81,6 +82,11 @@ def code_table() -> list[str]:
     return rows + [f"| `{code.name}` | {code.meaning} |" for code in CODES.values()]
 
 
+def meaning_table() -> list[str]:
+    rows = ["| From | What changed | What to do |", "| --- | --- | --- |"]
+    return rows + [f"| {each.since} | {each.change} | {each.remedy} |" for each in MEANINGS]
+
+
 def _result(cell: Compared) -> str:
     if cell.refused is None:
         return "equal"
@@ -99,6 +105,7 @@ def files() -> dict[Path, str]:
     return {
         ROOT / "compat/vllm_compat/_exports.py": exports(),
         ROOT / "docs/check.md": _ending_with(ROOT / "docs/check.md", code_table()),
+        ROOT / "docs/meanings.md": _ending_with(ROOT / "docs/meanings.md", meaning_table()),
         shims: _ending_with(shims, shape_table()),
         comparison: _ending_with(comparison, comparison_table()),
     }

@@ -1,4 +1,4 @@
-"""What users stored with version 0.1.0 opens whole."""
+"""What users stored with an earlier version opens whole."""
 
 import json
 import lzma
@@ -23,6 +23,13 @@ def test_settings_with_every_key(command, write_modules, monkeypatch):
     assert command("shims", "--format", "json").json["releases"] == ["0.19.1", "0.20.0"]
     matrix = command("matrix", "--format", "json").json["include"]
     assert [each["release"] for each in matrix] == ["0.19.1", "0.20.0"]
+
+
+def test_a_baseline(command, write_modules, monkeypatch):
+    monkeypatch.chdir(write_modules({"a.py": "from vllm.utils import get_ip"}))
+    shutil.copy(STORED / "baseline.json", ".")
+    report = command("check", ".", "--baseline", "baseline.json", "--format", "json").json
+    assert (report["findings"], report["in_baseline"]) == ([], 1)
 
 
 def test_a_cached_release_gives_the_answers_that_it_gave(
