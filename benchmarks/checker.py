@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 import zipfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,7 +20,8 @@ from vllm_compat._tools.index.fetch.wheels import PackageIndex
 BACKEND = "vllm-ascend==0.19.1rc1"
 OLD, NEW = "0.19.1", "0.20.0"
 ROUNDS = 5
-SMALL_FILE = Path(__file__).parents[1] / "tests/unit/cases/counting_scheduler.py"
+CHECK = ["vllm-compat", "check"]
+ONE_FILE = "vllm_ascend/worker/worker.py"
 # What the upgrade breaks, read from the two sources: a file, and a word of the message.
 KNOWN_BREAKS = [
     ("ops/fused_moe/fused_moe.py", "shared_fused_moe"),
@@ -41,14 +43,20 @@ class Cost(NamedTuple):
     mebibytes: float
 
 
-def measure(command: list[str | Path], folder: Path) -> Cost:
+class Run(NamedTuple):
+    command: list[str]
+    prepare: Callable[[], None] = lambda: None
+
+
+def measure(run: Run, folder: Path) -> Cost:
+    run.prepare()
     started = time.perf_counter()
     process = subprocess.Popen(
-        command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        run.command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     )
     _, status, usage = os.wait4(process.pid, 0)
     if os.waitstatus_to_exitcode(status) not in (0, 1):
-        sys.exit(f"{command} failed.")
+        sys.exit(f"{run.command} failed.")
     cpu = usage.ru_utime + usage.ru_stime
     return Cost(cpu, time.perf_counter() - started, usage.ru_maxrss / 1024)
 
@@ -69,10 +77,8 @@ def download(folder: Path) -> None:
             path.write_bytes(path.read_bytes().replace(b"vllm_ascend", name.encode()))
 
 
-def main(folder: Path) -> None:
-    download(folder)
-    check = ["vllm-compat", "check"]
-    upgrade = [*check, "vllm_ascend", "--vllm", NEW, "--since", OLD, "--format", "json"]
+def report_known_breaks(folder: Path) -> None:
+    upgrade = [*CHECK, "vllm_ascend", "--vllm", NEW, "--since", OLD, "--format", "json"]
     findings = json.loads(subprocess.run(upgrade, cwd=folder, capture_output=True).stdout)[
         "findings"
     ]
@@ -83,22 +89,30 @@ def main(folder: Path) -> None:
     ]
     print(f"{OLD} to {NEW}: {len(findings)} findings; known breaks missed: {missed or 'none'}")
 
-    os.environ["MYPYPATH"] = "upstream"
+
+def main(folder: Path) -> None:
+    def empty_the_cache() -> None:
+        shutil.rmtree(folder / "cache", ignore_errors=True)
+
+    def edit_a_file() -> None:
+        with (folder / ONE_FILE).open("a", encoding="utf-8") as file:
+            file.write("\nedited = True\n")
+
+    os.environ.update(MYPYPATH="upstream", XDG_CACHE_HOME=str(folder / "cache"))
+    download(folder)
+    report_known_breaks(folder)
     mypy = ["mypy", "--cache-dir=/dev/null", "--ignore-missing-imports", "--follow-imports=silent"]
-    ty = ["ty", "check", "--extra-search-path=upstream"]
-    commands: dict[str, list[str | Path]] = {
-        "ty, one release": [*ty, "vllm_ascend"],
-        "check, all releases": [*check, "vllm_ascend"],
-        "check, ten times the code": [*check, "tenfold"],
-        "check, one small file": [*check, SMALL_FILE, "--vllm=>=0"],
-        "history": ["vllm-compat", "history", "Scheduler.schedule"],
-        "mypy, one release": [*mypy, "-p", "vllm_ascend"],
+    commands = {
+        "ty, one release": Run(["ty", "check", "--extra-search-path=upstream", "vllm_ascend"]),
+        "check, cold": Run([*CHECK, "vllm_ascend"], empty_the_cache),
+        "check, after an edit": Run([*CHECK, "vllm_ascend"], edit_a_file),
+        "check, one file, warm": Run([*CHECK, ONE_FILE]),
+        "check, ten times the code": Run([*CHECK, "tenfold"], empty_the_cache),
+        "history": Run(["vllm-compat", "history", "Scheduler.schedule"]),
+        "mypy, one release": Run([*mypy, "-p", "vllm_ascend"]),
     }
     # The commands take turns, so that a slow spell of the machine falls on all of them.
-    rounds = [
-        {name: measure(command, folder) for name, command in commands.items()}
-        for _ in range(ROUNDS)
-    ]
+    rounds = [{name: measure(run, folder) for name, run in commands.items()} for _ in range(ROUNDS)]
     best = {name: min(each[name] for each in rounds) for name in commands}
     for name, cost in best.items():
         ratio = cost.cpu / best["ty, one release"].cpu

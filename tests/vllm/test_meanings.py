@@ -2,7 +2,7 @@
 
 import asyncio
 import dataclasses
-import importlib
+import importlib.util
 import types
 from unittest import mock
 
@@ -183,7 +183,8 @@ def dense_model():
 @observes("runner-batch")
 def the_default_runner_has_no_batch(_):
     config = make_config(dense_model(), async_scheduling=False)
-    is_v2 = getattr(config, "use_v2_model_runner", False)
+    has_v1 = importlib.util.find_spec("vllm.v1.worker.gpu_model_runner") is not None
+    is_v2 = getattr(config, "use_v2_model_runner", not has_v1)
     plugins.pretend_triton(is_present=False)  # or importing a runner would call it
     name = "vllm.v1.worker.gpu.model_runner" if is_v2 else "vllm.v1.worker.gpu_model_runner"
     # A runner can't be built without a GPU, so see which attributes its constructor names.
@@ -204,7 +205,7 @@ def a_resumed_request_is_scheduled_as_new(folder):
     def noting(*arguments, **keywords):
         step = schedule(*arguments, **keywords)
         new.extend(each.req_id for each in step.scheduled_new_reqs)
-        resumed.extend(step.scheduled_cached_reqs.resumed_req_ids)
+        resumed.extend(getattr(step.scheduled_cached_reqs, "resumed_req_ids", ()))
         return step
 
     scheduler.schedule = noting
