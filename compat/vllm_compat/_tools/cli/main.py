@@ -59,7 +59,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def run() -> None:
     """As `main`, with the settings that suit a process of our own."""
-    gc.disable()  # the index and syntax trees are millions of objects without cycles
+    gc.disable()  # the index and the scans are millions of objects that live to the end
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, _terminate)

@@ -11,13 +11,13 @@ from .draft import Draft
 from .expressions import Expressions
 from .flow import Flow
 from .inert import InertTerms
-from .source import DEEPEST_NESTING, Source
+from .source import DEEPEST_NESTING, Source, parsed
 from .statements import Statements
 
 
 def scan(data: bytes, name: str, *, is_package: bool) -> ScannedModule:
     try:
-        return _scan(Source(data), name, name if is_package else name.rpartition(".")[0])
+        return _scan(data, name, name if is_package else name.rpartition(".")[0])
     except SyntaxError as error:
         raise UnreadableError(_cause(error), max(error.lineno or 1, 1)) from None
     except (ValueError, tokenize.TokenError) as error:
@@ -34,13 +34,15 @@ def _cause(error: SyntaxError) -> str:
     return f"{error.msg.rstrip('.')}. {advice}" if is_grammar else error.msg
 
 
-def _scan(source: Source, name: str, package: str) -> ScannedModule:
+def _scan(data: bytes, name: str, package: str) -> ScannedModule:
+    tree, source = parsed(data), Source(data)
+    source.refuse_deep_nesting(tree)
     flow = Flow(name)
-    addresses = Addresses(source.tree, package, flow)
+    addresses = Addresses(tree, package, flow)
     draft = Draft(name, InertTerms(name, addresses))
     expressions = Expressions(source, flow, draft, addresses)
     statements = Statements(expressions, package)
-    statements.block(source.tree.body)
+    statements.block(tree.body)
     expressions.serving.finish()
     names = flow.scope.own_names()
     names.update(dict.fromkeys(statements.rebound, UNREAD))

@@ -20,15 +20,12 @@ Located = ast.expr | ast.stmt | ast.keyword | ast.alias
 
 
 class Source:
+    """It doesn't keep the tree: the scanner's parts refer to each other, and so are freed late."""
+
     def __init__(self, data: bytes) -> None:
-        """Raises what the parser raises, and `RecursionError` past the limit of nesting."""
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            self.tree = _parsed(data)
         self._text = _decoded(data)
         self._lines = self._text.split("\n")
         self._is_ascii = self._text.isascii()
-        self._refuse_deep_nesting()
 
     def span(self, node: Located) -> Span:
         line, end_line = node.lineno, node.end_lineno or node.lineno
@@ -73,10 +70,11 @@ class Source:
         """The parser's columns count bytes of UTF-8."""
         return len(self._lines[line - 1].encode()[:num_bytes].decode(errors="ignore"))
 
-    def _refuse_deep_nesting(self) -> None:
+    def refuse_deep_nesting(self, tree: ast.Module) -> None:
+        """Raises `RecursionError` past the limit."""
         # Each level takes a character or more, so what has few characters needs no walk.
         sizes = [0, *itertools.accumulate(len(line.strip()) for line in self._lines)]
-        level: list[ast.AST] = [self.tree]
+        level: list[ast.AST] = [tree]
         for room in range(DEEPEST_NESTING, 0, -1):
             deeper: list[ast.AST] = []
             for node in level:
@@ -91,9 +89,11 @@ class Source:
         raise RecursionError
 
 
-def _parsed(data: bytes) -> ast.Module:
+def parsed(data: bytes) -> ast.Module:
     try:
-        return ast.parse(data)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return ast.parse(data)
     except MemoryError:
         # The parser says the same when its own stack is full, and then a tree this size still fits.
         bytearray(_TREE_BYTES_PER_BYTE * len(data))
