@@ -15,7 +15,7 @@ from .._core.version import vllm_version
 
 ARCHIVE = Path(__file__).with_name("whereabouts.zip")
 RELEASES, OVERRIDABLE = "releases", "overridable"
-_NUM_PARTS = 32
+_NUM_PARTS = 16
 
 
 class Whereabouts(NamedTuple):
@@ -26,7 +26,8 @@ class Whereabouts(NamedTuple):
 
 
 def part_of(name: str) -> str:
-    return f"names-{zlib.crc32(name.encode()) % _NUM_PARTS}"
+    # Names that begin alike have alike rows, which compress better in one part.
+    return f"names-{zlib.crc32(name[:4].encode()) % _NUM_PARTS}"
 
 
 def whereabouts(head: str, tail: str) -> Whereabouts:
