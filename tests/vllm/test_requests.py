@@ -182,6 +182,28 @@ def test_a_replaced_block_table_is_followed():
     assert request.block_ids == [[7, 8]]
 
 
+def step_past_the_prompt(pooling_params):
+    tracker = RequestTracker()
+    tracker.update(scheduler_output=step_with([new_request(pooling_params=pooling_params)]))
+    step = step_with()
+    step.num_scheduled_tokens = {"a": 1}
+    vars(step.scheduled_cached_reqs).update(
+        req_ids=["a"],
+        resumed_from_preemption=[False],
+        num_computed_tokens=[3],
+        num_output_tokens=[0],
+        new_block_ids=[None],
+    )
+    [request] = tracker.update(scheduler_output=step)
+    return request
+
+
+def test_only_a_pooled_prompt_is_padded_for_a_step_past_its_end():
+    assert step_past_the_prompt(pooling_params=object()).scheduled_token_ids == [0]
+    with pytest.raises(UnsupportedError, match="needs 4 tokens"):
+        _ = step_past_the_prompt(pooling_params=None).scheduled_token_ids
+
+
 def test_an_index_with_a_spare_row_is_kept_or_refused():
     fields = {"req_ids": ["a"], "req_id_to_index": {"a": 1}, "sampled_token_ids": [[7], [8]]}
     if release_in("<0.34"):

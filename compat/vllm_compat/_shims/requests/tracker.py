@@ -87,6 +87,8 @@ class RequestTracker:
                 del request.token_ids[request.num_prompt_tokens + cached.num_output_tokens[index] :]
             if sent_tokens:  # for the pipeline stages that don't sample
                 _learn(request, sent_tokens[index])
+            if request.num_computed_tokens == len(request.token_ids):
+                _pad_if_pooled(request)
 
     def _resumed_ids(self, cached: Any) -> Collection[str]:
         if self._shape == "flags":
@@ -106,6 +108,12 @@ def _learn(request: TrackedRequest, scheduled_tokens: list[int]) -> None:
             "accepted. With speculative decoding under pipeline parallelism, append them to "
             "token_ids in every stage."
         )
+
+
+def _pad_if_pooled(request: TrackedRequest) -> None:
+    """0.11.0's asynchronous scheduler steps past a pooled prompt, and discards the result."""
+    if request.data.pooling_params is not None:
+        request.token_ids.append(0)
 
 
 def _refuse_what_is_untracked(step: Any) -> None:
