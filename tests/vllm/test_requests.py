@@ -64,11 +64,14 @@ def test_chunks_cache_hits_and_preemption(tmp_path, is_async, is_v2):
     ],
 )
 def test_each_group_has_its_own_blocks(tmp_path, model, layer):
+    # 0.20.0 undercounts a window's blocks past a cap, and crashes. Longer steps raise the cap.
+    step_length = 64 if layer == "window" and release_in("==0.20.0") else 32
     llm, events = simulate(
         tmp_path,
         layers=("full", layer),
         model=model,
         num_gpu_blocks_override=13,
+        max_num_batched_tokens=step_length,
         enable_prefix_caching=model == "dense",
     )
     assert tokens(generate(llm)) == expected()

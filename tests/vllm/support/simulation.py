@@ -135,6 +135,8 @@ class SimulatedWorker(WorkerBase):
                 seen[kind] = self.through_cache(kind, blocks, size, start, new)
         context = seen["full"]
         assert all(part == context[-len(part) :] for part in seen.values()), seen
+        if self.model_config.runner_type == "pooling":  # nothing is sampled
+            return context
         for end in range(request.num_prompt_tokens, len(context) - len(request.draft_token_ids)):
             assert context[end] == next_token(context[:end])
         return context
