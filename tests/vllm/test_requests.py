@@ -9,11 +9,18 @@ from vllm.v1.outputs import ModelRunnerOutput
 
 from support import plugins
 from support.comparison import compares
-from support.engine import GREEDY, generate, tokens
+from support.engine import GREEDY, generate, greedy, tokens
 from support.kinds import eagle, model_folder, with_tokenizer
 from support.models import prompts
 from support.releases import release_in
-from support.simulation import SimulatedWorker, expected, next_token, raising_refusals, simulate
+from support.simulation import (
+    SimulatedWorker,
+    continuation,
+    expected,
+    next_token,
+    raising_refusals,
+    simulate,
+)
 from vllm_compat import RequestTracker, UnsupportedError, model_runner_output
 from vllm_compat._shims.features import Feature
 
@@ -97,6 +104,7 @@ def test_a_stage_that_does_not_sample_gets_its_tokens(tmp_path, is_async):
     )
     with raising_refusals(events):
         assert tokens(generate(llm)) == expected()
+        llm.collective_rpc("get_supported_tasks")  # waits for the first stage, which can lag
     steps = {}
     for request in events.of("request"):
         steps.setdefault(request.pop("pid"), []).append(request)
@@ -122,6 +130,20 @@ def test_drafts_are_verified(tmp_path, is_async):
         assert tokens(generate(llm)) == expected()
     assert 3 in seen(events, "drafts")
     assert len(events.of("request")) < sum(map(len, expected())), "no draft was accepted"
+
+
+def test_a_request_that_joins_with_padded_drafts_gets_its_own_tokens(tmp_path):
+    llm, events = simulate(tmp_path, **eagle(), max_num_seqs=2)
+    # The last needs one token computed, and joins when the second ends and the first still decodes.
+    short_prompts, lengths = [[3, 4], [5, 6], [7]], [24, 2, 8]
+    outputs = llm.generate(
+        [{"prompt_token_ids": prompt} for prompt in short_prompts],
+        [greedy(length) for length in lengths],
+        use_tqdm=False,
+    )
+    assert tokens(outputs) == list(map(continuation, short_prompts, lengths))
+    if release_in(">=0.27"):
+        assert True in seen(events, "is_padded")
 
 
 @pytest.mark.parametrize("is_async", [pytest.param(True, marks=through_all(Feature.POOLING))])

@@ -9,7 +9,12 @@ from vllm.model_executor.models import registry
 
 from .models import NEW_TOKENS, prompts
 
-GREEDY = SamplingParams(temperature=0, max_tokens=NEW_TOKENS, ignore_eos=True, detokenize=False)
+
+def greedy(length):
+    return SamplingParams(temperature=0, max_tokens=length, ignore_eos=True, detokenize=False)
+
+
+GREEDY = greedy(NEW_TOKENS)
 # The cache holds the three prompts, but not with their outputs, so the scheduler must preempt.
 SETTINGS = {
     "dtype": "float32",

@@ -123,6 +123,7 @@ class SimulatedWorker(WorkerBase):
             status=request.status,
             start=start,
             drafts=len(request.draft_token_ids),
+            is_padded=-1 in request.draft_token_ids,
             groups=len(request.block_ids),
             is_resent=bool(getattr(request.data, "prefill_token_ids", None)),
         )

@@ -22,7 +22,10 @@ class TrackedRequest:
     data: Any = field(repr=False)
     """vLLM's `NewRequestData`, for `sampling_params` and the like."""
     draft_token_ids: list[int] = field(default_factory=list)
-    """The speculative tokens that this step is to verify. They end `scheduled_token_ids`."""
+    """The speculative tokens that this step is to verify. They end `scheduled_token_ids`.
+
+    A draft of -1 is padding: reject it. It stands as token 0 in `scheduled_token_ids`.
+    """
     prompt_embeds: Any = field(default=None, repr=False)
     """A row for each position of the prompt, or None if the prompt is all tokens."""
     prompt_is_token_ids: list[bool] | None = field(default=None, repr=False)
@@ -38,7 +41,9 @@ class TrackedRequest:
                 f"{len(self.token_ids)}. Append each sampled token to token_ids. With asynchronous "
                 "pipeline parallelism vLLM sends none, so pass them to the earlier stages yourself."
             )
-        return self.token_ids[start:end] + drafts if drafts else self.token_ids[start:end]
+        if not drafts:
+            return self.token_ids[start:end]
+        return self.token_ids[start:end] + [max(draft, 0) for draft in drafts]
 
     @property
     def needs_sample(self) -> bool:

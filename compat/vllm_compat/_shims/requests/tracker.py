@@ -23,7 +23,8 @@ class RequestTracker:
     def update(self, *, scheduler_output: Any) -> list[TrackedRequest]:
         """The requests to run in this step. Call it for every step, including empty ones."""
         step, requests = scheduler_output, self._requests
-        _refuse_what_is_untracked(step)
+        if getattr(step, "kv_cache_block_copies", None):
+            raise UnsupportedError("RequestTracker doesn't track copies of KV cache blocks.")
         for req_id in step.finished_req_ids:
             requests.pop(req_id, None)
         for data in step.scheduled_new_reqs:
@@ -40,6 +41,7 @@ class RequestTracker:
             request.num_scheduled_tokens = count
             if drafts or request.draft_token_ids:
                 request.draft_token_ids = list(drafts.get(req_id, ()))
+                _refuse_placeholders(request)
             scheduled.append(request)
         return scheduled
 
@@ -116,13 +118,13 @@ def _pad_if_pooled(request: TrackedRequest) -> None:
         request.token_ids.append(0)
 
 
-def _refuse_what_is_untracked(step: Any) -> None:
-    for drafts in step.scheduled_spec_decode_tokens.values():
-        # Then the scheduler also counts rejected drafts as computed.
-        if min(drafts, default=0) < 0:
-            raise UnsupportedError(
-                "RequestTracker doesn't track asynchronous speculative decoding, in which the "
-                "scheduler sends placeholders for the draft tokens. Turn async scheduling off."
-            )
-    if getattr(step, "kv_cache_block_copies", None):
-        raise UnsupportedError("RequestTracker doesn't track copies of KV cache blocks.")
+def _refuse_placeholders(request: TrackedRequest) -> None:
+    """With them the scheduler also counts rejected drafts as computed.
+
+    The negative drafts of a request that joins the batch only pad it to the others' length.
+    """
+    if request.status == "running" and min(request.draft_token_ids, default=0) < 0:
+        raise UnsupportedError(
+            "RequestTracker doesn't track asynchronous speculative decoding, in which the "
+            "scheduler sends placeholders for the draft tokens. Turn async scheduling off."
+        )
