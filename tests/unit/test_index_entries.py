@@ -32,6 +32,7 @@ TYPED = "if TYPE_CHECKING:\n  "
         ("import a.b as x", imported("a.b")),
         ("import x.y", imported("x")),
         ("from . import y as x", imported("vllm:y")),
+        ("def x(): log(); raise Error", function(is_void=False)),
         ("async def x(): return 1, 2", function(is_async=True, tuple_length=2, is_void=False)),
         ("def x(): return 1, *a", function(is_void=False)),
         (

@@ -22,12 +22,23 @@ def mentions_in(body):
         ("self.a = x.b", ".a= ?.b"),
         ("super().f(x)", "super.f("),
         ("kernel(x)", "kernel("),
+        ("kernel; kernel(x)", "kernel("),
         ("getattr(self, 'a', None)", ".a~"),
         ("return self.a if hasattr(self, 'a') else 0", ".a~"),
     ],
 )
 def test_a_bodys_mentions(body, expected):
     assert mentions_in(body) == expected
+
+
+@pytest.mark.parametrize(
+    ("module", "is_known"),
+    [("m", True), ("third_party.m", False), ("benchmarks.m", False), ("models.m", False)],
+)
+def test_mentions_are_unknown_in_the_parts_that_the_index_leaves_out(module, is_known):
+    api = api_of({f"{module.replace('.', '/')}.py": "def f(x): x.run()"})
+    assert api.reader.at(0, lambda: api.bodies.is_known(f"vllm.{module}")) is is_known
+    assert bool(api.bodies.functions(f"vllm.{module}")) is is_known
 
 
 ARGUMENTS = """

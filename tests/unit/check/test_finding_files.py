@@ -42,6 +42,17 @@ def test_files_of_one_name_are_all_checked(found):
     assert found(dict.fromkeys(names, BROKEN), ".") == [(name, "missing-module") for name in names]
 
 
+def test_a_project_inside_a_package_is_no_part_of_it(found):
+    files = {
+        "outer/__init__.py": "",
+        "outer/project/pyproject.toml": "",
+        "outer/project/backend/__init__.py": "from backend.names import utils\nutils.gone",
+        "outer/project/backend/names.py": "from vllm import a as utils",
+    }
+    expected = [("outer/project/backend/__init__.py", "missing-name")]
+    assert found(files, "outer/project") == expected
+
+
 def test_other_peoples_code_is_skipped(found):
     folders = ["vllm", "node_modules", "lib/site-packages", "conda", "own/vllm"]
     files = {f"{folder}/a.py": BROKEN for folder in folders}

@@ -54,12 +54,59 @@ def scatter(batch):
 """
 
 
+CONSTRUCTORS = """\
+from vllm.runner import Runner
+
+class Copies(Runner):
+    def __init__(self, config):
+        self.ids, self.slots, self.lengths, self.starts = config.sizes
+
+class Calls(Runner):
+    def __init__(self, config):
+        super().__init__(config)
+        self.ids, self.slots, self.lengths, self.starts = config.sizes
+# file: vllm/runner.py
+class Runner:
+    def __init__(self, config):
+        self.ids, self.slots, self.lengths, self.starts = config.sizes
+        config.freeze()  # vLLM >=2
+"""
+
+
 @pytest.fixture
-def check(command, enter_scenario, tmp_path_factory):
+def scenario():
+    return SCENARIO
+
+
+@pytest.fixture
+def check(command, enter_scenario, tmp_path_factory, scenario):
     path = tmp_path_factory.mktemp("scenario") / "scenario.py"
-    path.write_text(SCENARIO)
+    path.write_text(scenario)
     enter_scenario(path)
     return lambda *options: command("check", ".", *options)
+
+
+@pytest.mark.parametrize("scenario", [CONSTRUCTORS], ids=["constructors"])
+def test_a_constructor_is_listed_if_it_copies_its_base(check):
+    [entry] = check("--vllm", "3.0", "--since", "1.0", "--format", "json").json["review"]
+    assert (entry["line"], entry["original"]) == (4, "vllm.runner:Runner.__init__")
+    assert entry["message"].endswith("which now calls freeze.")
+
+
+def scenario_with_new_calls(count):
+    calls = "".join(f"    batch.call_{number}()  # vLLM >=2\n" for number in range(count))
+    plugin = "import vllm.runner\ndef patch(batch): ...\nvllm.runner.prepare = patch\n"
+    return f"{plugin}# file: vllm/runner.py\ndef prepare(batch):\n{calls}    return batch\n"
+
+
+@pytest.mark.parametrize(
+    ("scenario", "ending"),
+    [(scenario_with_new_calls(8), "call_7."), (scenario_with_new_calls(9), "call_7 and 1 more.")],
+    ids=["eight", "nine"],
+)
+def test_a_long_list_of_names_is_cut(check, ending):
+    [entry] = check("--vllm", "3.0", "--since", "1.0", "--format", "json").json["review"]
+    assert entry["message"].endswith(ending)
 
 
 def test_each_entry_names_what_the_original_newly_does(check):

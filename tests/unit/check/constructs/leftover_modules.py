@@ -24,6 +24,8 @@ import vllm.in_a_module_for_v0
 import vllm.in_a_leftover
 from . import behind_it
 
+def helper(needed): ...
+
 # file: backend/behind_it.py
 import vllm.behind_a_leftover
 
