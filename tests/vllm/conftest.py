@@ -65,6 +65,8 @@ def pytest_collection_finish():
     for name in filter(has_module, LOADED_BY_EVERY_ENGINE):
         importlib.import_module(name)
     gc.freeze()  # vLLM collects garbage several times as it starts
+    # Those imports probe for a GPU, after which vLLM would spawn every engine. No test uses one.
+    importlib.import_module("torch.cuda")._is_in_bad_fork = lambda: False
 
 
 def expected_outcome(item):
