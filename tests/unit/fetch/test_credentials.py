@@ -152,21 +152,6 @@ def test_another_host_gets_no_credentials(command, server, start_server, by_redi
     assert {(each.target, each.authorization) for each in other.requests} == {(f"/{NAME}", None)}
 
 
-@pytest.mark.parametrize(
-    ("index", "link", "is_same"),
-    [
-        ("http://index.test", "http://index.test:80", True),
-        ("https://index.test:443", "https://index.test", True),
-        ("http://index.test", "https://index.test", True),
-        ("https://index.test", "http://index.test", False),
-        ("https://index.test", "https://index.test:80", False),
-        ("https://index.test", "https://files.index.test", False),
-    ],
-)
-def test_which_addresses_count_as_the_index_itself(index, link, is_same):
-    assert is_same_host(index, link) is is_same
-
-
 def test_a_links_own_password_comes_first(command, server):
     server.publish(NAME, wheel_of(), href=f"http://link:own@{server.host}/{NAME}")
     command("index", "add", "2.0", "--index-url", f"http://me:pw@{server.host}/simple")
@@ -186,13 +171,16 @@ def test_netrc_serves_where_the_url_has_no_password(command, server, home, writt
     ("index", "url", "is_same"),
     [
         ("https://a.test/simple", "https://A.test:443/files", True),
+        ("https://a.test:443/simple", "https://a.test/files", True),
+        ("http://a.test/simple", "http://a.test:80/files", True),
         ("http://a.test/simple", "https://a.test/files", True),
         ("https://a.test/simple", "http://a.test/files", False),
         ("http://a.test/simple", "https://a.test:8443/files", False),
         ("https://a.test/simple", "https://a.test:8443/files", False),
+        ("https://a.test/simple", "https://a.test:80/files", False),
         ("https://a.test/simple", "https://files.a.test/", False),
         ("https://a.test/simple", "https://a.test@b.test/", False),
     ],
 )
 def test_the_indexs_own_host(index, url, is_same):
-    assert is_same_host(index, url) == is_same
+    assert is_same_host(index, url) is is_same
