@@ -1,15 +1,16 @@
 """`RequestTracker`, `model_runner_output` and `finish_step`, driven by vLLM's real engine."""
 
-import os
 import types
 
 import pytest
 import torch
+from vllm import SamplingParams
+from vllm.config import ModelConfig
+from vllm.sampling_params import StructuredOutputsParams
 from vllm.v1.outputs import ModelRunnerOutput
 
-from support import plugins
 from support.comparison import compares
-from support.engine import GREEDY, generate, greedy, tokens
+from support.engine import GREEDY, generate, greedy, record, tokens
 from support.kinds import eagle, model_folder, with_tokenizer
 from support.models import prompts
 from support.releases import release_in
@@ -20,6 +21,7 @@ from support.simulation import (
     next_token,
     raising_refusals,
     simulate,
+    use_runner,
 )
 from vllm_compat import RequestTracker, UnsupportedError, model_runner_output
 from vllm_compat._shims.features import Feature
@@ -27,12 +29,6 @@ from vllm_compat._shims.features import Feature
 
 def through_all(feature):
     return [compares(shim, feature) for shim in ("requests", "model_runner_output", "worker")]
-
-
-def use_runner(*, is_v2):
-    if release_in(">=0.12,<0.34"):
-        os.environ["VLLM_USE_V2_MODEL_RUNNER"] = str(int(is_v2))
-        plugins.pretend_triton(is_v2)
 
 
 def seen(events, fact):
@@ -105,12 +101,37 @@ def test_a_stage_that_does_not_sample_gets_its_tokens(tmp_path, is_async):
     with raising_refusals(events):
         assert tokens(generate(llm)) == expected()
         llm.collective_rpc("get_supported_tasks")  # waits for the first stage, which can lag
+    assert_both_stages_ran_the_same(events)
+    assert "resumed" in seen(events, "status")
+
+
+def assert_both_stages_ran_the_same(events):
     steps = {}
     for request in events.of("request"):
         steps.setdefault(request.pop("pid"), []).append(request)
     first, last = steps.values()
     assert first == last
-    assert "resumed" in seen(events, "status")
+
+
+@pytest.mark.parametrize(
+    "is_async",
+    [
+        pytest.param(False, marks=compares("requests", Feature.SPECULATIVE_PIPELINE)),
+        pytest.param(True, marks=compares("requests", Feature.ASYNC_SPECULATIVE_PIPELINE)),
+    ],
+)
+def test_every_stage_learns_which_drafts_were_accepted(tmp_path, is_async):
+    use_runner(is_v2=release_in(">=0.31"))
+    # Most releases ask that the draft model can be split too.
+    ModelConfig.verify_with_parallel_config = lambda self, parallel_config: None
+    llm, events = simulate(
+        tmp_path, is_here=False, **eagle(), pipeline_parallel_size=2, async_scheduling=is_async
+    )
+    with raising_refusals(events):
+        assert tokens(generate(llm)) == expected()
+        llm.collective_rpc("get_supported_tasks")
+    assert_both_stages_ran_the_same(events)
+    assert seen(events, "rejected") == {0, 1, 2}
 
 
 @pytest.mark.parametrize(
@@ -125,11 +146,65 @@ def test_a_stage_that_does_not_sample_gets_its_tokens(tmp_path, is_async):
 )
 def test_drafts_are_verified(tmp_path, is_async):
     # The first releases fetch drafts only in an engine that has a process of its own.
-    llm, events = simulate(tmp_path, is_here=is_async, **eagle(), async_scheduling=is_async)
+    # They schedule ahead only of an output that isn't ready, so only of a worker that has one too.
+    llm, events = simulate(
+        tmp_path,
+        is_here=is_async,
+        **eagle(),
+        async_scheduling=is_async,
+        distributed_executor_backend="mp" if is_async else "uni",
+    )
     with raising_refusals(events):
         assert tokens(generate(llm)) == expected()
     assert 3 in seen(events, "drafts")
     assert len(events.of("request")) < sum(map(len, expected())), "no draft was accepted"
+    assert seen(events, "rejected") == {0, 1, 2}
+    assert "resumed" in seen(events, "status")
+    assert bool(events.of("correction")) is is_async
+
+
+class Constrained(SimulatedWorker):
+    """Says the last word that the grammar allows. Its third draft is always forbidden."""
+
+    def execute_model(self, scheduler_output):
+        self.requests = self.tracker.update(scheduler_output=scheduler_output)
+        return None if self.requests else model_runner_output(req_ids=[], sampled_token_ids=[])
+
+    def sample_tokens(self, grammar_output):
+        [request], accepted = self.requests, []
+        masks = grammar_output.grammar_bitmask
+        for mask, draft in zip(masks, [*request.draft_token_ids, None], strict=False):
+            accepted.append(int(mask[0] & 0b1111).bit_length() - 1)
+            if accepted[-1] != draft:
+                break
+        request.token_ids += accepted
+        request.next_draft_token_ids = [2, 1, 3] if accepted[-1] == 1 else [1, 2, 3]
+        record("accepted", count=len(accepted))
+        return model_runner_output(req_ids=[request.req_id], sampled_token_ids=[accepted])
+
+
+@pytest.mark.parametrize(
+    "executor",
+    [
+        pytest.param(name, marks=compares("requests", Feature.STRUCTURED_OUTPUT))
+        for name in ("uni", "mp")
+    ],
+)
+def test_no_draft_escapes_the_grammar(tmp_path, executor):
+    llm, events = simulate(
+        tmp_path,
+        f"{__name__}.Constrained",
+        **with_tokenizer(model_folder(eos_token_id=0)),
+        **eagle(),
+        async_scheduling=True,
+        distributed_executor_backend=executor,
+    )
+    grammar = StructuredOutputsParams(regex="(yesno)+")
+    params = SamplingParams(temperature=0, max_tokens=12, structured_outputs=grammar)
+    outputs = llm.generate({"prompt_token_ids": [5]}, params, use_tqdm=False)
+    assert tokens(outputs) == [[1, 2] * 6]
+    if executor == "mp":  # otherwise some releases don't schedule ahead, and fetch no drafts
+        assert max(step["count"] for step in events.of("accepted")) == 3
 
 
 def test_a_request_that_joins_with_padded_drafts_gets_its_own_tokens(tmp_path):
@@ -227,6 +302,50 @@ def test_only_a_pooled_prompt_is_padded_for_a_step_past_its_end():
     assert step_past_the_prompt(pooling_params=object()).scheduled_token_ids == [0]
     with pytest.raises(UnsupportedError, match="needs 4 tokens"):
         _ = step_past_the_prompt(pooling_params=None).scheduled_token_ids
+
+
+def decode(tracker, num_computed, drafts):
+    """A step of the request that `new_request` starts, under asynchronous scheduling."""
+    step = step_with()
+    step.num_scheduled_tokens = {"a": 1 + len(drafts)}
+    step.scheduled_spec_decode_tokens = {"a": drafts}
+    vars(step.scheduled_cached_reqs).update(
+        req_ids=["a"],
+        resumed_from_preemption=[False],
+        num_computed_tokens=[num_computed],
+        num_output_tokens=[num_computed - 2],
+        new_block_ids=[None],
+    )
+    return tracker.update(scheduler_output=step)[0]
+
+
+def test_placeholders_are_filled_padded_or_refused():
+    tracker = RequestTracker()
+    [request] = tracker.update(
+        scheduler_output=step_with([new_request(sampling_params=GREEDY, pooling_params=None)])
+    )
+    request.token_ids.append(10)
+    request.next_draft_token_ids = [11, 12]
+    assert decode(tracker, 3, [-1] * 3).draft_token_ids == [11, 12, -1]
+    request.token_ids += [11, 40]
+    request.next_draft_token_ids = [41, 42, 43]
+    assert decode(tracker, 7, [-1] * 2).scheduled_token_ids == [40, 41, 42]
+    assert (request.num_computed_tokens, request.num_rejected_drafts) == (5, 2)
+    request.token_ids.append(50)
+    with pytest.raises(UnsupportedError, match="set its next_draft_token_ids"):
+        decode(tracker, 8, [-1])
+
+
+def test_a_count_is_not_corrected_for_a_step_whose_tokens_are_unknown():
+    tracker = RequestTracker()
+    [request] = tracker.update(
+        scheduler_output=step_with([new_request(sampling_params=GREEDY, pooling_params=None)])
+    )
+    request.token_ids.append(10)
+    request.next_draft_token_ids = [11]
+    decode(tracker, 3, [-1]).next_draft_token_ids = []
+    with pytest.raises(UnsupportedError, match="Append each sampled token"):
+        _ = decode(tracker, 5, [-1]).scheduled_token_ids
 
 
 def test_an_index_with_a_spare_row_is_kept_or_refused():

@@ -3,6 +3,7 @@ import importlib
 import json
 import os
 from pathlib import Path
+from unittest import mock
 
 import pytest
 import torch
@@ -26,6 +27,16 @@ def shapes():
     }
 
 
+def use_the_shims_for_own_models(core):
+    sizes = {"num_kv_heads": 1, "head_size": 1, "block_size": 16}
+    vllm_compat.describe_own_kv_cache(layers=1, dtype=torch.float16, **sizes)
+    vllm_compat.build_scheduler_output(vllm_config=core.vllm_config)
+    vllm_compat.worker_device_index(vllm_config=core.vllm_config, local_rank=0)
+    vllm_compat.find_longest_cache_hit(core.scheduler.kv_cache_manager.coordinator, [], 0)
+    answered = mock.Mock(num_output_tokens=1)
+    assert vllm_compat.cached_tokens(answered) is None
+
+
 @pytest.mark.parametrize("is_tagless", [False, True])
 def test_each_shim_finds_the_shape_that_its_spec_gives_this_release(models, is_tagless):
     if is_tagless:
@@ -44,6 +55,7 @@ def test_each_shim_finds_the_shape_that_its_spec_gives_this_release(models, is_t
     with contextlib.suppress(vllm_compat.UnsupportedError):
         vllm_compat.build_attention_metadata(CommonAttentionMetadata)
     llm = start(models.path("qwen2_moe"), async_scheduling=False)
+    use_the_shims_for_own_models(llm.llm_engine.engine_core.engine_core)
     assert tokens(generate(llm)) == models.expected("qwen2_moe")
 
     assert decisions == shapes()

@@ -22,6 +22,7 @@ class Feature(enum.Enum):
     KV_SHARING = "KV sharing"
     QUANTISED_KV_CACHE = "a quantised KV cache"
     BACKEND_HOOKS = "an attention backend's hooks"
+    EXTERNAL_HITS = "hits in an external cache"
 
     SYNC_SCHEDULING = "synchronous scheduling"
     ASYNC_SCHEDULING = "asynchronous scheduling"
@@ -36,6 +37,8 @@ class Feature(enum.Enum):
 
     SPECULATIVE = "speculative decoding"
     ASYNC_SPECULATIVE = "asynchronous speculative decoding"
+    SPECULATIVE_PIPELINE = "speculative decoding in a synchronous pipeline"
+    ASYNC_SPECULATIVE_PIPELINE = "speculative decoding in an asynchronous pipeline"
     STRUCTURED_OUTPUT = "structured output"
     PROMPT_EMBEDDINGS = "prompt embeddings"
 

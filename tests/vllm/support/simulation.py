@@ -11,7 +11,6 @@ import zlib
 import torch
 from vllm.config import set_current_vllm_config
 from vllm.distributed import ensure_model_parallel_initialized, init_distributed_environment
-from vllm.v1.outputs import DraftTokenIds
 
 from vllm_compat import (
     RequestTracker,
@@ -24,6 +23,8 @@ from vllm_compat import (
 from .engine import Events, record, start
 from .kinds import WINDOW, build_layers, model_folder, refuse_nothing
 from .models import NEW_TOKENS, VOCABULARY, prompts
+from .plugins import pretend_triton
+from .releases import release_in
 
 
 def next_token(context):
@@ -58,6 +59,17 @@ def simulate(
     return start(path, worker_cls=worker_cls, **{"async_scheduling": False, **settings}), events
 
 
+def use_runner(*, is_v2):
+    if release_in(">=0.12,<0.34"):
+        os.environ["VLLM_USE_V2_MODEL_RUNNER"] = str(int(is_v2))
+        pretend_triton(is_v2)
+
+
+def engine_core(llm):
+    """Of an engine that runs in this process."""
+    return llm.llm_engine.engine_core.engine_core
+
+
 @contextlib.contextmanager
 def raising_refusals(events):
     """Under asynchronous scheduling, vLLM may only log the error of a worker."""
@@ -73,13 +85,14 @@ class SimulatedWorker(WorkerBase):
         parallel = self.parallel_config
         self.is_last_stage = self.rank >= parallel.world_size - parallel.tensor_parallel_size
         self.tracker = RequestTracker(prompt_embeds=True)
-        self.memory, self.drafts = {}, {}
+        self.memory = {}
         init_distributed_environment(
             parallel.world_size, self.rank, self.distributed_init_method, self.local_rank, "gloo"
         )
         ensure_model_parallel_initialized(
             parallel.tensor_parallel_size, parallel.pipeline_parallel_size
         )
+        self.tracker.connect_stages(vllm_config=self.vllm_config)
 
     def load_model(self, **options):
         kinds = os.environ["TEST_LAYERS"].split(",")
@@ -103,13 +116,21 @@ class SimulatedWorker(WorkerBase):
         try:
             requests = self.tracker.update(scheduler_output=scheduler_output)
             contexts = [self.run(request) for request in requests]
+            self.note_corrections(scheduler_output.scheduled_cached_reqs, requests)
         except UnsupportedError as error:
             record("refused", message=str(error))
             if self.is_last_stage:
                 raise
         if not self.is_last_stage:
             return self.finish_step(output=None)
-        return self.finish_step(output=self.output(requests, contexts))
+        output = self.output(requests, contexts)
+        self.tracker.share_samples()
+        return self.finish_step(output=output)
+
+    def note_corrections(self, cached, requests):
+        sent = dict(zip(cached.req_ids, cached.num_computed_tokens, strict=True))
+        if any(sent.get(each.req_id, 0) > each.num_computed_tokens for each in requests):
+            record("correction")
 
     def run(self, request):
         """Store the step's tokens, and return the whole context as the cache has it."""
@@ -123,6 +144,7 @@ class SimulatedWorker(WorkerBase):
             status=request.status,
             start=start,
             drafts=len(request.draft_token_ids),
+            rejected=request.num_rejected_drafts,
             is_padded=-1 in request.draft_token_ids,
             groups=len(request.block_ids),
             is_resent=bool(getattr(request.data, "prefill_token_ids", None)),
@@ -181,9 +203,9 @@ class SimulatedWorker(WorkerBase):
         guesses = continuation(context + accepted, 3)
         if len(context) % 3:
             guesses[len(context) % 3] ^= 1
-        self.drafts[request.req_id] = guesses
+        request.next_draft_token_ids = guesses
+        record("verdict", rejected=len(drafts) + 1 - len(accepted))
         return accepted
 
     def take_draft_token_ids(self):
-        drafts, self.drafts = self.drafts, {}
-        return DraftTokenIds(list(drafts), list(drafts.values()))
+        return self.tracker.take_draft_token_ids()

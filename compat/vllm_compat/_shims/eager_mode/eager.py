@@ -4,7 +4,7 @@ import copy
 from typing import Any
 
 from ..._core.probes import import_first, mentions
-from .spec import SHIM
+from .mode import set_compilation_mode
 
 # What vLLM derives for a platform that can capture graphs, over all the releases.
 _GRAPH_SETTINGS: dict[str, object] = {
@@ -28,10 +28,7 @@ def disable_compilation(vllm_config: Any) -> None:
     """
     _enforce_eager(vllm_config)
     compilation = vllm_config.compilation_config
-    if SHIM.found() == "mode":
-        compilation.mode = import_first("vllm.config:CompilationMode").NONE
-    else:
-        compilation.level = 0
+    set_compilation_mode(compilation, "NONE")
     compilation.cudagraph_mode = import_first("vllm.config:CUDAGraphMode").NONE
     _forget_graph_sizes(compilation)
     # Expecting Inductor to fuse the native ops, vLLM has already switched overrides off.

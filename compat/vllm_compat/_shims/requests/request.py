@@ -30,6 +30,10 @@ class TrackedRequest:
     """A row for each position of the prompt, or None if the prompt is all tokens."""
     prompt_is_token_ids: list[bool] | None = field(default=None, repr=False)
     """With `prompt_embeds`: false at each position whose token only stands in for its row."""
+    num_rejected_drafts: int = 0
+    """Of the request's last step. `num_computed_tokens` leaves them out: forget their state."""
+    next_draft_token_ids: list[int] | None = None
+    """Set it after you sample, to the drafts that you propose. The next step clears it."""
 
     @property
     def scheduled_token_ids(self) -> list[int]:
@@ -39,7 +43,7 @@ class TrackedRequest:
             raise UnsupportedError(
                 f"This step needs {end} tokens of request {self.req_id}, and the worker knows "
                 f"{len(self.token_ids)}. Append each sampled token to token_ids. With asynchronous "
-                "pipeline parallelism vLLM sends none, so pass them to the earlier stages yourself."
+                "pipeline parallelism vLLM sends none, so call the tracker's connect_stages()."
             )
         if not drafts:
             return self.token_ids[start:end]

@@ -4,9 +4,11 @@ from collections.abc import Collection
 from typing import Any
 
 from ..._core.errors import UnsupportedError
-from ..._core.probes import has_field
+from ..._core.probes import has_field, import_first
+from .drafts import drafts_to_verify, move_on, refuse_early_drafts
 from .request import TrackedRequest
 from .spec import SHIM
+from .stages import StageLink
 
 
 class RequestTracker:
@@ -19,12 +21,43 @@ class RequestTracker:
         self._shape = SHIM.found()
         cached = "vllm.v1.core.sched.output:CachedRequestData"
         self._counts_outputs = has_field(cached, "num_output_tokens")
+        self._scheduled: list[TrackedRequest] = []
+        self._has_seen_placeholders = False
+        self._filled_in: dict[str, list[int]] = {}
+        self._link: StageLink | None = None
+
+    def connect_stages(self, *, vllm_config: Any) -> None:
+        """Let earlier pipeline stages learn from the last what the scheduler doesn't tell them.
+
+        Call it in every stage, once vLLM's process groups exist, and see `share_samples`.
+        """
+        speculative = vllm_config.speculative_config
+        is_needed = speculative is not None or vllm_config.scheduler_config.async_scheduling
+        if is_needed and vllm_config.parallel_config.pipeline_parallel_size > 1:
+            self._link = StageLink(speculative.num_speculative_tokens if speculative else 0)
+
+    def share_samples(self) -> None:
+        """Call it after you append a step's tokens and set its next drafts, in connected stages."""
+        if self._link is not None:
+            self._link.send()
+
+    def take_draft_token_ids(self) -> Any:
+        """A worker's answer to the call of this name, from each `next_draft_token_ids`."""
+        # For structured output, an asynchronous engine asks for those that are being verified.
+        drafts = dict(self._filled_in)
+        for request in self._scheduled:
+            if request.next_draft_token_ids is not None:
+                drafts[request.req_id] = request.next_draft_token_ids
+        rows = [list(row) for row in drafts.values()]  # the scheduler changes them
+        return import_first("vllm.v1.outputs:DraftTokenIds")(list(drafts), rows)
 
     def update(self, *, scheduler_output: Any) -> list[TrackedRequest]:
         """The requests to run in this step. Call it for every step, including empty ones."""
         step, requests = scheduler_output, self._requests
         if getattr(step, "kv_cache_block_copies", None):
             raise UnsupportedError("RequestTracker doesn't track copies of KV cache blocks.")
+        if self._link is not None:
+            self._link.catch_up({*step.num_scheduled_tokens, *step.finished_req_ids})
         for req_id in step.finished_req_ids:
             requests.pop(req_id, None)
         for data in step.scheduled_new_reqs:
@@ -36,14 +69,26 @@ class RequestTracker:
                 requests[req_id].block_ids = [list(group) for group in table]
 
         drafts, scheduled = step.scheduled_spec_decode_tokens, []
+        self._filled_in.clear()
         for req_id, count in step.num_scheduled_tokens.items():
             request = requests[req_id]
             request.num_scheduled_tokens = count
             if drafts or request.draft_token_ids:
-                request.draft_token_ids = list(drafts.get(req_id, ()))
-                _refuse_placeholders(request)
+                self._set_drafts(request, step)
+            request.next_draft_token_ids = None
             scheduled.append(request)
+        self._scheduled = scheduled.copy()
+        if self._link is not None:
+            self._link.expect(scheduled)
         return scheduled
+
+    def _set_drafts(self, request: TrackedRequest, step: Any) -> None:
+        request.draft_token_ids = drafts_to_verify(request, step)
+        if step.scheduled_cached_reqs.new_token_ids:  # only a synchronous pipeline has any
+            refuse_early_drafts(request)
+        if min(step.scheduled_spec_decode_tokens.get(request.req_id, ()), default=0) < 0:
+            self._has_seen_placeholders = True
+            self._filled_in[request.req_id] = [d for d in request.draft_token_ids if d >= 0]
 
     def _start(self, data: Any) -> TrackedRequest:
         prompt, embeds = data.prompt_token_ids, data.prompt_embeds
@@ -75,7 +120,6 @@ class RequestTracker:
         resumed, sent_tokens = self._resumed_ids(cached), cached.new_token_ids
         for index, req_id in enumerate(cached.req_ids):
             request = self._requests[req_id]
-            request.num_computed_tokens = cached.num_computed_tokens[index]
             new_blocks = cached.new_block_ids[index]
             if req_id in resumed:
                 request.status = "resumed"
@@ -87,6 +131,11 @@ class RequestTracker:
                         group += more
             if self._counts_outputs:  # the scheduler may have discarded tokens that we sampled
                 del request.token_ids[request.num_prompt_tokens + cached.num_output_tokens[index] :]
+            num_computed = cached.num_computed_tokens[index]
+            if request.draft_token_ids or self._has_seen_placeholders:
+                move_on(request, num_computed, is_estimate=self._has_seen_placeholders)
+            else:
+                request.num_computed_tokens, request.num_rejected_drafts = num_computed, 0
             if sent_tokens:  # for the pipeline stages that don't sample
                 _learn(request, sent_tokens[index])
             if request.num_computed_tokens == len(request.token_ids):
@@ -107,8 +156,8 @@ def _learn(request: TrackedRequest, scheduled_tokens: list[int]) -> None:
     elif scheduled_tokens:
         raise UnsupportedError(
             f"vLLM didn't tell this stage which draft tokens of request {request.req_id} were "
-            "accepted. With speculative decoding under pipeline parallelism, append them to "
-            "token_ids in every stage."
+            "accepted. With speculative decoding under pipeline parallelism, call the "
+            "tracker's connect_stages()."
         )
 
 
@@ -116,15 +165,3 @@ def _pad_if_pooled(request: TrackedRequest) -> None:
     """0.11.0's asynchronous scheduler steps past a pooled prompt, and discards the result."""
     if request.data.pooling_params is not None:
         request.token_ids.append(0)
-
-
-def _refuse_placeholders(request: TrackedRequest) -> None:
-    """With them the scheduler also counts rejected drafts as computed.
-
-    The negative drafts of a request that joins the batch only pad it to the others' length.
-    """
-    if request.status == "running" and min(request.draft_token_ids, default=0) < 0:
-        raise UnsupportedError(
-            "RequestTracker doesn't track asynchronous speculative decoding, in which the "
-            "scheduler sends placeholders for the draft tokens. Turn async scheduling off."
-        )

@@ -7,6 +7,7 @@ from ..._core.probes import import_first
 from ..encoder_instance import samples_no_tokens
 from ..kv_cache_description.description import describe_kv_cache
 from ..kv_cache_description.spec import SHIM as KV_CACHE_SHIM
+from ..own_kv_cache.layouts import default_kv_cache_layouts, has_attention_backend
 from .block_counts import supply_block_counts
 from .layer_configs import with_specs
 from .one_call import Step, split_steps
@@ -46,6 +47,12 @@ class WorkerBase(_Upstream):
         if self._describes_by_spec():
             return with_specs(self.get_kv_cache_spec(), self.vllm_config)
         return describe_kv_cache(vllm_config=self.vllm_config)
+
+    def get_supported_kv_cache_layouts(self) -> list[str]:
+        """From 0.29 vLLM asks an attention backend, which a model of one's own may not have."""
+        if has_attention_backend(self.vllm_config):
+            return list(super().get_supported_kv_cache_layouts())
+        return default_kv_cache_layouts()
 
     def _describes_by_spec(self) -> bool:
         """Whether the subclass overrides only the method that this release never calls."""

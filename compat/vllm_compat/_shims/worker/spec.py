@@ -33,6 +33,7 @@ SHIM = Shim(
             adapted=(
                 "get_kv_cache_spec",
                 "get_kv_cache_layer_configs",
+                "get_supported_kv_cache_layouts",
                 "initialize_cache",
                 "execute_model",
                 "sample_tokens",

@@ -1,0 +1,32 @@
+"""What `worker_device_index` bridges."""
+
+from ..._core.probes import has_attribute
+from ..declaration import Compared, Shape, Shim
+from ..features import Feature
+
+
+def detect() -> str:
+    mapping = "vllm.platforms.interface:Platform.logical_device_id_to_visible_device_id"
+    return "assigned" if has_attribute(mapping) else "narrowed"
+
+
+SHIM = Shim(
+    name="device_index",
+    exports={"worker_device_index": "index"},
+    upstream=(
+        "vllm.platforms.interface:Platform.logical_device_id_to_visible_device_id",
+        "vllm.platforms.interface:set_assigned_physical_gpu_ids",
+        "vllm.config.parallel:ParallelConfig.assigned_physical_gpu_ids",
+    ),
+    remedy="Get a worker's device from vllm_compat.worker_device_index().",
+    detect=detect,
+    shapes=(
+        Shape("narrowed", "<0.24", "bridged", "a variable hides other engines' devices"),
+        Shape("assigned", ">=0.24", "bridged", "the config lists the engine's devices"),
+    ),
+    compared=(
+        Compared(Feature.TENSOR_PARALLEL),
+        Compared(Feature.PIPELINE_PARALLEL),
+        Compared(Feature.DATA_PARALLEL),
+    ),
+)

@@ -1,0 +1,38 @@
+"""Build one of the scheduler's records from the fields that this release has."""
+
+import functools
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ..._core.errors import UsageError
+from ..._core.probes import import_first
+from ..._core.signatures import Parameters, lacking
+from .spec import SHIM
+
+BlockIds = Sequence[Sequence[int]]
+
+
+@functools.cache
+def _record(name: str) -> tuple[Any, frozenset[str]]:
+    SHIM.found()
+    cls = import_first(f"vllm.v1.core.sched.output:{name}")
+    return cls, Parameters.of(cls).names
+
+
+def build_record(name: str, ours: Mapping[str, Any], further: Mapping[str, Any]) -> Any:
+    """A release that lacks one of `ours` has no need of it. A `further` field must then be None."""
+    cls, taken = _record(name)
+    for field, value in further.items():
+        if field not in taken and value is not None:
+            raise lacking(name, field, None)
+    return cls(**{field: value for field, value in {**ours, **further}.items() if field in taken})
+
+
+def block_tables(block_ids: BlockIds) -> tuple[list[int], ...]:
+    """Copies, since a runner appends to them."""
+    try:
+        return tuple([int(block) for block in group] for group in block_ids)
+    except TypeError:
+        raise UsageError(
+            f"Give a list of block IDs for each KV cache group, such as ([1, 2],), not {block_ids}."
+        ) from None
