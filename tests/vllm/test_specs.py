@@ -58,6 +58,14 @@ def test_each_shim_finds_the_shape_that_its_spec_gives_this_release(models, is_t
     use_the_shims_for_own_models(llm.llm_engine.engine_core.engine_core)
     assert tokens(generate(llm)) == models.expected("qwen2_moe")
 
+    vllm_compat.StepTracker()
+    with pytest.raises(vllm_compat.UsageError):
+        vllm_compat.load_lora_adapter(manager=None, lora_request=None)
+    with pytest.raises(vllm_compat.UsageError):
+        config = llm.llm_engine.vllm_config
+        vllm_compat.view_kv_cache(
+            cache=None, layer_name="", vllm_config=config, kv_cache_config=None
+        )
     assert decisions == shapes()
     assert [status.name for status in vllm_compat.active_shims()] == list(SHIMS)
     if report := os.getenv("SHIM_REPORT"):

@@ -23,6 +23,11 @@ class Feature(enum.Enum):
     QUANTISED_KV_CACHE = "a quantised KV cache"
     BACKEND_HOOKS = "an attention backend's hooks"
     EXTERNAL_HITS = "hits in an external cache"
+    SPLIT_BLOCKS = "blocks that the kernel splits"
+    KERNEL_ORDER = "a kernel's own order within a block"
+    FAILED_KV_LOADS = "failed KV loads"
+    PREEMPTED_STATES = "preempted states of a hybrid model"
+    PREEMPTED_IDS = "the IDs of preempted requests"
 
     SYNC_SCHEDULING = "synchronous scheduling"
     ASYNC_SCHEDULING = "asynchronous scheduling"
@@ -50,4 +55,6 @@ class Feature(enum.Enum):
     OP_SUBCLASSES = "vLLM's subclasses of an op"
     HARDWARE_AGNOSTIC = "hardware-agnostic ops"
     LORA = "LoRA"
+    LORA_EXTRA_VOCABULARY = "an adapter's extra vocabulary"
+    LORA_PATTERNS = "a rank or alpha for each module"
     REDUNDANT_EXPERTS = "redundant experts"

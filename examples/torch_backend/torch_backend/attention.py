@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch.nn.functional import scaled_dot_product_attention
 
-from vllm_compat import CustomAttentionBackend
+from vllm_compat import CustomAttentionBackend, KVCacheAxes
 from vllm_compat.moves import AttentionImpl
 
 from .limits import refuse
@@ -27,6 +27,8 @@ class TorchAttentionMetadata:
 
 
 class TorchAttentionBackend(CustomAttentionBackend):
+    kv_cache_axes = KVCacheAxes(kv=0, blocks=1, tokens=2, heads=3, head_size=4)
+
     @staticmethod
     def get_impl_cls() -> "type[TorchAttentionImpl]":
         return TorchAttentionImpl
@@ -75,7 +77,7 @@ class TorchAttentionImpl(AttentionImpl):
         output_scale: torch.Tensor | None = None,
         output_block_scale: torch.Tensor | None = None,
     ) -> torch.Tensor:
-        keys, values = kv_cache  # each is [slot, KV head, head size]
+        keys, values = kv_cache.flatten(1, 2)  # each is [slot, KV head, head size]
         keys[attn_metadata.new_slots] = key
         values[attn_metadata.new_slots] = value
         for sequence in attn_metadata.sequences:

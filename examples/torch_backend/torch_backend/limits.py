@@ -23,7 +23,6 @@ def check_config(config: "VllmConfig") -> None:
         {
             "LoRA": config.lora_config,
             "speculative decoding": config.speculative_config,
-            "KV transfer": config.kv_transfer_config,
             "a quantised KV cache": config.cache_config.cache_dtype != "auto",
             "pipeline parallelism": parallel.pipeline_parallel_size > 1,
             "expert load balancing": parallel.enable_eplb,
@@ -45,7 +44,8 @@ def check_config(config: "VllmConfig") -> None:
 
 
 def check_attention(request: AttentionRequest) -> None:
-    refuse({f"attention with {feature}": True for feature in sorted(request.features)})
+    features = sorted(request.features - {"use_kv_connector"})
+    refuse({f"attention with {feature}": True for feature in features})
 
 
 def check_sampling(params: "SamplingParams") -> None:

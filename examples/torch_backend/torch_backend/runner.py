@@ -5,7 +5,7 @@ from vllm.config import VllmConfig, set_current_vllm_config
 from vllm.forward_context import set_forward_context
 from vllm.model_executor.model_loader import get_model
 
-from vllm_compat import TrackedRequest, bind_kv_cache, kv_cache_layers
+from vllm_compat import KVConnectorDriver, TrackedRequest, bind_kv_cache, kv_cache_layers
 
 from .attention import Sequence, TorchAttentionMetadata
 
@@ -16,13 +16,15 @@ class TorchModelRunner:
         with set_current_vllm_config(vllm_config):
             self.model = get_model(vllm_config=vllm_config)
 
-    def allocate_kv_cache(self, num_blocks: int) -> None:
+    def allocate_kv_cache(self, num_blocks: int, connector: KVConnectorDriver) -> None:
+        self.connector, caches = connector, {}
         self.block_size = self.vllm_config.cache_config.block_size
         self.layers = kv_cache_layers(vllm_config=self.vllm_config)
-        for layer in self.layers.values():
-            shape = (2, num_blocks * self.block_size, layer.num_kv_heads, layer.head_size)
-            cache = torch.zeros(shape, dtype=self.vllm_config.model_config.dtype)
-            bind_kv_cache(layer=layer, cache=cache)
+        for name, layer in self.layers.items():
+            shape = (2, num_blocks, self.block_size, layer.num_kv_heads, layer.head_size)
+            caches[name] = torch.zeros(shape, dtype=self.vllm_config.model_config.dtype)
+            bind_kv_cache(layer=layer, cache=caches[name])
+        connector.register(kv_caches=caches)
 
     def warm_up(self) -> None:
         """Run one token, in block 0, which vLLM gives to no request."""
@@ -53,6 +55,6 @@ class TorchModelRunner:
         per_layer = dict.fromkeys(self.layers, metadata)
         last_rows = [sequence.rows.stop - 1 for sequence in metadata.sequences]
         context = set_forward_context(per_layer, self.vllm_config, num_tokens=len(token_ids))
-        with torch.inference_mode(), context:
+        with torch.inference_mode(), context, self.connector.forward():
             hidden = self.model(input_ids=torch.tensor(token_ids), positions=positions)
             return list(self.model.compute_logits(hidden[last_rows]).argmax(dim=-1).tolist())

@@ -9,6 +9,7 @@ from vllm.v1.core.sched.output import SchedulerOutput
 from vllm.v1.kv_cache_interface import KVCacheConfig
 
 from vllm_compat import (
+    KVConnectorDriver,
     RequestTracker,
     WorkerBase,
     active_shims,
@@ -55,26 +56,39 @@ class TorchWorker(WorkerBase):
         return int(self.cache_config.kv_cache_memory_bytes or DEFAULT_KV_CACHE_BYTES)
 
     def initialize_from_config(self, kv_cache_config: KVCacheConfig) -> None:
-        self.runner.allocate_kv_cache(kv_cache_config.num_blocks)
+        self.connector = KVConnectorDriver(
+            vllm_config=self.vllm_config, kv_cache_config=kv_cache_config
+        )
+        with self.connector.allocating():
+            self.runner.allocate_kv_cache(kv_cache_config.num_blocks, self.connector)
 
     def compile_or_warm_up_model(self) -> Any:
         started = time.perf_counter()
         self.runner.warm_up()
         return compilation_result(time.perf_counter() - started)
 
+    def get_kv_connector_handshake_metadata(self) -> Any:
+        return self.connector.handshake_metadata()
+
     def get_supported_tasks(self) -> tuple[str, ...]:
         return ("generate",)
 
     def execute_model(self, scheduler_output: SchedulerOutput) -> Any:
         requests = self.tracker.update(scheduler_output=scheduler_output)
-        tokens = self.runner.next_tokens(requests) if requests else []
+        with self.connector.step(scheduler_output=scheduler_output) as step:
+            tokens = self.runner.next_tokens(requests) if requests else []
         sampled = []
         for request, token in zip(requests, tokens, strict=True):
             sampled.append([token] if request.needs_sample else [])
             request.token_ids += sampled[-1]
         req_ids = [request.req_id for request in requests]
-        output = model_runner_output(req_ids=req_ids, sampled_token_ids=sampled)
+        output = model_runner_output(
+            req_ids=req_ids, sampled_token_ids=sampled, kv_connector_output=step.output
+        )
         return self.finish_step(output=output)
+
+    def shutdown(self) -> None:
+        KVConnectorDriver.shutdown()
 
     def describe_shims(self) -> list[str]:
         """For `LLM.collective_rpc`: the shims that acted in this process."""

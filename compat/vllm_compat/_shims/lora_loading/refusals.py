@@ -1,0 +1,48 @@
+"""Refuse an adapter of which this release would silently ignore a part."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ..._core.errors import UnsupportedError
+from ..._core.probes import has_field, import_first
+from ..._core.version import installed_label
+from ..features import Feature
+from .spec import SHIM
+
+CONFIG_FILE = "adapter_config.json"
+# vLLM drops the settings that it doesn't know. Each of these changes what the adapter computes.
+_SETTINGS = {
+    "rank_pattern": Feature.LORA_PATTERNS.value,
+    "alpha_pattern": Feature.LORA_PATTERNS.value,
+    "alora_invocation_tokens": "activated LoRA",
+    "layer_replication": "replicated layers",
+    "lora_bias": "a bias",
+    "use_bdlora": "block-diagonal LoRA",
+    "use_qalora": "QA-LoRA",
+}
+
+
+def refuse_ignored_settings(name: str, peft_config: Mapping[str, Any]) -> None:
+    for setting, meaning in _SETTINGS.items():
+        if peft_config.get(setting) and not has_field("vllm.lora.peft_helper:PEFTHelper", setting):
+            raise UnsupportedError(
+                f"The adapter {name} has {meaning} ({setting}), "
+                f"which {installed_label()} would ignore."
+            )
+
+
+def refuse_ignored_files(lora_request: Any) -> None:
+    locate = import_first("vllm.lora.utils:get_adapter_absolute_path")
+    folder, name = Path(locate(lora_request.lora_path)), lora_request.lora_name
+    if (folder / CONFIG_FILE).is_file():  # otherwise vLLM says what is missing
+        refuse_ignored_settings(name, json.loads((folder / CONFIG_FILE).read_bytes()))
+    if SHIM.found() == "extra_vocabulary":
+        return
+    for file in ("new_embeddings.safetensors", "new_embeddings.bin"):
+        if (folder / file).is_file():
+            raise UnsupportedError(
+                f"{name} has {file}, but {installed_label()} would ignore "
+                f"{Feature.LORA_EXTRA_VOCABULARY.value}. It left vLLM in 0.12."
+            )

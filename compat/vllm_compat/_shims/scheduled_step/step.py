@@ -1,0 +1,45 @@
+"""A step and its requests. They never change, so a connector may keep them or send them on."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from ..._core.errors import UnsupportedError
+from ..._core.version import installed_label
+from ..features import Feature
+
+BlockTables = tuple[tuple[int, ...], ...]
+Status = Literal["new", "running", "resumed"]
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class ScheduledRequest:
+    req_id: str
+    status: Status
+    num_prompt_tokens: int
+    num_computed_tokens: int
+    """Before this step. It includes cache hits, and the tokens that a connector is to load."""
+    num_scheduled_tokens: int
+    num_draft_tokens: int
+    """How many of the scheduled tokens are speculative."""
+    block_ids: BlockTables
+    """The whole block table of each KV cache group."""
+    new_block_ids: BlockTables
+    """What this step added to each table: all of it, unless the request is running."""
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class ScheduledStep:
+    requests: tuple[ScheduledRequest, ...]
+    finished_req_ids: frozenset[str]
+    """Those that finished since the step before."""
+    _preempted: frozenset[str] | None = field(repr=False)
+
+    @property
+    def preempted_req_ids(self) -> frozenset[str]:
+        """Those that lost their blocks in this step."""
+        if self._preempted is None:
+            raise UnsupportedError(
+                f"A step of {installed_label()} doesn't hold {Feature.PREEMPTED_IDS.value}. "
+                "They arrive in 0.12. Before, read the status of vLLM's Request objects."
+            )
+        return self._preempted
