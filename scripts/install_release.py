@@ -22,4 +22,5 @@ if __name__ == "__main__":
     install = ["uv", "pip", "install", "--quiet"]
     lean = [f"--exclude-newer={environment.cutoff}", f"--excludes={excludes}"]
     subprocess.run([*install, f"vllm=={release}", "pytest", *lean], check=True)
-    subprocess.run([*install, TORCH, "-e", ".", "-e", "examples/torch_backend"], check=True)
+    own = ["-e", ".", "-e", "examples/torch_backend", "-e", "examples/disk_connector"]
+    subprocess.run([*install, TORCH, *own], check=True)

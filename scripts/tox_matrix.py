@@ -24,7 +24,7 @@ def pyproject(new_release: str | None = None) -> str:
     tables = tox_tables(
         environments(index, Releases.of(map(index.position, pinned))),
         parent=("tool", "tox"),
-        project=("-e", ".", "-e", "examples/torch_backend"),
+        project=("-e", ".", "-e", "examples/torch_backend", "-e", "examples/disk_connector"),
         tests=["tests/vllm"],
     )
     return f"{before}{START}{tables}{END}{rest.partition(END)[2]}"

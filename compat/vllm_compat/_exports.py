@@ -13,6 +13,12 @@ MODULES = {
     "CustomAttentionBackend": "._shims.attention_backend.base",
     "Devices": "._core.gates",
     "Gate": "._core.gates",
+    "HybridKVConnectorBase": "._shims.kv_connector.hybrid",
+    "KVCacheAxes": "._shims.kv_cache_view.axes",
+    "KVCacheView": "._shims.kv_cache_view.view",
+    "KVConnectorBase": "._shims.kv_connector.base",
+    "KVConnectorDriver": "._shims.kv_connector_driver.driver",
+    "KVConnectorStep": "._shims.kv_connector_driver.step",
     "MissingAttributeError": "._core.errors",
     "MissingNameError": "._core.errors",
     "MoEMethod": "._shims.moe.method",
@@ -24,8 +30,11 @@ MODULES = {
     "QuantizedMoEMethod": "._shims.moe.method",
     "RMSNormGated": "._shims.rms_norm_gated.layer",
     "RequestTracker": "._shims.requests.tracker",
+    "ScheduledRequest": "._shims.scheduled_step.step",
+    "ScheduledStep": "._shims.scheduled_step.step",
     "Scheduler": "._shims.scheduler.base",
     "ShimStatus": "._shims.declaration",
+    "StepTracker": "._shims.scheduled_step.tracker",
     "TrackedRequest": "._shims.requests.request",
     "UnknownVersionError": "._core.errors",
     "UnsupportedError": "._core.errors",
@@ -60,6 +69,7 @@ MODULES = {
     "has_parameter": "._core.probes",
     "import_first": "._core.probes",
     "kv_cache_layers": "._shims.kv_cache_description.description",
+    "load_lora_adapter": "._shims.lora_loading.loading",
     "make_expert_params_mapping": "._shims.expert_mapping.mapping",
     "model_runner_output": "._shims.model_runner_output.output",
     "record_cached_tokens": "._shims.cached_tokens.counts",
@@ -76,6 +86,7 @@ MODULES = {
     "tolerate_missing_accelerator": "._shims.accelerator",
     "unpad_attention_metadata": "._shims.attention_metadata.metadata",
     "uses_v2_model_runner": "._shims.model_runner.policy",
+    "view_kv_cache": "._shims.kv_cache_view.viewing",
     "vllm_version": "._core.version",
     "vllm_version_is": "._core.version",
     "vllm_version_matches": "._core.version",
@@ -96,6 +107,12 @@ if TYPE_CHECKING:
     from ._shims.attention_backend.base import CustomAttentionBackend as CustomAttentionBackend
     from ._core.gates import Devices as Devices
     from ._core.gates import Gate as Gate
+    from ._shims.kv_connector.hybrid import HybridKVConnectorBase as HybridKVConnectorBase
+    from ._shims.kv_cache_view.axes import KVCacheAxes as KVCacheAxes
+    from ._shims.kv_cache_view.view import KVCacheView as KVCacheView
+    from ._shims.kv_connector.base import KVConnectorBase as KVConnectorBase
+    from ._shims.kv_connector_driver.driver import KVConnectorDriver as KVConnectorDriver
+    from ._shims.kv_connector_driver.step import KVConnectorStep as KVConnectorStep
     from ._core.errors import MissingAttributeError as MissingAttributeError
     from ._core.errors import MissingNameError as MissingNameError
     from ._shims.moe.method import MoEMethod as MoEMethod
@@ -107,8 +124,11 @@ if TYPE_CHECKING:
     from ._shims.moe.method import QuantizedMoEMethod as QuantizedMoEMethod
     from ._shims.rms_norm_gated.layer import RMSNormGated as RMSNormGated
     from ._shims.requests.tracker import RequestTracker as RequestTracker
+    from ._shims.scheduled_step.step import ScheduledRequest as ScheduledRequest
+    from ._shims.scheduled_step.step import ScheduledStep as ScheduledStep
     from ._shims.scheduler.base import Scheduler as Scheduler
     from ._shims.declaration import ShimStatus as ShimStatus
+    from ._shims.scheduled_step.tracker import StepTracker as StepTracker
     from ._shims.requests.request import TrackedRequest as TrackedRequest
     from ._core.errors import UnknownVersionError as UnknownVersionError
     from ._core.errors import UnsupportedError as UnsupportedError
@@ -143,6 +163,7 @@ if TYPE_CHECKING:
     from ._core.probes import has_parameter as has_parameter
     from ._core.probes import import_first as import_first
     from ._shims.kv_cache_description.description import kv_cache_layers as kv_cache_layers
+    from ._shims.lora_loading.loading import load_lora_adapter as load_lora_adapter
     from ._shims.expert_mapping.mapping import make_expert_params_mapping as make_expert_params_mapping
     from ._shims.model_runner_output.output import model_runner_output as model_runner_output
     from ._shims.cached_tokens.counts import record_cached_tokens as record_cached_tokens
@@ -159,6 +180,7 @@ if TYPE_CHECKING:
     from ._shims.accelerator import tolerate_missing_accelerator as tolerate_missing_accelerator
     from ._shims.attention_metadata.metadata import unpad_attention_metadata as unpad_attention_metadata
     from ._shims.model_runner.policy import uses_v2_model_runner as uses_v2_model_runner
+    from ._shims.kv_cache_view.viewing import view_kv_cache as view_kv_cache
     from ._core.version import vllm_version as vllm_version
     from ._core.version import vllm_version_is as vllm_version_is
     from ._core.version import vllm_version_matches as vllm_version_matches
@@ -177,6 +199,12 @@ if TYPE_CHECKING:
         "CustomAttentionBackend",
         "Devices",
         "Gate",
+        "HybridKVConnectorBase",
+        "KVCacheAxes",
+        "KVCacheView",
+        "KVConnectorBase",
+        "KVConnectorDriver",
+        "KVConnectorStep",
         "MissingAttributeError",
         "MissingNameError",
         "MoEMethod",
@@ -188,8 +216,11 @@ if TYPE_CHECKING:
         "QuantizedMoEMethod",
         "RMSNormGated",
         "RequestTracker",
+        "ScheduledRequest",
+        "ScheduledStep",
         "Scheduler",
         "ShimStatus",
+        "StepTracker",
         "TrackedRequest",
         "UnknownVersionError",
         "UnsupportedError",
@@ -224,6 +255,7 @@ if TYPE_CHECKING:
         "has_parameter",
         "import_first",
         "kv_cache_layers",
+        "load_lora_adapter",
         "make_expert_params_mapping",
         "model_runner_output",
         "record_cached_tokens",
@@ -240,6 +272,7 @@ if TYPE_CHECKING:
         "tolerate_missing_accelerator",
         "unpad_attention_metadata",
         "uses_v2_model_runner",
+        "view_kv_cache",
         "vllm_version",
         "vllm_version_is",
         "vllm_version_matches",

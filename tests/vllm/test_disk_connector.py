@@ -1,0 +1,176 @@
+"""The example connector, on the example backend."""
+
+import os
+import shutil
+import types
+
+import pytest
+import safetensors.torch
+import torch
+from vllm.config import KVTransferConfig
+from vllm.distributed.kv_transfer.kv_connector.v1.base import KVConnectorRole
+
+from disk_connector import DiskConnector
+from disk_connector.mover import Mover
+from disk_connector.names import block_keys, model_key
+from disk_connector.plan import Plan, Transfer
+from disk_connector.store import Store
+from support.engine import GREEDY, Events, generate, make_config, record, start, tokens
+from support.kinds import model_folder
+from support.models import prompts
+from torch_backend.worker import TorchWorker
+from vllm_compat import import_first
+
+
+class CountingWorker(TorchWorker):
+    def execute_model(self, scheduler_output):
+        for data in scheduler_output.scheduled_new_reqs:
+            record("start", position=data.num_computed_tokens)
+        return super().execute_model(scheduler_output)
+
+
+def on_disk(folder):
+    return KVTransferConfig(
+        kv_connector="DiskConnector",
+        kv_connector_module_path="disk_connector",
+        kv_role="kv_both",
+        kv_connector_extra_config={"folder": str(folder)},
+    )
+
+
+def test_a_second_engine_uses_the_blocks_of_the_first(models, tmp_path):
+    model, expected = models.path("qwen3"), models.expected("qwen3")
+    folder, events = tmp_path / "cache", Events(tmp_path)
+    store = Store(str(folder))
+
+    def engine(**settings):
+        worker = f"{__name__}.CountingWorker"
+        return start(model, kv_transfer_config=on_disk(folder), worker_cls=worker, **settings)
+
+    def ask(llm, number, params=GREEDY, **options):
+        """The tokens, and the position at which the worker began to compute."""
+        prompt = {"prompt_token_ids": prompts()[number], **options}
+        [output] = tokens(llm.generate(prompt, params, use_tqdm=False))
+        return output, events.of("start")[-1]["position"]
+
+    def files():
+        return sorted(folder.glob("v1/blocks/*/*"))
+
+    assert tokens(generate(engine(async_scheduling=True))) == expected
+    assert [event["position"] for event in events.of("start")][:2] == [0, 0]
+    assert len(files()) == 4, "two blocks of each prompt, of which the third shares the first's"
+
+    # It has no prefix cache of its own, so each hit is the connector's.
+    second = engine(async_scheduling=False, enable_prefix_caching=False)
+    assert [ask(second, number) for number in range(3)] == [(each, 32) for each in expected]
+    assert tokens(generate(second)) == expected, "with chunks and preemption"
+    assert list(folder.glob("v1/engines/*")) == []
+
+    # Other contents under a valid checksum give other tokens, so the files are what is used.
+    saved = {path: path.read_bytes() for path in files()}
+    for path in saved:
+        name = str(path.relative_to(store.folder))
+        store.write(name, bytes(len(store.read(name))))
+    forged, position = ask(second, 0)
+    assert (forged != expected[0], position) == (True, 32)
+
+    for path, data in saved.items():
+        path.write_bytes(data[:-1] + bytes([data[-1] ^ 1]))
+    assert [ask(second, number) for number in range(2)] == [(each, 0) for each in expected[:2]]
+    assert ask(second, 0) == (expected[0], 32), "the damaged files were replaced"
+
+    assert ask(second, 0, cache_salt="tenant") == (expected[0], 0)
+    assert ask(second, 0, cache_salt="tenant") == (expected[0], 32)
+    assert ask(second, 0, cache_salt="another") == (expected[0], 0)
+    assert len(files()) == 8
+
+
+def test_a_key_depends_on_the_weights_the_dtype_and_the_config(models, tmp_path):
+    model = shutil.copytree(models.path("qwen3"), tmp_path / "model")
+
+    def key(**settings):
+        return model_key(make_config(str(model), **settings))
+
+    first = key()
+    assert key() == first
+    keys = {first, key(dtype="bfloat16"), key(hf_overrides={"rms_norm_eps": 0.1})}
+    weights = safetensors.torch.load_file(model / "model.safetensors")
+    weights["model.embed_tokens.weight"] += 1
+    safetensors.torch.save_file(weights, tmp_path / "new", {"format": "pt"})
+    os.replace(tmp_path / "new", model / "model.safetensors")
+    assert len({*keys, key()}) == 4
+
+
+def test_a_request_that_is_more_than_tokens_has_no_keys():
+    def keys(**changes):
+        plain = {"lora_request": None, "mm_features": [], "prompt_embeds": None}
+        fields = {**plain, "cache_salt": None, "prompt_token_ids": [1, 2, 3, 4, 5], **changes}
+        return block_keys(types.SimpleNamespace(**fields), "model", 2)
+
+    adapter = import_first("vllm.lora.request:LoRARequest")("name", 1, "/adapter")
+    assert len(keys()) == 2
+    assert keys(lora_request=adapter) == keys(mm_features=["image"]) == []
+    assert keys(prompt_embeds=torch.zeros(5, 1)) == []
+    assert set(keys(prompt_token_ids=[9, 2, 3, 4, 5])).isdisjoint(keys())
+
+
+def mover(folder, layout="layout", rank=0):
+    view = types.SimpleNamespace(blocks=torch.randn(3, 1, 2, 4).bfloat16(), layout=layout)
+    return Mover(Store(str(folder)), {"layer": view}, rank, 2), view.blocks
+
+
+def test_a_block_goes_only_to_its_own_layout_and_rank(tmp_path):
+    saver, saved = mover(tmp_path)
+    saver.save(Transfer("key", 1))
+    loader, loaded = mover(tmp_path)
+    loader.load(Transfer("key", 2))
+    assert torch.equal(loaded[2], saved[1])
+    for other, _ in (mover(tmp_path, layout="other"), mover(tmp_path, rank=1)):
+        with pytest.raises(RuntimeError, match="was removed or damaged"):
+            other.load(Transfer("key", 2))
+
+
+def test_a_file_is_whole_and_under_its_own_name_or_is_a_miss(tmp_path, monkeypatch):
+    store = Store(str(tmp_path))
+    store.write("a", b"contents")
+    data = (store.folder / "a").read_bytes()
+    assert store.read("a") == b"contents"
+    (store.folder / "b").write_bytes(data)
+    assert store.read("b") is store.read("missing") is None
+    for damaged in (b"", data[:30], data[:-1], data + b"0", data.replace(b" 1\n", b" 2\n", 1)):
+        (store.folder / "a").write_bytes(damaged)
+        assert store.read("a") is None
+
+    store.write("a", b"contents")
+
+    def fail(source, target):
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr(os, "replace", fail)
+    with pytest.raises(OSError, match="No space"):
+        store.write("a", b"other contents")
+    assert store.read("a") == b"contents"
+    assert sorted(path.name for path in store.folder.iterdir()) == ["a", "b"]
+
+
+def test_nothing_is_saved_from_a_model_that_failed(tmp_path):
+    config = make_config(model_folder(), kv_transfer_config=on_disk(tmp_path))
+    connector = DiskConnector(config, KVConnectorRole.WORKER, None)
+    connector.mover, connector.computed_layers = mover(tmp_path)[0], set()
+    connector.bind_connector_metadata(Plan(saves=[Transfer("key", 1)]))
+    connector.wait_for_save()
+    assert list(tmp_path.rglob("key")) == []
+    connector.save_kv_layer("layer", None, None)
+    connector.wait_for_save()
+    assert len(list(tmp_path.rglob("key"))) == 1
+
+
+def test_bad_settings_are_named(tmp_path):
+    for folder, settings, message in [
+        ("", {}, "needs kv_connector_extra_config"),
+        (tmp_path, {"load_format": "dummy"}, "doesn't support dummy weights"),
+        (tmp_path, {}, "found no weights"),
+    ]:
+        config = make_config(model_folder(), kv_transfer_config=on_disk(folder), **settings)
+        with pytest.raises(ValueError, match=message):
+            DiskConnector(config, KVConnectorRole.SCHEDULER, None)
