@@ -30,11 +30,13 @@ MODULES = {
     "QuantizedMoEMethod": "._shims.moe.method",
     "RMSNormGated": "._shims.rms_norm_gated.layer",
     "RequestTracker": "._shims.requests.tracker",
+    "SampledStep": "._shims.sampler.sampler",
     "ScheduledRequest": "._shims.scheduled_step.step",
     "ScheduledStep": "._shims.scheduled_step.step",
     "Scheduler": "._shims.scheduler.base",
     "ShimStatus": "._shims.declaration",
     "StepTracker": "._shims.scheduled_step.tracker",
+    "TorchSampler": "._shims.sampler.sampler",
     "TrackedRequest": "._shims.requests.request",
     "UnknownVersionError": "._core.errors",
     "UnsupportedError": "._core.errors",
@@ -52,6 +54,7 @@ MODULES = {
     "build_scheduler_output": "._shims.step_builders.step",
     "cache_lookup_override": "._shims.prefix_lookup.overrides",
     "cached_tokens": "._shims.cached_tokens.counts",
+    "check_sampling_params": "._shims.sampler.refusals",
     "compilation_mode": "._shims.eager_mode.mode",
     "compilation_result": "._shims.compilation_result.times",
     "compilation_times": "._shims.compilation_result.times",
@@ -124,11 +127,13 @@ if TYPE_CHECKING:
     from ._shims.moe.method import QuantizedMoEMethod as QuantizedMoEMethod
     from ._shims.rms_norm_gated.layer import RMSNormGated as RMSNormGated
     from ._shims.requests.tracker import RequestTracker as RequestTracker
+    from ._shims.sampler.sampler import SampledStep as SampledStep
     from ._shims.scheduled_step.step import ScheduledRequest as ScheduledRequest
     from ._shims.scheduled_step.step import ScheduledStep as ScheduledStep
     from ._shims.scheduler.base import Scheduler as Scheduler
     from ._shims.declaration import ShimStatus as ShimStatus
     from ._shims.scheduled_step.tracker import StepTracker as StepTracker
+    from ._shims.sampler.sampler import TorchSampler as TorchSampler
     from ._shims.requests.request import TrackedRequest as TrackedRequest
     from ._core.errors import UnknownVersionError as UnknownVersionError
     from ._core.errors import UnsupportedError as UnsupportedError
@@ -146,6 +151,7 @@ if TYPE_CHECKING:
     from ._shims.step_builders.step import build_scheduler_output as build_scheduler_output
     from ._shims.prefix_lookup.overrides import cache_lookup_override as cache_lookup_override
     from ._shims.cached_tokens.counts import cached_tokens as cached_tokens
+    from ._shims.sampler.refusals import check_sampling_params as check_sampling_params
     from ._shims.eager_mode.mode import compilation_mode as compilation_mode
     from ._shims.compilation_result.times import compilation_result as compilation_result
     from ._shims.compilation_result.times import compilation_times as compilation_times
@@ -216,11 +222,13 @@ if TYPE_CHECKING:
         "QuantizedMoEMethod",
         "RMSNormGated",
         "RequestTracker",
+        "SampledStep",
         "ScheduledRequest",
         "ScheduledStep",
         "Scheduler",
         "ShimStatus",
         "StepTracker",
+        "TorchSampler",
         "TrackedRequest",
         "UnknownVersionError",
         "UnsupportedError",
@@ -238,6 +246,7 @@ if TYPE_CHECKING:
         "build_scheduler_output",
         "cache_lookup_override",
         "cached_tokens",
+        "check_sampling_params",
         "compilation_mode",
         "compilation_result",
         "compilation_times",

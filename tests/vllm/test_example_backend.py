@@ -40,15 +40,8 @@ def test_defaults_work_and_unsupported_requests_leave_the_engine_running(models)
     llm = start(models.path("qwen3"), block_size=None, num_gpu_blocks_override=None)
     assert llm.llm_engine.vllm_config.cache_config.block_size == 16
     bad_request = import_first("vllm.exceptions:VLLMClientError", default=ValueError)
-    for options, feature in [
-        ({"temperature": 0.7}, "random sampling"),
-        ({"logprobs": 2}, "logprobs"),
-        ({"repetition_penalty": 1.2}, "penalties"),
-        ({"min_tokens": 3}, "min_tokens"),
-    ]:
-        params = SamplingParams(**{"temperature": 0, **options})
-        with pytest.raises(bad_request, match=f"doesn't support {feature}"):
-            llm.generate({"prompt_token_ids": [5, 6]}, params)
+    with pytest.raises(bad_request, match="doesn't support the extra argument ngram_size"):
+        llm.generate({"prompt_token_ids": [5, 6]}, SamplingParams(extra_args={"ngram_size": 3}))
     assert tokens(generate(llm)) == models.expected("qwen3")
 
 

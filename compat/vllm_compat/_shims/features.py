@@ -47,6 +47,12 @@ class Feature(enum.Enum):
     STRUCTURED_OUTPUT = "structured output"
     PROMPT_EMBEDDINGS = "prompt embeddings"
 
+    SAMPLING_PARAMETERS = "sampling parameters"
+    LOGPROBS = "logprobs"
+    PROMPT_LOGPROBS = "prompt logprobs"
+    LOGITS_PROCESSORS = "custom logits processors"
+    ASYNC_STRUCTURED_OUTPUT = "structured output under asynchronous scheduling"
+
     RUNNER_V1 = "model runner V1"
     RUNNER_V2 = "model runner V2"
     FORK = "fork"

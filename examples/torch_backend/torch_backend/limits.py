@@ -1,20 +1,18 @@
 """What this backend can't do. It refuses all of it, so that it never gives a wrong answer."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from vllm_compat import AttentionRequest, bad_request
+from vllm_compat import AttentionRequest
 
 if TYPE_CHECKING:
     from vllm.config import VllmConfig
-    from vllm.sampling_params import SamplingParams
 
 
-def refuse(features: dict[str, object], error: Callable[[str], Exception] = ValueError) -> None:
+def refuse(features: dict[str, object]) -> None:
     """Raise if any of these features is in use."""
     in_use = [name for name, is_used in features.items() if is_used]
     if in_use:
-        raise error(f"The PyTorch example backend doesn't support {', '.join(in_use)}.")
+        raise ValueError(f"The PyTorch example backend doesn't support {', '.join(in_use)}.")
 
 
 def check_config(config: "VllmConfig") -> None:
@@ -46,21 +44,3 @@ def check_config(config: "VllmConfig") -> None:
 def check_attention(request: AttentionRequest) -> None:
     features = sorted(request.features - {"use_kv_connector"})
     refuse({f"attention with {feature}": True for feature in features})
-
-
-def check_sampling(params: "SamplingParams") -> None:
-    refuse(
-        {
-            "random sampling (set temperature=0)": params.temperature != 0,
-            "logprobs": params.logprobs is not None or params.prompt_logprobs is not None,
-            "penalties": params.presence_penalty
-            or params.frequency_penalty
-            or params.repetition_penalty != 1,
-            "logit_bias": params.logit_bias,
-            "allowed_token_ids": params.allowed_token_ids,
-            "bad_words": params.bad_words,
-            "min_tokens": params.min_tokens,
-            "structured output": params.structured_outputs,
-        },
-        bad_request,
-    )

@@ -9,12 +9,13 @@ from vllm_compat import (
     AttentionRequest,
     adapt_override,
     attention_selector,
+    check_sampling_params,
     disable_compilation,
     set_backend_defaults,
     tolerate_missing_accelerator,
 )
 
-from .limits import check_attention, check_config, check_sampling
+from .limits import check_attention, check_config
 
 if TYPE_CHECKING:
     from vllm.config import VllmConfig
@@ -30,6 +31,7 @@ class TorchPlatform(Platform):
     dispatch_key = "CPU"
     dist_backend = "gloo"
     simple_compile_backend = "eager"
+    served_config: "VllmConfig | None" = None
 
     @classmethod
     def get_device_name(cls, device_id: int = 0) -> str:
@@ -54,6 +56,8 @@ class TorchPlatform(Platform):
     @classmethod
     def check_and_update_config(cls, vllm_config: "VllmConfig") -> None:
         check_config(vllm_config)
+        if vllm_config.model_config is not None:
+            cls.served_config = vllm_config
         disable_compilation(vllm_config)
         set_backend_defaults(
             vllm_config,
@@ -72,6 +76,8 @@ class TorchPlatform(Platform):
     # vLLM's other arguments here have changed in name and order. They still reach super().
     @adapt_override
     @classmethod
-    def validate_request(cls, params: "SamplingParams") -> None:
-        check_sampling(params)
+    def validate_request(  # vllm-compat: ignore[changed-meaning]
+        cls, params: "SamplingParams"
+    ) -> None:
+        check_sampling_params(params, vllm_config=cls.served_config)
         super().validate_request(params)

@@ -1,11 +1,20 @@
 """The model runner: turns one step's requests into a batch, runs it, and picks the next tokens."""
 
+from typing import Any
+
 import torch
 from vllm.config import VllmConfig, set_current_vllm_config
 from vllm.forward_context import set_forward_context
 from vllm.model_executor.model_loader import get_model
 
-from vllm_compat import KVConnectorDriver, TrackedRequest, bind_kv_cache, kv_cache_layers
+from vllm_compat import (
+    KVConnectorDriver,
+    SampledStep,
+    TorchSampler,
+    TrackedRequest,
+    bind_kv_cache,
+    kv_cache_layers,
+)
 
 from .attention import Sequence, TorchAttentionMetadata
 
@@ -13,6 +22,7 @@ from .attention import Sequence, TorchAttentionMetadata
 class TorchModelRunner:
     def __init__(self, vllm_config: VllmConfig) -> None:
         self.vllm_config = vllm_config
+        self.sampler = TorchSampler(vllm_config=vllm_config)
         with set_current_vllm_config(vllm_config):
             self.model = get_model(vllm_config=vllm_config)
 
@@ -31,8 +41,8 @@ class TorchModelRunner:
         slot = torch.tensor([0])
         self._run([0], slot, TorchAttentionMetadata([Sequence(slice(0, 1), slot)], slot))
 
-    def next_tokens(self, requests: list[TrackedRequest]) -> list[int]:
-        """The likeliest token after each request's scheduled ones."""
+    def forward(self, requests: list[TrackedRequest]) -> torch.Tensor:
+        """The hidden state of each scheduled token, in the order of the requests."""
         token_ids: list[int] = []
         positions, new_slots, sequences = [], [], []
         for request in requests:
@@ -49,12 +59,22 @@ class TorchModelRunner:
         metadata = TorchAttentionMetadata(sequences, torch.cat(new_slots))
         return self._run(token_ids, torch.cat(positions), metadata)
 
+    @torch.inference_mode()
+    def sample(
+        self, requests: list[TrackedRequest], hidden: torch.Tensor, grammar_output: Any
+    ) -> SampledStep:
+        last_rows = torch.tensor([each.num_scheduled_tokens for each in requests]).cumsum(0) - 1
+        return self.sampler.sample(
+            requests=requests,
+            logits=self.model.compute_logits(hidden[last_rows]),
+            grammar_output=grammar_output,
+            prompt_logits=lambda rows: self.model.compute_logits(hidden[rows]),
+        )
+
     def _run(
         self, token_ids: list[int], positions: torch.Tensor, metadata: TorchAttentionMetadata
-    ) -> list[int]:
+    ) -> torch.Tensor:
         per_layer = dict.fromkeys(self.layers, metadata)
-        last_rows = [sequence.rows.stop - 1 for sequence in metadata.sequences]
         context = set_forward_context(per_layer, self.vllm_config, num_tokens=len(token_ids))
         with torch.inference_mode(), context, self.connector.forward():
-            hidden = self.model(input_ids=torch.tensor(token_ids), positions=positions)
-            return list(self.model.compute_logits(hidden[last_rows]).argmax(dim=-1).tolist())
+            return self.model(input_ids=torch.tensor(token_ids), positions=positions)

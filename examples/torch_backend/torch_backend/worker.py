@@ -74,18 +74,19 @@ class TorchWorker(WorkerBase):
         return ("generate",)
 
     def execute_model(self, scheduler_output: SchedulerOutput) -> Any:
-        requests = self.tracker.update(scheduler_output=scheduler_output)
-        with self.connector.step(scheduler_output=scheduler_output) as step:
-            tokens = self.runner.next_tokens(requests) if requests else []
-        sampled = []
-        for request, token in zip(requests, tokens, strict=True):
-            sampled.append([token] if request.needs_sample else [])
-            request.token_ids += sampled[-1]
-        req_ids = [request.req_id for request in requests]
-        output = model_runner_output(
-            req_ids=req_ids, sampled_token_ids=sampled, kv_connector_output=step.output
+        self.requests = self.tracker.update(scheduler_output=scheduler_output)
+        self.runner.sampler.forget(req_ids=scheduler_output.finished_req_ids)
+        with self.connector.step(scheduler_output=scheduler_output) as self.step:
+            self.hidden = self.runner.forward(self.requests) if self.requests else None
+        if self.requests:
+            return None  # the engine makes the mask of structured output, and then asks for tokens
+        return model_runner_output(
+            req_ids=[], sampled_token_ids=[], kv_connector_output=self.step.output
         )
-        return self.finish_step(output=output)
+
+    def sample_tokens(self, grammar_output: Any) -> Any:
+        sampled = self.runner.sample(self.requests, self.hidden, grammar_output)
+        return sampled.to_output(kv_connector_output=self.step.output)
 
     def shutdown(self) -> None:
         KVConnectorDriver.shutdown()

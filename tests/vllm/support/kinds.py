@@ -8,7 +8,7 @@ import tokenizers
 import torch
 import transformers
 
-from torch_backend import attention, limits, platform
+from torch_backend import attention, limits
 from torch_backend.platform import TorchPlatform
 from vllm_compat import resolve
 
@@ -75,7 +75,6 @@ def eagle():
 
 def refuse_nothing():
     limits.refuse = attention.refuse = lambda features: None
-    platform.check_sampling = lambda params: None
     TorchPlatform.support_hybrid_kv_cache = classmethod(lambda cls: True)
     builder = resolve("vllm.v1.attention.backend:AttentionMetadataBuilder")
     attention.TorchAttentionBackend.get_builder_cls = staticmethod(lambda: builder)

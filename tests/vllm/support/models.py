@@ -1,8 +1,11 @@
 """Tiny random models, and what transformers generates with them."""
 
+import itertools
 import json
 import random
+import string
 
+import tokenizers
 import torch
 import transformers
 
@@ -56,6 +59,28 @@ class TinyModels:
     def expected(self, name):
         self.path(name)
         return json.loads((self.folder / name / "expected.json").read_text())
+
+    def reference(self, name):
+        """A function from tokens to transformers' logits at each of them."""
+        model = transformers.AutoModelForCausalLM.from_pretrained(self.path(name)).eval()
+        return torch.inference_mode()(lambda tokens: model(torch.tensor([tokens])).logits[0])
+
+    def tokenizer_path(self):
+        """Token 0 ends a text. The others are printable ASCII, so that they can spell JSON."""
+        folder = self.folder / "tokenizer"
+        if not folder.exists():
+            pairs = map("".join, itertools.product(string.ascii_lowercase, repeat=2))
+            characters = [*string.ascii_letters, *string.digits, *string.punctuation]
+            pieces = ["<end>", "\u0120", *characters, *pairs][:VOCABULARY]  # the second is a space
+            model = tokenizers.models.BPE({piece: i for i, piece in enumerate(pieces)}, [])
+            tokenizer = tokenizers.Tokenizer(model)
+            tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.ByteLevel(add_prefix_space=False)
+            tokenizer.decoder = tokenizers.decoders.ByteLevel()
+            chat = "{% for each in messages %}{{ each.role }}: {{ each.content }} {% endfor %}me:"
+            transformers.PreTrainedTokenizerFast(
+                tokenizer_object=tokenizer, eos_token="<end>", chat_template=chat
+            ).save_pretrained(folder)
+        return str(folder)
 
 
 @torch.inference_mode()

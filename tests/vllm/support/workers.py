@@ -15,14 +15,14 @@ class RecordingWorker(TorchWorker):
             return run_experts(method, settings=settings, **arguments)
 
         AllGatherMoE.run_experts = recorded_experts
-        run = self.runner.next_tokens
+        run = self.runner.forward
 
-        def next_tokens(requests):
+        def forward(requests):
             for request in requests:
                 record("request", status=request.status, needs_sample=request.needs_sample)
             return run(requests)
 
-        self.runner.next_tokens = next_tokens
+        self.runner.forward = forward
         record(
             "worker",
             scheduler=str(self.vllm_config.scheduler_config.scheduler_cls),

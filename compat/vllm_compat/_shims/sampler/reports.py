@@ -1,0 +1,76 @@
+"""Logprobs in vLLM's layout: the chosen token first, then the others that were asked for."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+
+from ..._core.probes import import_first
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    """On the CPU, with a row for each position."""
+
+    token_ids: torch.Tensor
+    values: torch.Tensor
+    ranks: torch.Tensor
+
+    @classmethod
+    def empty(cls, num_rows: int, width: int) -> "Report":
+        return cls(
+            token_ids=torch.zeros(num_rows, width, dtype=torch.int32),
+            values=torch.full((num_rows, width), -torch.inf, dtype=torch.float32),
+            ranks=torch.zeros(num_rows, dtype=torch.int32),
+        )
+
+    @classmethod
+    def of(cls, values: torch.Tensor, chosen: torch.Tensor, others: torch.Tensor) -> "Report":
+        """A rank counts the tokens that are at least as likely, as vLLM's does."""
+        token_ids = torch.cat([chosen[:, None], others], dim=1)
+        reported = values.gather(1, token_ids)
+        # On a CPU, floats are compared and summed several times faster than booleans.
+        ranks = torch.ge(values, reported[:, :1], out=torch.empty_like(values)).sum(dim=1)
+        return cls(token_ids.int().cpu(), reported.cpu(), ranks.int().cpu())
+
+    @property
+    def width(self) -> int:
+        return int(self.token_ids.shape[1])
+
+    def put(self, rows: list[int] | slice, part: "Report") -> None:
+        self.token_ids[rows, : part.width] = part.token_ids
+        self.values[rows, : part.width] = part.values
+        self.ranks[rows] = part.ranks
+
+    def for_vllm(self) -> Any:
+        tensors = import_first("vllm.v1.outputs:LogprobsTensors")
+        return tensors(self.token_ids, self.values, self.ranks)
+
+
+def likeliest(values: torch.Tensor, count: int) -> torch.Tensor:
+    """A count of -1 asks for the whole vocabulary."""
+    vocabulary = values.shape[1]
+    if count == 0:
+        return values.new_empty((len(values), 0), dtype=torch.long)
+    return values.topk(vocabulary if count == -1 else min(count, vocabulary)).indices
+
+
+def wants_logprobs(params: Any) -> bool:
+    return params.logprobs is not None or bool(_tokens_asked_for(params))
+
+
+def tokens_to_report(values: torch.Tensor, params: list[Any]) -> torch.Tensor:
+    """As wide as the widest request. vLLM cuts each row to the width that its request asked for."""
+    counts = [each.logprobs for each in params if not _tokens_asked_for(each)]
+    top = likeliest(values, -1 if -1 in counts else max(counts, default=0))
+    named = [_tokens_asked_for(each) for each in params]
+    tokens = top.new_zeros(len(params), max(top.shape[1], *map(len, named)))
+    tokens[:, : top.shape[1]] = top
+    for row, ids in enumerate(named):
+        if ids:
+            tokens[row, : len(ids)] = top.new_tensor(ids)
+    return tokens
+
+
+def _tokens_asked_for(params: Any) -> list[int]:
+    return getattr(params, "logprob_token_ids", None) or []

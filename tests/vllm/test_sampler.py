@@ -1,0 +1,365 @@
+"""`TorchSampler` by known values, and what it refuses."""
+
+import dataclasses
+import logging
+import math
+from collections import Counter
+
+import pytest
+import torch
+from torch.testing import assert_close
+from vllm import PoolingParams, SamplingParams
+from vllm.sampling_params import StructuredOutputsParams
+
+from support.comparison import compares
+from support.engine import make_config
+from support.kinds import model_folder, refuse_nothing
+from support.releases import release_in
+from support.sampling import by_token, grammar, new_sampler, plain_config, request, step
+from vllm_compat import (
+    TorchSampler,
+    UnsupportedError,
+    UsageError,
+    bad_request,
+    check_sampling_params,
+    has_field,
+)
+from vllm_compat._shims.features import Feature
+
+OUT = -math.inf
+LOGITS = [2.0, -1.0, 1.0, 0.5]
+SHARES = torch.tensor([0.1, 0.5, 0.15, 0.25]).log()
+CHOICE = StructuredOutputsParams(choice=["a"])
+BadRequest = type(bad_request(""))
+
+
+def processed(logits, mask=None, **options):
+    one = request(logprobs=-1, **options)
+    values = by_token(step(new_sampler("processed_logits"), [one], logits, mask).logprobs, 0)
+    return [values[token] for token in range(len(logits))]
+
+
+def support(logits, mask=None, **options):
+    return [token for token, value in enumerate(processed(logits, mask, **options)) if value > OUT]
+
+
+def test_each_parameter_moves_the_logits_as_it_says():
+    history = {"prompt": [1, 99], "outputs": [2, 0, 2]}
+    for options, expected in [
+        ({}, LOGITS),
+        ({"temperature": 0}, LOGITS),
+        ({"temperature": 0.5}, [4, -2, 2, 1]),
+        ({"presence_penalty": 0.5}, [1.5, -1, 0.5, 0.5]),
+        ({"frequency_penalty": 0.5}, [1.5, -1, 0, 0.5]),
+        ({"repetition_penalty": 2}, [1, -2, 0.5, 0.5]),
+        ({"logit_bias": {1: 5, 3: -1}}, [2, 4, 1, -0.5]),
+        ({"logit_bias": {1: 5}, "repetition_penalty": 2, "temperature": 2}, [0.5, 1, 0.25, 0.25]),
+        ({"allowed_token_ids": [3, 1, 3]}, [OUT, -1, OUT, 0.5]),
+        ({"bad_words": [[0], [0, 2, 3], [0, 1], [99, 2, 0, 2, 2]]}, [OUT, -1, 1, OUT]),
+        ({"min_tokens": 4, "stop_token_ids": [0, 3]}, [OUT, -1, 1, OUT]),
+        ({"min_tokens": 3, "stop_token_ids": [0, 3]}, LOGITS),
+        # Older releases don't check these against the vocabulary.
+        ({"min_tokens": 4, "stop_token_ids": [4, -1], "bad_words": [[4]]}, LOGITS),
+        ({"allowed_token_ids": [0, 4, -1], "logit_bias": {4: 1}}, [2, OUT, OUT, OUT]),
+    ]:
+        assert processed(LOGITS, **history, **options) == pytest.approx(expected), options
+
+
+def test_truncation_keeps_the_likeliest():
+    for options, expected in [
+        ({"top_k": 2}, [1, 3]),
+        ({"top_k": 9}, [0, 1, 2, 3]),
+        ({"top_p": 1e-12}, [1]),
+        ({"top_p": 0.74}, [1, 3]),
+        ({"top_p": 0.76}, [1, 2, 3]),
+        ({"top_p": 0.6, "top_k": 2}, [1]),
+        ({"min_p": 0.25}, [1, 2, 3]),
+        ({"min_p": 0.2, "temperature": 0.5}, [1, 3]),
+        ({"min_p": 1}, [1]),
+    ]:
+        assert support(SHARES, **options) == expected, options
+    assert support([1.0, 0.0, 1.0, 1.0], top_k=2) == [0, 2, 3]
+    assert support([0.0] * 10, top_p=0.25) == [7, 8, 9]
+
+
+def test_the_mask_allows_only_its_tokens():
+    allowed = [0, 7, 8, 31, 32, 63]
+    assert support([0.0] * 70, grammar({"other": [1], "a": allowed}, 64)) == allowed
+    assert support([0.0] * 40, grammar({"a": allowed}, 64)) == allowed[:-1]
+
+
+def test_a_complete_grammar_outranks_min_tokens():
+    options = {"min_tokens": 5, "stop_token_ids": [2], "structured_outputs": CHOICE}
+    assert support(LOGITS, grammar({"a": [2]}, 4), **options) == [2]
+    assert support(LOGITS, grammar({"a": [1, 2]}, 4), **options) == [1]
+
+
+@pytest.mark.parametrize("is_seeded", [False, True])
+def test_tokens_are_drawn_as_often_as_they_are_likely(is_seeded):
+    shares, draws = {0: 0.1, 511: 0.3, 512: 0.05, 700: 0.15, 1024: 0.15, 1029: 0.25}, 3000
+    logits = torch.full((1030,), OUT)
+    logits[list(shares)] = torch.tensor(list(shares.values())).log()
+    requests = [request(row, seed=row if is_seeded else None) for row in range(draws)]
+    counts = Counter(token for [token] in step(new_sampler(), requests, logits).sampled_token_ids)
+    assert counts.keys() == shares.keys()
+    chi_square = sum(
+        (counts[t] - draws * share) ** 2 / (draws * share) for t, share in shares.items()
+    )
+    assert chi_square < 20.5  # chance exceeds it once in a thousand times
+
+
+def test_greedy_takes_the_first_of_equals():
+    logits = torch.zeros(3, 1030)
+    logits[0, [600, 601, 1029]] = logits[1, 1029] = 1
+    requests = [request(row, temperature=0) for row in range(3)]
+    assert step(new_sampler(), requests, logits).sampled_token_ids == [[600], [1029], [0]]
+
+
+def outputs(sampler, requests, count):
+    for _ in range(count):
+        step(sampler, requests, torch.zeros(1000))
+    return requests[0].token_ids[1:]
+
+
+def test_a_seed_gives_its_tokens_whatever_happens_to_the_request():
+    expected = outputs(new_sampler(), [request(seed=5)], 8)
+    assert len(set(expected)) > 4
+    sampler, mine = new_sampler(), request(seed=5)
+    outputs(sampler, [mine, request("b"), request("c", seed=5)], 4)
+
+    mine.num_computed_tokens = 0  # it was preempted, and its prefill is chunked
+    assert step(sampler, [mine], torch.zeros(1000)).sampled_token_ids == [[]]
+    resent = request(seed=5, outputs=mine.token_ids[1:])
+    resent.status = "resumed"
+    outputs(sampler, [resent], 2)
+    del resent.token_ids[-2:]  # the scheduler discarded them
+    resent.num_computed_tokens -= 2
+    assert outputs(sampler, [resent], 4) == expected
+
+    same_id = dataclasses.replace(request(seed=5), status="new")
+    assert outputs(sampler, [same_id], 8) == expected
+    sampler.forget(req_ids=["a", "never seen"])
+    assert outputs(sampler, [request(seed=5)], 8) == expected
+
+
+def test_ranks_agree_without_a_seed_and_the_engines_seed_decides():
+    first = outputs(new_sampler(seed=1), [request()], 8)
+    assert outputs(new_sampler(seed=1), [request()], 8) == first
+    assert outputs(new_sampler(seed=2), [request()], 8) != first
+
+
+def test_logprobs_keep_to_their_rows_and_the_logits_stay():
+    logits = SHARES.repeat(4, 1)
+    requests = [
+        request("chunk", prompt=[1, 2, 3], logprobs=1),
+        request("none", temperature=0, logit_bias={0: 9}),
+        request("two", temperature=0.5, allowed_token_ids=[2], logprobs=2),
+        request("all", temperature=0, logprobs=20),
+    ]
+    requests[0].num_computed_tokens = 0
+    sampled = step(new_sampler(), requests, logits)
+    assert sampled.sampled_token_ids == [[], [0], [2], [1]]
+    assert [each.token_ids for each in requests] == [[1, 2, 3], [0, 0], [0, 2], [0, 1]]
+    assert list(sampled.logprobs.logprob_token_ids[2][:3]) == [2, 1, 3]
+    assert list(sampled.logprobs.logprobs[2][:3]) == pytest.approx(SHARES[[2, 1, 3]].tolist())
+    assert list(sampled.logprobs.logprob_token_ids[3]) == [1, 1, 3, 2, 0]
+    assert list(sampled.logprobs.sampled_token_ranks[2:]) == [3, 1]
+    assert torch.equal(logits, SHARES.repeat(4, 1))
+    assert sampled.to_output().logprobs is sampled.logprobs
+
+
+def test_a_request_with_no_possible_token_harms_no_other():
+    lines = []
+    logging.getLogger("vllm.compat").addFilter(lambda entry: lines.append(entry.getMessage()))
+    kinds = [{"temperature": 0}, {}, {"seed": 1}, {"top_p": 0.5, "top_k": 3, "min_p": 0.1}]
+    for kind in kinds:
+        dead = request("dead", allowed_token_ids=[2], bad_words=[[2]], **kind)
+        requests = [dead, request("nan", **kind), request("fine", **kind)]
+        logits = torch.tensor([LOGITS, [math.nan] * 4, [OUT, OUT, OUT, 0]])
+        sampler = new_sampler()
+        for _ in range(2):
+            assert step(sampler, requests, logits).sampled_token_ids == [[0], [0], [3]]
+    assert [line.split()[1] for line in lines] == ["dead", "nan"] * len(kinds)
+
+
+class Prefill:
+    """A long prompt that asks for its logprobs, behind another request in each step."""
+
+    def __init__(self, mode="raw_logprobs", **options):
+        torch.manual_seed(0)
+        self.logits, self.prompt = torch.randn(310, 20), torch.randint(20, (300,)).tolist()
+        self.request = request(prompt=self.prompt, prompt_logprobs=2, **options)
+        self.sampler, self.rows_scored = new_sampler(mode), 0
+
+    def run(self, start, end):
+        self.request.num_computed_tokens, self.request.num_scheduled_tokens = start, end - start
+        rows = torch.cat([torch.zeros(1, 20), self.logits[start:end]])
+
+        def prompt_logits(wanted):
+            self.rows_scored += len(rows[wanted])
+            return rows[wanted]
+
+        requests = [request("other"), self.request]
+        sampled = step(self.sampler, requests, rows[[0, -1]], prompt_logits=prompt_logits)
+        return sampled.prompt_logprobs_dict.get("a")
+
+
+@pytest.mark.parametrize("mode", ["processed_logprobs", "raw_logits"])
+def test_prompt_logprobs_arrive_whole_and_once(mode):
+    prefill = Prefill(mode, temperature=0.5)
+    for chunk in [(0, 40), (0, 30), (30, 299)]:  # the second follows a preemption
+        assert prefill.run(*chunk) is None
+    token_ids, values, ranks, *_ = prefill.run(299, 300)
+    assert prefill.run(0, 301) is None
+    assert prefill.rows_scored == 299
+
+    expected = prefill.logits[:299]
+    if mode != "raw_logits" or release_in("<0.26"):
+        expected = expected.log_softmax(dim=1)
+    order, following = expected.argsort(descending=True), torch.tensor(prefill.prompt[1:])[:, None]
+    assert token_ids.tolist() == torch.cat([following, order[:, :2]], dim=1).tolist()
+    assert_close(values, expected.gather(1, token_ids.long()))
+    assert ranks.tolist() == ((order == following).nonzero()[:, 1] + 1).tolist()
+
+
+def test_prompt_logprobs_are_sent_again_with_a_first_token_that_was_discarded():
+    prefill = Prefill()
+    first = prefill.run(0, 300)
+    del prefill.request.token_ids[300:]
+    assert torch.equal(prefill.run(0, 300).logprobs, first.logprobs)
+
+
+def test_a_streamed_input_has_only_its_new_tokens_scored():
+    prefill = Prefill()
+    prefill.run(0, 300)
+    prefill.request = request(prompt=[*prefill.prompt, 4, 5, 6], prompt_logprobs=0)
+    prefill.request.status = "resumed"
+    assert prefill.run(300, 303).logprob_token_ids.tolist() == [[5], [6]]
+
+
+def test_prompt_logprobs_that_cannot_be_known_are_refused():
+    with pytest.raises(UnsupportedError, match="first 16 tokens came from a cache"):
+        Prefill().run(16, 300)
+    with pytest.raises(UnsupportedError, match="Pass prompt_logits"):
+        step(new_sampler(), [request(prompt=[1, 2], prompt_logprobs=0)], LOGITS)
+
+
+def test_prompt_embeddings_are_not_penalised_as_tokens():
+    mixed = request(prompt=[0, 2], repetition_penalty=2, logprobs=-1)
+    mixed.prompt_is_token_ids = [False, True]
+    values = by_token(step(new_sampler("processed_logits"), [mixed], LOGITS).logprobs, 0)
+    assert (values[0], values[2]) == (2, 0.5)
+
+
+class FutureParams(SamplingParams):
+    typical_p: float = 1.0
+
+
+def unsupported():
+    """Each with the words of its refusal."""
+    yield FutureParams(typical_p=0.5), "typical_p"
+    yield SamplingParams(extra_args={"ngram_size": 3}), "ngram_size"
+    for name, value in {
+        "logits_processors": [print],
+        "thinking_token_budget": 0,
+        "trace_decode_token_ids": [1],
+        "prompt_logprob_token_ids": [[1, 2]],
+    }.items():
+        if has_field(SamplingParams, name):
+            yield SamplingParams(**{name: value}), name
+
+
+def test_a_parameter_that_is_not_honoured_is_refused_unless_the_backend_handles_it():
+    for params, name in unsupported():
+        with pytest.raises(BadRequest, match=f"doesn't support .*{name}"):
+            check_sampling_params(params)
+        one = request()
+        one.data.sampling_params = params
+        with pytest.raises(UnsupportedError, match=f"doesn't support .*{name}"):
+            step(new_sampler(), [one], LOGITS)
+
+        check_sampling_params(params, handled=[name])
+        sampler = TorchSampler(vllm_config=plain_config(), handled=[name])
+        assert step(sampler, [one], [OUT, 0.0]).sampled_token_ids == [[1]]
+
+
+def test_every_other_parameter_of_this_release_is_known():
+    refused = set()
+    for name in SamplingParams.__struct_fields__:
+        params = SamplingParams(prompt_logprobs=0)
+        setattr(params, name, {"kv_transfer_params": {}})
+        try:
+            check_sampling_params(params)
+        except BadRequest:
+            refused.add(name)
+    # 0.11 moves guided_decoding to structured_outputs as it builds the parameters.
+    expected = {name for _, name in unsupported()} | {"guided_decoding"}
+    assert refused == expected & set(SamplingParams.__struct_fields__)
+    check_sampling_params(FutureParams())
+    check_sampling_params(PoolingParams())
+
+
+def test_prompt_logprobs_are_refused_where_the_prefix_cache_could_skip_them():
+    params = SamplingParams(prompt_logprobs=0)
+    if release_in(">=0.11.1"):
+        params.skip_reading_prefix_cache = False
+    if release_in(">=0.11.1,<0.34"):
+        with pytest.raises(BadRequest, match="skip_reading_prefix_cache"):
+            check_sampling_params(params)
+    else:
+        check_sampling_params(params)
+
+
+def test_misuse_is_named():
+    with pytest.raises(UsageError, match=r"each of the 1 requests, but its shape is \(2, 4\)"):
+        new_sampler().sample(requests=[request()], logits=torch.zeros(2, 4), grammar_output=None)
+    with pytest.raises(UsageError, match="collection of names"):
+        check_sampling_params(SamplingParams(), handled="typical_p")
+    pooled, drafted = request(), dataclasses.replace(request(), draft_token_ids=[1])
+    pooled.data.sampling_params = None
+    with pytest.raises(UsageError, match="for pooling"):
+        step(new_sampler(), [pooled], LOGITS)
+    with pytest.raises(UnsupportedError, match="speculative decoding"):
+        step(new_sampler(), [drafted], LOGITS)
+    for settings, words in [
+        ({"mode": "raw_odds"}, "raw_odds"),
+        ({"return_sampling_mask": True}, "return_sampling_mask"),
+        ({"is_diffusion": True}, "diffusion"),
+    ]:
+        with pytest.raises(UnsupportedError, match=words):
+            new_sampler(**settings)
+
+
+def test_a_logits_processor_that_is_only_installed_is_refused(tmp_path, monkeypatch):
+    (tmp_path / "mine-1.0.dist-info").mkdir()
+    points = "[vllm.logits_processors]\nno_repeats = mine:NoRepeats\n"
+    (tmp_path / "mine-1.0.dist-info/entry_points.txt").write_text(points)
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(UnsupportedError, match=r"custom logits processors.*no_repeats"):
+        new_sampler()
+    TorchSampler(vllm_config=plain_config(), handled=["logits_processors"])
+
+
+NGRAMS = {"method": "ngram", "num_speculative_tokens": 2, "prompt_lookup_max": 2}
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        pytest.param(
+            {"speculative_config": NGRAMS}, marks=compares("sampler", Feature.SPECULATIVE)
+        ),
+        pytest.param(
+            {"logits_processors": ["mine:NoRepeats"]},
+            marks=compares("sampler", Feature.LOGITS_PROCESSORS),
+        ),
+        pytest.param(
+            {"async_scheduling": True}, marks=compares("sampler", Feature.ASYNC_STRUCTURED_OUTPUT)
+        ),
+    ],
+)
+def test_an_engines_settings_are_honoured_or_refused(settings):
+    refuse_nothing()
+    sampler = TorchSampler(vllm_config=make_config(model_folder(), **settings))
+    sampled = step(sampler, [request(structured_outputs=CHOICE)], LOGITS, grammar({"a": [1]}, 4))
+    assert sampled.sampled_token_ids == [[1]]
