@@ -73,7 +73,8 @@ if __name__ == "__main__":
         sys.exit(status)
     known = Index.load(store.BUNDLED)
     added = known.position(sys.argv[1])
-    runpy.run_path(str(SCRIPTS / "moves_module.py"), run_name="__main__")
+    for script in ("moves_module.py", "bridge_tables.py"):
+        runpy.run_path(str(SCRIPTS / script), run_name="__main__")
     matrix = runpy.run_path(str(SCRIPTS / "tox_matrix.py"))
     matrix["PYPROJECT"].write_text(matrix["pyproject"](known.releases[added]), encoding="utf-8")
     lines = [f"  {shim}: {change}" for shim, change in upstream_changes(known, added)]

@@ -12,13 +12,14 @@ MARKER = "<!-- generated from the specs -->\n"
 
 # The public names that belong to no shim.
 OTHER_EXPORTS = {
-    "._core.calls": ["adapt_call"],
+    "._bridges.calls": ["adapt_call"],
+    "._bridges.fields": ["get_field", "set_field"],
     "._core.errors": [
         *("CircularImportError", "CompatError", "MissingAttributeError", "MissingNameError"),
         *("PatchError", "UnknownVersionError", "UnsupportedError", "UsageError"),
     ],
     "._core.gates": ["Devices", "Gate"],
-    "._core.overrides": ["adapt_override"],
+    "._bridges.overrides": ["adapt_override"],
     "._core.probes": [
         *("getattr_first", "has_attribute", "has_field", "has_module", "has_parameter"),
         "import_first",

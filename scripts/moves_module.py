@@ -1,37 +1,47 @@
-"""Write the rows of `vllm_compat.moves`, and their types, from the index and backends' imports."""
+"""Write the rows of `vllm_compat.moves`, and their types, from the index."""
 
 import functools
+from collections import defaultdict
 from pathlib import Path
 
+from vllm_compat._bridges import addresses
 from vllm_compat._moved.rows import ROWS
 from vllm_compat._tools.index import store
 from vllm_compat._tools.index.index import Index
 from vllm_compat._tools.index.query.api import Api
 from vllm_compat._tools.index.query.lineage import Lineage, Lineages, releases_of
+from vllm_compat._tools.index.releases import Releases
 from vllm_compat._tools.index.symbols import UNKNOWN, Symbol
 from vllm_compat._tools.matrix.environments import OLDEST_SUPPORTED
 
-IMPORTS = Path(__file__).with_name("backend_imports.tsv")
 FOLDER = store.BUNDLED.parents[2] / "_moved"
 GENERATED = "Written by scripts/moves_module.py."
 
 
 def moved_names(lineages: Lineages) -> dict[str, Lineage]:
-    api, index = lineages.api, lineages.index
+    index = lineages.index
     supported = index.everywhere.since(index.position(str(OLDEST_SUPPORTED)))
     # A row is public, so it stays for good, and keeps its meaning.
     chosen = {name: lineages.of(Symbol.parse(address))[0] for name, address in ROWS.items()}
-    counted = [line.split("\t") for line in IMPORTS.read_text(encoding="utf-8").splitlines()]
-    for text, _ in sorted(counted, key=lambda row: -int(row[1])):
-        address = Symbol.parse(text)
-        works = api.reader.where(functools.partial(api.names.find, address))
-        for lineage in lineages.of(address)[:1]:
-            latest = next(iter(lineage))
-            has_moved = len([each for each in lineage.values() if each & supported]) > 1
-            if latest.name and (has_moved or supported & releases_of(lineage).without(works)):
-                for name in (address.name, latest.name):
-                    chosen.setdefault(name, lineage)
+    for row in addresses.TABLE.read_text(encoding="utf-8").splitlines()[1:]:
+        latest = Symbol.parse(row.partition("\t")[0].partition("@")[0])
+        lineage = lineages.of(latest)[0] if latest.name else {}
+        if releases_of(lineage) & supported:
+            for name in {home.name for home in lineage} - chosen.keys():
+                if _means_only(lineages, name, lineage, supported):
+                    chosen[name] = lineage
     return dict(sorted(chosen.items()))
+
+
+def _means_only(lineages: Lineages, name: str, lineage: Lineage, supported: Releases) -> bool:
+    """Whether no supported release defines anything else of this name."""
+    if name.startswith("__"):
+        return False
+    homes = (Symbol(module, name) for module in lineages.index.homes(name))
+    return all(
+        (lineages.defined(home) & supported).is_within(lineage.get(home, Releases(0)))
+        for home in homes
+    )
 
 
 def files() -> dict[Path, str]:
@@ -53,19 +63,24 @@ def _candidates(api: Api, chosen: dict[str, Lineage]) -> str:
     So star imports of all a name's homes give its type on every release. A name that they would
     miss, or confuse with a namesake, is imported from its latest address instead.
     """
-    modules = sorted({home.module for lineage in chosen.values() for home in lineage})
+    public = (each for name, each in chosen.items() if not name.startswith("_"))
+    modules = sorted({home.module for lineage in public for home in lineage})
+    offering = defaultdict(list)
+    for module in modules:
+        for name in api.index.importable_names(module):
+            offering[name].append(module)
 
     def is_starred(name: str, lineage: Lineage) -> bool:
-        found = {api.names.exported(module, name, True) for module in modules} - {None, UNKNOWN}
+        found = {api.names.exported(module, name, True) for module in offering[name]}
         expected = {home for home, releases in lineage.items() if api.reader.is_among(releases)}
-        return found == expected
+        return found - {None, UNKNOWN} == expected
 
     lines = [f"# {GENERATED}", "# mypy: ignore-errors", "from typing import Any", ""]
     for name, lineage in chosen.items():
         if api.reader.where(functools.partial(is_starred, name, lineage)) != api.index.everywhere:
             latest = next(iter(lineage))
             lines.append(f"from {latest.module} import {latest.name} as {latest.name}")
-            if latest.name != name:
+            if latest.name != name:  # a stub exports no name that an import changes
                 lines.append(f"{name} = {latest.name}")
     lines += ["", *(f"from {module} import *" for module in modules)]
     return "\n".join([*lines, "", "def __getattr__(name: str) -> Any: ...", ""])

@@ -53,7 +53,8 @@ def main() -> None:
         for path in store.release_files(Path(folder)):
             shutil.copyfile(path, store.BUNDLED / path.name)
     write_address_table(Index.load(store.BUNDLED))
-    runpy.run_path(str(Path(__file__).with_name("moves_module.py")), run_name="__main__")
+    for script in ("moves_module.py", "bridge_tables.py"):
+        runpy.run_path(str(Path(__file__).with_name(script)), run_name="__main__")
 
 
 if __name__ == "__main__":

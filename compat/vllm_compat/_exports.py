@@ -43,8 +43,8 @@ MODULES = {
     "UsageError": "._core.errors",
     "WorkerBase": "._shims.worker.base",
     "active_shims": "._shims.declaration",
-    "adapt_call": "._core.calls",
-    "adapt_override": "._core.overrides",
+    "adapt_call": "._bridges.calls",
+    "adapt_override": "._bridges.overrides",
     "attention_selector": "._shims.attention_selector.selector",
     "bad_request": "._shims.bad_request",
     "bind_kv_cache": "._shims.kv_cache_binding.binding",
@@ -65,6 +65,7 @@ MODULES = {
     "find_group_cache_hit": "._shims.prefix_lookup.groups",
     "find_longest_cache_hit": "._shims.prefix_lookup.coordinators",
     "get_computed_blocks": "._shims.prefix_lookup.requests",
+    "get_field": "._bridges.fields",
     "getattr_first": "._core.probes",
     "has_attribute": "._core.probes",
     "has_field": "._core.probes",
@@ -84,6 +85,7 @@ MODULES = {
     "resolve": "._bridges.resolving",
     "set_backend_defaults": "._shims.backend_defaults.defaults",
     "set_compilation_mode": "._shims.eager_mode.mode",
+    "set_field": "._bridges.fields",
     "set_model_runner_policy": "._shims.model_runner.policy",
     "take_cached_token_fields": "._shims.cached_tokens.counts",
     "tolerate_missing_accelerator": "._shims.accelerator",
@@ -140,8 +142,8 @@ if TYPE_CHECKING:
     from ._core.errors import UsageError as UsageError
     from ._shims.worker.base import WorkerBase as WorkerBase
     from ._shims.declaration import active_shims as active_shims
-    from ._core.calls import adapt_call as adapt_call
-    from ._core.overrides import adapt_override as adapt_override
+    from ._bridges.calls import adapt_call as adapt_call
+    from ._bridges.overrides import adapt_override as adapt_override
     from ._shims.attention_selector.selector import attention_selector as attention_selector
     from ._shims.bad_request import bad_request as bad_request
     from ._shims.kv_cache_binding.binding import bind_kv_cache as bind_kv_cache
@@ -162,6 +164,7 @@ if TYPE_CHECKING:
     from ._shims.prefix_lookup.groups import find_group_cache_hit as find_group_cache_hit
     from ._shims.prefix_lookup.coordinators import find_longest_cache_hit as find_longest_cache_hit
     from ._shims.prefix_lookup.requests import get_computed_blocks as get_computed_blocks
+    from ._bridges.fields import get_field as get_field
     from ._core.probes import getattr_first as getattr_first
     from ._core.probes import has_attribute as has_attribute
     from ._core.probes import has_field as has_field
@@ -181,6 +184,7 @@ if TYPE_CHECKING:
     from ._bridges.resolving import resolve as resolve
     from ._shims.backend_defaults.defaults import set_backend_defaults as set_backend_defaults
     from ._shims.eager_mode.mode import set_compilation_mode as set_compilation_mode
+    from ._bridges.fields import set_field as set_field
     from ._shims.model_runner.policy import set_model_runner_policy as set_model_runner_policy
     from ._shims.cached_tokens.counts import take_cached_token_fields as take_cached_token_fields
     from ._shims.accelerator import tolerate_missing_accelerator as tolerate_missing_accelerator
@@ -257,6 +261,7 @@ if TYPE_CHECKING:
         "find_group_cache_hit",
         "find_longest_cache_hit",
         "get_computed_blocks",
+        "get_field",
         "getattr_first",
         "has_attribute",
         "has_field",
@@ -276,6 +281,7 @@ if TYPE_CHECKING:
         "resolve",
         "set_backend_defaults",
         "set_compilation_mode",
+        "set_field",
         "set_model_runner_policy",
         "take_cached_token_fields",
         "tolerate_missing_accelerator",

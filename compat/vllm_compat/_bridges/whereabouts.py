@@ -2,6 +2,7 @@
 
 Every address of every shipped release is in one archive, in parts of which a lookup reads one.
 A row is a name, its releases in words, its homes, and the modules that defined or imported it.
+A module is given by its line in the list of modules, which halves the archive.
 """
 
 import zipfile
@@ -14,7 +15,7 @@ from .._core.folders import user_cache
 from .._core.version import vllm_version
 
 ARCHIVE = Path(__file__).with_name("whereabouts.zip")
-RELEASES, OVERRIDABLE = "releases", "overridable"
+RELEASES, MODULES, OVERRIDABLE = "releases", "modules", "overridable"
 _NUM_PARTS = 16
 
 
@@ -37,14 +38,15 @@ def whereabouts(head: str, tail: str) -> Whereabouts:
 
         return ask_the_index(head, tail)
     module, _, name = head.partition(":")
-    for row in _rows(part_of(name), name):
-        releases, homes, modules = row
-        if module not in modules.split():
+    listed = _lines(MODULES)
+    for releases, numbered_homes, modules in _rows(part_of(name), name):
+        if module not in (listed[int(number)] for number in modules.split()):
             continue
+        homes = [_home(each, name, listed) for each in numbered_homes.split()]
         if tail:
             advice = f"`vllm-compat history {head}{tail}` shows which releases have it."
-            return Whereabouts(homes.split(), advice)
-        return Whereabouts(homes.split(), f"It exists in vLLM {releases}.")
+            return Whereabouts(homes, advice)
+        return Whereabouts(homes, f"It exists in vLLM {releases}.")
     shipped = _lines(RELEASES)
     return Whereabouts([], f"No release from {shipped[0]} to {shipped[-1]} has it.")
 
@@ -52,6 +54,12 @@ def whereabouts(head: str, tail: str) -> Whereabouts:
 def overridable_in(name: str) -> str:
     """The releases, in words, in which vLLM looks up an override for a class of this name."""
     return next((releases for [releases] in _rows(OVERRIDABLE, name)), "")
+
+
+def _home(text: str, name: str, modules: list[str]) -> str:
+    """A module's number, and after a colon the name that it has there, if that is another."""
+    number, colon, other = text.partition(":")
+    return f"{modules[int(number)]}:{other if colon else name}".removesuffix(":")
 
 
 def _may_be_an_added_release() -> bool:

@@ -73,9 +73,11 @@ def is_neutral(value: object, neutral: object) -> bool:
         return False
 
 
-def lacking(subject: str, argument: str, releases: str | None) -> UnsupportedError:
-    where = f" It exists in vLLM {releases}." if releases else ""
-    return UnsupportedError(
+def lacking(subject: str, argument: str, releases: str | None, *more: str) -> UnsupportedError:
+    sentences = [
         f"{subject} has no argument {argument!r} in {installed_label()}, "
-        f"and the value given can't be dropped.{where}"
-    )
+        "and the value given can't be dropped."
+    ]
+    if releases:
+        sentences.append(f"It exists in vLLM {releases}.")
+    return UnsupportedError(" ".join(filter(None, [*sentences, *more])))

@@ -2,147 +2,2235 @@
 # mypy: ignore-errors
 from typing import Any
 
-from vllm.v1.attention.backend import AttentionMetadataBuilder as AttentionMetadataBuilder
+from vllm.parser.mistral import _ALPHANUMERIC as _ALPHANUMERIC
+ALPHANUMERIC = _ALPHANUMERIC
 from vllm.model_executor.layers.quantization.auto_awq import AutoAWQConfig as AutoAWQConfig
+AWQMarlinConfig = AutoAWQConfig
+from vllm.model_executor.layers.quantization.auto_awq import AutoAWQMarlinLinearMethod as AutoAWQMarlinLinearMethod
+AWQMarlinLinearMethod = AutoAWQMarlinLinearMethod
+from vllm.model_executor.layers.quantization.auto_awq import AutoAWQMoEMethod as AutoAWQMoEMethod
+AWQMarlinMoEMethod = AutoAWQMoEMethod
+from vllm.model_executor.layers.quantization.auto_awq import AutoAWQMoEMethod as AutoAWQMoEMethod
+AWQMoEMethod = AutoAWQMoEMethod
+from vllm.v1.attention.backend import AttentionMetadataBuilder as AttentionMetadataBuilder
+from vllm.v1.worker.gpu.cudagraph_utils import AttentionState as AttentionState
+from vllm.renderers.chat_utils.types import AudioURL as AudioURL
+from vllm.model_executor.layers.quantization.auto_awq import AutoAWQConfig as AutoAWQConfig
+from vllm.model_executor.layers.quantization.auto_awq import AutoAWQMarlinLinearMethod as AutoAWQMarlinLinearMethod
+from vllm.model_executor.layers.quantization.auto_awq import AutoAWQMoEMethod as AutoAWQMoEMethod
+from vllm.model_executor.layers.quantization.auto_gptq import AutoGPTQConfig as AutoGPTQConfig
+from vllm.model_executor.layers.quantization.auto_gptq import AutoGPTQLinearMethod as AutoGPTQLinearMethod
+from vllm.model_executor.layers.quantization.auto_gptq import AutoGPTQMoEMethod as AutoGPTQMoEMethod
+from vllm.entrypoints.openai.parser.harmony_utils import BUILTIN_TOOL_TO_MCP_SERVER_LABEL as BUILTIN_TOOL_TO_MCP_SERVER_LABEL
+from vllm.model_executor.kernels.linear.scaled_mm.cpu import CPUInt8ScaledMMLinearKernel as CPUInt8ScaledMMLinearKernel
+from vllm.model_executor.kernels.linear.scaled_mm.cpu import CPUInt8ScaledMMLinearKernel as CPUInt8ScaledMMLinearKernel
+CPUScaledMMLinearKernel = CPUInt8ScaledMMLinearKernel
+from vllm.compilation.passes.inductor_pass import CallableInductorPass as CallableInductorPass
+from vllm.v1.worker.gpu.cudagraph_utils import AttentionState as AttentionState
+CapturedAttentionState = AttentionState
+from vllm.entrypoints.openai.chat_completion.protocol import ChatCompletionRequest as ChatCompletionRequest
+from vllm.renderers.chat_utils.types import ChatTemplateContentFormat as ChatTemplateContentFormat
 from vllm.config.compilation import CompilationMode as CompilationMode
+CompilationLevel = CompilationMode
+from vllm.config.compilation import CompilationMode as CompilationMode
+from vllm.model_executor.layers.quantization.compressed_tensors.compressed_tensors_moe.compressed_tensors_moe_w4a4_mxfp4 import CompressedTensorsW4A4Mxfp4MoEMethod as CompressedTensorsW4A4Mxfp4MoEMethod
+from vllm.model_executor.layers.quantization.compressed_tensors.compressed_tensors_moe.compressed_tensors_moe_w4a8_fp8 import CompressedTensorsW4A8Fp8MoEMethod as CompressedTensorsW4A8Fp8MoEMethod
+from vllm.renderers.chat_utils.chat_message import ContentPart as ContentPart
+from vllm.benchmarks.datasets.datasets import CustomImageDataset as CustomImageDataset
+from vllm.benchmarks.datasets.datasets import CustomImageDataset as CustomImageDataset
+CustomMMDataset = CustomImageDataset
+from vllm.model_executor.kernels.linear.scaled_mm.cutlass import CutlassInt8ScaledMMLinearKernel as CutlassInt8ScaledMMLinearKernel
+from vllm.model_executor.kernels.linear.scaled_mm.cutlass import CutlassInt8ScaledMMLinearKernel as CutlassInt8ScaledMMLinearKernel
+CutlassScaledMMLinearKernel = CutlassInt8ScaledMMLinearKernel
+from vllm.v1.worker.gpu.spec_decode.autoregressive.cudagraph_utils import DecodeSpeculatorCudaGraphManager as DecodeSpeculatorCudaGraphManager
+DecodeEagleCudaGraphManager = DecodeSpeculatorCudaGraphManager
+from vllm.v1.worker.gpu.spec_decode.autoregressive.cudagraph_utils import DecodeSpeculatorCudaGraphManager as DecodeSpeculatorCudaGraphManager
+from vllm.model_executor.models.deepseek_v2 import DeepSeekV2FusedQkvAProjLinear as DeepSeekV2FusedQkvAProjLinear
+DeepSeekV2FusedQkvAProj = DeepSeekV2FusedQkvAProjLinear
+from vllm.model_executor.models.deepseek_v2 import DeepSeekV2FusedQkvAProjLinear as DeepSeekV2FusedQkvAProjLinear
+from vllm.models.deepseek_v41.amd.rocm import DeepseekV41ROCMAiterSparseSWAMetadataBuilder as DeepseekV41ROCMAiterSparseSWAMetadataBuilder
 from vllm.models.deepseek_v4.attention import DeepseekV4Attention as DeepseekV4Attention
+from vllm.models.deepseek_v4.attention import DeepseekV4Indexer as DeepseekV4Indexer
+from vllm.models.deepseek_v4.attention import DeepseekV4IndexerCache as DeepseekV4IndexerCache
+from vllm.models.deepseek_v4.amd.rocm import DeepseekV4ROCMAiterMLAAttention as DeepseekV4ROCMAiterMLAAttention
+from vllm.models.deepseek_v4.amd.rocm import DeepseekV4ROCMAiterMLAAttention as DeepseekV4ROCMAiterMLAAttention
+DeepseekV4ROCMAiterMLASparseImpl = DeepseekV4ROCMAiterMLAAttention
+from vllm.model_executor.models.phi4mm_utils import DepthWiseSeparableConv1d as DepthWiseSeparableConv1d
+from vllm.model_executor.models.phi4mm_utils import DepthWiseSeparableConv1d as DepthWiseSeparableConv1d
+DepthWiseSeperableConv1d = DepthWiseSeparableConv1d
+from vllm.v1.attention.ops.cp_common import DirectCPWorkspace as DirectCPWorkspace
+from vllm.distributed.ec_transfer.ec_connector.example_connector import ECExampleConnector as ECExampleConnector
+from vllm.distributed.ec_transfer.ec_connector.example_connector import ECExampleConnectorMetadata as ECExampleConnectorMetadata
+from vllm.distributed.ec_transfer.ec_connector.example_connector import ECExampleConnector as ECExampleConnector
+ECSharedStorageConnector = ECExampleConnector
+from vllm.distributed.ec_transfer.ec_connector.example_connector import ECExampleConnectorMetadata as ECExampleConnectorMetadata
+ECSharedStorageConnectorMetadata = ECExampleConnectorMetadata
+from vllm.inputs.engine import EncoderDecoderInput as EncoderDecoderInput
+from vllm.inputs.engine import EncoderDecoderInput as EncoderDecoderInput
+EncoderDecoderInputs = EncoderDecoderInput
+from vllm.distributed.kv_transfer.kv_connector.v1.example_connector import ExampleConnector as ExampleConnector
+from vllm.distributed.kv_transfer.kv_connector.v1.example_connector import ExampleConnectorMetadata as ExampleConnectorMetadata
+from vllm.v1.executor.abstract import Executor as Executor
+from vllm.v1.attention.backends.mla.prefill.flash_attn import _FA4_MLA_PREFILL_KERNEL as _FA4_MLA_PREFILL_KERNEL
+FA4_MLA_PREFILL_KERNEL = _FA4_MLA_PREFILL_KERNEL
+from vllm.model_executor.layers.fused_moe.prepare_finalize.flashinfer_nvlink_two_sided import FlashInferNVLinkTwoSidedPrepareAndFinalize as FlashInferNVLinkTwoSidedPrepareAndFinalize
+FlashInferA2APrepareAndFinalize = FlashInferNVLinkTwoSidedPrepareAndFinalize
+from vllm.distributed.device_communicators.all2all import FlashInferNVLinkTwoSidedManager as FlashInferNVLinkTwoSidedManager
+FlashInferAllToAllManager = FlashInferNVLinkTwoSidedManager
+from vllm.distributed.device_communicators.all2all import FlashInferNVLinkTwoSidedManager as FlashInferNVLinkTwoSidedManager
+from vllm.model_executor.layers.fused_moe.prepare_finalize.flashinfer_nvlink_two_sided import FlashInferNVLinkTwoSidedPrepareAndFinalize as FlashInferNVLinkTwoSidedPrepareAndFinalize
+from vllm.third_party.triton_kernels.matmul_ogs import FnSpecs as FnSpecs
 from vllm.model_executor.layers.fused_moe.layer import FusedMoEFactory as FusedMoEFactory
 FusedMoE = FusedMoEFactory
 from vllm.model_executor.layers.fused_moe.layer import FusedMoEFactory as FusedMoEFactory
+from vllm.model_executor.layers.quantization.auto_gptq import AutoGPTQConfig as AutoGPTQConfig
+GPTQMarlinConfig = AutoGPTQConfig
+from vllm.model_executor.layers.quantization.auto_gptq import AutoGPTQLinearMethod as AutoGPTQLinearMethod
+GPTQMarlinLinearMethod = AutoGPTQLinearMethod
+from vllm.model_executor.layers.quantization.auto_gptq import AutoGPTQMoEMethod as AutoGPTQMoEMethod
+GPTQMarlinMoEMethod = AutoGPTQMoEMethod
+from vllm.model_executor.layers.quantization.compressed_tensors.compressed_tensors_moe.compressed_tensors_moe_wna16_marlin import GPTQMarlinState as GPTQMarlinState
+from vllm.third_party.triton_kernels.routing import GatherIndx as GatherIndx
+from vllm.model_executor.kernels.linear.cute_dsl.gemm_rs_ar import GemmRsAr as GemmRsAr
+GemmRS = GemmRsAr
+from vllm.model_executor.models.granite_speech import GraniteSpeechProcessingInfo as GraniteSpeechProcessingInfo
+GraniteSpeechMultiModalProcessingInfo = GraniteSpeechProcessingInfo
+from vllm.model_executor.models.granite_speech import GraniteSpeechProcessingInfo as GraniteSpeechProcessingInfo
+from vllm.models.inkling.nvidia.ops.fa4_rel_attention import _INKLING_FA4_REL_ATTENTION_KERNEL as _INKLING_FA4_REL_ATTENTION_KERNEL
+INKLING_FA4_REL_ATTENTION_KERNEL = _INKLING_FA4_REL_ATTENTION_KERNEL
+from vllm.v1.engine.input_processor import InputProcessor as InputProcessor
+from vllm.model_executor.models.interns1_pro import InternS1ProMoeMixtureOfExperts as InternS1ProMoeMixtureOfExperts
+from vllm.transformers_utils.processors.internvl import InternVLChatImageProcessor as InternVLChatImageProcessor
+from vllm.transformers_utils.processors.internvl import InternVLChatProcessor as InternVLChatProcessor
+from vllm.transformers_utils.processors.internvl import InternVLChatVideoProcessor as InternVLChatVideoProcessor
+from vllm.transformers_utils.processors.internvl import InternVLChatImageProcessor as InternVLChatImageProcessor
+InternVLImageProcessor = InternVLChatImageProcessor
+from vllm.transformers_utils.processors.internvl import InternVLChatProcessor as InternVLChatProcessor
+InternVLProcessor = InternVLChatProcessor
+from vllm.transformers_utils.processors.internvl import InternVLChatVideoProcessor as InternVLChatVideoProcessor
+InternVLVideoProcessor = InternVLChatVideoProcessor
+from vllm.model_executor.layers.quantization.mxfp4 import XpuMxfp4MoEMethod as XpuMxfp4MoEMethod
+IpexMxfp4MoEMethod = XpuMxfp4MoEMethod
+from vllm.transformers_utils.processors.isaac import IsaacImagesKwargs as IsaacImagesKwargs
+IsaacImageProcessorKwargs = IsaacImagesKwargs
+from vllm.transformers_utils.processors.isaac import IsaacImagesKwargs as IsaacImagesKwargs
+from vllm.distributed.kv_transfer.kv_connector.v1.metrics import KVConnectorProm as KVConnectorProm
+from vllm.distributed.kv_transfer.kv_connector.v1.metrics import KVConnectorProm as KVConnectorProm
+KVConnectorPrometheus = KVConnectorProm
+from vllm.logprobs import Logprob as Logprob
+from vllm.models.minimax_m3.amd.indexer_msa import MiniMaxM3MSAIndexer as MiniMaxM3MSAIndexer
+MiniMaxM3AiterIndexer = MiniMaxM3MSAIndexer
+from vllm.models.minimax_m3.amd.indexer_msa import MiniMaxM3IndexerMSAMetadata as MiniMaxM3IndexerMSAMetadata
+MiniMaxM3IndexerAiterMetadata = MiniMaxM3IndexerMSAMetadata
+from vllm.models.minimax_m3.amd.indexer_msa import MiniMaxM3IndexerMSAMetadataBuilder as MiniMaxM3IndexerMSAMetadataBuilder
+MiniMaxM3IndexerAiterMetadataBuilder = MiniMaxM3IndexerMSAMetadataBuilder
+from vllm.models.minimax_m3.amd.indexer_msa import MiniMaxM3MSAIndexer as MiniMaxM3MSAIndexer
+from vllm.model_executor.layers.quantization.modelopt import ModelOptKVCacheMethod as ModelOptKVCacheMethod
+ModelOptFp8KVCacheMethod = ModelOptKVCacheMethod
+from vllm.model_executor.layers.quantization.modelopt import ModelOptKVCacheMethod as ModelOptKVCacheMethod
 from vllm.model_executor.layers.mla import MultiHeadLatentAttentionWrapper as MultiHeadLatentAttentionWrapper
+from vllm.inputs.engine import MultiModalEncDecInput as MultiModalEncDecInput
+from vllm.inputs.engine import MultiModalEncDecInput as MultiModalEncDecInput
+MultiModalEncDecInputs = MultiModalEncDecInput
+from vllm.inputs.engine import MultiModalInput as MultiModalInput
+from vllm.inputs.engine import MultiModalInput as MultiModalInput
+MultiModalInputs = MultiModalInput
+from vllm.models.muse_spark.common.layers import MuseSparkNormPreservingResidualConnection as MuseSparkNormPreservingResidualConnection
+MuseSpark1xNormPreservingResidualConnection = MuseSparkNormPreservingResidualConnection
+from vllm.models.muse_spark.common.processor import MuseSparkOmniDummyInputsBuilder as MuseSparkOmniDummyInputsBuilder
+MuseSpark1xOmniDummyInputsBuilder = MuseSparkOmniDummyInputsBuilder
+from vllm.models.muse_spark.common.omni import MuseSparkOmniMixin as MuseSparkOmniMixin
+MuseSpark1xOmniMixin = MuseSparkOmniMixin
+from vllm.models.muse_spark.common.processor import MuseSparkOmniMultiModalProcessor as MuseSparkOmniMultiModalProcessor
+MuseSpark1xOmniMultiModalProcessor = MuseSparkOmniMultiModalProcessor
+from vllm.models.muse_spark.common.processor import MuseSparkOmniProcessingInfo as MuseSparkOmniProcessingInfo
+MuseSpark1xOmniProcessingInfo = MuseSparkOmniProcessingInfo
+from vllm.models.muse_spark.common.processor import MuseSparkOmniVideoBackend as MuseSparkOmniVideoBackend
+MuseSpark1xOmniVideoBackend = MuseSparkOmniVideoBackend
+from vllm.models.muse_spark.common.layers import MuseSparkQKVOGateParallelLinear as MuseSparkQKVOGateParallelLinear
+MuseSpark1xQKVOGateParallelLinear = MuseSparkQKVOGateParallelLinear
+from vllm.models.muse_spark.common.layers import MuseSparkRMSNorm as MuseSparkRMSNorm
+MuseSpark1xRMSNorm = MuseSparkRMSNorm
+from vllm.models.muse_spark.common.layers import MuseSparkRMSNormWithInputScale as MuseSparkRMSNormWithInputScale
+MuseSpark1xRMSNormWithInputScale = MuseSparkRMSNormWithInputScale
+from vllm.models.muse_spark.common.layers import MuseSparkResidualConnection as MuseSparkResidualConnection
+MuseSpark1xResidualConnection = MuseSparkResidualConnection
+from vllm.models.muse_spark.common.layers import MuseSparkResidualStream as MuseSparkResidualStream
+MuseSpark1xResidualStream = MuseSparkResidualStream
+from vllm.models.muse_spark.common.moe import MuseSparkRouter as MuseSparkRouter
+MuseSpark1xRouter = MuseSparkRouter
+from vllm.models.muse_spark.common.layers import MuseSparkNormPreservingResidualConnection as MuseSparkNormPreservingResidualConnection
+from vllm.models.muse_spark.common.processor import MuseSparkOmniDummyInputsBuilder as MuseSparkOmniDummyInputsBuilder
+from vllm.models.muse_spark.common.omni import MuseSparkOmniMixin as MuseSparkOmniMixin
+from vllm.models.muse_spark.common.processor import MuseSparkOmniMultiModalProcessor as MuseSparkOmniMultiModalProcessor
+from vllm.models.muse_spark.common.processor import MuseSparkOmniProcessingInfo as MuseSparkOmniProcessingInfo
+from vllm.models.muse_spark.common.processor import MuseSparkOmniVideoBackend as MuseSparkOmniVideoBackend
+from vllm.models.muse_spark.common.layers import MuseSparkQKVOGateParallelLinear as MuseSparkQKVOGateParallelLinear
+from vllm.models.muse_spark.common.layers import MuseSparkRMSNorm as MuseSparkRMSNorm
+from vllm.models.muse_spark.common.layers import MuseSparkRMSNormWithInputScale as MuseSparkRMSNormWithInputScale
+from vllm.models.muse_spark.common.layers import MuseSparkResidualConnection as MuseSparkResidualConnection
+from vllm.models.muse_spark.common.layers import MuseSparkResidualStream as MuseSparkResidualStream
+from vllm.models.muse_spark.common.moe import MuseSparkRouter as MuseSparkRouter
+from vllm.model_executor.models.nano_nemotron_vl import NemotronH_Nano_VL_V2 as NemotronH_Nano_VL_V2
+NemotronH_Nano_VL = NemotronH_Nano_VL_V2
+from vllm.model_executor.models.nano_nemotron_vl import NemotronH_Nano_VL_V2 as NemotronH_Nano_VL_V2
+from vllm.distributed.kv_transfer.kv_connector.v1.nixl.connector import NixlPullConnector as NixlPullConnector
+from vllm.distributed.kv_transfer.kv_connector.v1.nixl.pull_scheduler import NixlPullConnectorScheduler as NixlPullConnectorScheduler
+from vllm.distributed.kv_transfer.kv_connector.v1.nixl.pull_worker import NixlPullConnectorWorker as NixlPullConnectorWorker
+from vllm.model_executor.layers.quantization.online.fp8 import OnlineLinearBase as OnlineLinearBase
+from vllm.entrypoints.generate.generative_scoring.serving import ServingGenerativeScoring as ServingGenerativeScoring
+OpenAIServingGenerativeScoring = ServingGenerativeScoring
+from vllm.entrypoints.serve.tokenize.serving import ServingTokenization as ServingTokenization
+OpenAIServingTokenization = ServingTokenization
+from vllm.entrypoints.speech_to_text.base.serving import SpeechToTextBaseServing as SpeechToTextBaseServing
+OpenAISpeechToText = SpeechToTextBaseServing
+from vllm.renderers.chat_utils.types import PILImage as PILImage
+from vllm.compilation.passes.inductor_pass import PassContext as PassContext
+from vllm.entrypoints.generate.base.protocol import PerRequestMetrics as PerRequestMetrics
+from vllm.entrypoints.generate.base.protocol import PerRequestMetrics as PerRequestMetrics
+PerRequestTimingMetrics = PerRequestMetrics
+from vllm.entrypoints.pooling.pooling.protocol import PoolingChatRequest as PoolingChatRequest
+from vllm.entrypoints.pooling.pooling.protocol import PoolingCompletionRequest as PoolingCompletionRequest
+from vllm.v1.pool.metadata import PoolingMetadata as PoolingMetadata
+from vllm.v1.worker.gpu.spec_decode.autoregressive.cudagraph_utils import PrefillSpeculatorCudaGraphManager as PrefillSpeculatorCudaGraphManager
+PrefillEagleCudaGraphManager = PrefillSpeculatorCudaGraphManager
+from vllm.v1.worker.gpu.spec_decode.autoregressive.cudagraph_utils import PrefillSpeculatorCudaGraphManager as PrefillSpeculatorCudaGraphManager
+from vllm.model_executor.models.terratorch import TerratorchProcessingInfo as TerratorchProcessingInfo
+PrithviGeoSpatialMAEProcessingInfo = TerratorchProcessingInfo
+from vllm.v1.engine.input_processor import InputProcessor as InputProcessor
+Processor = InputProcessor
+from vllm.models.qwen4_exp.common.qsa_indexer import QSAIndexerMetadata as QSAIndexerMetadata
+QSAForwardMetadata = QSAIndexerMetadata
+from vllm.models.qwen4_exp.common.qsa_indexer import QSAIndexerBackend as QSAIndexerBackend
+from vllm.models.qwen4_exp.common.qsa_indexer import QSAIndexerMetadata as QSAIndexerMetadata
+from vllm.models.qwen4_exp.common.qsa_indexer import QSAIndexerMetadataBuilder as QSAIndexerMetadataBuilder
+from vllm.models.qwen4_exp.common.qsa_indexer import QSARawKeyCache as QSARawKeyCache
+QSAKeyStateCache = QSARawKeyCache
+from vllm.models.qwen4_exp.common.qsa_indexer import QSAIndexerMetadataBuilder as QSAIndexerMetadataBuilder
+QSAMetadataBuilder = QSAIndexerMetadataBuilder
+from vllm.models.qwen4_exp.common.qsa_indexer import QSARawKeyCache as QSARawKeyCache
+from vllm.models.qwen4_exp.common.qsa_indexer import QSAIndexerBackend as QSAIndexerBackend
+QSAStateBackend = QSAIndexerBackend
+from vllm.model_executor.models.qwen3 import Qwen3MLP as Qwen3MLP
+Qwen2MLP = Qwen3MLP
+from vllm.models.qwen4_exp.common.ngram_embedding import Qwen4ExpPLEDeviceEmbedding as Qwen4ExpPLEDeviceEmbedding
+from vllm.models.qwen4_exp.common.ngram_embedding import Qwen4ExpPLEEmbedding as Qwen4ExpPLEEmbedding
+from vllm.models.qwen4_exp.common.ngram_embedding import Qwen4ExpPLEEmbeddingMethod as Qwen4ExpPLEEmbeddingMethod
+from vllm.models.qwen4_exp.common.ngram_embedding import Qwen4ExpPLEFp8EmbeddingMethod as Qwen4ExpPLEFp8EmbeddingMethod
+from vllm.models.qwen4_exp.common.ngram_embedding import Qwen4ExpPLEPinnedHostEmbedding as Qwen4ExpPLEPinnedHostEmbedding
+from vllm.models.qwen4_exp.common.ngram_embedding import Qwen4ExpPLEUnquantizedEmbeddingMethod as Qwen4ExpPLEUnquantizedEmbeddingMethod
+from vllm.model_executor.layers.mamba.gdn.qwen_gdn_linear_attn import QwenGatedDeltaNetAttention as QwenGatedDeltaNetAttention
 from vllm.v1.executor.ray_executor import RayDistributedExecutor as RayDistributedExecutor
+from vllm.v1.metrics.ray_wrappers import RayKVConnectorProm as RayKVConnectorProm
+from vllm.v1.metrics.ray_wrappers import RayKVConnectorProm as RayKVConnectorProm
+RayKVConnectorPrometheus = RayKVConnectorProm
+from vllm.entrypoints.openai.responses.protocol import ResponseCompletedEvent as ResponseCompletedEvent
+from vllm.entrypoints.openai.responses.protocol import ResponseCreatedEvent as ResponseCreatedEvent
+from vllm.entrypoints.openai.responses.protocol import ResponseInProgressEvent as ResponseInProgressEvent
+from vllm.compilation.rocm_aiter_fusion import RocmAiterRMSNormFusionPass as RocmAiterRMSNormFusionPass
+RocmAiterRMSNormFp8GroupQuantFusionPass = RocmAiterRMSNormFusionPass
+from vllm.compilation.rocm_aiter_fusion import RocmAiterRMSNormFusionPass as RocmAiterRMSNormFusionPass
+from vllm.model_executor.layers.fused_moe.routed_experts import RoutedExperts as RoutedExperts
+from vllm.third_party.triton_kernels.routing import RoutingData as RoutingData
+from vllm.third_party.triton_kernels.routing import ScatterIndx as ScatterIndx
+from vllm.entrypoints.generate.generative_scoring.serving import ServingGenerativeScoring as ServingGenerativeScoring
+from vllm.entrypoints.serve.tokenize.serving import ServingTokenization as ServingTokenization
+from vllm.distributed.kv_transfer.kv_connector.v1.example_connector import ExampleConnector as ExampleConnector
+SharedStorageConnector = ExampleConnector
+from vllm.distributed.kv_transfer.kv_connector.v1.example_connector import ExampleConnectorMetadata as ExampleConnectorMetadata
+SharedStorageConnectorMetadata = ExampleConnectorMetadata
+from vllm.model_executor.layers.fused_moe.router.bf16x3_router_gemm_sm100 import Sm100BF16x3RouterGemm as Sm100BF16x3RouterGemm
+from vllm.model_executor.kernels.linear.cute_dsl.gemm_rs_ar import Sm100GemmRsAr as Sm100GemmRsAr
+from vllm.model_executor.kernels.linear.cute_dsl.gemm_rs_ar import Sm100GemmRsAr as Sm100GemmRsAr
+Sm100GemmRsBF16 = Sm100GemmRsAr
+from vllm.third_party.fmha_sm100.cute.src.sm100.fwd.combine import SparseAttentionForwardCombineF32F8 as SparseAttentionForwardCombineF32F8
+from vllm.entrypoints.speech_to_text.base.serving import SpeechToTextBaseServing as SpeechToTextBaseServing
+from vllm.parser.response_template import _THINKING_FIELD as _THINKING_FIELD
+THINKING_FIELD = _THINKING_FIELD
+from vllm.model_executor.models.terratorch import TerratorchProcessingInfo as TerratorchProcessingInfo
+from vllm.tokenizers.protocol import TokenizerLike as TokenizerLike
+TokenizerBase = TokenizerLike
+from vllm.tokenizers.protocol import TokenizerLike as TokenizerLike
+from vllm.entrypoints.speech_to_text.transcription.protocol import TranscriptionRequest as TranscriptionRequest
+from vllm.model_executor.models.transformers.moe import TransformersMoERunner as TransformersMoERunner
+TransformersFusedMoE = TransformersMoERunner
+from vllm.model_executor.models.transformers.moe import TransformersMoERunner as TransformersMoERunner
+from vllm.model_executor.kernels.linear.scaled_mm.triton import TritonInt8ScaledMMLinearKernel as TritonInt8ScaledMMLinearKernel
+from vllm.model_executor.kernels.linear.scaled_mm.triton import TritonInt8ScaledMMLinearKernel as TritonInt8ScaledMMLinearKernel
+TritonScaledMMLinearKernel = TritonInt8ScaledMMLinearKernel
+from vllm.model_executor.models.ultravox import UltravoxFeedForwardProjector as UltravoxFeedForwardProjector
+from vllm.model_executor.models.ultravox import UltravoxFeedForwardProjector as UltravoxFeedForwardProjector
+UltravoxProjector = UltravoxFeedForwardProjector
+from vllm.renderers.chat_utils.types import VideoURL as VideoURL
+from vllm.model_executor.models.voxtral_realtime import VoxtralRealtimeGeneration as VoxtralRealtimeGeneration
+from vllm.model_executor.models.voxtral_realtime import VoxtralRealtimeGeneration as VoxtralRealtimeGeneration
+VoxtralStreamingGeneration = VoxtralRealtimeGeneration
+from vllm.model_executor.layers.quantization.compressed_tensors.schemes.compressed_tensors_wNa16 import WNA16_SUPPORTED_BITS as WNA16_SUPPORTED_BITS
+from vllm.model_executor.models.whisper_causal import WhisperCausalAttentionWithBlockPooling as WhisperCausalAttentionWithBlockPooling
+WhisperAttentionWithBlockPooling = WhisperCausalAttentionWithBlockPooling
+from vllm.v1.worker.gpu.model_states.encoder_decoder import EncoderDecoderAttnMetadata as EncoderDecoderAttnMetadata
+WhisperAttnMetadata = EncoderDecoderAttnMetadata
+from vllm.model_executor.models.whisper_causal import WhisperCausalAttentionWithBlockPooling as WhisperCausalAttentionWithBlockPooling
+from vllm.model_executor.layers.fused_moe.experts.xpu_moe import XPUExpertsMxFp4 as XPUExpertsMxFp4
+XPUExpertsMXFp4 = XPUExpertsMxFp4
+from vllm.model_executor.layers.fused_moe.experts.xpu_moe import XPUExpertsMxFp4 as XPUExpertsMxFp4
+from vllm.model_executor.layers.fused_moe.experts.xpu_moe import XPUExpertsMxFp8 as XPUExpertsMxFp8
+from vllm.model_executor.layers.fused_moe.experts.xpu_moe import XPUExpertsMxFp8 as XPUExpertsMxFp8
+XPUExpertsMxfp8 = XPUExpertsMxFp8
+from vllm.model_executor.kernels.linear.scaled_mm.xpu import XPUW8A16FP8LinearKernel as XPUW8A16FP8LinearKernel
+XPUFP8ScaledMMLinearKernel = XPUW8A16FP8LinearKernel
+from vllm.model_executor.kernels.linear.scaled_mm.xpu import XPUW8A16FP8LinearKernel as XPUW8A16FP8LinearKernel
+from vllm.model_executor.layers.quantization.mxfp4 import XpuMxfp4MoEMethod as XpuMxfp4MoEMethod
+from vllm.model_executor.layers.fused_moe.experts.zentorch_moe import ZentorchExpertsWNA16 as ZentorchExpertsWNA16
+ZentorchExpertsInt4 = ZentorchExpertsWNA16
+from vllm.model_executor.layers.fused_moe.experts.zentorch_moe import ZentorchExpertsWNA16 as ZentorchExpertsWNA16
+from vllm.v1.attention.ops.dcp import _A2A_SUPPORTED_DTYPES as _A2A_SUPPORTED_DTYPES
+from vllm.model_executor.layers.quantization.utils.ocp_mx_utils import _ACTIVATION_QUANT_KEY_MAP as _ACTIVATION_QUANT_KEY_MAP
+from vllm.parser.mistral import _ALPHANUMERIC as _ALPHANUMERIC
+from vllm.reasoning.muse_reasoning_parser import _ASSISTANT_TURN_OPEN as _ASSISTANT_TURN_OPEN
+from vllm.v1.attention.backends.registry import _ATTN_OVERRIDES as _ATTN_OVERRIDES
+from vllm.model_executor.model_loader.weight_cache.transport import _AUTHENTICATED_TIMEOUT_S as _AUTHENTICATED_TIMEOUT_S
+from vllm.renderers.chat_utils.chat_message import _AssistantParser as _AssistantParser
+from vllm.renderers.chat_utils.item_tracker import _AsyncMultiModalItem as _AsyncMultiModalItem
+from vllm.v1.attention.backends.registry import _AttentionBackendEnumMeta as _AttentionBackendEnumMeta
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.layout import _AttentionCache as _AttentionCache
+from vllm.renderers.chat_utils.chat_message import _AudioEmbedsParser as _AudioEmbedsParser
+from vllm.renderers.chat_utils.chat_message import _AudioParser as _AudioParser
+from vllm.multimodal.media.audio import _BAD_SF_CODES as _BAD_SF_CODES
+from vllm.entrypoints.serve.exception_handling.handlers.validation import _BRACKETED_INTERNAL_RE as _BRACKETED_INTERNAL_RE
+from vllm.entrypoints.openai.parser.harmony_utils import BUILTIN_TOOL_TO_MCP_SERVER_LABEL as BUILTIN_TOOL_TO_MCP_SERVER_LABEL
+_BUILTIN_TOOL_TO_MCP_SERVER_LABEL = BUILTIN_TOOL_TO_MCP_SERVER_LABEL
+from vllm.renderers.chat_utils.item_tracker import _BatchedSingleItemField as _BatchedSingleItemField
+from vllm.snapshot.attachments import _CACHE_LOCKED as _CACHE_LOCKED
+from vllm.snapshot.attachments import _CACHE_UNREADABLE as _CACHE_UNREADABLE
+from vllm.reasoning.muse_reasoning_parser import _CHANNEL_HEADER_RE as _CHANNEL_HEADER_RE
+from vllm.third_party.flash_linear_attention.ops.chunk_delta_h import _CHUNK_DELTA_H_NUM_STAGES as _CHUNK_DELTA_H_NUM_STAGES
+from vllm.renderers.chat_utils.chat_message import _CLAUDE_CODE_BILLING_HEADER as _CLAUDE_CODE_BILLING_HEADER
+from vllm.reasoning.muse_reasoning_parser import _COLLAPSE_RE as _COLLAPSE_RE
+from vllm.models.deepseek_v41.common.ops.cache_utils import _COMBINE_TOPK_SWA_NUM_WORKERS as _COMBINE_TOPK_SWA_NUM_WORKERS
+from vllm.models.deepseek_v41.common.ops.cache_utils import _COMBINE_TOPK_SWA_POINTER_INPUTS as _COMBINE_TOPK_SWA_POINTER_INPUTS
+from vllm.model_executor.kernels.linear.mixed_precision.conch import _CONCH_SUPPORTED_GROUP_SIZES as _CONCH_SUPPORTED_GROUP_SIZES
+from vllm.model_executor.kernels.linear.mixed_precision.conch import _CONCH_SUPPORTED_WEIGHT_TYPES as _CONCH_SUPPORTED_WEIGHT_TYPES
+from vllm.model_executor.model_loader.weight_cache.warmup_cache.flashinfer_autotune import _CONFIG_HASH_RE as _CONFIG_HASH_RE
+from vllm.reasoning.muse_reasoning_parser import _CONTENT_RE as _CONTENT_RE
+from vllm.model_executor.kernels.linear.mixed_precision.cpu import _CPUWNA16_SUPPORTED_QUANT_TYPES as _CPUWNA16_SUPPORTED_QUANT_TYPES
+from vllm.entrypoints.serve.utils.fingerprint import _CUSTOM_VALUE as _CUSTOM_VALUE
+from vllm.entrypoints.serve.utils.tool_calls_utils import _ChatCompletionResponseChoiceT as _ChatCompletionResponseChoiceT
+from vllm.renderers.chat_utils.types import ChatTemplateContentFormat as ChatTemplateContentFormat
+_ChatTemplateContentFormat = ChatTemplateContentFormat
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.data import _CompactChunkHashList as _CompactChunkHashList
+from vllm.renderers.chat_utils.chat_message import ContentPart as ContentPart
+_ContentPart = ContentPart
+from vllm.parser.mistral import _DEFAULT_JSON_SCHEMA as _DEFAULT_JSON_SCHEMA
+from vllm.entrypoints.serve.utils.fingerprint import _DEFAULT_MODE as _DEFAULT_MODE
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.worker import _DIRECT_IO_ALIGNMENT as _DIRECT_IO_ALIGNMENT
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.worker import _DIRECT_IO_PADDING_BYTES as _DIRECT_IO_PADDING_BYTES
+from vllm.models.deepseek_v32.common.kernels import _DUMMY_CACHE as _DUMMY_CACHE
+from vllm.v1.attention.ops.cp_common import DirectCPWorkspace as DirectCPWorkspace
+_DirectDCPWorkspace = DirectCPWorkspace
+from vllm.model_executor.layers.fused_moe.flashinfer_moe_ep import _E2M1_LUT as _E2M1_LUT
+from vllm.model_executor.layers.fused_moe.prepare_megamoe import _E8M0_SCALE_DTYPES as _E8M0_SCALE_DTYPES
+from vllm.renderers.chat_utils.content_parser import _ENABLE_PROMPT_EMBEDS_ERROR as _ENABLE_PROMPT_EMBEDS_ERROR
+from vllm.reasoning.muse_reasoning_parser import _EOM as _EOM
+from vllm.reasoning.muse_reasoning_parser import _EOT as _EOT
+from vllm.v1.attention.backends.mla.prefill.flash_attn import _FA4_MLA_PREFILL_KERNEL as _FA4_MLA_PREFILL_KERNEL
+from vllm.compilation.passes.fusion.allreduce_rms_fusion import _FI_ALLREDUCE_ONE_SHOT_MAX_SIZES_MB as _FI_ALLREDUCE_ONE_SHOT_MAX_SIZES_MB
+from vllm.compilation.passes.fusion.allreduce_rms_fusion import _FI_WORKSPACE_TENSOR as _FI_WORKSPACE_TENSOR
+from vllm.config.model import _FLOAT16_NOT_SUPPORTED_MODELS as _FLOAT16_NOT_SUPPORTED_MODELS
+from vllm.model_executor.kernels.linear.scaled_mm.ScaledMMLinearKernel import _FP8ParamsT as _FP8ParamsT
+from vllm.models.glm5next.common.model import _FP8_ATTN_PROJS as _FP8_ATTN_PROJS
+from vllm.model_executor.layers.quantization.online.fp8 import OnlineLinearBase as OnlineLinearBase
+_Fp8OnlineLinearBase = OnlineLinearBase
+from vllm._aiter_ops import _GFX950_C4A_AITER_MAX_COMPRESSED_SEQ_LEN as _GFX950_C4A_AITER_MAX_COMPRESSED_SEQ_LEN
+from vllm._aiter_ops import _GFX950_C4A_NATIVE_MAX_ROWS as _GFX950_C4A_NATIVE_MAX_ROWS
+from vllm._aiter_ops import _GFX950_DSV4_NATIVE_MAX_COLUMNS as _GFX950_DSV4_NATIVE_MAX_COLUMNS
+from vllm.lora.utils import _GLOBAL_LORA_ID as _GLOBAL_LORA_ID
+from vllm.multimodal.processing.processor import _GetMatchIndex as _GetMatchIndex
+from vllm.models.glm5next.common.kda import _Glm5NextMergedColumnParallelLinear as _Glm5NextMergedColumnParallelLinear
+from vllm.models.muse_spark.nvidia.specialized_decode.cutedsl.common.primitives import _GraphSafeDLPack as _GraphSafeDLPack
+from vllm.v1.kv_offload.fs.lookup import _HAS_BATCH_LOOKUP_C as _HAS_BATCH_LOOKUP_C
+from vllm.reasoning.muse_reasoning_parser import _HEADER_PAT as _HEADER_PAT
+from vllm.reasoning.muse_reasoning_parser import _HOLDBACK_MARKERS as _HOLDBACK_MARKERS
+from vllm.model_executor.layers.quantization.utils.humming.schema import _HUMMING_TO_QUANT_DTYPE as _HUMMING_TO_QUANT_DTYPE
+from vllm.model_executor.layers.quantization.utils.humming.schema import _HUMMING_TO_SCALE_DTYPE as _HUMMING_TO_SCALE_DTYPE
+from vllm.multimodal.processing.processor import _HasModalityAttr as _HasModalityAttr
+from vllm.multimodal.processing.processor import _HasModalityProp as _HasModalityProp
+from vllm.models.glm5next.common.attention import _INDEXER_COMPILE as _INDEXER_COMPILE
+from vllm.models.inkling.nvidia.ops.fa4_rel_attention import _INKLING_FA4_REL_ATTENTION_KERNEL as _INKLING_FA4_REL_ATTENTION_KERNEL
+from vllm.entrypoints.serve.exception_handling.handlers.validation import _INTERNAL_LOC_MARKERS as _INTERNAL_LOC_MARKERS
+from vllm.renderers.chat_utils.chat_message import _ImageEmbedsParser as _ImageEmbedsParser
+from vllm.renderers.chat_utils.chat_message import _ImageParser as _ImageParser
+from vllm.renderers.chat_utils.chat_message import _InputAudioParser as _InputAudioParser
+from vllm.inputs.engine import _InputOptions as _InputOptions
+from vllm.model_executor.kernels.linear.scaled_mm.ScaledMMLinearKernel import _Int8ParamsT as _Int8ParamsT
+from vllm.renderers.chat_utils.tool_call import _KIMI_MODEL_TYPES as _KIMI_MODEL_TYPES
+from vllm.renderers.chat_utils.chat_message import _KNOWN_CONTENT_PART_FIELDS as _KNOWN_CONTENT_PART_FIELDS
+from vllm.distributed.kv_transfer.kv_connector.v1.nixl.base_worker import _KV_BLOCKS_EXPIRY_SAFETY_MARGIN as _KV_BLOCKS_EXPIRY_SAFETY_MARGIN
+from vllm.v1.attention.ops.dcp import _KV_GATHER_SUPPORTED_DTYPES as _KV_GATHER_SUPPORTED_DTYPES
+from vllm.model_executor.kernels.linear import _KernelConfigT as _KernelConfigT
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.selective_lease import _LEASE_ROUNDS as _LEASE_ROUNDS
+from vllm.model_executor.model_loader.weight_cache.ipc_backends.serial_utils import _LEN_STRUCT as _LEN_STRUCT
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.selective_lease import _LeaseFailedError as _LeaseFailedError
+from vllm.v1.attention.backends.registry import _MAMBA_ATTN_OVERRIDES as _MAMBA_ATTN_OVERRIDES
+from vllm.model_executor.layers.attention.sparse_mla_attention import _MASKED_MHA_THRESHOLDS as _MASKED_MHA_THRESHOLDS
+from vllm.utils.sparse_utils import _MAX_EMBED_ERROR_REASON_CHARS as _MAX_EMBED_ERROR_REASON_CHARS
+from vllm.tool_parsers.muse_tool_parser import _MAX_MARKER_LEN as _MAX_MARKER_LEN
+from vllm.model_executor.model_loader.weight_cache.transport import _MAX_REMOTE_REQUEST_SIZE as _MAX_REMOTE_REQUEST_SIZE
+from vllm.models.glm5next.common.multimodal import _MAX_VIDEO_TOKENS as _MAX_VIDEO_TOKENS
+from vllm.transformers_utils.processors.isaac import _MEAN_TENSOR as _MEAN_TENSOR
+from vllm.renderers.chat_utils.chat_message import _MEDIA_CONTENT_PART_KEYS as _MEDIA_CONTENT_PART_KEYS
+from vllm.tool_parsers.muse_tool_parser import _MSG_END_RE as _MSG_END_RE
+from vllm.tool_parsers.muse_tool_parser import _MSG_HEADER_RE as _MSG_HEADER_RE
+from vllm.utils.cache import _MappingOrderCacheView as _MappingOrderCacheView
+from vllm.model_executor.layers.attention.sparse_mla_attention import _MaskedMHARanges as _MaskedMHARanges
+from vllm.multimodal.processing.processor import _MatchToApply as _MatchToApply
+from vllm.tool_parsers.muse_tool_parser import _NAME_RE as _NAME_RE
+from vllm.third_party.fmha_sm100.kvouter.sparse_fwd_kvouter import _NEG_INF as _NEG_INF
+from vllm.distributed.kv_transfer.kv_connector.v1.nixl.utils import _NIXL_SUPPORTED_DEVICE as _NIXL_SUPPORTED_DEVICE
+from vllm.reasoning.muse_reasoning_parser import _OPEN_REASONING_RE as _OPEN_REASONING_RE
+from vllm.reasoning.muse_reasoning_parser import _OPEN_TAIL_HEADER_RE as _OPEN_TAIL_HEADER_RE
+from vllm.tool_parsers.muse_tool_parser import _OPEN_TAIL_TO_RE as _OPEN_TAIL_TO_RE
+from vllm.models.step5.common.ops.sparse_decode_attention import _PDL as _PDL
+from vllm.renderers.chat_utils.chat_message import _PILImageParser as _PILImageParser
+from vllm.model_executor.kernels.linear import _POSSIBLE_FP8_KERNELS as _POSSIBLE_FP8_KERNELS
+from vllm.model_executor.kernels.linear import _POSSIBLE_INT8_KERNELS as _POSSIBLE_INT8_KERNELS
+from vllm.model_executor.models.qwen3_asr_realtime import _PRE_ALLOCATE_BUFFER_SIZE_IN_S as _PRE_ALLOCATE_BUFFER_SIZE_IN_S
+from vllm.renderers.hf import _PROCESSOR_CHAT_TEMPLATES as _PROCESSOR_CHAT_TEMPLATES
+from vllm.renderers.chat_utils.chat_message import _PROMPT_EMBEDS_MISSING_DATA_ERROR as _PROMPT_EMBEDS_MISSING_DATA_ERROR
+from vllm.utils.import_utils import _PlaceholderBase as _PlaceholderBase
+from vllm.utils.import_utils import _PlaceholderModuleAttr as _PlaceholderModuleAttr
+from vllm.renderers.chat_utils.chat_message import _PromptEmbedsParser as _PromptEmbedsParser
+from vllm.inputs.llm import _PromptOptions as _PromptOptions
+from vllm.models.qwen4_exp.common.qsa_indexer import _QSAIndexerCache as _QSAIndexerCache
+from vllm.models.qwen4_exp.common.qsa_indexer import _QSAIndexerCache as _QSAIndexerCache
+_QSAStateCache = _QSAIndexerCache
+from vllm.reasoning.muse_reasoning_parser import _REASONING_OPEN as _REASONING_OPEN
+from vllm.reasoning.muse_reasoning_parser import _REASONING_RE as _REASONING_RE
+from vllm.model_executor.model_loader.weight_cache.transport import _REMOTE_REQUEST_TIMEOUT_S as _REMOTE_REQUEST_TIMEOUT_S
+from vllm.model_executor.model_loader.weight_cache.transport import _REQUEST_TIMEOUT_S as _REQUEST_TIMEOUT_S
+from vllm.renderers.chat_utils.item_tracker import _REQUIRE_MM_PROCESSOR_ERROR as _REQUIRE_MM_PROCESSOR_ERROR
+from vllm.renderers.chat_utils.chat_message import _RESERVED_PLACEHOLDER_IN_TEXT_ERROR as _RESERVED_PLACEHOLDER_IN_TEXT_ERROR
+from vllm.model_executor.layers.quantization.auto_awq import _REVERSE_AWQ_PACK_ORDER as _REVERSE_AWQ_PACK_ORDER
+from vllm.models.step5.common.csa_tail_ring import _ROW_ELEMENTS as _ROW_ELEMENTS
+from vllm.config.model import _RUNNER_CONVERTS as _RUNNER_CONVERTS
+from vllm.config.model import _RUNNER_TASKS as _RUNNER_TASKS
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.selective_lease import _RecordOperation as _RecordOperation
+from vllm.renderers.chat_utils.chat_message import _RefusalParser as _RefusalParser
+from vllm.renderers.chat_utils.chat_message import _ResponsesInputImageParser as _ResponsesInputImageParser
+from vllm.transformers_utils.processors.isaac import _STD_TENSOR as _STD_TENSOR
+from vllm.models.step5.common.config import _STEP5_SPARSE_FIXED_OPTIONS as _STEP5_SPARSE_FIXED_OPTIONS
+from vllm.models.step5.common.config import _STEP5_SPARSE_PROXY_DIM as _STEP5_SPARSE_PROXY_DIM
+from vllm.models.step5.common.config import _STEP5_SPARSE_REGION_BLOCK_SIZE as _STEP5_SPARSE_REGION_BLOCK_SIZE
+from vllm.models.step5.common.config import _STEP5_SPARSE_TOPK_MAX as _STEP5_SPARSE_TOPK_MAX
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.worker import _STORE_SPEC_FAMILIES as _STORE_SPEC_FAMILIES
+from vllm.reasoning.muse_reasoning_parser import _STRIP_OPEN_REASONING_RE as _STRIP_OPEN_REASONING_RE
+from vllm.reasoning.muse_reasoning_parser import _STRIP_REASONING_RE as _STRIP_REASONING_RE
+from vllm.tool_parsers.muse_tool_parser import _STRUCTURAL_MARKERS as _STRUCTURAL_MARKERS
+from vllm.config.model import _STR_DTYPE_TO_TORCH_DTYPE as _STR_DTYPE_TO_TORCH_DTYPE
+from vllm.config.model import _SUFFIX_TO_DEFAULTS as _SUFFIX_TO_DEFAULTS
+from vllm.models.step5.common.config import _SUPPORTED_INDEXER_Q_HEADS_PER_PROVIDER as _SUPPORTED_INDEXER_Q_HEADS_PER_PROVIDER
+from vllm.models.step5.common.config import _SUPPORTED_SOFTMAX_VARIANTS as _SUPPORTED_SOFTMAX_VARIANTS
+from vllm.utils.cache import _Sentinel as _Sentinel
+from vllm.compilation.passes.fusion.sequence_parallelism import _SequenceParallelPatternHelper as _SequenceParallelPatternHelper
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.worker import _StoreGroupPlan as _StoreGroupPlan
+from vllm.renderers.chat_utils.chat_message import _TEXT_CONTENT_PART_TYPES as _TEXT_CONTENT_PART_TYPES
+from vllm.parser.response_template import _THINKING_FIELD as _THINKING_FIELD
+from vllm.model_executor.layers.fused_moe.router.bf16x3_router_gemm_sm100 import _TILE_CONFIG_OVERRIDES as _TILE_CONFIG_OVERRIDES
+from vllm.entrypoints.openai.responses.context import _TOOL_NAME_TO_TYPE_MAP as _TOOL_NAME_TO_TYPE_MAP
+from vllm.tool_parsers import _TOOL_PARSERS_TO_REGISTER as _TOOL_PARSERS_TO_REGISTER
+from vllm.models.kimi_k3.nvidia.ops.cute_dsl.latent_moe_tail.allreduce_rmsnorm_reduce_scatter_early_exit import _TOP16_BF16_FINALIZE_ASM as _TOP16_BF16_FINALIZE_ASM
+from vllm.renderers.chat_utils.chat_message import _TextParser as _TextParser
+from vllm.renderers.chat_utils.chat_message import _ThinkParser as _ThinkParser
+from vllm.multimodal.processing.processor import _TokenMatch as _TokenMatch
+from vllm.renderers.chat_utils.chat_message import _ToolParser as _ToolParser
+from vllm.models.step5.common.config import _UNSUPPORTED_SPARSE_SECTION_NAMES as _UNSUPPORTED_SPARSE_SECTION_NAMES
+from vllm.renderers.chat_utils.chat_message import _VideoEmbedsParser as _VideoEmbedsParser
+from vllm.renderers.chat_utils.chat_message import _VideoParser as _VideoParser
+from vllm.model_executor.layers.quantization.utils.ocp_mx_utils import _WEIGHT_QUANT_KEY_MAP as _WEIGHT_QUANT_KEY_MAP
+from vllm.model_executor.kernels.linear.mixed_precision.xpu import _XPUWNA16_SUPPORTED_QUANT_TYPES as _XPUWNA16_SUPPORTED_QUANT_TYPES
+from vllm.models.step5.common.ops.summary_update import _accumulate as _accumulate
+from vllm.entrypoints.speech_to_text.realtime.metrics import _active_sessions as _active_sessions
+from vllm.utils.system_utils import _add_prefix as _add_prefix
+from vllm.v1.attention.ops.rocm_paged_mxfp4_indexer import _aiter_indexer_cache_ops as _aiter_indexer_cache_ops
+from vllm.model_executor.layers.fused_moe.experts.aiter_mxfp4_w4a16_moe import _aiter_w4a16_silu_via_a8w4 as _aiter_w4a16_silu_via_a8w4
+from vllm.multimodal.processing.processor import _all_items_found as _all_items_found
+from vllm.models.step5.common.ops.sparse_indexer import _all_regions as _all_regions
+from vllm.models.minimax_m3.amd.ops.sparse_pa import minimax_m3_alloc_sparse_block_table as minimax_m3_alloc_sparse_block_table
+_alloc_sparse_block_table = minimax_m3_alloc_sparse_block_table
+from vllm.models.deepseek_v41.common.engram import _allocate_huge_page_storage as _allocate_huge_page_storage
+from vllm.models.deepseek_v41.nvidia.ops.engram_fabric_table import _allocation_granularity as _allocation_granularity
+from vllm.model_executor.kernels.linear.scaled_mm.b12x import _apply_b12x_tensor_fp8_packed_linear as _apply_b12x_tensor_fp8_packed_linear
+from vllm.tokenizers.fastokens import apply_fastokens_patch as apply_fastokens_patch
+_apply_fastokens_patch = apply_fastokens_patch
+from vllm.multimodal.processing.processor import _apply_matches as _apply_matches
+from vllm.entrypoints.pooling.score.utils import _apply_model_score_template as _apply_model_score_template
+from vllm.v1.core.kv_cache_planning import _approximate_gcd as _approximate_gcd
+from vllm.v1.worker.gpu.spec_decode.adaptive_verification import assign_draft_token_budget as assign_draft_token_budget
+_assign_draft_token_budget = assign_draft_token_budget
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake.mooncake_connector import _async_loop as _async_loop
+from vllm.plugins.endpoint_plugins.interface import attach_endpoint_plugins as attach_endpoint_plugins
+_attach_endpoint_plugins = attach_endpoint_plugins
+from vllm.v1.core.kv_cache_planning import _auto_fit_max_model_len as _auto_fit_max_model_len
+from vllm.model_executor.determinism.batch_invariant import _batch_invariant_LIB as _batch_invariant_LIB
+from vllm.model_executor.determinism.batch_invariant import _batch_invariant_MODE as _batch_invariant_MODE
+from vllm.cute_utils import _bf16x2_abs as _bf16x2_abs
+from vllm.cute_utils import _bf16x2_max as _bf16x2_max
+from vllm.models.deepseek_v4.nvidia.ops.sparse_attn_compress_cutedsl import _bf16x2_to_fp32 as _bf16x2_to_fp32
+from vllm.models.minimax_m3.amd.ops.sparse_pa import minimax_m3_sparse_block_page_stride as minimax_m3_sparse_block_page_stride
+_block_page_stride = minimax_m3_sparse_block_page_stride
+from vllm.models.deepseek_v4.sparse_mla import _build_c128a_topk_metadata_kernel as _build_c128a_topk_metadata_kernel
+from vllm.models.glm5next.common.sparse_indexer import _build_decode_scatter_indices as _build_decode_scatter_indices
+from vllm.entrypoints.launchers.dp_supervisor import _build_device_ids as _build_device_ids
+from vllm.entrypoints.launchers.dp_supervisor import _build_dp_supervisor_app as _build_dp_supervisor_app
+from vllm.models.deepseek_v41.common.ops.cache_utils import _build_flashinfer_mixed_sparse_indices_kernel as _build_flashinfer_mixed_sparse_indices_kernel
+from vllm.models.step5.common.ops.summary_update import _build_prefill_groups as _build_prefill_groups
+from vllm.models.qwen4_exp.common.qsa_indexer import _build_qsa_metadata_kernel as _build_qsa_metadata_kernel
+from vllm.models.qwen4_exp.common.qsa_indexer import _build_qsa_metadata_torch as _build_qsa_metadata_torch
+from vllm.entrypoints.launchers.dp_supervisor import _build_vllm_dp_server_args as _build_vllm_dp_server_args
+from vllm.model_executor.layers.minimax_rms_norm.lamport_workspace import _cache_lock as _cache_lock
+from vllm.multimodal.processing.processor import _cached_decode as _cached_decode
+from vllm.multimodal.processing.processor import cached_encode as cached_encode
+_cached_encode = cached_encode
+from vllm.v1.attention.selector import _cached_get_attn_backend as _cached_get_attn_backend
+from vllm.v1.attention.selector import _cached_get_mamba_attn_backend as _cached_get_mamba_attn_backend
+from vllm.renderers.chat_utils.chat_template import _cached_load_chat_template as _cached_load_chat_template
+from vllm.renderers.hf import _cached_resolve_chat_template_kwargs as _cached_resolve_chat_template_kwargs
+from vllm.models.deepseek_v41.nvidia.ops.engram_fabric_table import _call_driver as _call_driver
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.worker import _call_replica_predicate as _call_replica_predicate
+from vllm.models.glm5next.common.kda import _cast_sigmoid as _cast_sigmoid
+from vllm.third_party.triton_kernels.routing_details._expt_data import _cdiv_pow2 as _cdiv_pow2
+from vllm.v1.core.kv_cache_planning import _check_enough_kv_cache_memory as _check_enough_kv_cache_memory
+from vllm.multimodal.video_decoders.base import check_frame_pixel_limit as check_frame_pixel_limit
+_check_frame_pixel_limit = check_frame_pixel_limit
+from vllm.third_party.flash_linear_attention.ops.utils import _check_platform as _check_platform
+from vllm.config.model import _check_valid_dtype as _check_valid_dtype
+from vllm.entrypoints.launchers.dp_supervisor import _child_base_url as _child_base_url
+from vllm.model_executor.layers.fused_moe.modular_kernel import _slice_scales as _slice_scales
+_chunk_scales = _slice_scales
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.worker import _classify_replica_tier as _classify_replica_tier
+from vllm.renderers.chat_utils.chat_message import _collect_extra_fields as _collect_extra_fields
+from vllm.renderers.chat_utils.chat_message import _collect_known_content_part_fields as _collect_known_content_part_fields
+from vllm.models.step5.common.ops.indexer_norm_rope import _combine_stats as _combine_stats
+from vllm.v1.worker.gpu.spec_decode.rejection_sampler_utils import _compute_block_max_and_sumexp as _compute_block_max_and_sumexp
+from vllm.v1.worker.gpu.spec_decode.rejection_sampler_utils import _compute_block_stats_kernel as _compute_block_stats_kernel
+from vllm.v1.worker.gpu.spec_decode.rejection_sampler_utils import _compute_global_logsumexp as _compute_global_logsumexp
+from vllm.v1.worker.gpu.spec_decode.rejection_sampler_utils import _compute_global_logsumexp as _compute_global_logsumexp
+_compute_global_lse = _compute_global_logsumexp
+from vllm.models.deepseek_v41.common.ops.cache_utils import _compute_global_topk_indices_and_lens_kernel as _compute_global_topk_indices_and_lens_kernel
+from vllm.model_executor.determinism.batch_invariant import _compute_pid as _compute_pid
+from vllm.v1.worker.gpu.sample.logprob import concat_logprob_stashes as concat_logprob_stashes
+_concat_logprob_stashes = concat_logprob_stashes
+from vllm.models.step5.common.config import _config_value as _config_value
+from vllm.entrypoints.openai.responses.utils import _construct_single_message_from_response_item as _construct_single_message_from_response_item
+from vllm.model_executor.layers.quantization.auto_awq import _convert_awq_to_standard_format as _convert_awq_to_standard_format
+from vllm.renderers.online_derenderer import _convert_chat_logprobs_to_completion_logprobs as _convert_chat_logprobs_to_completion_logprobs
+from vllm.entrypoints.openai.responses.api_router import _convert_stream_to_sse_events as _convert_stream_to_sse_events
+from vllm.model_executor.layers.quantization.utils.humming.moe import _convert_sublayer_to_humming as _convert_sublayer_to_humming
+from vllm.tokenizers.detokenizer_utils import _convert_tokens_to_string_with_added_encoders as _convert_tokens_to_string_with_added_encoders
+from vllm.models.step5.common.ops.sparse_indexer import _copy_summary_page as _copy_summary_page
+from vllm.models.step5.common.ops.sparse_indexer import _copy_summary_tile as _copy_summary_tile
+from vllm.v1.attention.ops.dcp import _correct_attn_cp_out_kernel as _correct_attn_cp_out_kernel
+from vllm.renderers.online_derenderer import _correct_decoded_token as _correct_decoded_token
+from vllm.entrypoints.pooling.score.utils import _cosine_similarity as _cosine_similarity
+from vllm.v1.attention.ops.dcp import _cp_lse_common as _cp_lse_common
+from vllm.entrypoints.openai.responses.context import _create_json_parse_error_messages as _create_json_parse_error_messages
+from vllm.platforms.cuda import _cuda_device_count_stateless as _cuda_device_count_stateless
+from vllm.model_executor.layers.minimax_rms_norm.lamport_workspace import _cuda_free as _cuda_free
+from vllm.model_executor.layers.minimax_rms_norm.lamport_workspace import _cuda_malloc as _cuda_malloc
+from vllm.model_executor.layers.minimax_rms_norm.lamport_workspace import _cuda_memcpy_d2d as _cuda_memcpy_d2d
+from vllm.model_executor.layers.minimax_rms_norm.lamport_workspace import _cuda_memset_zero as _cuda_memset_zero
+from vllm.reasoning.muse_reasoning_parser import _current_assistant_turn as _current_assistant_turn
+from vllm.config.vllm import _current_prefix as _current_prefix
+from vllm.utils.torch_utils import _current_stream_tls as _current_stream_tls
+from vllm.config.vllm import _current_vllm_config as _current_vllm_config
+from vllm.model_executor.kernels.linear.cute_dsl._ll_router_common import _cute_ctx as _cute_ctx
+from vllm.v1.attention.ops.dcp import _dcp_a2a_lse_pack_dim as _dcp_a2a_lse_pack_dim
+from vllm.v1.attention.ops.dcp import _dcp_a2a_pack_send as _dcp_a2a_pack_send
+from vllm.v1.attention.ops.dcp import _dcp_a2a_pack_send_kernel as _dcp_a2a_pack_send_kernel
+from vllm.v1.attention.ops.dcp import _dcp_a2a_send_recv_buffers as _dcp_a2a_send_recv_buffers
+from vllm.v1.attention.ops.dcp import _dcp_a2a_unpack_combine as _dcp_a2a_unpack_combine
+from vllm.v1.attention.ops.dcp import _dcp_a2a_unpack_combine_kernel as _dcp_a2a_unpack_combine_kernel
+from vllm.v1.attention.ops.triton_decode_attention import _decode_att_m_fwd as _decode_att_m_fwd
+from vllm.v1.attention.ops.triton_decode_attention import _decode_grouped_att_m_fwd as _decode_grouped_att_m_fwd
+from vllm.v1.attention.ops.triton_decode_attention import _decode_softmax_reducev_fwd as _decode_softmax_reducev_fwd
+from vllm.models.glm5next.common.sparse_indexer import _decode_topk_seq_lens as _decode_topk_seq_lens
+from vllm.entrypoints.scale_out.token_in_token_out.mm_serde import _decoder as _decoder
+from vllm.model_executor.layers.fused_moe.router.bf16x3_router_gemm_sm100 import _decompose_fp32x2_to_3xbf16x2 as _decompose_fp32x2_to_3xbf16x2
+from vllm.models.deepseek_v4.xpu.model import _deepseek_v4_mega_moe_experts_op as _deepseek_v4_mega_moe_experts_op
+from vllm.models.deepseek_v4.xpu.model import _deepseek_v4_mega_moe_experts_op_fake as _deepseek_v4_mega_moe_experts_op_fake
+from vllm.models.glm5next.common.model import _dequant_fp8_block as _dequant_fp8_block
+from vllm.models.deepseek_v41.common.ops.cache_utils import _dequantize_and_gather_k_kernel as _dequantize_and_gather_k_kernel
+from vllm.renderers.hf import _detect_content_format as _detect_content_format
+from vllm.renderers.chat_utils.item_tracker import _detect_field as _detect_field
+from vllm.v1.attention.ops.cp_common import direct_cp_enabled as direct_cp_enabled
+_direct_dcp_enabled = direct_cp_enabled
+from vllm.models.step5.common.ops.sparse_indexer_scores import _direct_scores as _direct_scores
+from vllm.models.muse_spark.nvidia.dspark import _draft_logits_values as _draft_logits_values
+from vllm.models.step5.common.ops.sparse_indexer import _emit_all_regions as _emit_all_regions
+from vllm.models.step5.common.ops.sparse_indexer import _emit_decode_schedule as _emit_decode_schedule
+from vllm.models.step5.common.ops.sparse_indexer import _emit_indexer_schedule as _emit_indexer_schedule
+from vllm.models.step5.common.ops.sparse_indexer import _emit_prefill_pages as _emit_prefill_pages
+from vllm.entrypoints.scale_out.token_in_token_out.mm_serde import _encoder as _encoder
+from vllm.v1.core.kv_cache_planning import _ensure_min_page_size as _ensure_min_page_size
+from vllm.entrypoints.pooling.scoring.utils import _ensure_str as _ensure_str
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.worker import _estimate_disk_offload_staging_bytes as _estimate_disk_offload_staging_bytes
+from vllm.v1.core.kv_cache_planning import _estimate_max_model_len_from_groups as _estimate_max_model_len_from_groups
+from vllm.model_executor.models.voxtral_realtime import _expand_tensor as _expand_tensor
+from vllm.models.deepseek_v41.nvidia.ops.engram_fabric_table import _export_fabric_handle as _export_fabric_handle
+from vllm.renderers.online_renderer import _extract_allowed_tools_from_mcp_requests as _extract_allowed_tools_from_mcp_requests
+from vllm.entrypoints.serve.middleware.log_response import _extract_content_from_chunk as _extract_content_from_chunk
+from vllm.model_executor.layers.quantization.utils.humming.moe import _extract_sublayer_tensors as _extract_sublayer_tensors
+from vllm.tool_parsers.utils import _extract_tool_info as _extract_tool_info
+from vllm.models.glm5next.common.sparse_indexer import _fill_causal_indices as _fill_causal_indices
+from vllm.models.glm5next.common.sparse_indexer import _fill_short_decode_causal_indices as _fill_short_decode_causal_indices
+from vllm.config.model import _find_dtype as _find_dtype
+from vllm.multimodal.processing.processor import _find_matches as _find_matches
+from vllm.model_executor.warmup.flashinfer_autotune_cache import flashinfer_autotune_cache_hash as flashinfer_autotune_cache_hash
+_flashinfer_autotune_cache_hash = flashinfer_autotune_cache_hash
+from vllm.model_executor.kernels.linear.scaled_mm.flashinfer import _flashinfer_fp8_blockscale_gemm_fake as _flashinfer_fp8_blockscale_gemm_fake
+from vllm.model_executor.kernels.linear.scaled_mm.flashinfer import _flashinfer_fp8_blockscale_gemm_impl as _flashinfer_fp8_blockscale_gemm_impl
+from vllm.v1.attention.ops.flashmla import _flashmla_C_AVAILABLE as _flashmla_C_AVAILABLE
+from vllm.v1.attention.ops.flashmla import _flashmla_extension_C_AVAILABLE as _flashmla_extension_C_AVAILABLE
+from vllm.benchmarks.datasets.datasets import _format_zeta_prompt as _format_zeta_prompt
+from vllm.model_executor.determinism.batch_invariant import _fp16_block_size_n as _fp16_block_size_n
+from vllm.models.deepseek_v4.nvidia.ops.sparse_attn_compress_cutedsl import _fp32x2_to_bf16x2 as _fp32x2_to_bf16x2
+from vllm.cute_utils.cvt import fp32x8_to_fp4x8 as fp32x8_to_fp4x8
+_fp32x8_to_fp4x8 = fp32x8_to_fp4x8
+from vllm.model_executor.kernels.linear.scaled_mm.deep_gemm import _fp8_gemm_nt_op as _fp8_gemm_nt_op
+from vllm.model_executor.kernels.linear.scaled_mm.deep_gemm import _fp8_gemm_nt_op_fake as _fp8_gemm_nt_op_fake
+from vllm.models.deepseek_v32.common.kernels import _fp8_quant_and_cache_write as _fp8_quant_and_cache_write
+from vllm.models.deepseek_v32.common.kernels import _fp8_ue8m0_quantize as _fp8_ue8m0_quantize
+from vllm.lora.layers.utils import _fully_sharded_can_replace as _fully_sharded_can_replace
+from vllm.models.qwen3_5.common.fused_gdn_gated_norm import _fused_gdn_gated_rms_norm_kernel as _fused_gdn_gated_rms_norm_kernel
+from vllm.models.glm5next.common.attention import _fused_indexer_k_norm as _fused_indexer_k_norm
+from vllm.models.deepseek_v4.common.ops.fused_indexer_q import _fused_indexer_q_rope_mxfp4_kernel as _fused_indexer_q_rope_mxfp4_kernel
+from vllm.models.glm5next.common.attention import _fused_indexer_weight_scale as _fused_indexer_weight_scale
+from vllm.models.deepseek_v4.common.ops.fused_inv_rope_fp8_quant import _fused_inv_rope_fp8_quant_kernel_fake as _fused_inv_rope_fp8_quant_kernel_fake
+from vllm.models.deepseek_v4.common.ops.fused_inv_rope_fp8_quant import _fused_inv_rope_fp8_quant_kernel_impl as _fused_inv_rope_fp8_quant_kernel_impl
+from vllm.models.deepseek_v4.common.ops.fused_inv_rope_fp8_quant import _fused_inv_rope_fp8_quant_per_head as _fused_inv_rope_fp8_quant_per_head
+from vllm.models.deepseek_v4.common.ops.fused_compress_quant_cache import _fused_kv_compress_norm_rope_insert_indexer_attn as _fused_kv_compress_norm_rope_insert_indexer_attn
+from vllm.models.deepseek_v4.common.ops.fused_compress_quant_cache import _fused_kv_compress_norm_rope_insert_indexer_mxfp4_attn as _fused_kv_compress_norm_rope_insert_indexer_mxfp4_attn
+from vllm.models.deepseek_v4.common.ops.fused_compress_quant_cache import _fused_kv_compress_norm_rope_insert_sparse_attn as _fused_kv_compress_norm_rope_insert_sparse_attn
+from vllm.model_executor.layers.fused_moe.experts.marlin_moe import _fused_marlin_moe as _fused_marlin_moe
+from vllm.models.deepseek_v32.common.kernels import _fused_norm_rope_kernel as _fused_norm_rope_kernel
+from vllm.third_party.flash_linear_attention.ops.fused_gdn_prefill_post_conv import _fused_post_conv_kernel as _fused_post_conv_kernel
+from vllm.models.deepseek_v32.common.kernels import _fused_q_kernel as _fused_q_kernel
+from vllm.models.common.ops.fused_qk_rmsnorm import _fused_q_kv_rmsnorm_kernel as _fused_q_kv_rmsnorm_kernel
+from vllm.v1.attention.ops.triton_decode_attention import _fwd_grouped_kernel_stage1 as _fwd_grouped_kernel_stage1
+from vllm.v1.attention.ops.prefix_prefill import _fwd_kernel_alibi as _fwd_kernel_alibi
+from vllm.v1.attention.ops.triton_decode_attention import _fwd_kernel_stage1 as _fwd_kernel_stage1
+from vllm.v1.attention.ops.triton_decode_attention import _fwd_kernel_stage2 as _fwd_kernel_stage2
+from vllm.models.step5.common.ops.sparse_decode_attention import _gate as _gate
+from vllm.models.deepseek_v41.common.engram import _gather_engram_rows as _gather_engram_rows
+from vllm.v1.attention.ops.pcp import _gather_prefill_cache_inputs as _gather_prefill_cache_inputs
+from vllm.model_executor.kernels.linear.cute_dsl.gemm_rs_ar import _gemm_rs_ar as _gemm_rs_ar
+from vllm.utils.torch_utils import _generate_random_fp8 as _generate_random_fp8
+from vllm.config.multimodal import _generate_shm_name as _generate_shm_name
+from vllm.config.model import _get_and_verify_dtype as _get_and_verify_dtype
+from vllm.config.model import _get_and_verify_max_len as _get_and_verify_max_len
+from vllm.model_executor.layers.fused_moe.config import _get_config_dtype_str as _get_config_dtype_str
+from vllm.model_executor.layers.attention.cross_attention import _get_cross_slot_mapping as _get_cross_slot_mapping
+from vllm.renderers.chat_utils.item_tracker import _get_embeds_data as _get_embeds_data
+from vllm.model_executor.layers.fused_moe.all2all_utils import get_ep_all2all_manager as get_ep_all2all_manager
+_get_ep_all2all_manager = get_ep_all2all_manager
+from vllm.renderers.chat_utils.chat_message import get_full_multimodal_text_prompt as get_full_multimodal_text_prompt
+_get_full_multimodal_text_prompt = get_full_multimodal_text_prompt
+from vllm.tool_parsers.structural_tag_registry import get_function_parameters as get_function_parameters
+_get_function_parameters = get_function_parameters
+from vllm.platforms.rocm import _get_gcn_arch as _get_gcn_arch
+from vllm.platforms.rocm import _get_gcn_arch as _get_gcn_arch
+_get_gcn_arch_via_amdsmi = _get_gcn_arch
+from vllm.config.model import _get_head_dtype as _get_head_dtype
+from vllm.renderers.hf import _get_hf_base_chat_template_params as _get_hf_base_chat_template_params
+from vllm.transformers_utils.repo_utils import _get_hf_token as _get_hf_token
+from vllm.renderers.chat_utils.chat_message import _get_interleaved_text_prompt as _get_interleaved_text_prompt
+from vllm.entrypoints.pooling.utils import get_json_response_cls as get_json_response_cls
+_get_json_response_cls = get_json_response_cls
+from vllm.tool_parsers.utils import _get_json_schema_from_tools as _get_json_schema_from_tools
+from vllm.v1.core.kv_cache_planning import _get_kv_cache_bytes_per_block as _get_kv_cache_bytes_per_block
+from vllm.v1.core.kv_cache_utils import _get_kv_cache_config_packed as _get_kv_cache_config_packed
+_get_kv_cache_config_deepseek_v4 = _get_kv_cache_config_packed
+from vllm.v1.core.kv_cache_utils import _get_kv_cache_config_packed as _get_kv_cache_config_packed
+from vllm.v1.core.kv_cache_planning import _get_kv_cache_groups_uniform_page_size as _get_kv_cache_groups_uniform_page_size
+from vllm.v1.core.kv_cache_planning import _get_kv_cache_groups_uniform_spec as _get_kv_cache_groups_uniform_spec
+from vllm.v1.core.kv_cache_planning import _get_kv_cache_groups_uniform_type as _get_kv_cache_groups_uniform_type
+from vllm.v1.core.kv_cache_planning import _get_layer_block_stride as _get_layer_block_stride
+from vllm.tokenizers.detokenizer_utils import get_leading_space_marker as get_leading_space_marker
+_get_leading_space_marker = get_leading_space_marker
+from vllm.lora.layers.utils import _get_lora_aux_cuda_stream as _get_lora_aux_cuda_stream
+from vllm.lora.layers.utils import _get_lora_device as _get_lora_device
+from vllm.utils.network_utils import _get_open_port as _get_open_port
+from vllm.v1.core.kv_cache_planning import _get_packed_kv_cache_groups as _get_packed_kv_cache_groups
+from vllm.v1.core.kv_cache_planning import _get_per_layer_spec as _get_per_layer_spec
+from vllm.utils.torch_utils import _get_precision_level as _get_precision_level
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.worker import _get_replica_tiers_by_key as _get_replica_tiers_by_key
+from vllm.models.step5.common.config import _get_sparse_config_section as _get_sparse_config_section
+from vllm.entrypoints.serve.dev.server_info.api_router import _get_system_env_info_cached as _get_system_env_info_cached
+from vllm.v1.attention.ops.triton_unified_attention import _get_tile_size as _get_tile_size
+from vllm.tool_parsers.utils import _get_tool_schema_defs as _get_tool_schema_defs
+from vllm.tool_parsers.utils import _get_tool_schema_from_tool as _get_tool_schema_from_tool
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.worker import _get_usable_disk_offload_buffer_budget_bytes as _get_usable_disk_offload_buffer_budget_bytes
+from vllm.entrypoints.serve.dev.server_info.api_router import _get_vllm_env_vars as _get_vllm_env_vars
+from vllm._custom_ops import _marlin_gemm_fake as _marlin_gemm_fake
+_gptq_marlin_gemm_fake = _marlin_gemm_fake
+from vllm.distributed.device_communicators.all_reduce_utils import _gpu_p2p_access_cache as _gpu_p2p_access_cache
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.worker import _group_layer_specs as _group_layer_specs
+from vllm.models.common.ops.moe_tail_fusion.primitives import group_leader_block_sum as group_leader_block_sum
+_group_leader_block_sum = group_leader_block_sum
+from vllm.model_executor.layers.quantization.utils.humming.schema import _group_shape as _group_shape
+from vllm.model_executor.layers.fused_moe.router.cpu_router import _grouped_topk as _grouped_topk
+from vllm.entrypoints.openai.parser.harmony_utils import _harmony_encoding as _harmony_encoding
+from vllm.parser.cohere_command import _has_effective_tools as _has_effective_tools
+from vllm.utils.import_utils import _has_module as _has_module
+from vllm.model_executor.kernels.mhc.tilelang import hc_head_fused_kernel_tilelang as hc_head_fused_kernel_tilelang
+_hc_head_fused_kernel_tilelang = hc_head_fused_kernel_tilelang
+from vllm.model_executor.layers.fused_moe.experts.fused_humming_moe import _humming_fp8_weight_schema as _humming_fp8_weight_schema
+from vllm.models.step5.common.ops.indexer_norm_rope import _indexer_norm_rope as _indexer_norm_rope
+from vllm.plugins.endpoint_plugins.interface import init_endpoint_plugins_state as init_endpoint_plugins_state
+_init_endpoint_plugins_state = init_endpoint_plugins_state
+from vllm.model_executor.model_loader.weight_utils import _init_fastsafetensors_loader as _init_fastsafetensors_loader
+from vllm.model_executor.layers.attention.attention import _init_kv_cache_quant as _init_kv_cache_quant
+from vllm.model_executor.model_loader.weight_utils import _init_fastsafetensors_loader as _init_fastsafetensors_loader
+_init_loader = _init_fastsafetensors_loader
+from vllm.v1.worker.gpu.spec_decode.rejection_sampler_utils import _insert_resampled_kernel as _insert_resampled_kernel
+from vllm.renderers.hf import _is_attr_access as _is_attr_access
+from vllm.model_executor.layers.quantization.utils.fp8_utils import expert_weight_is_col_major as expert_weight_is_col_major
+_is_col_major = expert_weight_is_col_major
+from vllm.v1.attention.ops.flashmla import _is_flashmla_available as _is_flashmla_available
+from vllm.v1.attention.ops.triton_unified_attention import _is_gemma3_attention as _is_gemma3_attention
+from vllm.entrypoints.serve.exception_handling.handlers.validation import _is_internal_loc_segment as _is_internal_loc_segment
+from vllm.parser.mistral import _is_pre_v11_tokeniser as _is_pre_v11_tokeniser
+from vllm.utils.torch_version import _is_torch_equal as _is_torch_equal
+from vllm.utils.torch_version import _is_torch_equal_or_newer as _is_torch_equal_or_newer
+from vllm.config.model import _is_valid_dtype as _is_valid_dtype
+from vllm.renderers.hf import _is_var_access as _is_var_access
+from vllm.renderers.hf import _is_var_or_elems_access as _is_var_or_elems_access
+from vllm.tool_parsers.muse_tool_parser import _iter_messages as _iter_messages
+from vllm.renderers.hf import _iter_nodes_assign_content_item as _iter_nodes_assign_content_item
+from vllm.renderers.hf import _iter_nodes_assign_messages_item as _iter_nodes_assign_messages_item
+from vllm.renderers.hf import _iter_nodes_assign_var_or_elems as _iter_nodes_assign_var_or_elems
+from vllm.multimodal.processing.processor import _iter_placeholders as _iter_placeholders
+from vllm.transformers_utils.config import iter_rope_parameters as iter_rope_parameters
+_iter_rope_parameters = iter_rope_parameters
+from vllm.entrypoints.launchers.dp_supervisor import _join_processes_with_timeout as _join_processes_with_timeout
+from vllm.entrypoints.common.startup import _jsonify_arg_value as _jsonify_arg_value
+from vllm.entrypoints.serve.utils.sse_keep_alive import _keep_alive_stream as _keep_alive_stream
+from vllm.models.muse_spark.nvidia.dspark import _keep_column_parallel_fc as _keep_column_parallel_fc
+from vllm.third_party.triton_kernels.routing_details._routing_compute import _keyed_add as _keyed_add
+from vllm.v1.attention.ops.pallas_kv_cache_update import _kv_cache_update_kernel as _kv_cache_update_kernel
+from vllm.v1.attention.ops.dcp import _kv_gather_layout_supported as _kv_gather_layout_supported
+from vllm.model_executor.layers.minimax_rms_norm.lamport_workspace import _lamport_fill_neg_zero as _lamport_fill_neg_zero
+from vllm.v1.core.kv_cache_planning import _largest_divisor_at_most as _largest_divisor_at_most
+from vllm.model_executor.layers.fused_moe.runner.moe_runner import _layer_name_type as _layer_name_type
+from vllm.third_party.flash_linear_attention.ops.layernorm_guard import _layer_norm_fn_impl as _layer_norm_fn_impl
+from vllm.models.step5.common.ops.indexer_norm_rope import _layer_norm_stats as _layer_norm_stats
+from vllm.v1.core.kv_cache_planning import _layer_tp_replicas as _layer_tp_replicas
+from vllm.v1.kv_offload.tiering.fs.io import _load_block as _load_block
+from vllm.renderers.chat_utils.chat_template import _load_chat_template as _load_chat_template
+from vllm.renderers.chat_utils.content_parser import _load_embeds_dict as _load_embeds_dict
 from vllm.v1.worker.gpu.buffer_utils import _load_ptr as _load_ptr
+from vllm.third_party.triton_kernels.matmul_ogs_details._p_matmul_ogs import _load_tile_attrs as _load_tile_attrs
+from vllm.renderers.hf import _log_chat_template_content_format as _log_chat_template_content_format
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.worker import _log_mooncake_load_tier_summary as _log_mooncake_load_tier_summary
+from vllm.entrypoints.serve.middleware.log_response import _log_non_streaming_response as _log_non_streaming_response
+from vllm.model_executor.determinism.batch_invariant import _log_softmax_batch_invariant as _log_softmax_batch_invariant
+from vllm.model_executor.determinism.batch_invariant import _log_softmax_kernel as _log_softmax_kernel
+from vllm.entrypoints.serve.middleware.log_response import _log_streaming_response as _log_streaming_response
+from vllm.models.qwen4_exp.common.qsa_indexer import _logical_positions as _logical_positions
+from vllm.models.qwen4_exp.common.qsa_indexer import _logical_to_physical_qsa_slots as _logical_to_physical_qsa_slots
+from vllm.v1.attention.ops.segmented_attention_config import _long_extend_splits as _long_extend_splits
+from vllm.models.qwen4_exp.common.ngram_embedding import _lookup_ple_embedding_from_pinned_kernel as _lookup_ple_embedding_from_pinned_kernel
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.worker import _lookup_signature as _lookup_signature
+from vllm.lora.layers.utils import _lora_aux_cuda_stream as _lora_aux_cuda_stream
+from vllm.v1.attention.ops.dcp import _lse_weighted_combine as _lse_weighted_combine
+from vllm.v1.worker.ubatch_utils import _make_metadata_with_slice as _make_metadata_with_slice
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.worker import _make_mooncake_group_id as _make_mooncake_group_id
+from vllm.distributed.kv_transfer.kv_connector.utils import _make_src_and_dst_indices as _make_src_and_dst_indices
+from vllm.models.kimi_k3.nvidia.ops.cute_dsl.latent_moe_tail.allreduce_rmsnorm_reduce_scatter_early_exit import _make_top16_bf16_finalize_asm as _make_top16_bf16_finalize_asm
+from vllm.transformers_utils.processors.isaac import _make_writeable as _make_writeable
+from vllm.entrypoints.openai.responses.context import _map_tool_name_to_tool_type as _map_tool_name_to_tool_type
+from vllm.model_executor.model_loader.utils import _materialize_remaining_meta_tensors as _materialize_remaining_meta_tensors
+from vllm.model_executor.determinism.batch_invariant import _matmul_launch_metadata as _matmul_launch_metadata
+from vllm.v1.core.kv_cache_planning import _max_memory_usage_bytes_from_groups as _max_memory_usage_bytes_from_groups
+from vllm.entrypoints.openai.responses.utils import _maybe_combine_reasoning_and_tool_call as _maybe_combine_reasoning_and_tool_call
+from vllm.utils.system_utils import _maybe_force_spawn as _maybe_force_spawn
+from vllm.parser.cohere_command import _maybe_parse_json_dict as _maybe_parse_json_dict
+from vllm.lora.layers.column_parallel_linear import _mcp_apply as _mcp_apply
+from vllm.parser.cohere_command import _melody_citations_to_vllm as _melody_citations_to_vllm
+from vllm.parser.cohere_command import _melody_sources_to_vllm as _melody_sources_to_vllm
+from vllm.renderers.chat_utils.item_tracker import _merge_embeds as _merge_embeds
+from vllm.model_executor.kernels.mhc.aiter import _mhc_pre_aiter_fake as _mhc_pre_aiter_fake
+from vllm.model_executor.kernels.mhc.aiter import _mhc_pre_aiter_fake as _mhc_pre_aiter_fake
+_mhc_pre_fake = _mhc_pre_aiter_fake
+from vllm.model_executor.layers.fused_moe.runner.moe_runner import _moe_forward as _moe_forward
+from vllm.model_executor.layers.fused_moe.runner.moe_runner import _moe_forward_fake as _moe_forward_fake
+from vllm.model_executor.layers.fused_moe.runner.moe_runner import _moe_forward_shared as _moe_forward_shared
+from vllm.model_executor.layers.fused_moe.runner.moe_runner import _moe_forward_shared_fake as _moe_forward_shared_fake
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.metrics import _nearest_rank_percentile as _nearest_rank_percentile
+from vllm.distributed.mooncake_store import _normalize_tenant_id as _normalize_tenant_id
+from vllm.lora.layers.utils import _not_fully_sharded_can_replace as _not_fully_sharded_can_replace
+from vllm.models.inkling.nvidia.ops.fa4_rel_attention import _num_warps_bucket as _num_warps_bucket
+from vllm.utils.torch_utils import nvfp4_split_data_scale as nvfp4_split_data_scale
+_nvfp4_split_data_scale = nvfp4_split_data_scale
+from vllm.v1.attention.ops.common import _pack_seq_kernel as _pack_seq_kernel
+from vllm.models.step5.common.ops.sparse_indexer import _pack_summaries as _pack_summaries
+from vllm.models.step5.common.ops.sparse_indexer import _pack_summary_pages as _pack_summary_pages
+from vllm.model_executor.models.whisper_causal import _pad1d as _pad1d
+from vllm.model_executor.layers.attention.mm_encoder_attention import _pad_flashinfer_cu_seqlens_buffer as _pad_flashinfer_cu_seqlens_buffer
+from vllm.models.glm5next.common.attention import _pad_indexer_heads as _pad_indexer_heads
+from vllm.model_executor.kernels.linear.scaled_mm.cutlass import _padded_cutlass as _padded_cutlass
+from vllm.model_executor.kernels.linear.scaled_mm.cutlass import _padded_cutlass_fake as _padded_cutlass_fake
+from vllm.models.step5.common.ops.sparse_indexer_scores import _paged_scores_sm90 as _paged_scores_sm90
+from vllm.entrypoints.openai.responses.harmony import _parse_browser_tool_call as _parse_browser_tool_call
+from vllm.renderers.chat_utils.chat_message import parse_chat_message_content as parse_chat_message_content
+_parse_chat_message_content = parse_chat_message_content
+from vllm.renderers.chat_utils.chat_message import parse_chat_message_content_mm_part as parse_chat_message_content_mm_part
+_parse_chat_message_content_mm_part = parse_chat_message_content_mm_part
+from vllm.renderers.chat_utils.chat_message import parse_chat_message_content_part as parse_chat_message_content_part
+_parse_chat_message_content_part = parse_chat_message_content_part
+from vllm.renderers.chat_utils.chat_message import parse_chat_message_content_parts as parse_chat_message_content_parts
+_parse_chat_message_content_parts = parse_chat_message_content_parts
+from vllm.entrypoints.openai.responses.harmony import _parse_final_message as _parse_final_message
+from vllm.entrypoints.openai.responses.harmony import _parse_function_call as _parse_function_call
+from vllm.parser.gemma4 import _parse_gemma4_args as _parse_gemma4_args
+from vllm.parser.gemma4 import _parse_gemma4_array as _parse_gemma4_array
+from vllm.entrypoints.openai.responses.harmony import _parse_mcp_call as _parse_mcp_call
+from vllm.entrypoints.openai.responses.harmony import _parse_mcp_recipient as _parse_mcp_recipient
+from vllm.renderers.chat_utils.item_tracker import _parse_metadata_array as _parse_metadata_array
+from vllm.entrypoints.openai.responses.harmony import _parse_reasoning as _parse_reasoning
+from vllm.entrypoints.openai.responses.harmony import _parse_reasoning as _parse_reasoning
+_parse_reasoning_content = _parse_reasoning
+from vllm.entrypoints.pooling.scoring.utils import _parse_score_content as _parse_score_content
+from vllm.distributed.mooncake_store import _parse_size as _parse_size
+from vllm.renderers.online_derenderer import _parse_token_id_placeholder as _parse_token_id_placeholder
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.scheduler import _partial_tail_non_mamba_puts as _partial_tail_non_mamba_puts
+from vllm.compilation.passes.inductor_pass import _pass_context as _pass_context
+from vllm.utils.torch_utils import _patched_set_stream as _patched_set_stream
+from vllm.model_executor.layers.fused_moe.router.bf16x3_router_gemm_sm100 import _pick_tile_config as _pick_tile_config
+from vllm.third_party.fmha_sm100.decode_q8kv4.jit import _plan_lock as _plan_lock
+from vllm.models.qwen4_exp.common.ops.ple import _ple_conv_kernel as _ple_conv_kernel
+from vllm.models.qwen4_exp.common.ops.ple import _ple_conv_writeback_kernel as _ple_conv_writeback_kernel
+from vllm.models.qwen4_exp.common.ops.ple import _ple_gate as _ple_gate
+from vllm.models.qwen4_exp.amd.ple_layer import _ple_gate_fake as _ple_gate_fake
+from vllm.models.qwen4_exp.common.ops.ple import _ple_gate_kernel as _ple_gate_kernel
+from vllm.models.qwen4_exp.common.ops.ple import _ple_ngram_ids as _ple_ngram_ids
+from vllm.models.qwen4_exp.common.ops.ple import _ple_ngram_ids_kernel as _ple_ngram_ids_kernel
+from vllm.v1.core.kv_cache_planning import _pool_bytes_per_block as _pool_bytes_per_block
+from vllm.v1.worker.gpu.input_batch import _post_update_num_computed_tokens_kernel as _post_update_num_computed_tokens_kernel
+from vllm.v1.worker.gpu.input_batch import _post_update_num_computed_tokens_kernel as _post_update_num_computed_tokens_kernel
+_post_update_pool_kernel = _post_update_num_computed_tokens_kernel
+from vllm.renderers.chat_utils.chat_message import _postprocess_messages as _postprocess_messages
+from vllm.model_executor.layers.quantization.utils.humming.moe import _prepare_and_transform_sublayer as _prepare_and_transform_sublayer
+from vllm.tokenizers.mistral import _prepare_apply_chat_template_tools_and_messages as _prepare_apply_chat_template_tools_and_messages
+from vllm.v1.worker.gpu.spec_decode.target_dependent_ar.speculator import _prepare_decode_inputs_kernel as _prepare_decode_inputs_kernel
+from vllm.inputs.engine import _prepare_decoder_input_ids_for_generation as _prepare_decoder_input_ids_for_generation
+from vllm.v1.worker.gpu.spec_decode.eagle.speculator import _prepare_eagle_decode_kernel as _prepare_eagle_decode_kernel
+from vllm.v1.worker.gpu.spec_decode.eagle.speculator import _prepare_eagle_decode_kernel as _prepare_eagle_decode_kernel
+_prepare_eagle_docode_kernel = _prepare_eagle_decode_kernel
+from vllm.v1.worker.gpu.spec_decode.eagle.speculator import _prepare_eagle_inputs_kernel as _prepare_eagle_inputs_kernel
+from vllm.model_executor.layers.fused_moe.prepare_megamoe import _prepare_megamoe_inputs_kernel as _prepare_megamoe_inputs_kernel
+from vllm.models.step5.common.ops.prefill_indexer_metadata import _prepare_prefill_indexer as _prepare_prefill_indexer
+from vllm.transformers_utils.processors.h2ovl import _preprocess_image as _preprocess_image
+from vllm.v1.worker.gpu.spec_decode.rejection_sampler_utils import _rejection_kernel as _rejection_kernel
+_probabilistic_rejection_kernel = _rejection_kernel
+from vllm.entrypoints.launchers.dp_supervisor import _probe_endpoint as _probe_endpoint
+from vllm.model_executor.layers.quantization.utils.humming.moe import _process_single_sublayer as _process_single_sublayer
+from vllm.v1.core.kv_cache_planning import _project_kv_cache_groups_to_worker as _project_kv_cache_groups_to_worker
+from vllm.v1.core.kv_cache_planning import _promote_local_kv_cache_specs as _promote_local_kv_cache_specs
+from vllm.multimodal.video_decoders.pynvvideocodec import _pynvvc_frames_to_nhwc as _pynvvc_frames_to_nhwc
+from vllm.multimodal.video_decoders.pynvvideocodec import _pynvvideocodec_exception_types as _pynvvideocodec_exception_types
+from vllm.v1.attention.ops.dcp import _q_gather_layout_supported as _q_gather_layout_supported
+from vllm.models.deepseek_v4.common.ops.fused_indexer_q import _quantize_mxfp4_pair as _quantize_mxfp4_pair
+from vllm.v1.attention.ops.segmented_attention_config import _query_capacity_buckets as _query_capacity_buckets
+from vllm.models.deepseek_v41.nvidia.ops.engram_fabric_table import _read_write_access as _read_write_access
+from vllm.models.deepseek_v4.nvidia.ops.sparse_attn_compress_cutedsl import _recast_val as _recast_val
+from vllm.model_executor.model_loader.weight_cache.ipc_backends.serial_utils import _recv_exact as _recv_exact
+from vllm.third_party.fmha_sm100.decode_q8kv4.jit import _reduction_lock as _reduction_lock
+from vllm.v1.worker.replayssm_utils import _reinterpret_u64_as_i64 as _reinterpret_u64_as_i64
+from vllm.renderers.chat_utils.chat_message import _reject_reserved_placeholder_in_text as _reject_reserved_placeholder_in_text
+from vllm.v1.worker.gpu.spec_decode.rejection_sampler_utils import _rejection_kernel as _rejection_kernel
+from vllm.v1.worker.gpu.spec_decode.rejection_sampler import _strict_rejection_sample_kernel as _strict_rejection_sample_kernel
+_rejection_sample_kernel = _strict_rejection_sample_kernel
+from vllm.model_executor.layers.fused_moe.utils import _remap_topk_to_local_kernel as _remap_topk_to_local_kernel
+from vllm.model_executor.layers.quantization.utils.humming.moe import _replace_layer_parameters as _replace_layer_parameters
+from vllm.tokenizers.detokenizer_utils import _replace_none_with_empty as _replace_none_with_empty
+from vllm.model_executor.layers.quantization.auto_awq import _replace_or_register_parameter as _replace_or_register_parameter
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.worker import _replicate_config_supports_group_ids as _replicate_config_supports_group_ids
+from vllm.multimodal.processing.context import _request_id_context as _request_id_context
+from vllm.v1.worker.gpu.spec_decode.rejection_sampler_utils import _resample_kernel as _resample_kernel
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.worker import _resolve_attention_store_chunk as _resolve_attention_store_chunk
+from vllm.config.model import _resolve_auto_dtype as _resolve_auto_dtype
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.worker import _resolve_cache_prefix as _resolve_cache_prefix
+from vllm.renderers.hf import _resolve_chat_template_content_format as _resolve_chat_template_content_format
+from vllm.renderers.hf import _resolve_chat_template_kwargs as _resolve_chat_template_kwargs
+from vllm.model_executor.layers.fused_moe.prepare_megamoe import _resolve_hidden_quant as _resolve_hidden_quant
+from vllm.renderers.chat_utils.item_tracker import _resolve_items as _resolve_items
+from vllm.models.glm5next.common.kda import _resolve_kda_prefill_backend as _resolve_kda_prefill_backend
+from vllm.renderers.online_derenderer import _resolve_logprobs as _resolve_logprobs
+from vllm.renderers.chat_utils.item_tracker import _resolve_vision_chunk_items as _resolve_vision_chunk_items
+from vllm.parser.cohere_command import _response_format_type as _response_format_type
+from vllm.models.step5.common.csa_tail_ring import _ring_metadata_kernel as _ring_metadata_kernel
+from vllm.models.step5.common.ops.indexer_norm_rope import _rms_norm_variance as _rms_norm_variance
+from vllm._aiter_ops import _rocm_aiter_w8a8_gemm_fake as _rocm_aiter_w8a8_gemm_fake
+_rocm_aiter_gemm_a8w8_fake = _rocm_aiter_w8a8_gemm_fake
+from vllm._aiter_ops import _rocm_aiter_w8a8_gemm_impl as _rocm_aiter_w8a8_gemm_impl
+_rocm_aiter_gemm_a8w8_impl = _rocm_aiter_w8a8_gemm_impl
+from vllm.kernels.aiter_ops import _rocm_aiter_rmsnorm2d_fwd_with_add_fake as _rocm_aiter_rmsnorm2d_fwd_with_add_fake
+from vllm.kernels.aiter_ops import _rocm_aiter_rmsnorm2d_fwd_with_add_impl as _rocm_aiter_rmsnorm2d_fwd_with_add_impl
+from vllm._aiter_ops import _rocm_aiter_topk_softmax_impl as _rocm_aiter_topk_softmax_impl
+from vllm._aiter_ops import _rocm_aiter_w8a8_gemm_fake as _rocm_aiter_w8a8_gemm_fake
+from vllm._aiter_ops import _rocm_aiter_w8a8_gemm_impl as _rocm_aiter_w8a8_gemm_impl
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.worker import _rotate_list as _rotate_list
+from vllm.model_executor.kernels.linear.scaled_mm.b12x import _run_b12x_fp8_block_scaled_mm as _run_b12x_fp8_block_scaled_mm
+from vllm.entrypoints.launchers.dp_supervisor import _run_python_vllm_dp_server as _run_python_vllm_dp_server
+from vllm.entrypoints.launchers.dp_supervisor import _run_rust_vllm_dp_server as _run_rust_vllm_dp_server
+from vllm.entrypoints.launchers.dp_supervisor import _run_vllm_dp_server as _run_vllm_dp_server
+from vllm.entrypoints.launchers.utils.server_utils import _running_tasks as _running_tasks
+from vllm.tool_parsers.muse_tool_parser import _safe_open_body as _safe_open_body
+from vllm.models.deepseek_v4.common.ops.save_partial_states import _save_partial_states_kernel as _save_partial_states_kernel
+from vllm.entrypoints.serve.elastic_ep.middleware import _scaling_elastic_ep as _scaling_elastic_ep
+from vllm.parser.utils import scan_json_object_end as scan_json_object_end
+_scan_json_value = scan_json_object_end
+from vllm.models.glm5next.common.sparse_indexer import _scatter_decode_tokens_by_request as _scatter_decode_tokens_by_request
+from vllm.parser.cohere_command import _schema_dict_from_chat_response_format as _schema_dict_from_chat_response_format
+from vllm.parser.cohere_command import _schema_dict_from_structured_outputs as _schema_dict_from_structured_outputs
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.layout import _schema_fingerprint as _schema_fingerprint
+from vllm.parser.cohere_command import _schema_from_json_schema_field as _schema_from_json_schema_field
+from vllm.multimodal.processing.processor import _seq2text as _seq2text
+from vllm.multimodal.processing.processor import _seq2tokens as _seq2tokens
+from vllm.entrypoints.speech_to_text.realtime.metrics import _session_duration as _session_duration
+from vllm.utils.jit_monitor import _setup_triton_autotuning_print as _setup_triton_autotuning_print
+from vllm.utils.jit_monitor import _setup_triton_jit_hook as _setup_triton_jit_hook
+from vllm.model_executor.layers.fused_moe.experts.batched_deep_gemm_moe import _silu_mul_fp8_quant_deep_gemm as _silu_mul_fp8_quant_deep_gemm
+from vllm.model_executor.layers.fused_moe.modular_kernel import _slice_scales as _slice_scales
+from vllm.models.step5.common.ops.sparse_decode_attention import _sparse_decode_combine as _sparse_decode_combine
+from vllm.models.step5.common.ops.sparse_decode_attention import _sparse_decode_split as _sparse_decode_split
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.worker import _split_disk_offload_load_batches as _split_disk_offload_load_batches
+from vllm.model_executor.layers.fused_moe.router.bf16x3_router_gemm_sm100 import _splitk_reduce_config as _splitk_reduce_config
+from vllm.model_executor.layers.fused_moe.router.bf16x3_router_gemm_sm100 import _splitk_reduce_kernel as _splitk_reduce_kernel
+from vllm.models.step5.common.ops.sparse_indexer import _stable_topk_regions as _stable_topk_regions
+from vllm.model_executor.layers.mamba.checkpoint import store_cache_checkpoints_kernel as store_cache_checkpoints_kernel
+_store_cache_checkpoints_kernel = store_cache_checkpoints_kernel
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.worker import _store_spec_family as _store_spec_family
+from vllm.models.step5.common.ops.summary_update import _store_summary as _store_summary
+from vllm.v1.worker.gpu.spec_decode.rejection_sampler import _strict_rejection_sample_kernel as _strict_rejection_sample_kernel
+from vllm.renderers.chat_utils.chat_message import _strip_claude_code_billing_header as _strip_claude_code_billing_header
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.worker import _sum_batch_bytes as _sum_batch_bytes
+from vllm.third_party.triton_kernels.reduction_details.reduce_bitmatrix import _sum_bitmatrix_rows as _sum_bitmatrix_rows
+from vllm._cpu_ops import _supports_cpu_fp8_w8a16 as _supports_cpu_fp8_w8a16
+from vllm.models.qwen4_exp.nvidia.qsa_indexer import _supports_fused_pre_indexer as _supports_fused_pre_indexer
+from vllm._cpu_ops import _supports_onednn as _supports_onednn
+from vllm.v1.attention.ops.cp_common import _symm_mem_spans_group as _symm_mem_spans_group
+from vllm.model_executor.layers.fused_moe.oracle.int_wna16 import _synthesize_rdna3_qzeros as _synthesize_rdna3_qzeros
+_synthesize_qzeros = _synthesize_rdna3_qzeros
+from vllm.model_executor.layers.fused_moe.oracle.int_wna16 import _synthesize_rdna3_qzeros as _synthesize_rdna3_qzeros
+from vllm.tokenizers.mistral import _tekken_token_to_id as _tekken_token_to_id
+from vllm.parser.cohere_command import _tool_definitions_to_schema_list as _tool_definitions_to_schema_list
+from vllm.entrypoints.speech_to_text.realtime.metrics import _total_sessions as _total_sessions
+from vllm.tool_parsers.muse_tool_parser import _trailing_partial_marker_len as _trailing_partial_marker_len
+from vllm.model_executor.models.transformers.moe import _transformers_moe_forward as _transformers_moe_forward
+from vllm.model_executor.models.transformers.moe import _transformers_moe_forward_fake as _transformers_moe_forward_fake
+from vllm.reasoning.muse_reasoning_parser import _trim_open_body as _trim_open_body
+from vllm.utils.sparse_utils import _truncated_reason as _truncated_reason
+from vllm.renderers.hf import _try_extract_ast as _try_extract_ast
+from vllm.v1.core.kv_cache_planning import _try_get_full_allocation_fallback_groups as _try_get_full_allocation_fallback_groups
+from vllm.renderers.hf import _try_get_processor_chat_template as _try_get_processor_chat_template
+from vllm.models.glm5next.common.model import _try_load_fp8_attn_proj as _try_load_fp8_attn_proj
+from vllm.v1.attention.ops.common import _unpack_seq_triton_kernel as _unpack_seq_triton_kernel
+from vllm.parser.cohere_command import _unwrap_nested_schema as _unwrap_nested_schema
+from vllm.models.step5.common.ops.summary_update import _update_decode as _update_decode
+from vllm.models.step5.common.ops.summary_update import _update_decode_values as _update_decode_values
+from vllm.v1.worker.gpu.spec_decode.target_dependent_ar.speculator import _update_draft_inputs_kernel as _update_draft_inputs_kernel
+from vllm.v1.worker.gpu.spec_decode.eagle.speculator import _update_eagle_inputs_kernel as _update_eagle_inputs_kernel
+from vllm.models.step5.common.ops.summary_update import _update_prefill as _update_prefill
+from vllm.models.step5.common.ops.summary_update import _update_verify as _update_verify
+from vllm.models.muse_spark.nvidia.dspark import _use_column_parallel_fc as _use_column_parallel_fc
+from vllm.model_executor.layers.attention.sparse_mla_attention import _use_masked_mha as _use_masked_mha
+from vllm.model_executor.kernels.linear.cute_dsl._ll_router_common import use_pdl as use_pdl
+_use_pdl = use_pdl
+from vllm.models.muse_spark.nvidia.dspark import _uses_specialized_decode as _uses_specialized_decode
+from vllm.model_executor.layers.fused_moe.experts.deep_gemm_moe import _valid_deep_gemm as _valid_deep_gemm
+from vllm.model_executor.layers.fused_moe.experts.deep_gemm_moe import _valid_deep_gemm_shape as _valid_deep_gemm_shape
+from vllm.entrypoints.pooling.scoring.utils import _validate_mm_score_input as _validate_mm_score_input
+from vllm.entrypoints.pooling.scoring.utils import _validate_score_input_lens as _validate_score_input_lens
+from vllm.utils.jit_monitor import _verbose as _verbose
+from vllm.v1.executor.ray_utils import _verify_bundles as _verify_bundles
+from vllm.model_executor.layers.quantization.utils.fp8_utils import _w8a8_triton_block_scaled_mm as _w8a8_triton_block_scaled_mm
+_w8a8_block_fp8_matmul = _w8a8_triton_block_scaled_mm
+from vllm.model_executor.layers.quantization.utils.fp8_utils import _w8a8_triton_block_scaled_mm as _w8a8_triton_block_scaled_mm
+from vllm.model_executor.kernels.linear.scaled_mm.triton import _w8a8_triton_block_scaled_mm_fake as _w8a8_triton_block_scaled_mm_fake
+from vllm.model_executor.kernels.linear.scaled_mm.triton import _w8a8_triton_block_scaled_mm_func as _w8a8_triton_block_scaled_mm_func
 from vllm.v1.executor.ray_utils import _wait_until_pg_ready as _wait_until_pg_ready
+from vllm.v1.executor.ray_utils import _wait_until_pg_removed as _wait_until_pg_removed
+from vllm.v1.core.kv_cache_planning import _warn_if_unannotated_eagle_mamba as _warn_if_unannotated_eagle_mamba
+from vllm.models.step5.common.ops.summary_update import _write_ring as _write_ring
+from vllm.model_executor.layers.quantization.utils.flashinfer_utils import align_moe_weights_for_fi as align_moe_weights_for_fi
+align_fp8_moe_weights_for_fi = align_moe_weights_for_fi
+from vllm.model_executor.layers.quantization.utils.flashinfer_utils import align_moe_weights_for_fi as align_moe_weights_for_fi
+from vllm.tokenizers.fastokens import apply_fastokens_patch as apply_fastokens_patch
+from vllm.models.qwen4_exp.amd.qsa_indexer import apply_qsa_rmsnorm as apply_qsa_rmsnorm
+from vllm.entrypoints.pooling.score.utils import _apply_model_score_template as _apply_model_score_template
+apply_score_template = _apply_model_score_template
+from vllm.v1.sample.tpu.sampler import apply_top_k_top_p as apply_top_k_top_p
+apply_top_k_top_p_tpu = apply_top_k_top_p
+from vllm.v1.worker.gpu.spec_decode.adaptive_verification import assign_draft_token_budget as assign_draft_token_budget
+from vllm.plugins.endpoint_plugins.interface import attach_endpoint_plugins as attach_endpoint_plugins
+from vllm.models.qwen4_exp.common.qsa_indexer import build_qsa_metadata as build_qsa_metadata
+from vllm.models.qwen4_exp.common.qsa_indexer import build_qsa_metadata_triton as build_qsa_metadata_triton
+from vllm.multimodal.processing.processor import cached_encode as cached_encode
+from vllm.distributed.device_communicators.all_reduce_utils import can_actually_p2p as can_actually_p2p
+from vllm.utils.math_utils import cdiv as cdiv
+from vllm.multimodal.video_decoders.base import check_frame_pixel_limit as check_frame_pixel_limit
+from vllm.model_executor.kernels.linear import choose_scaled_mm_linear_kernel as choose_scaled_mm_linear_kernel
 from vllm.model_executor.layers.mamba.linear.minimax_linear_attn import clear_linear_attention_cache_for_new_sequences as clear_linear_attention_cache_for_new_sequences
-from vllm.compilation.passes.inductor_pass import get_pass_context as get_pass_context
+from vllm.v1.pool.late_interaction import compute_maxsim_score_batched as compute_maxsim_score_batched
+from vllm.v1.pool.late_interaction import compute_maxsim_score_batched as compute_maxsim_score_batched
+compute_maxsim_scores = compute_maxsim_score_batched
+from vllm.v1.worker.gpu.sample.prompt_logprob import compute_prompt_logprobs_with_chunking as compute_prompt_logprobs_with_chunking
+compute_prompt_logprobs = compute_prompt_logprobs_with_chunking
+from vllm.v1.worker.gpu.sample.logprob import concat_logprob_stashes as concat_logprob_stashes
+from vllm.entrypoints.openai.responses.utils import _construct_single_message_from_response_item as _construct_single_message_from_response_item
+construct_chat_message_with_tool_call = _construct_single_message_from_response_item
+from vllm.distributed.device_communicators.all_reduce_utils import consumer as consumer
+from vllm.model_executor.layers.fused_moe.deep_gemm_utils import deep_gemm_block_shape as deep_gemm_block_shape
+from vllm.v1.attention.ops.cp_common import direct_cp_enabled as direct_cp_enabled
+from vllm.model_executor.layers.fused_moe.router.fused_topk_router import dispatch_topk_softmax_func as dispatch_topk_softmax_func
+dispatch_topk_func = dispatch_topk_softmax_func
+from vllm.model_executor.layers.fused_moe.router.fused_topk_router import dispatch_topk_softmax_func as dispatch_topk_softmax_func
+from vllm.compilation.passes.fusion.rms_quant_fusion import empty_bf16 as empty_bf16
+from vllm.compilation.passes.fusion.rms_quant_fusion import empty_fp32 as empty_fp32
+from vllm.model_executor.layers.quantization.utils.fp8_utils import expert_weight_is_col_major as expert_weight_is_col_major
+from vllm.model_executor.layers.fused_moe.flashinfer_trtllm_moe import fi_trtllm_fp8_per_tensor_moe as fi_trtllm_fp8_per_tensor_moe
+from vllm.model_executor.warmup.flashinfer_autotune_cache import flashinfer_autotune_cache_hash as flashinfer_autotune_cache_hash
+from vllm.model_executor.layers.fused_moe.flashinfer_trtllm_moe import fi_trtllm_fp8_per_tensor_moe as fi_trtllm_fp8_per_tensor_moe
+flashinfer_fused_moe_per_tensor_scale_fp8 = fi_trtllm_fp8_per_tensor_moe
+from vllm.cute_utils.cvt import fp32x8_to_fp4x8 as fp32x8_to_fp4x8
+from vllm.model_executor.layers.mamba.gdn.qwen_gdn_linear_attn import qwen_gdn_attention_core as qwen_gdn_attention_core
+gdn_attention_core = qwen_gdn_attention_core
+from vllm.model_executor.kernels.linear.mxfp4.aiter import gemm_with_dynamic_quant as gemm_with_dynamic_quant
+from vllm.model_executor.kernels.linear.mxfp4.aiter import gemm_with_dynamic_quant_fake as gemm_with_dynamic_quant_fake
+from vllm.model_executor.layers.pooler.activations import get_classification_act_fn as get_classification_act_fn
+from vllm.model_executor.layers.pooler.activations import get_classification_act_fn as get_classification_act_fn
+get_classification_activation_function = get_classification_act_fn
+from vllm.model_executor.layers.fused_moe.config import _get_config_dtype_str as _get_config_dtype_str
+get_config_dtype_str = _get_config_dtype_str
+from vllm.model_executor.layers.pooler.activations import get_cross_encoder_act_fn as get_cross_encoder_act_fn
+from vllm.model_executor.layers.pooler.activations import get_cross_encoder_act_fn as get_cross_encoder_act_fn
+get_cross_encoder_activation_function = get_cross_encoder_act_fn
+from vllm.compilation.passes.ir.utils import overload_or_default as overload_or_default
+get_default_overload = overload_or_default
+from vllm.model_executor.layers.fused_moe.all2all_utils import get_ep_all2all_manager as get_ep_all2all_manager
+from vllm.renderers.chat_utils.chat_message import get_full_multimodal_text_prompt as get_full_multimodal_text_prompt
+from vllm.tool_parsers.structural_tag_registry import get_function_parameters as get_function_parameters
+from vllm.entrypoints.pooling.utils import get_json_response_cls as get_json_response_cls
+from vllm.tokenizers.detokenizer_utils import get_leading_space_marker as get_leading_space_marker
+from vllm.v1.attention.selector import get_mamba_attn_backend as get_mamba_attn_backend
+from vllm.models.common.ops.moe_tail_fusion.primitives import group_leader_block_sum as group_leader_block_sum
+from vllm.utils.flashinfer import has_flashinfer_nvlink_two_sided as has_flashinfer_nvlink_two_sided
+has_flashinfer_all2all = has_flashinfer_nvlink_two_sided
+from vllm.utils.flashinfer import has_flashinfer_nvlink_two_sided as has_flashinfer_nvlink_two_sided
+from vllm.model_executor.kernels.mhc.tilelang import hc_head_fused_kernel_tilelang as hc_head_fused_kernel_tilelang
+from vllm.plugins.endpoint_plugins.interface import init_endpoint_plugins_state as init_endpoint_plugins_state
+from vllm.tokenizers.registry import init_tokenizer_from_config as init_tokenizer_from_config
+from vllm.tokenizers.registry import init_tokenizer_from_config as init_tokenizer_from_config
+init_tokenizer_from_configs = init_tokenizer_from_config
+from vllm.model_executor.models.mistral3 import init_vision_tower_for_mistral3 as init_vision_tower_for_mistral3
+from vllm.lora.utils import is_base_embedding_weights as is_base_embedding_weights
+is_base_embeddding_weights = is_base_embedding_weights
+from vllm.lora.utils import is_base_embedding_weights as is_base_embedding_weights
+from vllm.models.qwen4_exp.common.hyperconnection import is_hc_sequence_parallel_enabled as is_hc_sequence_parallel_enabled
+from vllm.model_executor.layers.quantization.quark.schemes.quark_ocp_mx import is_rocm_aiter_fp4_asm_gemm_enabled as is_rocm_aiter_fp4_asm_gemm_enabled
+from vllm.model_executor.kernels.linear import is_supported_and_can_implement_kernel as is_supported_and_can_implement_kernel
+from vllm.transformers_utils.config import iter_rope_parameters as iter_rope_parameters
 from vllm.model_executor.layers.mamba.linear.minimax_linear_attn import linear_attention_prefill_and_mix as linear_attention_prefill_and_mix
+from vllm.v1.kv_offload.tiering.fs.io import _load_block as _load_block
+load_block = _load_block
+from vllm.third_party.flash_linear_attention.ops.op import log2 as log2
+from vllm.model_executor.layers.quantization.utils.marlin_utils import marlin_make_empty as marlin_make_empty
+from vllm.model_executor.layers.quantization.utils.marlin_utils import marlin_make_empty as marlin_make_empty
+marlin_make_empty_g_idx = marlin_make_empty
+from vllm.models.minimax_m3.amd.ops.sparse_pa import minimax_m3_alloc_sparse_block_table as minimax_m3_alloc_sparse_block_table
+from vllm.models.minimax_m3.amd.ops.sparse_pa import minimax_m3_sparse_block_page_stride as minimax_m3_sparse_block_page_stride
+from vllm.model_executor.layers.fused_moe.runner.moe_runner import _moe_forward as _moe_forward
+moe_forward = _moe_forward
+from vllm.model_executor.layers.fused_moe.runner.moe_runner import _moe_forward_fake as _moe_forward_fake
+moe_forward_fake = _moe_forward_fake
+from vllm.model_executor.layers.fused_moe.runner.moe_runner import _moe_forward_shared as _moe_forward_shared
+moe_forward_shared = _moe_forward_shared
+from vllm.model_executor.layers.fused_moe.runner.moe_runner import _moe_forward_shared_fake as _moe_forward_shared_fake
+moe_forward_shared_fake = _moe_forward_shared_fake
+from vllm.entrypoints.serve.instrumentator.metrics import attach_router as attach_router
+mount_metrics = attach_router
 from vllm.utils.math_utils import next_power_of_2 as next_power_of_2
+from vllm.utils.torch_utils import nvfp4_split_data_scale as nvfp4_split_data_scale
+from vllm.compilation.passes.ir.utils import overload_or_default as overload_or_default
+from vllm.renderers.chat_utils.chat_message import parse_chat_message_content as parse_chat_message_content
+from vllm.renderers.chat_utils.chat_message import parse_chat_message_content_mm_part as parse_chat_message_content_mm_part
+from vllm.renderers.chat_utils.chat_message import parse_chat_message_content_part as parse_chat_message_content_part
+from vllm.renderers.chat_utils.chat_message import parse_chat_message_content_parts as parse_chat_message_content_parts
+from vllm.entrypoints.openai.responses.harmony import response_input_to_harmony as response_input_to_harmony
+parse_response_input = response_input_to_harmony
+from vllm.compilation.passes.inductor_pass import pass_context as pass_context
+from vllm.v1.worker.gpu.input_batch import post_update_num_computed_tokens as post_update_num_computed_tokens
+post_update_pool = post_update_num_computed_tokens
+from vllm.v1.worker.gpu.spec_decode.target_dependent_ar.speculator import prepare_prefill_inputs as prepare_prefill_inputs
+prepare_eagle_inputs = prepare_prefill_inputs
+from vllm.models.qwen4_exp.common.qsa_indexer import qsa_kv_cache_dtype as qsa_kv_cache_dtype
+from vllm.model_executor.layers.mamba.gdn.qwen_gdn_linear_attn import qwen_gdn_attention_core as qwen_gdn_attention_core
+from vllm.tool_parsers import register_lazy_tool_parsers as register_lazy_tool_parsers
+from vllm.model_executor.layers.quantization.online.requantization import skip_checkpoint_backend_selection as skip_checkpoint_backend_selection
+requantization_source_scope = skip_checkpoint_backend_selection
+from vllm.renderers.hf import resolve_chat_template as resolve_chat_template
+from vllm.renderers.hf import resolve_chat_template as resolve_chat_template
+resolve_hf_chat_template = resolve_chat_template
+from vllm.entrypoints.openai.responses.harmony import response_input_to_harmony as response_input_to_harmony
+from vllm.model_executor.layers.layernorm import rocm_aiter_rmsnorm2d_fwd_with_add_impl as rocm_aiter_rmsnorm2d_fwd_with_add_impl
+rocm_aiter_fused_add_rms_norm = rocm_aiter_rmsnorm2d_fwd_with_add_impl
+from vllm._aiter_ops import _rocm_aiter_w8a8_gemm_fake as _rocm_aiter_w8a8_gemm_fake
+rocm_aiter_gemm_w8a8_fake = _rocm_aiter_w8a8_gemm_fake
+from vllm._aiter_ops import _rocm_aiter_w8a8_gemm_impl as _rocm_aiter_w8a8_gemm_impl
+rocm_aiter_gemm_w8a8_impl = _rocm_aiter_w8a8_gemm_impl
+from vllm.model_executor.layers.layernorm import rocm_aiter_rms_norm_impl as rocm_aiter_rms_norm_impl
+rocm_aiter_rms_norm = rocm_aiter_rms_norm_impl
+from vllm.model_executor.layers.layernorm import rocm_aiter_rms_norm_impl as rocm_aiter_rms_norm_impl
+from vllm.model_executor.layers.layernorm import rocm_aiter_rmsnorm2d_fwd_with_add_impl as rocm_aiter_rmsnorm2d_fwd_with_add_impl
+from vllm._aiter_ops import _rocm_aiter_topk_softmax_impl as _rocm_aiter_topk_softmax_impl
+rocm_aiter_topk_softmax_impl = _rocm_aiter_topk_softmax_impl
+from vllm.model_executor.layers.quantization.utils.flashinfer_utils import rotate_weights_for_fi_trtllm_fp8_per_tensor_moe as rotate_weights_for_fi_trtllm_fp8_per_tensor_moe
+rotate_flashinfer_fp8_moe_weights = rotate_weights_for_fi_trtllm_fp8_per_tensor_moe
+from vllm.model_executor.layers.quantization.utils.flashinfer_utils import rotate_weights_for_fi_trtllm_fp8_per_tensor_moe as rotate_weights_for_fi_trtllm_fp8_per_tensor_moe
+from vllm.utils.math_utils import round_up as round_up
+from vllm.parser.utils import scan_json_object_end as scan_json_object_end
+from vllm.model_executor.models.utils import sequence_parallel_chunk_impl_fake as sequence_parallel_chunk_impl_fake
+sequence_parallel_chunk_fake = sequence_parallel_chunk_impl_fake
+from vllm.model_executor.models.utils import sequence_parallel_chunk_impl_fake as sequence_parallel_chunk_impl_fake
+from vllm.model_executor.layers.quantization.online.requantization import skip_checkpoint_backend_selection as skip_checkpoint_backend_selection
+from vllm.inputs.engine import split_enc_dec_input as split_enc_dec_input
+from vllm.inputs.engine import split_enc_dec_input as split_enc_dec_input
+split_enc_dec_inputs = split_enc_dec_input
+from vllm.model_executor.layers.fused_moe.router.bf16x3_router_gemm_sm100 import splitk_reduce_triton as splitk_reduce_triton
+from vllm.models.qwen4_exp.nvidia.ngram_embedding import stage_host_rows as stage_host_rows
+stage_checkpoint_rows = stage_host_rows
+from vllm.models.qwen4_exp.nvidia.ngram_embedding import stage_host_rows as stage_host_rows
+from vllm.v1.kv_offload.tiering.fs.io import _store_block as _store_block
+store_block = _store_block
+from vllm.model_executor.layers.mamba.checkpoint import store_cache_checkpoints_kernel as store_cache_checkpoints_kernel
+from vllm.model_executor.models.transformers.moe import _transformers_moe_forward as _transformers_moe_forward
+transformers_moe_forward = _transformers_moe_forward
+from vllm.model_executor.models.transformers.moe import _transformers_moe_forward_fake as _transformers_moe_forward_fake
+transformers_moe_forward_fake = _transformers_moe_forward_fake
+from vllm.model_executor.layers.fused_moe.experts.aiter_mxfp4_w4a8_moe import triton_kernel_fused_mxfp4_w4a8_experts as triton_kernel_fused_mxfp4_w4a8_experts
+from vllm.model_executor.kernels.linear.cute_dsl._ll_router_common import use_pdl as use_pdl
+from vllm.model_executor.models.transformers import vllm_attention_forward as vllm_attention_forward
+from vllm.model_executor.models.transformers import vllm_attention_forward as vllm_attention_forward
+vllm_flash_attention_forward = vllm_attention_forward
+from vllm.model_executor.layers.quantization.utils.fp8_utils import w8a8_triton_block_scaled_mm as w8a8_triton_block_scaled_mm
+w8a8_block_fp8_matmul = w8a8_triton_block_scaled_mm
+from vllm.model_executor.layers.quantization.utils.fp8_utils import w8a8_triton_block_scaled_mm as w8a8_triton_block_scaled_mm
+from vllm.model_executor.layers.fused_moe.router.bf16x3_router_gemm_sm100 import warmup_bf16x3_router_gemm as warmup_bf16x3_router_gemm
 
+from vllm._aiter_ops import *
+from vllm._cpu_ops import *
+from vllm._custom_ops import *
+from vllm._tilelang_ops import *
+from vllm.adapter_commons.models import *
 from vllm.attention.backends.abstract import *
 from vllm.attention.backends.registry import *
+from vllm.attention.backends.utils import *
 from vllm.attention.layer import *
+from vllm.attention.layers.chunked_local_attention import *
+from vllm.attention.layers.cross_attention import *
+from vllm.attention.layers.encoder_only_attention import *
 from vllm.attention.layers.mm_encoder_attention import *
+from vllm.attention.ops.chunked_prefill_paged_decode import *
+from vllm.attention.ops.common import *
+from vllm.attention.ops.flashmla import *
+from vllm.attention.ops.paged_attn import *
+from vllm.attention.ops.pallas_kv_cache_update import *
+from vllm.attention.ops.prefix_prefill import *
+from vllm.attention.ops.rocm_aiter_mla_sparse import *
+from vllm.attention.ops.triton_decode_attention import *
+from vllm.attention.ops.triton_merge_attn_states import *
+from vllm.attention.ops.triton_reshape_and_cache_flash import *
+from vllm.attention.ops.triton_unified_attention import *
+from vllm.attention.ops.vit_attn_wrappers import *
 from vllm.attention.selector import *
+from vllm.attention.utils.fa_utils import *
+from vllm.attention.utils.kv_sharing_utils import *
+from vllm.attention.utils.kv_transfer_utils import *
+from vllm.beam_search import *
+from vllm.benchmarks.datasets import *
+from vllm.benchmarks.datasets.datasets import *
+from vllm.compilation.activation_quant_fusion import *
+from vllm.compilation.collective_fusion import *
+from vllm.compilation.cuda_piecewise_backend import *
+from vllm.compilation.fix_functionalization import *
+from vllm.compilation.fusion import *
+from vllm.compilation.fusion_attn import *
+from vllm.compilation.fx_utils import *
 from vllm.compilation.inductor_pass import *
+from vllm.compilation.matcher_utils import *
+from vllm.compilation.noop_elimination import *
+from vllm.compilation.pass_manager import *
+from vllm.compilation.passes.fusion.act_quant_fusion import *
+from vllm.compilation.passes.fusion.allreduce_rms_fusion import *
+from vllm.compilation.passes.fusion.attn_quant_fusion import *
+from vllm.compilation.passes.fusion.collective_fusion import *
+from vllm.compilation.passes.fusion.matcher_utils import *
+from vllm.compilation.passes.fusion.qk_norm_rope_fusion import *
+from vllm.compilation.passes.fusion.rms_quant_fusion import *
+from vllm.compilation.passes.fusion.rocm_aiter_fusion import *
+from vllm.compilation.passes.fusion.sequence_parallelism import *
+from vllm.compilation.passes.fx_utils import *
 from vllm.compilation.passes.inductor_pass import *
+from vllm.compilation.passes.ir.lowering_pass import *
+from vllm.compilation.passes.ir.utils import *
+from vllm.compilation.passes.pass_manager import *
+from vllm.compilation.passes.utility.fix_functionalization import *
+from vllm.compilation.passes.utility.noop_elimination import *
+from vllm.compilation.passes.utility.post_cleanup import *
 from vllm.compilation.passes.vllm_inductor_pass import *
+from vllm.compilation.piecewise_backend import *
+from vllm.compilation.post_cleanup import *
+from vllm.compilation.qk_norm_rope_fusion import *
+from vllm.compilation.rocm_aiter_fusion import *
+from vllm.compilation.sequence_parallelism import *
 from vllm.compilation.vllm_inductor_pass import *
 from vllm.config import *
+from vllm.config.cache import *
 from vllm.config.compilation import *
+from vllm.config.device import *
+from vllm.config.kv_events import *
+from vllm.config.kv_transfer import *
+from vllm.config.load import *
+from vllm.config.lora import *
+from vllm.config.model import *
+from vllm.config.multimodal import *
+from vllm.config.observability import *
+from vllm.config.parallel import *
+from vllm.config.pooler import *
+from vllm.config.profiler import *
+from vllm.config.scheduler import *
+from vllm.config.speculative import *
+from vllm.config.speech_to_text import *
+from vllm.config.utils import *
 from vllm.config.vllm import *
+from vllm.cute_utils.cvt import *
+from vllm.device_allocator import *
+from vllm.device_allocator.cumem import *
+from vllm.distributed.device_communicators.all2all import *
+from vllm.distributed.device_communicators.all_reduce_utils import *
+from vllm.distributed.device_communicators.custom_all_reduce_utils import *
+from vllm.distributed.ec_transfer.ec_connector.example_connector import *
+from vllm.distributed.ec_transfer.ec_connector.shared_storage_connector import *
+from vllm.distributed.eplb.async_worker import *
+from vllm.distributed.eplb.eplb_state import *
+from vllm.distributed.eplb.policy.abstract import *
+from vllm.distributed.eplb.rebalance_execute import *
+from vllm.distributed.kv_transfer.kv_connector.utils import *
+from vllm.distributed.kv_transfer.kv_connector.v1.example_connector import *
+from vllm.distributed.kv_transfer.kv_connector.v1.metrics import *
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake.mooncake_connector import *
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake.rdma_utils import *
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake.store.connector import *
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake.store.coordinator import *
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake.store.data import *
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake.store.layout import *
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake.store.metrics import *
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake.store.protocol import *
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake.store.scheduler import *
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake.store.selective_lease import *
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake.store.worker import *
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_connector import *
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.connector import *
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.coordinator import *
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.data import *
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.layout import *
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.metrics import *
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.protocol import *
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.rdma_utils import *
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.scheduler import *
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.selective_lease import *
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.worker import *
+from vllm.distributed.kv_transfer.kv_connector.v1.nixl.connector import *
+from vllm.distributed.kv_transfer.kv_connector.v1.nixl.metadata import *
+from vllm.distributed.kv_transfer.kv_connector.v1.nixl.pull_scheduler import *
+from vllm.distributed.kv_transfer.kv_connector.v1.nixl.pull_worker import *
+from vllm.distributed.kv_transfer.kv_connector.v1.nixl.scheduler import *
+from vllm.distributed.kv_transfer.kv_connector.v1.nixl.stats import *
+from vllm.distributed.kv_transfer.kv_connector.v1.nixl.worker import *
+from vllm.distributed.kv_transfer.kv_connector.v1.nixl_connector import *
+from vllm.distributed.kv_transfer.kv_connector.v1.offloading.common import *
+from vllm.distributed.kv_transfer.kv_connector.v1.offloading.config import *
+from vllm.distributed.kv_transfer.kv_connector.v1.offloading.metrics import *
+from vllm.distributed.kv_transfer.kv_connector.v1.offloading.scheduler import *
+from vllm.distributed.kv_transfer.kv_connector.v1.offloading.state import *
+from vllm.distributed.kv_transfer.kv_connector.v1.offloading.worker import *
+from vllm.distributed.kv_transfer.kv_connector.v1.offloading_connector import *
+from vllm.distributed.kv_transfer.kv_connector.v1.shared_storage_connector import *
+from vllm.distributed.mooncake_store import *
+from vllm.distributed.parallel_state import *
+from vllm.distributed.weight_transfer.base import *
+from vllm.distributed.weight_transfer.nccl_common import *
+from vllm.distributed.weight_transfer.nccl_engine import *
+from vllm.distributed.weight_transfer.sparse_nccl_engine import *
+from vllm.engine.arg_utils import *
+from vllm.engine.protocol import *
+from vllm.entrypoints.anthropic.api_router import *
+from vllm.entrypoints.anthropic.serving import *
+from vllm.entrypoints.anthropic.serving_messages import *
 from vllm.entrypoints.chat_utils import *
+from vllm.entrypoints.cli.benchmark.latency import *
+from vllm.entrypoints.cli.benchmark.mm_processor import *
+from vllm.entrypoints.cli.benchmark.serve import *
+from vllm.entrypoints.cli.benchmark.startup import *
+from vllm.entrypoints.cli.benchmark.sweep import *
+from vllm.entrypoints.cli.benchmark.throughput import *
+from vllm.entrypoints.cli.launch import *
+from vllm.entrypoints.cli.serve import *
+from vllm.entrypoints.common.cli_args import *
+from vllm.entrypoints.common.offline import *
+from vllm.entrypoints.common.startup import *
+from vllm.entrypoints.constants import *
+from vllm.entrypoints.context import *
+from vllm.entrypoints.generate.api_router import *
 from vllm.entrypoints.generate.base.protocol import *
+from vllm.entrypoints.generate.base.serving import *
+from vllm.entrypoints.generate.beam_search.utils import *
+from vllm.entrypoints.generate.factories import *
+from vllm.entrypoints.generate.generative_scoring.api_router import *
+from vllm.entrypoints.generate.generative_scoring.serving import *
+from vllm.entrypoints.generate.structured_decisions.protocol import *
+from vllm.entrypoints.generate.structured_decisions.question_types import *
+from vllm.entrypoints.generate.structured_decisions.strategies import *
+from vllm.entrypoints.grpc_server import *
+from vllm.entrypoints.harmony_utils import *
+from vllm.entrypoints.launcher import *
+from vllm.entrypoints.launchers.api_server.app_state import *
+from vllm.entrypoints.launchers.api_server.entry import *
+from vllm.entrypoints.launchers.cli_args import *
+from vllm.entrypoints.launchers.dp_supervisor import *
+from vllm.entrypoints.launchers.grpc_server import *
+from vllm.entrypoints.launchers.launcher import *
+from vllm.entrypoints.launchers.render.app_state import *
+from vllm.entrypoints.launchers.render.entry import *
+from vllm.entrypoints.launchers.run_batch import *
+from vllm.entrypoints.launchers.utils.constants import *
+from vllm.entrypoints.launchers.utils.server_utils import *
+from vllm.entrypoints.launchers.utils.ssl import *
+from vllm.entrypoints.logger import *
+from vllm.entrypoints.mcp.tool import *
+from vllm.entrypoints.mcp.tool_server import *
+from vllm.entrypoints.offline_utils import *
+from vllm.entrypoints.openai.api_server import *
+from vllm.entrypoints.openai.basic.api_router import *
+from vllm.entrypoints.openai.chat_completion.api_router import *
 from vllm.entrypoints.openai.chat_completion.protocol import *
 from vllm.entrypoints.openai.chat_completion.serving import *
+from vllm.entrypoints.openai.chat_completion.stream_harmony import *
+from vllm.entrypoints.openai.cli_args import *
+from vllm.entrypoints.openai.completion.api_router import *
+from vllm.entrypoints.openai.completion.protocol import *
 from vllm.entrypoints.openai.completion.serving import *
+from vllm.entrypoints.openai.decisions.question_types import *
+from vllm.entrypoints.openai.decisions.strategies import *
+from vllm.entrypoints.openai.dp_supervisor import *
 from vllm.entrypoints.openai.engine.protocol import *
 from vllm.entrypoints.openai.engine.serving import *
+from vllm.entrypoints.openai.fingerprint import *
+from vllm.entrypoints.openai.generate.api_router import *
+from vllm.entrypoints.openai.generate.factories import *
+from vllm.entrypoints.openai.generative_scoring.api_router import *
+from vllm.entrypoints.openai.generative_scoring.serving import *
+from vllm.entrypoints.openai.models.api_router import *
+from vllm.entrypoints.openai.models.protocol import *
+from vllm.entrypoints.openai.models.serving import *
+from vllm.entrypoints.openai.orca_metrics import *
+from vllm.entrypoints.openai.parser.harmony_utils import *
 from vllm.entrypoints.openai.protocol import *
+from vllm.entrypoints.openai.realtime.api_router import *
+from vllm.entrypoints.openai.realtime.connection import *
+from vllm.entrypoints.openai.realtime.metrics import *
+from vllm.entrypoints.openai.realtime.protocol import *
+from vllm.entrypoints.openai.realtime.serving import *
+from vllm.entrypoints.openai.responses.api_router import *
+from vllm.entrypoints.openai.responses.context import *
+from vllm.entrypoints.openai.responses.harmony import *
+from vllm.entrypoints.openai.responses.protocol import *
+from vllm.entrypoints.openai.responses.serving import *
+from vllm.entrypoints.openai.responses.utils import *
+from vllm.entrypoints.openai.run_batch import *
+from vllm.entrypoints.openai.server_utils import *
 from vllm.entrypoints.openai.serving_chat import *
+from vllm.entrypoints.openai.serving_chat_stream_harmony import *
+from vllm.entrypoints.openai.serving_classification import *
 from vllm.entrypoints.openai.serving_completion import *
+from vllm.entrypoints.openai.serving_embedding import *
 from vllm.entrypoints.openai.serving_engine import *
+from vllm.entrypoints.openai.serving_models import *
+from vllm.entrypoints.openai.serving_pooling import *
+from vllm.entrypoints.openai.serving_responses import *
+from vllm.entrypoints.openai.serving_tokenization import *
+from vllm.entrypoints.openai.serving_tokens import *
+from vllm.entrypoints.openai.serving_transcription import *
+from vllm.entrypoints.openai.speech_to_text import *
+from vllm.entrypoints.openai.speech_to_text.api_router import *
+from vllm.entrypoints.openai.speech_to_text.protocol import *
+from vllm.entrypoints.openai.speech_to_text.serving import *
+from vllm.entrypoints.openai.speech_to_text.speech_to_text import *
+from vllm.entrypoints.openai.sse_keep_alive import *
+from vllm.entrypoints.openai.tool_parsers import *
+from vllm.entrypoints.openai.tool_parsers.abstract_tool_parser import *
+from vllm.entrypoints.openai.tool_parsers.deepseekv31_tool_parser import *
+from vllm.entrypoints.openai.tool_parsers.deepseekv3_tool_parser import *
+from vllm.entrypoints.openai.tool_parsers.ernie45_tool_parser import *
 from vllm.entrypoints.openai.tool_parsers.glm4_moe_tool_parser import *
+from vllm.entrypoints.openai.tool_parsers.granite_20b_fc_tool_parser import *
+from vllm.entrypoints.openai.tool_parsers.granite_tool_parser import *
+from vllm.entrypoints.openai.tool_parsers.hermes_tool_parser import *
+from vllm.entrypoints.openai.tool_parsers.hunyuan_a13b_tool_parser import *
+from vllm.entrypoints.openai.tool_parsers.internlm2_tool_parser import *
+from vllm.entrypoints.openai.tool_parsers.jamba_tool_parser import *
+from vllm.entrypoints.openai.tool_parsers.kimi_k2_tool_parser import *
+from vllm.entrypoints.openai.tool_parsers.llama4_pythonic_tool_parser import *
+from vllm.entrypoints.openai.tool_parsers.llama_tool_parser import *
+from vllm.entrypoints.openai.tool_parsers.longcat_tool_parser import *
+from vllm.entrypoints.openai.tool_parsers.minimax_m2_tool_parser import *
+from vllm.entrypoints.openai.tool_parsers.minimax_tool_parser import *
+from vllm.entrypoints.openai.tool_parsers.mistral_tool_parser import *
+from vllm.entrypoints.openai.tool_parsers.olmo3_tool_parser import *
+from vllm.entrypoints.openai.tool_parsers.openai_tool_parser import *
+from vllm.entrypoints.openai.tool_parsers.phi4mini_tool_parser import *
+from vllm.entrypoints.openai.tool_parsers.pythonic_tool_parser import *
+from vllm.entrypoints.openai.tool_parsers.qwen3coder_tool_parser import *
+from vllm.entrypoints.openai.tool_parsers.qwen3xml_tool_parser import *
+from vllm.entrypoints.openai.tool_parsers.seed_oss_tool_parser import *
+from vllm.entrypoints.openai.tool_parsers.step3_tool_parser import *
+from vllm.entrypoints.openai.tool_parsers.utils import *
+from vllm.entrypoints.openai.tool_parsers.xlam_tool_parser import *
+from vllm.entrypoints.openai.translations.api_router import *
+from vllm.entrypoints.openai.translations.protocol import *
+from vllm.entrypoints.openai.translations.serving import *
+from vllm.entrypoints.openai.translations.speech_to_text import *
+from vllm.entrypoints.openai.utils import *
+from vllm.entrypoints.pooling import *
+from vllm.entrypoints.pooling.base.serving import *
+from vllm.entrypoints.pooling.classify.api_router import *
+from vllm.entrypoints.pooling.classify.protocol import *
+from vllm.entrypoints.pooling.classify.serving import *
+from vllm.entrypoints.pooling.embed.api_router import *
+from vllm.entrypoints.pooling.embed.protocol import *
+from vllm.entrypoints.pooling.embed.serving import *
+from vllm.entrypoints.pooling.factories import *
+from vllm.entrypoints.pooling.io_processor_factories import *
+from vllm.entrypoints.pooling.pooling.api_router import *
+from vllm.entrypoints.pooling.pooling.protocol import *
+from vllm.entrypoints.pooling.pooling.serving import *
+from vllm.entrypoints.pooling.score.api_router import *
+from vllm.entrypoints.pooling.score.protocol import *
+from vllm.entrypoints.pooling.score.utils import *
+from vllm.entrypoints.pooling.scoring.api_router import *
+from vllm.entrypoints.pooling.scoring.protocol import *
+from vllm.entrypoints.pooling.scoring.types import *
+from vllm.entrypoints.pooling.scoring.typing import *
+from vllm.entrypoints.pooling.scoring.utils import *
+from vllm.entrypoints.pooling.types import *
+from vllm.entrypoints.pooling.typing import *
+from vllm.entrypoints.pooling.utils import *
+from vllm.entrypoints.responses_utils import *
+from vllm.entrypoints.rl.online.api_router import *
+from vllm.entrypoints.sagemaker.api_router import *
+from vllm.entrypoints.sagemaker.routes import *
+from vllm.entrypoints.scale_out.derender.api_router import *
+from vllm.entrypoints.scale_out.render.api_router import *
+from vllm.entrypoints.scale_out.token_in_token_out.mm_serde import *
+from vllm.entrypoints.scale_out.token_in_token_out.protocol import *
+from vllm.entrypoints.scale_out.token_in_token_out.serving import *
+from vllm.entrypoints.score_utils import *
+from vllm.entrypoints.serve.cache.api_router import *
+from vllm.entrypoints.serve.dev.cache.api_router import *
+from vllm.entrypoints.serve.dev.rlhf.api_router import *
+from vllm.entrypoints.serve.dev.rpc.api_router import *
+from vllm.entrypoints.serve.dev.server_info.api_router import *
+from vllm.entrypoints.serve.dev.sleep.api_router import *
+from vllm.entrypoints.serve.disagg.mm_serde import *
+from vllm.entrypoints.serve.disagg.protocol import *
+from vllm.entrypoints.serve.disagg.serving import *
+from vllm.entrypoints.serve.elastic_ep.api_router import *
+from vllm.entrypoints.serve.elastic_ep.middleware import *
+from vllm.entrypoints.serve.engine.protocol import *
+from vllm.entrypoints.serve.engine.types import *
+from vllm.entrypoints.serve.engine.typing import *
+from vllm.entrypoints.serve.exception_handling.handlers.exception import *
+from vllm.entrypoints.serve.exception_handling.handlers.http import *
+from vllm.entrypoints.serve.exception_handling.handlers.validation import *
+from vllm.entrypoints.serve.exception_handling.handlers.vllm_error import *
+from vllm.entrypoints.serve.exception_handling.utils import *
+from vllm.entrypoints.serve.instrumentator.basic import *
+from vllm.entrypoints.serve.instrumentator.metrics import *
+from vllm.entrypoints.serve.instrumentator.server_info import *
+from vllm.entrypoints.serve.lora.protocol import *
+from vllm.entrypoints.serve.middleware.authenticate import *
+from vllm.entrypoints.serve.middleware.log_response import *
+from vllm.entrypoints.serve.middleware.x_request_id import *
+from vllm.entrypoints.serve.profile.api_router import *
+from vllm.entrypoints.serve.render.api_router import *
+from vllm.entrypoints.serve.rlhf.api_router import *
+from vllm.entrypoints.serve.rpc.api_router import *
+from vllm.entrypoints.serve.sagemaker.api_router import *
+from vllm.entrypoints.serve.sleep.api_router import *
+from vllm.entrypoints.serve.tokenize.api_router import *
+from vllm.entrypoints.serve.tokenize.protocol import *
+from vllm.entrypoints.serve.tokenize.serving import *
+from vllm.entrypoints.serve.utils.api_utils import *
+from vllm.entrypoints.serve.utils.constants import *
+from vllm.entrypoints.serve.utils.fingerprint import *
+from vllm.entrypoints.serve.utils.orca_metrics import *
+from vllm.entrypoints.serve.utils.request_logger import *
+from vllm.entrypoints.serve.utils.server_utils import *
+from vllm.entrypoints.serve.utils.sse_keep_alive import *
+from vllm.entrypoints.serve.utils.ssl import *
+from vllm.entrypoints.serve.utils.tool_calls_utils import *
+from vllm.entrypoints.speech_to_text.base.protocol import *
+from vllm.entrypoints.speech_to_text.base.serving import *
+from vllm.entrypoints.speech_to_text.realtime.api_router import *
+from vllm.entrypoints.speech_to_text.realtime.connection import *
+from vllm.entrypoints.speech_to_text.realtime.metrics import *
+from vllm.entrypoints.speech_to_text.realtime.protocol import *
+from vllm.entrypoints.speech_to_text.realtime.serving import *
+from vllm.entrypoints.speech_to_text.transcription.api_router import *
+from vllm.entrypoints.speech_to_text.transcription.protocol import *
+from vllm.entrypoints.speech_to_text.transcription.serving import *
+from vllm.entrypoints.speech_to_text.translation.api_router import *
+from vllm.entrypoints.speech_to_text.translation.protocol import *
+from vllm.entrypoints.speech_to_text.translation.serving import *
+from vllm.entrypoints.ssl import *
+from vllm.entrypoints.tool import *
+from vllm.entrypoints.tool_server import *
+from vllm.entrypoints.utils import *
+from vllm.envs import *
+from vllm.exceptions import *
+from vllm.executor.multiproc_worker_utils import *
 from vllm.executor.ray_distributed_executor import *
 from vllm.executor.ray_utils import *
 from vllm.inputs.data import *
+from vllm.inputs.engine import *
 from vllm.inputs.llm import *
+from vllm.inputs.parse import *
+from vllm.inputs.registry import *
+from vllm.logging_utils.access_log_filter import *
+from vllm.logging_utils.uvicorn_logging import *
+from vllm.logprobs import *
+from vllm.lora.fully_sharded_layers import *
 from vllm.lora.layers import *
+from vllm.lora.layers.base import *
+from vllm.lora.layers.base_linear import *
+from vllm.lora.layers.column_parallel_linear import *
+from vllm.lora.layers.logits_processor import *
+from vllm.lora.layers.qkv_x_parallel_linear import *
+from vllm.lora.layers.replicated_linear import *
+from vllm.lora.layers.row_parallel_linear import *
+from vllm.lora.layers.utils import *
 from vllm.lora.layers.vocab_parallel_embedding import *
 from vllm.lora.layers.vocal_parallel_embedding import *
+from vllm.lora.lora import *
+from vllm.lora.lora_model import *
+from vllm.lora.lora_weights import *
+from vllm.lora.model_manager import *
+from vllm.lora.models import *
+from vllm.lora.utils import *
 from vllm.model_executor.custom_op import *
+from vllm.model_executor.determinism.batch_invariant import *
+from vllm.model_executor.kernels.linear import *
+from vllm.model_executor.kernels.linear.cute_dsl._ll_router_common import *
+from vllm.model_executor.kernels.linear.cute_dsl.gemm_rs_ar import *
+from vllm.model_executor.kernels.linear.cute_dsl.ll_bf16 import *
+from vllm.model_executor.kernels.linear.mixed_precision.MPLinearKernel import *
+from vllm.model_executor.kernels.linear.mixed_precision.allspark import *
+from vllm.model_executor.kernels.linear.mixed_precision.conch import *
+from vllm.model_executor.kernels.linear.mixed_precision.cpu import *
+from vllm.model_executor.kernels.linear.mixed_precision.cutlass import *
+from vllm.model_executor.kernels.linear.mixed_precision.dynamic_4bit import *
+from vllm.model_executor.kernels.linear.mixed_precision.exllama import *
+from vllm.model_executor.kernels.linear.mixed_precision.humming import *
+from vllm.model_executor.kernels.linear.mixed_precision.machete import *
+from vllm.model_executor.kernels.linear.mixed_precision.marlin import *
+from vllm.model_executor.kernels.linear.mixed_precision.xpu import *
+from vllm.model_executor.kernels.linear.mxfp4.aiter import *
+from vllm.model_executor.kernels.linear.scaled_mm.ScaledMMLinearKernel import *
+from vllm.model_executor.kernels.linear.scaled_mm.aiter import *
+from vllm.model_executor.kernels.linear.scaled_mm.b12x import *
+from vllm.model_executor.kernels.linear.scaled_mm.b12x_block import *
+from vllm.model_executor.kernels.linear.scaled_mm.b12x_tensor import *
+from vllm.model_executor.kernels.linear.scaled_mm.cpu import *
+from vllm.model_executor.kernels.linear.scaled_mm.cutlass import *
+from vllm.model_executor.kernels.linear.scaled_mm.flashinfer import *
+from vllm.model_executor.kernels.linear.scaled_mm.pytorch import *
+from vllm.model_executor.kernels.linear.scaled_mm.rocm import *
+from vllm.model_executor.kernels.linear.scaled_mm.triton import *
+from vllm.model_executor.kernels.linear.scaled_mm.xpu import *
+from vllm.model_executor.kernels.mhc.tilelang import *
+from vllm.model_executor.kernels.mhc.tilelang_kernels import *
+from vllm.model_executor.kernels.mhc.triton import *
 from vllm.model_executor.layers.attention.attention import *
+from vllm.model_executor.layers.attention.chunked_local_attention import *
+from vllm.model_executor.layers.attention.cross_attention import *
+from vllm.model_executor.layers.attention.encoder_only_attention import *
+from vllm.model_executor.layers.attention.kv_transfer_utils import *
 from vllm.model_executor.layers.attention.mla_attention import *
 from vllm.model_executor.layers.attention.mm_encoder_attention import *
+from vllm.model_executor.layers.attention.pcp import *
+from vllm.model_executor.layers.attention.static_sink_attention import *
+from vllm.model_executor.layers.batch_invariant import *
 from vllm.model_executor.layers.deepseek_compressor import *
 from vllm.model_executor.layers.deepseek_v4_attention import *
+from vllm.model_executor.layers.fla.ops.chunk import *
+from vllm.model_executor.layers.fla.ops.chunk_delta_h import *
+from vllm.model_executor.layers.fla.ops.chunk_o import *
+from vllm.model_executor.layers.fla.ops.chunk_scaled_dot_kkt import *
+from vllm.model_executor.layers.fla.ops.cumsum import *
+from vllm.model_executor.layers.fla.ops.fused_gdn_prefill_post_conv import *
+from vllm.model_executor.layers.fla.ops.fused_sigmoid_gating import *
+from vllm.model_executor.layers.fla.ops.index import *
 from vllm.model_executor.layers.fla.ops.l2norm import *
 from vllm.model_executor.layers.fla.ops.layernorm_guard import *
+from vllm.model_executor.layers.fla.ops.op import *
+from vllm.model_executor.layers.fla.ops.solve_tril import *
 from vllm.model_executor.layers.fla.ops.utils import *
+from vllm.model_executor.layers.fused_moe.activation import *
+from vllm.model_executor.layers.fused_moe.all2all_utils import *
+from vllm.model_executor.layers.fused_moe.batched_deep_gemm_moe import *
+from vllm.model_executor.layers.fused_moe.config import *
+from vllm.model_executor.layers.fused_moe.cutlass_moe import *
+from vllm.model_executor.layers.fused_moe.deep_gemm_moe import *
+from vllm.model_executor.layers.fused_moe.deep_gemm_utils import *
+from vllm.model_executor.layers.fused_moe.deepep_ht_prepare_finalize import *
+from vllm.model_executor.layers.fused_moe.deepep_ll_prepare_finalize import *
 from vllm.model_executor.layers.fused_moe.expert_map_manager import *
+from vllm.model_executor.layers.fused_moe.experts.aiter_mxfp4_w4a16_moe import *
+from vllm.model_executor.layers.fused_moe.experts.aiter_mxfp4_w4a8_moe import *
+from vllm.model_executor.layers.fused_moe.experts.batched_deep_gemm_moe import *
+from vllm.model_executor.layers.fused_moe.experts.cutlass_moe import *
+from vllm.model_executor.layers.fused_moe.experts.deep_gemm_moe import *
+from vllm.model_executor.layers.fused_moe.experts.fallback import *
+from vllm.model_executor.layers.fused_moe.experts.flashinfer_cutedsl_batched_moe import *
+from vllm.model_executor.layers.fused_moe.experts.flashinfer_cutedsl_moe import *
+from vllm.model_executor.layers.fused_moe.experts.flashinfer_cutlass_moe import *
+from vllm.model_executor.layers.fused_moe.experts.fused_batched_moe import *
+from vllm.model_executor.layers.fused_moe.experts.fused_humming_moe import *
+from vllm.model_executor.layers.fused_moe.experts.gpt_oss_triton_kernels_moe import *
+from vllm.model_executor.layers.fused_moe.experts.lora_context import *
+from vllm.model_executor.layers.fused_moe.experts.lora_experts_mixin import *
+from vllm.model_executor.layers.fused_moe.experts.marlin_moe import *
+from vllm.model_executor.layers.fused_moe.experts.rocm_aiter_moe import *
+from vllm.model_executor.layers.fused_moe.experts.triton_cutlass_moe import *
+from vllm.model_executor.layers.fused_moe.experts.triton_deep_gemm_moe import *
+from vllm.model_executor.layers.fused_moe.experts.triton_moe import *
+from vllm.model_executor.layers.fused_moe.experts.xpu_moe import *
+from vllm.model_executor.layers.fused_moe.experts.zentorch_moe import *
+from vllm.model_executor.layers.fused_moe.fallback import *
+from vllm.model_executor.layers.fused_moe.flashinfer_a2a_prepare_finalize import *
+from vllm.model_executor.layers.fused_moe.flashinfer_cutedsl_moe import *
+from vllm.model_executor.layers.fused_moe.flashinfer_cutlass_moe import *
+from vllm.model_executor.layers.fused_moe.flashinfer_cutlass_prepare_finalize import *
+from vllm.model_executor.layers.fused_moe.flashinfer_nvlink_one_sided_prepare_finalize import *
+from vllm.model_executor.layers.fused_moe.flashinfer_nvlink_two_sided_prepare_finalize import *
+from vllm.model_executor.layers.fused_moe.flashinfer_trtllm_moe import *
+from vllm.model_executor.layers.fused_moe.fused_batched_moe import *
+from vllm.model_executor.layers.fused_moe.fused_humming_moe import *
+from vllm.model_executor.layers.fused_moe.fused_marlin_moe import *
+from vllm.model_executor.layers.fused_moe.fused_moe import *
 from vllm.model_executor.layers.fused_moe.fused_moe_method_base import *
+from vllm.model_executor.layers.fused_moe.fused_moe_router import *
+from vllm.model_executor.layers.fused_moe.gpt_oss_triton_kernels_moe import *
 from vllm.model_executor.layers.fused_moe.layer import *
+from vllm.model_executor.layers.fused_moe.lora_context import *
+from vllm.model_executor.layers.fused_moe.lora_experts_mixin import *
+from vllm.model_executor.layers.fused_moe.modular_kernel import *
+from vllm.model_executor.layers.fused_moe.mori_prepare_finalize import *
+from vllm.model_executor.layers.fused_moe.nixl_ep_prepare_finalize import *
+from vllm.model_executor.layers.fused_moe.oracle.fp8 import *
+from vllm.model_executor.layers.fused_moe.prepare_finalize.batched import *
+from vllm.model_executor.layers.fused_moe.prepare_finalize.deepep_ht import *
+from vllm.model_executor.layers.fused_moe.prepare_finalize.deepep_ll import *
+from vllm.model_executor.layers.fused_moe.prepare_finalize.flashinfer_nvlink_one_sided import *
+from vllm.model_executor.layers.fused_moe.prepare_finalize.flashinfer_nvlink_two_sided import *
+from vllm.model_executor.layers.fused_moe.prepare_finalize.mori import *
+from vllm.model_executor.layers.fused_moe.prepare_finalize.nixl_ep import *
+from vllm.model_executor.layers.fused_moe.prepare_megamoe import *
+from vllm.model_executor.layers.fused_moe.rocm_aiter_fused_moe import *
 from vllm.model_executor.layers.fused_moe.routed_experts import *
+from vllm.model_executor.layers.fused_moe.router.base_router import *
+from vllm.model_executor.layers.fused_moe.router.bf16x3_router_gemm_cutedsl import *
+from vllm.model_executor.layers.fused_moe.router.bf16x3_router_gemm_sm100 import *
+from vllm.model_executor.layers.fused_moe.router.fused_moe_router import *
+from vllm.model_executor.layers.fused_moe.router.fused_topk_bias_router import *
+from vllm.model_executor.layers.fused_moe.router.fused_topk_router import *
+from vllm.model_executor.layers.fused_moe.router.grouped_topk_router import *
+from vllm.model_executor.layers.fused_moe.router.routing_simulator_router import *
+from vllm.model_executor.layers.fused_moe.routing_simulator import *
 from vllm.model_executor.layers.fused_moe.runner.default_moe_runner import *
+from vllm.model_executor.layers.fused_moe.runner.latent_moe_runner import *
 from vllm.model_executor.layers.fused_moe.runner.moe_runner import *
+from vllm.model_executor.layers.fused_moe.runner.shared_experts import *
 from vllm.model_executor.layers.fused_moe.shared_fused_moe import *
+from vllm.model_executor.layers.fused_moe.triton_cutlass_moe import *
+from vllm.model_executor.layers.fused_moe.triton_deep_gemm_moe import *
 from vllm.model_executor.layers.fused_moe.unquantized_fused_moe_method import *
+from vllm.model_executor.layers.fused_moe.utils import *
+from vllm.model_executor.layers.fused_moe.xpu_fused_moe import *
+from vllm.model_executor.layers.kda import *
+from vllm.model_executor.layers.layernorm import *
+from vllm.model_executor.layers.mamba.checkpoint import *
+from vllm.model_executor.layers.mamba.gdn.kimi_gdn_linear_attn import *
+from vllm.model_executor.layers.mamba.gdn.olmo_gdn_linear_attn import *
+from vllm.model_executor.layers.mamba.gdn.qwen_gdn_linear_attn import *
+from vllm.model_executor.layers.mamba.gdn_linear_attn import *
+from vllm.model_executor.layers.mamba.kda_checkpoint import *
+from vllm.model_executor.layers.mamba.lamport_workspace import *
 from vllm.model_executor.layers.mamba.linear.bailing_linear_attn import *
 from vllm.model_executor.layers.mamba.linear.minimax_linear_attn import *
 from vllm.model_executor.layers.mamba.linear_attn import *
+from vllm.model_executor.layers.mhc import *
+from vllm.model_executor.layers.minimax_rms_norm.lamport_workspace import *
 from vllm.model_executor.layers.minimax_rms_norm.rms_norm_tp import *
 from vllm.model_executor.layers.mla import *
 from vllm.model_executor.layers.pooler import *
 from vllm.model_executor.layers.pooler.abstract import *
+from vllm.model_executor.layers.pooler.activations import *
+from vllm.model_executor.layers.pooler.common import *
+from vllm.model_executor.layers.pooler.seqwise.heads import *
 from vllm.model_executor.layers.pooler.special import *
+from vllm.model_executor.layers.pooler.tokwise.heads import *
+from vllm.model_executor.layers.pooler.tokwise.methods import *
+from vllm.model_executor.layers.pooler.tokwise.poolers import *
 from vllm.model_executor.layers.quantization.auto_awq import *
+from vllm.model_executor.layers.quantization.auto_gptq import *
 from vllm.model_executor.layers.quantization.awq_marlin import *
 from vllm.model_executor.layers.quantization.compressed_tensors.compressed_tensors_moe import *
 from vllm.model_executor.layers.quantization.compressed_tensors.compressed_tensors_moe.compressed_tensors_moe import *
+from vllm.model_executor.layers.quantization.compressed_tensors.compressed_tensors_moe.compressed_tensors_moe_w4a4_mxfp4 import *
+from vllm.model_executor.layers.quantization.compressed_tensors.compressed_tensors_moe.compressed_tensors_moe_w4a4_nvfp4 import *
+from vllm.model_executor.layers.quantization.compressed_tensors.compressed_tensors_moe.compressed_tensors_moe_w4a8_fp8 import *
+from vllm.model_executor.layers.quantization.compressed_tensors.compressed_tensors_moe.compressed_tensors_moe_w4a8_int8 import *
 from vllm.model_executor.layers.quantization.compressed_tensors.compressed_tensors_moe.compressed_tensors_moe_w8a8_fp8 import *
+from vllm.model_executor.layers.quantization.compressed_tensors.compressed_tensors_moe.compressed_tensors_moe_w8a8_int8 import *
+from vllm.model_executor.layers.quantization.compressed_tensors.compressed_tensors_moe.compressed_tensors_moe_wna16 import *
+from vllm.model_executor.layers.quantization.compressed_tensors.compressed_tensors_moe.compressed_tensors_moe_wna16_marlin import *
+from vllm.model_executor.layers.quantization.compressed_tensors.compressed_tensors_moe.rocm_moe import *
+from vllm.model_executor.layers.quantization.compressed_tensors.compressed_tensors_moe.rocm_moe_rdna import *
+from vllm.model_executor.layers.quantization.compressed_tensors.schemes.compressed_tensors_wNa16 import *
+from vllm.model_executor.layers.quantization.fp8 import *
+from vllm.model_executor.layers.quantization.gptq_marlin import *
+from vllm.model_executor.layers.quantization.inc import *
+from vllm.model_executor.layers.quantization.inc.inc import *
+from vllm.model_executor.layers.quantization.inc.schemes.inc_ark_ops import *
+from vllm.model_executor.layers.quantization.inc.schemes.inc_wna16_linear import *
+from vllm.model_executor.layers.quantization.kernels.mixed_precision import *
+from vllm.model_executor.layers.quantization.kernels.mixed_precision.MPLinearKernel import *
+from vllm.model_executor.layers.quantization.kernels.mixed_precision.allspark import *
+from vllm.model_executor.layers.quantization.kernels.mixed_precision.conch import *
+from vllm.model_executor.layers.quantization.kernels.mixed_precision.cpu import *
+from vllm.model_executor.layers.quantization.kernels.mixed_precision.cutlass import *
+from vllm.model_executor.layers.quantization.kernels.mixed_precision.dynamic_4bit import *
+from vllm.model_executor.layers.quantization.kernels.mixed_precision.exllama import *
+from vllm.model_executor.layers.quantization.kernels.mixed_precision.machete import *
+from vllm.model_executor.layers.quantization.kernels.mixed_precision.marlin import *
+from vllm.model_executor.layers.quantization.kernels.mixed_precision.xpu import *
+from vllm.model_executor.layers.quantization.kernels.scaled_mm import *
+from vllm.model_executor.layers.quantization.kernels.scaled_mm.ScaledMMLinearKernel import *
+from vllm.model_executor.layers.quantization.kernels.scaled_mm.aiter import *
+from vllm.model_executor.layers.quantization.kernels.scaled_mm.cpu import *
+from vllm.model_executor.layers.quantization.kernels.scaled_mm.cutlass import *
+from vllm.model_executor.layers.quantization.kernels.scaled_mm.flashinfer import *
+from vllm.model_executor.layers.quantization.kernels.scaled_mm.pytorch import *
+from vllm.model_executor.layers.quantization.kernels.scaled_mm.rocm import *
+from vllm.model_executor.layers.quantization.kernels.scaled_mm.triton import *
+from vllm.model_executor.layers.quantization.kernels.scaled_mm.xpu import *
+from vllm.model_executor.layers.quantization.modelopt import *
+from vllm.model_executor.layers.quantization.mxfp4 import *
+from vllm.model_executor.layers.quantization.mxfp8 import *
+from vllm.model_executor.layers.quantization.online.fp8 import *
+from vllm.model_executor.layers.quantization.online.mxfp8 import *
+from vllm.model_executor.layers.quantization.online.requantization import *
+from vllm.model_executor.layers.quantization.quark.schemes.quark_ocp_mx import *
+from vllm.model_executor.layers.quantization.quark.schemes.quark_w4a4_mxfp4 import *
+from vllm.model_executor.layers.quantization.utils.flashinfer_utils import *
+from vllm.model_executor.layers.quantization.utils.fp8_utils import *
+from vllm.model_executor.layers.quantization.utils.humming.linear import *
+from vllm.model_executor.layers.quantization.utils.humming.moe import *
+from vllm.model_executor.layers.quantization.utils.humming.schema import *
+from vllm.model_executor.layers.quantization.utils.humming_utils import *
+from vllm.model_executor.layers.quantization.utils.marlin_utils import *
+from vllm.model_executor.layers.quantization.utils.nvfp4_utils import *
+from vllm.model_executor.layers.quantization.utils.quant_utils import *
 from vllm.model_executor.layers.shared_fused_moe.shared_fused_moe import *
+from vllm.model_executor.layers.sparse_attn_indexer import *
+from vllm.model_executor.model_loader.online_quantization import *
+from vllm.model_executor.model_loader.reload.torchao_decorator import *
 from vllm.model_executor.model_loader.utils import *
+from vllm.model_executor.model_loader.weight_cache.daemon import *
+from vllm.model_executor.model_loader.weight_cache.ipc_backends.serial_utils import *
+from vllm.model_executor.model_loader.weight_cache.ipc_backends.torch_ipc import *
+from vllm.model_executor.model_loader.weight_cache.ipc_loader import *
+from vllm.model_executor.model_loader.weight_cache.protocol import *
+from vllm.model_executor.model_loader.weight_cache.seed import *
+from vllm.model_executor.model_loader.weight_cache.transport import *
+from vllm.model_executor.model_loader.weight_cache.utils import *
+from vllm.model_executor.model_loader.weight_cache.warmup_cache import *
+from vllm.model_executor.model_loader.weight_cache.warmup_cache.base import *
+from vllm.model_executor.model_loader.weight_cache.warmup_cache.flashinfer_autotune import *
+from vllm.model_executor.model_loader.weight_utils import *
 from vllm.model_executor.models.bailing_moe_linear import *
+from vllm.model_executor.models.clef_joint_schema import *
+from vllm.model_executor.models.clef_omni import *
+from vllm.model_executor.models.conformer_encoder import *
+from vllm.model_executor.models.deepseek import *
+from vllm.model_executor.models.deepseek_v2 import *
 from vllm.model_executor.models.deepseek_v4 import *
+from vllm.model_executor.models.diffusion_gemma import *
+from vllm.model_executor.models.fireredasr2 import *
+from vllm.model_executor.models.glm4v import *
+from vllm.model_executor.models.granite_speech import *
+from vllm.model_executor.models.h2ovl import *
+from vllm.model_executor.models.interfaces import *
+from vllm.model_executor.models.interfaces_base import *
+from vllm.model_executor.models.interns1_pro import *
+from vllm.model_executor.models.internvl import *
+from vllm.model_executor.models.isaac import *
+from vllm.model_executor.models.jais import *
+from vllm.model_executor.models.kimi_linear import *
+from vllm.model_executor.models.lfm2_siglip2 import *
+from vllm.model_executor.models.mimo_v2 import *
+from vllm.model_executor.models.mimo_v2_flash import *
 from vllm.model_executor.models.minimax_text_01 import *
+from vllm.model_executor.models.mistral3 import *
+from vllm.model_executor.models.nano_nemotron_vl import *
+from vllm.model_executor.models.nemotron_vl import *
+from vllm.model_executor.models.nvlm_d import *
+from vllm.model_executor.models.olmo_hybrid import *
+from vllm.model_executor.models.phi4mm_utils import *
+from vllm.model_executor.models.prithvi_geospatial_mae import *
+from vllm.model_executor.models.qwen2 import *
+from vllm.model_executor.models.qwen3 import *
+from vllm.model_executor.models.qwen3_next import *
+from vllm.model_executor.models.qwen_vl import *
+from vllm.model_executor.models.radio import *
+from vllm.model_executor.models.siglip2 import *
+from vllm.model_executor.models.step3_vl import *
+from vllm.model_executor.models.terratorch import *
+from vllm.model_executor.models.transformers import *
+from vllm.model_executor.models.transformers.base import *
+from vllm.model_executor.models.transformers.fusers.moe import *
+from vllm.model_executor.models.transformers.moe import *
+from vllm.model_executor.models.transformers.multimodal import *
+from vllm.model_executor.models.transformers.utils import *
+from vllm.model_executor.models.ultravox import *
+from vllm.model_executor.models.utils import *
+from vllm.model_executor.models.vision import *
+from vllm.model_executor.models.voxtral_realtime import *
+from vllm.model_executor.models.voxtral_streaming import *
+from vllm.model_executor.models.whisper_causal import *
+from vllm.model_executor.models.whisper_utils import *
 from vllm.model_executor.utils import *
+from vllm.model_executor.warmup.fa4_cutedsl_config import *
+from vllm.model_executor.warmup.flashinfer_autotune_cache import *
+from vllm.model_executor.warmup.kernel_warmup import *
+from vllm.models.common.ops.fused_allreduce_rms_norm import *
+from vllm.models.common.ops.fused_qk_rmsnorm import *
+from vllm.models.common.ops.moe_tail_fusion.primitives import *
+from vllm.models.deepseek_v32.attention import *
+from vllm.models.deepseek_v32.common.kernels import *
+from vllm.models.deepseek_v32.nvidia.attention import *
+from vllm.models.deepseek_v32.nvidia.fused_ops import *
+from vllm.models.deepseek_v32.nvidia.kernels import *
+from vllm.models.deepseek_v4.amd.mono.attention.back import *
+from vllm.models.deepseek_v4.amd.mono.attention.device import *
+from vllm.models.deepseek_v4.amd.mono.attention.plan import *
+from vllm.models.deepseek_v4.amd.rocm import *
 from vllm.models.deepseek_v4.attention import *
+from vllm.models.deepseek_v4.common.eplb_util import *
+from vllm.models.deepseek_v4.common.ops.cache_utils import *
+from vllm.models.deepseek_v4.common.ops.fused_inv_rope_fp8_quant import *
+from vllm.models.deepseek_v4.common.ops.fused_qk_rmsnorm import *
 from vllm.models.deepseek_v4.compressor import *
+from vllm.models.deepseek_v4.nvidia.flashmla import *
 from vllm.models.deepseek_v4.nvidia.model import *
+from vllm.models.deepseek_v4.nvidia.ops.fused_indexer_q_cutedsl import *
+from vllm.models.deepseek_v4.nvidia.ops.prepare_megamoe import *
 from vllm.models.deepseek_v4.quant_config import *
+from vllm.models.deepseek_v4.sparse_mla import *
+from vllm.models.deepseek_v41.amd.mono.attention.back import *
+from vllm.models.deepseek_v41.amd.mono.attention.device import *
+from vllm.models.deepseek_v41.amd.mono.attention.plan import *
+from vllm.models.deepseek_v41.amd.rocm import *
+from vllm.models.deepseek_v41.common.engram import *
+from vllm.models.deepseek_v41.common.ops.cache_utils import *
+from vllm.models.deepseek_v41.nvidia.engram import *
+from vllm.models.deepseek_v41.nvidia.ops.cute_dsl.all_reduce_mhc import *
+from vllm.models.deepseek_v41.nvidia.ops.engram_fabric_table import *
+from vllm.models.deepseek_v41.nvidia.ops.engram_host_table import *
+from vllm.models.deepseek_v41.nvidia.ops.mega_mhc import *
+from vllm.models.deepseek_v41.nvidia.ops.mhc import *
+from vllm.models.deepseek_v41.nvidia.specialized_decode.moe.routed_expert_front_cute import *
+from vllm.models.glm5next.common.attention import *
+from vllm.models.glm5next.common.kda import *
+from vllm.models.glm5next.common.model import *
+from vllm.models.glm5next.common.mtp import *
+from vllm.models.glm5next.common.multimodal import *
+from vllm.models.glm5next.nvidia.attention import *
+from vllm.models.glm5next.nvidia.kda import *
+from vllm.models.glm5next.nvidia.model import *
+from vllm.models.glm5next.nvidia.mtp import *
+from vllm.models.glm5next.nvidia.multimodal import *
+from vllm.models.hy_v4.nvidia.attention import *
+from vllm.models.inkling.common.mm_preprocess import *
+from vllm.models.inkling.nvidia.ops.fa4_rel_attention import *
+from vllm.models.kimi_k3.amd.linear import *
+from vllm.models.kimi_k3.amd.specialized_decode.mono.common.plan import *
+from vllm.models.kimi_k3.nvidia.kda import *
+from vllm.models.kimi_k3.nvidia.latent_moe_runner import *
+from vllm.models.kimi_k3.nvidia.ops.cute_dsl.gemm_rs import *
+from vllm.models.kimi_k3.nvidia.ops.cute_dsl.gemm_rs_ar import *
+from vllm.models.kimi_k3.nvidia.ops.cute_dsl.latent_moe_tail.allreduce_rmsnorm_reduce_scatter_early_exit import *
+from vllm.models.kimi_k3.nvidia.ops.cute_dsl.latent_moe_tail.primitives import *
+from vllm.models.kimi_k3.nvidia.specialized_decode.cutedsl.dsa.indexer import *
+from vllm.models.minimax_m3.amd.indexer_aiter import *
+from vllm.models.minimax_m3.amd.indexer_msa import *
+from vllm.models.minimax_m3.amd.ops.sparse_pa import *
+from vllm.models.mistral.mistral_large4.amd.specialized_decode.mono.common.plan.build_key import *
+from vllm.models.mistral.mistral_large4.amd.specialized_decode.mono.common.plan.trace import *
+from vllm.models.muse_spark.common.layers import *
+from vllm.models.muse_spark.common.moe import *
+from vllm.models.muse_spark.common.omni import *
+from vllm.models.muse_spark.common.processor import *
+from vllm.models.qwen3_5.common.fused_gdn_gated_norm import *
+from vllm.models.qwen3_5.nvidia.ops.fused_gdn_gated_norm import *
+from vllm.models.qwen4_exp.amd.indexer_qsa import *
+from vllm.models.qwen4_exp.amd.qsa_indexer import *
+from vllm.models.qwen4_exp.common.hyperconnection import *
+from vllm.models.qwen4_exp.common.ngram_embedding import *
+from vllm.models.qwen4_exp.common.ops.ple import *
+from vllm.models.qwen4_exp.common.qsa_cache import *
+from vllm.models.qwen4_exp.common.qsa_indexer import *
+from vllm.models.qwen4_exp.nvidia.model import *
+from vllm.models.qwen4_exp.nvidia.ngram_embedding import *
+from vllm.models.qwen4_exp.nvidia.ops.ple import *
+from vllm.models.qwen4_exp.nvidia.ple_layer import *
+from vllm.models.qwen4_exp.nvidia.qsa import *
+from vllm.models.step5.common.config import *
+from vllm.models.step5.common.csa_tail_ring import *
+from vllm.models.step5.common.ops.indexer_norm_rope import *
+from vllm.models.step5.common.ops.prefill_indexer_metadata import *
+from vllm.models.step5.common.ops.sparse_decode_attention import *
+from vllm.models.step5.common.ops.sparse_indexer import *
+from vllm.models.step5.common.ops.sparse_indexer_scores import *
+from vllm.models.step5.common.ops.summary_update import *
+from vllm.models.step5.common.sparse_summary_cache import *
+from vllm.models.step5.nvidia.config import *
+from vllm.models.step5.nvidia.csa_tail_ring import *
+from vllm.models.step5.nvidia.ops.indexer_norm_rope import *
+from vllm.models.step5.nvidia.ops.prefill_indexer_metadata import *
+from vllm.models.step5.nvidia.ops.sparse_decode_attention import *
+from vllm.models.step5.nvidia.ops.sparse_indexer import *
+from vllm.models.step5.nvidia.ops.sparse_indexer_scores import *
+from vllm.models.step5.nvidia.ops.summary_update import *
+from vllm.models.step5.nvidia.sparse_summary_cache import *
+from vllm.multimodal.audio import *
+from vllm.multimodal.base import *
+from vllm.multimodal.cache import *
+from vllm.multimodal.cache.base import *
+from vllm.multimodal.cache.shm import *
+from vllm.multimodal.encoder_budget import *
+from vllm.multimodal.evs import *
+from vllm.multimodal.image import *
+from vllm.multimodal.inputs import *
+from vllm.multimodal.media.audio import *
+from vllm.multimodal.media.base import *
+from vllm.multimodal.media.connector import *
+from vllm.multimodal.media.image import *
+from vllm.multimodal.media.video import *
+from vllm.multimodal.processing import *
+from vllm.multimodal.processing.context import *
+from vllm.multimodal.processing.dummy_inputs import *
+from vllm.multimodal.processing.processor import *
+from vllm.multimodal.profiling import *
+from vllm.multimodal.utils import *
+from vllm.multimodal.video import *
+from vllm.multimodal.video_decoders.base import *
+from vllm.multimodal.video_decoders.deepstream import *
+from vllm.multimodal.video_decoders.opencv import *
+from vllm.multimodal.video_decoders.pynvvideocodec import *
+from vllm.multimodal.video_decoders.torchcodec import *
+from vllm.multimodal.video_prune.evs import *
+from vllm.parser.cohere_command import *
+from vllm.parser.gemma4 import *
+from vllm.parser.inkling import *
+from vllm.parser.mistral import *
+from vllm.parser.response_template import *
+from vllm.parser.utils import *
+from vllm.platforms.cpu import *
+from vllm.platforms.interface import *
+from vllm.plugins.endpoint_plugins.interface import *
 from vllm.profiler.gpu_profiler import *
 from vllm.profiler.wrapper import *
+from vllm.reasoning.basic_parsers import *
+from vllm.reasoning.cohere_command_reasoning_parser import *
+from vllm.reasoning.deepseek_r1_reasoning_parser import *
+from vllm.reasoning.glm4_moe_reasoning_parser import *
+from vllm.reasoning.gptoss_reasoning_parser import *
+from vllm.reasoning.granite_reasoning_parser import *
+from vllm.reasoning.hunyuan_a13b_reasoning_parser import *
+from vllm.reasoning.mistral_reasoning_parser import *
+from vllm.reasoning.qwen3_reasoning_parser import *
+from vllm.reasoning.seedoss_reasoning_parser import *
+from vllm.reasoning.step3_reasoning_parser import *
 from vllm.renderers.chat_utils import *
+from vllm.renderers.chat_utils.chat_message import *
+from vllm.renderers.chat_utils.chat_template import *
+from vllm.renderers.chat_utils.content_parser import *
+from vllm.renderers.chat_utils.item_tracker import *
 from vllm.renderers.chat_utils.tool_call import *
+from vllm.renderers.chat_utils.types import *
+from vllm.renderers.hf import *
+from vllm.renderers.inputs.preprocess import *
+from vllm.sequence import *
+from vllm.third_party.flash_linear_attention.ops.chunk import *
+from vllm.third_party.flash_linear_attention.ops.chunk_delta_h import *
+from vllm.third_party.flash_linear_attention.ops.chunk_o import *
+from vllm.third_party.flash_linear_attention.ops.chunk_scaled_dot_kkt import *
+from vllm.third_party.flash_linear_attention.ops.cumsum import *
+from vllm.third_party.flash_linear_attention.ops.fused_gdn_prefill_post_conv import *
+from vllm.third_party.flash_linear_attention.ops.fused_sigmoid_gating import *
+from vllm.third_party.flash_linear_attention.ops.index import *
 from vllm.third_party.flash_linear_attention.ops.l2norm import *
 from vllm.third_party.flash_linear_attention.ops.layernorm_guard import *
+from vllm.third_party.flash_linear_attention.ops.op import *
+from vllm.third_party.flash_linear_attention.ops.solve_tril import *
 from vllm.third_party.flash_linear_attention.ops.utils import *
+from vllm.third_party.flashmla.flash_mla_interface import *
+from vllm.third_party.fmha_sm100.cute.src.blackwell_prefill.combine import *
+from vllm.third_party.fmha_sm100.cute.src.sm100.fwd.combine import *
+from vllm.third_party.tml_fa4.flash_fwd_mla_sm100 import *
+from vllm.third_party.triton_kernels.matmul_ogs import *
+from vllm.third_party.triton_kernels.reduction_details.reduce_bitmatrix import *
+from vllm.third_party.triton_kernels.routing import *
+from vllm.third_party.triton_kernels.specialize import *
+from vllm.third_party.triton_kernels.tensor_details.bitmatrix_details.sum_bitmatrix_rows import *
+from vllm.tokenizers.detokenizer_utils import *
+from vllm.tokenizers.fastokens import *
+from vllm.tokenizers.hf import *
+from vllm.tokenizers.mistral import *
+from vllm.tokenizers.protocol import *
 from vllm.tokenizers.registry import *
+from vllm.tool_parsers import *
+from vllm.tool_parsers.abstract_tool_parser import *
+from vllm.tool_parsers.deepseekv31_tool_parser import *
+from vllm.tool_parsers.deepseekv3_tool_parser import *
+from vllm.tool_parsers.ernie45_tool_parser import *
+from vllm.tool_parsers.gemma4_tool_parser import *
 from vllm.tool_parsers.glm4_moe_tool_parser import *
+from vllm.tool_parsers.granite_20b_fc_tool_parser import *
+from vllm.tool_parsers.granite_tool_parser import *
+from vllm.tool_parsers.hermes_tool_parser import *
+from vllm.tool_parsers.hunyuan_a13b_tool_parser import *
+from vllm.tool_parsers.internlm2_tool_parser import *
+from vllm.tool_parsers.jamba_tool_parser import *
+from vllm.tool_parsers.kimi_k2_tool_parser import *
+from vllm.tool_parsers.llama4_pythonic_tool_parser import *
+from vllm.tool_parsers.llama_tool_parser import *
+from vllm.tool_parsers.longcat_tool_parser import *
+from vllm.tool_parsers.minimax_m2_tool_parser import *
+from vllm.tool_parsers.minimax_tool_parser import *
+from vllm.tool_parsers.mistral_tool_parser import *
+from vllm.tool_parsers.olmo3_tool_parser import *
+from vllm.tool_parsers.openai_tool_parser import *
+from vllm.tool_parsers.phi4mini_tool_parser import *
+from vllm.tool_parsers.pythonic_tool_parser import *
+from vllm.tool_parsers.qwen3coder_tool_parser import *
+from vllm.tool_parsers.qwen3xml_tool_parser import *
+from vllm.tool_parsers.seed_oss_tool_parser import *
+from vllm.tool_parsers.step3_tool_parser import *
+from vllm.tool_parsers.structural_tag_registry import *
+from vllm.tool_parsers.utils import *
+from vllm.tool_parsers.xlam_tool_parser import *
+from vllm.tracing import *
+from vllm.tracing.otel import *
+from vllm.tracing.utils import *
 from vllm.transformers_utils.config import *
+from vllm.transformers_utils.configs.arctic import *
+from vllm.transformers_utils.configs.radio import *
+from vllm.transformers_utils.configs.speculators.base import *
+from vllm.transformers_utils.detokenizer_utils import *
+from vllm.transformers_utils.gguf_utils import *
+from vllm.transformers_utils.processors.fireredasr2 import *
+from vllm.transformers_utils.processors.fireredasr2_processor import *
+from vllm.transformers_utils.processors.funasr import *
+from vllm.transformers_utils.processors.funasr_processor import *
+from vllm.transformers_utils.processors.glm4v import *
+from vllm.transformers_utils.processors.h2ovl import *
+from vllm.transformers_utils.processors.inkling import *
+from vllm.transformers_utils.processors.internvl import *
+from vllm.transformers_utils.processors.isaac import *
+from vllm.transformers_utils.processors.nano_nemotron_vl import *
+from vllm.transformers_utils.processors.nemotron_vl import *
+from vllm.transformers_utils.processors.nvlm_d import *
+from vllm.transformers_utils.processors.qwen3_asr import *
+from vllm.transformers_utils.processors.qwen_vl import *
+from vllm.transformers_utils.processors.step3_vl import *
 from vllm.transformers_utils.repo_utils import *
 from vllm.transformers_utils.tokenizer import *
+from vllm.transformers_utils.tokenizer_base import *
+from vllm.transformers_utils.tokenizers.mistral import *
+from vllm.transformers_utils.utils import *
+from vllm.triton_utils.jit_monitor import *
 from vllm.utils import *
 from vllm.utils.argparse_utils import *
+from vllm.utils.async_utils import *
+from vllm.utils.cache import *
 from vllm.utils.collection_utils import *
+from vllm.utils.cpu_resource_utils import *
+from vllm.utils.deep_gemm import *
+from vllm.utils.file_utils import *
+from vllm.utils.flashinfer import *
 from vllm.utils.func_utils import *
 from vllm.utils.hashing import *
+from vllm.utils.host_memory import *
 from vllm.utils.import_utils import *
+from vllm.utils.jit_monitor import *
 from vllm.utils.math_utils import *
 from vllm.utils.mem_constants import *
 from vllm.utils.mem_utils import *
+from vllm.utils.nccl import *
 from vllm.utils.network_utils import *
 from vllm.utils.platform_utils import *
+from vllm.utils.profiling import *
+from vllm.utils.serial_utils import *
 from vllm.utils.system_utils import *
 from vllm.utils.torch_utils import *
+from vllm.utils.torch_version import *
 from vllm.v1.attention.backend import *
+from vllm.v1.attention.backends.fa_utils import *
 from vllm.v1.attention.backends.mla.common import *
+from vllm.v1.attention.backends.mla.flashmla_sparse import *
+from vllm.v1.attention.backends.mla.prefill.flash_attn import *
+from vllm.v1.attention.backends.mla.prefill.selector import *
+from vllm.v1.attention.backends.mla.rocm_aiter_mla import *
 from vllm.v1.attention.backends.registry import *
+from vllm.v1.attention.backends.rocm_attn import *
+from vllm.v1.attention.backends.triton_attn import *
 from vllm.v1.attention.backends.utils import *
+from vllm.v1.attention.ops.chunked_prefill_paged_decode import *
+from vllm.v1.attention.ops.common import *
+from vllm.v1.attention.ops.cp_common import *
+from vllm.v1.attention.ops.dcp import *
+from vllm.v1.attention.ops.dcp_alltoall import *
+from vllm.v1.attention.ops.dcp_utils import *
+from vllm.v1.attention.ops.deepseek_v4_ops.fused_indexer_q_cutedsl import *
+from vllm.v1.attention.ops.deepseek_v4_ops.fused_inv_rope_fp8_quant import *
+from vllm.v1.attention.ops.deepseek_v4_ops.fused_qk_rmsnorm import *
+from vllm.v1.attention.ops.flashmla import *
+from vllm.v1.attention.ops.paged_attn import *
+from vllm.v1.attention.ops.pallas_kv_cache_update import *
+from vllm.v1.attention.ops.pcp import *
+from vllm.v1.attention.ops.prefix_prefill import *
+from vllm.v1.attention.ops.rocm_aiter_mla_sparse import *
+from vllm.v1.attention.ops.rocm_paged_mxfp4_indexer import *
+from vllm.v1.attention.ops.segmented_attention import *
+from vllm.v1.attention.ops.segmented_attention_config import *
+from vllm.v1.attention.ops.triton_attention_helpers import *
+from vllm.v1.attention.ops.triton_decode_attention import *
+from vllm.v1.attention.ops.triton_merge_attn_states import *
+from vllm.v1.attention.ops.triton_reshape_and_cache_flash import *
+from vllm.v1.attention.ops.triton_unified_attention import *
+from vllm.v1.attention.ops.vit_attn_wrappers import *
 from vllm.v1.attention.selector import *
 from vllm.v1.core.kv_cache_planning import *
 from vllm.v1.core.kv_cache_utils import *
 from vllm.v1.core.sched.output import *
 from vllm.v1.engine import *
+from vllm.v1.engine.async_llm import *
+from vllm.v1.engine.input_processor import *
+from vllm.v1.engine.llm_engine import *
+from vllm.v1.engine.processor import *
+from vllm.v1.executor.abstract import *
+from vllm.v1.executor.multiproc_executor import *
 from vllm.v1.executor.ray_distributed_executor import *
 from vllm.v1.executor.ray_executor import *
 from vllm.v1.executor.ray_utils import *
+from vllm.v1.hisparse.runtime import *
+from vllm.v1.kv_cache_interface import *
 from vllm.v1.kv_offload.abstract import *
+from vllm.v1.kv_offload.async_lookup import *
+from vllm.v1.kv_offload.backend import *
 from vllm.v1.kv_offload.base import *
+from vllm.v1.kv_offload.cpu import *
 from vllm.v1.kv_offload.cpu.common import *
+from vllm.v1.kv_offload.cpu.gpu_worker import *
+from vllm.v1.kv_offload.cpu.policies.abstract import *
+from vllm.v1.kv_offload.cpu.policies.base import *
+from vllm.v1.kv_offload.cpu.spec import *
+from vllm.v1.kv_offload.fs.common import *
+from vllm.v1.kv_offload.fs.lookup import *
+from vllm.v1.kv_offload.fs.worker import *
 from vllm.v1.kv_offload.mediums import *
 from vllm.v1.kv_offload.spec import *
+from vllm.v1.kv_offload.tiering.async_lookup import *
+from vllm.v1.kv_offload.tiering.fs.io import *
+from vllm.v1.kv_offload.tiering.fs.manager import *
+from vllm.v1.kv_offload.worker.cpu_gpu import *
 from vllm.v1.kv_offload.worker.worker import *
+from vllm.v1.metrics.ray_wrappers import *
 from vllm.v1.outputs import *
+from vllm.v1.pool.late_interaction import *
+from vllm.v1.pool.late_interaction_runner import *
+from vllm.v1.pool.metadata import *
 from vllm.v1.sample.logits_processor import *
+from vllm.v1.sample.ops.topk_topp_sampler import *
+from vllm.v1.sample.tpu.sampler import *
 from vllm.v1.serial_utils import *
 from vllm.v1.spec_decode.draft_model import *
 from vllm.v1.spec_decode.eagle import *
+from vllm.v1.spec_decode.fly import *
 from vllm.v1.spec_decode.llm_base_proposer import *
 from vllm.v1.spec_decode.utils import *
-from vllm.v1.worker.gpu.block_table import *
-from vllm.v1.worker.gpu.buffer_utils import *
+from vllm.v1.structured_output.backend_types import *
+from vllm.v1.utils import *
+from vllm.v1.worker.block_table import *
+from vllm.v1.worker.gpu.cudagraph_utils import *
+from vllm.v1.worker.gpu.input_batch import *
+from vllm.v1.worker.gpu.model_states.encoder_decoder import *
+from vllm.v1.worker.gpu.model_states.whisper import *
+from vllm.v1.worker.gpu.pool.late_interaction_runner import *
 from vllm.v1.worker.gpu.sample.logits_processor.loader import *
+from vllm.v1.worker.gpu.sample.logprob import *
+from vllm.v1.worker.gpu.sample.penalties import *
+from vllm.v1.worker.gpu.sample.prompt_logprob import *
+from vllm.v1.worker.gpu.spec_decode.adaptive_verification import *
+from vllm.v1.worker.gpu.spec_decode.autoregressive.cudagraph_utils import *
+from vllm.v1.worker.gpu.spec_decode.autoregressive.speculator import *
+from vllm.v1.worker.gpu.spec_decode.dspark.config import *
+from vllm.v1.worker.gpu.spec_decode.eagle import *
+from vllm.v1.worker.gpu.spec_decode.eagle.cudagraph import *
+from vllm.v1.worker.gpu.spec_decode.eagle.speculator import *
+from vllm.v1.worker.gpu.spec_decode.eagle_cudagraph import *
+from vllm.v1.worker.gpu.spec_decode.fly import *
+from vllm.v1.worker.gpu.spec_decode.probabilistic_rejection_sampler_utils import *
+from vllm.v1.worker.gpu.spec_decode.rejection_sampler import *
+from vllm.v1.worker.gpu.spec_decode.target_dependent_ar.cudagraph_utils import *
+from vllm.v1.worker.gpu.spec_decode.target_dependent_ar.speculator import *
+from vllm.v1.worker.gpu.states import *
+from vllm.v1.worker.gpu_model_runner import *
+from vllm.v1.worker.gpu_ubatch_wrapper import *
+from vllm.v1.worker.tpu_model_runner import *
+from vllm.v1.worker.ubatch_splitting import *
+from vllm.v1.worker.ubatch_utils import *
+from vllm.v1.worker.utils import *
 from vllm.v1.worker.worker_base import *
+from vllm.vllm_flash_attn.cute.config import *
+from vllm.vllm_flash_attn.cute.flash_fwd_mla_sm100 import *
+from vllm.vllm_flash_attn.cute.interface import *
+from vllm.vllm_flash_attn.flash_attn_interface import *
 from vllm.worker.worker_base import *
 
 def __getattr__(name: str) -> Any: ...

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from .._bridges.addresses import places_of
+from .._bridges.members import live_name
 from .._bridges.resolving import split_at_definition
 from .._core.errors import PatchError
 from .._core.gates import Gate
@@ -199,8 +200,9 @@ class Patch:
             for name in path[:-1]:
                 owner = getattr(owner, name, None)
             if isinstance(owner, type):
-                if any(path[-1] in vars(base) for base in owner.__mro__):
-                    return _Found(module, path, owner)
+                defines = functools.partial(_defines, owner)
+                if defines(name := live_name(owner.__mro__, path[-1], defines)):
+                    return _Found(module, [*path[:-1], name], owner)
             elif inspect.ismodule(owner):
                 if _is_definition(getattr(owner, path[-1], None)):
                     return _Found(module, path, owner)
@@ -228,6 +230,10 @@ class Patch:
             f"The patch {self.layer.label} ({self.reason}) can't be applied to {self.target}: "
             f"{problem}."
         )
+
+
+def _defines(cls: type, name: str) -> bool:
+    return any(name in vars(base) for base in cls.__mro__)
 
 
 def _is_definition(value: object) -> bool:

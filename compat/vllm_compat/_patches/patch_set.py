@@ -1,10 +1,11 @@
 """A backend's patches."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 from .._core.errors import UsageError
 from .._core.gates import Gate, as_gate
+from .._core.hints import name_set
 from .._core.probes import split_address
 from .callables import function_in, is_kernel
 from .patch import Patch, PatchStatus
@@ -22,16 +23,31 @@ class PatchSet:
         self._patches: list[Patch] = []
 
     def wrap(
-        self, target: str, *, when: Gate | str | None = None, reason: str
+        self,
+        target: str,
+        *,
+        when: Gate | str | None = None,
+        reason: str,
+        hints: Iterable[str] = (),
+        renamed: Mapping[str, str] | None = None,
     ) -> Callable[[Function], Function]:
-        """Declare `function(original, *args, **kwargs)` as what runs in place of the target."""
-        return self._declarer(target, when, reason, is_wrap=True)
+        """Declare `function(original, *args, **kwargs)` as what runs in place of the target.
+
+        `hints` and `renamed` are those of `adapt_override`.
+        """
+        return self._declarer(target, when, reason, name_set(hints), renamed, is_wrap=True)
 
     def replace(
-        self, target: str, *, when: Gate | str | None = None, reason: str
+        self,
+        target: str,
+        *,
+        when: Gate | str | None = None,
+        reason: str,
+        hints: Iterable[str] = (),
+        renamed: Mapping[str, str] | None = None,
     ) -> Callable[[Replacement], Replacement]:
         """Declare a function, a class or a kernel object that takes the target's place."""
-        return self._declarer(target, when, reason, is_wrap=False)
+        return self._declarer(target, when, reason, name_set(hints), renamed, is_wrap=False)
 
     def apply(self) -> None:
         """Patch each target now, or right after its import. If one fails now, none is added."""
@@ -55,7 +71,14 @@ class PatchSet:
         return [patch.status() for patch in self._patches]
 
     def _declarer(
-        self, target: str, when: Gate | str | None, reason: str, *, is_wrap: bool
+        self,
+        target: str,
+        when: Gate | str | None,
+        reason: str,
+        hints: frozenset[str],
+        renamed: Mapping[str, str] | None,
+        *,
+        is_wrap: bool,
     ) -> Callable[[Any], Any]:
         if not split_address(target)[1]:
             raise UsageError(f"{target!r} is a module. A target is 'module:name'.")
@@ -66,7 +89,8 @@ class PatchSet:
             if not callable(function) and (is_wrap or not is_kernel(function)):
                 raise UsageError(f"A patch is a function or a class, or a kernel, not {patch!r}.")
             label = f"{self.name}.{getattr(function, '__name__', type(function).__name__)}"
-            self._patches.append(Patch(Layer(label, function, is_wrap), target, gate, reason))
+            layer = Layer(label, function, is_wrap, hints, renamed)
+            self._patches.append(Patch(layer, target, gate, reason))
             return patch
 
         return declare

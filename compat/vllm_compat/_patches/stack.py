@@ -5,11 +5,13 @@ from __future__ import annotations
 import functools
 import inspect
 import sys
+from collections.abc import Mapping
 from dataclasses import dataclass
 from types import ModuleType
 from typing import Any, ClassVar
 
 from .aliases import Aliases, Caller
+from .bridging import Adapter, Target
 from .callables import (
     Relay,
     function_in,
@@ -30,6 +32,8 @@ class Layer:
     label: str
     function: Any
     is_wrap: bool
+    hints: frozenset[str] = frozenset()
+    renamed: Mapping[str, str] | None = None
 
 
 class Stack:
@@ -48,6 +52,7 @@ class Stack:
         self.layers: list[Layer] = []
         self.reaches: dict[Layer, Reach] = {}
         self.torch_ops = TorchOps()
+        self._adapters: dict[Layer, Adapter] = {}
         self.aliases: Aliases | None = None
         if isinstance(owner, ModuleType):
             earlier = [*former, *(stack.current for stack in self._at(owner, name))]
@@ -112,7 +117,13 @@ class Stack:
         original = function_in(self.original)
         if layer.is_wrap and (callable(original) or is_kernel(original)) and not self._is_function:
             return f"the target is a {type(original).__name__}, so it can only be replaced"
-        return misfit(original, layer.function, is_wrap=layer.is_wrap, is_bound=is_bound)
+        problem = misfit(original, layer.function, is_wrap=layer.is_wrap, is_bound=is_bound)
+        if self._is_function:
+            target = Target(self.owner, self.name, original, is_bound)
+            if adapter := Adapter.of(target, layer, fits=problem is None):
+                self._adapters[layer] = adapter
+                return None
+        return problem
 
     def add(self, layer: Layer) -> None:
         self._install([*self.layers, layer])
@@ -132,7 +143,9 @@ class Stack:
         # The replacement goes innermost, so that other backends' wraps still run.
         for layer in sorted(layers, key=lambda each: each.is_wrap):
             beneath[layer] = function if not beneath else imitating(model, function)
-            if layer.is_wrap:
+            if layer in self._adapters:
+                function = self._adapters[layer].around(beneath[layer])
+            elif layer.is_wrap:
                 function = functools.partial(layer.function, beneath[layer])
             else:
                 function = layer.function

@@ -12,15 +12,17 @@ import functools
 import inspect
 import uuid
 from collections.abc import Callable, Iterable, Mapping
+from types import CodeType
 from typing import Any
 
-from ..calls import local_spellings, name_set
+from ..bridge import NO_BRIDGE, Bridge
 from ..errors import UnsupportedError, UsageError
+from ..hints import local_spellings, name_set
 from ..signatures import Parameters, is_neutral, lacking
 from ..version import installed_label
 from . import shortcuts
 from .plan import Ambiguous, Order, Reading, make_plan
-from .sites import may_call_later, super_calls
+from .sites import Site, may_call_later, super_calls
 from .slots import CARRIED, OVERRIDE, OWNER, REACHED_SUPER, Call, slot_named
 
 Arguments = dict[str, Any]
@@ -29,6 +31,9 @@ Function = Callable[..., Any]
 
 class Relay:
     """Adapts the overrides of one method of one vLLM class."""
+
+    callee_label = "super()"
+    adapter_label = "adapt_override"
 
     def __init__(
         self,
@@ -44,20 +49,24 @@ class Relay:
         assumed: Mapping[str, object] | None = None,
         emulated: Mapping[str, Callable[[Arguments], object]] | None = None,
         releases: Mapping[str, str] | None = None,
+        bridge: Bridge = NO_BRIDGE,
     ) -> None:
         """A shared relay serves every level of a hierarchy, whose overrides call one another.
 
         `order` is the positional order of the shim's own signature, if that isn't vLLM's. Where
         vLLM lacks an argument, its value in effect is in `assumed`, or computed by `emulated`.
+        The `bridge` speaks for the arguments that none of these names.
         """
         self.base, self.method, self.subject = base, method, subject
         self.is_shared = is_shared
         self.is_constructor = method == "__init__"
-        self.upstream = Parameters.of(function_of(base, method), skip_first=True)
+        self.upstream = self.read_upstream()
         self.hints = name_set(hints)
-        self.spellings = local_spellings(renamed or {}, self.upstream.names)
         self.assumed = self._lacked(assumed or {})
         self.emulated = self._lacked(emulated or {})
+        own_spellings = local_spellings(renamed or {}, self.upstream.names)
+        self.bridge = bridge.without([*self.hints, *self.assumed, *self.emulated, *own_spellings])
+        self.spellings = {**self.bridge.spellings, **own_spellings}
         self.releases = dict(releases or {})
         self.order = tuple(map(self.spell, order)) or self.upstream.positional
         self.slot = slot_named(subject if is_shared else uuid.uuid4().hex, is_async)
@@ -66,9 +75,19 @@ class Relay:
         """A default may be a sentinel, so take this process's own and not the pickled copy."""
         vars(self).update(state)
         if self.method in vars(self.base):
-            local = Parameters.of(function_of(self.base, self.method), skip_first=True).defaults
+            local = self.read_upstream().defaults
             defaults = {n: local.get(n, copied) for n, copied in self.upstream.defaults.items()}
             self.upstream = dataclasses.replace(self.upstream, defaults=defaults)
+
+    def read_upstream(self) -> Parameters:
+        return Parameters.of(function_of(self.base, self.method), skip_first=True)
+
+    def calls_in(self, code: CodeType) -> tuple[Site, ...]:
+        """Where an override passes its call on."""
+        return super_calls(code, self.method)
+
+    def may_call_later(self, code: CodeType) -> bool:
+        return may_call_later(code, self.method)
 
     def _lacked(self, table: Mapping[str, Any]) -> dict[str, Any]:
         return {name: each for name, each in table.items() if name not in self.upstream.names}
@@ -127,15 +146,31 @@ class Relay:
             if name not in self.upstream.names:
                 if self.can_drop(name, values, own_defaults):
                     continue
-                if not self.upstream.takes_kwargs or self.supplies(name):
-                    raise lacking(self.subject, name, self.releases.get(name))
+                is_passed_on = self.upstream.takes_kwargs and name not in self.bridge.swallowed
+                if not is_passed_on or self.supplies(name):
+                    raise lacking(self.subject, name, *self._explain(name, values))
             kept[name] = value
+        for name in self.bridge.suppliable.difference(kept):
+            kept[name] = self.bridge.stand_in(name, self._with_owner(values))
         return kept
+
+    def _with_owner(self, values: Arguments) -> Arguments:
+        call = self.slot.call
+        return values if call is None else {"self": call[OWNER], **values}
+
+    def _explain(self, name: str, values: Arguments) -> tuple[str | None, str]:
+        """The releases that have an argument, and the hint that would drop it."""
+        if self.is_shared:  # a shim's base class takes no hints
+            return self.releases.get(name), self.bridge.notes.get(name, "")
+        unfilled = self.upstream.names.difference(values)
+        return self.releases.get(name), self.bridge.advice(name, self.adapter_label, unfilled)
 
     def can_drop(self, name: str, values: Arguments, defaults: Mapping[str, Any]) -> bool:
         if self.supplies(name):
             return values[name] is None or is_neutral(values[name], self.in_effect(name, values))
-        return name in self.hints or (name in defaults and is_neutral(values[name], defaults[name]))
+        if name in self.hints or (name in defaults and is_neutral(values[name], defaults[name])):
+            return True
+        return self.bridge.can_do_without(name, self._with_owner(values))
 
 
 class Override:
@@ -149,18 +184,26 @@ class Override:
         self.own = Parameters.of(function, skip_first=True)
         self.defaults = {relay.spell(name): value for name, value in self.own.defaults.items()}
         code = getattr(inspect.unwrap(function, stop=override_of), "__code__", None)
-        self.may_call_later = code is not None and may_call_later(code, relay.method)
+        self.may_call_later = code is not None and relay.may_call_later(code)
         self.plan = make_plan(
             self.own,
             inherited=relay.order,
             callee=callee if relay.is_constructor else relay.order,
             spellings=relay.spellings,
-            sites=super_calls(code, relay.method) if code else (),
+            sites=relay.calls_in(code) if code else (),
             star_name=inspect.getargs(code).varargs if code else None,
             is_constructor=relay.is_constructor,
         )
+        self.stand_ins: list[str] = []
+        """What it requires and this release lacks, for which the bridge has a value."""
         for name, own_name in self.plan.declared.items():
-            if not (relay.provides(name) or name in self.defaults or relay.is_constructor):
+            if name in relay.upstream.names or relay.supplies(name) or name in self.defaults:
+                continue
+            if relay.bridge.has_stand_in(name):
+                self.stand_ins.append(name)
+                if name not in relay.bridge.derived:
+                    self.defaults[name] = relay.bridge.stand_in(name, {})
+            elif not (relay.provides(name) or relay.is_constructor):
                 raise UnsupportedError(
                     f"{self.name} requires {own_name!r}, which {relay.subject} doesn't have in "
                     f"{installed_label()}. Give it a default, or declare it as renamed."
@@ -181,7 +224,7 @@ class Override:
             given = self._reading(plan.incoming, len(args), f"A call to {self.name}")
             values = relay.name_arguments(given, args, kwargs)
 
-        self._fill_in(values)
+        self._fill_in(owner, values)
         own_kwargs = {plan.declared[n]: v for n, v in values.items() if n in plan.declared}
         rest = {n: v for n, v in values.items() if n not in plan.declared}
         starred = plan.starred(given) if own.takes_args else ()
@@ -213,7 +256,7 @@ class Override:
             and getattr(type(owner), self.relay.method, None) is not self.adapted
         )
 
-    def _fill_in(self, values: Arguments) -> None:
+    def _fill_in(self, owner: object, values: Arguments) -> None:
         """Add what the override declares and the caller left out."""
         relay = self.relay
         for name in self.plan.declared:
@@ -221,12 +264,15 @@ class Override:
                 continue
             if relay.supplies(name):
                 values[name] = relay.in_effect(name, values)
+            elif name in self.stand_ins:
+                values[name] = relay.bridge.stand_in(name, {"self": owner, **values})
             elif name not in self.defaults and name in relay.upstream.defaults:
                 values[name] = relay.upstream.defaults[name]
 
     def rejoin(self, carried: Arguments, args: tuple[Any, ...], kwargs: Arguments) -> Arguments:
         """The arguments of a call to `super()` by name, with those that were carried."""
-        reading = self._reading(self.plan.outgoing, len(args), f"{self.name}'s call to super()")
+        subject = f"{self.name}'s call to {self.relay.callee_label}"
+        reading = self._reading(self.plan.outgoing, len(args), subject)
         return {**carried, **self.relay.name_arguments(reading, args, kwargs)}
 
     def forward_any(self, owner: object, args: tuple[Any, ...], kwargs: Arguments) -> Any:
@@ -251,7 +297,7 @@ class Override:
         That is right for the class's other methods, but this may be the override's own call.
         """
         if self.may_call_later:
-            subject = f"{self.name}'s deferred call to super()"
+            subject = f"{self.name}'s deferred call to {self.relay.callee_label}"
             own, theirs = self._reading(self.plan.outgoing, count, subject), self.relay.order
             if own != theirs[:count]:
                 raise _ambiguous(subject, Ambiguous(own, theirs[:count]))
@@ -263,8 +309,8 @@ class Override:
             if name in relay.emulated or not relay.can_drop(name, carried, relay.upstream.defaults):
                 raise UnsupportedError(
                     f"{installed_label()} passed {name!r} to {self.name}, which neither "
-                    "declares it nor called super(), so it was ignored. "
-                    "Declare it, or list it among the hints."
+                    f"declares it nor called {relay.callee_label}, so it was ignored. "
+                    f'Declare it, or give {relay.adapter_label} hints=["{name}"].'
                 )
 
     def _reading(self, readings: tuple[Reading, ...], count: int, subject: str) -> Order:

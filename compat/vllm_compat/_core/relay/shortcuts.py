@@ -254,6 +254,8 @@ class _ForwardWriter(_Writer):
                 tests.append(f"({name} is _absent or {name} is {self.default(name) or '_absent'})")
 
         optional = sorted(self.upstream.names - set(passed))
+        for name in self.relay.bridge.suppliable.intersection(optional):
+            tests.append(f"({name} is not _absent or {name!r} in _carried)")
         for name in optional:
             if name not in self.plan.declared:
                 body.append(

@@ -46,8 +46,16 @@ _NO_NEXT = ("JUMP_FORWARD", "JUMP_ABSOLUTE", "JUMP_BACKWARD", "RETURN_", "RAISE_
 
 def super_calls(code: CodeType, method: str) -> tuple[Site, ...]:
     """Each `super().method(...)` and `Base.method(self, ...)` in a function's own code."""
-    reader = _Reader(code, method)
-    for instruction in dis.get_instructions(code):
+    return _sites(_Reader(code, method))
+
+
+def calls_of_first(code: CodeType) -> tuple[Site, ...]:
+    """Each call of the function's first argument, such as a wrap's `original(...)`."""
+    return _sites(_Reader(code, method=None))
+
+
+def _sites(reader: _Reader) -> tuple[Site, ...]:
+    for instruction in dis.get_instructions(reader.code):
         reader.read(instruction)
     return tuple(dict.fromkeys(reader.sites))  # the compiler may copy a call into each branch
 
@@ -62,7 +70,7 @@ def may_call_later(code: CodeType, method: str) -> bool:
 
 
 class _Reader:
-    def __init__(self, code: CodeType, method: str) -> None:
+    def __init__(self, code: CodeType, method: str | None) -> None:
         self.code = code
         self.method = method
         self.sites: list[Site] = []
@@ -138,7 +146,8 @@ class _Reader:
             operands = self._pop(count + 2)
         else:
             operands = self._pop(1 - _effect(instruction))
-        if _Mark.INHERITED_METHOD in operands[:2]:
+        callee = self.code.co_varnames[0] if self.method is None else _Mark.INHERITED_METHOD
+        if callee in operands[:2]:
             self.sites.append(self._site(instruction, operands))
         elif _Mark.OTHER_METHOD in operands[:2]:
             site = self._site(instruction, operands)

@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
+from ..._bridges.overrides import adapt_drifted_overrides
+from ..._bridges.parameters import bridge_of
 from ..._core.errors import UnsupportedError
 from ..._core.probes import import_first
 from ..._core.relay.dispatch import Arguments, Relay, override_of
@@ -59,6 +61,7 @@ _CONSTRUCTOR = Relay(
     renamed={"collect_stats": "log_stats"},
     emulated={"block_size": _block_size, "hash_block_size": _hash_block_size},
     releases={"block_size": ">=0.11.1", "hash_block_size": ">=0.20"},
+    bridge=bridge_of(_Upstream.__mro__, "__init__"),
 )
 _SCHEDULE = Relay(
     _Upstream,
@@ -70,6 +73,7 @@ _SCHEDULE = Relay(
     hints=("throttle_prefills",),
     assumed={"throttle_prefills": False},
     releases={"throttle_prefills": ">=0.24"},
+    bridge=bridge_of(_Upstream.__mro__, "schedule"),
 )
 _NUM_SCHEDULE_ARGUMENTS = len(_SCHEDULE.upstream.positional)
 _STATS = _CONSTRUCTOR.spell("collect_stats")
@@ -88,6 +92,7 @@ class Scheduler(_Upstream):
                 parent = getattr(super(cls, cls), relay.method)
                 override = relay.wrap(method, below=Scheduler, parent=parent)
                 setattr(cls, relay.method, override.adapted)
+        adapt_drifted_overrides(cls)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         arguments = _CONSTRUCTOR.collect(self, args, kwargs)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from ..._moved.rows import ROWS
@@ -10,6 +11,7 @@ from ..._shims.registry import SHIMS
 from ..index.entries import is_definition
 from ..index.query.changes import Form, differences, form_of
 from ..index.query.lineage import home_at
+from ..index.query.successors import Successor, successor_of
 from ..index.releases import Releases
 from ..index.symbols import UNKNOWN, Symbol
 from .infer.history import History
@@ -53,9 +55,43 @@ class Changes:
         release = self._index.releases[position]
         if home := self.new_home(symbol, position):
             return f"{told} In {release} it is {home}."
+        sentences = [told]
         if modules := self.destinations(symbol, position):
-            return f"{told} In {release} its names are in {', '.join(modules)}."
-        return told
+            sentences.append(f"In {release} its names are in {', '.join(modules)}.")
+        if successor := self.successor(symbol, position):
+            sentences.append(f"Since {successor.release}, {successor}.")
+        if pairs := [
+            f"{new} for {old}" for old, new in self.replacements(symbol, position).items()
+        ]:
+            sentences.append(f"vLLM now uses {', and '.join(pairs)}.")
+        return " ".join(sentences)
+
+    @once
+    def replacements(self, module: Symbol, position: int) -> dict[str, str]:
+        """The successors of the first few of a removed module's public names."""
+        found: dict[str, str] = {}
+        for name in () if module.name else self._index.names_in(module.module):
+            symbol = module.child(name)
+            if name.isidentifier() and not name.startswith("_") and self._is_ever_defined(symbol):
+                successor = self.successor(symbol, position)
+                if successor and len(found) < _MOST_DESTINATIONS:
+                    found[name] = successor.address
+        return found
+
+    @once
+    def successor(self, symbol: Symbol, position: int) -> Successor | None:
+        """A member's may be listed under the base class that had it."""
+        if self.exists(symbol, position):
+            return None
+        found = successor_of(self._lineages, symbol, position)
+        having = self._history.releases_with(symbol).before(position)
+        if found or "." not in symbol.name or not having:
+            return found
+        for address in self._history.addresses(symbol):
+            home = self._api.reader.at(having.last, partial(self._api.names.find, address))
+            if home and home != UNKNOWN:
+                return successor_of(self._lineages, home, position)
+        return None
 
     def presence(self, having: Releases) -> str:
         return (

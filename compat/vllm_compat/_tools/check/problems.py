@@ -87,7 +87,12 @@ class Problem:
         return changes.absence(symbol, releases.last)
 
     def remedy(self, changes: Changes, symbol: Symbol, releases: Releases) -> Remedy:
-        return Remedy(changes.shim_remedy(symbol, releases.last) or self.code.remedy)
+        if shim := changes.shim_remedy(symbol, releases.last):
+            return Remedy(shim)
+        successor = changes.successor(symbol, releases.last)
+        if successor and successor.relation == "replaced":
+            return Remedy(f"Read {successor.address}, and port the code that needs this to it.")
+        return Remedy(self.code.remedy)
 
 
 class ParameterProblem(Problem):

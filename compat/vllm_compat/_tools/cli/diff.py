@@ -10,6 +10,7 @@ from .options import AddParser, load_index, with_source
 from .output import add_format_option, print_json, print_line, show_progress
 
 _STYLES = {"removed": "red", "moved": "cyan", "renamed": "cyan", "changed": "yellow"}
+_ADDED = {"added": "green"}
 _LINE_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 _RELEASE = re.compile(r"\s*v?\d[\w.+]*\s*")
 
@@ -22,6 +23,7 @@ def add_parser(add: AddParser) -> None:
     parser.add_argument(
         "--source", action="store_true", help="show how the text of that one definition changed"
     )
+    parser.add_argument("--additions", action="store_true", help="also list what is new")
     add_format_option(parser)
     parser.set_defaults(run=run)
 
@@ -39,7 +41,9 @@ def run(options: argparse.Namespace) -> int:
     old, new = names
     if options.source:
         return _show_source(options, index, old, new)
-    found = diff(index, index.releases.index(old), index.releases.index(new), options.prefix)
+    sides = index.releases.index(old), index.releases.index(new)
+    found = diff(index, *sides, options.prefix, additions=options.additions)
+    styles = {**_STYLES, **_ADDED} if options.additions else _STYLES
     if options.format == "json":
         changes = [dataclasses.asdict(each) for each in found]
         print_json({"old": old, "new": new, "differences": changes})
@@ -48,13 +52,15 @@ def run(options: argparse.Namespace) -> int:
         notes = list(each.changes)
         if each.old_address_works:
             notes.append("the old address still works")
+        if each.successor:
+            notes.append(str(each.successor))
         print_line(
-            (f"{each.change:<9}", _STYLES[each.change]),
+            (f"{each.change:<9}", styles[each.change]),
             each.address,
             f" -> {each.new_address}" if each.new_address else "",
             (f"  {'; '.join(notes)}" if notes else "", "dim"),
         )
-    counts = (f"{sum(each.change == kind for each in found)} {kind}" for kind in _STYLES)
+    counts = (f"{sum(each.change == kind for each in found)} {kind}" for kind in styles)
     print_line((f"From {old} to {new}: {', '.join(counts)}.", "bold"))
     return 0
 

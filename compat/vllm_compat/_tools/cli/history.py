@@ -1,6 +1,7 @@
 """`vllm-compat history`."""
 
 import argparse
+import dataclasses
 
 from ..index.fetch.builds import with_all_builds
 from ..index.index import Index
@@ -54,13 +55,14 @@ def _as_json(event: Event) -> dict[str, object]:
         "kind": event.form and event.form.kind,
         "parameters": event.form and event.form.parameters,
         "fields": event.form and event.form.fields,
+        "successor": event.successor and dataclasses.asdict(event.successor),
     }
 
 
 def _as_text(event: Event) -> str:
     form = event.form
     if form is None:
-        return f"from {event.address}"
+        return f"from {event.address}" + (f"; {event.successor}" if event.successor else "")
     if event.event in ("present", "added"):
         listed = form.fields if form.parameters is None else form.parameters
         return f"{form.kind} {event.address}" + ("" if listed is None else f"({', '.join(listed)})")

@@ -5,6 +5,7 @@ from collections import defaultdict
 
 from ..._bridges.addresses import HEADER, TABLE
 from .index import Index
+from .later_moves import all_moves
 from .query.api import Api
 from .query.lineage import Lineage, Lineages
 from .releases import NO_RELEASES, Releases
@@ -25,7 +26,7 @@ def address_table(index: Index) -> str:
         (Symbol.parse(old), previous)
         for position, previous in enumerate(index.previous)
         if previous is not None
-        for old in index.moves(position)
+        for old in all_moves(index, position)
     }
     # A package may stop exporting a name that itself never moves.
     for origin, addresses in exports.items():

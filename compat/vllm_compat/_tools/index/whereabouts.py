@@ -71,17 +71,24 @@ def top_level_addresses(index: Index) -> Iterator[Symbol]:
 
 def write_whereabouts(index: Index) -> None:
     lineages = Lineages(Api(index))
+    numbers = {module: str(number) for number, module in enumerate(index.modules())}
+
+    def numbered(home: str, name: str) -> str:
+        module, own_name = Symbol.parse(home)
+        return numbers[module] if own_name == name else f"{numbers[module]}:{own_name}"
+
     modules: dict[tuple[str, str, str], list[str]] = defaultdict(list)
     classes: dict[str, list[Symbol]] = defaultdict(list)
     for address in top_level_addresses(index):
         if releases := _releases(lineages, address):
-            homes = " ".join(_homes(lineages, address))
-            modules[address.name, releases, homes].append(address.module)
+            homes = " ".join(numbered(home, address.name) for home in _homes(lineages, address))
+            modules[address.name, releases, homes].append(numbers[address.module])
             if lineages.defined(address):
                 classes[address.name].append(address)
 
     parts: dict[str, list[str]] = defaultdict(list)
     parts[whereabouts.RELEASES] = list(index.releases)
+    parts[whereabouts.MODULES] = list(numbers)
     parts[whereabouts.OVERRIDABLE] = list(_overridable(lineages.api, classes))
     for (name, releases, homes), each in sorted(modules.items()):
         parts[whereabouts.part_of(name)].append("\t".join([name, releases, homes, " ".join(each)]))

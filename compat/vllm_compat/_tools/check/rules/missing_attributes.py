@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
+from ...index.releases import Releases
 from ...index.symbols import Symbol, is_vllm
+from ..changes import Changes
 from ..infer.memo import once
 from ..infer.project import Project
 from ..infer.reads import Read, reads_in
 from ..infer.values import Owner, Ref, Value, label
-from ..problems import Code, Problem, Question, Rule
+from ..problems import Code, Problem, Question, Remedy, Rule
 from ..terms import Term, text_of
 from ..uses import ScannedModule
 
@@ -35,6 +37,13 @@ class MissingAttribute(Problem):
 
     def message(self) -> str:
         return f"{label(self.cls)}.{self.name} doesn't exist."
+
+    def remedy(self, changes: Changes, symbol: Symbol, releases: Releases) -> Remedy:
+        successor = changes.successor(symbol, releases.last)
+        is_renamed = successor is not None and successor.relation == "renamed"
+        if is_renamed and not changes.shim_remedy(symbol, releases.last):
+            return Remedy("Use vllm_compat.get_field() or set_field(), which take either name.")
+        return super().remedy(changes, symbol, releases)
 
 
 @dataclass(frozen=True, kw_only=True)

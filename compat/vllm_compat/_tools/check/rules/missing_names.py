@@ -56,8 +56,10 @@ class _Missing(Problem):
         home = changes.new_home(symbol, newest)
         if not symbol.name and (home or changes.destinations(symbol, newest)):
             return Remedy("Import its names with vllm_compat.resolve(), or from vllm_compat.moves.")
+        if changes.replacements(symbol, newest):
+            return Remedy("Read its names' successors, and port the code that needs it to them.")
         if home is None:
-            return Remedy(self.code.remedy)
+            return super().remedy(changes, symbol, releases)
         if not changes.is_in_moves(symbol.name, home):
             return Remedy(f'{symbol.name} = vllm_compat.resolve("{symbol}")')
         text = f"from {MOVES} import {symbol.name}"

@@ -1,4 +1,4 @@
-"""What was removed, moved, renamed or re-signed between two releases."""
+"""What was added, removed, moved, renamed or re-signed between two releases."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -11,34 +11,56 @@ from ..symbols import UNKNOWN, Symbol
 from .api import Api
 from .changes import differences, form_of
 from .lineage import Lineages, home_at
+from .successors import Successor, successor_of
 
 
 @dataclass(frozen=True)
 class Difference:
     change: str
-    """One of "removed", "moved", "renamed" and "changed"."""
+    """One of "added", "removed", "moved", "renamed" and "changed"."""
     address: str
     new_address: str | None = None
     changes: list[str] = field(default_factory=list)
     old_address_works: bool = False
+    successor: Successor | None = None
 
 
-def diff(index: Index, old: int, new: int, prefix: str = "vllm") -> list[Difference]:
+def diff(
+    index: Index, old: int, new: int, prefix: str = "vllm", *, additions: bool = False
+) -> list[Difference]:
+    symbols = _definitions(index, old, prefix)
+    later = _definitions(index, new, prefix) if additions else []
+    if not symbols and not later:
+        raise UsageError(f"vLLM {index.releases[old]} defines nothing at or below {prefix!r}.")
+    lineages = Lineages(Api(index))
+    forward, backward = _Comparison(lineages, old, new), _Comparison(lineages, new, old)
+    found = [difference for symbol in symbols for difference in forward.of(symbol)]
+    return found + _additions(backward, later)
+
+
+def _definitions(index: Index, position: int, prefix: str) -> list[Symbol]:
     wanted = prefix.strip().replace(":", ".").rstrip(".")
     if not _is_within(wanted, "vllm"):
         wanted = f"vllm.{wanted}"
     symbols = []
-    for module in sorted(index.table(old, MODULES)):
+    for module in sorted(index.table(position, MODULES)):
         if _is_within(module, wanted):
             symbols.append(Symbol(module))
         if _is_within(module, wanted) or _is_within(wanted, module):
-            for name, entry in sorted(index.entries(old, module).items()):
+            for name, entry in sorted(index.entries(position, module).items()):
                 if is_definition(entry) and _is_within(f"{module}.{name}", wanted):
                     symbols.append(Symbol(module, name))
-    if not symbols:
-        raise UsageError(f"vLLM {index.releases[old]} defines nothing at or below {prefix!r}.")
-    comparison = _Comparison(index, old, new)
-    return [difference for symbol in symbols for difference in comparison.of(symbol)]
+    return symbols
+
+
+def _additions(backward: "_Comparison", symbols: list[Symbol]) -> list[Difference]:
+    """What is new is what would be removed by going back."""
+    return [
+        Difference("added", difference.address)
+        for symbol in symbols
+        for difference in backward.of(symbol)
+        if difference.change == "removed"
+    ]
 
 
 def _is_within(name: str, outer: str) -> bool:
@@ -46,9 +68,8 @@ def _is_within(name: str, outer: str) -> bool:
 
 
 class _Comparison:
-    def __init__(self, index: Index, old: int, new: int) -> None:
-        self.api, self.old, self.new = Api(index), old, new
-        self.lineages = Lineages(self.api)
+    def __init__(self, lineages: Lineages, old: int, new: int) -> None:
+        self.lineages, self.api, self.old, self.new = lineages, lineages.api, old, new
         self._homes: dict[Symbol, Symbol | None] = {}
 
     def of(self, symbol: Symbol) -> Iterator[Difference]:
@@ -62,14 +83,14 @@ class _Comparison:
         home = self._home(Symbol(symbol.module, name))
         if home is None:
             if not member:
-                yield Difference("removed", str(symbol))
+                yield self._removal(symbol)
             return
         if member and api.reader.at(self.new, lambda: api.facts.kind(home)) != "class":
             return
         address = home.child(member) if member else home
         found = api.reader.at(self.new, lambda: api.names.find(address))
         if found is None:
-            yield Difference("removed", str(symbol))
+            yield self._removal(symbol)
             return
         before = api.reader.at(self.old, lambda: form_of(api, symbol))
         is_readable = found != UNKNOWN and api.facts.covers(found.module)
@@ -81,6 +102,10 @@ class _Comparison:
             yield Difference(change, str(symbol), str(home), changes, works)
         elif changes:
             yield Difference("changed", str(symbol), changes=changes)
+
+    def _removal(self, symbol: Symbol) -> Difference:
+        successor = successor_of(self.lineages, symbol, self.new) if self.new > self.old else None
+        return Difference("removed", str(symbol), successor=successor)
 
     def _home(self, symbol: Symbol) -> Symbol | None:
         if symbol not in self._homes:

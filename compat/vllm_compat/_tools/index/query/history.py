@@ -12,6 +12,7 @@ from ..symbols import UNKNOWN, Symbol
 from .api import Api
 from .changes import Form, differences, form_of
 from .lineage import Lineage, Lineages, home_at
+from .successors import Successor, successor_of
 
 _MOST_OWNERS = 60
 
@@ -24,6 +25,7 @@ class Event:
     address: str
     changes: list[str]
     form: Form | None
+    successor: Successor | None = None
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ def histories(index: Index, name: str) -> list[History]:
     for lineage in (each for head in heads for each in lineages.of(head)):
         if not any(_contains(known, lineage) for known in found):
             found = [*(known for known in found if not _contains(lineage, known)), lineage]
-    lives = [life for each in found if (life := _history(lineages.api, each, members))]
+    lives = [life for each in found if (life := _history(lineages, each, members))]
     if not lives:
         close = _suggestions(index, name, found, members if "." in name else [])
         hint = f" Did you mean {', '.join(close)}?" if close else ""
@@ -95,7 +97,9 @@ def _owners(index: Index, member: str) -> list[Symbol]:
     return owners
 
 
-def _history(api: Api, lineage: Lineage, members: list[str]) -> History | None:
+def _history(lineages: Lineages, lineage: Lineage, members: list[str]) -> History | None:
+    api = lineages.api
+
     def state(position: int) -> tuple[Symbol, Form] | None:
         home = home_at(lineage, position)
         if home is None:
@@ -121,7 +125,8 @@ def _history(api: Api, lineage: Lineage, members: list[str]) -> History | None:
             if event:
                 events.append(Event(release, event, str(address), changes, form))
         elif last is not None:
-            events.append(Event(release, "removed", str(last[0]), [], None))
+            successor = successor_of(lineages, last[0], position)
+            events.append(Event(release, "removed", str(last[0]), [], None, successor))
         last = now
     return History(events[-1].address, releases, events) if events else None
 

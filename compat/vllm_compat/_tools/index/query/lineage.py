@@ -4,6 +4,7 @@ import functools
 from collections import defaultdict
 
 from ...._bridges.addresses import is_of_v1_engine
+from ..later_moves import all_moves
 from ..releases import NO_RELEASES, Releases
 from ..symbols import Symbol, is_vllm
 from .api import Api
@@ -44,7 +45,7 @@ class Lineages:
 
     @functools.cached_property
     def _steps(self) -> list[_Step]:
-        return [_Step(self.index.moves(position)) for position in self.index.everywhere]
+        return [_Step(all_moves(self.index, position)) for position in self.index.everywhere]
 
     @functools.cached_property
     def _ever_moved(self) -> set[str]:

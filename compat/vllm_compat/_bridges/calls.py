@@ -1,0 +1,80 @@
+"""Call a function, or build a record, with the arguments that this release takes."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, TypeVar
+
+from .._core.errors import UsageError
+from .._core.hints import local_spellings, name_set
+from .._core.probes import MISSING
+from .._core.signatures import Parameters, is_neutral, lacking
+from .parameters import bridge_for
+
+Result = TypeVar("Result")
+Arguments = dict[str, Any]
+
+
+def adapt_call(
+    function: Callable[..., Result],
+    *,
+    neutral: Mapping[str, object] | None = None,
+    hints: Iterable[str] = (),
+    renamed: Mapping[str, str] | None = None,
+    releases: Mapping[str, str] | None = None,
+) -> Callable[..., Result]:
+    """Wrap a function or class so that it can be given keywords that this release lacks.
+
+    Such a keyword is dropped if it is among the `hints` or holds its `neutral` value, and
+    `renamed` maps one spelling to the other. Where these say nothing, the bridge table does the
+    same for vLLM's own functions. Any other such keyword raises `UnsupportedError`, which quotes
+    its `releases`. Positional arguments pass unchanged.
+    """
+    parameters = Parameters.of(function)
+    taken = parameters.names
+    subject = getattr(function, "__qualname__", None) or repr(function)
+    own_neutral, own_hints, known_releases = dict(neutral or {}), name_set(hints), releases or {}
+    own_spellings = local_spellings(renamed or {}, taken)
+    bridge = bridge_for(function).without([*own_neutral, *own_hints, *own_spellings])
+
+    spellings = {**bridge.spellings, **own_spellings}
+    neutral_values = {**bridge.neutral, **own_neutral}
+    needless = bridge.needless | own_hints
+    # **kwargs may swallow an argument that is known to drift.
+    drifting = bridge.swallowed.union(own_neutral, known_releases)
+    suppliable = tuple(sorted(bridge.suppliable))
+
+    def by_name(args: tuple[Any, ...], kwargs: Arguments) -> Arguments:
+        owner = {"self": function.__self__} if hasattr(function, "__self__") else {}
+        return {**owner, **dict(zip(parameters.positional, args, strict=False)), **kwargs}
+
+    def settle(name: str, args: tuple[Any, ...], kwargs: Arguments) -> None:
+        """For a keyword that neither its name nor its identity has settled."""
+        if name in neutral_values:
+            asks_nothing = is_neutral(kwargs[name], neutral_values[name])
+        else:
+            asks_nothing = bridge.can_do_without(name, by_name(args, kwargs))
+        if asks_nothing:
+            del kwargs[name]
+        elif name in drifting or not parameters.takes_kwargs:
+            advice = bridge.advice(name, "adapt_call", taken.difference(by_name(args, kwargs)))
+            raise lacking(subject, name, known_releases.get(name), advice)
+
+    def call(*args: Any, **kwargs: Any) -> Result:
+        if not taken.issuperset(kwargs):
+            for name in tuple(kwargs):
+                if name in taken:
+                    continue
+                if name in spellings:
+                    local = spellings[name]
+                    if local in kwargs:
+                        raise UsageError(f"{subject} got both {name!r} and {local!r}.")
+                    kwargs[local] = kwargs.pop(name)
+                elif name in needless or kwargs[name] is neutral_values.get(name, MISSING):
+                    del kwargs[name]
+                else:
+                    settle(name, args, kwargs)
+        for name in suppliable:
+            if name not in kwargs and name not in parameters.positional[: len(args)]:
+                kwargs[name] = bridge.stand_in(name, by_name(args, kwargs))
+        return function(*args, **kwargs)
+
+    return call

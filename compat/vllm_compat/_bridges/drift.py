@@ -1,0 +1,120 @@
+"""The table of the parameters and members that only some releases have. It loads no index.
+
+A line lists one subject's addresses, each between spaces, then a tab and its rows as JSON. A
+signature's address ends in `()`. docs/bridges.md describes the rows.
+"""
+
+import ast
+import enum
+import functools
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from .._core.errors import UnknownVersionError
+from .._core.version import vllm_version
+
+TABLE = Path(__file__).with_name("drift.tsv")
+HEADER = "# vllm-compat bridge table, format 1\n"
+
+
+class Verdict(str, enum.Enum):
+    """What holds for a name in the releases that lack it."""
+
+    NONE = ""
+    RENAMED = "renamed"
+    NEUTRAL = "neutral"
+    IMPLIED = "implied"
+    DERIVED = "derived"
+    UNREAD = "unread"
+    CONTEXT = "context"
+    DEFAULT = "default"
+    READ_AS = "read as"
+    MOVED = "moved"
+    ELSEWHERE = "elsewhere"
+    TWIN = "twin"
+    """The exception: these releases have the name, but it is dead beside its new one."""
+
+
+class Row(NamedTuple):
+    since: str
+    """The first release in which it holds, or empty."""
+    until: str
+    """The first in which it no longer does, or empty."""
+    verdict: Verdict = Verdict.NONE
+    value: str = ""
+    """A name, a dotted path or a Python literal, as the verdict needs."""
+
+    @property
+    def literal(self) -> object:
+        return ast.literal_eval(self.value)
+
+    def holds_in_installed(self) -> bool:
+        from packaging.version import Version
+
+        version = vllm_version()
+        # A dev build is somewhere between the last release and the one that it is named for.
+        if self.since and Version(version.base_version) < Version(self.since):
+            return False
+        return not self.until or version < Version(self.until)
+
+
+Rows = Mapping[str, Sequence[Row]]
+
+
+@functools.cache
+def _text() -> bytes:
+    return TABLE.read_bytes()
+
+
+@functools.cache
+def rows_at(address: str) -> Rows:
+    """By name. An address that has held several definitions has no rows."""
+    text = _text()
+    found = text.find(f" {address} ".encode())
+    if found < 0:
+        return {}
+    plain = json.loads(text[text.index(b"\t", found) : text.index(b"\n", found)])
+    return {name: [_row(*each) for each in rows] for name, rows in plain.items()}
+
+
+def _row(since: str, until: str, verdict: str = "", value: str = "") -> Row:
+    return Row(since, until, Verdict(verdict), value)
+
+
+def is_of_vllm(thing: object) -> bool:
+    return f"{getattr(thing, '__module__', None)}.".startswith("vllm.")
+
+
+def address_of(thing: Any) -> str:
+    return f"{thing.__module__}:{thing.__qualname__}"
+
+
+def agreed(rows: Sequence[Row]) -> Row | None:
+    """A row whose verdict is that of them all."""
+    first = rows[0] if rows else None
+    if first and all((row.verdict, row.value) == (first.verdict, first.value) for row in rows):
+        return first
+    return None
+
+
+def for_installed(rows: Sequence[Row]) -> Row | None:
+    """The row for the installed release. The version is asked only if the rows differ."""
+    try:
+        return agreed(rows) or next((row for row in rows if row.holds_in_installed()), None)
+    except UnknownVersionError:
+        return None
+
+
+def note_on(rows: Iterable[Row]) -> str:
+    """A sentence on when a name comes and goes."""
+    lacking = [row for row in rows if row.verdict is not Verdict.TWIN]
+    starts, ends = {row.since for row in lacking}, {row.until for row in lacking}
+    events = []
+    for row in lacking:
+        if row.since and row.since not in ends:
+            events.append(f"leaves in {row.since}")
+        if row.until and row.until not in starts:
+            events.append(f"arrives in {row.until}")
+    return f"It {', and '.join(events)}." if events else ""

@@ -1,0 +1,171 @@
+"""Read and write a field under any of the names that it has had."""
+
+import dataclasses
+import functools
+from typing import Any, NamedTuple
+
+from .._core.errors import MissingAttributeError, UnknownVersionError, UnsupportedError, UsageError
+from .._core.probes import MISSING, getattr_first
+from .._core.signatures import is_neutral
+from .._core.version import constant_for_dynamo, installed_label, vllm_version
+from .drift import Verdict, note_on
+from .members import row_if_lacking, rows_of, twin_of
+
+
+class _Step(NamedTuple):
+    """The first name of a path, for the objects of one class."""
+
+    names: tuple[str, ...]
+    """Those under which an object may have it, the live one first."""
+    rest: str
+    moved: str
+    """Another path for the whole, where the field belongs to another config."""
+    read_as: str
+    default: Any
+
+
+def get_field(obj: object, path: str, *, default: Any = MISSING) -> Any:
+    """The value at a dotted path such as "cache_config.block_size", in any release's spelling.
+
+    On a release from before a field arrived, this is the field's default. A field that has left
+    raises `MissingAttributeError`. Your own `default` takes the place of both.
+    """
+    value = _read(obj, path, default)
+    if value is MISSING:
+        raise _missing(obj, path)
+    return value
+
+
+def set_field(obj: object, path: str, value: object) -> None:
+    """Set the field that `get_field` reads. It never adds an attribute that vLLM wouldn't read."""
+    if not _write(obj, path, value):
+        raise _missing(obj, path)
+
+
+def _read(obj: object, path: str, own_default: Any) -> Any:
+    names, rest, moved, read_as, default = _step(obj if isinstance(obj, type) else type(obj), path)
+    for name in names:
+        value = getattr(obj, name, MISSING)
+        if value is not MISSING:
+            break
+    else:
+        value = getattr(obj, read_as, MISSING) if read_as else MISSING
+    if rest and value is not MISSING:
+        value = _read(value, rest, MISSING if moved else own_default)
+    if value is not MISSING:
+        return value
+    if moved:
+        value = _follow(obj, moved)
+    elif default is not MISSING and own_default is MISSING:
+        return default.copy() if isinstance(default, list | dict) else default
+    elif names:
+        getattr_first(obj, *names, default=None)  # a property that fails is a fault, not an absence
+    return own_default if value is MISSING else value
+
+
+def _write(obj: object, path: str, value: object) -> bool:
+    step = _step(obj if isinstance(obj, type) else type(obj), path)
+    name = next((each for each in step.names if hasattr(obj, each)), None)
+    if name is not None and not step.rest:
+        setattr(obj, name, value)
+        return True
+    if name is not None and _write(getattr(obj, name), step.rest, value):
+        return True
+    if step.moved and _follow(obj, step.moved) is not MISSING:
+        owner_path, _, last = step.moved.rpartition(".")
+        setattr(_follow(obj, owner_path) if owner_path else obj, last, value)
+        return True
+    if step.default is MISSING:
+        return False
+    if not is_neutral(value, step.default):
+        raise UnsupportedError(
+            f"{_label(obj)} has no {path!r} in {installed_label()}, which acts as if it were "
+            f"{step.default!r}. {note_on(rows_of(_class_of(obj).__mro__, path))}"
+        )
+    return True
+
+
+def _follow(obj: object, path: str) -> Any:
+    for name in path.split("."):
+        obj = getattr(obj, name, MISSING)
+    return obj
+
+
+@constant_for_dynamo
+def _step(cls: type, path: str) -> _Step:
+    return _known_step(cls, path)
+
+
+@functools.cache
+def _known_step(cls: type, path: str) -> _Step:
+    if not isinstance(path, str) or not all(map(str.isidentifier, path.split("."))):
+        raise UsageError(f"{path!r} is not a path such as 'cache_config.block_size'.")
+    name, _, rest = path.partition(".")
+    twin = twin_of(cls.__mro__, name)
+    if twin and "." in twin:
+        return _Step((), rest, ".".join(filter(None, [twin, rest])), "", MISSING)
+    names = [twin, None if _is_only_an_argument(cls, name) else name]
+    read_as, default = "", MISSING
+    if row := row_if_lacking(cls.__mro__, name):
+        if row.verdict is Verdict.RENAMED:
+            names.append(row.value)
+        elif row.verdict is Verdict.READ_AS:
+            read_as = row.value
+        elif row.verdict is Verdict.DEFAULT and not rest and not hasattr(cls, name):
+            default = row.literal
+    return _Step(tuple(filter(None, names)), rest, _moved(cls, path), read_as, default)
+
+
+def _moved(cls: type, path: str) -> str:
+    names = path.split(".")
+    for count in range(1, len(names) + 1):
+        row = row_if_lacking(cls.__mro__, ".".join(names[:count]))
+        if row and row.verdict is Verdict.MOVED:
+            return ".".join([row.value, *names[count:]])
+    return ""
+
+
+def _is_only_an_argument(cls: type, name: str) -> bool:
+    """An `InitVar`'s default can be read from any instance, whatever that was given."""
+    field = getattr(cls, "__dataclass_fields__", {}).get(name)
+    is_init_var = field is not None and isinstance(field.type, dataclasses.InitVar)
+    return is_init_var and row_if_lacking(cls.__mro__, name) is not None
+
+
+def _missing(obj: object, path: str) -> MissingAttributeError:
+    """About the first name of the path that isn't there."""
+    walked = _label(obj)
+    for name in path.split("."):
+        value = _read(obj, name, MISSING)
+        if value is MISSING:
+            break
+        obj, walked = value, f"{walked}.{name}"
+    else:
+        return MissingAttributeError(f"{walked} can be read in {installed_label()}, but not set.")
+    if obj is None:
+        return MissingAttributeError(f"{walked} is None, so it has no {name!r}.")
+    rows = rows_of(_class_of(obj).__mro__, name)
+    sentences = [f"{walked} has no {name!r} in {installed_label()}.", note_on(rows)]
+    for row in rows:
+        if row.verdict is Verdict.ELSEWHERE:
+            sentences.append(f"It belongs to another config there, so start from a {row.value}.")
+        elif row.verdict is Verdict.DEFAULT and not _is_version_known():
+            sentences.append("Set VLLM_VERSION, so that its default can be given.")
+    sentences.append("If your code can do without it, pass default= to get_field().")
+    return MissingAttributeError(" ".join(dict.fromkeys(filter(None, sentences))))
+
+
+def _is_version_known() -> bool:
+    try:
+        vllm_version()
+    except UnknownVersionError:
+        return False
+    return True
+
+
+def _class_of(obj: object) -> type:
+    return obj if isinstance(obj, type) else type(obj)
+
+
+def _label(obj: object) -> str:
+    return _class_of(obj).__name__

@@ -1,0 +1,172 @@
+"""Confirm the table's rows against an installed function, and make its `Bridge` from them."""
+
+import dis
+import functools
+import inspect
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from .._core.bridge import NO_BRIDGE, Bridge
+from .._core.errors import UsageError
+from .._core.probes import import_first
+from .._core.signatures import Parameters
+from .drift import (
+    Row,
+    Rows,
+    Verdict,
+    address_of,
+    agreed,
+    for_installed,
+    is_of_vllm,
+    note_on,
+    rows_at,
+)
+
+# Classes whose constructor hands its **kwargs to another class, and not to its base.
+_FORWARDS = {"vllm.entrypoints.llm:LLM": "vllm.engine.arg_utils:EngineArgs"}
+
+
+@dataclass(frozen=True)
+class _Link:
+    """One of the functions that a keyword may pass through."""
+
+    function: Callable[..., Any]
+    parameters: Parameters
+    rows: Rows
+
+
+def bridge_for(function: Callable[..., Any]) -> Bridge:
+    """For a function, a class, or a method that is bound or not."""
+    if isinstance(function, functools.partial):
+        return bridge_for(function.func)
+    if isinstance(function, type):
+        return bridge_of(function.__mro__, "__init__")
+    if inspect.ismethod(function):
+        owner = function.__self__
+        mro = (owner if isinstance(owner, type) else type(owner)).__mro__
+        return bridge_of(_from_definer(mro, function), function.__name__)
+    if not hasattr(function, "__qualname__"):
+        return NO_BRIDGE
+    owner_name, _, name = function.__qualname__.rpartition(".")
+    owner = getattr(sys.modules.get(function.__module__), owner_name, None) if owner_name else None
+    if isinstance(owner, type):
+        return bridge_of(owner.__mro__, name)
+    if not is_of_vllm(function):
+        return NO_BRIDGE
+    return _bridge([_Link(function, Parameters.of(function), rows_at(f"{address_of(function)}()"))])
+
+
+def bridge_of(mro: Sequence[type], method: str) -> Bridge:
+    """For the method that these classes give, in this order."""
+    if not any(map(is_of_vllm, mro)):
+        return NO_BRIDGE
+    try:
+        return _bridge(list(_links(mro, method)))
+    except UsageError:  # a compiled base, with no signature to confirm a row by
+        return NO_BRIDGE
+
+
+def _from_definer(mro: Sequence[type], method: Any) -> Sequence[type]:
+    """Without the classes whose overrides `super()` has passed over."""
+    start = 0
+    for at, cls in enumerate(mro):
+        if method.__name__ in vars(cls):
+            member = vars(cls)[method.__name__]
+            if getattr(member, "__func__", member) is method.__func__:
+                return mro[start:]
+            start = at + 1
+    return mro
+
+
+def _links(mro: Sequence[type], method: str) -> Iterator[_Link]:
+    """The method, and for as long as it takes **kwargs, those that it overrides."""
+    rows: Rows = {}
+    for cls in mro:
+        if is_of_vllm(cls):
+            rows = {**rows_at(f"{address_of(cls)}.{method}()"), **rows}
+        is_constructor = method == "__init__"
+        # A struct and a named tuple have a constructor, but no `__init__`.
+        is_record = "__struct_fields__" in vars(cls) or "_fields" in vars(cls)
+        if method not in vars(cls) and not (is_constructor and is_record):
+            continue
+        if cls is object or cls.__module__.startswith("torch."):
+            if is_constructor:
+                yield _Link(_takes_nothing, Parameters.of(_takes_nothing), rows)
+            return
+        function = cls if is_record and is_constructor else getattr(cls, method)
+        parameters = Parameters.of(function)
+        if is_constructor and not parameters.names - {"self"} and parameters.takes_kwargs:
+            continue
+        if is_constructor and "__pydantic_fields__" in vars(cls):
+            function, parameters = cls, Parameters.of(cls)
+        yield _Link(function, parameters, rows)
+        if not parameters.takes_kwargs:
+            return
+        rows = {}
+        if is_constructor and address_of(cls) in _FORWARDS:
+            yield from _links(import_first(_FORWARDS[address_of(cls)]).__mro__, method)
+            return
+
+
+def _takes_nothing() -> None: ...
+
+
+def _bridge(links: Sequence[_Link]) -> Bridge:
+    rows = {name: each for link in reversed(links) for name, each in link.rows.items()}
+    if not rows:
+        return NO_BRIDGE
+    first = links[0]
+    taken = frozenset().union(*(link.parameters.names for link in links))
+    ignores_kwargs = first.parameters.takes_kwargs and not _reads_kwargs(first.function)
+    # Otherwise something out of sight may take a keyword, with a default of its own.
+    is_closed = ignores_kwargs or not links[-1].parameters.takes_kwargs
+
+    verdicts: dict[str, Row] = {}
+    for name, each in rows.items():
+        row = agreed(each) if name in taken else for_installed(each)
+        if row is None:
+            continue
+        if row.verdict is Verdict.RENAMED:
+            is_confirmed = name not in taken and row.value in taken
+        elif name in taken:
+            is_confirmed = row.verdict is not Verdict.UNREAD or not _reads(first.function, name)
+        else:
+            is_confirmed = is_closed
+        if is_confirmed:
+            verdicts[name] = row
+
+    def having(*kinds: Verdict) -> dict[str, Row]:
+        return {name: row for name, row in verdicts.items() if row.verdict in kinds}
+
+    required = first.parameters.names - first.parameters.defaults.keys()
+    return Bridge(
+        spellings={name: row.value for name, row in having(Verdict.RENAMED).items()},
+        neutral={
+            name: row.literal for name, row in having(Verdict.NEUTRAL, Verdict.IMPLIED).items()
+        },
+        derived={name: row.value for name, row in having(Verdict.DERIVED).items()},
+        needless=frozenset(having(Verdict.UNREAD, Verdict.CONTEXT)),
+        suppliable=required.intersection(having(Verdict.IMPLIED, Verdict.DERIVED, Verdict.UNREAD)),
+        swallowed=frozenset(rows.keys() - taken if ignores_kwargs else ()),
+        notes={name: note_on(each) for name, each in rows.items()},
+    )
+
+
+def _reads_kwargs(function: Callable[..., Any]) -> bool:
+    code = getattr(inspect.unwrap(function), "__code__", None)
+    name = code and inspect.getargs(code).varkw
+    return not name or _reads(function, name)
+
+
+def _reads(function: Callable[..., Any], variable: str) -> bool:
+    code = getattr(inspect.unwrap(function), "__code__", None)
+    if code is None or variable in code.co_cellvars or "locals" in code.co_names:
+        return True
+    for instruction in dis.get_instructions(code):
+        if "LOAD_FAST" in instruction.opname:
+            loaded = instruction.argval
+            if variable in (loaded if isinstance(loaded, tuple) else [loaded]):
+                return True
+    return False

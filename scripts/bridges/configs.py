@@ -1,0 +1,123 @@
+"""The fields below `VllmConfig`, by their dotted paths."""
+
+import functools
+import itertools
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from vllm_compat._bridges.drift import Row, Verdict
+from vllm_compat._tools.index.symbols import Symbol, is_vllm
+
+from . import reviewed
+from .subjects import Slot, Subjects
+
+ROOT = Symbol("vllm.config", "VllmConfig")
+
+
+@dataclass(frozen=True)
+class ConfigField:
+    owner: Symbol
+    slot: Slot
+
+
+Tree = dict[str, ConfigField]
+
+
+def config_trees(subjects: Subjects) -> list[Tree]:
+    """By the position of the release."""
+    read = functools.partial(_tree, subjects)
+    return [subjects.reader.at(position, read) for position in subjects.index.everywhere]
+
+
+def _tree(subjects: Subjects) -> Tree:
+    root = subjects.api.names.find(ROOT)
+    tree: Tree = {}
+    pending, seen = [("", root)] if root else [], {root}
+    for prefix, cls in pending:
+        for name, slot in (subjects.members(cls) or {}).items():
+            if slot.parameters is not None:
+                continue
+            tree[prefix + name] = ConfigField(cls, slot)
+            # A class's first path is its own: a later one, such as a draft model's, is another's.
+            for part in _configs_in(subjects, slot):
+                if part not in seen:
+                    seen.add(part)
+                    pending.append((f"{prefix}{name}.", part))
+    return tree
+
+
+def _configs_in(subjects: Subjects, slot: Slot) -> Iterator[Symbol]:
+    if slot.is_field and not slot.is_retired:
+        for name in re.findall(r"\w+Config\b", slot.annotation or ""):
+            found = subjects.api.names.lookup(slot.home.module, name, True)
+            if found and is_vllm(found.module) and found.module.startswith("vllm.config"):
+                yield found
+
+
+@dataclass(frozen=True)
+class Move:
+    position: int
+    old: str
+    new: str
+
+
+def moves_between_configs(trees: list[Tree], releases: list[str]) -> Iterator[Move]:
+    """A field that one config gives up as another gains one of its name has moved."""
+    for position, (before, after) in enumerate(itertools.pairwise(trees), 1):
+        gained = [path for path in after if path not in before]
+        for old, was in before.items():
+            now = after.get(old)
+            has_gone = now is None or (now.slot.is_retired and not was.slot.is_retired)
+            if not has_gone or not was.slot.is_field:
+                continue
+            heirs = [
+                path
+                for path in gained
+                if _leaf(path) == _leaf(old) and after[path].owner.name != was.owner.name
+            ]
+            if len(heirs) == 1:
+                yield Move(position, old, heirs[0])
+        for each in reviewed.MOVED_FIELDS:
+            if each.release == releases[position]:
+                yield Move(position, each.old, each.new)
+
+
+@dataclass(frozen=True)
+class ConfigRow:
+    """A row for `name`, which may be a path, on one config class as one release spells it."""
+
+    owner: Symbol
+    name: str
+    row: Row
+
+
+def rows_for(move: Move, trees: list[Tree], releases: list[str]) -> Iterator[ConfigRow]:
+    """The paths are given from the nearest config that holds both."""
+    before, after = trees[move.position - 1], trees[move.position]
+    old_names, new_names = move.old.split("."), move.new.split(".")
+    depth = 0
+    while depth < min(len(old_names), len(new_names)) - 1 and old_names[depth] == new_names[depth]:
+        depth += 1
+    old, new = ".".join(old_names[depth:]), ".".join(new_names[depth:])
+    holder = before[".".join(old_names[: depth + 1])].owner
+    since = releases[move.position]
+    later = range(move.position, len(trees))
+    gone = next((releases[at] for at in later if move.old not in trees[at]), "")
+
+    if gone != since:
+        yield ConfigRow(holder, old, Row(since, gone, Verdict.TWIN, new))
+    if gone:
+        yield ConfigRow(holder, old, Row(gone, "", Verdict.MOVED, new))
+        if "." in old:
+            row = Row(gone, "", Verdict.ELSEWHERE, f"{holder.name}, with {old!r}")
+            yield ConfigRow(before[move.old].owner, _leaf(old), row)
+    if move.new not in before:
+        yield ConfigRow(holder, new, Row("", since, Verdict.MOVED, old))
+        if "." in new:
+            row = Row("", since, Verdict.ELSEWHERE, f"{holder.name}, with {new!r}")
+            yield ConfigRow(after[move.new].owner, _leaf(new), row)
+
+
+def _leaf(path: str) -> str:
+    return path.rpartition(".")[2]

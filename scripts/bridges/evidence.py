@@ -1,0 +1,103 @@
+"""What vLLM's source shows and the index doesn't hold. It is read once, and kept in a file.
+
+A line is a release, a kind and its values, between tabs. It is about the step to that release.
+"""
+
+import ast
+import functools
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import astuple, dataclass, field
+from pathlib import Path
+
+from vllm_compat._tools.index.extract.bodies import functions_by_name
+from vllm_compat._tools.index.extract.functions import Function, without_docstring
+from vllm_compat._tools.index.fetch.files import Files
+from vllm_compat._tools.index.symbols import Symbol
+
+from .subjects import Subject
+from .swaps import Swap, find_swaps
+
+FILE = Path(__file__).with_name("evidence.tsv")
+
+
+@dataclass
+class StepEvidence:
+    swaps: dict[str, Swap] = field(default_factory=dict)
+    """By the old word."""
+    unread: set[tuple[str, str]] = field(default_factory=set)
+    """Each function, with a parameter that it loses in this step and never read before."""
+
+
+Evidence = dict[str, StepEvidence]
+
+
+def load(text: str) -> Evidence:
+    evidence: Evidence = defaultdict(StepEvidence)
+    for line in text.splitlines():
+        release, kind, *values = line.split("\t")
+        step = evidence[release]
+        if kind == "swap":
+            old, new, *counts = values
+            step.swaps[old] = Swap(old, new, *map(int, counts))
+        elif kind == "unread":
+            step.unread.add((values[0], values[1]))
+    return dict(evidence)
+
+
+def dump(evidence: Evidence) -> str:
+    lines = []
+    for release, step in evidence.items():
+        lines.append([release, "step"])
+        lines += [[release, "swap", *map(str, astuple(each))] for each in step.swaps.values()]
+        lines += [[release, "unread", *each] for each in sorted(step.unread)]
+    return "".join("\t".join(line) + "\n" for line in lines)
+
+
+def of_step(
+    before: Files, after: Files, position: int, subjects: Iterable[Subject], leaving: set[str]
+) -> StepEvidence:
+    """`leaving` are the names that leave vLLM's API in any release."""
+    functions = functools.cache(functools.partial(_functions, before))
+    lost = {
+        (step.before[name].home, name)
+        for subject in subjects
+        if not subject.is_class
+        for step in subject.steps()
+        if step.position == position and step.previous == position - 1
+        for name in step.lost
+    }
+    return StepEvidence(
+        swaps={swap.old: swap for swap in find_swaps(before, after, leaving)},
+        unread={(str(home), name) for home, name in lost if _is_unread(functions, home, name)},
+    )
+
+
+def _functions(files: Files, module: str) -> dict[str, list[Function]]:
+    path = module.replace(".", "/")
+    source = files.get(f"{path}.py") or files.get(f"{path}/__init__.py", b"")
+    return functions_by_name(ast.parse(source))
+
+
+def _is_unread(
+    functions: Callable[[str], dict[str, list[Function]]], home: Symbol, parameter: str
+) -> bool:
+    definitions = functions(home.module).get(home.name, [])
+    if len(definitions) != 1 or _does_nothing(definitions[0]):
+        return False
+    return {parameter, "locals"}.isdisjoint(_names_in(definitions[0]))
+
+
+def _does_nothing(function: Function) -> bool:
+    """A hook's parameters are for its overrides."""
+    match without_docstring(function.body):
+        case [] | [ast.Pass() | ast.Raise()] | [ast.Expr(ast.Constant())]:
+            return True
+        case [ast.Return(None | ast.Constant())]:
+            return True
+    return False
+
+
+def _names_in(function: Function) -> Iterator[str]:
+    for statement in function.body:
+        yield from (node.id for node in ast.walk(statement) if isinstance(node, ast.Name))

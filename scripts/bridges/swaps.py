@@ -1,0 +1,88 @@
+"""Find the words that vLLM's source swapped for others, from one release to the next.
+
+A word's setting is the few words on either side of it. Where a name was only respelt, the settings
+that the old word loses are those that the new word gains. Where its meaning changed too, the code
+around it changed, and they aren't.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterable, Iterator
+from dataclasses import dataclass
+
+from vllm_compat._tools.index.fetch.files import Files
+
+_REACH = 3
+_FEWEST_SHARED = 2
+_LEAST_SHARE = 0.25
+_PROSE = re.compile(r'"""(?s:.*?)"""|#.*')
+# Without brackets, commas and quotes, which a formatter adds and removes.
+_WORD = re.compile(r"\w+|[-+*/%<>=!&|~]+")
+
+Setting = tuple[str, ...]
+Settings = dict[str, Counter[Setting]]
+
+
+@dataclass(frozen=True)
+class Swap:
+    old: str
+    new: str
+    shared: int
+    """The uses of the old word in whose place the new one stands."""
+    lost: int
+    """All the uses that the old word lost."""
+    gained: int
+    """All the uses that the new word gained."""
+
+
+def find_swaps(before: Files, after: Files, leaving: Container[str]) -> list[Swap]:
+    """For each of the `leaving` names that lost uses, the word that took most of them."""
+    old_texts, new_texts = list(_changed(before, after)), list(_changed(after, before))
+    old_counts, new_counts = _counts(old_texts), _counts(new_texts)
+    fallen = {word for word in old_counts - new_counts if word in leaving}
+    risen = {word for word in new_counts - old_counts if word.isidentifier()}
+    was, now = _settings(old_texts, fallen | risen), _settings(new_texts, fallen | risen)
+
+    takers: dict[Setting, Counter[str]] = defaultdict(Counter)
+    gains = {}
+    for word in risen:
+        gained = now[word] - was[word]
+        gains[word] = gained.total()
+        for setting, count in gained.items():
+            takers[setting][word] = count
+
+    swaps = []
+    for word in sorted(fallen):
+        lost, shared = was[word] - now[word], Counter[str]()
+        for setting, count in lost.items():
+            for taker, taken in takers.get(setting, {}).items():
+                shared[taker] += min(count, taken)
+        if shared:
+            new = max(sorted(shared), key=shared.__getitem__)
+            if shared[new] >= max(_FEWEST_SHARED, _LEAST_SHARE * lost.total()):
+                swaps.append(Swap(word, new, shared[new], lost.total(), gains[new]))
+    return swaps
+
+
+def _changed(files: Files, other: Files) -> Iterator[list[str]]:
+    """The words of each file that the other release doesn't have as it is."""
+    for path, source in files.items():
+        if other.get(path) != source:
+            yield _WORD.findall(_PROSE.sub("", source.decode()))
+
+
+def _counts(texts: Iterable[list[str]]) -> Counter[str]:
+    counts = Counter[str]()
+    for words in texts:
+        counts.update(words)
+    return counts
+
+
+def _settings(texts: Iterable[list[str]], wanted: set[str]) -> Settings:
+    settings: Settings = defaultdict(Counter)
+    for words in texts:
+        for at, word in enumerate(words):
+            if word in wanted:
+                window = words[max(0, at - _REACH) : at + _REACH + 1]
+                settings[word][tuple("" if each == word else each for each in window)] += 1
+    return settings

@@ -1,0 +1,118 @@
+"""Put the rows of all subjects together as the table's text."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from vllm_compat._bridges.drift import HEADER, Row, Verdict
+from vllm_compat._tools.index.extract.areas import is_a_model
+from vllm_compat._tools.index.query.lineage import Lineage
+from vllm_compat._tools.index.symbols import Symbol
+
+from .configs import ConfigRow, config_trees, moves_between_configs, rows_for
+from .renames import Judge
+from .subjects import Subject, Subjects, method_names
+from .verdicts import Verdicts
+
+
+@dataclass(frozen=True)
+class Line:
+    addresses: tuple[str, ...]
+    rows: dict[str, list[Row]]
+
+
+class Table:
+    def __init__(self, subjects: Subjects, judge: Judge) -> None:
+        self.subjects, self.judge = subjects, judge
+        self._trees = config_trees(subjects)
+        self._moves = list(moves_between_configs(self._trees, judge.releases))
+        self._config_rows: dict[Symbol, list[ConfigRow]] = defaultdict(list)
+        for move in self._moves:
+            for each in rows_for(move, self._trees, judge.releases):
+                self._config_rows[each.owner].append(each)
+
+    def members_of(self, lineage: Lineage) -> Verdicts:
+        return Verdicts(self.subjects.members_of(lineage), self.judge)
+
+    def lines_of(self, lineage: Lineage) -> Iterator[Line]:
+        members = self.members_of(lineage)
+        if rows := self._member_rows(members):
+            yield Line(self._own(members.subject, lineage, ""), rows)
+        for names in [(), *_spellings_of_methods(members)]:
+            subject = self.subjects.signature_of(lineage, names)
+            if _is_inherited(subject, lineage):
+                continue
+            if rows := Verdicts(subject, self.judge).rows():
+                yield Line(self._own(subject, lineage, "()"), rows)
+
+    def moved_field(self, field: Symbol, position: int) -> Symbol | None:
+        """Where a release keeps a config's field that has gone to another config."""
+        for move in self._moves:
+            was, now = self._trees[move.position - 1][move.old], self._trees[position].get(move.new)
+            if move.position <= position and was.slot.home.name == field.name and now:
+                return now.slot.home
+        return None
+
+    def _own(self, subject: Subject, lineage: Lineage, suffix: str) -> tuple[str, ...]:
+        """Run time can't tell namesakes at one address apart, so such an address gets no rows."""
+        lineages = self.subjects.lineages
+        own = []
+        for address in subject.addresses:
+            home = Symbol(address.module, address.name.partition(".")[0])
+            if lineages.defined(home).is_within(lineage[home]):
+                own.append(f"{address}{suffix}")
+        return tuple(own)
+
+    def _member_rows(self, members: Verdicts) -> dict[str, list[Row]]:
+        subject = members.subject
+        rows = {name: each for name, each in members.rows().items() if _tell(subject, name, each)}
+        moved: dict[str, list[Row]] = defaultdict(list)
+        for home in subject.addresses:
+            for each in self._config_rows.get(home, ()):
+                moved[each.name].append(each.row)
+        return {**rows, **moved}
+
+
+def _tell(subject: Subject, name: str, rows: list[Row]) -> bool:
+    """Rows without a verdict only say when a name comes and goes, which is kept for fields."""
+    if any(row.verdict is not Verdict.NONE for row in rows):
+        return True
+    slots = [state[name] for state in subject.states if state and name in state]
+    is_own_field = all(slot.is_field and slot.is_introduced for slot in slots)
+    return is_own_field and not is_a_model(subject.addresses[0].module)
+
+
+def _is_inherited(subject: Subject, lineage: Lineage) -> bool:
+    """Whether it is always one base's constructor, whose own rows run time will find."""
+    homes = {slot.home for state in subject.states if state for slot in state.values()}
+    owners = {Symbol(home.module, home.name.partition(".")[0]) for home in homes}
+    return len(owners) == 1 and owners.isdisjoint(lineage) and all(subject.states)
+
+
+def _spellings_of_methods(members: Verdicts) -> list[tuple[str, ...]]:
+    """Each method's names, the latest first."""
+    spellings: dict[str, tuple[str, ...]] = {
+        name: (name,) for name in method_names(members.subject)
+    }
+    for renames in members.renames.values():
+        for old, new in renames.items():
+            if old in spellings:
+                spellings[new] = tuple(dict.fromkeys([new, *spellings.pop(old)]))
+    return sorted(spellings.values())
+
+
+def render(lines: Iterable[Line]) -> str:
+    texts = (
+        f" {' '.join(line.addresses)} \t{encode(line.rows)}\n" for line in lines if line.addresses
+    )
+    return HEADER + "".join(sorted(texts))
+
+
+def encode(rows: dict[str, list[Row]]) -> str:
+    def plain(row: Row) -> list[str]:
+        return [row.since, row.until, *filter(None, [row.verdict.value, row.value])]
+
+    return json.dumps(
+        {name: [*map(plain, each)] for name, each in rows.items()}, separators=(",", ":")
+    )

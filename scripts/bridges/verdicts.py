@@ -1,0 +1,162 @@
+"""What holds for each of a subject's names in the releases that lack it."""
+
+import ast
+import itertools
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from vllm_compat._bridges.drift import Row, Verdict
+
+from . import reviewed
+from .renames import Judge
+from .subjects import Slot, Step, Subject
+
+# An engine has one of each, so a release that isn't passed it has its own or does without.
+_ENGINE_CONFIGS = frozenset(
+    {"CacheConfig", "CompilationConfig", "DeviceConfig", "KVCacheConfig", "LoadConfig"}
+    | {"ModelConfig", "ObservabilityConfig", "ParallelConfig", "SchedulerConfig", "VllmConfig"}
+)
+_OPTIONAL = re.compile(r"^Optional\[|\| None$|^None \|")
+
+
+class Outcome(NamedTuple):
+    verdict: Verdict = Verdict.NONE
+    value: str = ""
+
+
+NOTHING = Outcome()
+
+
+class Verdicts:
+    def __init__(self, subject: Subject, judge: Judge) -> None:
+        self.subject, self.judge = subject, judge
+        self.steps = list(subject.steps())
+        self.renames = {step.position: judge.renames(subject, step) for step in self.steps}
+
+    def rows(self) -> dict[str, list[Row]]:
+        drifting = {name for step in self.steps for name in (*step.lost, *step.gained)}
+        pairs = [pair for renames in self.renames.values() for pair in renames.items()]
+        drifting.update(old for old, _ in pairs)
+        # A member's new name may be its base's.
+        own = self.subject.own_names
+        wanted = own.union(name for pair in pairs if own.intersection(pair) for name in pair)
+        found = {name: list(self._rows_of(name)) for name in sorted(drifting & wanted)}
+        return {name: rows for name, rows in found.items() if rows}
+
+    def _rows_of(self, name: str) -> Iterator[Row]:
+        present = [at for at, state in enumerate(self.subject.states) if state is not None]
+        runs = [
+            (outcome, next(positions))
+            for outcome, positions in itertools.groupby(present, lambda at: self.outcome(name, at))
+        ]
+        starts = ["", *(self.judge.releases[start] for _, start in runs[1:]), ""]
+        for number, (outcome, _) in enumerate(runs):
+            if outcome is not None:
+                yield Row(starts[number], starts[number + 1], *outcome)
+
+    def outcome(self, name: str, position: int) -> Outcome | None:
+        """None where the name is there, and alive."""
+        if name in (self.subject.states[position] or ()):
+            return self._as_twin(name, position)
+        earlier = [s for s in self.steps if s.position <= position and name in s.before]
+        later = [s for s in self.steps if s.position > position and name in s.after]
+        left = self._after_leaving(name, earlier[-1].previous, position) if earlier else None
+        coming = self._before_arriving(name, later[0].position, position) if later else None
+        if left is None or coming is None:
+            return left or coming
+        # It comes back, perhaps as a namesake. What it was before is the one that is meant.
+        return left if left == coming or left.verdict is Verdict.RENAMED else NOTHING
+
+    def _as_twin(self, name: str, position: int) -> Outcome | None:
+        link = self._link_from(name, position) if self.subject.is_class else None
+        if link is None:
+            return None
+        new = self.renames[link.position][name]
+        return Outcome(Verdict.TWIN, new) if new in (self.subject.states[position] or ()) else None
+
+    def _link_from(self, name: str, position: int) -> Step | None:
+        """The step that renamed it, if it has been there ever since, or leaves at `position`."""
+        for step in reversed(self.steps):
+            if step.position > position:
+                continue
+            if name in self.renames[step.position]:
+                return step
+            if name not in step.before:
+                break
+        return None
+
+    def _after_leaving(self, name: str, start: int, position: int) -> Outcome:
+        """For a name that the release at `start` has, and that is followed up to `position`."""
+        for step in self.steps:
+            if start < step.position <= position and name not in step.after:
+                if link := self._link_from(name, step.position):
+                    new = self.renames[link.position][name]
+                    return self._after_leaving(new, link.position, position)
+                return self._on_crossing(step, name, step.before[name], is_leaving=True)
+        return Outcome(Verdict.RENAMED, name)
+
+    def _before_arriving(self, name: str, start: int, position: int) -> Outcome:
+        for step in reversed(self.steps):
+            if position < step.position <= start and name not in step.before:
+                for old, new in self.renames[step.position].items():
+                    if new == name:
+                        return self._before_arriving(old, step.previous, position)
+                return self._on_crossing(step, name, step.after[name], is_leaving=False)
+        return Outcome(Verdict.RENAMED, name)
+
+    def _on_crossing(self, step: Step, name: str, slot: Slot, *, is_leaving: bool) -> Outcome:
+        """For the releases on the far side of the step at which a name comes or goes."""
+        release = self.judge.releases[step.position]
+        if ruling := reviewed.ruling_on(self.subject, release, name):
+            return Outcome(ruling.verdict, ruling.value)
+        if self.subject.is_class:
+            if is_leaving or not self._has_true_default(step, name, slot):
+                return NOTHING
+            return Outcome(Verdict.DEFAULT, slot.default or "")
+        if is_leaving and (str(slot.home), name) in self.judge.evidence[release].unread:
+            return Outcome(Verdict.UNREAD)
+        if slot.default is not None:
+            return Outcome(Verdict.NEUTRAL, slot.default) if _is_literal(slot.default) else NOTHING
+        if self._others_crossing(step, is_leaving=is_leaving):
+            return NOTHING  # one may have taken the other's place
+        if (slot.annotation or "").strip("'\"") in _ENGINE_CONFIGS:
+            return Outcome(Verdict.CONTEXT)
+        if _OPTIONAL.search(slot.annotation or ""):
+            return Outcome(Verdict.NEUTRAL, "None")
+        return NOTHING
+
+    def _has_true_default(self, step: Step, name: str, slot: Slot) -> bool:
+        """Whether the releases before a field act as if it held its default."""
+        if not slot.is_field or slot.is_computed or not slot.is_introduced:
+            return False
+        if name.isupper() or not _is_literal(slot.default):  # a constant has a value, not a default
+            return False
+        # Its value may have been in a field that gave way to it.
+        for old, was in step.before.items():
+            now, swap = step.after.get(old), self.judge.swap_of(step, old)
+            has_given_way = now is None or (now.is_retired and not was.is_retired)
+            if was.parameters is not None or old in self.renames[step.position]:
+                continue
+            if (swap and swap.new == name) or (has_given_way and _is_akin(was, slot)):
+                return False
+        return True
+
+    def _others_crossing(self, step: Step, *, is_leaving: bool) -> set[str]:
+        """The names that go the other way in the same step, and aren't renames."""
+        renames = self.renames[step.position]
+        return set(step.gained if is_leaving else step.lost) - {*renames, *renames.values()}
+
+
+def _is_literal(text: str | None) -> bool:
+    try:
+        return ast.literal_eval(text or "") is not ...
+    except (SyntaxError, ValueError):
+        return False
+
+
+def _is_akin(first: Slot, second: Slot) -> bool:
+    def types(slot: Slot) -> set[str]:
+        return set(re.findall(r"\w+", slot.annotation or "")) - {"None", "Optional", "Union"}
+
+    return first.is_field and types(first) == types(second)
