@@ -74,5 +74,25 @@ def patches() -> Iterator[Pair]:
     patch_set.apply()
     yield Pair("PatchSet.wrap", lambda: module.target(1), lambda: module.by_hand(1))
 
+    def newer(size: int, inserted: int, last: int) -> None: ...
+
+    def twin(size: int, inserted: int, last: int) -> None: ...
+
+    def branching(size: int, inserted: int, last: int) -> None:
+        if is_in("<0.11"):
+            raise AssertionError(inserted)
+        twin(size, inserted, last)
+
+    module.newer, module.newer_by_hand = newer, branching
+    adapted = PatchSet("adapted")
+    wrap = adapted.wrap("patched:newer", reason="to be timed", hints=["inserted"])
+    wrap(lambda original, size, last: original(size, last))
+    adapted.apply()
+    yield Pair(
+        "PatchSet.wrap, carrying an argument",
+        lambda: module.newer(1, 2, 3),
+        lambda: module.newer_by_hand(1, 2, 3),
+    )
+
 
 PAIRS = (version_check, calls, overrides, patches)

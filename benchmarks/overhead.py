@@ -9,11 +9,12 @@ from collections.abc import Callable
 from typing import Any
 
 import adapter_calls
+import bridged_calls
 import shim_calls
 import vllm_compat
 
 # Many short rounds, so that some fall between the machine's interruptions.
-ROUNDS, CALLS, IMPORT_ROUNDS = 400, 500, 25
+ROUNDS, CALLS, IMPORT_ROUNDS, FIRST_USE_ROUNDS = 400, 500, 25, 3
 
 
 def import_seconds(module: str) -> float:
@@ -40,9 +41,13 @@ def main() -> None:
     print(f"vLLM {vllm_compat.vllm_version()}, the best of interleaved rounds, in µs")
     print(f"{'':<52}{'ours':>11}{'peer':>11}{'ratio':>8}{'difference':>12}")
     compare("import", import_seconds, ["vllm_compat", "packaging.version"], IMPORT_ROUNDS)
-    for make in (*adapter_calls.PAIRS, *shim_calls.PAIRS):
+    for make in (*adapter_calls.PAIRS, *bridged_calls.PAIRS, *shim_calls.PAIRS):
         for pair in make():
             compare(pair.subject, call_seconds, [pair.ours, pair.by_hand], ROUNDS)
+    for subject, use in bridged_calls.FIRST_USES.items():
+        seconds = min(bridged_calls.first_use(use, traces=False) for _ in range(FIRST_USE_ROUNDS))
+        peak = bridged_calls.first_use(use, traces=True)
+        print(f"The first use of {subject} takes {seconds * 1e3:.1f} ms and {peak / 2**20:.1f} MiB")
 
 
 if __name__ == "__main__":

@@ -1,1 +1,1 @@
-"""What run time knows of drift: small tables of where moved names are."""
+"""What run time knows of drift: tables of where names went, and the adapters that read them."""

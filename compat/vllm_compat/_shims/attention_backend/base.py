@@ -1,5 +1,8 @@
 """A base for out-of-tree attention backends."""
 
+from typing import Any
+
+from ..._bridges.overrides import adapt_drifted_overrides
 from ...moves import AttentionBackend
 from .spec import SHIM
 
@@ -10,6 +13,10 @@ class CustomAttentionBackend(AttentionBackend):
     """An attention backend whose implementation always writes into the `output` it is given."""
 
     accept_output_buffer = True
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        adapt_drifted_overrides(cls)
 
     @staticmethod
     def get_name() -> str:

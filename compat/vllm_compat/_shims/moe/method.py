@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from ..._bridges.overrides import adapt_drifted_overrides
 from ..._core.errors import UnsupportedError, UsageError
 from ..._core.probes import import_first
 from ..._patches.patch_set import PatchSet
@@ -59,6 +60,10 @@ class _Bridge:
 
     is_monolithic = True  # or vLLM routes first, with a CUDA kernel
     supports_eplb = True
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        adapt_drifted_overrides(cls)
 
     def route(
         self, *, hidden_states: Tensor, router_logits: Tensor, settings: MoESettings

@@ -5,6 +5,7 @@ import inspect
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from ..._bridges.overrides import adapt_drifted_overrides
 from ..._core.errors import UnsupportedError
 from ..._core.probes import has_parameter, import_first, mentions
 from ..._core.signatures import Parameters
@@ -37,6 +38,7 @@ class RMSNormGated(_Upstream):
         super().__init_subclass__(**kwargs)
         if "activation" not in _own_parameters(cls):
             cls.__init__ = _taking_activation(cls.__init__)  # type: ignore[method-assign]
+        adapt_drifted_overrides(cls)
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Any:
         if not _EXISTS:

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
+from ..._bridges.overrides import adapt_drifted_overrides
 from ..._core.errors import UnsupportedError
 from ..._core.probes import import_first
 from ..encoder_instance import samples_no_tokens
@@ -26,6 +27,10 @@ class WorkerBase(_Upstream):
 
     _held_output: Any = None
     _compat_step: Step | None = None
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        adapt_drifted_overrides(cls)
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Any:
         # Here, since a subclass may never call our __init__.
