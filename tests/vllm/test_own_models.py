@@ -43,6 +43,8 @@ def full_and_window():
 @compares("own_kv_cache", Feature.FULL_ATTENTION, Feature.SLIDING_WINDOW)
 def test_the_sizes_describe_what_vllms_layers_of_those_sizes_do():
     refuse_nothing()
+    # In some releases a window's layer takes the smallest block that its kernel has.
+    TorchAttentionBackend.get_supported_kernel_block_sizes = staticmethod(lambda *spec: [16])
     config = make_config(model_folder())
     with layer_context(config):
         build_layers(config, "full", "window")

@@ -97,17 +97,19 @@ def assert_each_is_rebuilt(steps, llm):
 )
 def test_prefills_decodes_and_drafts(tmp_path, is_v2):
     use_runner(is_v2=is_v2)
+    takes_embeds = not is_v2 or release_in(">=0.34")
     llm, _ = simulate(
         tmp_path,
         layers=("full", "window"),
         **eagle(),
-        enable_prompt_embeds=True,
+        enable_prompt_embeds=takes_embeds,
         enable_prefix_caching=False,
         num_gpu_blocks_override=16,
     )
     steps = record_steps(llm)
-    embedded = {"prompt_embeds": torch.tensor(PROMPTS[1]).float()[:, None].repeat(1, 64)}
-    prompts = [{"prompt_token_ids": PROMPTS[0]}, embedded]
+    prompts = [{"prompt_token_ids": prompt} for prompt in PROMPTS]
+    if takes_embeds:
+        prompts[1] = {"prompt_embeds": torch.tensor(PROMPTS[1]).float()[:, None].repeat(1, 64)}
     llm.generate(prompts, [greedy(20), greedy(1)], use_tqdm=False)
     assert_each_is_rebuilt(steps, llm)
     assert any(step.scheduled_spec_decode_tokens for step in steps)
