@@ -5,6 +5,7 @@ import re
 import types
 
 import pytest
+import torch
 from vllm.distributed.kv_transfer import get_kv_transfer_group, has_kv_transfer_group
 from vllm.distributed.kv_transfer.kv_connector.v1.base import KVConnectorRole
 from vllm.forward_context import get_forward_context, set_forward_context
@@ -13,11 +14,12 @@ from support import connectors
 from support.comparison import compares
 from support.connectors import CALLS, Metadata, Notes, calls_of, connect, transfer_config
 from support.engine import GREEDY, generate, make_config, tokens
-from support.kinds import model_folder, refuse_nothing
+from support.kinds import build_layers, model_folder, refuse_nothing
 from support.layers import layer_context
 from support.models import prompts
 from support.releases import release_in
 from support.simulation import expected
+from torch_backend.attention import TorchAttentionImpl
 from vllm_compat import (
     HybridKVConnectorBase,
     KVConnectorBase,
@@ -282,3 +284,20 @@ def test_the_driver_names_each_misuse_and_hides_the_connector_from_a_warm_up():
                 pass
     assert calls_of("save_layer") == [["own layer", "its cache"]]
     assert calls_of("saved")[0][0] is context
+
+
+def test_each_of_vllms_layers_reaches_the_connector_once():
+    TorchAttentionImpl.forward = lambda *args, **kwargs: CALLS.append(("attention",))
+    config = config_for()
+    with layer_context(config):
+        [(name, layer)] = build_layers(config, "full").items()
+        driver = KVConnectorDriver(vllm_config=config, kv_cache_config=object())
+    driver.register(kv_caches={name: torch.zeros(1)})
+    query, key = torch.rand(3, 64), torch.rand(3, 32)
+    with driver.step(scheduler_output=a_step(3)):  # noqa: SIM117
+        with set_forward_context({name: "metadata"}, config), driver.forward():
+            layer(query, key, key)
+    assert [hook for hook, *_ in CALLS] == [
+        *("register", "load", "wait_for_layer", "attention", "save_layer"),
+        *("wait_for_save", "get_finished"),
+    ]

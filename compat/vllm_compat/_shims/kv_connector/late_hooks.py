@@ -23,9 +23,7 @@ def supply_late_hooks(connector: Any) -> None:
         return
     _Steps().attach(connector)
     _Requests().attach(connector)
-    for hook in ("register_kv_caches", "register_cross_layers_kv_cache"):
-        if is_called_by_vllm(hook):
-            intercept(connector, hook, _register)
+    _Registration().attach(connector)
 
 
 def _without_undeclared_options(connector: Any) -> Method:
@@ -38,9 +36,20 @@ def _without_undeclared_options(connector: Any) -> Method:
     return start_load_kv
 
 
-def _register(connector: Any, method: Method, *args: Any, **kwargs: Any) -> None:
-    method(*args, **kwargs)
-    connector.on_kv_cache_ready()
+class _Registration:
+    def __init__(self) -> None:
+        self._is_announced = False
+
+    def attach(self, connector: Any) -> None:
+        for hook in ("register_kv_caches", "register_cross_layers_kv_cache"):
+            if is_called_by_vllm(hook):
+                intercept(connector, hook, self._register)
+
+    def _register(self, connector: Any, method: Method, *args: Any, **kwargs: Any) -> None:
+        is_first, self._is_announced = not self._is_announced, True  # one may call the other
+        method(*args, **kwargs)
+        if is_first:
+            connector.on_kv_cache_ready()
 
 
 class _Steps:
