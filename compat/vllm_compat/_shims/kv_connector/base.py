@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Iterable
 from typing import Any, ClassVar
 
+from ..._bridges.overrides import adapt_drifted_overrides
 from ..._core.relay.dispatch import Relay, override_of
 from .late_hooks import supply_late_hooks
 from .refusals import refuse_old_preemption_hook, refuse_uncalled_hooks, refuse_unmarked_hybrid
@@ -25,6 +26,7 @@ class KVConnectorBase(Completed):
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
         refuse_old_preemption_hook(cls)
+        adapt_drifted_overrides(cls)
         constructor = cls.__init__  # may come from a mixin
         if constructor is KVConnectorBase.__init__ or override_of(constructor):
             return

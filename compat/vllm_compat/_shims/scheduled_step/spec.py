@@ -2,7 +2,12 @@
 
 from ..declaration import Compared, Shape, Shim
 from ..features import Feature
-from ..requests.spec import detect
+from ..requests import spec as requests
+
+
+def detect() -> str:
+    return requests.detect()
+
 
 SHIM = Shim(
     name="scheduled_step",
