@@ -25,7 +25,7 @@ def test_without_vllm_a_name_loads_or_says_that_vllm_is_missing(name):
         *("AsyncScheduler", "CompilationTimes", "CustomAttentionBackend"),
         *("MoEMethod", "MoEOutput", "QuantizedMoEMethod"),
         *("RMSNormGated", "Scheduler", "WorkerBase"),
-        *("SampledStep", "TorchSampler"),
+        *("SampledStep", "TorchSampler", "HybridKVConnectorBase", "KVConnectorBase"),
     }:
         with pytest.raises(vllm_compat.MissingNameError, match="vLLM is not installed"):
             getattr(vllm_compat, name)
