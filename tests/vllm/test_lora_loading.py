@@ -17,8 +17,9 @@ from support.comparison import compares
 from support.engine import make_config
 from support.kinds import model_folder, refuse_nothing
 from support.layers import layer_context
+from support.releases import release_in
 from torch_backend.platform import TorchPlatform
-from vllm_compat import UsageError, load_lora_adapter
+from vllm_compat import UnsupportedError, UsageError, load_lora_adapter
 from vllm_compat._shims.features import Feature
 
 SETTINGS = {"r": 4, "lora_alpha": 12, "target_modules": ["down_proj", "o_proj", "q_proj"]}
@@ -120,6 +121,22 @@ def test_extra_vocabulary(tmp_path):
         manager.embedding_modules = {"embed_tokens": "input_embeddings"}
         adapter = load_lora_adapter(manager=manager, lora_request=request)
         assert adapter.extra_vocab_size == manager._load_adapter(request).extra_vocab_size == 2
+
+
+def test_an_adapter_for_changed_base_weights_is_refused(tmp_path):
+    refusal = UnsupportedError if release_in("<0.32") else ValueError
+    tensors = weights()
+    with lora_manager() as manager:
+        for init in ("pissa_niter_4", "OLoRA", "loftq"):
+            settings = {**SETTINGS, "init_lora_weights": init}
+            with pytest.raises(refusal, match=f"init_lora_weights='{init}'"):
+                from_memory(manager, tensors, settings)
+            with pytest.raises(refusal, match=f"init_lora_weights='{init}'"):
+                load_lora_adapter(manager=manager, lora_request=saved(tmp_path, tensors, settings))
+        plain = contents(from_memory(manager, tensors))
+        for init in (True, False, "Gaussian"):
+            settings = {**SETTINGS, "init_lora_weights": init}
+            assert contents(from_memory(manager, tensors, settings)) == plain
 
 
 def test_bad_input_is_named():

@@ -22,11 +22,22 @@ _SETTINGS = {
     "use_bdlora": "block-diagonal LoRA",
     "use_qalora": "QA-LoRA",
 }
+# With any other, such as PiSSA or LoftQ, PEFT changes the base model's weights as it loads.
+_PLAIN_INITS = ("eva", "gaussian", "lora_ga", "mica", "orthogonal")
+_HELPER = "vllm.lora.peft_helper:PEFTHelper"
 
 
 def refuse_ignored_settings(name: str, peft_config: Mapping[str, Any]) -> None:
+    init = peft_config.get("init_lora_weights")
+    changes_the_base = isinstance(init, str) and init.lower() not in _PLAIN_INITS
+    if changes_the_base and not has_field(_HELPER, "init_lora_weights"):
+        raise UnsupportedError(
+            f"The adapter {name} was trained on changed base weights (init_lora_weights={init!r}), "
+            f"which {installed_label()} would ignore. Convert it to plain LoRA with PEFT or, if "
+            "you serve the changed weights, set init_lora_weights to true."
+        )
     for setting, meaning in _SETTINGS.items():
-        if peft_config.get(setting) and not has_field("vllm.lora.peft_helper:PEFTHelper", setting):
+        if peft_config.get(setting) and not has_field(_HELPER, setting):
             raise UnsupportedError(
                 f"The adapter {name} has {meaning} ({setting}), "
                 f"which {installed_label()} would ignore."
