@@ -17,9 +17,11 @@ from disk_connector.plan import Plan, Transfer
 from disk_connector.store import Store
 from support.engine import GREEDY, Events, generate, make_config, record, start, tokens
 from support.kinds import model_folder
+from support.layers import layer_context
 from support.models import prompts
+from support.releases import release_in
 from torch_backend.worker import TorchWorker
-from vllm_compat import import_first
+from vllm_compat import import_first, resolve
 
 
 class CountingWorker(TorchWorker):
@@ -163,6 +165,20 @@ def test_nothing_is_saved_from_a_model_that_failed(tmp_path):
     connector.save_kv_layer("layer", None, None)
     connector.wait_for_save()
     assert len(list(tmp_path.rglob("key"))) == 1
+
+
+def test_a_prompt_that_attends_in_both_directions_is_refused(tmp_path):
+    config = make_config(model_folder(), kv_transfer_config=on_disk(tmp_path))
+    connector = DiskConnector(config, KVConnectorRole.WORKER, None)
+    with layer_context(config):
+        resolve("vllm.attention.layer:Attention")(4, 16, 1.0, prefix="layers.0.attn")
+        connector.register_kv_caches({})
+        assert len(list(tmp_path.glob("v1/engines/*"))) == 1
+        if release_in(">=0.24"):
+            layer = import_first("vllm.model_executor.layers.attention:PrefillPrefixLMAttention")
+            layer(4, 16, 1.0, prefix="layers.1.attn")
+            with pytest.raises(ValueError, match=r"bidirectional attention, which layers\.1\.attn"):
+                connector.register_kv_caches({})
 
 
 def test_bad_settings_are_named(tmp_path):

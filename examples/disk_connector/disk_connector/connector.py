@@ -14,7 +14,7 @@ from vllm.v1.request import Request
 
 from vllm_compat import KVConnectorBase, view_kv_cache
 
-from .limits import check_config
+from .limits import check_config, check_layers
 from .mover import Mover
 from .names import layout_file
 from .plan import Plan
@@ -58,6 +58,7 @@ class DiskConnector(KVConnectorBase):
 
     def register_kv_caches(self, kv_caches: dict[str, torch.Tensor]) -> None:
         config, rank = self._vllm_config, get_tensor_model_parallel_rank()
+        check_layers(config)
         views = {
             name: view_kv_cache(
                 cache=cache,

@@ -24,3 +24,12 @@ def check_config(config: VllmConfig) -> None:
     in_use = [name for name, is_used in features.items() if is_used]
     if in_use:
         raise ValueError(f"The disk connector doesn't support {', '.join(in_use)}.")
+
+
+def check_layers(config: VllmConfig) -> None:
+    """In a worker. Only the layers tell that a block also depends on the tokens after it."""
+    for name, layer in config.compilation_config.static_forward_context.items():
+        if any(cls.__name__ == "PrefillPrefixLMAttention" for cls in type(layer).__mro__):
+            raise ValueError(
+                f"The disk connector doesn't support bidirectional attention, which {name} has."
+            )
