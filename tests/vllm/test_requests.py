@@ -23,7 +23,7 @@ from support.simulation import (
     simulate,
     use_runner,
 )
-from vllm_compat import RequestTracker, UnsupportedError, model_runner_output
+from vllm_compat import RequestTracker, UnsupportedError, UsageError, model_runner_output
 from vllm_compat._shims.features import Feature
 
 
@@ -317,6 +317,11 @@ def decode(tracker, num_computed, drafts):
         new_block_ids=[None],
     )
     return tracker.update(scheduler_output=step)[0]
+
+
+def test_a_missed_step_is_named():
+    with pytest.raises(UsageError, match="Request a began in a step that this RequestTracker"):
+        decode(RequestTracker(), 3, [])
 
 
 def test_placeholders_are_filled_padded_or_refused():

@@ -315,6 +315,12 @@ def test_misuse_is_named():
         new_sampler().sample(requests=[request()], logits=torch.zeros(2, 4), grammar_output=None)
     with pytest.raises(UsageError, match="collection of names"):
         check_sampling_params(SamplingParams(), handled="typical_p")
+    with pytest.raises(UsageError, match="collection of IDs"):
+        new_sampler().forget(req_ids="ab")
+    scored = request(prompt=[0, 1, 2], prompt_logprobs=1)
+    scored.num_computed_tokens, scored.num_scheduled_tokens = 0, 3
+    with pytest.raises(UsageError, match=r"each of the 2 tokens in its slice, .* \(3, 4\)"):
+        step(new_sampler(), [scored], LOGITS, prompt_logits=lambda rows: torch.zeros(3, 4))
     pooled, drafted = request(), dataclasses.replace(request(), draft_token_ids=[1])
     pooled.data.sampling_params = None
     with pytest.raises(UsageError, match="for pooling"):

@@ -151,6 +151,9 @@ def test_what_is_given_is_kept_and_what_is_wrong_is_named():
         "each request once": lambda: step(new(), new()),
         r"scheduled for \['b'\]": lambda: step(new(), num_scheduled_tokens={"b": 1}),
         "needs a scheduled token": lambda: step(new(num_computed_tokens=3)),
+        "has 3 tokens left to run, and 4": lambda: step(new(), num_scheduled_tokens={"a": 4}),
+        r"finished_req_ids takes .* \['ab'\]": lambda: step(finished_req_ids="ab"),
+        r"^req_ids takes .* \['ab'\]": lambda: build_cached_request_data(req_ids="ab"),
         "num_computed_tokens has 0 entries": lambda: build_cached_request_data(req_ids=["a"]),
     }.items():
         with pytest.raises(UsageError, match=message):

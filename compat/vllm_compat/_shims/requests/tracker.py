@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from ..._core.errors import UnsupportedError
+from ..._core.errors import UnsupportedError, UsageError
 from ..._core.probes import has_field, import_first
 from .drafts import drafts_to_verify, move_on, refuse_early_drafts
 from .request import TrackedRequest
@@ -119,7 +119,12 @@ class RequestTracker:
     def _continue(self, cached: Any) -> None:
         resumed, sent_tokens = self._resumed_ids(cached), cached.new_token_ids
         for index, req_id in enumerate(cached.req_ids):
-            request = self._requests[req_id]
+            request = self._requests.get(req_id)
+            if request is None:
+                raise UsageError(
+                    f"Request {req_id} began in a step that this RequestTracker didn't get. "
+                    "Call update() for every step."
+                )
             new_blocks = cached.new_block_ids[index]
             if req_id in resumed:
                 request.status = "resumed"

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import torch
 
-from ..._core.errors import UnsupportedError
+from ..._core.errors import UnsupportedError, UsageError
 from ..requests.request import TrackedRequest
 from .reports import Report, likeliest
 
@@ -40,6 +40,11 @@ class PromptScores:
         while self._next < end:
             stop = min(self._next + _ROWS_AT_ONCE, end)
             logits = prompt_logits(slice(self._next + offset, stop + offset))
+            if logits.ndim != 2 or len(logits) != stop - self._next:
+                raise UsageError(
+                    f"prompt_logits must give one row for each of the {stop - self._next} tokens "
+                    f"in its slice, but gave the shape {tuple(logits.shape)}."
+                )
             self._add(logits, request.token_ids[self._next + 1 : stop + 1])
 
     def _add(self, logits: torch.Tensor, tokens: list[int]) -> None:

@@ -91,6 +91,8 @@ class TorchSampler:
 
     def forget(self, *, req_ids: Iterable[str]) -> None:
         """Call it with each step's `finished_req_ids`, before `sample`, and for empty steps too."""
+        if isinstance(req_ids, str):
+            raise UsageError(f"req_ids takes a collection of IDs, such as [{req_ids!r}].")
         for req_id in req_ids:
             self._states.pop(req_id, None)
 

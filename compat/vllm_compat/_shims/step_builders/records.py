@@ -1,7 +1,7 @@
 """Build one of the scheduler's records from the fields that this release has."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from ..._core.errors import UsageError
@@ -26,6 +26,12 @@ def build_record(name: str, ours: Mapping[str, Any], further: Mapping[str, Any])
         if field not in taken and value is not None:
             raise lacking(name, field, None)
     return cls(**{field: value for field, value in {**ours, **further}.items() if field in taken})
+
+
+def request_ids(argument: str, req_ids: Iterable[str]) -> list[str]:
+    if isinstance(req_ids, str):
+        raise UsageError(f"{argument} takes a collection of IDs, such as [{req_ids!r}].")
+    return list(req_ids)
 
 
 def block_tables(block_ids: BlockIds) -> tuple[list[int], ...]:

@@ -6,7 +6,7 @@ from typing import Any
 from ..._core.errors import UsageError
 from ..._core.probes import import_first
 from ..model_runner.policy import uses_v2_model_runner
-from .records import BlockIds, block_tables, build_record
+from .records import BlockIds, block_tables, build_record, request_ids
 
 
 def build_new_request_data(
@@ -57,6 +57,7 @@ def build_cached_request_data(
     all_token_ids: Mapping[str, Sequence[int]] | None = None,
 ) -> Any:
     """vLLM's `CachedRequestData` for running requests. Each list has an entry for each request."""
+    req_ids = request_ids("req_ids", req_ids)
     if new_block_ids is None:
         new_block_ids = [None] * len(req_ids)
     columns: dict[str, list[Any]] = {
@@ -70,7 +71,7 @@ def build_cached_request_data(
         if len(column) != len(req_ids):
             raise UsageError(f"{name} has {len(column)} entries for {len(req_ids)} requests.")
     fields = {
-        "req_ids": list(req_ids),
+        "req_ids": req_ids,
         "new_token_ids": [],
         "all_token_ids": {req_id: list(ids) for req_id, ids in (all_token_ids or {}).items()},
         "resumed_from_preemption": [False] * len(req_ids),

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from ..._core.errors import UsageError
-from .records import build_record
+from .records import build_record, request_ids
 from .requests import build_cached_request_data
 
 
@@ -40,7 +40,7 @@ def build_scheduler_output(
         "scheduled_spec_decode_tokens": drafts,
         "scheduled_encoder_inputs": {},
         "num_common_prefix_blocks": list(num_common_prefix_blocks),
-        "finished_req_ids": set(finished_req_ids),
+        "finished_req_ids": set(request_ids("finished_req_ids", finished_req_ids)),
         "preempted_req_ids": set(),
         "free_encoder_mm_hashes": [],
         "structured_output_request_ids": {},
@@ -66,6 +66,11 @@ def _token_counts(
         counts[req_id] = given.get(req_id, count + num_drafts)
         if counts[req_id] <= num_drafts:
             raise UsageError(f"Request {req_id} needs a scheduled token that is not a draft.")
+        if req_id not in cached.req_ids and counts[req_id] > count + num_drafts:
+            raise UsageError(
+                f"Request {req_id} has {count + num_drafts} tokens left to run, "
+                f"and {counts[req_id]} are scheduled."
+            )
     return counts
 
 
