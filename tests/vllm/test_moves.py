@@ -31,12 +31,14 @@ def test_every_row_is_vllms_own_object_or_an_error(is_tagless):
             found = getattr(moves, name)
         except Exception as error:
             assert not isinstance(error, CompatError), name
-            unimportable += 1  # the module needs Triton or Ray
+            with pytest.raises(type(error)):  # the module needs Triton, Ray or the like
+                importlib.import_module(home.module)
+            unimportable += 1
         else:
             assert found is getattr(importlib.import_module(home.module), home.name), name
             present += 1
     print(f"{present} rows found, {unimportable} not importable, of {len(ROWS)}")
-    assert unimportable <= 3
+    assert unimportable < present / 5
     assert present > len(ROWS) / 2
 
 

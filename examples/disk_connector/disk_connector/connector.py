@@ -23,6 +23,10 @@ from .store import Store
 
 
 class DiskConnector(KVConnectorBase):
+    # A lost save is only a later miss. From 0.27, vLLM would otherwise discard the token that a
+    # preempted request has in flight, and in a tight cache that can repeat for ever.
+    requires_kv_delivery = False
+
     def __init__(
         self, vllm_config: VllmConfig, role: KVConnectorRole, kv_cache_config: KVCacheConfig | None
     ) -> None:
