@@ -176,7 +176,8 @@ def test_a_prompt_that_attends_in_both_directions_is_refused(tmp_path):
         assert len(list(tmp_path.glob("v1/engines/*"))) == 1
         if release_in(">=0.24"):
             layer = import_first("vllm.model_executor.layers.attention:PrefillPrefixLMAttention")
-            layer(4, 16, 1.0, prefix="layers.1.attn")
+            # Its constructor needs an attention backend with a metadata builder.
+            config.compilation_config.static_forward_context["layers.1.attn"] = layer.__new__(layer)
             with pytest.raises(ValueError, match=r"bidirectional attention, which layers\.1\.attn"):
                 connector.register_kv_caches({})
 

@@ -129,6 +129,9 @@ def test_one_override_or_patch_serves_both_sides(change, declares_it):
     namespace = {"Base": target.owner, "adapt_override": adapt_override, "ran": []}
     member = inspect.getattr_static(target.owner, target.method) if target.is_class else None
     if not target.is_class or isinstance(member, staticmethod):
+        optional = [name in target.parameters.defaults for name in names]
+        first = optional.index(True) if any(optional) else len(names)
+        declared = ", ".join([*names[:first], *(f"{name}=None" for name in names[first:])])
         exec(f"def wrap(original, {declared}): ran.append(1); return original({passed})", namespace)
         patches = PatchSet("mine")
         patches.wrap(change.address, reason="a test")(namespace["wrap"])

@@ -73,6 +73,7 @@ class Notes:
     """The hooks that every release has."""
 
     num_steps = 0
+    requires_kv_delivery = False  # or from 0.27, vLLM can preempt a request for ever in this cache
 
     def get_num_new_matched_tokens(self, request, num_computed_tokens):
         CALLS.append(("match", request.num_prompt_tokens, num_computed_tokens))
