@@ -25,6 +25,7 @@ OTHER_EXPORTS = {
         "import_first",
     ],
     "._core.version": ["require_vllm", "vllm_version", "vllm_version_is", "vllm_version_matches"],
+    "._bridges.locating": ["Location", "locate"],
     "._bridges.resolving": ["resolve"],
     "._patches.patch": ["PatchStatus"],
     "._patches.patch_set": ["PatchSet"],

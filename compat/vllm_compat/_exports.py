@@ -19,6 +19,7 @@ MODULES = {
     "KVConnectorBase": "._shims.kv_connector.base",
     "KVConnectorDriver": "._shims.kv_connector_driver.driver",
     "KVConnectorStep": "._shims.kv_connector_driver.step",
+    "Location": "._bridges.locating",
     "MissingAttributeError": "._core.errors",
     "MissingNameError": "._core.errors",
     "MoEMethod": "._shims.moe.method",
@@ -74,6 +75,7 @@ MODULES = {
     "import_first": "._core.probes",
     "kv_cache_layers": "._shims.kv_cache_description.description",
     "load_lora_adapter": "._shims.lora_loading.loading",
+    "locate": "._bridges.locating",
     "make_expert_params_mapping": "._shims.expert_mapping.mapping",
     "model_runner_output": "._shims.model_runner_output.output",
     "record_cached_tokens": "._shims.cached_tokens.counts",
@@ -118,6 +120,7 @@ if TYPE_CHECKING:
     from ._shims.kv_connector.base import KVConnectorBase as KVConnectorBase
     from ._shims.kv_connector_driver.driver import KVConnectorDriver as KVConnectorDriver
     from ._shims.kv_connector_driver.step import KVConnectorStep as KVConnectorStep
+    from ._bridges.locating import Location as Location
     from ._core.errors import MissingAttributeError as MissingAttributeError
     from ._core.errors import MissingNameError as MissingNameError
     from ._shims.moe.method import MoEMethod as MoEMethod
@@ -173,6 +176,7 @@ if TYPE_CHECKING:
     from ._core.probes import import_first as import_first
     from ._shims.kv_cache_description.description import kv_cache_layers as kv_cache_layers
     from ._shims.lora_loading.loading import load_lora_adapter as load_lora_adapter
+    from ._bridges.locating import locate as locate
     from ._shims.expert_mapping.mapping import make_expert_params_mapping as make_expert_params_mapping
     from ._shims.model_runner_output.output import model_runner_output as model_runner_output
     from ._shims.cached_tokens.counts import record_cached_tokens as record_cached_tokens
@@ -215,6 +219,7 @@ if TYPE_CHECKING:
         "KVConnectorBase",
         "KVConnectorDriver",
         "KVConnectorStep",
+        "Location",
         "MissingAttributeError",
         "MissingNameError",
         "MoEMethod",
@@ -270,6 +275,7 @@ if TYPE_CHECKING:
         "import_first",
         "kv_cache_layers",
         "load_lora_adapter",
+        "locate",
         "make_expert_params_mapping",
         "model_runner_output",
         "record_cached_tokens",

@@ -18,6 +18,7 @@ from vllm_compat import (
     get_field,
     resolve,
     set_field,
+    vllm_version,
 )
 from vllm_compat._bridges import drift
 from vllm_compat._bridges.drift import Verdict
@@ -36,7 +37,7 @@ def loaded_subjects():
 
 
 def installed_row(rows):
-    return next((row for row in rows if row.holds_in_installed()), None)
+    return next((row for row in rows if row.holds_in(vllm_version())), None)
 
 
 def test_each_row_of_a_signature_holds_for_the_real_one():

@@ -8,12 +8,14 @@ import ast
 import enum
 import functools
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .._core.errors import UnknownVersionError
-from .._core.version import vllm_version
+
+if TYPE_CHECKING:
+    from packaging.version import Version
 
 TABLE = Path(__file__).with_name("drift.tsv")
 HEADER = "# vllm-compat bridge table, format 1\n"
@@ -50,10 +52,9 @@ class Row(NamedTuple):
     def literal(self) -> object:
         return ast.literal_eval(self.value)
 
-    def holds_in_installed(self) -> bool:
+    def holds_in(self, version: "Version") -> bool:
         from packaging.version import Version
 
-        version = vllm_version()
         # A dev build is somewhere between the last release and the one that it is named for.
         if self.since and Version(version.base_version) < Version(self.since):
             return False
@@ -61,6 +62,8 @@ class Row(NamedTuple):
 
 
 Rows = Mapping[str, Sequence[Row]]
+VersionSource = Callable[[], "Version"]
+"""The installed release's version, or in the checker that of the release being asked about."""
 
 
 @functools.cache
@@ -99,10 +102,10 @@ def agreed(rows: Sequence[Row]) -> Row | None:
     return None
 
 
-def for_installed(rows: Sequence[Row]) -> Row | None:
-    """The row for the installed release. The version is asked only if the rows differ."""
+def row_in(rows: Sequence[Row], version: VersionSource) -> Row | None:
+    """The row for one release. The version is asked only if the rows differ."""
     try:
-        return agreed(rows) or next((row for row in rows if row.holds_in_installed()), None)
+        return agreed(rows) or next((row for row in rows if row.holds_in(version())), None)
     except UnknownVersionError:
         return None
 

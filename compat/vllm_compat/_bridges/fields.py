@@ -2,26 +2,14 @@
 
 import dataclasses
 import functools
-from typing import Any, NamedTuple
+from typing import Any
 
 from .._core.errors import MissingAttributeError, UnknownVersionError, UnsupportedError, UsageError
 from .._core.probes import MISSING, getattr_first
 from .._core.signatures import is_neutral
 from .._core.version import constant_for_dynamo, installed_label, vllm_version
 from .drift import Verdict, note_on
-from .members import row_if_lacking, rows_of, twin_of
-
-
-class _Step(NamedTuple):
-    """The first name of a path, for the objects of one class."""
-
-    names: tuple[str, ...]
-    """Those under which an object may have it, the live one first."""
-    rest: str
-    moved: str
-    """Another path for the whole, where the field belongs to another config."""
-    read_as: str
-    default: Any
+from .members import Members, Step
 
 
 def get_field(obj: object, path: str, *, default: Any = MISSING) -> Any:
@@ -80,7 +68,7 @@ def _write(obj: object, path: str, value: object) -> bool:
     if not is_neutral(value, step.default):
         raise UnsupportedError(
             f"{_label(obj)} has no {path!r} in {installed_label()}, which acts as if it were "
-            f"{step.default!r}. {note_on(rows_of(_class_of(obj).__mro__, path))}"
+            f"{step.default!r}. {note_on(Members.of(_class_of(obj).__mro__).rows(path))}"
         )
     return True
 
@@ -92,44 +80,19 @@ def _follow(obj: object, path: str) -> Any:
 
 
 @constant_for_dynamo
-def _step(cls: type, path: str) -> _Step:
+def _step(cls: type, path: str) -> Step:
     return _known_step(cls, path)
 
 
 @functools.cache
-def _known_step(cls: type, path: str) -> _Step:
+def _known_step(cls: type, path: str) -> Step:
     if not isinstance(path, str) or not all(map(str.isidentifier, path.split("."))):
         raise UsageError(f"{path!r} is not a path such as 'cache_config.block_size'.")
-    name, _, rest = path.partition(".")
-    twin = twin_of(cls.__mro__, name)
-    if twin and "." in twin:
-        return _Step((), rest, ".".join(filter(None, [twin, rest])), "", MISSING)
-    names = [twin, None if _is_only_an_argument(cls, name) else name]
-    read_as, default = "", MISSING
-    if row := row_if_lacking(cls.__mro__, name):
-        if row.verdict is Verdict.RENAMED:
-            names.append(row.value)
-        elif row.verdict is Verdict.READ_AS:
-            read_as = row.value
-        elif row.verdict is Verdict.DEFAULT and not rest and not hasattr(cls, name):
-            default = row.literal
-    return _Step(tuple(filter(None, names)), rest, _moved(cls, path), read_as, default)
-
-
-def _moved(cls: type, path: str) -> str:
-    names = path.split(".")
-    for count in range(1, len(names) + 1):
-        row = row_if_lacking(cls.__mro__, ".".join(names[:count]))
-        if row and row.verdict is Verdict.MOVED:
-            return ".".join([row.value, *names[count:]])
-    return ""
-
-
-def _is_only_an_argument(cls: type, name: str) -> bool:
-    """An `InitVar`'s default can be read from any instance, whatever that was given."""
+    name = path.partition(".")[0]
     field = getattr(cls, "__dataclass_fields__", {}).get(name)
     is_init_var = field is not None and isinstance(field.type, dataclasses.InitVar)
-    return is_init_var and row_if_lacking(cls.__mro__, name) is not None
+    step = Members.of(cls.__mro__).step(path, is_init_var=is_init_var)
+    return step._replace(default=MISSING) if hasattr(cls, name) else step
 
 
 def _missing(obj: object, path: str) -> MissingAttributeError:
@@ -144,7 +107,7 @@ def _missing(obj: object, path: str) -> MissingAttributeError:
         return MissingAttributeError(f"{walked} can be read in {installed_label()}, but not set.")
     if obj is None:
         return MissingAttributeError(f"{walked} is None, so it has no {name!r}.")
-    rows = rows_of(_class_of(obj).__mro__, name)
+    rows = Members.of(_class_of(obj).__mro__).rows(name)
     sentences = [f"{walked} has no {name!r} in {installed_label()}.", note_on(rows)]
     for row in rows:
         if row.verdict is Verdict.ELSEWHERE:

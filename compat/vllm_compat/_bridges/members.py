@@ -1,49 +1,97 @@
 """The table's rows for the fields, attributes and methods of a class."""
 
 from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 from .._core.errors import UnknownVersionError
-from .drift import Row, Verdict, address_of, agreed, for_installed, is_of_vllm, rows_at
+from .._core.probes import MISSING
+from .._core.version import vllm_version
+from .drift import Row, Verdict, VersionSource, address_of, agreed, is_of_vllm, row_in, rows_at
 
 
-def rows_of(mro: Sequence[type], name: str) -> Sequence[Row]:
-    """Those of the nearest of these classes that has any for the name."""
-    for cls in filter(is_of_vllm, mro):
-        if rows := rows_at(address_of(cls)).get(name):
-            return rows
-    return ()
+class Step(NamedTuple):
+    """The first name of a path, for the objects of one class."""
+
+    names: tuple[str, ...]
+    """Those under which an object may have it, the live one first."""
+    rest: str
+    moved: str
+    """Another path for the whole, where the field belongs to another config."""
+    read_as: str
+    default: Any
 
 
-def row_if_lacking(mro: Sequence[type], name: str) -> Row | None:
-    """What holds for a member that the installed class lacks."""
-    rows = [row for row in rows_of(mro, name) if row.verdict is not Verdict.TWIN]
-    # Nothing in the class can confirm a default, which is wrong once the field has come and gone.
-    if not any(row.verdict is Verdict.DEFAULT for row in rows):
-        return for_installed(rows)
-    try:
-        return next((row for row in rows if row.holds_in_installed()), None)
-    except UnknownVersionError:
-        return None
+class Members(NamedTuple):
+    """Of one class in one release. Run time and the checker both ask it."""
 
+    addresses: Sequence[str]
+    """Of vLLM's classes among its bases, the nearest first."""
+    version: VersionSource
 
-def twin_of(mro: Sequence[type], name: str) -> str | None:
-    """The name that has taken over from one that the installed class still has."""
-    rows = [row for row in rows_of(mro, name) if row.verdict is Verdict.TWIN]
-    try:
-        row = next((each for each in rows if each.holds_in_installed()), None)
-    except UnknownVersionError:
-        row = agreed(rows)
-    return row.value if row else None
+    @classmethod
+    def of(cls, mro: Sequence[type]) -> "Members":
+        return cls([address_of(each) for each in mro if is_of_vllm(each)], vllm_version)
 
+    def rows(self, name: str) -> Sequence[Row]:
+        """Those of the nearest class that has any for the name."""
+        for address in self.addresses:
+            if rows := rows_at(address).get(name):
+                return rows
+        return ()
 
-def live_name(mro: Sequence[type], name: str, has: Callable[[str], bool]) -> str:
-    """The name under which the installed release uses a member. `has` confirms it."""
-    if has(name):
-        other = twin_of(mro, name)
-    else:
-        row = row_if_lacking(mro, name)
-        other = row.value if row and row.verdict is Verdict.RENAMED else None
-    return other if other and has(other) else name
+    def if_lacking(self, name: str) -> Row | None:
+        """What holds for a member that the class lacks."""
+        rows = [row for row in self.rows(name) if row.verdict is not Verdict.TWIN]
+        # Nothing in the class confirms a default, which is wrong once the field has come and gone.
+        if not any(row.verdict is Verdict.DEFAULT for row in rows):
+            return row_in(rows, self.version)
+        try:
+            return next((row for row in rows if row.holds_in(self.version())), None)
+        except UnknownVersionError:
+            return None
+
+    def twin(self, name: str) -> str | None:
+        """The name that has taken over from one that the class still has."""
+        rows = [row for row in self.rows(name) if row.verdict is Verdict.TWIN]
+        try:
+            row = next((each for each in rows if each.holds_in(self.version())), None)
+        except UnknownVersionError:
+            row = agreed(rows)
+        return row.value if row else None
+
+    def live_name(self, name: str, has: Callable[[str], bool]) -> str:
+        """The name under which the release uses a member. `has` confirms it."""
+        if has(name):
+            other = self.twin(name)
+        else:
+            row = self.if_lacking(name)
+            other = row.value if row and row.verdict is Verdict.RENAMED else None
+        return other if other and has(other) else name
+
+    def step(self, path: str, *, is_init_var: bool) -> Step:
+        """An `InitVar`'s default can be read from any instance, whatever that was given."""
+        name, _, rest = path.partition(".")
+        twin = self.twin(name)
+        if twin and "." in twin:
+            return Step((), rest, ".".join(filter(None, [twin, rest])), "", MISSING)
+        row = self.if_lacking(name)
+        names = [twin, None if is_init_var and row else name]
+        read_as, default = "", MISSING
+        if row and row.verdict is Verdict.RENAMED:
+            names.append(row.value)
+        elif row and row.verdict is Verdict.READ_AS:
+            read_as = row.value
+        elif row and row.verdict is Verdict.DEFAULT and not rest:
+            default = row.literal
+        return Step(tuple(filter(None, names)), rest, self._moved(path), read_as, default)
+
+    def _moved(self, path: str) -> str:
+        names = path.split(".")
+        for count in range(1, len(names) + 1):
+            row = self.if_lacking(".".join(names[:count]))
+            if row and row.verdict is Verdict.MOVED:
+                return ".".join([row.value, *names[count:]])
+        return ""
 
 
 def add_renamed_constants(cls: type) -> None:
@@ -51,7 +99,8 @@ def add_renamed_constants(cls: type) -> None:
 
     A stand-in class would lose vLLM's identity. An enum gains no member by this.
     """
+    members = Members.of([cls])
     for name in filter(str.isupper, rows_at(address_of(cls))):
-        local = live_name([cls], name, lambda each: hasattr(cls, each))
+        local = members.live_name(name, lambda each: hasattr(cls, each))
         if local != name and not hasattr(cls, name):
             setattr(cls, name, getattr(cls, local))

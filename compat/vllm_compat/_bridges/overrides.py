@@ -14,7 +14,7 @@ from .._core.relay.dispatch import Relay, function_of, override_of
 from .._core.signatures import Parameters
 from .._core.version import installed_label
 from .drift import is_of_vllm
-from .members import live_name
+from .members import Members
 from .parameters import bridge_of
 
 Method = TypeVar("Method")
@@ -134,7 +134,7 @@ def _name_in_use(cls: type, name: str) -> str:
     bases = cls.__mro__[1:]
     if any(name in vars(base) and not is_of_vllm(base) for base in bases):
         return name
-    local = live_name(bases, name, lambda each: any(each in vars(base) for base in bases))
+    local = Members.of(bases).live_name(name, lambda each: any(each in vars(b) for b in bases))
     return name if local in vars(cls) else local
 
 

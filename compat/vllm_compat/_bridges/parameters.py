@@ -1,4 +1,4 @@
-"""Confirm the table's rows against an installed function, and make its `Bridge` from them."""
+"""Find the table's rows for an installed function, and what confirms them."""
 
 import dis
 import functools
@@ -12,17 +12,9 @@ from .._core.bridge import NO_BRIDGE, Bridge
 from .._core.errors import UsageError
 from .._core.probes import import_first
 from .._core.signatures import Parameters
-from .drift import (
-    Row,
-    Rows,
-    Verdict,
-    address_of,
-    agreed,
-    for_installed,
-    is_of_vllm,
-    note_on,
-    rows_at,
-)
+from .._core.version import vllm_version
+from .drift import Rows, address_of, is_of_vllm, rows_at
+from .verdicts import Taker, confirmed_bridge
 
 # Classes whose constructor hands its **kwargs to another class, and not to its base.
 _FORWARDS = {"vllm.entrypoints.llm:LLM": "vllm.engine.arg_utils:EngineArgs"}
@@ -118,40 +110,15 @@ def _bridge(links: Sequence[_Link]) -> Bridge:
     if not rows:
         return NO_BRIDGE
     first = links[0]
-    taken = frozenset().union(*(link.parameters.names for link in links))
     ignores_kwargs = first.parameters.takes_kwargs and not _reads_kwargs(first.function)
-    # Otherwise something out of sight may take a keyword, with a default of its own.
-    is_closed = ignores_kwargs or not links[-1].parameters.takes_kwargs
-
-    verdicts: dict[str, Row] = {}
-    for name, each in rows.items():
-        row = agreed(each) if name in taken else for_installed(each)
-        if row is None:
-            continue
-        if row.verdict is Verdict.RENAMED:
-            is_confirmed = name not in taken and row.value in taken
-        elif name in taken:
-            is_confirmed = row.verdict is not Verdict.UNREAD or not _reads(first.function, name)
-        else:
-            is_confirmed = is_closed
-        if is_confirmed:
-            verdicts[name] = row
-
-    def having(*kinds: Verdict) -> dict[str, Row]:
-        return {name: row for name, row in verdicts.items() if row.verdict in kinds}
-
-    required = first.parameters.names - first.parameters.defaults.keys()
-    return Bridge(
-        spellings={name: row.value for name, row in having(Verdict.RENAMED).items()},
-        neutral={
-            name: row.literal for name, row in having(Verdict.NEUTRAL, Verdict.IMPLIED).items()
-        },
-        derived={name: row.value for name, row in having(Verdict.DERIVED).items()},
-        needless=frozenset(having(Verdict.UNREAD, Verdict.CONTEXT)),
-        suppliable=required.intersection(having(Verdict.IMPLIED, Verdict.DERIVED, Verdict.UNREAD)),
-        swallowed=frozenset(rows.keys() - taken if ignores_kwargs else ()),
-        notes={name: note_on(each) for name, each in rows.items()},
+    taker = Taker(
+        taken=frozenset().union(*(link.parameters.names for link in links)),
+        required=first.parameters.names - first.parameters.defaults.keys(),
+        is_closed=ignores_kwargs or not links[-1].parameters.takes_kwargs,
+        ignores_kwargs=ignores_kwargs,
+        reads=functools.partial(_reads, first.function),
     )
+    return confirmed_bridge(rows, taker, vllm_version)
 
 
 def _reads_kwargs(function: Callable[..., Any]) -> bool:

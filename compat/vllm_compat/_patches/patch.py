@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from .._bridges.addresses import places_of
-from .._bridges.members import live_name
+from .._bridges.members import Members
 from .._bridges.resolving import split_at_definition
 from .._core.errors import PatchError
 from .._core.gates import Gate
@@ -201,7 +201,7 @@ class Patch:
                 owner = getattr(owner, name, None)
             if isinstance(owner, type):
                 defines = functools.partial(_defines, owner)
-                if defines(name := live_name(owner.__mro__, path[-1], defines)):
+                if defines(name := Members.of(owner.__mro__).live_name(path[-1], defines)):
                     return _Found(module, [*path[:-1], name], owner)
             elif inspect.ismodule(owner):
                 if _is_definition(getattr(owner, path[-1], None)):

@@ -5,7 +5,7 @@ a shim; the tests hold them against what the probe finds in real releases.
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from .._core.version import constant_for_dynamo
@@ -40,6 +40,8 @@ class BaseClass:
     upstream: str
     adapted: tuple[str, ...]
     """The members that the shim makes work on every release."""
+    relayed: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """Those whose overrides get their arguments by name, each with the ones that it supplies."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,8 @@ class Shim:
     shapes: tuple[Shape, ...]
     plain: tuple[PlainSpelling, ...] = ()
     bases: tuple[BaseClass, ...] = ()
+    builds: Mapping[str, str] = field(default_factory=dict)
+    """Each export that passes its other keywords to a record of vLLM's, with that record."""
     compared: tuple[Compared, ...] = ()
 
     def __post_init__(self) -> None:

@@ -11,6 +11,7 @@ _ADAPTED = (
     *("on_new_request", "on_kv_cache_ready", "handle_preemptions", "finish_forward"),
     "get_block_ids_with_load_errors",
 )
+_RELAYED = {"__init__": ("kv_cache_config",)}
 
 
 def detect() -> str:
@@ -46,9 +47,12 @@ SHIM = Shim(
     ),
     plain=(PlainSpelling(">=0.35", "Derive from vLLM's KVConnectorBase_V1."),),
     bases=(
-        BaseClass("KVConnectorBase", UPSTREAM, adapted=_ADAPTED),
+        BaseClass("KVConnectorBase", UPSTREAM, adapted=_ADAPTED, relayed=_RELAYED),
         BaseClass(
-            "HybridKVConnectorBase", UPSTREAM, adapted=(*_ADAPTED, "request_finished_all_groups")
+            "HybridKVConnectorBase",
+            UPSTREAM,
+            adapted=(*_ADAPTED, "request_finished_all_groups"),
+            relayed=_RELAYED,
         ),
     ),
     compared=(

@@ -17,6 +17,7 @@ SHIM = Shim(
     exports={"model_runner_output": "output"},
     upstream=("vllm.v1.outputs:ModelRunnerOutput",),
     remedy="Build it with vllm_compat.model_runner_output().",
+    builds={"model_runner_output": "vllm.v1.outputs:ModelRunnerOutput"},
     detect=detect,
     shapes=(
         Shape("indexed", "<0.34,!=0.11.1,!=0.11.2", "bridged", "needs `req_id_to_index`"),

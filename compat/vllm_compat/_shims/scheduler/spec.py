@@ -4,6 +4,8 @@ from ..._core.probes import has_parameter, import_first
 from ..declaration import BaseClass, Compared, PlainSpelling, Shape, Shim
 from ..features import Feature
 
+_RELAYED = {"__init__": ("block_size", "hash_block_size"), "schedule": ("throttle_prefills",)}
+
 
 def detect() -> str:
     scheduler = import_first("vllm.v1.core.sched.scheduler:Scheduler")
@@ -59,11 +61,13 @@ SHIM = Shim(
             "Scheduler",
             "vllm.v1.core.sched.scheduler:Scheduler",
             adapted=("__init__", "schedule", "log_stats", "collect_stats"),
+            relayed=_RELAYED,
         ),
         BaseClass(
             "AsyncScheduler",
             "vllm.v1.core.sched.async_scheduler:AsyncScheduler",
             adapted=("__init__", "schedule", "log_stats", "collect_stats"),
+            relayed=_RELAYED,
         ),
     ),
 )

@@ -28,6 +28,10 @@ SHIM = Shim(
         "Build a step with vllm_compat.build_scheduler_output(), build_new_request_data() and "
         "build_cached_request_data()."
     ),
+    builds={
+        "build_scheduler_output": "vllm.v1.core.sched.output:SchedulerOutput",
+        "build_new_request_data": "vllm.v1.core.sched.output:NewRequestData",
+    },
     detect=detect,
     shapes=(
         Shape("grammar", "<0.11.1", "bridged", "a step holds the grammar's mask"),

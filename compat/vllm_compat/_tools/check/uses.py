@@ -151,6 +151,8 @@ class MethodDefinition(NamedTuple):
     symbol: Symbol
     place: Place
     entry: FunctionEntry
+    is_adapted: bool = False
+    """Whether `adapt_override` is its top decorator."""
 
 
 class Silencer(NamedTuple):

@@ -8,21 +8,28 @@ from ...index.releases import Releases
 from ...index.signatures import Signature, signature
 from ...index.symbols import Symbol, is_vllm
 from ..knowledge.python import SIGNATURE_KEEPERS
-from ..terms import Attr, Term
+from ..terms import Attr, Table, Term
 from ..uses import CallUse, CallUses, ScannedModule
+from .adaptation import Adaptation
 from .backend import Backend
+from .bridges import Bridges
 from .hierarchy import Hierarchy
+from .hints import Hints, by_name, read_hints
 from .memo import once
 from .types import Types
-from .values import Instance, Method, Ref, SuperProxy, Value
+from .values import Adapted, Instance, Method, Ref, SuperProxy, Value
 
 
 class Callee(NamedTuple):
     symbol: Symbol
     """A function, or the class that gives a constructor its parameters."""
     signature: Signature
+    adaptation: Adaptation | None = None
+    """If it is called through `adapt_call`."""
 
     def misfits(self, call: CallUse) -> list[tuple[str, str]]:
+        if self.adaptation:
+            return self.adaptation.misfits(call)
         keywords = call.keywords
         return self.signature.misfits(len(call.positional), keywords, is_partial=call.is_partial)
 
@@ -30,9 +37,12 @@ class Callee(NamedTuple):
 class Callees:
     """Only callees whose parameters are vLLM's are known."""
 
-    def __init__(self, backend: Backend, types: Types, hierarchy: Hierarchy) -> None:
+    def __init__(
+        self, backend: Backend, types: Types, hierarchy: Hierarchy, bridges: Bridges
+    ) -> None:
         self.reader, self._api, self._facts = types.reader, types.api, types.api.facts
         self._backend, self._types, self._hierarchy = backend, types, hierarchy
+        self._bridges = bridges
 
     def in_module(self, module: ScannedModule) -> Iterator[CallUses]:
         """The module's calls that have a callee on some release."""
@@ -51,7 +61,7 @@ class Callees:
 
     def _may_be_vllms(self, value: Value | None) -> bool:
         if not isinstance(value, Ref | Method):
-            return False
+            return isinstance(value, Adapted)
         return is_vllm(value.symbol.module) or self._facts.kind(value.symbol) == "class"
 
     def of(self, function: Term) -> Callee | None:
@@ -61,7 +71,40 @@ class Callees:
                 return None
             return self.constructor(self._types.classes_of(owner), isinstance(owner, SuperProxy))
         found = self._types.value(function)
+        if isinstance(found, Adapted):
+            return self._of_adapter(found)
         return self._of_value(found) if isinstance(found, Ref | Method) else None
+
+    @remembered(in_a_cycle=None)
+    def _of_adapter(self, adapter: Adapted) -> Callee | None:
+        if not isinstance(adapter.hints, Table):
+            return None
+        hints = read_hints(self._backend, by_name(adapter.hints))
+        return None if hints is None else self.adapted(adapter.function, hints)
+
+    def adapted(self, function: Term, hints: Hints) -> Callee | None:
+        """What `adapt_call` makes of the function, with these hints."""
+        callee = self.of(function)
+        if callee is None or callee.adaptation:
+            return None
+        symbol, taken = callee.symbol, callee.signature
+        owner, _, name = symbol.name.rpartition(".")
+        if self._facts.kind(symbol) == "class":
+            bridge = self._bridges.of_method(self._classes(function), "__init__", taken)
+        elif owner:
+            bridge = self._bridges.of_method(self._classes(function), name, taken)
+        else:
+            bridge = self._bridges.of_function(symbol, taken)
+        return callee._replace(adaptation=Adaptation(taken, bridge, hints))
+
+    def _classes(self, function: Term) -> tuple[Symbol, ...]:
+        """Those in which a method or a constructor is looked up."""
+        if isinstance(function, Attr) and _is_init(function):
+            function = function.owner
+        found = self._types.value(function)
+        if isinstance(found, Method):
+            found = found.receiver
+        return self._types.classes_of(found) if found else ()
 
     @remembered(in_a_cycle=None)
     def _of_value(self, function: Ref | Method) -> Callee | None:

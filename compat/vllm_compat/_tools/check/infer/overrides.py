@@ -1,16 +1,23 @@
 """The backend's methods that override vLLM's."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ...index.entries import FunctionEntry
+from ...index.extract.calls import words
+from ...index.facts import Call
 from ...index.query.reader import remembered
+from ...index.signatures import Signature, signature
 from ...index.symbols import UNKNOWN, Symbol, is_vllm
 from ..knowledge.calls import LIBRARY
+from ..knowledge.vllm import PLUG_IN_BASES
 from ..uses import MethodDefinition, Place, ScannedModule
+from .adapted_overrides import AdaptedOverride, adapted_override, class_of, super_calls
 from .callees import decorated_signature
 from .project import Project
+from .registrations import is_registered
 from .stand_ins import Fit, Gap, calls_on, gaps, if_positional, reordered, takes_the_same
+from .values import label
 
 _CALLED_DUNDERS = ("__post_init__", "__call__")
 
@@ -83,6 +90,8 @@ def override_fit(project: Project, override: Override) -> Fit | None:
     """None if there is no telling."""
     cls, method, entry, _ = override
     name = method.last_name
+    if adapted := adapted_override(project, method):
+        return relayed_fit(project, method, adapted, calls_on(project, cls, name))
     base = overridden(project, cls, name)
     if base is None or project.api.names.member(cls, name) != method:
         return None
@@ -98,3 +107,79 @@ def override_fit(project: Project, override: Override) -> Fit | None:
         return None  # only the name is still vLLM's
     swap = None if found else reordered(own, upstream)
     return Fit(method, base, found, if_positional(swap, upstream, calls))
+
+
+def relayed_fit(
+    project: Project, method: Symbol, adapted: AdaptedOverride, calls: Sequence[Call]
+) -> Fit | None:
+    inherited = adapted.inherited
+    found = adapted.relayed.gaps(calls, passes_on=bool(super_calls(project, method)))
+    if is_vllm(inherited.method.module):
+        return Fit(method, inherited.method, found)
+    # The relay goes by one of the backend's own methods, which has to take what vLLM passes.
+    base = overridden(project, class_of(method), inherited.method.last_name)
+    upstream = project.callees.signature_of(base, is_bound=True) if base else None
+    if base is None or upstream is None:
+        return None
+    return Fit(method, base, {**found, **gaps(inherited.signature, upstream, calls)})
+
+
+class Built(NamedTuple):
+    """How vLLM builds one of the backend's classes."""
+
+    original: Symbol
+    upstream: Signature
+    calls: Sequence[Call]
+
+
+def built_by_vllm(project: Project, cls: Symbol) -> Built | None:
+    api, bases = project.api, project.hierarchy.vllm_bases(cls)
+    if not bases or UNKNOWN in api.names.mro(cls) or not is_built_by_vllm(project, cls):
+        return None
+    params = api.classes.constructor(bases[0])
+    if not params:
+        return None
+    # An op's override is built in place of one class. Others are, in place of any of their bases.
+    replaced = bases[:1] if api.classes.is_overridable(cls) else bases
+    calls = [call for base in replaced for call in api.usage.calls_to(base.last_name)]
+    calls += _builds_of(project, replaced)
+    return Built(bases[0].child("__init__"), signature(params, skip_first=True), calls)
+
+
+def constructor_fit(project: Project, init: Override) -> Fit | None:
+    """None if there is no telling."""
+    built = built_by_vllm(project, init.cls)
+    if built is None:
+        return None
+    if adapted := adapted_override(project, init.method):
+        return relayed_fit(project, init.method, adapted, built.calls)
+    has, mro = project.api.facts.has, project.api.names.mro(init.cls)
+    own = decorated_signature(init.entry.params, init.entry.decorators, is_bound=True)
+    if own is None or any(base.module == LIBRARY and has(base.child("__init__")) for base in mro):
+        return None
+    found = {} if takes_the_same(own, built.upstream) else gaps(own, built.upstream, built.calls)
+    return Fit(init.method, built.original, found)
+
+
+def _builds_of(project: Project, classes: Sequence[Symbol]) -> Iterator[Call]:
+    """vLLM's calls of a class from a registry, through a variable that is named like these."""
+    class_words = {word for cls in classes for word in words(cls.last_name)}
+    for variable in project.api.usage.class_variables():
+        telling = words(variable) - {"cls", "class", "factory", "obj"}
+        if telling and telling <= class_words:
+            yield from project.api.usage.builds(variable)
+
+
+def is_built_by_vllm(project: Project, cls: Symbol) -> bool:
+    """The backend hands the class over, and doesn't build it or only derive from it."""
+    if is_registered(project, cls):
+        return True
+    is_plug_in = any(base.name in PLUG_IN_BASES for base in project.hierarchy.vllm_bases(cls))
+    if not is_plug_in and not project.backend.is_mentioned(label(cls)):
+        return False
+    if label(cls) in project.backend.called or project.api.classes.is_overridable(cls):
+        return False
+    return all(
+        project.api.names.member(subclass, "__init__") == cls.child("__init__")
+        for subclass in project.hierarchy.subclasses(cls)
+    )

@@ -1,19 +1,37 @@
 """The functions that the backend puts in the place of vLLM's."""
 
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from ...index import facts
 from ...index.signatures import signature
 from ...index.symbols import Symbol, is_vllm
-from ..knowledge.calls import Known, known_at
+from ..knowledge.calls import LIBRARY, Known, known_at
 from ..knowledge.vllm import OTHER_QUANTITIES
-from ..terms import UNREAD, Attr, Call, Defined, Global, Import, Self, Term, When, text_of
+from ..terms import (
+    NO_KEYWORDS,
+    UNREAD,
+    Attr,
+    Call,
+    Defined,
+    Global,
+    Import,
+    Self,
+    Term,
+    When,
+    text_of,
+)
 from ..uses import Place, ScannedModule, Store
+from .adaptation import Adaptation
+from .hints import Hints, read_hints
 from .memo import once
 from .project import Project
+from .relays import Relayed
 from .stand_ins import Fit, Gap, Swap, calls_on, gaps, if_positional, reordered
 from .values import Instance, Method, Ref, SelfInstance, dotted
+
+_RESOLVE = Import(Symbol(LIBRARY, "resolve"))
 
 
 class DeclaredPatch(NamedTuple):
@@ -23,6 +41,7 @@ class DeclaredPatch(NamedTuple):
     function: Symbol | None
     is_wrapper: bool
     place: Place
+    hints: Hints | None
 
 
 class Replacement(NamedTuple):
@@ -46,7 +65,36 @@ def declared_patches(project: Project, module: ScannedModule) -> Iterator[Declar
                 place = place._replace(site=place.site.under(When(when.value)))
             if address.startswith(("vllm.", "vllm:")):
                 is_wrapper = known is Known.WRAP_PATCH
-                yield DeclaredPatch(Symbol.parse(address), call.decorated, is_wrapper, place)
+                keywords = {name: each.value for name, each in call.keywords.items()}
+                hints = read_hints(project.backend, keywords)
+                yield DeclaredPatch(Symbol.parse(address), call.decorated, is_wrapper, place, hints)
+
+
+def located(project: Project, target: Symbol) -> Symbol | None:
+    """What a `PatchSet` or `locate` finds. They follow a member's new name too."""
+    owner, _, name = target.name.rpartition(".")
+    cls = project.types.moved(Symbol(target.module, owner)) if owner else None
+    if cls is None or project.api.facts.kind(cls) != "class":
+        return project.types.moved(target)
+    local = project.bridges.live_name(project.api.names.mro(cls), name)
+    return project.types.moved(Symbol(target.module, f"{owner}.{local}"))
+
+
+def _located_stores(project: Project, module: ScannedModule) -> Iterator[Replacement]:
+    """`locate(address).set(replacement)`."""
+    located_at = {
+        Call(call.function, (call.positional[0].value,), NO_KEYWORDS): call.positional[0].value
+        for call in project.calls_of(module, Known.LOCATE)
+        if call.positional and text_of(call.positional[0].value)
+    }
+    for function, calls in module.calls if located_at else ():
+        if isinstance(function, Attr) and function.name == "set" and function.owner in located_at:
+            target = Call(_RESOLVE, (located_at[function.owner],), NO_KEYWORDS)
+            address = Symbol.parse(text_of(located_at[function.owner]) or "")
+            for call in filter(lambda each: each.positional, calls):
+                fit = functools.partial(_assigned_fit, project, target, call.positional[0].value)
+                home = functools.partial(located, project, address)
+                yield Replacement(call.place, fit, False, home, True)
 
 
 def stores_on_vllm(project: Project, module: ScannedModule) -> Iterator[Store]:
@@ -82,8 +130,9 @@ def replacements_in(project: Project, module: ScannedModule) -> Iterator[Replace
                 yield Replacement(store.place, fit, False, address, store.is_update)
     for patch in declared_patches(project, module):
         fit = functools.partial(_declared_fit, project, patch)
-        address = functools.partial(project.types.moved, patch.target)
+        address = functools.partial(located, project, patch.target)
         yield Replacement(patch.place, fit, True, address, patch.is_wrapper)
+    yield from _located_stores(project, module)
 
 
 def _address(project: Project, store: Store) -> Symbol | None:
@@ -115,28 +164,58 @@ def _bare(project: Project, replacement: Term) -> Term:
 
 
 def _declared_fit(project: Project, patch: DeclaredPatch) -> Fit | None:
-    original = project.types.moved(patch.target)
+    original = located(project, patch.target)
     params = project.api.facts.params(patch.function) if patch.function else None
     if original is None or patch.function is None or params is None:
         return None
     if patch.is_wrapper:
         params = params[1:]  # the first gets the original
-    return _fit(project, original, patch.function, params, is_strict=True)
+    fit = _fit(project, original, patch.function, params, is_strict=True)
+    if fit is None or patch.hints is None or not (fit.gaps or fit.swap):
+        return fit if patch.hints else None
+    return _bridged_fit(project, fit, params, patch.hints, is_wrapper=patch.is_wrapper)
+
+
+def _bridged_fit(
+    project: Project, fit: Fit, params: tuple[str, ...], hints: Hints, *, is_wrapper: bool
+) -> Fit:
+    """A patch that differs from its target only as the table or its hints say gets a relay."""
+    original = fit.original
+    owner, _, name = original.name.rpartition(".")
+    upstream = project.callees.signature_of(original, is_bound=bool(owner))
+    if upstream is None or upstream.takes_args:
+        return fit
+    if owner:
+        classes = project.api.names.mro(Symbol(original.module, owner))
+        bridge = project.bridges.of_method(classes, name, upstream)
+    else:
+        bridge = project.bridges.of_function(original, upstream)
+    is_bound = bool(owner) and "staticmethod" not in project.api.facts.decorators(original)
+    own = signature(params, skip_first=is_bound)
+    relayed = Relayed(own, params, Adaptation(upstream, bridge, hints))
+    if not relayed.has_drifted():
+        return fit
+    return Fit(fit.own, original, relayed.gaps(calls_of(project, original), passes_on=is_wrapper))
+
+
+def calls_of(project: Project, function: Symbol) -> Sequence[facts.Call]:
+    """vLLM's calls of one of its functions or methods."""
+    owner, _, name = function.name.rpartition(".")
+    if owner:
+        return calls_on(project, Symbol(function.module, owner), name)
+    return [each for each in project.api.usage.calls_to(name) if ":" not in each.receiver]
 
 
 def _fit(
     project: Project, original: Symbol, patch: Symbol, params: tuple[str, ...], *, is_strict: bool
 ) -> Fit | None:
-    owner, _, name = original.name.rpartition(".")
+    owner = original.name.rpartition(".")[0]
     upstream = project.callees.signature_of(original, is_bound=bool(owner))
     if upstream is None:
         return None
     is_bound = bool(owner) and "staticmethod" not in project.api.facts.decorators(original)
     own = signature(params, skip_first=is_bound)
-    if owner:
-        calls = calls_on(project, Symbol(original.module, owner), name)
-    else:
-        calls = tuple(each for each in project.api.usage.calls_to(name) if ":" not in each.receiver)
+    calls = calls_of(project, original)
     found = gaps(own, upstream, calls)
     if is_strict and not own.takes_kwargs and not own.takes_args:  # a PatchSet refuses any gap
         for parameter in upstream.names:

@@ -10,8 +10,10 @@ from ..knowledge.calls import Known, known_at
 from ..terms import Term
 from ..uses import CallUse, ScannedModule
 from .backend import Backend
+from .bridges import Bridges
 from .callees import Callees
 from .conditions import Conditions
+from .fields import Fields
 from .hierarchy import Hierarchy
 from .history import History
 from .members import Members
@@ -30,17 +32,23 @@ class Project:
         modules: Mapping[str, ScannedModule],
         versions: Sequence[Version],
         checked: Releases,
+        history: History | None = None,
     ) -> None:
         self.index, self.checked = index, checked
-        self.backend, self.history = Backend(modules), History(index)
-        self.types = Types(self.backend, self.history, self._truth)
+        self.backend, self.history = Backend(modules), history or History(index)
+        self.types = Types(self.backend, self.history, self._truth, self._field)
         self.api, self.reader = self.types.api, self.types.reader
         self.versions = Versions(self.reader, versions)
         self.conditions = Conditions(self.backend, self.types, self.versions)
         self.hierarchy = Hierarchy(self.backend, self.types, self.history)
         self.reach = Reach(self.backend, self.types, self.conditions, self.hierarchy)
-        self.callees = Callees(self.backend, self.types, self.hierarchy)
+        self.bridges = Bridges(self.api, self.versions)
+        self.callees = Callees(self.backend, self.types, self.hierarchy, self.bridges)
         self.members = Members(self.backend, self.types, self.hierarchy)
+        self.fields = Fields(self.types, self.members, self.bridges)
+
+    def _field(self, owner: Term, path: str) -> Term:
+        return self.fields.at(owner, path).term
 
     def _truth(self, condition: Term) -> bool | None:
         """A value may depend on a condition, and a condition on a value."""

@@ -18,6 +18,8 @@ class Gap(Enum):
     CANT_TAKE = "can't take {}, which vLLM passes"
     REQUIRES = "requires {}, which vLLM doesn't pass"
     LEAVES_OUT = "can't take {}"
+    IGNORES = "neither takes {} nor passes it on, so its adapter raises"
+    MAY_IGNORE = "neither takes {} nor passes it on, so its adapter raises when vLLM gives a value"
 
 
 class Swap(NamedTuple):
@@ -74,6 +76,16 @@ def gaps(own: Signature, upstream: Signature, calls: Sequence[Call]) -> dict[str
         if len(own.required) > len(upstream.names) or any(n in own.keyword_only for n in extra):
             found.update(dict.fromkeys(extra, Gap.REQUIRES))
     return found
+
+
+def passed_by_vllm(upstream: Signature, calls: Sequence[Call]) -> set[str]:
+    """The parameters that one of vLLM's calls gives an argument for."""
+    return {
+        name
+        for call in _fitting(upstream, calls)
+        if set(call.keywords) <= set(upstream.names)
+        for name in (*upstream.positional[: call.num_positional], *call.keywords)
+    }
 
 
 def reordered(own: Signature, upstream: Signature) -> Swap | None:

@@ -53,6 +53,7 @@ from .history import History
 from .overlay import BackendOverlay
 from .values import (
     NONE,
+    Adapted,
     Builtin,
     Foreign,
     Instance,
@@ -69,15 +70,18 @@ from .values import (
 
 Truth = Callable[[Term], bool | None]
 """Whether a condition holds on the release being asked about. None if that can't be told."""
+FieldAt = Callable[[Term, str], Term]
+"""What `get_field` reads from an object at a path, on that release."""
 
 _NOTHING_KNOWN = (None,)
 
 
 class Types:
-    def __init__(self, backend: Backend, history: History, truth: Truth) -> None:
+    def __init__(self, backend: Backend, history: History, truth: Truth, field: FieldAt) -> None:
         self.api = Api(history.api.index, BackendOverlay(backend, self))
         self.reader, self._facts, self._names = self.api.reader, self.api.facts, self.api.names
         self._backend, self._history, self._truth = backend, history, truth
+        self._field = field
         self._modules, self.callers = backend.modules, Callers(backend, self)
         self._possible: dict[Term, tuple[Value | None, ...]] = {UNREAD: _NOTHING_KNOWN}
 
@@ -111,7 +115,7 @@ class Types:
             case Global():
                 return self._global(term.module, term.name)
             case Call():
-                return self._call(term.function, term.arguments)
+                return self._call(term)
             case Annotated():
                 return annotated(term.module, term.text, self._instance_of)
             case Import():
@@ -331,8 +335,11 @@ class Types:
             return Instance(symbol) if isinstance(owner, Ref) else None
         return self.value_of(found)
 
-    def _call(self, function: Term, arguments: tuple[Term, ...]) -> Value | None:
+    def _call(self, call: Call) -> Value | None:
+        function, arguments = call.function, call.arguments
         callee = self.value(function)
+        if isinstance(callee, Adapted):
+            return self.value(Call(callee.function, arguments, UNREAD))
         if callee is None and isinstance(function, Attr):
             return self._unread_method_result(self.value(function.owner), function.name)
         if not isinstance(callee, Ref | Method):
@@ -348,6 +355,10 @@ class Types:
                     return self.value_of(self.moved(Symbol.parse(address)))
                 case Known.IMPORT_MODULE if address:
                     return self.value_of(self._names.module(address))
+                case Known.ADAPT_CALL:
+                    return Adapted(arguments[0], call.keywords)
+                case Known.GET_FIELD if path := text_of(arguments[-1]):
+                    return self.value(self._field(arguments[0], path))
                 case Known.SUPER:
                     return self._proxy(self.value(arguments[0]))
                 case Known.COPY | Known.REPLACE_FIELDS:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from ...index.symbols import Symbol
 from ..interned import Interned
+from ..knowledge.calls import LIBRARY
+from ..terms import Term
 
 
 class Ref(Interned):
@@ -58,7 +60,19 @@ class Foreign(Interned):
     symbol: Symbol
 
 
-Value = Ref | Instance | SelfInstance | SuperProxy | Method | Builtin | Foreign
+class Adapted(Interned):
+    """What `adapt_call` gives."""
+
+    function: Term
+    hints: Term
+    """The `Table` of its keywords, or UNREAD."""
+
+    @property
+    def symbol(self) -> Symbol:
+        return Symbol(LIBRARY, "adapt_call()")
+
+
+Value = Ref | Instance | SelfInstance | SuperProxy | Method | Builtin | Foreign | Adapted
 Owner = Ref | Instance | SelfInstance | SuperProxy
 """The values whose attributes are followed."""
 

@@ -52,7 +52,10 @@ class Known(Enum):
     HAS_ATTRIBUTE = auto()
     HAS_PARAMETER = auto()
     GETATTR_FIRST = auto()
+    GET_FIELD = auto()
+    SET_FIELD = auto()
     RESOLVE = auto()
+    LOCATE = auto()
     ADAPT_CALL = auto()
     ADAPT_OVERRIDE = auto()
     WRAP_PATCH = auto()
@@ -113,7 +116,10 @@ _ADDRESSES = {
     Known.HAS_ATTRIBUTE: ["vllm_compat.has_attribute", "vllm_compat.has_field"],
     Known.HAS_PARAMETER: ["vllm_compat.has_parameter"],
     Known.GETATTR_FIRST: ["vllm_compat.getattr_first"],
+    Known.GET_FIELD: ["vllm_compat.get_field"],
+    Known.SET_FIELD: ["vllm_compat.set_field"],
     Known.RESOLVE: ["vllm_compat.resolve"],
+    Known.LOCATE: ["vllm_compat.locate"],
     Known.ADAPT_CALL: ["vllm_compat.adapt_call"],
     Known.ADAPT_OVERRIDE: ["vllm_compat.adapt_override"],
     Known.WRAP_PATCH: ["*.wrap"],

@@ -7,10 +7,12 @@ from functools import partial
 from ...index.releases import Releases
 from ...index.symbols import Symbol
 from ..changes import Changes
+from ..infer.adaptation import Fate
+from ..infer.adapted_overrides import is_relayed
 from ..infer.callees import Callee
 from ..infer.project import Project
-from ..infer.values import Instance, Method, Ref, SelfInstance, dotted, label
-from ..knowledge.calls import Known, known_at
+from ..infer.values import Instance, Method, Ref, SelfInstance, label
+from ..knowledge.calls import Known
 from ..problems import (
     ERROR,
     WARNING,
@@ -22,7 +24,7 @@ from ..problems import (
     Rule,
     SignatureProblem,
 )
-from ..terms import Call, Const, Global, Table, Term, text_of
+from ..terms import Call, Table, text_of
 from ..uses import Argument, CallUse, ScannedModule
 
 CALL_MISMATCH = Code(
@@ -52,6 +54,17 @@ class MissingArgument(_Unbound):
 class UnknownKeyword(_Unbound):
     def message(self) -> str:
         return f"{label(self.callee)}() has no parameter {self.names}."
+
+
+class Refused(_Unbound):
+    def message(self) -> str:
+        return f"{label(self.callee)}() has no parameter {self.names}, and can't do without it."
+
+
+class MaybeRefused(_Unbound):
+    def message(self) -> str:
+        lack = f"{label(self.callee)}() has no parameter {self.names}"
+        return f"{lack}, so this raises unless the value asks for nothing."
 
 
 class DroppedKeyword(_Unbound):
@@ -87,12 +100,8 @@ def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
         for written in calls:
             call = _completed(project, written)
             fits = [not callee.misfits(call) for callee in callees]
-            if not all(fits):
+            if not all(fits) or any(callee.adaptation for callee in callees):
                 yield Question([call.place], partial(_called, project, call, any(fits)))
-    for function, calls in module.calls:
-        if adapted := _adapted(project, function):
-            for call in calls:
-                yield Question([call.place], partial(_called_adapted, project, adapted, call))
     for call in project.calls_of(module, Known.REPLACE_FIELDS):
         if call.positional:
             yield Question([call.place], partial(_replaced, project, call))
@@ -113,42 +122,24 @@ def _completed(project: Project, call: CallUse) -> CallUse:
     return call._replace(arguments=tuple(arguments), is_partial=False) if call.unpacked else call
 
 
-def _adapted(project: Project, function: Term) -> Call | None:
-    """The call of `adapt_call` that gave the function, unless that renames arguments."""
-    if isinstance(function, Global) and function.module in project.backend.modules:
-        function = project.backend.modules[function.module].names.get(function.name, function)
-    if not isinstance(function, Call) or not function.arguments:
-        return None
-    if not isinstance(function.keywords, Table) or Const("renamed") in function.keywords.keys:
-        return None
-    is_adapter = any(
-        each and known_at(dotted(each.symbol)) is Known.ADAPT_CALL
-        for each in project.types.possible(function.function)
-    )
-    return function if is_adapter else None
-
-
-def _called_adapted(project: Project, adapted: Call, call: CallUse) -> Iterator[Problem]:
-    """An adapter drops arguments, and never supplies one."""
-    if callee := project.callees.of(adapted.arguments[0]):
-        upstream = project.callees.upstream_of(callee)
-        for kind, name in callee.misfits(call):
-            if kind == "missing":
-                yield MissingArgument(name=name, symbol=upstream, callee=callee.symbol)
-
-
 def _called(project: Project, call: CallUse, fits_some_release: bool) -> Iterator[Problem]:
     callee = project.callees.of(call.function)
-    misfits = callee.misfits(call) if callee else []
-    if callee is None or not misfits:
+    if callee is None or is_relayed(project, call):
         return
+    function, upstream = callee.symbol, project.callees.upstream_of(callee)
+    for name, fate in callee.adaptation.fates(call).items() if callee.adaptation else ():
+        if fate is Fate.DOUBTFUL:
+            span = call.keywords[name].span
+            yield MaybeRefused(
+                name=name, symbol=upstream, severity=WARNING, span=span, callee=function
+            )
+    misfits = callee.misfits(call)
     found = project.types.value(call.function)
     may_be_overridden = isinstance(found, Method) and isinstance(
         found.receiver, Instance | SelfInstance
     )
     if may_be_overridden and not fits_some_release:
         return  # a subclass's method may take other arguments
-    function, upstream = callee.symbol, project.callees.upstream_of(callee)
     for name in _left_out(callee, call, [name for kind, name in misfits if kind == "missing"]):
         yield MissingArgument(name=name, symbol=upstream, callee=function)
     for kind, name in misfits:
@@ -159,6 +150,8 @@ def _called(project: Project, call: CallUse, fits_some_release: bool) -> Iterato
             span = call.keywords[name].span
             if kind == "twice":
                 yield RepeatedArgument(name=name, symbol=upstream, span=span, callee=function)
+            elif callee.adaptation:
+                yield Refused(name=name, symbol=upstream, span=span, callee=function)
             elif _ignores_keywords(project, function):
                 yield DroppedKeyword(
                     name=name, symbol=upstream, severity=WARNING, span=span, callee=function

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from ...index.symbols import Symbol, is_vllm
+from ..infer.adapted_overrides import is_relayed
 from ..infer.project import Project
 from ..infer.reads import Read, reads_in
 from ..infer.shapes import conflicts, describe, length_of, origin, with_article
@@ -181,7 +182,7 @@ def _passed(
     project: Project, call: CallUse, position: int, argument: Argument
 ) -> Iterator[Problem | None]:
     callee = project.callees.of(call.function)
-    if callee is None:
+    if callee is None or is_relayed(project, call):
         yield None
         return
     name = argument.keyword or "".join(callee.signature.positional[position : position + 1])

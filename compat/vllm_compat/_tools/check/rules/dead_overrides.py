@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from ...index.symbols import UNKNOWN, Symbol
+from ..infer.adapted_overrides import adapted_override, class_of, definition_of, name_in_use
 from ..infer.overrides import is_ordinary, methods_of_subclasses
 from ..infer.project import Project
 from ..infer.values import label
@@ -28,15 +29,36 @@ class DeadOverride(Problem):
         return f"{label(self.cls)}.{self.name}() overrides nothing, so vLLM never calls it."
 
 
+class NothingToAdapt(DeadOverride):
+    def message(self) -> str:
+        return f"{label(self.cls)}.{self.name}() overrides nothing, so adapt_override raises."
+
+
 def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
     for cls, method, _, place in methods_of_subclasses(project, module):
         name = method.last_name
-        if is_ordinary(name) and name != "forward" and not project.backend.is_mentioned(name):
+        definition = definition_of(project, method)
+        if definition and definition.is_adapted:
+            yield Question([place], partial(_unadaptable, project, method))
+        elif is_ordinary(name) and name != "forward" and not project.backend.is_mentioned(name):
             yield Question([place], partial(_dead, project, cls, name))
+
+
+def _unadaptable(project: Project, method: Symbol) -> Iterator[Problem]:
+    cls, name, facts = class_of(method), name_in_use(project, method), project.api.facts
+    bases = project.api.names.mro(cls)[1:]
+    if not project.hierarchy.vllm_bases(cls) or any(facts.has(b.child(name)) for b in bases):
+        return
+    is_readable = all(facts.covers(base.module) for base in bases)
+    if is_ordinary(name) and (is_readable or project.hierarchy.releases_with(cls, name)):
+        home = project.hierarchy.home_of(cls, name)
+        yield NothingToAdapt(name=name, symbol=home.child(name), cls=cls)
 
 
 def _dead(project: Project, cls: Symbol, name: str) -> Iterator[Problem]:
     mro = project.api.names.mro(cls)
+    if adapted_override(project, cls.child(name)):
+        return  # a shim's base class follows the new name
     if UNKNOWN in mro or any(project.api.facts.has(base.child(name)) for base in mro[1:]):
         return
     # Before the method arrives, an override is only waiting for it.

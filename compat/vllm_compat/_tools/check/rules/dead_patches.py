@@ -6,7 +6,7 @@ from functools import partial
 
 from ...index.symbols import Symbol, is_vllm
 from ..infer.memo import once
-from ..infer.patches import declared_patches, stores_on_vllm
+from ..infer.patches import declared_patches, located, stores_on_vllm
 from ..infer.project import Project
 from ..infer.reads import reads_in
 from ..infer.values import Instance, Ref, label
@@ -64,6 +64,10 @@ def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
             yield Question([store.place], partial(_assigned, project, store.owner, store.name))
     for patch in declared_patches(project, module):
         yield Question([patch.place], partial(_declared, project, patch.target))
+    for call in project.calls_of(module, Known.LOCATE):
+        text = text_of(call.positional[0].value) if call.positional else None
+        if text and text.startswith(("vllm.", "vllm:")):
+            yield Question([call.place], partial(_declared, project, Symbol.parse(text)))
     for known in (Known.MOCK_ADDRESS, Known.MOCK_ATTRIBUTE):
         for call in project.calls_of(module, known):
             if not call.positional or "create" in call.keywords or "raising" in call.keywords:
@@ -76,7 +80,7 @@ def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
 
 
 def _declared(project: Project, target: Symbol) -> Iterator[Problem]:
-    if project.types.moved(target) is None:
+    if located(project, target) is None:
         yield MissingTarget(name="target", symbol=target)
 
 

@@ -4,16 +4,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
+from ...._core.signatures import is_neutral
 from ...index.releases import Releases
 from ...index.symbols import Symbol, is_vllm
 from ..changes import Changes
+from ..infer.fields import Defaulted, Present
+from ..infer.hints import literal_of
 from ..infer.memo import once
 from ..infer.project import Project
 from ..infer.reads import Read, reads_in
 from ..infer.values import Owner, Ref, Value, label
-from ..problems import Code, Problem, Question, Remedy, Rule
-from ..terms import Term, text_of
-from ..uses import ScannedModule
+from ..knowledge.calls import Known
+from ..problems import ERROR, WARNING, Code, Problem, Question, Remedy, Rule
+from ..terms import UNREAD, Term, text_of
+from ..uses import CallUse, ScannedModule
 
 MISSING_ATTRIBUTE = Code(
     "missing-attribute",
@@ -47,6 +51,15 @@ class MissingAttribute(Problem):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Unsettable(Problem):
+    code = MISSING_ATTRIBUTE
+    default: str
+
+    def message(self) -> str:
+        return f"{self.name} is yet to come, so set_field raises for any value but {self.default}."
+
+
+@dataclass(frozen=True, kw_only=True)
 class MissingEnumMember(Problem):
     code = MISSING_ENUM_MEMBER
     cls: Symbol
@@ -61,6 +74,11 @@ def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
             for use in uses:
                 if name := text_of(use.key):
                     yield Question([use.place], partial(_read_by_key, project, owner, name))
+    for known in (Known.GET_FIELD, Known.SET_FIELD):
+        for call in project.calls_of(module, known):
+            path = text_of(call.positional[1].value) if len(call.positional) > 1 else None
+            if path and not call.keywords and not call.is_partial:
+                yield Question([call.place], partial(_bridged, project, call, path))
     for read in reads_in(project, module.name):
         for each in read.possible:
             if isinstance(each, Owner) and _may_lack(project, each, read.name):
@@ -83,6 +101,20 @@ def _read_by_key(project: Project, owner: Term, name: str) -> Iterator[Problem]:
         return
     if project.api.classes.is_enum(found.symbol) and (problem := _lack(project, owner, name)):
         yield problem
+
+
+def _bridged(project: Project, call: CallUse, path: str) -> Iterator[Problem]:
+    owner, _, *written = call.positional
+    field = project.fields.at(owner.value, path)
+    lack = None if isinstance(field, Present) else _lack(project, field.term.owner, field.term.name)
+    if lack is None:
+        return
+    if not isinstance(field, Defaulted):
+        yield lack
+    elif written and not is_neutral(value := literal_of(written[0].value), field.default):
+        severity = WARNING if value is UNREAD else ERROR
+        default = repr(field.default)
+        yield Unsettable(name=lack.name, symbol=lack.symbol, severity=severity, default=default)
 
 
 def _read(project: Project, read: Read) -> Iterator[Problem]:

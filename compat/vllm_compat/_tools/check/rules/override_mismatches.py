@@ -1,23 +1,23 @@
 """Overrides and constructors that can't take what vLLM passes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from ...index.extract.calls import words
-from ...index.facts import Call
-from ...index.signatures import signature
-from ...index.symbols import UNKNOWN, Symbol
-from ..infer.callees import decorated_signature
+from ...index.symbols import Symbol
+from ..infer.adapted_overrides import adapted_override, definition_of
 from ..infer.doubts import Doubt
-from ..infer.overrides import Override, methods_of_subclasses, override_fit, overrides_in
+from ..infer.overrides import (
+    Override,
+    constructor_fit,
+    methods_of_subclasses,
+    override_fit,
+    overrides_in,
+)
 from ..infer.project import Project
-from ..infer.registrations import is_registered
 from ..infer.replaced_callers import is_called_from_replaced_code
-from ..infer.stand_ins import Gap, gaps, takes_the_same
+from ..infer.stand_ins import Gap
 from ..infer.values import label
-from ..knowledge.calls import LIBRARY
-from ..knowledge.vllm import PLUG_IN_BASES
 from ..problems import ERROR, WARNING, Code, ParameterProblem, Problem, Question, Rule
 from ..uses import ScannedModule
 
@@ -42,7 +42,10 @@ class OverrideMismatch(ParameterProblem):
 
 def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
     for each in overrides_in(project, module):
-        yield Question([each.place], partial(_overriding, project, each), only_drift=True)
+        # What an adapter refuses is certain, since it has only the signatures to go by.
+        definition = definition_of(project, each.method)
+        only_drift = definition is None or not definition.is_adapted
+        yield Question([each.place], partial(_overriding, project, each), only_drift)
     for each in methods_of_subclasses(project, module):
         if each.method.last_name == "__init__":
             yield Question([each.place], partial(_constructed, project, each), only_drift=True)
@@ -54,9 +57,13 @@ def _overriding(project: Project, override: Override) -> Iterator[Problem | None
         yield None
         return
     # A backend that calls the method itself may have replaced every one of vLLM's callers.
-    severity = WARNING if fit.own.last_name in project.backend.called else ERROR
+    is_called = fit.own.last_name in project.backend.called
+    is_adapted = adapted_override(project, override.method) is not None
     upstream = project.callees.signature_of(fit.original, is_bound=True)
     for name, gap in fit.gaps.items():
+        is_refused_at_once = is_adapted and gap is Gap.REQUIRES
+        is_unsure = gap is Gap.MAY_IGNORE or (is_called and not is_refused_at_once)
+        severity = WARNING if is_unsure else ERROR
         problem = OverrideMismatch(
             name=name, symbol=fit.original, severity=severity, own=fit.own, gap=gap
         )
@@ -73,50 +80,15 @@ def _overriding(project: Project, override: Override) -> Iterator[Problem | None
 
 
 def _constructed(project: Project, init: Override) -> Iterator[Problem | None]:
-    api, cls = project.api, init.cls
-    bases, mro = project.hierarchy.vllm_bases(cls), api.names.mro(cls)
-    is_adapted = any(b.module == LIBRARY and api.facts.has(b.child("__init__")) for b in mro)
-    if is_adapted or not bases or UNKNOWN in mro or not _is_built_by_vllm(project, cls):
+    fit = constructor_fit(project, init)
+    if fit is None:
         yield None
         return
-    params = api.classes.constructor(bases[0])
-    own = decorated_signature(init.entry.params, init.entry.decorators, is_bound=True)
-    if not params or not own:
-        yield None
-        return
-    upstream = signature(params, skip_first=True)
-    if takes_the_same(own, upstream):
-        return
-    # An op's override is built in place of one class. Others are, in place of any of their bases.
-    replaced = bases[:1] if api.classes.is_overridable(cls) else bases
-    calls = [call for base in replaced for call in api.usage.calls_to(base.last_name)]
-    calls += _builds_of(project, replaced)
-    for name, gap in gaps(own, upstream, calls).items():
-        yield OverrideMismatch(name=name, symbol=bases[0].child("__init__"), own=cls, gap=gap)
-
-
-def _builds_of(project: Project, classes: Sequence[Symbol]) -> Iterator[Call]:
-    """vLLM's calls of a class from a registry, through a variable that is named like these."""
-    class_words = {word for cls in classes for word in words(cls.last_name)}
-    for variable in project.api.usage.class_variables():
-        telling = words(variable) - {"cls", "class", "factory", "obj"}
-        if telling and telling <= class_words:
-            yield from project.api.usage.builds(variable)
-
-
-def _is_built_by_vllm(project: Project, cls: Symbol) -> bool:
-    """The backend hands the class over, and doesn't build it or only derive from it."""
-    if is_registered(project, cls):
-        return True
-    is_plug_in = any(base.name in PLUG_IN_BASES for base in project.hierarchy.vllm_bases(cls))
-    if not is_plug_in and not project.backend.is_mentioned(label(cls)):
-        return False
-    if label(cls) in project.backend.called or project.api.classes.is_overridable(cls):
-        return False
-    return all(
-        project.api.names.member(subclass, "__init__") == cls.child("__init__")
-        for subclass in project.hierarchy.subclasses(cls)
-    )
+    for name, gap in fit.gaps.items():
+        severity = WARNING if gap is Gap.MAY_IGNORE else ERROR
+        yield OverrideMismatch(
+            name=name, symbol=fit.original, severity=severity, own=init.cls, gap=gap
+        )
 
 
 RULE = Rule([OVERRIDE_MISMATCH], questions)

@@ -9,7 +9,7 @@ from ..infer.patches import Replacement, replacements_in
 from ..infer.project import Project
 from ..infer.stand_ins import Gap
 from ..infer.values import label
-from ..problems import Code, ParameterProblem, PatchProblem, Problem, Question, Rule
+from ..problems import ERROR, WARNING, Code, ParameterProblem, PatchProblem, Problem, Question, Rule
 from ..uses import ScannedModule
 
 PATCH_MISMATCH = Code(
@@ -42,7 +42,10 @@ def _replacing(replacement: Replacement) -> Iterator[Problem | None]:
         yield None
         return
     for name, gap in fit.gaps.items():
-        yield PatchMismatch(name=name, symbol=fit.original, patch=fit.own, gap=gap)
+        severity = WARNING if gap is Gap.MAY_IGNORE else ERROR
+        yield PatchMismatch(
+            name=name, symbol=fit.original, severity=severity, patch=fit.own, gap=gap
+        )
 
 
 RULE = Rule([PATCH_MISMATCH], questions)

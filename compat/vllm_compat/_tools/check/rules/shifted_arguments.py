@@ -8,6 +8,7 @@ from functools import partial
 
 from ...index.signatures import Signature
 from ...index.symbols import Symbol
+from ..infer.adapted_overrides import is_relayed
 from ..infer.callees import Callee
 from ..infer.overrides import Override, override_fit, overrides_in
 from ..infer.patches import Replacement, replacements_in
@@ -97,7 +98,7 @@ def _likeness(argument: str, parameter: str) -> float:
 
 def _called(project: Project, call: CallUse, meant: Signature) -> Iterator[Problem]:
     callee = project.callees.of(call.function)
-    if callee is None or callee.misfits(call):
+    if callee is None or callee.misfits(call) or is_relayed(project, call):
         return
     taken = callee.signature
     for was, now in zip(meant.positional[: len(call.positional)], taken.positional, strict=False):

@@ -100,7 +100,8 @@ class Definitions:
         gates = self._decorators(node, symbol)
         defaults = self._defaults(node.args)
         if outer.cls:
-            method = MethodDefinition(symbol, self._place(node), entry)
+            top = [self._decorator_meaning(each) for each in node.decorator_list[:1]]
+            method = MethodDefinition(symbol, self._place(node), entry, Known.ADAPT_OVERRIDE in top)
             self._draft.methods[outer.cls.name].append(method)
         else:
             self._draft.table[symbol.name] = entry
@@ -108,8 +109,6 @@ class Definitions:
 
         owner, attempts = flow.owner, flow.attempts
         flow.owner, flow.attempts = outer.cls or owner, None
-        if Known.ADAPT_OVERRIDE in map(self._decorator_meaning, node.decorator_list):
-            flow.owner = None  # its super() is the library's relay
         self._enter(Body(is_in_function=True, closure=outer.closure))
         with flow.apart():
             if outer.cls or not outer.is_in_function:

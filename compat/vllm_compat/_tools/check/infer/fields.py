@@ -1,0 +1,62 @@
+"""What `get_field` and `set_field` reach on the release being asked about."""
+
+import functools
+from typing import NamedTuple
+
+from ...._core.probes import MISSING
+from ..terms import Attr, Term
+from .bridges import Bridges
+from .members import Members
+from .types import Types
+from .values import Owner
+
+
+class Present(NamedTuple):
+    term: Attr
+    """The plain spelling, in this release."""
+
+
+class Defaulted(NamedTuple):
+    """The field is yet to come."""
+
+    term: Attr
+    default: object
+
+
+class Absent(NamedTuple):
+    term: Attr
+
+
+Field = Present | Defaulted | Absent
+
+
+class Fields:
+    def __init__(self, types: Types, members: Members, bridges: Bridges) -> None:
+        self._types, self._members, self._bridges = types, members, bridges
+
+    def at(self, owner: Term, path: str) -> Field:
+        """What can't be followed counts as present."""
+        value, name = self._types.value(owner), path.partition(".")[0]
+        if not isinstance(value, Owner) or not self._types.classes_of(value):
+            return Present(_chain(owner, path))
+        member = self._types.member_of(value, name)
+        is_init_var = member is not None and self._types.api.classes.marker(member) == "InitVar"
+        table = self._bridges.members(self._types.classes_of(value))
+        step = table.step(path, is_init_var=is_init_var)
+
+        found: Field = Absent(Attr(owner, name))
+        for spelling in filter(None, [*step.names, step.read_as]):
+            if not self._members.lacks(value, spelling):
+                term = Attr(owner, spelling)
+                found = self.at(term, step.rest) if step.rest else Present(term)
+                break
+        if not isinstance(found, Absent):
+            return found
+        if step.moved:
+            return Present(_chain(owner, step.moved))
+        return found if step.default is MISSING else Defaulted(found.term, step.default)
+
+
+def _chain(owner: Term, path: str) -> Attr:
+    first, *others = path.split(".")
+    return functools.reduce(Attr, others, Attr(owner, first))
