@@ -13,6 +13,7 @@ MARKER = "<!-- generated from the specs -->\n"
 # The public names that belong to no shim.
 OTHER_EXPORTS = {
     "._bridges.calls": ["adapt_call"],
+    "._bridges.copies": ["prefer_vllm"],
     "._bridges.fields": ["get_field", "set_field"],
     "._core.errors": [
         *("CircularImportError", "CompatError", "MissingAttributeError", "MissingNameError"),

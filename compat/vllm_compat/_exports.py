@@ -78,6 +78,7 @@ MODULES = {
     "locate": "._bridges.locating",
     "make_expert_params_mapping": "._shims.expert_mapping.mapping",
     "model_runner_output": "._shims.model_runner_output.output",
+    "prefer_vllm": "._bridges.copies",
     "record_cached_tokens": "._shims.cached_tokens.counts",
     "record_prefix_cache_stats": "._shims.prefix_lookup.requests",
     "register_lora_classes": "._shims.lora_classes.registration",
@@ -179,6 +180,7 @@ if TYPE_CHECKING:
     from ._bridges.locating import locate as locate
     from ._shims.expert_mapping.mapping import make_expert_params_mapping as make_expert_params_mapping
     from ._shims.model_runner_output.output import model_runner_output as model_runner_output
+    from ._bridges.copies import prefer_vllm as prefer_vllm
     from ._shims.cached_tokens.counts import record_cached_tokens as record_cached_tokens
     from ._shims.prefix_lookup.requests import record_prefix_cache_stats as record_prefix_cache_stats
     from ._shims.lora_classes.registration import register_lora_classes as register_lora_classes
@@ -278,6 +280,7 @@ if TYPE_CHECKING:
         "locate",
         "make_expert_params_mapping",
         "model_runner_output",
+        "prefer_vllm",
         "record_cached_tokens",
         "record_prefix_cache_stats",
         "register_lora_classes",

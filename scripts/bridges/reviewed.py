@@ -114,6 +114,9 @@ RULINGS = (
     Ruling("0.26.0", "causal", ("DFlashCudaGraphManager.capture",), Verdict.DERIVED, "self.causal"),
     # The release reads these from its config, or has no code that would use them.
     Ruling("0.11.1", "sampler", ("RejectionSampler.__init__",), Verdict.CONTEXT),
+    # From 0.16 the dictionaries that hold an element tell its key and its modality.
+    Ruling("0.16.0", "key", ("MultiModalFieldElem.__init__",), Verdict.CONTEXT),
+    Ruling("0.16.0", "modality", ("MultiModalFieldElem.__init__",), Verdict.CONTEXT),
     Ruling("0.18.0", "block_size", ("get_attn_backend",), Verdict.CONTEXT),
     Ruling("0.22.0", "model", ("*WeightTransferEngine.__init__",), Verdict.CONTEXT),
     Ruling("0.23.0", "scheduler_block_size", _MANAGERS, Verdict.CONTEXT),

@@ -8,17 +8,25 @@ from .infer.doubts import Doubt, Reached
 from .infer.memo import once
 from .infer.project import Project
 from .knowledge.python import CATCH_ALL
-from .problems import ERROR, Problem, Question
+from .problems import ERROR, Mend, Problem, Question
 from .rules import RULES
 from .spans import Span
 from .terms import Not, Succeeds
 from .uses import Place, ScannedModule, Site, explained
 
 
+class Use(NamedTuple):
+    place: Place
+    mend: Mend | None
+    broken: Releases
+    """All those on which it has this problem or another."""
+
+
 class Found(NamedTuple):
     span: Span
     problem: Problem
     releases: Releases
+    uses: tuple[Use, ...]
 
 
 class Answers:
@@ -30,12 +38,15 @@ class Answers:
     def found(self) -> Iterator[Found]:
         """The problems that some checked release has, with all the releases that have them."""
         for question in self._questions:
-            for problem, releases in self._problems(question, self._checked).items():
+            problems = self._problems(question, self._checked)
+            for problem, releases in problems.items():
                 for place in question.places:
                     if not _is_caught(problem, place) and not self._is_silenced(problem, place):
-                        yield from self._where_it_runs(problem, place, releases)
+                        use = Use(place, question.mend, Releases.union(problems.values()))
+                        yield from self._where_it_runs(problem, use, releases)
 
-    def _where_it_runs(self, problem: Problem, place: Place, releases: Releases) -> Iterator[Found]:
+    def _where_it_runs(self, problem: Problem, use: Use, releases: Releases) -> Iterator[Found]:
+        place = use.place
         possible, certain, doubt = self._reached(place.site)
         if problem.needs_both_sides and (possible & self._checked).is_within(releases):
             return
@@ -43,9 +54,9 @@ class Answers:
             certain, doubt = NO_RELEASES, Doubt.EXPLAINED
         span = problem.span or place.span
         if releases & certain:
-            yield Found(span, problem, releases & certain)
+            yield Found(span, problem, releases & certain, (use,))
         if doubtful := releases & possible.without(certain):
-            yield Found(span, problem.doubted(doubt), doubtful)
+            yield Found(span, problem.doubted(doubt), doubtful, (use,))
 
     def _problems(self, question: Question, wanted: Releases) -> dict[Problem, Releases]:
         reader = self._project.reader

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from ..._moved.rows import ROWS
+from ..._shims.declaration import Shim
 from ..._shims.registry import SHIMS
 from ..index.entries import is_definition
 from ..index.query.changes import Form, differences, form_of
@@ -93,6 +93,11 @@ class Changes:
                 return successor_of(self._lineages, home, position)
         return None
 
+    def last_with(self, symbol: Symbol, position: int) -> str | None:
+        """The release before this one that last had it at this very address."""
+        having = self._api.reader.where(lambda: self._api.names.find(symbol)).before(position)
+        return self._index.releases[having.last] if having else None
+
     def presence(self, having: Releases) -> str:
         return (
             f"It is there in {self.describe(having)}." if having else "No indexed release has it."
@@ -127,16 +132,9 @@ class Changes:
     def _is_ever_defined(self, symbol: Symbol) -> bool:
         return any(is_definition(entry) for _, entry in self._index.entry_timeline(symbol))
 
-    def is_in_moves(self, name: str, home: Symbol) -> bool:
-        """Whether `vllm_compat.moves` gives, under this name, the definition at `home`."""
-        return name in ROWS and home in self._history.addresses(Symbol.parse(ROWS[name]))
-
-    def releases_in_moves(self, name: str) -> Releases:
-        return self._history.releases_with(Symbol.parse(ROWS[name]))
-
     @once
-    def shim_remedy(self, symbol: Symbol, position: int) -> str | None:
-        """The remedy of the shim that covers it, or covers the member that it overrides."""
+    def shim_for(self, symbol: Symbol, position: int) -> Shim | None:
+        """The shim that covers it, or covers the member that it overrides."""
         candidates = [symbol]
         owner, _, name = symbol.name.rpartition(".")
         if owner:
@@ -144,15 +142,15 @@ class Changes:
             bases = self._api.reader.at(position, lambda: self._api.names.mro(cls))
             candidates += [base.child(name) for base in bases]
         for each in candidates:
-            if remedy := self._shim_remedies(each.name.partition(".")[2]).get(each):
-                return remedy
+            if shim := self._shims(each.name.partition(".")[2]).get(each):
+                return shim
         return None
 
     @once
-    def _shim_remedies(self, member: str) -> dict[Symbol, str]:
+    def _shims(self, member: str) -> dict[Symbol, Shim]:
         """By address. Only those for one member's name, so as to trace few."""
         return {
-            home: shim.remedy
+            home: shim
             for shim in SHIMS.values()
             for symbol in map(Symbol.parse, shim.upstream)
             if symbol.name.partition(".")[2] == member

@@ -72,6 +72,13 @@ def find_files(paths: list[Path], excluded: Ignore) -> Files:
     return Files(list(files.values()), list(dict.fromkeys(others)))
 
 
+def module_of(folder: Path) -> str:
+    """The name by which a folder is imported, or will be once it is a package."""
+    absolute = os.path.abspath(folder)
+    package = _top_package(os.path.dirname(absolute)) or absolute
+    return _module_name(absolute, "__init__.py", _import_root(package))
+
+
 def _named_by(path: Path, excluded: Ignore) -> list[Path]:
     if not path.exists():
         raise UsageError(f"{path} doesn't exist.")

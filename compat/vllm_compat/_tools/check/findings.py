@@ -4,15 +4,13 @@ import dataclasses
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from ..index.releases import Releases
-from .answers import Answers, Found
-from .infer.project import Project
+from .answers import Found, Use
 from .problems import ERROR, Advice, Code, Problem, Severity
 from .rules import RULES
 from .spans import Span
-from .uses import ScannedModule
 
 UNREADABLE_FILE = Code(
     "unreadable-file",
@@ -41,7 +39,16 @@ class Finding:
     span: Span
     problem: Problem
     releases: Releases
+    uses: tuple[Use, ...]
     advice: Advice
+
+    @property
+    def fixable(self) -> Literal["safe", "unsafe"] | None:
+        """Whether `--fix` mends all of it, and whether that takes `--unsafe-fixes`."""
+        remedy = self.advice.remedy
+        if not remedy.edits or not remedy.is_whole:
+            return None
+        return "unsafe" if remedy.caution else "safe"
 
 
 class _Cause(NamedTuple):
@@ -50,12 +57,10 @@ class _Cause(NamedTuple):
     name: str
 
 
-def problems_in(
-    project: Project, module: ScannedModule, releases: Releases, since: Releases
-) -> list[Found]:
+def to_tell(answers: Iterable[Found], releases: Releases, since: Releases) -> list[Found]:
     """Each cause once for each line, in the words of the newest release that has it."""
     causes: dict[_Cause, dict[Severity, list[Found]]] = defaultdict(lambda: defaultdict(list))
-    for each in Answers(project, module, releases | since).found():
+    for each in answers:
         cause = _Cause(each.span.line, each.problem.code.name, each.problem.name)
         causes[cause][each.problem.severity].append(each)
     told = []
@@ -68,8 +73,9 @@ def problems_in(
             affected = Releases.union(each.releases for each in found)
             if checked := affected & releases:
                 newest = [each for each in found if checked.last in each.releases]
-                span, problem, _ = min(newest, key=lambda each: each.span)
-                told.append(Found(span, dataclasses.replace(problem, span=span), affected))
+                span, problem, _, _ = min(newest, key=lambda each: each.span)
+                problem = dataclasses.replace(problem, span=span)
+                told.append(Found(span, problem, affected, _uses([*newest, *found])))
     # Listed by all the releases that they affect, so that `--vllm` changes no release's count.
     return [each._replace(releases=each.releases & releases) for each in _listed(told)]
 
@@ -85,4 +91,9 @@ def _listed(found: Iterable[Found]) -> Iterator[Found]:
             yield each
     for first, *others in groups.values():
         more_names = tuple(each.problem.name for each in others)
-        yield first._replace(problem=dataclasses.replace(first.problem, more_names=more_names))
+        problem = dataclasses.replace(first.problem, more_names=more_names)
+        yield first._replace(problem=problem, uses=_uses([first, *others]))
+
+
+def _uses(found: Iterable[Found]) -> tuple[Use, ...]:
+    return tuple(dict.fromkeys(use for each in found for use in each.uses))

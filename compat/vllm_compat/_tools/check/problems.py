@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar, Literal, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple
 
+from ..._shims.declaration import Shim
 from ..index.releases import Releases
 from ..index.symbols import Symbol, is_vllm
 from .changes import Changes
@@ -11,6 +12,9 @@ from .infer.doubts import Doubt
 from .infer.project import Project
 from .spans import Edit, Span
 from .uses import Place, ScannedModule
+
+if TYPE_CHECKING:
+    from .fix.occasion import Occasion
 
 Severity = Literal["error", "warning"]
 ERROR: Severity = "error"
@@ -32,13 +36,21 @@ class Code(NamedTuple):
 class Remedy(NamedTuple):
     text: str
     edits: tuple[Edit, ...] = ()
-    """If there are any, making them all in the finding's file mends it."""
+    """In the finding's file."""
+    caution: str = ""
+    """How the edits may change behaviour. With one, they need `--unsafe-fixes`."""
+    is_whole: bool = True
+    """False if the edits leave part of the finding."""
+    shim: Shim | None = None
+    """The one that the text tells to use, if it doesn't show the code."""
 
 
 class Advice(NamedTuple):
     upstream: str
     """What changed in vLLM."""
     remedy: Remedy
+    edits_by_use: tuple[tuple[Edit, ...], ...] = ()
+    """Those of one use belong together. A line may have several uses."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,7 +88,7 @@ class Problem:
     def advice(self, changes: Changes, releases: Releases) -> Advice:
         symbol = self.symbol
         if symbol is None or not is_vllm(symbol.module):
-            return Advice("", Remedy(self.code.remedy))
+            return Advice("", Remedy(self.general_remedy()))
         return Advice(
             self.upstream(changes, symbol, releases), self.remedy(changes, symbol, releases)
         )
@@ -87,12 +99,16 @@ class Problem:
         return changes.absence(symbol, releases.last)
 
     def remedy(self, changes: Changes, symbol: Symbol, releases: Releases) -> Remedy:
-        if shim := changes.shim_remedy(symbol, releases.last):
-            return Remedy(shim)
+        """What is left to say where no fix works, so it never suggests an adapter."""
+        if shim := changes.shim_for(symbol, releases.last):
+            return Remedy(shim.remedy, shim=shim)
         successor = changes.successor(symbol, releases.last)
         if successor and successor.relation == "replaced":
             return Remedy(f"Read {successor.address}, and port the code that needs this to it.")
-        return Remedy(self.code.remedy)
+        return Remedy(self.general_remedy())
+
+    def general_remedy(self) -> str:
+        return self.code.remedy
 
 
 class ParameterProblem(Problem):
@@ -132,8 +148,12 @@ class ArrivalProblem(Problem):
 class PatchProblem(Problem):
     def remedy(self, changes: Changes, symbol: Symbol, releases: Releases) -> Remedy:
         if "." in symbol.name:  # a shim for a class is a base, which a patch can't use
-            return Remedy(self.code.remedy)
+            return Remedy(self.general_remedy())
         return super().remedy(changes, symbol, releases)
+
+
+Mend = Callable[["Occasion"], Remedy | None]
+"""The remedy for one use, if one is sure to work. It is asked only where there is a finding."""
 
 
 class Question(NamedTuple):
@@ -144,6 +164,7 @@ class Question(NamedTuple):
     """None stands for a release on which there is no telling."""
     only_drift: bool = False
     """Drop a problem that no release is free of: then it is likelier our misreading than theirs."""
+    mend: Mend | None = None
 
 
 class Rule(NamedTuple):

@@ -3,23 +3,26 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from packaging.version import Version
 
 from ..index.index import Index
 from ..index.releases import NO_RELEASES, Releases
 from ..index.symbols import is_vllm
+from .answers import Answers, Found
 from .cache import ScanCache
 from .changes import Changes
 from .coverage import Unfollowed, coverage_of
 from .files import SourceFile, UnreadableError, read_source
-from .findings import Finding, UnreadableFile, problems_in
+from .findings import Finding, UnreadableFile, to_tell
+from .fix.advice import Adviser
+from .infer.history import History
 from .infer.project import Project
-from .problems import Advice, Remedy
+from .problems import ERROR, Advice, Remedy
 from .review import ToReview, to_review
 from .scan.module import scan
 from .spans import Span
@@ -27,6 +30,8 @@ from .uses import ScannedModule
 
 if TYPE_CHECKING:
     from ..index.fetch.files import Progress
+
+Item = TypeVar("Item")
 
 _RECURSION_LIMIT = 8000  # enough for a file within the limit of nesting
 _FILES_WORTH_A_BAR = 50
@@ -40,6 +45,20 @@ class Selection:
     """For each file that is reported."""
     since: Releases = NO_RELEASES
     """A release whose findings are left out."""
+    declared: Mapping[Path, Releases] = field(default_factory=dict)
+    """The project's own range for each file. A remedy keeps it working, checked or not."""
+
+    def kept(self, path: Path) -> Releases:
+        return self.since | self.declared.get(path, NO_RELEASES)
+
+
+class Break(NamedTuple):
+    """An error on a release that is checked or kept, whether or not it is reported."""
+
+    path: str
+    name: str
+    message: str
+    releases: Releases
 
 
 @dataclass
@@ -48,6 +67,7 @@ class Outcome:
     review: list[ToReview] = field(default_factory=list)
     num_followed: int = 0
     unfollowed: list[Unfollowed] = field(default_factory=list)
+    breaks: list[Break] = field(default_factory=list)
 
     def add(self, other: Outcome) -> None:
         """And put each list in the order of the files."""
@@ -57,58 +77,122 @@ class Outcome:
         self.unfollowed = sorted(self.unfollowed + other.unfollowed)
 
 
-def check(
-    files: Sequence[SourceFile],
-    selection: Selection,
-    *,
-    ignored: Collection[str] = (),
-    cache: ScanCache | None = None,
-    progress: Progress | None = None,
-) -> Outcome:
-    def shown(items: Collection[SourceFile], label: str) -> Iterable[SourceFile]:
-        if progress is None or len(files) < _FILES_WORTH_A_BAR:
+class _Scan(NamedTuple):
+    data: bytes
+    module: ScannedModule
+
+
+class Checker:
+    """It can check again with some files changed, and then reads only those anew."""
+
+    project: Project
+    """That of the latest run."""
+
+    def __init__(
+        self,
+        files: Sequence[SourceFile],
+        selection: Selection,
+        *,
+        ignored: Collection[str] = (),
+        cache: ScanCache | None = None,
+        progress: Progress | None = None,
+        lists_breaks: bool = False,
+    ) -> None:
+        self.selection, self._files, self._ignored = selection, files, ignored
+        self._cache, self._progress, self._lists_breaks = cache, progress, lists_breaks
+        self._history = History(selection.index)
+        self._changes = Changes(self._history)
+        self.saved: dict[Path, bytes] = {}
+        """What each file held when it was first read."""
+        self.scans: dict[Path, _Scan] = {}
+
+    @property
+    def reported(self) -> list[Path]:
+        return [path for path in self.scans if self.selection.releases.get(path)]
+
+    def run(self, contents: Mapping[Path, bytes]) -> Outcome:
+        """`contents` stand in for what these files hold."""
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
+        selection, outcome = self.selection, Outcome()
+        modules = self._read(contents, outcome)
+        checked = Releases.union(selection.releases.values()) | selection.since
+        self.project = Project(selection.index, modules, selection.versions, checked, self._history)
+        for path in self._shown(self.reported, "Checking"):
+            self._check(path, outcome)
+        self._progress = None  # later runs are quicker
+        return outcome
+
+    def exports_of(self, path: Path) -> Callable[[str], bool]:
+        """Whether something outside the file may import a name from it."""
+        module, is_mentioned = self.scans[path].module.name, self.project.backend.is_mentioned
+        return lambda name: path.name == "__init__.py" or is_mentioned(f"{module}.{name}")
+
+    def uses(self, path: Path, other: Path) -> bool:
+        return self.scans[other].module.name in self.scans[path].module.mentions
+
+    def _shown(self, items: Collection[Item], label: str) -> Iterable[Item]:
+        if self._progress is None or len(self._files) < _FILES_WORTH_A_BAR:
             return items
-        return progress(items, len(items), label)
+        return self._progress(items, len(items), label)
 
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
-    modules: dict[str, ScannedModule] = {}
-    reported: dict[SourceFile, ScannedModule] = {}
-    outcome = Outcome()
-    for file in shown(files, "Reading"):
-        name = f"_{file.module}" if is_vllm(file.module) else file.module
-        while name in modules:  # such as two conftest.py
-            name += "_"
-        try:
-            modules[name] = _scanned(file, name, cache)
-        except UnreadableError as error:
-            if selection.releases.get(file.path):
-                outcome.findings.append(_unreadable(file, error, selection.releases[file.path]))
-            continue
-        if selection.releases.get(file.path):
-            reported[file] = modules[name]
-    if cache is not None:
-        cache.trim()
+    def _read(self, contents: Mapping[Path, bytes], outcome: Outcome) -> dict[str, ScannedModule]:
+        modules: dict[str, ScannedModule] = {}
+        for file in self._shown(self._files, "Reading"):
+            path, name = file.path, f"_{file.module}" if is_vllm(file.module) else file.module
+            while name in modules:  # such as two conftest.py
+                name += "_"
+            try:
+                if path not in self.saved:
+                    self.saved[path] = read_source(path)
+                data = contents.get(path, self.saved[path])
+                if path not in self.scans or self.scans[path].data != data:
+                    cache = None if path in contents else self._cache
+                    self.scans[path] = _Scan(data, _scanned(data, path, name, cache))
+            except UnreadableError as error:
+                if releases := self.selection.releases.get(path):
+                    outcome.findings.append(_unreadable(file, error, releases))
+                continue
+            modules[name] = self.scans[path].module
+        if self._cache is not None and not contents:
+            self._cache.trim()
+        return modules
 
-    since = selection.since
-    checked = Releases.union(selection.releases.values()) | since
-    project = Project(selection.index, modules, selection.versions, checked)
-    changes = Changes(project.history)
-    for file in shown(reported, "Checking"):
-        module, path, releases = reported[file], str(file.path), selection.releases[file.path]
-        for span, problem, affected in problems_in(project, module, releases, since):
-            if problem.code.name not in ignored:
-                advice = problem.advice(changes, affected)
-                outcome.findings.append(Finding(path, span, problem, affected, advice))
+    def _check(self, path: Path, outcome: Outcome) -> None:
+        project, (data, module), since = self.project, self.scans[path], self.selection.since
+        releases, kept = self.selection.releases[path], self.selection.kept(path)
+        found = list(Answers(project, module, releases | since).found())
+        adviser = Adviser(
+            project=project,
+            changes=self._changes,
+            module=module,
+            data=data,
+            checked=releases,
+            kept=kept,
+        )
+        for each in to_tell(found, releases, since):
+            if each.problem.code.name not in self._ignored:
+                outcome.findings.append(Finding(str(path), *each, adviser.advice(each)))
+        if self._lists_breaks:
+            if not kept.is_within(releases | since):
+                found = list(Answers(project, module, releases | kept).found())
+            outcome.breaks += _breaks(str(path), found, releases | kept)
         if since:
-            outcome.review += to_review(project, module, path, since.last, releases.last)
-        num_followed, unfollowed = coverage_of(project, module, path)
+            outcome.review += to_review(project, module, str(path), since.last, releases.last)
+        num_followed, unfollowed = coverage_of(project, module, str(path))
         outcome.num_followed += num_followed
         outcome.unfollowed += unfollowed
-    return outcome
 
 
-def _scanned(file: SourceFile, name: str, cache: ScanCache | None) -> ScannedModule:
-    data, is_package = read_source(file.path), file.path.name == "__init__.py"
+def _breaks(path: str, found: Iterable[Found], releases: Releases) -> list[Break]:
+    return [
+        Break(path, each.problem.name, each.problem.message(), each.releases & releases)
+        for each in found
+        if each.problem.severity == ERROR
+    ]
+
+
+def _scanned(data: bytes, path: Path, name: str, cache: ScanCache | None) -> ScannedModule:
+    is_package = path.name == "__init__.py"
     if cache is None:
         return scan(data, name, is_package=is_package)
     key = cache.key(data, name, is_package=is_package)
@@ -122,7 +206,7 @@ def _scanned(file: SourceFile, name: str, cache: ScanCache | None) -> ScannedMod
 def _unreadable(file: SourceFile, error: UnreadableError, releases: Releases) -> Finding:
     span = Span(error.line, 1, error.line, 1)
     problem = UnreadableFile(name=str(error), span=span)
-    return Finding(str(file.path), span, problem, releases, Advice("", Remedy("")))
+    return Finding(str(file.path), span, problem, releases, (), Advice("", Remedy("")))
 
 
 def _order(finding: Finding) -> tuple[str, int, str, str]:

@@ -13,5 +13,8 @@ class Span(NamedTuple):
 
 
 class Edit(NamedTuple):
-    span: Span
+    """The offsets count characters. A line break in the text becomes the file's own kind."""
+
+    start: int
+    end: int
     new_text: str

@@ -48,8 +48,6 @@ class Place(NamedTuple):
 class ImportUse(NamedTuple):
     address: Symbol
     place: Place
-    source: Span | None = None
-    """The module's name in `from module import name`, if the statement imports nothing else."""
 
 
 class TextUse(NamedTuple):

@@ -2,9 +2,11 @@
 
 import argparse
 import importlib
+import sys
 
+from ..._core.errors import UsageError
 from .options import AddParser, add_source_option
-from .output import add_format_option
+from .output import add_format_option, printable
 
 
 def add_parser(add: AddParser) -> None:
@@ -23,6 +25,16 @@ def add_parser(add: AddParser) -> None:
     parser.add_argument(
         "--verbose", action="store_true", help="list every finding, and each use not followed"
     )
+    parser.add_argument("--fix", action="store_true", help="mend what can be mended mechanically")
+    parser.add_argument("--diff", action="store_true", help="show those edits, and write nothing")
+    parser.add_argument(
+        "--unsafe-fixes", action="store_true", help="also make fixes that may change behaviour"
+    )
+    parser.add_argument(
+        "--prune",
+        action="store_true",
+        help="as --fix, and remove the version branches and shims that the range doesn't need",
+    )
     baseline = parser.add_mutually_exclusive_group()
     baseline.add_argument("--baseline", metavar="FILE", help="leave out the findings in this file")
     baseline.add_argument("--write-baseline", metavar="FILE", help="accept today's findings there")
@@ -37,6 +49,21 @@ def run(options: argparse.Namespace) -> int:
     from ..check.problems import ERROR
     from .checking import checked
 
+    options.fix = options.fix or options.diff or options.prune
+    if options.unsafe_fixes and not options.fix:
+        raise UsageError("--unsafe-fixes needs --fix or --diff.")
+    if options.diff and (options.write_baseline or options.format not in ("text", "json")):
+        raise UsageError("--diff writes no baseline, and has only the formats text and json.")
+
     report = checked(options)
-    importlib.import_module(f"{__package__}.reports.{options.format}").show(report)
+    if report.fixed and options.diff and options.format == "text":
+        from .fixing import show_diff
+
+        show_diff(report.fixed.diff)
+    else:
+        importlib.import_module(f"{__package__}.reports.{options.format}").show(report)
+    if report.fixed and (options.diff or options.format in ("github", "sarif")):
+        print("\n".join(map(printable, report.fixed.lines)), file=sys.stderr)
+    if report.fixed and options.diff and report.fixed.paths:
+        return 1
     return int(any(each.problem.severity == ERROR for each in report.outcome.findings))

@@ -1,23 +1,24 @@
 """From the options of `check` to a report: the projects, each file's releases, the baseline."""
 
 import argparse
+import contextlib
 import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..._core.errors import UsageError
+from ..._core.errors import CompatError, UsageError
 from ..check.baseline import Baseline
 from ..check.cache import ScanCache, cache_folder
 from ..check.files import Files, find_files
 from ..check.ignores import from_settings, is_ignored
-from ..check.run import Outcome, Selection, check
+from ..check.run import Checker, Outcome, Selection
 from ..check.settings import Settings, read_settings
 from ..index.fetch.trees import versions_of
 from ..index.index import Index
 from ..index.releases import NO_RELEASES, Releases
 from .options import chosen_releases, load_index, with_source
 from .output import show_progress
-from .reports.report import Report
+from .reports.report import Fixed, Report
 
 
 @dataclass(frozen=True)
@@ -46,18 +47,29 @@ def checked(options: argparse.Namespace) -> Report:
     cache = None if options.no_cache else ScanCache(cache_folder())
 
     outcome, releases, num_in_baseline = Outcome(), given, 0
+    all_fixed = Fixed([], [], [], b"", []) if options.fix else None
     for project in projects:
         settings, baseline = project.settings, _baseline(options, project.settings)
         default = given or chosen_releases(index, settings.vllm.text if settings.vllm else None)
         by_file = _releases_by_file(index, project, default, is_given=is_given)
         releases |= Releases.union(by_file.values()) or default
-        own = check(
+        checker = Checker(
             project.files.sources,
-            Selection(index, versions, by_file, since),
+            Selection(index, versions, by_file, since, _declared_by_file(index, project)),
             ignored=settings.ignore,
             cache=cache,
             progress=show_progress,
+            lists_breaks=options.fix,
         )
+        if all_fixed is None:
+            own = checker.run({})
+        else:
+            from .fixing import fixed
+
+            is_accepting = baseline is not None and not options.write_baseline
+            chosen = baseline.new_among if baseline and is_accepting else list
+            own, own_fixed = fixed(options, checker, settings, chosen)
+            all_fixed = all_fixed.joined(own_fixed)
         if baseline is not None:
             if options.write_baseline:
                 baseline.write(own.findings, project.reported)
@@ -76,6 +88,7 @@ def checked(options: argparse.Namespace) -> Report:
         lacks_a_range=not is_given and len(declared) < len(projects),
         num_in_baseline=num_in_baseline,
         is_verbose=options.verbose,
+        fixed=all_fixed,
     )
 
 
@@ -103,6 +116,15 @@ def _baseline(options: argparse.Namespace, settings: Settings) -> Baseline | Non
     if options.baseline is not None:
         return Baseline(Path(options.baseline))
     return Baseline(settings.baseline) if settings.baseline and not options.no_baseline else None
+
+
+def _declared_by_file(index: Index, project: _Project) -> dict[Path, Releases]:
+    """A range that holds no indexed release is misuse only when it is the one to check."""
+    declared = NO_RELEASES
+    if project.settings.vllm:
+        with contextlib.suppress(CompatError):
+            declared = chosen_releases(index, project.settings.vllm.text)
+    return _releases_by_file(index, project, declared, is_given=False)
 
 
 def _releases_by_file(

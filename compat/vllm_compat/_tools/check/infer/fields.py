@@ -60,3 +60,11 @@ class Fields:
 def _chain(owner: Term, path: str) -> Attr:
     first, *others = path.split(".")
     return functools.reduce(Attr, others, Attr(owner, first))
+
+
+def path_from(owner: Term, field: Term) -> str:
+    names: list[str] = []
+    while field is not owner and isinstance(field, Attr):
+        names.insert(0, field.name)
+        field = field.owner
+    return ".".join(names)

@@ -38,6 +38,7 @@ class Project:
         self.backend, self.history = Backend(modules), history or History(index)
         self.types = Types(self.backend, self.history, self._truth, self._field)
         self.api, self.reader = self.types.api, self.types.reader
+        self.copies = self.types.copies
         self.versions = Versions(self.reader, versions)
         self.conditions = Conditions(self.backend, self.types, self.versions)
         self.hierarchy = Hierarchy(self.backend, self.types, self.history)

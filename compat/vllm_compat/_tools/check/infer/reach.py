@@ -87,7 +87,10 @@ class Reach:
 
     def _defined(self, unit: Symbol, depth: int) -> Reached:
         if not unit.name:
-            return self._always
+            if self._types.copies.original(unit.module) is None:
+                return self._always
+            used = self._api.reader.where(lambda: not self._types.copies.is_replaced(unit.module))
+            return Reached(used, used)
         site = self._backend.modules[unit.module].units[unit.name]
         owner, _, name = unit.name.rpartition(".")
         if not owner:
@@ -167,6 +170,8 @@ class Reach:
     def _is_entry(self, unit: Symbol, name: str, *, is_method: bool) -> bool:
         """Whether something outside the backend's own code may run it."""
         if not unit.name:
+            if self._types.copies.original(unit.module):
+                return True  # it was asked for, though no import may point at it yet
             return "." not in unit.module and not _NAMED_AFTER_A_RELEASE.search(unit.module)
         if not _INERT_DECORATORS.issuperset(self._api.facts.decorators(unit)):
             return True

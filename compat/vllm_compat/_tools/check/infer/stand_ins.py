@@ -21,6 +21,11 @@ class Gap(Enum):
     IGNORES = "neither takes {} nor passes it on, so its adapter raises"
     MAY_IGNORE = "neither takes {} nor passes it on, so its adapter raises when vLLM gives a value"
 
+    def remedy(self, names: str) -> str:
+        if self is Gap.REQUIRES:
+            return f"Give {names} a default, and do without it where vLLM passes none."
+        return f"Take {names}, and do with it what vLLM's own code does."
+
 
 class Swap(NamedTuple):
     """One of the stand-in's parameters, and the other argument of vLLM's that it gets."""

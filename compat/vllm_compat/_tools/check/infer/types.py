@@ -49,6 +49,7 @@ from . import containers
 from .annotations import annotated, origin_term
 from .backend import Backend
 from .callers import Callers
+from .copies import Copies
 from .history import History
 from .overlay import BackendOverlay
 from .values import (
@@ -81,7 +82,7 @@ class Types:
         self.api = Api(history.api.index, BackendOverlay(backend, self))
         self.reader, self._facts, self._names = self.api.reader, self.api.facts, self.api.names
         self._backend, self._history, self._truth = backend, history, truth
-        self._field = field
+        self._field, self.copies = field, Copies(backend, self.api)
         self._modules, self.callers = backend.modules, Callers(backend, self)
         self._possible: dict[Term, tuple[Value | None, ...]] = {UNREAD: _NOTHING_KNOWN}
 
@@ -280,6 +281,8 @@ class Types:
         return Ref(Symbol("builtins", name)) if hasattr(builtins, name) else None
 
     def _import(self, address: Symbol) -> Value | None:
+        if self.copies.is_replaced(address.module):
+            address = Symbol(self.copies.original(address.module) or "", address.name)
         if address.module in self._modules:
             if address.name:
                 return self.value(Global(*address))

@@ -56,6 +56,7 @@ class Known(Enum):
     SET_FIELD = auto()
     RESOLVE = auto()
     LOCATE = auto()
+    PREFER_VLLM = auto()
     ADAPT_CALL = auto()
     ADAPT_OVERRIDE = auto()
     WRAP_PATCH = auto()
@@ -119,6 +120,7 @@ _ADDRESSES = {
     Known.GET_FIELD: ["vllm_compat.get_field"],
     Known.SET_FIELD: ["vllm_compat.set_field"],
     Known.RESOLVE: ["vllm_compat.resolve"],
+    Known.PREFER_VLLM: ["vllm_compat.prefer_vllm"],
     Known.LOCATE: ["vllm_compat.locate"],
     Known.ADAPT_CALL: ["vllm_compat.adapt_call"],
     Known.ADAPT_OVERRIDE: ["vllm_compat.adapt_override"],

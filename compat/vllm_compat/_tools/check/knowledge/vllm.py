@@ -6,6 +6,10 @@ ENVS = "vllm.envs"
 GPU_WORKER = Symbol("vllm.v1.worker.gpu_worker", "Worker")
 ONLY_V1 = ">=0.11.0"
 """The releases without the V0 engine, on which `envs.VLLM_USE_V1` and `use_v1` are true."""
+LOGGER = Symbol("vllm.logger", "logger")
+"""Each module has a `logger` of its own, and this one never goes."""
+SETTLED_VARIABLES = {Symbol(ENVS, "VLLM_USE_V1"): True}
+"""Switches that were removed, with the position that was kept."""
 OP_BASES = ("CustomOp", "PluggableLayer")
 
 PARAMETER_TYPES = {

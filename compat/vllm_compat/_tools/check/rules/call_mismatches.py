@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from ...index.releases import Releases
 from ...index.symbols import Symbol
-from ..changes import Changes
+from ..fix.calls import mend_call
 from ..infer.adaptation import Fate
 from ..infer.adapted_overrides import is_relayed
 from ..infer.callees import Callee
@@ -20,7 +19,6 @@ from ..problems import (
     ParameterProblem,
     Problem,
     Question,
-    Remedy,
     Rule,
     SignatureProblem,
 )
@@ -31,7 +29,7 @@ CALL_MISMATCH = Code(
     "call-mismatch",
     meaning="A call, constructor or `dataclasses.replace` doesn't bind. A warning where pydantic "
     "drops the keyword",
-    remedy="Call it through vllm_compat.adapt_call().",
+    remedy="Find out from vLLM's change what the call has to pass.",
     raises=("TypeError",),
 )
 
@@ -43,31 +41,38 @@ class _Unbound(ParameterProblem):
 
 
 class MissingArgument(_Unbound):
-    def remedy(self, changes: Changes, symbol: Symbol, releases: Releases) -> Remedy:
-        passing = "Pass it, through vllm_compat.adapt_call() if some release doesn't take it."
-        return Remedy(changes.shim_remedy(symbol, releases.last) or passing)
+    def general_remedy(self) -> str:
+        return f"Find a value for {self.names}, and pass it on the releases that take it."
 
     def message(self) -> str:
         return f"{label(self.callee)}() requires {self.names}."
 
 
-class UnknownKeyword(_Unbound):
+class _Lacked(_Unbound):
+    def general_remedy(self) -> str:
+        return (
+            f"Nothing is known to stand in for {self.names}. Find out how vLLM now gets its value, "
+            "or whether it needs none."
+        )
+
+
+class UnknownKeyword(_Lacked):
     def message(self) -> str:
         return f"{label(self.callee)}() has no parameter {self.names}."
 
 
-class Refused(_Unbound):
+class Refused(_Lacked):
     def message(self) -> str:
         return f"{label(self.callee)}() has no parameter {self.names}, and can't do without it."
 
 
-class MaybeRefused(_Unbound):
+class MaybeRefused(_Lacked):
     def message(self) -> str:
         lack = f"{label(self.callee)}() has no parameter {self.names}"
         return f"{lack}, so this raises unless the value asks for nothing."
 
 
-class DroppedKeyword(_Unbound):
+class DroppedKeyword(_Lacked):
     def message(self) -> str:
         return f"{label(self.callee)}() has no field {self.names}, and silently drops it."
 
@@ -101,7 +106,8 @@ def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
             call = _completed(project, written)
             fits = [not callee.misfits(call) for callee in callees]
             if not all(fits) or any(callee.adaptation for callee in callees):
-                yield Question([call.place], partial(_called, project, call, any(fits)))
+                ask = partial(_called, project, call, any(fits))
+                yield Question([call.place], ask, mend=partial(mend_call, written))
     for call in project.calls_of(module, Known.REPLACE_FIELDS):
         if call.positional:
             yield Question([call.place], partial(_replaced, project, call))

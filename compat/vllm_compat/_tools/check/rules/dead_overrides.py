@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from ...index.symbols import UNKNOWN, Symbol
+from ..fix.overrides import mend_override
 from ..infer.adapted_overrides import adapted_override, class_of, definition_of, name_in_use
 from ..infer.overrides import is_ordinary, methods_of_subclasses
 from ..infer.project import Project
@@ -35,13 +36,16 @@ class NothingToAdapt(DeadOverride):
 
 
 def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
-    for cls, method, _, place in methods_of_subclasses(project, module):
+    for override in methods_of_subclasses(project, module):
+        cls, method, _, place = override
         name = method.last_name
         definition = definition_of(project, method)
         if definition and definition.is_adapted:
             yield Question([place], partial(_unadaptable, project, method))
         elif is_ordinary(name) and name != "forward" and not project.backend.is_mentioned(name):
-            yield Question([place], partial(_dead, project, cls, name))
+            yield Question(
+                [place], partial(_dead, project, cls, name), mend=partial(mend_override, override)
+            )
 
 
 def _unadaptable(project: Project, method: Symbol) -> Iterator[Problem]:

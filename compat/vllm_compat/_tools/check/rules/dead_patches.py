@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from ...index.symbols import Symbol, is_vllm
+from ..fix.assignments import mend_assignment
+from ..fix.strings import mend_mocked_address
 from ..infer.memo import once
 from ..infer.patches import declared_patches, located, stores_on_vllm
 from ..infer.project import Project
@@ -18,7 +20,7 @@ from ..uses import ScannedModule
 DEAD_PATCH = Code(
     "dead-patch",
     meaning="An assignment, `setattr`, `PatchSet` target or `mock.patch` string hits nothing",
-    remedy="Patch where vLLM now looks the name up. A PatchSet follows moves.",
+    remedy="Patch where vLLM now looks the name up.",
     raises=("AttributeError", "ImportError"),
 )
 
@@ -61,7 +63,8 @@ def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
         is_vllms = any(e and is_vllm(e.symbol.module) for e in project.types.possible(store.owner))
         # After a probe for it, it is filled in on purpose.
         if is_vllms and not probes_for(store.place.site.guard, store.name):
-            yield Question([store.place], partial(_assigned, project, store.owner, store.name))
+            ask = partial(_assigned, project, store.owner, store.name)
+            yield Question([store.place], ask, mend=partial(mend_assignment, store))
     for patch in declared_patches(project, module):
         yield Question([patch.place], partial(_declared, project, patch.target))
     for call in project.calls_of(module, Known.LOCATE):
@@ -74,7 +77,8 @@ def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
                 continue
             target, *rest = (each.value for each in call.positional)
             if (text := text_of(target)) and text.startswith("vllm."):
-                yield Question([call.place], partial(_mocked_address, project, text))
+                ask = partial(_mocked_address, project, text)
+                yield Question([call.place], ask, mend=partial(mend_mocked_address, text))
             elif known is Known.MOCK_ATTRIBUTE and rest and (name := text_of(rest[0])):
                 yield Question([call.place], partial(_mocked, project, target, name))
 

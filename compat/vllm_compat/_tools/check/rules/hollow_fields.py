@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from enum import Enum
 from functools import partial
 
 from ...index.releases import NO_RELEASES, Releases
 from ...index.symbols import Symbol, is_vllm
+from ..fix.fields import mend_read
+from ..infer.hollow import Hollow, hollowness
 from ..infer.memo import once
 from ..infer.project import Project
 from ..infer.reads import Read, reads_in
@@ -20,12 +21,6 @@ HOLLOW_FIELD = Code(
     "no longer holds the value",
     remedy="Read the field that has taken its place.",
 )
-
-
-class Hollow(Enum):
-    RESET = "is reset to None when the object is built"
-    DEPRECATED = "is deprecated, and holds None unless it is given"
-    INIT_VAR = "is an InitVar, so a read gives the class's default and not the value"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,33 +38,24 @@ def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
     for read in reads_in(project, module.name):
         owners = (each for each in read.possible if isinstance(each, Instance))
         if any(_is_ever_hollow(project, each, read.name) for each in owners):
-            yield Question(read.places, partial(_read, project, read))
+            yield Question(
+                read.places, partial(_read, project, read), mend=partial(mend_read, read)
+            )
 
 
 @once
 def _is_ever_hollow(project: Project, owner: Instance, name: str) -> bool:
     if not is_vllm(owner.symbol.module):
         return False
-    return bool(project.reader.where(lambda: _how(project, project.types.member_of(owner, name))))
-
-
-def _how(project: Project, field: Symbol | None) -> Hollow | None:
-    facts = project.api.facts
-    if field is None or facts.kind(field) != "var":
-        return None
-    if project.api.classes.marker(field) == "InitVar":
-        return Hollow.INIT_VAR if facts.default(field) else None
-    if facts.is_reset(field):
-        return Hollow.RESET
-    if facts.is_deprecated(field) and facts.default(field) == "None":
-        return Hollow.DEPRECATED
-    return None
+    return bool(
+        project.reader.where(lambda: hollowness(project, project.types.member_of(owner, name)))
+    )
 
 
 def _read(project: Project, read: Read) -> Iterator[Problem]:
     owner = project.types.value(read.owner)
     field = project.types.member_of(owner, read.name) if isinstance(owner, Instance) else None
-    if field and (how := _how(project, field)) and project.has_gone(_filled(project, field)):
+    if field and (how := hollowness(project, field)) and project.has_gone(_filled(project, field)):
         yield HollowField(name=read.name, symbol=field, how=how)
 
 
@@ -79,7 +65,7 @@ def _filled(project: Project, field: Symbol) -> Releases:
     filled = NO_RELEASES
     for home in project.history.addresses(field):
         having = project.reader.where(partial(project.api.facts.has, home))
-        filled |= having.without(project.reader.where(partial(_how, project, home)))
+        filled |= having.without(project.reader.where(partial(hollowness, project, home)))
     return filled
 
 

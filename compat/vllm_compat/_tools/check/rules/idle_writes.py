@@ -7,6 +7,7 @@ from functools import partial
 from ...index.releases import Releases
 from ...index.symbols import Symbol
 from ..changes import Changes
+from ..fix.assignments import mend_assignment
 from ..infer.memo import once
 from ..infer.patches import stores_on_instances
 from ..infer.project import Project
@@ -39,7 +40,11 @@ class IdleWrite(Problem):
 def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
     for store in stores_on_instances(project, module.name):
         if not project.backend.is_mentioned(store.name):
-            yield Question([store.place], partial(_assigned, project, store))
+            yield Question(
+                [store.place],
+                partial(_assigned, project, store),
+                mend=partial(mend_assignment, store),
+            )
 
 
 def _assigned(project: Project, store: Store) -> Iterator[Problem]:

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from ...._core.signatures import is_neutral
-from ...index.releases import Releases
 from ...index.symbols import Symbol, is_vllm
-from ..changes import Changes
+from ..fix.fields import mend_read
 from ..infer.fields import Defaulted, Present
 from ..infer.hints import literal_of
 from ..infer.memo import once
@@ -15,7 +14,7 @@ from ..infer.project import Project
 from ..infer.reads import Read, reads_in
 from ..infer.values import Owner, Ref, Value, label
 from ..knowledge.calls import Known
-from ..problems import ERROR, WARNING, Code, Problem, Question, Remedy, Rule
+from ..problems import ERROR, WARNING, Code, Problem, Question, Rule
 from ..terms import UNREAD, Term, text_of
 from ..uses import CallUse, ScannedModule
 
@@ -23,13 +22,13 @@ MISSING_ATTRIBUTE = Code(
     "missing-attribute",
     meaning="A class or instance lacks an attribute. Types follow from annotations, `self`, "
     "results and chains of attributes",
-    remedy="Use vllm_compat.getattr_first(), or guard it with has_attribute().",
+    remedy="Nothing is known to stand in for it. Do without it where hasattr() is false.",
     raises=("AttributeError", "ImportError"),
 )
 MISSING_ENUM_MEMBER = Code(
     "missing-enum-member",
     meaning="An enum lacks a member",
-    remedy="Do without it, or guard it with has_field().",
+    remedy="Nothing is known to stand in for it. Do without it where hasattr() is false.",
     raises=("AttributeError", "ImportError"),
 )
 
@@ -41,13 +40,6 @@ class MissingAttribute(Problem):
 
     def message(self) -> str:
         return f"{label(self.cls)}.{self.name} doesn't exist."
-
-    def remedy(self, changes: Changes, symbol: Symbol, releases: Releases) -> Remedy:
-        successor = changes.successor(symbol, releases.last)
-        is_renamed = successor is not None and successor.relation == "renamed"
-        if is_renamed and not changes.shim_remedy(symbol, releases.last):
-            return Remedy("Use vllm_compat.get_field() or set_field(), which take either name.")
-        return super().remedy(changes, symbol, releases)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,7 +74,9 @@ def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
     for read in reads_in(project, module.name):
         for each in read.possible:
             if isinstance(each, Owner) and _may_lack(project, each, read.name):
-                yield Question(read.places, partial(_read, project, read))
+                yield Question(
+                    read.places, partial(_read, project, read), mend=partial(mend_read, read)
+                )
                 break
 
 

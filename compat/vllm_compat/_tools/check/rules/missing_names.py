@@ -10,6 +10,9 @@ from ...._moved.rows import ROWS
 from ...index.releases import Releases
 from ...index.symbols import Symbol, is_vllm
 from ..changes import Changes
+from ..fix.imports import mend_import
+from ..fix.modules import mend_module_read
+from ..fix.strings import mend_handed_address
 from ..infer.overlay import MOVES
 from ..infer.project import Project
 from ..infer.reads import Read, reads_in
@@ -17,55 +20,54 @@ from ..infer.values import Ref, Value, dotted
 from ..knowledge.calls import LIBRARY, Known
 from ..knowledge.vllm import ENVS
 from ..problems import WARNING, Advice, Code, Problem, Question, Remedy, Rule
-from ..spans import Edit, Span
 from ..terms import text_of
 from ..uses import ScannedModule
 
 MISSING_MODULE = Code(
     "missing-module",
     meaning="An imported module doesn't exist",
-    remedy="No successor is known. Do without it, or guard it with has_module().",
+    remedy="No successor is known. Do without it.",
     raises=("ImportError", "ModuleNotFoundError"),
 )
 MISSING_NAME = Code(
     "missing-name",
     meaning="A module lacks a name that you import or read, or a class that you return or set by "
     "its address",
-    remedy="No successor is known. Do without it, or guard it with has_attribute().",
+    remedy="No successor is known. Do without it.",
     raises=("ImportError", "AttributeError"),
 )
 MISSING_ENV_VAR = Code(
     "missing-env-var",
     meaning="`vllm.envs` lacks a variable that you read. A warning if you set it in `os.environ`",
-    remedy="Do without it, or guard it with has_attribute(envs, name).",
+    remedy="Do without it.",
     raises=("ImportError", "AttributeError"),
 )
 
 _PUBLIC = {*_exported, "moves", "pytest_plugin"}
 
 
-@dataclass(frozen=True, kw_only=True)
 class _Missing(Problem):
-    source: Span | None = None
-    """The module's name in a statement that imports only this from it."""
-
     def remedy(self, changes: Changes, symbol: Symbol, releases: Releases) -> Remedy:
         newest = releases.last
-        if changes.exists(symbol, newest) or changes.shim_remedy(symbol, newest):
-            return super().remedy(changes, symbol, releases)
-        home = changes.new_home(symbol, newest)
-        if not symbol.name and (home or changes.destinations(symbol, newest)):
-            return Remedy("Import its names with vllm_compat.resolve(), or from vllm_compat.moves.")
-        if changes.replacements(symbol, newest):
-            return Remedy("Read its names' successors, and port the code that needs it to them.")
-        if home is None:
-            return super().remedy(changes, symbol, releases)
-        if not changes.is_in_moves(symbol.name, home):
-            return Remedy(f'{symbol.name} = vllm_compat.resolve("{symbol}")')
-        text = f"from {MOVES} import {symbol.name}"
-        if self.source and releases.is_within(changes.releases_in_moves(symbol.name)):
-            return Remedy(text, (Edit(self.source, MOVES),))
-        return Remedy(text)
+        if changes.exists(symbol, newest) or changes.shim_for(symbol, newest):
+            remedy = super().remedy(changes, symbol, releases)
+        elif changes.new_home(symbol, newest) or changes.destinations(symbol, newest):
+            remedy = Remedy(
+                "Some release has no such thing for part of what you use, so guard that."
+            )
+        elif changes.replacements(symbol, newest):
+            remedy = Remedy("Read its names' successors, and port the code that needs it to them.")
+        else:
+            remedy = super().remedy(changes, symbol, releases)
+        source = None if symbol.name else changes.last_with(symbol, newest)
+        if source is None or changes.new_home(symbol, newest):
+            return remedy
+        command = f"vllm-compat vendor {symbol} --from {source} --into YOUR_PACKAGE/_vllm"
+        return remedy._replace(text=f"{remedy.text} To keep it: {command}")
+
+    def general_remedy(self) -> str:
+        probe = "has_attribute" if self.symbol and self.symbol.name else "has_module"
+        return f'No successor is known. Do without it unless {LIBRARY}.{probe}("{self.symbol}").'
 
 
 class MissingModule(_Missing):
@@ -112,8 +114,11 @@ class IdleVariable(_Missing):
 
 
 def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
-    for address, place, source in module.imports:
-        yield Question([place], partial(_imported, project, address, source))
+    for address, place in module.imports:
+        if project.copies.original(address.module):
+            yield Question([place], partial(_imported_from_a_copy, project, address))
+        elif is_vllm(address.module) or address.module in (LIBRARY, MOVES):
+            yield Question([place], partial(_imported, project, address), mend=mend_import)
     for name, place in module.starred:
         if name not in module.names and not hasattr(builtins, name):
             yield Question([place], partial(_starred, project, module.stars, name))
@@ -121,18 +126,23 @@ def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
         if name.startswith("VLLM_"):
             yield Question([place], partial(_set_variable, project, name))
     for text, place in module.addresses:
-        yield Question([place], partial(_handed_over, project, text))
+        yield Question(
+            [place], partial(_handed_over, project, text), mend=partial(mend_handed_address, text)
+        )
     for known, ask in ((Known.IMPORT_MODULE, _imported), (Known.RESOLVE, _resolved)):
         for call in project.calls_of(module, known):
             given = text_of(call.positional[0].value) if call.positional else None
             if given and given.startswith(("vllm.", "vllm:")):
-                yield Question([call.place], partial(ask, project, Symbol.parse(given)))
+                mend = partial(mend_handed_address, given) if ask is _imported else None
+                yield Question([call.place], partial(ask, project, Symbol.parse(given)), mend=mend)
     for read in reads_in(project, module.name):
         if any(map(_is_checked_module, read.possible)):
-            yield Question(read.places, partial(_read, project, read))
+            yield Question(
+                read.places, partial(_read, project, read), mend=partial(mend_module_read, read)
+            )
 
 
-def _imported(project: Project, address: Symbol, source: Span | None = None) -> Iterator[Problem]:
+def _imported(project: Project, address: Symbol) -> Iterator[Problem]:
     names = project.api.names
     if address.module == LIBRARY:
         if address.name and not address.name.startswith("_") and address.name not in _PUBLIC:
@@ -145,7 +155,15 @@ def _imported(project: Project, address: Symbol, source: Span | None = None) -> 
     elif names.find(address) is None:
         owners = (project.types.value(each.owner) for each in project.backend.stores(address.name))
         if Ref(Symbol(address.module)) not in owners:  # the backend may put it there
-            yield _missing(project, address, source)
+            yield _missing(project, address)
+
+
+def _imported_from_a_copy(project: Project, address: Symbol) -> Iterator[Problem]:
+    """On a release that has the original, it is that."""
+    if project.copies.is_replaced(address.module):
+        yield from _imported(
+            project, Symbol(project.copies.original(address.module) or "", address.name)
+        )
 
 
 def _starred(project: Project, stars: tuple[str, ...], name: str) -> Iterator[Problem]:
@@ -193,7 +211,7 @@ def _read(project: Project, read: Read) -> Iterator[Problem]:
     yield _missing(project, owner.symbol.child(read.name))
 
 
-def _missing(project: Project, address: Symbol, source: Span | None = None) -> Problem:
+def _missing(project: Project, address: Symbol) -> Problem:
     module, name = address
     if module == MOVES and name in ROWS:
         return AtNoAddress(name=name, symbol=Symbol.parse(ROWS[name]))
@@ -204,7 +222,7 @@ def _missing(project: Project, address: Symbol, source: Span | None = None) -> P
     submodule = Symbol(dotted(address))
     if project.history.releases_with(submodule):
         return MissingModule(name=name, symbol=submodule)
-    return MissingName(name=name, symbol=address, module=module, source=source)
+    return MissingName(name=name, symbol=address, module=module)
 
 
 RULE = Rule([MISSING_MODULE, MISSING_NAME, MISSING_ENV_VAR], questions)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from ...index.symbols import Symbol
+from ..fix.overrides import mend_override
 from ..infer.adapted_overrides import adapted_override, definition_of
 from ..infer.doubts import Doubt
 from ..infer.overrides import (
@@ -25,7 +26,7 @@ OVERRIDE_MISMATCH = Code(
     "override-mismatch",
     meaning="An override, or the constructor of a class that you hand to vLLM, can't take what "
     "vLLM passes",
-    remedy="Take what vLLM passes, or put @vllm_compat.adapt_override on the method.",
+    remedy="Take what vLLM passes.",
 )
 
 
@@ -39,16 +40,21 @@ class OverrideMismatch(ParameterProblem):
     def message(self) -> str:
         return f"{label(self.own)}() {self.gap.value.format(self.names)}."
 
+    def general_remedy(self) -> str:
+        return self.gap.remedy(self.names)
+
 
 def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
     for each in overrides_in(project, module):
         # What an adapter refuses is certain, since it has only the signatures to go by.
         definition = definition_of(project, each.method)
         only_drift = definition is None or not definition.is_adapted
-        yield Question([each.place], partial(_overriding, project, each), only_drift)
+        ask = partial(_overriding, project, each)
+        yield Question([each.place], ask, only_drift, partial(mend_override, each))
     for each in methods_of_subclasses(project, module):
         if each.method.last_name == "__init__":
-            yield Question([each.place], partial(_constructed, project, each), only_drift=True)
+            ask = partial(_constructed, project, each)
+            yield Question([each.place], ask, only_drift=True, mend=partial(mend_override, each))
 
 
 def _overriding(project: Project, override: Override) -> Iterator[Problem | None]:

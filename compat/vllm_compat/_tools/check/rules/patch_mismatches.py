@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from ...index.symbols import Symbol
+from ..fix.patches import mend_patch
 from ..infer.patches import Replacement, replacements_in
 from ..infer.project import Project
 from ..infer.stand_ins import Gap
@@ -15,7 +16,7 @@ from ..uses import ScannedModule
 PATCH_MISMATCH = Code(
     "patch-mismatch",
     meaning="A patch's replacement can't take what vLLM passes",
-    remedy="Take what vLLM passes, or use PatchSet.wrap with *args and **kwargs.",
+    remedy="Take what vLLM passes.",
 )
 
 
@@ -30,10 +31,14 @@ class PatchMismatch(ParameterProblem, PatchProblem):
         subject = f"{label(self.patch)}(), which replaces {self.symbol.name},"
         return f"{subject} {self.gap.value.format(self.names)}."
 
+    def general_remedy(self) -> str:
+        return self.gap.remedy(self.names)
+
 
 def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
     for each in replacements_in(project, module):
-        yield Question([each.place], partial(_replacing, each), only_drift=not each.is_declared)
+        ask, mend = partial(_replacing, each), partial(mend_patch, each)
+        yield Question([each.place], ask, only_drift=not each.is_declared, mend=mend)
 
 
 def _replacing(replacement: Replacement) -> Iterator[Problem | None]:

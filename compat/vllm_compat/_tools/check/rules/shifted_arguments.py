@@ -1,15 +1,15 @@
 """Positional arguments that bind, but to another parameter than the one meant."""
 
-import functools
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
 from ...index.signatures import Signature
 from ...index.symbols import Symbol
+from ..fix.calls import mend_call
+from ..fix.overrides import mend_override
 from ..infer.adapted_overrides import is_relayed
-from ..infer.callees import Callee
+from ..infer.orders import fitting_orders, order_meant
 from ..infer.overrides import Override, override_fit, overrides_in
 from ..infer.patches import Replacement, replacements_in
 from ..infer.project import Project
@@ -59,41 +59,14 @@ def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
     for function, calls in project.callees.in_module(module):
         if len({callee.signature.positional for callee in project.callees.possible(function)}) > 1:
             for call in calls:
-                if meant := _order_meant(project, call):
-                    yield Question([call.place], partial(_called, project, call, meant))
+                if len(fitting_orders(project, call)) > 1 and (meant := order_meant(project, call)):
+                    called = partial(_called, project, call, meant)
+                    yield Question([call.place], called, mend=partial(mend_call, call))
     for override in overrides_in(project, module):
-        yield Question([override.place], partial(_overriding, project, override), only_drift=True)
+        ask, mend = partial(_overriding, project, override), partial(mend_override, override)
+        yield Question([override.place], ask, only_drift=True, mend=mend)
     for each in replacements_in(project, module):
         yield Question([each.place], partial(_replacing, each), only_drift=not each.is_declared)
-
-
-def _order_meant(project: Project, call: CallUse) -> Signature | None:
-    """The order that the call was written for, if the releases differ on it."""
-    spelt = [argument.spelling for argument in call.positional]
-    possible = project.callees.possible(call.function)
-    fitting = [
-        callee
-        for callee in possible
-        if len(callee.signature.positional) >= len(spelt) and not callee.misfits(call)
-    ]
-    if len({callee.signature.positional[: len(spelt)] for callee in fitting}) < 2:
-        return None
-
-    def rank(callee: Callee) -> tuple[float, int]:
-        """The one that the arguments are named like, or else the oldest being checked."""
-        checked = possible[callee] & project.checked
-        oldest = checked.first if checked else len(project.index.releases)
-        return -sum(map(_likeness, spelt, callee.signature.positional)), oldest
-
-    return min(fitting, key=rank).signature
-
-
-@functools.cache
-def _likeness(argument: str, parameter: str) -> float:
-    ours, theirs = (
-        {word[:5] for word in re.findall(r"[a-z]+", name.lower())} for name in (argument, parameter)
-    )
-    return len(ours & theirs) / len(ours | theirs) if ours else 0
 
 
 def _called(project: Project, call: CallUse, meant: Signature) -> Iterator[Problem]:

@@ -1,17 +1,15 @@
 """Uses of this library's shims that raise on some release."""
 
-import functools
-import importlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from ...._core.signatures import Parameters
 from ...._shims.declaration import Shim
 from ...._shims.registry import SHIMS
 from ...index.symbols import Symbol
 from ..infer.hints import literal_of
 from ..infer.project import Project
+from ..infer.shims import own_parameters, unavailable_shape
 from ..infer.values import Ref
 from ..knowledge.calls import LIBRARY
 from ..problems import WARNING, Code, Problem, Question, Rule
@@ -62,9 +60,8 @@ def _of_call(project: Project, name: str, call: CallUse) -> Iterator[Question]:
 
 
 def _available(project: Project, name: str) -> Iterator[Problem]:
-    for shape in _SHIM_OF[name].shapes:
-        if shape.state == "unavailable" and project.versions.matches(shape.releases):
-            yield UnavailableShim(name=name, reason=shape.description)
+    if shape := unavailable_shape(project, _SHIM_OF[name]):
+        yield UnavailableShim(name=name, reason=shape.description)
 
 
 def _built(project: Project, shim: Shim, builder: str, call: CallUse) -> Iterator[Problem]:
@@ -83,11 +80,6 @@ def _built(project: Project, shim: Shim, builder: str, call: CallUse) -> Iterato
             yield MaybeRefused(name=name, symbol=symbol, callee=callee.symbol, severity=WARNING)
         elif literal is not None:
             yield Refused(name=name, symbol=symbol, callee=callee.symbol)
-
-
-@functools.cache
-def own_parameters(builder: str) -> frozenset[str]:
-    return Parameters.of(getattr(importlib.import_module(LIBRARY), builder)).names
 
 
 RULE = Rule([UNAVAILABLE_SHIM], questions)

@@ -49,10 +49,6 @@ class Source:
             return None
         return Span(line, match.start(1) + 1, line, match.end(1) + 1)
 
-    def text(self, span: Span) -> str:
-        """Of a span within one line."""
-        return self._lines[span.line - 1][span.column - 1 : span.end_column - 1]
-
     def holds(self, word: str) -> bool:
         return word in self._text
 
@@ -100,8 +96,11 @@ def parsed(data: bytes) -> ast.Module:
         raise RecursionError from None
 
 
-def _decoded(data: bytes) -> str:
+def encoding_of(data: bytes) -> str:
     """The parser has taken it, and is more lenient than `tokenize` about the bytes in a comment."""
     lines = (line.decode(errors="replace").encode() for line in data.splitlines(keepends=True))
-    encoding, _ = tokenize.detect_encoding(lines.__next__)
-    return io.TextIOWrapper(io.BytesIO(data), encoding, errors="replace").read()
+    return tokenize.detect_encoding(lines.__next__)[0]
+
+
+def _decoded(data: bytes) -> str:
+    return io.TextIOWrapper(io.BytesIO(data), encoding_of(data), errors="replace").read()

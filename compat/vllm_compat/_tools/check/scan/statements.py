@@ -164,8 +164,6 @@ class Statements:
             self._source.name_span(node),
         )
         self._use_import(Symbol(module), span or self._source.span(node))
-        if len(node.names) > 1 or (span and self._source.text(span) != module):
-            span = None
         for alias in node.names:
             if alias.name == "*":
                 self._draft.stars.append(module)
@@ -174,17 +172,19 @@ class Statements:
             if alias.asname:
                 self._expressions.mention(alias.name)
             address = Symbol(module, alias.name)
-            self._use_import(address, self._source.span(alias), span)
+            self._use_import(address, self._source.span(alias))
             self._flow.scope[alias.asname or alias.name] = Import(address)
 
-    def _use_import(self, address: Symbol, span: Span, source: Span | None = None) -> None:
+    def _use_import(self, address: Symbol, span: Span) -> None:
         module = address.module
         while module and not address.name:
             self._expressions.mention(module)
             module = module.rpartition(".")[0]
         if is_vllm(address.module) or address.module in (LIBRARY, f"{LIBRARY}.moves"):
-            self._draft.imports.append(ImportUse(address, self._flow.place(span), source))
+            self._draft.imports.append(ImportUse(address, self._flow.place(span)))
             self._flow.attempt(Works(address))
+        elif address.name and "vllm" in address.module.partition(".")[2]:  # as from `mine._vllm`
+            self._draft.imports.append(ImportUse(address, self._flow.place(span)))
 
     def _if(self, node: ast.If) -> bool:
         def side(body: list[ast.stmt], is_true: bool) -> bool:

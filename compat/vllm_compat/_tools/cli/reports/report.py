@@ -32,6 +32,26 @@ class Cause(NamedTuple):
     releases: Releases
 
 
+class Fixed(NamedTuple):
+    """What `--fix` did, or what `--diff` found to do."""
+
+    paths: list[Path]
+    findings: list[Finding]
+    skipped: list[tuple[Path, str]]
+    diff: bytes
+    lines: list[str]
+    """The same in words."""
+
+    def joined(self, other: "Fixed") -> "Fixed":
+        return Fixed(
+            self.paths + other.paths,
+            self.findings + other.findings,
+            self.skipped + other.skipped,
+            self.diff + other.diff,
+            self.lines + other.lines,
+        )
+
+
 @dataclass(frozen=True, kw_only=True)
 class Report:
     index: Index
@@ -46,6 +66,7 @@ class Report:
     lacks_a_range: bool
     num_in_baseline: int
     is_verbose: bool
+    fixed: Fixed | None = None
 
     def rows(self) -> list[tuple[str, Counts]]:
         """Each run of releases that have the same counts."""
@@ -75,6 +96,8 @@ class Report:
         outcome, (errors, warnings) = self.outcome, _counts(self.outcome.findings)
         totals = f"{plural(errors, ERROR)} and {plural(warnings, WARNING)}"
         lines = [f"{totals} in {plural(self.num_files, 'file')}."]
+        lines += self.fixed.lines if self.fixed else []
+        lines += self._fixable()
         if self.num_in_baseline:
             lines.append(f"The baseline holds {plural(self.num_in_baseline, 'more finding')}.")
         followed = f"Followed {plural(outcome.num_followed, 'use')} of vLLM"
@@ -91,6 +114,16 @@ class Report:
                 "State yours with --vllm, or as `vllm` in [tool.vllm-compat]."
             )
         return lines
+
+    def _fixable(self) -> list[str]:
+        left = {path for path, _ in self.fixed.skipped} if self.fixed else set()
+        counts = Counter(
+            each.fixable for each in self.outcome.findings if Path(each.path) not in left
+        )
+        flags = {"--fix": counts["safe"], "--fix --unsafe-fixes": counts["safe"] + counts["unsafe"]}
+        if not counts["unsafe"]:
+            del flags["--fix --unsafe-fixes"]
+        return [f"{flag} mends {count} of them." for flag, count in flags.items() if count]
 
 
 def _counts(findings: list[Finding]) -> Counts:
@@ -109,6 +142,7 @@ def details(finding: Finding) -> dict[str, str]:
         "note": doubt.value if doubt else "",
         "vLLM": advice.upstream,
         "fix": advice.remedy.text,
+        "risk": advice.remedy.caution if advice.remedy.edits else "",
     }
     return {title: text for title, text in texts.items() if text}
 

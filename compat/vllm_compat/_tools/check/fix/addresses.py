@@ -1,0 +1,124 @@
+"""The ways to reach a module, or a module's name, that work on every release that matters."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from ...._moved.rows import ROWS
+from ...index.query.lineage import Lineage
+from ...index.releases import Releases
+from ...index.symbols import UNKNOWN, Symbol, is_vllm
+from ..infer.overlay import MOVES
+from ..knowledge.calls import LIBRARY
+from .occasion import Setting
+
+
+class Wanted:
+    """What an address means to the code that uses it."""
+
+    def __init__(self, setting: Setting, address: Symbol) -> None:
+        self._setting, self._project = setting, setting.project
+        self._find = setting.project.api.names.find
+        submodule = Symbol(f"{address.module}.{address.name}")
+        is_submodule = address.name and self._project.history.releases_with(submodule)
+        is_hidden = self.origin_of(address) not in (None, submodule)
+        self.address = submodule if is_submodule and not is_hidden else address
+
+    def origin_of(self, address: Symbol) -> Symbol | None:
+        """Its definition, in the nearest release that has the address."""
+        release = self._nearest_with(address)
+        if release is None:
+            return None
+        return self._project.reader.at(release, lambda: self._find(address))
+
+    def _nearest_with(self, address: Symbol) -> int | None:
+        having = self._project.reader.where(lambda: self._find(address))
+        needed = self._setting.releases
+        for releases in (having & needed, having.before(needed.first)):
+            if releases:
+                return releases.last
+        return having.first if having else None
+
+    @cached_property
+    def _lineage(self) -> Lineage:
+        origin, release = self.origin_of(self.address), self._nearest_with(self.address)
+        for lineage in self._project.history.lineages.of(self.address):
+            if origin in lineage and release is not None and release in lineage[origin]:
+                return lineage
+        return {}
+
+    def definition(self) -> Symbol | None:
+        """On the release being asked about."""
+        if found := self._find(self.address):
+            return found
+        is_among = self._project.reader.is_among
+        homes = (home for home, releases in self._lineage.items() if is_among(releases))
+        return next(map(self._find, homes), None)
+
+    @cached_property
+    def absent(self) -> Releases:
+        """The releases that matter, and have it nowhere."""
+        return self._setting.where(lambda: self.definition() is None)
+
+    @cached_property
+    def homes(self) -> list[Symbol]:
+        """The latest first."""
+        return list(self._lineage)
+
+    def is_at(self, address: Symbol) -> bool:
+        return not self.absent and self._setting.always(
+            lambda: self._find(address) == self.definition()
+        )
+
+    def plain(self) -> Symbol | None:
+        """One address that has it everywhere."""
+        origin = self.origin_of(self.address)
+        if origin and origin != UNKNOWN and not is_vllm(origin.module):
+            is_always = self._setting.always(lambda: self.definition() in (origin, None))
+            return origin if is_always and origin.name.isidentifier() else None
+        return next(filter(self.is_at, self._candidates()), None)
+
+    def _candidates(self) -> Iterator[Symbol]:
+        yield self.address
+        yield from (Symbol(self.address.module, home.name) for home in self.homes if home.name)
+        yield from self.homes
+        for module, name in self.homes:
+            while name and (module := module.rpartition(".")[0]):
+                yield Symbol(module, name)
+
+    def in_moves(self) -> Symbol | None:
+        for name in (self.address.name, *(home.name for home in self.homes)):
+            if name in ROWS and self.is_at(Symbol(MOVES, name)):
+                return Symbol(MOVES, name)
+        return None
+
+    def is_resolved(self) -> bool:
+        moved = self._project.types.moved
+        return not self.absent and self._setting.always(
+            lambda: (self._find(self.address) or moved(self.address)) == self.definition()
+        )
+
+    def in_a_copy(self) -> Symbol | None:
+        """Among those that `vendor` has made."""
+        copies, (module, name) = self._project.copies, self.address
+        copy = copies.of(module)
+        if copy is None or copy == self._setting.module.name:
+            return None
+
+        def has_it() -> bool:
+            if copies.is_replaced(copy):
+                return self._find(self.address) is not None
+            return not name or name in self._project.backend.modules[copy].names
+
+        return Symbol(copy, name) if self._setting.always(has_it) else None
+
+    def importable(self) -> Symbol | None:
+        """Where an import statement can get it."""
+        if self.is_at(self.address):
+            return self.address
+        return self.in_a_copy() or self.plain() or self.in_moves()
+
+    def expression(self, quote: str = '"') -> str | None:
+        """One that looks it up each time, as the read of a module's attribute does."""
+        if found := self.in_moves():
+            return f"{MOVES}.{found.name}"
+        return f"{LIBRARY}.resolve({quote}{self.address}{quote})" if self.is_resolved() else None

@@ -1,0 +1,93 @@
+"""From a finding's uses to the best remedy that works for each."""
+
+import dataclasses
+from collections.abc import Callable
+from functools import cached_property
+
+from ...index.releases import Releases
+from ..answers import Found, Use
+from ..changes import Changes
+from ..infer.doubts import Doubt
+from ..infer.project import Project
+from ..infer.shims import is_usable
+from ..knowledge.calls import LIBRARY
+from ..problems import Advice, Remedy
+from ..uses import ScannedModule
+from .document import Document
+from .occasion import Occasion
+from .shims import mend_with_a_shim
+
+_MAYBE_ON_PURPOSE = (Doubt.CONDITION, Doubt.REFUSED, Doubt.EXPLAINED, Doubt.OLD_MODULE)
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Adviser:
+    """For one file."""
+
+    project: Project
+    changes: Changes
+    module: ScannedModule
+    data: bytes
+    checked: Releases
+    kept: Releases
+    """The others on which what works has to go on working."""
+
+    @cached_property
+    def document(self) -> Document:
+        return Document(self.data)
+
+    def advice(self, found: Found) -> Advice:
+        general = found.problem.advice(self.changes, found.releases)
+        remedies = [self._remedy(found, use) for use in found.uses]
+        exact = [each for each in remedies if each]
+        if not exact:
+            return general._replace(remedy=self._in_general(found, general.remedy))
+        edits = tuple(dict.fromkeys(edit for each in exact for edit in each.edits))
+        caution = next((each.caution for each in exact if each.caution), "")
+        if found.problem.doubt in _MAYBE_ON_PURPOSE:
+            caution = caution or "The code may be meant to fail on that release."
+        is_whole = all(each and each.edits and each.is_whole for each in remedies)
+        remedy = Remedy(exact[0].text, edits, caution, is_whole)
+        return Advice(general.upstream, remedy, tuple(each.edits for each in exact))
+
+    def _remedy(self, found: Found, use: Use) -> Remedy | None:
+        """For all the releases if there is one, and else for those that have to work."""
+        running = self.project.reach.of(use.place.site).possible
+        everywhere = running & (self.checked | self.kept)
+        needed = running & (self.checked | self.kept.without(use.broken))
+        remedy = None
+        for releases in dict.fromkeys([everywhere, needed]):
+            occasion = Occasion(
+                project=self.project,
+                changes=self.changes,
+                module=self.module,
+                document=self.document,
+                place=use.place,
+                problem=found.problem,
+                releases=releases,
+            )
+            menders: list[Callable[[Occasion], Remedy | None]] = [mend_with_a_shim]
+            menders += [use.mend] if use.mend else []
+            remedies = [each for mend in menders if releases and (each := mend(occasion))]
+            remedy = min(remedies, key=_rank, default=None)
+            if remedy and remedy.edits:
+                break
+        return remedy
+
+    def _in_general(self, found: Found, remedy: Remedy) -> Remedy:
+        """A shim is named only together with the releases that it can't serve."""
+        if remedy.shim is None:
+            return remedy
+        shim, running = remedy.shim, self.project.reach.of(found.uses[0].place.site).possible
+        served = self.project.reader.where(lambda: is_usable(self.project, shim))
+        unserved = (running & self.checked).without(served)
+        if not unserved:
+            return remedy
+        dropped = self.changes.describe(unserved)
+        return Remedy(f"This works only once you drop vLLM {dropped}: {remedy.text}")
+
+
+def _rank(remedy: Remedy) -> tuple[bool, bool, bool]:
+    """One that makes edits, is safe, and is plain. Among equals, a shim's is first."""
+    needs_the_library = any(LIBRARY in edit.new_text for edit in remedy.edits)
+    return not remedy.edits, bool(remedy.caution), needs_the_library

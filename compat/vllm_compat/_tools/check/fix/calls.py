@@ -1,0 +1,225 @@
+"""Mend a call's arguments: plainly if one spelling works everywhere, or else with `adapt_call`."""
+
+import ast
+from dataclasses import replace
+
+from ...._core.signatures import is_neutral
+from ...index.symbols import Symbol
+from ..infer.adaptation import Fate
+from ..infer.adapted_overrides import is_relayed
+from ..infer.callees import Callee
+from ..infer.hints import NO_HINTS, Hints, literal_of
+from ..infer.relays import default_of
+from ..infer.values import Adapted
+from ..knowledge.calls import LIBRARY
+from ..problems import Remedy
+from ..terms import NO_KEYWORDS, UNREAD, Const, Display, Term
+from ..uses import CallUse
+from . import syntax
+from .arguments import Added, NewCall, Passed, read_call
+from .document import Function
+from .occasion import Occasion
+from .overrides import mend_around
+
+_EMPTY_VALUES: tuple[object, ...] = (None, {}, [], ())
+_TRACED = "forward"
+
+
+def mend_call(call: CallUse, occasion: Occasion) -> Remedy | None:
+    if remedy := mend_around(call, occasion):
+        return remedy
+    if not occasion.always(lambda: not is_relayed(occasion.project, call)):
+        return None
+    function = _without_a_bare_adapter(occasion, call)
+    found = occasion.answers(lambda: occasion.project.callees.adapted(function, NO_HINTS))
+    callees = [each for each in found if each]
+    new = read_call(occasion, call, callees) if len(callees) == len(found) else None
+    if new is None:
+        return None
+    return _Mending(occasion, function, callees).remedy(new)
+
+
+def _without_a_bare_adapter(occasion: Occasion, call: CallUse) -> Term:
+    node = occasion.document.enclosing(call.place.span, ast.Call)
+    value = occasion.in_newest(lambda: occasion.project.types.value(call.function))
+    is_inline = node is not None and isinstance(node.func, ast.Call) and len(node.func.args) == 1
+    if isinstance(value, Adapted) and value.hints is NO_KEYWORDS and is_inline:
+        return value.function
+    return call.function
+
+
+class _Mending:
+    def __init__(self, occasion: Occasion, function: Term, callees: list[Callee]) -> None:
+        self._occasion, self._function, self._callees = occasion, function, callees
+        self._adaptations = [each.adaptation for each in callees if each.adaptation]
+
+    def remedy(self, call: NewCall) -> Remedy | None:
+        call, hints = self._completed(call)
+        call, hints = self._without_empty_values(call, hints)
+        plain = self._plain(call, hints)
+        if not any(each._replace(adaptation=None).misfits(plain.use()) for each in self._callees):
+            return self._written(plain, None)
+        if self._occasion.always(lambda: self._is_adaptable(call, hints)):
+            return self._written(call, hints)
+        return self._in_words(call)
+
+    def _is_adaptable(self, call: NewCall, hints: Hints) -> bool:
+        callee = self._occasion.project.callees.adapted(self._function, hints)
+        if callee is None or callee.adaptation is None or callee.misfits(call.use()):
+            return False
+        return Fate.DOUBTFUL not in callee.adaptation.fates(call.use()).values()
+
+    def _completed(self, call: NewCall) -> tuple[NewCall, Hints]:
+        """With a value for each parameter that some release requires, if one is at hand."""
+        needless = set()
+        for name in self._missing(call):
+            rows = [each.bridge for each in self._adaptations]
+            implied = [b.neutral[name] for b in rows if name in b.suppliable and name in b.neutral]
+            former = [b.neutral[name] for b in rows if name in b.neutral] or self._defaults(name)
+            if any(name in b.suppliable and name in b.derived for b in rows):
+                continue  # the adapter supplies it
+            if implied:
+                added, caution = _constant(name, implied[0]), call.caution
+            elif name in self._variables(call.node):
+                added = Added(name, name)
+                caution = f"Your variable {name} is taken to hold what vLLM asks for."
+                needless.add(name)
+            elif former:
+                added = _constant(name, former[0])
+                caution = f"vLLM now requires {name}, and {added.text} may not be what it needs."
+            else:
+                continue
+            call = replace(call, added=(*call.added, added), caution=caution)
+        lacked = {name for name in needless if any(each.lacks(name) for each in self._adaptations)}
+        return call, Hints(needless=frozenset(lacked))
+
+    def _missing(self, call: NewCall) -> list[str]:
+        found: dict[str, None] = {}
+        for each in self._adaptations:
+            keywords = [each.spell(passed.name) for passed in call.keywords]
+            count = len(call.use().positional)
+            misfits = each.signature.misfits(count, keywords, is_partial=call.written.is_partial)
+            # Where one goes as another comes, its value may belong in the newcomer.
+            if Fate.REFUSED not in each.fates(call.use()).values():
+                found.update({name: None for kind, name in misfits if kind == "missing"})
+        return list(found)
+
+    def _defaults(self, name: str) -> list[object]:
+        """Those that are literals, in the releases that have the parameter."""
+        found = self._occasion.answers(lambda: self._default(name))
+        return [each for each in found if each is not UNREAD]
+
+    def _default(self, name: str) -> object:
+        project = self._occasion.project
+        callee = project.callees.of(self._function)
+        symbol = callee.symbol if callee else Symbol("")
+        if project.api.facts.kind(symbol) == "class":
+            return default_of(project.api.classes.constructor(symbol) or (), name)
+        return default_of(project.api.facts.params(symbol) or (), name)
+
+    def _variables(self, node: ast.Call) -> set[str]:
+        """The function's parameters, and what a statement that surely ran before has assigned."""
+        document = self._occasion.document
+        scope = document.scope_of(node)
+        names = syntax.names_in(scope.args) if isinstance(scope, Function) else set()
+        for ancestor in document.ancestors(node):
+            if ancestor is scope:
+                break
+            block = document.block_of(ancestor) if isinstance(ancestor, ast.stmt) else []
+            for each in block[: block.index(ancestor)] if ancestor in block else ():
+                if isinstance(each, ast.Assign | ast.AnnAssign) and each.value:
+                    targets = each.targets if isinstance(each, ast.Assign) else [each.target]
+                    nodes = (part for target in targets for part in ast.walk(target))
+                    names.update(filter(None, map(syntax.bound_name, nodes)))
+        return names
+
+    def _without_empty_values(self, call: NewCall, hints: Hints) -> tuple[NewCall, Hints]:
+        """An empty value, for a parameter that comes or goes, is taken to ask for nothing."""
+        neutral = {}
+        for each in call.keywords:
+            literal = literal_of(each.literal)
+            is_refused = any(
+                adaptation.lacks(each.name)
+                and each.name in adaptation.bridge.notes
+                and not adaptation.bridge.has_stand_in(each.name)
+                for adaptation in self._adaptations
+            )
+            if is_refused and any(is_neutral(literal, empty) for empty in _EMPTY_VALUES):
+                neutral[each.name] = literal
+        if neutral:
+            caution = f"An empty {' or '.join(neutral)} is taken to ask for nothing."
+            call = replace(call, caution=caution)
+        return call, replace(hints, neutral=neutral)
+
+    def _plain(self, call: NewCall, hints: Hints) -> NewCall:
+        for each in call.keywords:
+            spellings = {adaptation.spell(each.name) for adaptation in self._adaptations}
+            if self._can_be_left_out(call, each, hints):
+                call = call.changing(each, replace(each, is_dropped=True))
+            elif len(spellings) == 1:
+                call = call.changing(each, replace(each, name=spellings.pop()))
+        return call
+
+    def _can_be_left_out(self, call: NewCall, passed: Passed, hints: Hints) -> bool:
+        """Where a release takes it, that must be the same as its default."""
+        name, literal = passed.name, literal_of(passed.literal)
+        lacking = [each for each in self._adaptations if each.lacks(name)]
+        is_harmless = literal is not UNREAD or syntax.dotted_name(passed.value) is not None
+        if not lacking or not is_harmless or self._occasion.document.comments(passed.node):
+            return False
+        is_dropped = all(each.fates(call.use())[name] is Fate.DROPPED for each in lacking)
+        if not is_dropped and name not in hints.neutral:
+            return False
+
+        def is_as_without_it() -> bool:
+            callee = self._occasion.project.callees.adapted(self._function, NO_HINTS)
+            if callee is None or callee.adaptation is None or callee.adaptation.lacks(name):
+                return True
+            default = self._default(callee.adaptation.spell(name))
+            return literal is not UNREAD and is_neutral(literal, default)
+
+        return self._occasion.always(is_as_without_it)
+
+    def _written(self, call: NewCall, hints: Hints | None) -> Remedy | None:
+        document, node, caution = self._occasion.document, call.node, call.caution
+        edits, function = call.edits(self._occasion), node.func
+        if self._function is not call.written.function and isinstance(function, ast.Call):
+            function = function.args[0]
+        text, shown = document.text_of(function), syntax.in_short(function)
+        if hints is not None:
+            text, shown = (
+                f"{LIBRARY}.adapt_call({each}{_as_code(hints)})" for each in (text, shown)
+            )
+            if getattr(document.scope_of(node), "name", "").startswith(_TRACED):
+                caution = "torch.compile can trace an adapter only if it was made beforehand."
+        if edits is not None and text != document.text_of(node.func):
+            is_editable = syntax.can_be_extended(document, node) and not document.comments(function)
+            edits = [syntax.replacing(document, node.func, text), *edits] if is_editable else None
+        if edits == []:
+            return None
+        return Remedy(shown + call.in_short(), tuple(edits or ()), caution=caution)
+
+    def _in_words(self, call: NewCall) -> Remedy | None:
+        """Where only the author can know a value, or what it asks for."""
+        shown, added = syntax.in_short(call.node.func), {each.name for each in call.added}
+        if missing := [name for name in self._missing(call) if name not in added]:
+            call = replace(call, added=tuple(Added(name, "...") for name in missing))
+            lacked = [name for name in missing if any(a.lacks(name) for a in self._adaptations)]
+            hints = Hints(needless=frozenset(lacked))
+            if self._occasion.always(lambda: self._is_adaptable(call, hints)):
+                if lacked:
+                    shown = f"{LIBRARY}.adapt_call({shown}{_as_code(hints)})"
+                return Remedy(f"Find a value for {', '.join(missing)}: {shown}{call.in_short()}")
+        return None
+
+
+def _constant(name: str, value: object) -> Added:
+    if value is None or isinstance(value, str | int | float):
+        return Added(name, repr(value), Const(value))
+    return Added(name, repr(value), Display("dict", ()) if value == {} else UNREAD)
+
+
+def _as_code(hints: Hints) -> str:
+    names = ", ".join(f'"{name}"' for name in sorted(hints.needless))
+    values = ", ".join(f'"{name}": {value!r}' for name, value in hints.neutral.items())
+    return (f", hints=[{names}]" if names else "") + (f", neutral={{{values}}}" if values else "")

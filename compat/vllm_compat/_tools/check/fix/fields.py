@@ -1,0 +1,134 @@
+"""Mend the read of a field or a method that has another name, or another owner."""
+
+import ast
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+from ...index.signatures import signature
+from ..infer.adapted_overrides import class_of, definition_of, super_calls
+from ..infer.fields import Absent, Defaulted, Field, Present, path_from
+from ..infer.hollow import hollowness
+from ..infer.reads import Read
+from ..infer.values import Owner, SuperProxy
+from ..knowledge.calls import LIBRARY
+from ..problems import Remedy
+from ..spans import Edit
+from ..terms import Attr, Self, Term
+from . import syntax
+from .occasion import Occasion, Setting
+
+
+class Route(NamedTuple):
+    """An object in the code, and a path from it that leads to a field on every release."""
+
+    owner: ast.expr
+    path: str
+    plain: str | None
+    """The path that is the field's own on all of them, if there is one."""
+    fields: list[Field]
+
+
+def mend_read(read: Read, occasion: Occasion) -> Remedy | None:
+    document = occasion.document
+    node = document.enclosing(occasion.place.span, ast.Attribute)
+    if node is None or node.attr != read.name or read.fallbacks:
+        return None
+    route = route_to(occasion, read.owner, node)
+    if route is None:
+        return _kept_from_the_constructor(read, occasion)
+    if not syntax.can_be_rewritten(document, node):
+        return None
+    if route.plain:
+        return plainly(occasion, node, route)
+    if not isinstance(node.ctx, ast.Load):
+        return None
+    path = syntax.quoted(document, node, route.path)
+    text = f"{LIBRARY}.get_field({document.text_of(route.owner)}, {path})"
+    shown = f'{LIBRARY}.get_field({syntax.in_short(route.owner)}, "{route.path}")'
+    return Remedy(shown, (syntax.replacing(document, node, text),))
+
+
+def plainly(occasion: Occasion, node: ast.Attribute, route: Route) -> Remedy:
+    document, first = occasion.document, node
+    while first.value is not route.owner and isinstance(first.value, ast.Attribute):
+        first = first.value
+    edit = Edit(document.end(first) - len(first.attr), document.end(node), route.plain or "")
+    return Remedy(f"{syntax.in_short(route.owner)}.{route.plain}", (edit,))
+
+
+def route_to(occasion: Occasion, owner: Term, node: ast.Attribute) -> Route | None:
+    """The shortest. A field that has moved is reached from a config that holds both places."""
+    for term, start, path in _longer_and_longer(owner, node):
+        found = occasion.answers(partial(_known, occasion, term, path))
+        if None not in found:
+            plain = plain_path(occasion, term, path)
+            return Route(start, path, plain, [each for each in found if each])
+    return None
+
+
+def plain_path(setting: Setting, owner: Term, path: str) -> str | None:
+    """One of the field's spellings that is the live one on every release."""
+    found = setting.answers(partial(_known, setting, owner, path))
+    newest = found[-1]
+    if None in found or newest is None:
+        return None
+    plain = path_from(owner, newest.term)
+    is_live = setting.always(lambda: _known(setting, owner, plain) == Present(newest.term))
+    return plain if is_live else None
+
+
+def _longer_and_longer(owner: Term, node: ast.Attribute) -> Iterator[tuple[Term, ast.expr, str]]:
+    start, path = node.value, node.attr
+    yield owner, start, path
+    while isinstance(owner, Attr) and isinstance(start, ast.Attribute) and owner.name == start.attr:
+        path = f"{start.attr}.{path}"
+        owner, start = owner.owner, start.value
+        yield owner, start, path
+
+
+def _known(setting: Setting, owner: Term, path: str) -> Field | None:
+    """None unless it is sure to hold the value."""
+    project = setting.project
+    field = project.fields.at(owner, path)
+    holder = project.types.value(field.term.owner)
+    if isinstance(field, Absent) or not isinstance(holder, Owner) or isinstance(holder, SuperProxy):
+        return None
+    if isinstance(field, Defaulted):
+        return field
+    member = project.types.member_of(holder, field.term.name)
+    return field if member and not hollowness(project, member) else None
+
+
+def _kept_from_the_constructor(read: Read, occasion: Occasion) -> Remedy | None:
+    """vLLM's constructor used to keep an argument, which the backend's own constructor has too."""
+    project, document, name = occasion.project, occasion.document, read.name
+    if not isinstance(read.owner, Self) or occasion.problem.symbol is None:
+        return None
+    cls, api = read.owner.cls, project.api
+    having = project.hierarchy.releases_with(cls, name)
+
+    def is_the_argument() -> bool:
+        member = api.names.member(cls, name)
+        params = api.classes.constructor(class_of(member)) if member else None
+        is_variable = member is not None and api.facts.kind(member) == "var"
+        return is_variable and name in signature(params or ()).names
+
+    if not having or not project.reader.at(having.last, is_the_argument):
+        return None
+    for base in reversed(occasion.in_newest(lambda: api.names.mro(cls))):
+        init = definition_of(project, base.child("__init__"))
+        calls = super_calls(project, init.symbol) if init else []
+        if base.module != cls.module or len(calls) != 1:
+            continue
+        statement = document.enclosing(calls[0].place.span, ast.Expr)
+        is_passed = name in {each.spelling for each in calls[0].arguments}
+        own = signature(init.entry.params or ()).names if init else ()
+        if statement and is_passed and {"self", name} <= {*own}:
+            line = f"self.{name} = {name}"
+            return Remedy(
+                f"{line}  # in {base.name}.__init__, after super().__init__(...)",
+                (syntax.following(document, statement, [line]),),
+                caution=f"It is taken that vLLM used to keep {name} just as it got it.",
+            )
+    return None

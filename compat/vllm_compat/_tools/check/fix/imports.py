@@ -1,0 +1,118 @@
+"""Mend `from module import names`."""
+
+import ast
+import re
+from collections import defaultdict
+from functools import partial
+from typing import NamedTuple
+
+from ...index.symbols import Symbol, is_vllm
+from ..infer.doubts import Doubt
+from ..knowledge.calls import LIBRARY
+from ..knowledge.vllm import LOGGER
+from ..problems import Remedy
+from ..spans import Edit
+from . import modules, syntax
+from .addresses import Wanted
+from .document import Document
+from .listings import names_of
+from .occasion import Occasion
+
+_MODULE = re.compile(r"from(?:\s|\\)+([\w.]+)")
+
+
+class Move(NamedTuple):
+    """Where one of the statement's names is to come from."""
+
+    place: int
+    local: str
+    source: Symbol | None
+    """Without one, `resolve` gives it."""
+    address: Symbol
+    caution: str = ""
+
+
+def mend_import(occasion: Occasion) -> Remedy | None:
+    """One remedy for all the statement's names, so that each of its findings has the same edits."""
+    statement = occasion.document.enclosing(occasion.place.span, ast.Import, ast.ImportFrom)
+    if isinstance(statement, ast.Import):
+        return modules.mend_plain_import(occasion, statement)
+    if not isinstance(statement, ast.ImportFrom) or statement.level or not statement.module:
+        return None
+    if not is_vllm(statement.module):
+        return None
+
+    moves, stuck = [], []
+    for place, alias in enumerate(statement.names):
+        address = Symbol(statement.module, alias.name.replace("*", ""))
+        if occasion.always(partial(occasion.project.api.names.find, address)):
+            continue
+        wanted = Wanted(occasion, address)
+        if move := _move(occasion, wanted, place, alias):
+            moves.append(move)
+        elif address.name and not wanted.address.name:
+            return modules.mend_by_uses(occasion, statement, alias, wanted)
+        else:
+            stuck.append(alias.name)
+    if not moves or (occasion.problem.name in stuck):
+        return None
+    text = "; ".join(_lines(moves))
+    return Remedy(
+        f"{text}  # and nothing stands in for {', '.join(stuck)}" if stuck else text,
+        tuple(moving(occasion.document, statement, moves)),
+        caution=next((each.caution for each in moves if each.caution), ""),
+        is_whole=not stuck or occasion.problem.name != statement.module,
+    )
+
+
+def _move(occasion: Occasion, wanted: Wanted, place: int, alias: ast.alias) -> Move | None:
+    local, source = alias.asname or alias.name, wanted.importable()
+    if alias.name == "*":
+        return Move(place, local, source.child("*"), wanted.address) if source else None
+    if source and not source.name:
+        package, _, name = source.module.rpartition(".")
+        source = Symbol(package, name)
+    if source:
+        return Move(place, local, source, wanted.address)
+    if wanted.is_resolved() and occasion.problem.doubt is not Doubt.TYPING:
+        return Move(place, local, None, wanted.address)
+    if alias.name == LOGGER.name and Wanted(occasion, LOGGER).is_at(LOGGER):
+        caution = f"The log's records will bear the name {LOGGER.module}."
+        return Move(place, local, LOGGER, wanted.address, caution)
+    return None
+
+
+def _lines(moves: list[Move]) -> list[str]:
+    by_module, resolved = defaultdict(list), []
+    for move in moves:
+        if move.source:
+            by_module[move.source.module].append(syntax.aliased(move.source.name, move.local))
+        else:
+            resolved.append(f'{move.local} = {LIBRARY}.resolve("{move.address}")')
+    imports = [f"from {module} import {', '.join(names)}" for module, names in by_module.items()]
+    return imports + resolved
+
+
+def moving(document: Document, statement: ast.ImportFrom, moves: list[Move]) -> list[Edit]:
+    """If every name leaves, the statement stays for those that go to the first one's module."""
+    sources = [each.source.module for each in moves if each.source]
+    spelt = _MODULE.match(document.text, document.start(statement))
+    edits = []
+    if len(moves) == len(statement.names) and (not sources or spelt is None):
+        return [syntax.in_place_of(document, statement, _lines(moves))]
+    is_emptied = len(moves) == len(statement.names)
+    home = sources[0] if is_emptied else statement.module
+    if spelt and is_emptied:
+        edits.append(Edit(spelt.start(1), spelt.end(1), sources[0]))
+    leaving = []
+    for move in moves:
+        alias = statement.names[move.place]
+        if move.source is None or move.source.module != home:
+            leaving.append(move)
+        elif move.source.name != alias.name:
+            text = syntax.aliased(move.source.name, move.local)
+            edits.append(syntax.replacing(document, alias, text))
+    if leaving:
+        edits += names_of(document, statement).without([each.place for each in leaving])
+        edits.append(syntax.following(document, statement, _lines(leaving)))
+    return edits

@@ -1,0 +1,126 @@
+"""Edit what stands between commas: arguments, parameters and imported names."""
+
+import ast
+import re
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from asttokens import ASTTokens
+from asttokens.util import is_non_coding_token
+
+from ...index.extract.functions import parameter_texts
+from ..spans import Edit
+from .document import Document, Function
+
+_BEFORE_A_PARENTHESIS = re.compile(r"(?:#.*|[^(#])*\(")
+_DEPTHS = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
+
+
+class Slot(NamedTuple):
+    start: int
+    end: int
+    after_comma: int | None
+
+
+class Listing(NamedTuple):
+    document: Document
+    start: int
+    slots: list[Slot]
+
+    def without(self, places: Collection[int]) -> list[Edit]:
+        """Comments stay where they are."""
+        text, slots = self.document.text, self.slots
+        kept = [place for place in range(len(slots)) if place not in places]
+        edits = []
+        if kept and kept[-1] < len(slots) - 1 and not self._has_own_lines(slots[-1]):
+            start, end = slots[kept[-1]].end, slots[-1].end
+            if "#" not in text[start:end]:
+                edits.append(Edit(start, end, ""))
+                places = [place for place in places if place < kept[-1]]
+        for place in sorted(places):
+            edit = self._removal(slots[place])
+            start = max(edit.start, edits[-1].end) if place - 1 in places else edit.start
+            edits.append(edit._replace(start=start))
+        return edits
+
+    def inserting(self, place: int, items: Sequence[str]) -> Edit:
+        """Before the item at this place, or after the last."""
+        if not self.slots:
+            return Edit(self.start, self.start, ", ".join(items))
+        neighbour = self.slots[min(place, len(self.slots) - 1)]
+        indentation = self.document.indentation(neighbour.start)
+        separator = ", " if indentation is None else f",\n{indentation}"
+        if place < len(self.slots):
+            return Edit(neighbour.start, neighbour.start, separator.join([*items, ""]))
+        if indentation is not None and neighbour.after_comma is not None:
+            rest = self.document.rest_of_line(neighbour.after_comma)
+            if rest.lstrip()[:1] in ("", "#"):
+                end = neighbour.after_comma + len(rest)
+                return Edit(end, end, "".join(f"\n{indentation}{item}," for item in items))
+        return Edit(neighbour.end, neighbour.end, separator.join(["", *items]))
+
+    def _has_own_lines(self, slot: Slot) -> bool:
+        rest = self.document.rest_of_line(slot.after_comma or slot.end)
+        is_continued = self.document.text[: self.start].rstrip()[-1:] != "("
+        is_alone = self.document.indentation(slot.start) is not None and not rest.strip()
+        return is_alone and not is_continued
+
+    def _removal(self, slot: Slot) -> Edit:
+        document, end = self.document, slot.after_comma or slot.end
+        if self._has_own_lines(slot):
+            return Edit(document.line_start(slot.start), document.next_line_start(end), "")
+        rest = document.rest_of_line(end)
+        if rest.strip() or document.indentation(slot.start) is not None:
+            return Edit(slot.start, end + len(rest) - len(rest.lstrip()), "")
+        before = document.text[document.line_start(slot.start) : slot.start]
+        return Edit(slot.start - len(before) + len(before.rstrip()), end, "")
+
+
+def arguments_of(document: Document, call: ast.Call) -> Listing | None:
+    """In the order in which they are written."""
+    if any(document.end(each) == document.end(call) for each in call.args):
+        return None  # a generator that shares the call's parentheses
+    start = _after_parenthesis(document, document.end(call.func))
+    return _listing(document, start, document.end(call), len(call.args) + len(call.keywords))
+
+
+def parameters_of(document: Document, function: Function) -> Listing | None:
+    """In the order of the index's `params`."""
+    start = _after_parenthesis(document, document.start(function))
+    count = len(parameter_texts(function.args))
+    return _listing(document, start, document.start(function.body[0]), count)
+
+
+def names_of(document: Document, statement: ast.Import | ast.ImportFrom) -> Listing:
+    slots = []
+    for alias in statement.names:
+        end = document.end(alias)
+        comma = re.compile(r"(?:\s|\\|#.*)*,").match(document.text, end, document.end(statement))
+        slots.append(Slot(document.start(alias), end, comma.end() if comma else None))
+    opening = document.text.find("(", document.start(statement), slots[0].start)
+    return Listing(document, opening + 1 if opening >= 0 else slots[0].start, slots)
+
+
+def _after_parenthesis(document: Document, offset: int) -> int:
+    found = _BEFORE_A_PARENTHESIS.match(document.text, offset)
+    return found.end() if found else offset
+
+
+def _listing(document: Document, start: int, limit: int, count: int) -> Listing | None:
+    """None if the commas aren't all between items, as when a lambda has several parameters."""
+    slots, depth, origin = [], 0, start - 1
+    first = last = None
+    for token in ASTTokens(document.text[origin:limit]).tokens:
+        if is_non_coding_token(token.type):
+            continue
+        depth += _DEPTHS.get(token.string, 0)
+        if depth == 0 or (depth == 1 and token.string == ","):
+            if first is not None and last is not None:
+                slots.append(Slot(first, last, origin + token.endpos if depth else None))
+            first = last = None
+            if depth == 0:
+                break
+        elif token.startpos:
+            first = origin + token.startpos if first is None else first
+            last = origin + token.endpos
+    return Listing(document, start, slots) if len(slots) == count else None

@@ -1,0 +1,46 @@
+"""What a fix has to go by."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+from ...index.releases import Releases
+from ..changes import Changes
+from ..infer.project import Project
+from ..problems import Problem
+from ..uses import Place, ScannedModule
+from .document import Document
+
+Answer = TypeVar("Answer")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setting:
+    """A file, and the releases on which what is written there has to work."""
+
+    project: Project
+    module: ScannedModule
+    document: Document
+    releases: Releases
+
+    def answers(self, ask: Callable[[], Answer]) -> list[Answer]:
+        """One for each way in which those releases differ, the oldest first."""
+        return [answer for _, answer in self.project.reader.across(self.releases, ask)]
+
+    def always(self, ask: Callable[[], object]) -> bool:
+        return all(answer for _, answer in self.project.reader.across(self.releases, ask))
+
+    def where(self, ask: Callable[[], object]) -> Releases:
+        return self.project.reader.where(ask) & self.releases
+
+    def in_newest(self, ask: Callable[[], Answer]) -> Answer:
+        return self.project.reader.at(self.releases.last, ask)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Occasion(Setting):
+    """One use that has a problem."""
+
+    changes: Changes
+    place: Place
+    problem: Problem

@@ -1,0 +1,204 @@
+"""Give one of the backend's functions the parameters that vLLM passes to it."""
+
+import ast
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from ...index.extract.functions import parameter_texts, without_docstring
+from ...index.facts import Call
+from ...index.signatures import Signature, parameter_name, signature
+from ..infer.relays import default_of
+from ..infer.stand_ins import gaps, if_positional, reordered
+from ..problems import Remedy
+from ..spans import Edit
+from ..terms import UNREAD
+from . import syntax
+from .document import Function
+from .listings import arguments_of, parameters_of
+from .occasion import Occasion
+
+
+class Original(NamedTuple):
+    """vLLM's function in one release, and how vLLM calls it."""
+
+    signature: Signature
+    params: Sequence[str]
+    calls: Sequence[Call]
+
+
+class _Addition(NamedTuple):
+    place: int
+    """Among the function's parameters as they are written."""
+    texts: list[str]
+
+
+class StandIn:
+    """An override or a patch."""
+
+    def __init__(
+        self,
+        occasion: Occasion,
+        node: Function,
+        original: Callable[[], Original | None],
+        *,
+        num_unnamed: int,
+        forwards: Sequence[ast.Call],
+        is_called_by_backend: bool,
+    ) -> None:
+        """`num_unnamed` counts `self` and the like. `forwards` are its calls of the original."""
+        self._occasion, self._node, self._forwards = occasion, node, forwards
+        self._params, self._num_unnamed = parameter_texts(node.args), num_unnamed
+        self._is_called_by_backend = is_called_by_backend
+        self._originals = [each for each in occasion.answers(original) if each]
+        own, lacked = self._signature([]), dict[str, None]()
+        for each in self._originals:
+            found = gaps(own, each.signature, each.calls)
+            lacked.update({name: None for name in each.signature.names if name in found})
+        self._lacked = [name for name in lacked if name not in own.names]
+
+    def forwarding_by_name(self) -> Remedy | None:
+        """If every release has the parameters."""
+        if not all({*self._lacked} <= {*each.signature.names} for each in self._originals):
+            return None
+        if not self._forwards or not self._do_forwards_fit(self._lacked):
+            return None
+        passed = [f"{name}={name}" for name in self._lacked]
+        return self._remedy(self._declaring(is_exact=True), passed)
+
+    def forwarding_the_rest(self) -> Remedy | None:
+        addition = _Addition(len(self._params), ["**kwargs"])
+        is_free = "kwargs" not in syntax.names_in(self._node) and not self._node.args.kwarg
+        if not self._lacked or not self._forwards or not is_free or not self._fits([addition]):
+            return None
+        return (
+            self._remedy([addition], ["**kwargs"]) if self._do_forwards_fit(self._lacked) else None
+        )
+
+    def doing_without(self) -> Remedy | None:
+        """A switch that is off by default asks for a feature, so it is refused and not ignored."""
+        remedy = None if self._forwards else self._remedy(self._declaring(is_exact=False), [])
+        body = without_docstring(self._node.body)
+        switches = [name for name in self._lacked if self._default(name) is False]
+        ignored = [name for name in self._lacked if name not in switches]
+        if remedy is None:
+            return None
+        cautions = [f"{self._node.name}() ignores {name}: see if that matters." for name in ignored]
+        cautions += [f"{self._node.name}() refuses {name} until you build it." for name in switches]
+        remedy = remedy._replace(caution=" ".join(cautions))
+        if not switches:
+            return remedy
+        step, lines = self._indentation_step(), []
+        for name in switches:
+            lines += [f"if {name}:", f'{step}raise NotImplementedError("{name} is not supported.")']
+        refusal = syntax.preceding(self._occasion.document, body[0], lines) if body else None
+        text = f"{remedy.text}  # and raise NotImplementedError if {' or '.join(switches)}"
+        return remedy._replace(text=text, edits=(*remedy.edits, refusal) if refusal else ())
+
+    def _indentation_step(self) -> str:
+        document = self._occasion.document
+        outer, inner = (
+            document.indentation(document.start(n)) for n in (self._node, self._node.body[0])
+        )
+        return (inner or "").removeprefix(outer or "") or "    "
+
+    def _default(self, name: str) -> object:
+        """UNREAD if vLLM's is no literal, or differs between releases."""
+        having = [each for each in self._originals if name in each.signature.names]
+        defaults = [default_of(each.params, name) for each in having]
+        return defaults[0] if all(repr(each) == repr(defaults[0]) for each in defaults) else UNREAD
+
+    def _declaring(self, *, is_exact: bool) -> list[_Addition] | None:
+        """In vLLM's own place if that is one place, or else after the function's own."""
+        if not self._lacked or syntax.names_in(self._node).intersection(self._lacked):
+            return None
+        texts = {}
+        for name in self._lacked:
+            is_required = all(name in each.signature.required for each in self._originals)
+            default = self._default(name)
+            if is_required and not self._is_called_by_backend:
+                texts[name] = name
+            elif default is UNREAD and is_exact:
+                return None  # None would be passed on in place of vLLM's default
+            else:
+                texts[name] = f"{name}={None if default is UNREAD else default!r}"
+        names = [parameter_name(text) for text in self._params]
+        end = next((at for at, name in enumerate(names) if name.startswith("*")), len(names))
+        in_place = self._in_vllms_order(texts, names)
+        optional = [text if "=" in text else f"{text}=None" for text in texts.values()]
+        candidates = [in_place, [_Addition(end, [*texts.values()])], [_Addition(end, optional)]]
+        return next((each for each in candidates if each and self._fits(each)), None)
+
+    def _in_vllms_order(self, texts: dict[str, str], names: list[str]) -> list[_Addition] | None:
+        orders = {each.signature.positional for each in self._originals}
+        order = orders.pop()
+        if orders or self._is_called_by_backend or not {*texts} <= {*order}:
+            return None
+        additions: dict[int, list[str]] = {}
+        for name in filter(texts.__contains__, order):
+            earlier = [each for each in order[: order.index(name)] if each not in texts]
+            additions.setdefault(self._num_unnamed + len(earlier), []).append(texts[name])
+        if max(additions) > len(names) or "/" in names:
+            return None
+        return [_Addition(*pair) for pair in additions.items()]
+
+    def _with(self, additions: Sequence[_Addition]) -> list[str]:
+        params = list(self._params)
+        for place, texts in sorted(additions, reverse=True):
+            params[place:place] = [text.replace("=", " = ", 1) for text in texts]
+        return params
+
+    def _signature(self, additions: Sequence[_Addition]) -> Signature:
+        params = self._with(additions)
+        num_unnamed = sum(not text.startswith("*") for text in params[: self._num_unnamed])
+        return signature(tuple(params[num_unnamed:]))
+
+    def _fits(self, additions: Sequence[_Addition]) -> bool:
+        own = self._signature(additions)
+        required = [name in own.required for name in own.positional]
+        if required != sorted(required, reverse=True):
+            return False  # Python refuses a parameter without a default after one with it
+        for upstream, _, calls in self._originals:
+            if gaps(own, upstream, calls) or if_positional(
+                reordered(own, upstream), upstream, calls
+            ):
+                return False
+        return True
+
+    def _do_forwards_fit(self, added: Sequence[str]) -> bool:
+        """Whether each of its calls of the original binds as before, with these keywords more."""
+        own = self._signature([]).positional
+        for call in self._forwards:
+            keywords = [each.arg or "" for each in call.keywords]
+            if "" in keywords or any(isinstance(each, ast.Starred) for each in call.args):
+                return False
+            arguments = call.args[self._num_unnamed_in(call) :]
+            for upstream, _, _ in self._originals:
+                more = [name for name in added if name in upstream.names]
+                if upstream.misfits(len(arguments), [*keywords, *more]):
+                    return False
+                if upstream.positional[: len(arguments)] != own[: len(arguments)]:
+                    return False
+        return True
+
+    def _num_unnamed_in(self, call: ast.Call) -> int:
+        """1 for `Base.method(self, ...)`."""
+        unnamed = [parameter_name(text) for text in self._params[: self._num_unnamed]]
+        return int(bool(call.args) and syntax.dotted_name(call.args[0]) in unnamed[-1:])
+
+    def _remedy(self, additions: list[_Addition] | None, passed: list[str]) -> Remedy | None:
+        document = self._occasion.document
+        listing = parameters_of(document, self._node)
+        if additions is None or listing is None:
+            return None
+        edits: list[Edit] = [listing.inserting(*each) for each in additions]
+        for call in self._forwards if passed else ():
+            arguments = arguments_of(document, call)
+            if arguments is None:
+                return None
+            edits.append(arguments.inserting(len(arguments.slots), passed))
+        new = {parameter_name(text): text for each in additions for text in each.texts}
+        names = [parameter_name(text) for text in self._with(additions)]
+        text = f"def {self._node.name}({', '.join(new.get(name, name) for name in names)})"
+        if passed:
+            text += f"  # and pass on {', '.join(passed)}"
+        return Remedy(text, tuple(edits))

@@ -1,0 +1,66 @@
+"""Mend a patch whose parameters are another release's."""
+
+import ast
+
+from ...index.symbols import Symbol
+from ..infer.patches import Replacement, calls_of
+from ..infer.values import Method, Ref
+from ..problems import Remedy
+from . import syntax
+from .document import Function
+from .occasion import Occasion
+from .parameters import Original, StandIn
+
+
+def mend_patch(replacement: Replacement, occasion: Occasion) -> Remedy | None:
+    project, module = occasion.project, occasion.module
+    fits = [each for each in occasion.answers(replacement.fit) if each]
+    if not fits or fits[0].own.module != module.name or fits[0].own.name not in module.functions:
+        return None
+    patch, original = fits[-1].own, fits[-1].original
+    span = module.functions[patch.name].span
+    node = occasion.document.enclosing(span, ast.FunctionDef, ast.AsyncFunctionDef)
+    if not isinstance(node, Function):
+        return None
+    is_static = occasion.in_newest(lambda: "staticmethod" in project.api.facts.decorators(original))
+    is_bound = "." in original.name and not is_static
+    gets_original = replacement.is_declared and replacement.wraps
+
+    def on_this_release() -> Original | None:
+        fit = replacement.fit()
+        upstream = project.callees.signature_of(fit.original, is_bound=is_bound) if fit else None
+        if fit is None or upstream is None:
+            return None
+        params = project.api.facts.params(fit.original) or ()
+        return Original(upstream, params, calls_of(project, fit.original))
+
+    if gets_original:
+        calls = [each for each in syntax.own_nodes(node) if isinstance(each, ast.Call)]
+        first = [each.arg for each in [*node.args.posonlyargs, *node.args.args][:1]]
+        forwards = [each for each in calls if syntax.dotted_name(each.func) in first]
+    else:
+        forwards = _calls_of(occasion, node, {each.original for each in fits})
+    if replacement.wraps and not forwards:
+        return None  # it may hand the original to a helper
+    stand_in = StandIn(
+        occasion,
+        node,
+        on_this_release,
+        num_unnamed=int(is_bound) + int(gets_original),
+        forwards=forwards,
+        is_called_by_backend=node.name in project.backend.called,
+    )
+    return (
+        stand_in.forwarding_by_name() or stand_in.forwarding_the_rest() or stand_in.doing_without()
+    )
+
+
+def _calls_of(occasion: Occasion, node: Function, originals: set[Symbol]) -> list[ast.Call]:
+    found = []
+    for function, calls in occasion.module.calls:
+        values = occasion.project.types.possible(function)
+        if any(isinstance(each, Ref | Method) and each.symbol in originals for each in values):
+            for call in calls:
+                if node.lineno <= call.place.span.line <= (node.end_lineno or 0):
+                    found.append(occasion.document.enclosing(call.place.span, ast.Call))
+    return [each for each in found if each]

@@ -1,0 +1,194 @@
+"""Mend a use that a shim covers, where putting the shim in its place is mechanical."""
+
+import ast
+from collections.abc import Callable
+from functools import partial
+
+from ...._shims.declaration import BaseClass, Shim
+from ...._shims.registry import SHIMS
+from ...index.symbols import Symbol
+from ..infer.adapted_overrides import class_of
+from ..infer.hints import Hints, literal_of
+from ..infer.shims import is_usable, own_parameters
+from ..infer.values import Ref
+from ..knowledge.calls import LIBRARY
+from ..problems import Remedy
+from ..spans import Edit
+from ..terms import last_name_of
+from ..uses import CallUse, ClassDefinition
+from . import syntax
+from .arguments import read_call
+from .listings import arguments_of
+from .occasion import Occasion
+from .overrides import is_served_by_a_relay
+
+_UNCHANGING_BASES = ("Scheduler", "AsyncScheduler")
+"""The other base classes refuse, or add, hooks that a subclass may have got by without."""
+_REWRITTEN_BASES = (*_UNCHANGING_BASES, "WorkerBase", "KVConnectorBase", "RMSNormGated")
+
+
+def mend_with_a_shim(occasion: Occasion) -> Remedy | None:
+    symbol = occasion.problem.symbol
+    shim = occasion.changes.shim_for(symbol, occasion.releases.last) if symbol else None
+    for rewrite in (_expert_mapping, _model_runner_output):
+        if remedy := rewrite(occasion):
+            return remedy
+    if shim is None or not occasion.always(lambda: is_usable(occasion.project, shim)):
+        return None
+    if shim.bases:
+        return _derived(occasion, shim)
+    return _REWRITES[shim.name](occasion) if shim.name in _REWRITES else None
+
+
+def _derived(occasion: Occasion, shim: Shim) -> Remedy | None:
+    """Another base for the class in which the finding is."""
+    document, problem = occasion.document, occasion.problem
+    node = document.enclosing(occasion.place.span, ast.ClassDef)
+    name = occasion.place.site.unit.name.partition(".")[0]
+    definition = occasion.module.classes.get(node.name if node else name)
+    use = document.enclosing(occasion.place.span, ast.Attribute)
+    is_of_another = use is not None and syntax.in_short(use.value) not in ("self", "super()")
+    if node is None or definition is None or problem.symbol is None or is_of_another:
+        return None
+    for base in shim.bases:
+        if base.name in _REWRITTEN_BASES and problem.symbol.last_name in base.adapted:
+            place = _place_of(occasion, definition, base)
+            if place is not None and _can_derive(occasion, node, place, base):
+                text = f"{LIBRARY}.{base.name}"
+                caution = f"{text} also checks, and completes, the class's other hooks."
+                return Remedy(
+                    f"class {node.name}({text})",
+                    (syntax.replacing(document, node.bases[place], text),),
+                    caution="" if base.name in _UNCHANGING_BASES else caution,
+                )
+    return None
+
+
+def _place_of(occasion: Occasion, cls: ClassDefinition, base: BaseClass) -> int | None:
+    types = occasion.project.types
+
+    def place() -> int | None:
+        upstream = Ref(types.moved(Symbol.parse(base.upstream)) or cls.symbol)
+        values = [types.value(term) for term in cls.bases]
+        return values.index(upstream) if upstream in values else None
+
+    places = set(occasion.answers(place))
+    return places.pop() if len(places) == 1 else None
+
+
+def _can_derive(occasion: Occasion, node: ast.ClassDef, place: int, base: BaseClass) -> bool:
+    spelling = syntax.dotted_name(node.bases[place])
+    for each in ast.walk(node):
+        if isinstance(each, ast.Attribute) and syntax.dotted_name(each.value) == spelling:
+            return False  # `Base.method(self)` would pass the shim by
+    for method in occasion.module.methods.get(node.name, ()):
+        if (name := method.symbol.last_name) in base.relayed:
+            supplied = frozenset(base.relayed[name])
+            hints = Hints(needless=supplied, supplied=supplied)
+            is_served = partial(is_served_by_a_relay, occasion, method, hints, past_shims=True)
+            if method.is_adapted or not occasion.always(is_served):
+                return False
+    return True
+
+
+def _call_at(occasion: Occasion) -> tuple[CallUse | None, ast.Call | None]:
+    """The call that the finding is about, or whose function it is about."""
+    document, span = occasion.document, occasion.place.span
+    found = document.enclosing(span, ast.Call, ast.Attribute)
+    if isinstance(found, ast.Attribute):
+        parent = document.parent(found)
+        found = parent if isinstance(parent, ast.Call) and parent.func is found else None
+    if not isinstance(found, ast.Call):
+        return None, None
+    calls = (call for _, calls in occasion.module.calls for call in calls)
+    on_its_line = (call for call in calls if call.place.span.line == found.lineno)
+    its_own = (
+        call for call in on_its_line if document.enclosing(call.place.span, ast.Call) is found
+    )
+    return next(its_own, None), found
+
+
+def _model_runner_output(occasion: Occasion) -> Remedy | None:
+    project, shim = occasion.project, SHIMS["model_runner_output"]
+    symbol, record = occasion.problem.symbol, Symbol.parse(shim.builds["model_runner_output"])
+    if symbol is None or class_of(symbol).name != record.name:
+        return None
+    call, node = _call_at(occasion)
+    if call is None or node is None or call.is_partial:
+        return None
+    if last_name_of(call.function) == "__init__":
+        return None
+    callees = occasion.answers(lambda: project.callees.of(call.function))
+    known = [each for each in callees if each and not each.adaptation]
+    new = read_call(occasion, call, known) if len(known) == len(callees) else None
+    if new is None or not occasion.always(lambda: is_usable(project, shim)):
+        return None
+    new = new.as_keywords_from(0)
+    names = {each.name: literal_of(each.literal) for each in new.passed}
+    own = own_parameters("model_runner_output")
+    for callee in known:
+        others = names.keys() - own - {*callee.signature.names}
+        if any(names[name] is not None for name in others):
+            return None
+        if callee.signature.required - own - names.keys():
+            return None
+    if not {"req_ids", "sampled_token_ids"} <= names.keys():
+        return None
+    if known[-1].symbol.module in project.backend.modules:
+        new = new.adding("output_cls", occasion.document.text_of(node.func))
+    edits, text = new.edits(occasion), f"{LIBRARY}.model_runner_output"
+    if edits is None:
+        return None
+    edit = syntax.replacing(occasion.document, node.func, text)
+    return Remedy(text + new.in_short(), (edit, *edits), caution=new.caution)
+
+
+def _expert_mapping(occasion: Occasion) -> Remedy | None:
+    """`FusedMoE.make_expert_params_mapping(...)`, in a method of the model."""
+    document, name = occasion.document, "make_expert_params_mapping"
+    if name not in document.text:
+        return None
+    _, node = _call_at(occasion)
+    if node is None or not isinstance(node.func, ast.Attribute) or node.func.attr != name:
+        return None
+    shim, listing = SHIMS["expert_mapping"], arguments_of(document, node)
+    keywords = {each.arg for each in node.keywords}
+    if listing is None or len(node.args) > 1 or not keywords <= own_parameters(name):
+        return None
+    text = f"{LIBRARY}.{name}"
+    edits = [syntax.replacing(document, node.func, text)]
+    if not node.args and "model" not in keywords:
+        if "self" not in syntax.names_in(getattr(document.scope_of(node), "args", ast.Pass())):
+            return None
+        edits.append(listing.inserting(0, ["self"]))
+    is_served = occasion.always(lambda: is_usable(occasion.project, shim))
+    return Remedy(f"{text}(self, ...)", tuple(edits)) if is_served else None
+
+
+def _lora_classes(occasion: Occasion) -> Remedy | None:
+    """`_all_lora_classes.add(cls)`."""
+    _, node = _call_at(occasion)
+    match node:
+        case ast.Call(ast.Attribute(_, "add") as function, [_], []):
+            text = f"{LIBRARY}.register_lora_classes"
+            return Remedy(f"{text}(...)", (syntax.replacing(occasion.document, function, text),))
+    return None
+
+
+def _model_runner(occasion: Occasion) -> Remedy | None:
+    """`vllm_config.use_v2_model_runner`."""
+    document = occasion.document
+    node = document.enclosing(occasion.place.span, ast.Attribute)
+    if node is None or node.attr != "use_v2_model_runner" or not isinstance(node.ctx, ast.Load):
+        return None
+    function = f"{LIBRARY}.uses_v2_model_runner"
+    edits: tuple[Edit, ...] = ()
+    if syntax.can_be_rewritten(document, node):
+        edits = (syntax.replacing(document, node, f"{function}({document.text_of(node.value)})"),)
+    return Remedy(f"{function}({syntax.in_short(node.value)})", edits)
+
+
+_REWRITES: dict[str, Callable[[Occasion], Remedy | None]] = {
+    "lora_classes": _lora_classes,
+    "model_runner": _model_runner,
+}

@@ -1,0 +1,50 @@
+"""`vllm-compat vendor`."""
+
+import argparse
+import re
+from pathlib import Path
+
+from ..._core.errors import UsageError
+from .options import AddParser
+from .output import add_format_option
+
+_ADDRESS = re.compile(r"vllm(\.[^\W\d]\w*)+(:[^\W\d]\w*)?")
+
+
+def add_parser(add: AddParser) -> None:
+    parser = add("vendor", help="copy modules that vLLM has deleted into your backend")
+    parser.add_argument(
+        "modules",
+        nargs="+",
+        metavar="MODULE",
+        help="such as vllm.v1.sample.sampler, or MODULE:NAME",
+    )
+    parser.add_argument("--from", dest="release", required=True, help="the release to copy from")
+    parser.add_argument(
+        "--into",
+        required=True,
+        metavar="FOLDER",
+        help="a package for the copies, such as mine/_vllm",
+    )
+    parser.add_argument(
+        "--vllm",
+        help="the releases to serve; by default the project's own range, or all later ones",
+    )
+    parser.add_argument("--dry-run", action="store_true", help="list the files, and write nothing")
+    parser.add_argument(
+        "--unsafe-fixes", action="store_true", help="also make fixes that may change behaviour"
+    )
+    add_format_option(parser)
+    parser.set_defaults(run=run)
+
+
+def run(options: argparse.Namespace) -> int:
+    from .vendoring import vendored
+
+    for text in options.modules:
+        if not _ADDRESS.fullmatch(text):
+            raise UsageError("Name each module as in an import, such as vllm.v1.sample.sampler.")
+    folder = Path(options.into)
+    if not folder.name.isidentifier() or folder.name == "vllm" or folder.is_file():
+        raise UsageError("--into takes a folder that can be imported, such as mine/_vllm.")
+    return vendored(options, folder)

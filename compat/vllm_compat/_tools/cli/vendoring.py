@@ -1,0 +1,105 @@
+"""From the options of `vendor` to the copies, and the account of them."""
+
+import argparse
+from pathlib import Path
+
+from packaging.version import Version
+
+from ..check.files import module_of
+from ..check.infer.history import History
+from ..check.problems import ERROR
+from ..check.settings import read_settings
+from ..index.fetch.sources import release_sources
+from ..index.index import Index
+from ..index.releases import Releases
+from ..index.symbols import Symbol
+from ..vendor.closure import Closure
+from ..vendor.copying import Copied, copy
+from ..vendor.layout import Planned, planned_files
+from .fixing import dependency_notice, fix_lines
+from .options import chosen_releases, load_index
+from .output import print_json, print_line, show_progress
+from .reports.json import finding_as_json
+from .reports.report import details, plural
+
+
+def vendored(options: argparse.Namespace, folder: Path) -> int:
+    settings = read_settings(folder)
+    index = load_index(options.vllm, options.release)
+    position = index.position(options.release)
+    release = index.releases[position]
+    releases = _releases(
+        index, options.vllm, settings.vllm.text if settings.vllm else None, position
+    )
+
+    closure = Closure(History(index), position, releases)
+    addresses = list(dict.fromkeys(map(Symbol.parse, options.modules)))
+    needed = [each for each in addresses if closure.is_needed(each)]
+    notes = [
+        f"{each} is in all of vLLM {index.describe(releases)}, so it isn't copied."
+        for each in addresses
+        if each not in needed
+    ]
+    files, copied = list[Planned](), Copied([], [], [])
+    if needed:
+        originals = closure.originals(release_sources(Version(release), show_progress), needed)
+        files = planned_files(folder, originals, release)
+    if files and not options.dry_run:
+        copied = copy(folder, files, index, releases, is_unsafe=options.unsafe_fixes)
+        notes += fix_lines(copied.mended, copied.skipped, is_written=True)
+        notes.append(f"`vllm-compat check --fix` now points your imports at {module_of(folder)}.")
+        notes += dependency_notice(settings)
+
+    if options.format == "json":
+        print_json(
+            {
+                "from": release,
+                "releases": index.names(releases),
+                "files": [_file_as_json(each) for each in files],
+                "findings": [finding_as_json(index, each) for each in copied.left],
+                "notes": notes,
+            }
+        )
+    else:
+        _show(index, files, copied, notes, is_dry=options.dry_run)
+    return int(any(each.problem.severity == ERROR for each in copied.left))
+
+
+def _releases(index: Index, given: str | None, declared: str | None, position: int) -> Releases:
+    """A project that is being ported doesn't declare the later releases yet."""
+    own = chosen_releases(index, declared) if declared else Releases.only(position)
+    if given is not None:
+        return chosen_releases(index, given) | own
+    return own | chosen_releases(index, None).since(position)
+
+
+def _file_as_json(file: Planned) -> dict[str, object]:
+    module = file.original.module if file.original else None
+    return {"path": str(file.path), "module": module, "state": file.state}
+
+
+def _show(
+    index: Index, files: list[Planned], copied: Copied, notes: list[str], *, is_dry: bool
+) -> None:
+    for each in files:
+        action = "Would write" if is_dry else "Wrote"
+        if each.state == "edited":
+            print_line(f"Left {each.path} alone, since it has been edited.")
+        elif each.original:
+            size = plural(each.original.data.count(b"\n"), "line")
+            print_line(f"{action} {each.path}: {each.original.module}, {size}")
+        else:
+            print_line(f"{action} {each.path}")
+    if copied.left:
+        print_line()
+        print_line(("Left to mend by hand:", "bold"))
+    for finding in copied.left:
+        problem, releases = finding.problem, index.describe(finding.releases)
+        kind = f"{problem.severity}[{problem.code.name}]"
+        print_line((f"{finding.path}:{finding.span.line}: ", "bold"), f"{kind} {problem.message()}")
+        for title, text in {"on": releases, **details(finding)}.items():
+            print_line((f"  {title + ':':<6}", "dim"), text)
+    if files and notes:
+        print_line()
+    for note in notes:
+        print_line(note)
