@@ -132,6 +132,8 @@ RULINGS = (
     Ruling("0.34.0", "use_v2_model_runner", ("*",), Verdict.NONE),
     # Attributes that aren't plain fields.
     Ruling("0.11.1", "_kv_cache_config", ("KVConnectorBase_V1",), Verdict.DEFAULT, "None"),
+    Ruling("0.12.0", "prefill_context_parallel_size", ("ParallelConfig",), Verdict.DEFAULT, "1"),
+    Ruling("0.20.0", "hash_block_size", ("CacheConfig",), Verdict.DEFAULT, "None"),
     Ruling("0.14.0", "supports_tower_connector_lora", ("*Manager",), Verdict.DEFAULT, "False"),
     Ruling("0.14.0", "real_page_size_bytes", ("*Spec",), Verdict.READ_AS, "page_size_bytes"),
     Ruling("0.24.0", "_block_hash_num_tokens", ("KVCacheBlock",), Verdict.DEFAULT, "None"),

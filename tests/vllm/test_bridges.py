@@ -101,11 +101,12 @@ def test_a_look_alike_is_not_bridged():
     with pytest.raises(UnsupportedError, match=other):
         adapt_call(KVCacheTensor)(size=1, **{other: ["layer"]})
     tensor = object.__new__(KVCacheTensor)
-    vars(tensor)["layers" if release_in(">=0.29") else "shared_by"] = ["layer"]
+    object.__setattr__(tensor, "layers" if release_in(">=0.29") else "shared_by", ["layer"])
     with pytest.raises(MissingAttributeError):
         get_field(tensor, other)
 
 
+@pytest.mark.skipif(release_in("<0.11.1"), reason="there the package needs Triton")
 def test_a_package_is_followed():
     old, new = "model_executor.layers.fla.ops", "third_party.flash_linear_attention.ops"
     found = resolve(f"vllm.{old}")

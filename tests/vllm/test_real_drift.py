@@ -92,7 +92,8 @@ class Target:
         if not self.is_class or self.method == "__init__":
             return cls
         instance = object.__new__(cls)
-        vars(instance).update(self.change.state)
+        for name, value in self.change.state.items():
+            vars(instance)[name] = value
         return getattr(instance, self.method)
 
     def others(self):
@@ -113,7 +114,10 @@ def test_one_call_serves_both_sides(change):
     value = {target.local: change.given[target.name]} if target.local else {}
     target.assert_arrives(lambda: call(**others, **change.given), {**others, **value})
     if change.refused and not target.local:
-        with pytest.raises(UnsupportedError, match=rf'hints=\["{target.name}"\]'):
+        refusal = pytest.raises(UnsupportedError, match=rf'hints=\["{target.name}"\]')
+        if target.parameters.takes_kwargs:  # the base that gets it may have no row
+            refusal = pytest.raises((UnsupportedError, TypeError), match=target.name)
+        with refusal:
             call(**others, **change.refused)
 
 
@@ -128,6 +132,11 @@ def test_one_override_or_patch_serves_both_sides(change, declares_it):
     declared, passed = ", ".join(names), ", ".join(f"{name}={name}" for name in names)
     namespace = {"Base": target.owner, "adapt_override": adapt_override, "ran": []}
     member = inspect.getattr_static(target.owner, target.method) if target.is_class else None
+    if member is torch.nn.Module.__init__:  # 0.11.0's RejectionSampler has none of its own
+        with pytest.raises(RuntimeError) as caught:
+            type("Mine", (target.owner,), {"__init__": adapt_override(lambda self: None)})
+        assert "can't be adapted" in str(caught.value.__cause__)
+        return
     if not target.is_class or isinstance(member, staticmethod):
         optional = [name in target.parameters.defaults for name in names]
         first = optional.index(True) if any(optional) else len(names)
@@ -216,17 +225,19 @@ def test_a_field_has_its_default_before_it_arrives():
 
 def test_attributes_that_arrive_have_the_value_that_older_releases_act_on():
     from vllm.distributed.kv_transfer.kv_connector.v1.base import KVConnectorBase_V1
-    from vllm.v1.kv_cache_interface import FullAttentionSpec
 
-    spec = FullAttentionSpec(block_size=16, num_kv_heads=2, head_size=8, dtype=torch.float32)
+    kind = "FullAttentionSpec" if release_in("<0.35") else "AttentionSpec"
+    cls = resolve(f"vllm.v1.kv_cache_interface:{kind}")
+    spec = cls(block_size=16, num_kv_heads=2, head_size=8, dtype=torch.float32)
     if release_in("<0.35"):
         assert get_field(spec, "prefix_cacheable") is True
     assert get_field(spec, "real_page_size_bytes") == 2 * 16 * 2 * 8 * 4
 
     KVConnectorBase_V1.__abstractmethods__ = frozenset()
     config = types.SimpleNamespace(kv_transfer_config=THING)
-    connector = adapt_call(KVConnectorBase_V1)(config, role=THING, kv_cache_config=THING)
-    assert get_field(connector, "_kv_cache_config") is (THING if release_in(">=0.11.1") else None)
+    given = THING if release_in(">=0.11.1") else None
+    connector = adapt_call(KVConnectorBase_V1)(config, role=THING, kv_cache_config=given)
+    assert get_field(connector, "_kv_cache_config") is given
 
     manager = object.__new__(resolve("vllm.lora.models:LoRAModelManager"))
     if release_in("<0.14"):

@@ -68,6 +68,7 @@ ECSharedStorageConnectorMetadata = ECExampleConnectorMetadata
 from vllm.inputs.engine import EncoderDecoderInput as EncoderDecoderInput
 from vllm.inputs.engine import EncoderDecoderInput as EncoderDecoderInput
 EncoderDecoderInputs = EncoderDecoderInput
+from vllm.inputs.engine import EngineInput as EngineInput
 from vllm.distributed.kv_transfer.kv_connector.v1.example_connector import ExampleConnector as ExampleConnector
 from vllm.distributed.kv_transfer.kv_connector.v1.example_connector import ExampleConnectorMetadata as ExampleConnectorMetadata
 from vllm.v1.executor.abstract import Executor as Executor
@@ -248,9 +249,12 @@ from vllm.entrypoints.speech_to_text.base.serving import SpeechToTextBaseServing
 from vllm.parser.response_template import _THINKING_FIELD as _THINKING_FIELD
 THINKING_FIELD = _THINKING_FIELD
 from vllm.model_executor.models.terratorch import TerratorchProcessingInfo as TerratorchProcessingInfo
+from vllm.inputs.engine import TokensInput as TokensInput
+TokenInputs = TokensInput
 from vllm.tokenizers.protocol import TokenizerLike as TokenizerLike
 TokenizerBase = TokenizerLike
 from vllm.tokenizers.protocol import TokenizerLike as TokenizerLike
+from vllm.inputs.engine import TokensInput as TokensInput
 from vllm.entrypoints.speech_to_text.transcription.protocol import TranscriptionRequest as TranscriptionRequest
 from vllm.model_executor.models.transformers.moe import TransformersMoERunner as TransformersMoERunner
 TransformersFusedMoE = TransformersMoERunner

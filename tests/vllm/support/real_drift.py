@@ -39,7 +39,7 @@ PARAMETERS = [
              "merge_by_field_config", None, "yes"),
     Parameter("0.11.1", "vllm.v1.sample.rejection_sampler:RejectionSampler", {"sampler": THING}),
     optional("0.13.0", "vllm.attention.selector:get_attn_backend", "use_mm_prefix", False, True),
-    Parameter("0.14.0", "vllm.v1.kv_offload.spec:OffloadingSpec", {"kv_cache_config": THING}),
+    optional("0.14.0", "vllm.v1.kv_offload.spec:OffloadingSpec", "kv_cache_config", None, THING),
     Parameter("0.14.0", f"{WORKER}.gpu_model_runner:GPUModelRunner._init_model_kwargs",
               {"num_tokens": 7}),
     optional("0.14.0", f"{WORKER}.gpu_model_runner:GPUModelRunner._pool",
@@ -87,6 +87,8 @@ PARAMETERS = [
     optional("0.28.0", f"{V2}.input_batch:InputBatch.make_dummy", "max_query_len", None, 4),
     optional("0.28.0", f"{V2}.model_runner:GPUModelRunner.execute_model", "context_len", 0, 8),
 ]  # fmt: skip
+
+WITHOUT_TRITON = ">=0.11.1"  # before, the package can't be imported without it
 
 # Where a later change leaves no release's equal of the call.
 BRIDGED_ONLY_IN = {
@@ -142,5 +144,5 @@ NAMES = [
     Name("0.25.0", f"{V2}.spec_decode.rejection_sampler_utils:_compute_global_lse",
          f"{V2}.spec_decode.rejection_sampler_utils:_compute_global_logsumexp", ">=0.20"),
     moved("0.26.0", "tensor_cache", f"{LAYERS}.fla.ops.utils",
-          "vllm.third_party.flash_linear_attention.ops.utils"),
+          "vllm.third_party.flash_linear_attention.ops.utils", WITHOUT_TRITON),
 ]  # fmt: skip

@@ -168,7 +168,9 @@ class Relay:
     def can_drop(self, name: str, values: Arguments, defaults: Mapping[str, Any]) -> bool:
         if self.supplies(name):
             return values[name] is None or is_neutral(values[name], self.in_effect(name, values))
-        if name in self.hints or (name in defaults and is_neutral(values[name], defaults[name])):
+        if name in self.hints or name in self.bridge.needless:
+            return True
+        if name in defaults and is_neutral(values[name], defaults[name]):
             return True
         return self.bridge.can_do_without(name, self._with_owner(values))
 

@@ -16,6 +16,10 @@ _REVIEWED = {
     "0.14.0": {
         "vllm.attention.backends.utils:PAD_SLOT_ID": "vllm.v1.attention.backends.utils:PAD_SLOT_ID",
     },
+    "0.19.0": {
+        "vllm.inputs.data:ProcessorInputs": "vllm.inputs.engine:EngineInput",
+        "vllm.inputs.data:TokenInputs": "vllm.inputs.engine:TokensInput",
+    },
     "0.22.0": {
         # Its old name went to a new base class.
         f"{_MAMBA}.gdn_linear_attn:GatedDeltaNetAttention": (

@@ -112,7 +112,13 @@ def moving(document: Document, statement: ast.ImportFrom, moves: list[Move]) -> 
         elif move.source.name != alias.name:
             text = syntax.aliased(move.source.name, move.local)
             edits.append(syntax.replacing(document, alias, text))
-    if leaving:
-        edits += names_of(document, statement).without([each.place for each in leaving])
-        edits.append(syntax.following(document, statement, _lines(leaving)))
-    return edits
+    if not leaving:
+        return edits
+    listing, commented = names_of(document, statement), []
+    if syntax.has_own_lines(document, statement) and listing.is_in_parentheses:
+        commented = [each for each in leaving if listing.comment_of(each.place)]
+    others = [each for each in leaving if each not in commented]
+    lines = [*_lines(others), *(_lines([e])[0] + listing.comment_of(e.place) for e in commented)]
+    edits += listing.without_lines([each.place for each in commented])
+    edits += listing.without([each.place for each in others])
+    return [*edits, syntax.following(document, statement, lines)]

@@ -27,6 +27,24 @@ class Listing(NamedTuple):
     start: int
     slots: list[Slot]
 
+    @property
+    def is_in_parentheses(self) -> bool:
+        return self.document.text[self.start - 1] == "("
+
+    def comment_of(self, place: int) -> str:
+        """The one beside an item that has a line to itself."""
+        slot = self.slots[place]
+        rest = self.document.rest_of_line(slot.after_comma or slot.end)
+        is_alone = self.document.indentation(slot.start) is not None
+        return rest if is_alone and rest.lstrip().startswith("#") else ""
+
+    def without_lines(self, places: Collection[int]) -> list[Edit]:
+        """For items that take their comments with them."""
+        document, slots = self.document, [self.slots[place] for place in places]
+        return [
+            Edit(document.line_start(e.start), document.next_line_start(e.end), "") for e in slots
+        ]
+
     def without(self, places: Collection[int]) -> list[Edit]:
         """Comments stay where they are."""
         text, slots = self.document.text, self.slots
@@ -61,9 +79,8 @@ class Listing(NamedTuple):
 
     def _has_own_lines(self, slot: Slot) -> bool:
         rest = self.document.rest_of_line(slot.after_comma or slot.end)
-        is_continued = self.document.text[: self.start].rstrip()[-1:] != "("
         is_alone = self.document.indentation(slot.start) is not None and not rest.strip()
-        return is_alone and not is_continued
+        return is_alone and self.is_in_parentheses
 
     def _removal(self, slot: Slot) -> Edit:
         document, end = self.document, slot.after_comma or slot.end

@@ -1,7 +1,7 @@
 """Give one of the backend's functions the parameters that vLLM passes to it."""
 
 import ast
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 from ...index.extract.functions import parameter_texts, without_docstring
@@ -9,6 +9,7 @@ from ...index.facts import Call
 from ...index.signatures import Signature, parameter_name, signature
 from ..infer.relays import default_of
 from ..infer.stand_ins import gaps, if_positional, reordered
+from ..knowledge.vllm import ADVISORY_PARAMETERS
 from ..problems import Remedy
 from ..spans import Edit
 from ..terms import UNREAD
@@ -63,7 +64,7 @@ class StandIn:
         if not self._forwards or not self._do_forwards_fit(self._lacked):
             return None
         passed = [f"{name}={name}" for name in self._lacked]
-        return self._remedy(self._declaring(is_exact=True), passed)
+        return self._remedy(self._declaring(self._lacked, is_exact=True), passed)
 
     def forwarding_the_rest(self) -> Remedy | None:
         addition = _Addition(len(self._params), ["**kwargs"])
@@ -75,24 +76,40 @@ class StandIn:
         )
 
     def doing_without(self) -> Remedy | None:
-        """A switch that is off by default asks for a feature, so it is refused and not ignored."""
-        remedy = None if self._forwards else self._remedy(self._declaring(is_exact=False), [])
-        body = without_docstring(self._node.body)
+        """For one that passes nothing on. Ignoring any other argument could hide a wrong result.
+
+        A switch that is off by default asks for a feature, so it is refused.
+        """
         switches = [name for name in self._lacked if self._default(name) is False]
-        ignored = [name for name in self._lacked if name not in switches]
+        switches = [name for name in switches if name not in ADVISORY_PARAMETERS]
+        handled = [name for name in self._lacked if name in (*switches, *ADVISORY_PARAMETERS)]
+        problem = self._occasion.problem
+        named = [name for name in (problem.name, *problem.more_names) if name in self._lacked]
+        if self._forwards or not set(named).intersection(handled):
+            return self._in_words(named)
+        remedy = self._remedy(self._declaring(handled, is_exact=False), [])
         if remedy is None:
             return None
-        cautions = [f"{self._node.name}() ignores {name}: see if that matters." for name in ignored]
-        cautions += [f"{self._node.name}() refuses {name} until you build it." for name in switches]
-        remedy = remedy._replace(caution=" ".join(cautions))
+        remedy = remedy._replace(is_whole={*named} <= {*handled})
         if not switches:
             return remedy
+
         step, lines = self._indentation_step(), []
         for name in switches:
             lines += [f"if {name}:", f'{step}raise NotImplementedError("{name} is not supported.")']
+        body = without_docstring(self._node.body)
         refusal = syntax.preceding(self._occasion.document, body[0], lines) if body else None
-        text = f"{remedy.text}  # and raise NotImplementedError if {' or '.join(switches)}"
-        return remedy._replace(text=text, edits=(*remedy.edits, refusal) if refusal else ())
+        return remedy._replace(
+            text=f"{remedy.text}  # and raise NotImplementedError if {' or '.join(switches)}",
+            edits=(*remedy.edits, refusal) if refusal else (),
+            caution=f"{self._node.name}() now refuses {' and '.join(switches)}.",
+        )
+
+    def _in_words(self, names: list[str]) -> Remedy | None:
+        remedy = self._remedy(self._declaring(names, is_exact=False), [])
+        if remedy is None:
+            return None
+        return Remedy(f"{remedy.text}  # and do with {', '.join(names)} what vLLM's own code does")
 
     def _indentation_step(self) -> str:
         document = self._occasion.document
@@ -107,12 +124,12 @@ class StandIn:
         defaults = [default_of(each.params, name) for each in having]
         return defaults[0] if all(repr(each) == repr(defaults[0]) for each in defaults) else UNREAD
 
-    def _declaring(self, *, is_exact: bool) -> list[_Addition] | None:
+    def _declaring(self, lacked: list[str], *, is_exact: bool) -> list[_Addition] | None:
         """In vLLM's own place if that is one place, or else after the function's own."""
-        if not self._lacked or syntax.names_in(self._node).intersection(self._lacked):
+        if not lacked or syntax.names_in(self._node).intersection(lacked):
             return None
         texts = {}
-        for name in self._lacked:
+        for name in lacked:
             is_required = all(name in each.signature.required for each in self._originals)
             default = self._default(name)
             if is_required and not self._is_called_by_backend:
@@ -126,7 +143,8 @@ class StandIn:
         in_place = self._in_vllms_order(texts, names)
         optional = [text if "=" in text else f"{text}=None" for text in texts.values()]
         candidates = [in_place, [_Addition(end, [*texts.values()])], [_Addition(end, optional)]]
-        return next((each for each in candidates if each and self._fits(each)), None)
+        left = set(self._lacked).difference(lacked)
+        return next((each for each in candidates if each and self._fits(each, left)), None)
 
     def _in_vllms_order(self, texts: dict[str, str], names: list[str]) -> list[_Addition] | None:
         orders = {each.signature.positional for each in self._originals}
@@ -152,15 +170,15 @@ class StandIn:
         num_unnamed = sum(not text.startswith("*") for text in params[: self._num_unnamed])
         return signature(tuple(params[num_unnamed:]))
 
-    def _fits(self, additions: Sequence[_Addition]) -> bool:
+    def _fits(self, additions: Sequence[_Addition], left: Collection[str] = ()) -> bool:
+        """Whether it takes all that vLLM passes, other than what is `left` for its author."""
         own = self._signature(additions)
         required = [name in own.required for name in own.positional]
         if required != sorted(required, reverse=True):
             return False  # Python refuses a parameter without a default after one with it
         for upstream, _, calls in self._originals:
-            if gaps(own, upstream, calls) or if_positional(
-                reordered(own, upstream), upstream, calls
-            ):
+            swap = if_positional(reordered(own, upstream), upstream, calls)
+            if swap or any(name not in left for name in gaps(own, upstream, calls)):
                 return False
         return True
 

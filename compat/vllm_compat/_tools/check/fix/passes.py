@@ -99,21 +99,24 @@ class Mender:
     def _harmful(self, mending: Mending) -> list[Skipped]:
         """A mended error may have hidden others on its release. Any other new error is harm."""
         behind: dict[str, Releases] = defaultdict(lambda: NO_RELEASES)
-        for each in mending.mended:
-            if each.problem.severity == ERROR:
-                behind[each.path] |= Releases.union(use.broken for use in each.uses)
-        anywhere = Releases.union(behind.values())
+        for finding in mending.mended:
+            if finding.problem.severity == ERROR:
+                behind[finding.path] |= Releases.union(use.broken for use in finding.uses)
+        patching = [Path(e.path) for e in mending.mended if e.problem.code.name == "dead-patch"]
 
         harmful: dict[Path, str] = {}
         for new in _new_breaks(mending.before.breaks, mending.after.breaks):
             path = Path(new.path)
-            is_edited = path in mending.contents
-            if releases := new.releases.without(behind[new.path] if is_edited else anywhere):
+            near = [
+                each for each in mending.contents if each == path or self.checker.uses(path, each)
+            ]
+            excused = Releases.union(behind[str(each)] for each in near)
+            if releases := new.releases.without(excused):
                 on = self.checker.selection.index.describe(releases)
                 reason = f"its fixes would bring an error in {path} on vLLM {on}: {new.message}"
-                used = [each for each in mending.contents if self.checker.uses(path, each)]
-                for culprit in [path] if is_edited else used or mending.contents:
-                    harmful.setdefault(culprit, reason.rstrip("."))
+                suspects = [path] if path in near else near or patching or mending.contents
+                for each in suspects:
+                    harmful.setdefault(each, reason.rstrip("."))
         return [Skipped(*pair) for pair in harmful.items()]
 
 

@@ -68,6 +68,11 @@ def in_short(node: ast.expr) -> str:
     return node.id if isinstance(node, ast.Name) else "..."
 
 
+def has_own_lines(document: Document, statement: ast.stmt) -> bool:
+    is_followed = document.rest_of_line(document.end(statement)).lstrip().startswith(";")
+    return document.indentation(document.start(statement)) is not None and not is_followed
+
+
 def in_place_of(document: Document, statement: ast.stmt, lines: Sequence[str]) -> Edit:
     """The comments within the statement go before the new ones."""
     indentation = document.indentation(document.start(statement))
@@ -83,7 +88,7 @@ def following(document: Document, statement: ast.stmt, lines: Sequence[str]) -> 
     """New simple statements after a simple one."""
     indentation, end = document.indentation(document.start(statement)), document.end(statement)
     rest = document.rest_of_line(end)
-    if indentation is None or rest.lstrip().startswith(";"):
+    if not has_own_lines(document, statement):
         return Edit(end, end, "".join(f"; {line}" for line in lines))
     is_import = isinstance(statement, ast.Import | ast.ImportFrom)
     pragma, end = _pragma_of(document, statement) if is_import else "", end + len(rest)
@@ -105,7 +110,7 @@ def removing(document: Document, statement: ast.stmt) -> Edit:
     start, end = document.start(statement), document.end(statement)
     rest = document.rest_of_line(end)
     is_alone = len(document.block_of(statement)) == 1 and statement not in document.tree.body
-    if is_alone or document.indentation(start) is None or rest.lstrip().startswith(";"):
+    if is_alone or not has_own_lines(document, statement):
         return replacing(document, statement, "pass")
     if rest.strip() and not _PRAGMA.match(rest):
         return Edit(start, end + len(rest) - len(rest.lstrip()), "")

@@ -1,5 +1,6 @@
 """What a call runs, and which parameters that has."""
 
+import functools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -7,8 +8,9 @@ from ...index.query.reader import remembered
 from ...index.releases import Releases
 from ...index.signatures import Signature, signature
 from ...index.symbols import Symbol, is_vllm
+from ..knowledge.calls import Known
 from ..knowledge.python import SIGNATURE_KEEPERS
-from ..terms import Attr, Table, Term
+from ..terms import Attr, Table, Term, text_of
 from ..uses import CallUse, CallUses, ScannedModule
 from .adaptation import Adaptation
 from .backend import Backend
@@ -164,7 +166,15 @@ class Callees:
                 patched = self._api.names.find(found.symbol.child(symbol.last_name))
                 if patched == symbol:
                     return True
-        return False
+        return symbol in map(self._types.moved, self._located)
+
+    @functools.cached_property
+    def _located(self) -> list[Symbol]:
+        """What it may set through `locate`."""
+        modules = self._backend.modules.values()
+        calls = (call for each in modules for call in each.known_calls.get(Known.LOCATE.name, ()))
+        texts = (text_of(each.value) for call in calls for each in call.positional[:1])
+        return [Symbol.parse(text) for text in texts if text]
 
     @once
     def _patched_owners(self, name: str) -> list[Term]:

@@ -10,6 +10,8 @@ LOGGER = Symbol("vllm.logger", "logger")
 """Each module has a `logger` of its own, and this one never goes."""
 SETTLED_VARIABLES = {Symbol(ENVS, "VLLM_USE_V1"): True}
 """Switches that were removed, with the position that was kept."""
+ADVISORY_PARAMETERS = frozenset({"mm_cache_stats", "throttle_prefills"})
+"""An override that ignores one of these still gives the right result."""
 OP_BASES = ("CustomOp", "PluggableLayer")
 
 PARAMETER_TYPES = {
