@@ -3,6 +3,7 @@
 import inspect
 from types import SimpleNamespace
 from typing import Any
+from unittest import mock
 
 import torch
 
@@ -77,14 +78,20 @@ class V1Sampler:
             grammar_bitmask=grammar_output.grammar_bitmask,
             structured_output_request_ids={req_id: row for row, req_id in enumerate(req_ids)},
         )
-        call_with_what_it_takes(
-            "vllm.v1.structured_output.utils:apply_grammar_bitmask",
-            scheduler_output=step,
-            grammar_output=grammar_output,
-            input_batch=self.batch,
-            logits=logits,
-            device=CPU,
-        )
+        # Some releases pin the rows' indices whatever the platform, which needs an accelerator.
+        with mock.patch("torch.tensor", _unpinned_tensor):
+            call_with_what_it_takes(
+                "vllm.v1.structured_output.utils:apply_grammar_bitmask",
+                scheduler_output=step,
+                grammar_output=grammar_output,
+                input_batch=self.batch,
+                logits=logits,
+                device=CPU,
+            )
+
+
+def _unpinned_tensor(*args: Any, make: Any = torch.tensor, **kwargs: Any) -> Any:
+    return make(*args, **{**kwargs, "pin_memory": False})
 
 
 def _state_of(request: TrackedRequest) -> Any:

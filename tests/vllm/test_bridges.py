@@ -151,6 +151,6 @@ def test_a_shims_subclass_has_all_its_overrides_adapted(models, monkeypatch):
 
     # An abort is the call that passes the newer argument.
     engine = llm.llm_engine
-    added = engine.add_request("late", {"prompt_token_ids": [1, 2]}, greedy(4))
-    engine.engine_core.abort_requests([added if isinstance(added, str) else "late"])
+    engine.add_request("late", {"prompt_token_ids": [1, 2]}, greedy(4))
+    engine.abort_request(["late"])
     assert len(FREED) == len(outputs) + 1

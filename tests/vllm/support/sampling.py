@@ -22,6 +22,7 @@ def plain_config(mode="raw_logprobs", **model):
         model_config=SimpleNamespace(**settings),
         scheduler_config=SimpleNamespace(async_scheduling=False, max_num_seqs=64),
         speculative_config=None,
+        reasoning_config=None,
     )
 
 

@@ -13,6 +13,7 @@ from ..index.query.changes import Form, differences, form_of
 from ..index.query.lineage import home_at
 from ..index.query.successors import Successor, successor_of
 from ..index.releases import Releases
+from ..index.signatures import without_annotation
 from ..index.symbols import UNKNOWN, Symbol
 from .infer.history import History
 from .infer.memo import once
@@ -92,6 +93,13 @@ class Changes:
             if home and home != UNKNOWN:
                 return successor_of(self._lineages, home, position)
         return None
+
+    def header(self, function: Symbol, position: int) -> str | None:
+        """As its definition starts, without annotations."""
+        params = self._api.reader.at(position, lambda: self._api.facts.params(function))
+        if params is None:
+            return None
+        return f"def {function.last_name}({', '.join(map(without_annotation, params))})"
 
     def last_with(self, symbol: Symbol, position: int) -> str | None:
         """The release before this one that last had it at this very address."""

@@ -62,6 +62,8 @@ class Problem:
     """Whether those on a line that differ only in `name` and `symbol` are told as one."""
     needs_both_sides: ClassVar[bool] = False
     """Whether it is told only if the code also runs on a checked release that is free of it."""
+    can_be_vendored: ClassVar[bool] = False
+    """Whether a copy of the module `symbol` would mend it."""
 
     name: str
     """What stays the same from release to release, such as the missing name."""

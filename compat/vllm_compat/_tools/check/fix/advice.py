@@ -41,13 +41,15 @@ class Adviser:
         remedies = [self._remedy(found, use) for use in found.uses]
         exact = [each for each in remedies if each]
         if not exact:
-            return general._replace(remedy=self._in_general(found, general.remedy))
+            text = self._in_general(found, general.remedy).text
+            return general._replace(remedy=Remedy(text + self._vendoring(found)))
         edits = tuple(dict.fromkeys(edit for each in exact for edit in each.edits))
         caution = next((each.caution for each in exact if each.caution), "")
         if found.problem.doubt in _MAYBE_ON_PURPOSE:
             caution = caution or "The code may be meant to fail on that release."
         is_whole = all(each and each.edits and each.is_whole for each in remedies)
-        remedy = Remedy(exact[0].text, edits, caution, is_whole)
+        text = exact[0].text if is_whole else exact[0].text + self._vendoring(found)
+        remedy = Remedy(text, edits, caution, is_whole)
         return Advice(general.upstream, remedy, tuple(each.edits for each in exact))
 
     def _remedy(self, found: Found, use: Use) -> Remedy | None:
@@ -73,6 +75,17 @@ class Adviser:
             if remedy and remedy.edits:
                 break
         return remedy
+
+    def _vendoring(self, found: Found) -> str:
+        module, newest = found.problem.symbol, found.releases.last
+        if not found.problem.can_be_vendored or module is None:
+            return ""
+        release = self.changes.last_with(module, newest)
+        if release is None or self.changes.new_home(module, newest):
+            return ""
+        package, dot, _ = self.module.name.partition(".")
+        folder = f"{package}/_vllm" if dot else "_vllm"
+        return f" To keep it: vllm-compat vendor {module} --from {release} --into {folder}"
 
     def _in_general(self, found: Found, remedy: Remedy) -> Remedy:
         """A shim is named only together with the releases that it can't serve."""

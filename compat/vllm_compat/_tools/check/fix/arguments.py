@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ..infer.callees import Callee
-from ..infer.orders import fitting_orders, order_meant
+from ..infer.orders import is_order_sure, order_meant
 from ..spans import Edit
 from ..terms import UNREAD, Term
 from ..uses import Argument, CallUse
@@ -155,7 +155,7 @@ def _doubt(occasion: Occasion, call: NewCall, place: int) -> str:
     moved = call.passed[place : len(call.node.args)]
     if all(syntax.in_short(each.value).rpartition(".")[2] == each.name for each in moved):
         return ""
-    if len(fitting_orders(occasion.project, call.written)) == 1:
+    if is_order_sure(occasion.project, call.written):
         return ""
     return "The call fits several orders of parameters, so the one that it means is a guess."
 

@@ -30,6 +30,8 @@ def mend_assignment(store: Store, occasion: Occasion) -> Remedy | None:
     route = route_to(occasion, store.owner, target)
     if route is None:
         return None
+    if occasion.where(lambda: _is_read_only(occasion, store)):
+        return None
     for field in route.fields:
         if isinstance(field, Defaulted) and not is_neutral(literal_of(store.value), field.default):
             return None
@@ -43,6 +45,18 @@ def mend_assignment(store: Store, occasion: Occasion) -> Remedy | None:
         caution = f"Code of yours that the checker can't follow may still read {store.name}."
         return remedy._replace(caution=caution)
     return remedy
+
+
+def _is_read_only(occasion: Occasion, store: Store) -> bool:
+    types, facts = occasion.project.types, occasion.project.api.facts
+    field = occasion.project.fields.at(store.owner, store.name).term
+    holder = types.value(field.owner)
+    member = types.member_of(holder, field.name) if holder else None
+    return (
+        member is not None
+        and "property" in facts.decorators(member)
+        and not facts.has_setter(member)
+    )
 
 
 def _of_a_module(occasion: Occasion, target: ast.Attribute, address: Symbol) -> Remedy | None:

@@ -54,6 +54,8 @@ class _Mending:
         self._adaptations = [each.adaptation for each in callees if each.adaptation]
 
     def remedy(self, call: NewCall) -> Remedy | None:
+        if any(self._has_a_namesake(each.name) for each in call.keywords):
+            return None
         call, hints = self._completed(call)
         call, hints = self._without_empty_values(call, hints)
         plain = self._plain(call, hints)
@@ -62,6 +64,19 @@ class _Mending:
         if self._occasion.always(lambda: self._is_adaptable(call, hints)):
             return self._written(call, hints)
         return self._in_words(call)
+
+    def _has_a_namesake(self, name: str) -> bool:
+        """Whether one release renames the parameter, and another has both names."""
+        spellings = {each.spell(name) for each in self._adaptations} | {name}
+        renaming = [at for at, each in enumerate(self._adaptations) if each.spell(name) != name]
+        # Before that, the two are a parameter and its deprecated twin.
+        later = self._adaptations[renaming[0] :] if renaming else []
+        is_old = bool(renaming) and any(
+            name in e.signature.names for e in self._adaptations[: renaming[0]]
+        )
+        return is_old and any(
+            len(spellings.intersection(each.signature.names)) > 1 for each in later
+        )
 
     def _is_adaptable(self, call: NewCall, hints: Hints) -> bool:
         callee = self._occasion.project.callees.adapted(self._function, hints)
@@ -75,7 +90,7 @@ class _Mending:
         for name in self._missing(call):
             rows = [each.bridge for each in self._adaptations]
             implied = [b.neutral[name] for b in rows if name in b.suppliable and name in b.neutral]
-            former = [b.neutral[name] for b in rows if name in b.neutral] or self._defaults(name)
+            former = self._defaults(name)
             if any(name in b.suppliable and name in b.derived for b in rows):
                 continue  # the adapter supplies it
             if implied:
@@ -86,7 +101,7 @@ class _Mending:
                 needless.add(name)
             elif former:
                 added = _constant(name, former[0])
-                caution = f"vLLM now requires {name}, and {added.text} may not be what it needs."
+                caution = f"vLLM now requires {name}, so its old default may no longer do."
             else:
                 continue
             call = replace(call, added=(*call.added, added), caution=caution)

@@ -12,9 +12,10 @@ from ..infer.hollow import hollowness
 from ..infer.reads import Read
 from ..infer.values import Owner, SuperProxy
 from ..knowledge.calls import LIBRARY
+from ..knowledge.vllm import PARAMETER_TYPES
 from ..problems import Remedy
 from ..spans import Edit
-from ..terms import Attr, Self, Term
+from ..terms import Annotated, Attr, Self, Term
 from . import syntax
 from .occasion import Occasion, Setting
 
@@ -36,7 +37,7 @@ def mend_read(read: Read, occasion: Occasion) -> Remedy | None:
         return None
     route = route_to(occasion, read.owner, node)
     if route is None:
-        return _kept_from_the_constructor(read, occasion)
+        return _kept_from_the_constructor(read, occasion) or _in_another_config(read, occasion)
     if not syntax.can_be_rewritten(document, node):
         return None
     if route.plain:
@@ -62,9 +63,21 @@ def route_to(occasion: Occasion, owner: Term, node: ast.Attribute) -> Route | No
     for term, start, path in _longer_and_longer(owner, node):
         found = occasion.answers(partial(_known, occasion, term, path))
         if None not in found:
-            plain = plain_path(occasion, term, path)
-            return Route(start, path, plain, [each for each in found if each])
+            fields = [each for each in found if each]
+            if any(
+                occasion.where(partial(_is_a_namesake, occasion, term, path, f)) for f in fields
+            ):
+                return None
+            return Route(start, path, plain_path(occasion, term, path), fields)
     return None
+
+
+def _is_a_namesake(setting: Setting, owner: Term, path: str, renamed: Field) -> bool:
+    """Whether this release has given a field's old name to another field."""
+    here, there = (_known(setting, owner, each) for each in (path, path_from(owner, renamed.term)))
+    if not isinstance(here, Present) or not isinstance(there, Present):
+        return False
+    return here != there and here.term.owner is there.term.owner
 
 
 def plain_path(setting: Setting, owner: Term, path: str) -> str | None:
@@ -98,6 +111,29 @@ def _known(setting: Setting, owner: Term, path: str) -> Field | None:
         return field
     member = project.types.member_of(holder, field.term.name)
     return field if member and not hollowness(project, member) else None
+
+
+def _in_another_config(read: Read, occasion: Occasion) -> Remedy | None:
+    """The code has no config at hand that holds both places."""
+    project = occasion.project
+    config = Annotated(*PARAMETER_TYPES["vllm_config"])
+    owners = {each.symbol for each in read.possible if each}
+    for holder in occasion.in_newest(lambda: _fields_of(occasion, config)):
+        values = project.types.possible(Attr(config, holder))
+        path = f"{holder}.{read.name}"
+        if owners & {each.symbol for each in values if each}:
+            if plain := plain_path(occasion, config, path):
+                return Remedy(f"Read it from the VllmConfig: vllm_config.{plain}")
+            if occasion.always(partial(_known, occasion, config, path)):
+                return Remedy(
+                    f'Read it from the VllmConfig: {LIBRARY}.get_field(vllm_config, "{path}")'
+                )
+    return None
+
+
+def _fields_of(setting: Setting, record: Term) -> tuple[str, ...]:
+    value = setting.project.types.value(record)
+    return setting.project.api.classes.fields(value.symbol) if value else ()
 
 
 def _kept_from_the_constructor(read: Read, occasion: Occasion) -> Remedy | None:

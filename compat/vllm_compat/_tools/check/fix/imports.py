@@ -58,7 +58,7 @@ def mend_import(occasion: Occasion) -> Remedy | None:
         return None
     text = "; ".join(_lines(moves))
     return Remedy(
-        f"{text}  # and nothing stands in for {', '.join(stuck)}" if stuck else text,
+        f"{text}  # and nothing stands in for {', '.join(stuck)}." if stuck else text,
         tuple(moving(occasion.document, statement, moves)),
         caution=next((each.caution for each in moves if each.caution), ""),
         is_whole=not stuck or occasion.problem.name != statement.module,

@@ -67,13 +67,25 @@ class StandIn:
         return self._remedy(self._declaring(self._lacked, is_exact=True), passed)
 
     def forwarding_the_rest(self) -> Remedy | None:
-        addition = _Addition(len(self._params), ["**kwargs"])
-        is_free = "kwargs" not in syntax.names_in(self._node) and not self._node.args.kwarg
-        if not self._lacked or not self._forwards or not is_free or not self._fits([addition]):
+        arguments, own = self._node.args, self._signature([])
+        is_free = syntax.names_in(self._node).isdisjoint(["args", "kwargs"]) and not arguments.kwarg
+        if not self._lacked or not self._forwards or not is_free:
             return None
-        return (
-            self._remedy([addition], ["**kwargs"]) if self._do_forwards_fit(self._lacked) else None
+        passes_all_in_order = (
+            not own.takes_args
+            and not own.keyword_only
+            and all(
+                len(call.args) - self._num_unnamed_in(call) == len(own.positional)
+                and not call.keywords
+                for call in self._forwards
+            )
         )
+        for rest in (["**kwargs"], ["*args", "**kwargs"]):
+            additions = [_Addition(len(self._params), rest)]
+            is_possible = passes_all_in_order or "*args" not in rest
+            if is_possible and self._fits(additions) and self._do_forwards_fit(self._lacked):
+                return self._remedy(additions, rest)
+        return None
 
     def doing_without(self) -> Remedy | None:
         """For one that passes nothing on. Ignoring any other argument could hide a wrong result.
@@ -81,8 +93,9 @@ class StandIn:
         A switch that is off by default asks for a feature, so it is refused.
         """
         switches = [name for name in self._lacked if self._default(name) is False]
-        switches = [name for name in switches if name not in ADVISORY_PARAMETERS]
-        handled = [name for name in self._lacked if name in (*switches, *ADVISORY_PARAMETERS)]
+        advisory = ADVISORY_PARAMETERS.get(self._node.name, ())
+        switches = [name for name in switches if name not in advisory]
+        handled = [name for name in self._lacked if name in (*switches, *advisory)]
         problem = self._occasion.problem
         named = [name for name in (problem.name, *problem.more_names) if name in self._lacked]
         if self._forwards or not set(named).intersection(handled):

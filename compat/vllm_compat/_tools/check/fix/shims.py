@@ -82,11 +82,14 @@ def _can_derive(occasion: Occasion, node: ast.ClassDef, place: int, base: BaseCl
         if isinstance(each, ast.Attribute) and syntax.dotted_name(each.value) == spelling:
             return False  # `Base.method(self)` would pass the shim by
     for method in occasion.module.methods.get(node.name, ()):
-        if (name := method.symbol.last_name) in base.relayed:
+        name = method.symbol.last_name
+        if method.is_adapted and name in base.adapted:
+            return False
+        if name in base.relayed:
             supplied = frozenset(base.relayed[name])
             hints = Hints(needless=supplied, supplied=supplied)
             is_served = partial(is_served_by_a_relay, occasion, method, hints, past_shims=True)
-            if method.is_adapted or not occasion.always(is_served):
+            if not occasion.always(is_served):
                 return False
     return True
 

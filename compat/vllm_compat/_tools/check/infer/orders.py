@@ -15,6 +15,16 @@ def fitting_orders(project: Project, call: CallUse) -> set[tuple[str, ...]]:
     return {callee.signature.positional[:count] for callee in _fitting(project, call)}
 
 
+def is_order_sure(project: Project, call: CallUse) -> bool:
+    """Whether it has one meaning on the checked releases where it binds, or else on all."""
+    possible, fitting = project.callees.possible(call.function), _fitting(project, call)
+    checked = [callee for callee in fitting if possible[callee] & project.checked]
+    count = len(call.positional)
+    orders = {callee.signature.positional[:count] for callee in checked or fitting}
+    meant = order_meant(project, call)
+    return meant is not None and orders == {meant.positional[:count]}
+
+
 def order_meant(project: Project, call: CallUse) -> Signature | None:
     """The one that the arguments are named like, or else the oldest being checked."""
     spelt = [argument.spelling for argument in call.positional]

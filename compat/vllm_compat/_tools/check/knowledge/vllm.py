@@ -10,8 +10,12 @@ LOGGER = Symbol("vllm.logger", "logger")
 """Each module has a `logger` of its own, and this one never goes."""
 SETTLED_VARIABLES = {Symbol(ENVS, "VLLM_USE_V1"): True}
 """Switches that were removed, with the position that was kept."""
-ADVISORY_PARAMETERS = frozenset({"mm_cache_stats", "throttle_prefills"})
-"""An override that ignores one of these still gives the right result."""
+ADVISORY_PARAMETERS = {
+    "get_attn_backend_cls": ("num_heads",),
+    "record": ("mm_cache_stats",),
+    "schedule": ("throttle_prefills",),
+}
+"""By method, those that an override can ignore and still give the right result."""
 OP_BASES = ("CustomOp", "PluggableLayer")
 
 PARAMETER_TYPES = {

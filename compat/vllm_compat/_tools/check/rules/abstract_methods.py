@@ -6,12 +6,14 @@ from functools import partial
 
 from ...index.extract.calls import words
 from ...index.query.reader import remembered
+from ...index.releases import Releases
 from ...index.symbols import UNKNOWN, Symbol, is_vllm
+from ..changes import Changes
 from ..infer.memo import once
 from ..infer.overrides import within_class
 from ..infer.project import Project
 from ..infer.values import Ref, dotted, label
-from ..problems import ERROR, WARNING, ArrivalProblem, Code, Problem, Question, Rule
+from ..problems import ERROR, WARNING, ArrivalProblem, Code, Problem, Question, Remedy, Rule
 from ..terms import Global, Import, Term
 from ..uses import ScannedModule
 
@@ -27,6 +29,13 @@ ABSTRACT_METHOD = Code(
 class _Lacking(ArrivalProblem):
     code = ABSTRACT_METHOD
     cls: Symbol
+
+    def remedy(self, changes: Changes, symbol: Symbol, releases: Releases) -> Remedy:
+        header = changes.header(symbol, releases.last)
+        if header is None or changes.shim_for(symbol, releases.last):
+            return super().remedy(changes, symbol, releases)
+        others = f", and {', '.join(self.more_names)}" if self.more_names else ""
+        return Remedy(f"Write `{header}`{others}.")
 
 
 class LacksAbstractMethod(_Lacking):

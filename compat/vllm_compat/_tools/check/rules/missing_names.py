@@ -39,7 +39,7 @@ MISSING_NAME = Code(
 MISSING_ENV_VAR = Code(
     "missing-env-var",
     meaning="`vllm.envs` lacks a variable that you read. A warning if you set it in `os.environ`",
-    remedy="Do without it.",
+    remedy="Find out what vLLM now reads in its place, or do without it.",
     raises=("ImportError", "AttributeError"),
 )
 
@@ -50,20 +50,12 @@ class _Missing(Problem):
     def remedy(self, changes: Changes, symbol: Symbol, releases: Releases) -> Remedy:
         newest = releases.last
         if changes.exists(symbol, newest) or changes.shim_for(symbol, newest):
-            remedy = super().remedy(changes, symbol, releases)
-        elif changes.new_home(symbol, newest) or changes.destinations(symbol, newest):
-            remedy = Remedy(
-                "Some release has no such thing for part of what you use, so guard that."
-            )
-        elif changes.replacements(symbol, newest):
-            remedy = Remedy("Read its names' successors, and port the code that needs it to them.")
-        else:
-            remedy = super().remedy(changes, symbol, releases)
-        source = None if symbol.name else changes.last_with(symbol, newest)
-        if source is None or changes.new_home(symbol, newest):
-            return remedy
-        command = f"vllm-compat vendor {symbol} --from {source} --into YOUR_PACKAGE/_vllm"
-        return remedy._replace(text=f"{remedy.text} To keep it: {command}")
+            return super().remedy(changes, symbol, releases)
+        if changes.new_home(symbol, newest) or changes.destinations(symbol, newest):
+            return Remedy("Some release has no successor for what you use, so port that by hand.")
+        if changes.replacements(symbol, newest):
+            return Remedy("Read its names' successors, and port the code that needs it to them.")
+        return super().remedy(changes, symbol, releases)
 
     def general_remedy(self) -> str:
         probe = "has_attribute" if self.symbol and self.symbol.name else "has_module"
@@ -72,6 +64,7 @@ class _Missing(Problem):
 
 class MissingModule(_Missing):
     code = MISSING_MODULE
+    can_be_vendored = True
 
     def message(self) -> str:
         return f"The module {self.symbol} doesn't exist."
@@ -99,14 +92,14 @@ class AtNoAddress(_Missing):
         return f"{self.name} exists at no address."
 
 
-class MissingVariable(_Missing):
+class MissingVariable(Problem):
     code = MISSING_ENV_VAR
 
     def message(self) -> str:
         return f"{ENVS} has no {self.name}."
 
 
-class IdleVariable(_Missing):
+class IdleVariable(Problem):
     code = MISSING_ENV_VAR
 
     def message(self) -> str:

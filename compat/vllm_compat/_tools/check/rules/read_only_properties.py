@@ -7,6 +7,7 @@ from functools import partial
 from ...index.entries import VariableEntry
 from ...index.query.definitions import aspect
 from ...index.symbols import Symbol, is_vllm
+from ..fix.assignments import mend_assignment
 from ..infer.patches import stores_on_instances
 from ..infer.project import Project
 from ..infer.values import Instance, SelfInstance, label
@@ -35,7 +36,8 @@ class NoSetter(Problem):
 
 def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
     for store in stores_on_instances(project, module.name):
-        yield Question([store.place], partial(_assigned, project, store), only_drift=True)
+        ask, mend = partial(_assigned, project, store), partial(mend_assignment, store)
+        yield Question([store.place], ask, only_drift=True, mend=mend)
 
 
 def _assigned(project: Project, store: Store) -> Iterator[Problem | None]:

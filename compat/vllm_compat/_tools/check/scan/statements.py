@@ -183,7 +183,7 @@ class Statements:
         if is_vllm(address.module) or address.module in (LIBRARY, f"{LIBRARY}.moves"):
             self._draft.imports.append(ImportUse(address, self._flow.place(span)))
             self._flow.attempt(Works(address))
-        elif address.name and "vllm" in address.module.partition(".")[2]:  # as from `mine._vllm`
+        elif address.name and "vllm" in address.module[1:]:  # as from `mine._vllm`
             self._draft.imports.append(ImportUse(address, self._flow.place(span)))
 
     def _if(self, node: ast.If) -> bool:

@@ -1,0 +1,15 @@
+# check: >=0.11
+# breaks: >=0.14
+from vllm.lora.worker_manager import WorkerLoRAManager
+
+from vllm_compat import adapt_override, has_parameter
+
+
+class Own(WorkerLoRAManager):
+    @adapt_override
+    def create_lora_manager(self, model):
+        return model
+
+
+takes_config = has_parameter(WorkerLoRAManager.create_lora_manager, "vllm_config")
+getattr(object.__new__(Own), "create_" + "lora_manager")("model", *["config"][:takes_config])

@@ -1,0 +1,5 @@
+# check: >=0.11
+# breaks: >=0.34
+from vllm_compat import replace_rejection_sample
+
+replace_rejection_sample(lambda **arguments: None)

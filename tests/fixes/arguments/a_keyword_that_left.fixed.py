@@ -1,0 +1,13 @@
+# check: >=0.11
+# breaks: >=0.16
+import torch
+from vllm.multimodal.inputs import MultiModalBatchedField, MultiModalFieldElem
+from vllm_compat import adapt_call
+
+element = adapt_call(MultiModalFieldElem)(
+    modality="image",
+    key="pixels",
+    data=torch.ones(2),
+    field=MultiModalBatchedField(),
+)
+assert element.data.tolist() == [1, 1]

@@ -1,0 +1,7 @@
+# check: >=0.11
+# breaks: <0.11.1
+from vllm.config import CompilationConfig
+
+from vllm_compat import adapt_call, get_field
+
+assert get_field(adapt_call(CompilationConfig)(mode=2), "mode") == 2

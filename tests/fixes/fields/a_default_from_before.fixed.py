@@ -1,0 +1,6 @@
+# check: >=0.11
+# breaks: <0.12
+from vllm.config import ParallelConfig
+from vllm_compat import get_field
+
+assert get_field(ParallelConfig(), "prefill_context_parallel_size") == 1

@@ -1,0 +1,6 @@
+# check: >=0.11
+# breaks: >=0.14
+import vllm.utils
+from vllm_compat import moves
+
+assert f"{moves.cdiv(7, 2)}" == "4"

@@ -1,0 +1,9 @@
+# check: >=0.11
+# breaks: >=0.13
+from unittest import mock
+
+from vllm_compat.moves import LoRAModel
+from vllm_compat import locate
+
+with mock.patch(locate("vllm.lora.models:LoRAModel.get_lora").address, return_value=7):
+    assert LoRAModel.get_lora(None, "layer") == 7
