@@ -40,7 +40,7 @@ class Adviser:
         general = found.problem.advice(self.changes, found.releases)
         remedies = [self._remedy(found, use) for use in found.uses]
         exact = [each for each in remedies if each]
-        if not exact:
+        if not exact or (general.remedy.shim and not any(each.edits for each in exact)):
             text = self._in_general(found, general.remedy).text
             return general._replace(remedy=Remedy(text + self._vendoring(found)))
         edits = tuple(dict.fromkeys(edit for each in exact for edit in each.edits))

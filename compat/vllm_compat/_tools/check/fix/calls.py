@@ -85,12 +85,14 @@ class _Mending:
         return Fate.DOUBTFUL not in callee.adaptation.fates(call.use()).values()
 
     def _completed(self, call: NewCall) -> tuple[NewCall, Hints]:
-        """With a value for each parameter that some release requires, if one is at hand."""
+        """With a value for each parameter that some release requires, if one is at hand.
+
+        Neither None nor an old default is one, since vLLM has come to require it for a reason.
+        """
         needless = set()
         for name in self._missing(call):
             rows = [each.bridge for each in self._adaptations]
             implied = [b.neutral[name] for b in rows if name in b.suppliable and name in b.neutral]
-            former = self._defaults(name)
             if any(name in b.suppliable and name in b.derived for b in rows):
                 continue  # the adapter supplies it
             if implied:
@@ -99,9 +101,6 @@ class _Mending:
                 added = Added(name, name)
                 caution = f"Your variable {name} is taken to hold what vLLM asks for."
                 needless.add(name)
-            elif former:
-                added = _constant(name, former[0])
-                caution = f"vLLM now requires {name}, so its old default may no longer do."
             else:
                 continue
             call = replace(call, added=(*call.added, added), caution=caution)
@@ -118,11 +117,6 @@ class _Mending:
             if Fate.REFUSED not in each.fates(call.use()).values():
                 found.update({name: None for kind, name in misfits if kind == "missing"})
         return list(found)
-
-    def _defaults(self, name: str) -> list[object]:
-        """Those that are literals, in the releases that have the parameter."""
-        found = self._occasion.answers(lambda: self._default(name))
-        return [each for each in found if each is not UNREAD]
 
     def _default(self, name: str) -> object:
         project = self._occasion.project

@@ -56,11 +56,36 @@ class Reach:
             self._of_unit(unit, 0)
             if self._met_again and before != (self._estimates, len(self._rooted)):
                 continue
-            unstarted = self._met_again - self._rooted - self._entries
+            unstarted = self._unstarted()
             if not unstarted:
                 break
             self._entries |= unstarted
         self._settled.update({each: self._estimates[each] for each in self._visited})
+
+    def _unstarted(self) -> set[Symbol]:
+        """Where a cycle to which no chain of uses leads is likeliest to be entered."""
+        if self._met_again <= self._rooted:
+            return set()
+        unrooted = self._visited - self._rooted - self._entries
+        defined = {unit for unit in unrooted if self._is_defined_by_a_root(unit)}
+        # As a plugin's `register()` is, though the platform that it names calls a namesake.
+        functions = {unit for unit in defined if self._is_a_public_function(unit)}
+        return functions or (defined & self._met_again) or defined
+
+    def _is_a_public_function(self, unit: Symbol) -> bool:
+        return unit.name in self._backend.modules[unit.module].functions and not _is_private(unit.name)
+
+    def _is_defined_by_a_root(self, unit: Symbol) -> bool:
+        if not unit.name:
+            return True
+        owner = unit.name.rpartition(".")[0]
+        units = self._backend.modules[unit.module].units
+        return (Symbol(unit.module, owner) if owner else units[unit.name].unit) in self._rooted
+
+    def _root(self, unit: Symbol) -> None:
+        """vLLM's call of a method leads to it only if something leads to its class."""
+        if self._is_defined_by_a_root(unit):
+            self._rooted.add(unit)
 
     def _of_site(self, site: Site, depth: int) -> Reached:
         reached = self._of_unit(site.unit, depth)
@@ -110,17 +135,17 @@ class Reach:
             used = self._always
         is_named = bool(used.possible)
         if is_named:
-            self._rooted.add(unit)
+            self._root(unit)
         for site in self._backend.mentions(name):
             if used.certain == self._everywhere:
                 break
             if self._may_mean(site.unit, unit) and not any(map(is_typing_test, site.guard)):
                 used, is_named = used.either(self._of_site(site, depth)), True
                 if site.unit in self._rooted:
-                    self._rooted.add(unit)
+                    self._root(unit)
         if is_named and unit not in self._entries:
             return used
-        self._rooted.add(unit)
+        self._root(unit)
         return self._unnamed(unit, name)
 
     def _as_an_override(self, cls: Symbol, name: str) -> Reached:
