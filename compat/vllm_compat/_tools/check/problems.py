@@ -63,7 +63,7 @@ class Problem:
     needs_both_sides: ClassVar[bool] = False
     """Whether it is told only if the code also runs on a checked release that is free of it."""
     can_be_vendored: ClassVar[bool] = False
-    """Whether a copy of the module `symbol` would mend it."""
+    """Whether a copy of `symbol` would mend it."""
 
     name: str
     """What stays the same from release to release, such as the missing name."""

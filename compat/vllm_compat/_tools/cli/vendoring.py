@@ -15,7 +15,7 @@ from ..index.releases import Releases
 from ..index.symbols import Symbol
 from ..vendor.closure import Closure
 from ..vendor.copying import Copied, copy
-from ..vendor.layout import Planned, planned_files
+from ..vendor.layout import Planned, copied_earlier, planned_files
 from .fixing import dependency_notice, fix_lines
 from .options import chosen_releases, load_index
 from .output import print_json, print_line, show_progress
@@ -42,7 +42,8 @@ def vendored(options: argparse.Namespace, folder: Path) -> int:
     ]
     files, copied = list[Planned](), Copied([], [], [])
     if needed:
-        originals = closure.originals(release_sources(Version(release), show_progress), needed)
+        sources = release_sources(Version(release), show_progress)
+        originals = closure.originals(sources, needed, copied_earlier(folder))
         files = planned_files(folder, originals, release)
     if files and not options.dry_run:
         copied = copy(folder, files, index, releases, is_unsafe=options.unsafe_fixes)

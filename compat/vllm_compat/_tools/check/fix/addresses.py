@@ -99,17 +99,23 @@ class Wanted:
 
     def in_a_copy(self) -> Symbol | None:
         """Among those that `vendor` has made."""
-        copies, (module, name) = self._project.copies, self.address
-        copy = copies.of(module)
+        addresses = filter(None, [self.address, self.origin_of(self.address)])
+        return next(filter(None, map(self._copy_of, addresses)), None)
+
+    def _copy_of(self, address: Symbol) -> Symbol | None:
+        copies, name = self._project.copies, address.name
+        copy = copies.of(address.module)
         if copy is None or copy == self._setting.module.name:
             return None
 
         def has_it() -> bool:
             if copies.is_replaced(copy):
-                return self._find(self.address) is not None
+                return self._find(address) is not None
             return not name or name in self._project.backend.modules[copy].names
 
-        return Symbol(copy, name) if self._setting.always(has_it) else None
+        # Of a module that vLLM still has, only a few names were copied.
+        is_whole = copies.is_whole(copy) or address in copies.wanted(copy)
+        return Symbol(copy, name) if is_whole and self._setting.always(has_it) else None
 
     def importable(self) -> Symbol | None:
         """Where an import statement can get it."""

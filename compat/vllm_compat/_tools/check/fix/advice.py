@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import cached_property
 
 from ...index.releases import Releases
+from ...index.symbols import Symbol
 from ..answers import Found, Use
 from ..changes import Changes
 from ..infer.doubts import Doubt
@@ -77,15 +78,22 @@ class Adviser:
         return remedy
 
     def _vendoring(self, found: Found) -> str:
-        module, newest = found.problem.symbol, found.releases.last
-        if not found.problem.can_be_vendored or module is None:
+        symbol, newest = found.problem.symbol, found.releases.last
+        if not found.problem.can_be_vendored or symbol is None:
             return ""
-        release = self.changes.last_with(module, newest)
-        if release is None or self.changes.new_home(module, newest):
+        if symbol.name and (
+            self.changes.shim_for(symbol, newest) or not self._is_a_function(symbol)
+        ):
+            return ""  # vLLM wouldn't take a copy of one of its classes for its own
+        release = self.changes.last_with(symbol, newest)
+        if release is None or self.changes.new_home(symbol, newest):
             return ""
         package, dot, _ = self.module.name.partition(".")
         folder = f"{package}/_vllm" if dot else "_vllm"
-        return f" To keep it: vllm-compat vendor {module} --from {release} --into {folder}"
+        return f" To keep it: vllm-compat vendor {symbol} --from {release} --into {folder}"
+
+    def _is_a_function(self, symbol: Symbol) -> bool:
+        return bool(self.project.reader.where(lambda: self.project.api.facts.kind(symbol) == "def"))
 
     def _in_general(self, found: Found, remedy: Remedy) -> Remedy:
         """A shim is named only together with the releases that it can't serve."""

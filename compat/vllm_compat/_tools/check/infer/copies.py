@@ -34,6 +34,12 @@ class Copies:
         wanted = self._wanted.get(module)
         return wanted[0].module if wanted else None
 
+    def wanted(self, module: str) -> list[Symbol]:
+        return self._wanted.get(module, [])
+
+    def is_whole(self, module: str) -> bool:
+        return any(not each.name for each in self.wanted(module))
+
     def is_replaced(self, module: str) -> bool:
         """Whether importing it gives vLLM's own, on the release being asked about."""
         wanted = self._wanted.get(module)

@@ -73,7 +73,9 @@ class Reach:
         return functions or (defined & self._met_again) or defined
 
     def _is_a_public_function(self, unit: Symbol) -> bool:
-        return unit.name in self._backend.modules[unit.module].functions and not _is_private(unit.name)
+        return unit.name in self._backend.modules[unit.module].functions and not _is_private(
+            unit.name
+        )
 
     def _is_defined_by_a_root(self, unit: Symbol) -> bool:
         if not unit.name:
@@ -158,6 +160,8 @@ class Reach:
 
     def _unnamed(self, unit: Symbol, name: str) -> Reached:
         if not unit.name:
+            if self._types.copies.original(unit.module):
+                return self._always  # it was asked for, though no import points at it yet
             if _NAMED_AFTER_A_RELEASE.search(unit.module):
                 return self._doubted(Doubt.OLD_MODULE)
             is_left_over = self._leftovers.includes(unit.module)
@@ -195,8 +199,6 @@ class Reach:
     def _is_entry(self, unit: Symbol, name: str, *, is_method: bool) -> bool:
         """Whether something outside the backend's own code may run it."""
         if not unit.name:
-            if self._types.copies.original(unit.module):
-                return True  # it was asked for, though no import may point at it yet
             return "." not in unit.module and not _NAMED_AFTER_A_RELEASE.search(unit.module)
         if not _INERT_DECORATORS.issuperset(self._api.facts.decorators(unit)):
             return True

@@ -73,6 +73,7 @@ class MissingModule(_Missing):
 @dataclass(frozen=True, kw_only=True)
 class MissingName(_Missing):
     code = MISSING_NAME
+    can_be_vendored = True
     module: str
 
     def message(self) -> str:
