@@ -91,7 +91,8 @@ def image_splice(module, models):
 @probe()
 def counting_scheduler(module, models):
     cls = module.CountingScheduler
-    llm = start(models.path("qwen3"), async_scheduling=True, scheduler_cls=cls)
+    is_async = release_in(">=0.11.1")  # before, that setting replaces the scheduler
+    llm = start(models.path("qwen3"), async_scheduling=is_async, scheduler_cls=cls)
     assert tokens(generate(llm)) == models.expected("qwen3")
     scheduler = llm.llm_engine.engine_core.engine_core.scheduler
     assert scheduler.tokens_emitted == sum(map(len, models.expected("qwen3")))

@@ -19,8 +19,7 @@ def test_every_row_is_vllms_own_object_or_an_error(is_tagless):
         vllm.__version__ = "0.1.dev1"
         forget_version()
     index = Index.load()
-    api = Api(index)
-    lineages, position = Lineages(api), index.position(RELEASE)
+    lineages, position = Lineages(Api(index)), index.position(RELEASE)
     present = unimportable = 0
     for name, address in ROWS.items():
         home = home_at(lineages.of(Symbol.parse(address))[0], position)
@@ -36,8 +35,8 @@ def test_every_row_is_vllms_own_object_or_an_error(is_tagless):
         try:
             found = getattr(moves, name)
         except MissingNameError:
-            entry = api.reader.at(position, lambda: api.facts.entry(home))  # noqa: B023
-            assert entry.is_conditional, name  # as under `if envs.VLLM_SERVER_DEV_MODE`
+            # It is defined only under a condition, such as `if envs.VLLM_SERVER_DEV_MODE`.
+            assert not hasattr(importlib.import_module(home.module), home.name), name
             unimportable += 1
         except Exception as error:
             assert not isinstance(error, CompatError), name

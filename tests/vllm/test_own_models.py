@@ -49,6 +49,10 @@ def test_the_sizes_describe_what_vllms_layers_of_those_sizes_do():
     with layer_context(config):
         build_layers(config, "full", "window")
     theirs = describe_kv_cache(vllm_config=config)
+    if release_in(">=0.35"):  # an attention backend adds its kernels' alignment, which is no size
+        for name, layer in theirs.items():
+            spec = dataclasses.replace(layer.spec, block_stride_alignment=None)
+            theirs[name] = dataclasses.replace(layer, spec=spec)
     assert (full_and_window(), repr(full_and_window())) == (theirs, repr(theirs))
 
 

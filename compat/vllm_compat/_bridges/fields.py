@@ -45,7 +45,7 @@ def _read(obj: object, path: str, own_default: Any) -> Any:
     if moved:
         value = _follow(obj, moved)
     elif default is not MISSING and own_default is MISSING:
-        return default.copy() if isinstance(default, list | dict) else default
+        return default.copy() if isinstance(default, (list, dict)) else default
     elif names:
         getattr_first(obj, *names, default=None)  # a property that fails is a fault, not an absence
     return own_default if value is MISSING else value

@@ -2,4 +2,4 @@
 # breaks: >=0.34
 from vllm_compat import replace_rejection_sample
 
-replace_rejection_sample(lambda **arguments: None)
+replace_rejection_sample(lambda target_probs, **others: None)

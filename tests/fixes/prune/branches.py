@@ -4,6 +4,8 @@ from vllm_compat import vllm_version_is, vllm_version_matches
 
 if vllm_version_is("0.11.0"):
     from vllm.utils import cdiv
+
+    TEXT = "kept\n    as it is"
 elif vllm_version_matches(">=0.11.1"):
     # The new home.
     from vllm.utils.math_utils import cdiv

@@ -28,6 +28,7 @@ class Adviser:
     project: Project
     changes: Changes
     module: ScannedModule
+    is_package: bool
     data: bytes
     checked: Releases
     kept: Releases
@@ -89,7 +90,7 @@ class Adviser:
         if release is None or self.changes.new_home(symbol, newest):
             return ""
         package, dot, _ = self.module.name.partition(".")
-        folder = f"{package}/_vllm" if dot else "_vllm"
+        folder = f"{package}/_vllm" if dot or self.is_package else "_vllm"
         return f" To keep it: vllm-compat vendor {symbol} --from {release} --into {folder}"
 
     def _is_a_function(self, symbol: Symbol) -> bool:

@@ -54,6 +54,8 @@ def mend_import(occasion: Occasion) -> Remedy | None:
             return modules.mend_by_uses(occasion, statement, alias, wanted)
         else:
             stuck.append(alias.name)
+    if stuck == ["*"] and Wanted(occasion, Symbol(statement.module)).is_resolved():
+        return Remedy("Import the names that you use in place of *, and --fix can mend those.")
     if not moves or (occasion.problem.name in stuck):
         return None
     text = "; ".join(_lines(moves))

@@ -42,13 +42,11 @@ def mend_override(override: Override, occasion: Occasion) -> Remedy | None:
         return _renamed(occasion, definition, node) or _adapted(occasion, definition, node)
 
     forwards = _forwards(node)
-    if forwards and occasion.where(lambda: _reaches_own_method(occasion, override)):
-        if adapted := _adapted(occasion, definition, node):
+    if forwards and not occasion.always(lambda: _parent_takes_all(occasion, override)):
+        is_waiting = occasion.where(lambda: _parent_is_to_be_mended(occasion, override))
+        if (adapted := _adapted(occasion, definition, node)) or is_waiting:
             return adapted
-        if occasion.where(lambda: _parent_is_to_be_mended(occasion, override)):
-            return None
-        if not occasion.always(lambda: _parent_takes_all(occasion, override)):
-            forwards = []
+        forwards = []
     name = class_of(method).last_name if node.name == "__init__" else node.name
     stand_in = StandIn(
         occasion,
@@ -183,16 +181,14 @@ def _own_parent(occasion: Occasion, override: Override) -> Symbol | None:
     return None
 
 
-def _reaches_own_method(occasion: Occasion, override: Override) -> bool:
-    return _own_parent(occasion, override) is not None
-
-
 def _parent_takes_all(occasion: Occasion, override: Override) -> bool:
     parent, original = _own_parent(occasion, override), _original(occasion, override)
-    taken = occasion.project.callees.signature_of(parent, is_bound=True) if parent else None
-    if parent is None or original is None or taken is None:
+    if parent is None or original is None:
         return True
-    return taken.takes_kwargs or {*original.signature.names} <= {*taken.names}
+    taken = occasion.project.callees.signature_of(parent, is_bound=True)
+    return taken is not None and (
+        taken.takes_kwargs or {*original.signature.names} <= {*taken.names}
+    )
 
 
 def _parent_is_to_be_mended(occasion: Occasion, override: Override) -> bool:

@@ -228,8 +228,11 @@ class StandIn:
                 return None
             edits.append(arguments.inserting(len(arguments.slots), passed))
         new = {parameter_name(text): text for each in additions for text in each.texts}
-        names = [parameter_name(text) for text in self._with(additions)]
-        text = f"def {self._node.name}({', '.join(new.get(name, name) for name in names)})"
+        shown = [
+            new.get(parameter_name(each), parameter_name(each) + ("=..." if " = " in each else ""))
+            for each in self._with(additions)
+        ]
+        text = f"def {self._node.name}({', '.join(shown)})"
         if passed:
             text += f"  # and pass on {', '.join(passed)}"
         return Remedy(text, tuple(edits))
