@@ -94,6 +94,11 @@ def main(folder: Path) -> None:
     def empty_the_cache() -> None:
         shutil.rmtree(folder / "cache", ignore_errors=True)
 
+    def copy_afresh() -> None:
+        empty_the_cache()
+        shutil.rmtree(folder / "mended", ignore_errors=True)
+        shutil.copytree(folder / "vllm_ascend", folder / "mended" / "vllm_ascend")
+
     def edit_a_file() -> None:
         with (folder / ONE_FILE).open("a", encoding="utf-8") as file:
             file.write("\nedited = True\n")
@@ -107,6 +112,7 @@ def main(folder: Path) -> None:
         "check, cold": Run([*CHECK, "vllm_ascend"], empty_the_cache),
         "check, after an edit": Run([*CHECK, "vllm_ascend"], edit_a_file),
         "check, one file, warm": Run([*CHECK, ONE_FILE]),
+        "check --fix, cold": Run([*CHECK, "mended/vllm_ascend", "--fix"], copy_afresh),
         "check, ten times the code": Run([*CHECK, "tenfold"], empty_the_cache),
         "history": Run(["vllm-compat", "history", "Scheduler.schedule"]),
         "mypy, one release": Run([*mypy, "-p", "vllm_ascend"]),

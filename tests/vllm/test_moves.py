@@ -4,7 +4,7 @@ import pytest
 import vllm
 
 from support.releases import RELEASE, release_in
-from vllm_compat import CompatError, MissingNameError, moves, resolve
+from vllm_compat import CompatError, MissingNameError, locate, moves, resolve
 from vllm_compat._core.version import forget_version
 from vllm_compat._moved.rows import ROWS
 from vllm_compat._tools.index.index import Index
@@ -74,3 +74,22 @@ def test_a_namesake_is_not_a_move():
         with pytest.raises(ImportError, match=r"exists in vLLM 0\.10\.1\.1 to 0\.33\.0") as caught:
             resolve(address)
         assert isinstance(caught.value, CompatError)
+
+
+@pytest.mark.parametrize("address", ["vllm.utils:cdiv", "vllm.utils.math_utils:cdiv"])
+def test_a_location_is_where_this_release_keeps_the_name(address):
+    home = "vllm.utils" if release_in("==0.11.0") else "vllm.utils.math_utils"
+    location = locate(address)
+    assert location.address == f"{home}.cdiv"
+    location.set(min)
+    assert importlib.import_module(home).cdiv is min
+
+
+def test_a_member_and_a_module_have_a_location():
+    home = "vllm.lora.models" if release_in("<0.13") else "vllm.lora.lora_model"
+    assert locate("vllm.lora.models:LoRAModel.get_lora").address == f"{home}.LoRAModel.get_lora"
+    with pytest.raises(ImportError, match="no_such_method"):
+        locate("vllm.lora.models:LoRAModel.no_such_method")
+    assert locate("vllm.config").address == "vllm.config"
+    with pytest.raises(CompatError, match="is a module"):
+        locate("vllm.config").set(None)

@@ -68,15 +68,18 @@ class _Mending:
     def _has_a_namesake(self, name: str) -> bool:
         """Whether one release renames the parameter, and another has both names."""
         spellings = {each.spell(name) for each in self._adaptations} | {name}
-        renaming = [at for at, each in enumerate(self._adaptations) if each.spell(name) != name]
-        # Before that, the two are a parameter and its deprecated twin.
-        later = self._adaptations[renaming[0] :] if renaming else []
-        is_old = bool(renaming) and any(
-            name in e.signature.names for e in self._adaptations[: renaming[0]]
-        )
-        return is_old and any(
-            len(spellings.intersection(each.signature.names)) > 1 for each in later
-        )
+        had_the_name = was_renamed = False
+        for adaptation in self._adaptations:  # the oldest first
+            names = adaptation.signature.names
+            if not was_renamed and adaptation.spell(name) != name:
+                if not had_the_name:
+                    return False  # the name is the new one
+                was_renamed = True
+            # Before the rename, the two are a parameter and its deprecated twin.
+            if was_renamed and len(spellings.intersection(names)) > 1:
+                return True
+            had_the_name = had_the_name or name in names
+        return False
 
     def _is_adaptable(self, call: NewCall, hints: Hints) -> bool:
         callee = self._occasion.project.callees.adapted(self._function, hints)
