@@ -352,4 +352,4 @@ def test_guards_and_types_cross_modules(command, tmp_path):
         arguments = [tmp_path / path for path in paths]
         [finding] = command("check", *arguments, "--format", "json").json["findings"]
         assert (finding["code"], finding["releases"][0]) == ("override-mismatch", "0.24.0")
-        assert finding["remedy"].startswith("Derive from vllm_compat.Scheduler")
+        assert finding["remedy"] == "def schedule(self, throttle_prefills=False)"

@@ -59,4 +59,4 @@ def read(tensor: KVCacheTensor, manager: KVCacheManager):
     assert "vllm.v1.worker.gpu.input_batch:InputBatch for InputBatch" in out
     assert "but its layers no longer share one region" in out
     assert "it is vllm.v1.core.kv_cache_manager:KVCacheManager.collect_stats" in out
-    assert 'get_field(manager, "log_stats")' in out
+    assert "fix: manager.collect_stats" in out
