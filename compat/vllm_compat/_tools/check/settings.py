@@ -16,6 +16,7 @@ _KINDS = {
     "exclude": (list, "a list of strings"),
     "ignore": (list, "a list of strings"),
     "ranges": (dict, "a table of strings"),
+    "verify": (dict, "a table"),
 }
 
 
@@ -28,6 +29,8 @@ class Settings:
     ranges: dict[str, str] = field(default_factory=dict)
     """By a pattern of paths."""
     baseline: Path | None = None
+    verify: dict[str, Any] = field(default_factory=dict)
+    """As it is written. That command reads it."""
 
 
 def read_settings(start: Path) -> Settings:
@@ -60,6 +63,7 @@ def _read(path: Path) -> Settings:
         own.get("ignore", []),
         own.get("ranges", {}),
         root / own["baseline"] if "baseline" in own else None,
+        own.get("verify", {}),
     )
 
 
@@ -72,7 +76,7 @@ def _validate(own: dict[str, Any], where: str) -> None:
         kind, in_words = _KINDS[key]
         items = list(value.values()) if isinstance(value, dict) else value
         is_mixed = isinstance(items, list) and not all(isinstance(each, str) for each in items)
-        if not isinstance(value, kind) or is_mixed:
+        if not isinstance(value, kind) or (is_mixed and key != "verify"):
             raise UsageError(f"In {where}, {key} must be {in_words}.")
     for code in own.get("ignore", []):
         from .findings import CODES  # which loads the rules, and other commands read settings too

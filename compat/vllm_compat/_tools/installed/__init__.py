@@ -1,0 +1,1 @@
+"""The plugins of this environment, without importing them, and what `check` says of them."""

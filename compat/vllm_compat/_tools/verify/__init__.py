@@ -1,0 +1,1 @@
+"""A conformance suite for the installed backend. docs/verify.md tells how it works."""

@@ -1,0 +1,92 @@
+"""A real engine, as the scenarios use it. Only the engines' own processes import this."""
+
+import dataclasses
+import json
+import multiprocessing
+from collections.abc import Sequence
+from typing import Any
+
+from vllm import LLM, SamplingParams
+from vllm.sampling_params import StructuredOutputsParams
+
+from .asking import Request, random_prompt
+from .probe import WorkerProbe
+from .records import Launch, Logprobs, Sample, Traits
+from .steps import Trace, read_trace
+
+PROBE = f"{WorkerProbe.__module__}.{WorkerProbe.__name__}"
+
+
+class Engine:
+    def __init__(self, launch: Launch) -> None:
+        self._vocabulary_size = launch.vocabulary_size
+        self._llm = LLM(launch.model, worker_extension_cls=PROBE, **launch.arguments)
+        self.traits = Traits(**json.loads(self._llm.collective_rpc("vllm_compat_watch")[0]))
+
+    def request(self, label: str, prompt_length: int, length: int, **options: object) -> Request:
+        prompt = random_prompt(label, prompt_length, self._vocabulary_size)
+        return Request(label, prompt, length, options)
+
+    def generate(self, *requests: Request) -> list[Sample]:
+        prompts = [{"prompt_token_ids": each.prompt} for each in requests]
+        outputs = self._llm.generate(prompts, list(map(_parameters, requests)), use_tqdm=False)
+        return [_sample(*pair) for pair in zip(requests, outputs, strict=True)]
+
+    def generate_and_abort(self, doomed: Request, others: Sequence[Request]) -> list[Sample]:
+        """`doomed` goes first, and is aborted once two requests have a token."""
+        engine, requests = self._llm.llm_engine, [doomed, *others]
+        for each in requests:
+            engine.add_request(each.label, {"prompt_token_ids": each.prompt}, _parameters(each))
+        latest: dict[str, Any] = {}
+        is_aborted = False
+        while engine.has_unfinished_requests():
+            latest.update({output.request_id: output for output in engine.step()})
+            is_alone = self.traits.max_num_seqs == 1
+            if not is_aborted and doomed.label in latest and (is_alone or len(latest) > 1):
+                engine.abort_request([doomed.label])
+                is_aborted = True
+        first, *rest = (_sample(each, latest[each.label]) for each in requests)
+        return [dataclasses.replace(first, length=None), *rest]
+
+    def traces(self) -> list[Trace]:
+        """For each rank, the steps since the last call."""
+        return list(map(read_trace, self._llm.collective_rpc("vllm_compat_steps")))
+
+    def vocabulary(self) -> dict[str, int]:
+        return dict(self._llm.get_tokenizer().get_vocab())
+
+    def shut_down(self) -> list[int | None]:
+        """The exit code of each of the engine's own processes. None for one that still runs."""
+        processes = multiprocessing.active_children()
+        self._llm.llm_engine.engine_core.shutdown()
+        for each in processes:
+            each.join(10)
+        return [each.exitcode for each in processes]
+
+
+def _parameters(request: Request) -> SamplingParams:
+    options: dict[str, object] = {"temperature": 0.0, **request.options}
+    if request.pattern is not None:
+        options["structured_outputs"] = StructuredOutputsParams(regex=request.pattern)
+    return SamplingParams(max_tokens=request.length, ignore_eos=True, **options)
+
+
+def _sample(request: Request, output: Any) -> Sample:
+    options: Any = request.options
+    answer = output.outputs[0]
+    return Sample(
+        label=request.label,
+        prompt=request.prompt,
+        tokens=list(answer.token_ids),
+        length=None if "stop_token_ids" in options else request.length,
+        temperature=options.get("temperature", 0.0),
+        top_k=options.get("top_k", 1),
+        bias=options.get("logit_bias", {}),
+        logprobs=list(map(_plain, answer.logprobs or ())),
+        prompt_logprobs=list(map(_plain, list(output.prompt_logprobs or ())[1:])),
+        num_cached_tokens=output.num_cached_tokens or 0,
+    )
+
+
+def _plain(logprobs: Any) -> Logprobs:
+    return {token: entry.logprob for token, entry in (logprobs or {}).items()}

@@ -1,0 +1,63 @@
+"""The one piece of `verify` inside an engine: it writes down the steps that a worker is given."""
+
+import json
+import os
+import sys
+from typing import Any
+
+STARTER = f"{__package__}.engine"
+"""A worker that has this module loaded is a fork of the process that started the engine."""
+
+
+class WorkerProbe:
+    """vLLM's `worker_extension_cls`. It answers in JSON, which every release can send."""
+
+    vllm_config: Any
+    execute_model: Any
+
+    def vllm_compat_watch(self) -> str:
+        execute = self.execute_model
+        self._vllm_compat_steps: list[object] = []
+
+        def watched(scheduler_output: Any, *args: object, **kwargs: object) -> object:
+            self._vllm_compat_steps.append(_described(scheduler_output))
+            return execute(scheduler_output, *args, **kwargs)
+
+        self.execute_model = watched
+        return json.dumps(_traits(self.vllm_config))
+
+    def vllm_compat_steps(self) -> str:
+        """Those since the last call."""
+        steps, self._vllm_compat_steps = self._vllm_compat_steps, []
+        return json.dumps({"pid": os.getpid(), "is_fork": STARTER in sys.modules, "steps": steps})
+
+
+def _described(step: Any) -> dict[str, object]:
+    new, known = step.scheduled_new_reqs, step.scheduled_cached_reqs
+    starts = dict(zip(known.req_ids, known.num_computed_tokens, strict=True))
+    starts.update({each.req_id: each.num_computed_tokens for each in new})
+    return {
+        "prompts": {each.req_id: len(each.prompt_token_ids) for each in new},
+        "starts": {name: int(start) for name, start in starts.items()},
+        "counts": {name: int(count) for name, count in step.num_scheduled_tokens.items()},
+        "finished": sorted(step.finished_req_ids),
+    }
+
+
+def _traits(config: Any) -> dict[str, object]:
+    from vllm.platforms import current_platform
+
+    platform, scheduler = type(current_platform), config.scheduler_config
+    scheduler_cls = scheduler.scheduler_cls or "vllm."
+    home = scheduler_cls if isinstance(scheduler_cls, str) else scheduler_cls.__module__
+    return {
+        "platform": f"{platform.__module__}.{platform.__qualname__}",
+        "dtype": str(config.model_config.dtype).removeprefix("torch."),
+        "block_size": config.cache_config.block_size,
+        "max_num_seqs": scheduler.max_num_seqs,
+        "has_chunked_prefill": bool(scheduler.enable_chunked_prefill),
+        "has_prefix_caching": bool(config.cache_config.enable_prefix_caching),
+        "is_async": bool(scheduler.async_scheduling),
+        "has_own_scheduler": not home.startswith("vllm."),
+        "num_experts": getattr(config.model_config.hf_config, "num_experts", 0),
+    }

@@ -1,0 +1,73 @@
+"""What the command and the engines' processes tell each other."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+Status = Literal["passed", "failed", "refused"]
+PASSED: Status = "passed"
+FAILED: Status = "failed"
+REFUSED: Status = "refused"
+
+Logprobs = Mapping[int, float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Launch:
+    """An engine to start."""
+
+    model: str
+    vocabulary_size: int
+    arguments: Mapping[str, object]
+    environment: Mapping[str, str]
+    is_server: bool
+    log: Path
+
+
+@dataclass(frozen=True, kw_only=True)
+class Traits:
+    """The settings of a running engine, after the backend has had its say."""
+
+    platform: str
+    dtype: str
+    block_size: int
+    max_num_seqs: int
+    has_chunked_prefill: bool
+    has_prefix_caching: bool
+    is_async: bool
+    has_own_scheduler: bool
+    num_experts: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sample:
+    """One request and its answer, to be held against transformers."""
+
+    label: str
+    prompt: Sequence[int]
+    tokens: Sequence[int]
+    length: int | None
+    """The number of tokens that were asked for. None for a request that was cut short."""
+    temperature: float = 0.0
+    top_k: int = 1
+    bias: Mapping[int, float] = field(default_factory=dict)
+    allowed: Sequence[int] | None = None
+    logprobs: Sequence[Logprobs] = ()
+    prompt_logprobs: Sequence[Logprobs] = ()
+    """For each token of the prompt but the first."""
+    num_cached_tokens: int = 0
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What a scenario saw. A wrong token fails it, whatever the status here."""
+
+    status: Status
+    account: str
+    samples: Sequence[Sample] = ()
+
+
+@dataclass(frozen=True)
+class Raised:
+    traceback: str

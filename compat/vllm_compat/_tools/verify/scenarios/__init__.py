@@ -1,0 +1,32 @@
+"""The scenarios, in the order in which they run. Neighbours with one setup share an engine."""
+
+from . import answers, batching, deployment, sampling
+from .scenario import Scenario
+
+BASIC = answers.BASIC
+
+SCENARIOS: dict[str, Scenario] = {
+    each.name: each
+    for each in (
+        BASIC,
+        answers.LONG_PROMPT,
+        batching.ABORT,
+        sampling.SEEDED_SAMPLING,
+        sampling.LOGIT_BIAS,
+        sampling.LOGPROBS,
+        sampling.PROMPT_LOGPROBS,
+        sampling.STRUCTURED_OUTPUT,
+        deployment.SHUTDOWN,
+        batching.CHUNKED_PREFILL,
+        batching.MIXED_BATCH,
+        batching.PREFIX_CACHE,
+        batching.PREEMPTION,
+        batching.SYNC_SCHEDULING,
+        batching.ASYNC_SCHEDULING,
+        answers.MOE,
+        deployment.TWO_RANKS,
+        deployment.MOE_TWO_RANKS,
+        deployment.SPAWN,
+        deployment.HTTP_SERVER,
+    )
+}

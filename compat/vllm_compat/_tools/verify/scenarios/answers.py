@@ -1,0 +1,58 @@
+"""Plain greedy answers."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ..records import FAILED, PASSED, Evidence, Sample
+from .scenario import Scenario, Setup
+
+if TYPE_CHECKING:
+    from ..engine import Engine
+
+MOE_MODEL = "qwen2_moe"  # it has a shared expert too, which is easily added twice
+
+
+def several_answers(engine: Engine) -> list[Sample]:
+    """Of unequal lengths, so that requests leave the batch at different times."""
+    return engine.generate(
+        engine.request("first", 21, 12),
+        engine.request("second", 70, 32),
+        engine.request("third", 5, 24),
+    )
+
+
+def _basic(engine: Engine) -> Evidence:
+    samples = engine.generate(engine.request("short", 7, 32))
+    count = len(engine.traces()[0].steps)
+    if not count:
+        return Evidence(FAILED, "The worker ran no step.", samples)
+    return Evidence(PASSED, f"The worker ran {count} steps for a prompt of 7 tokens.", samples)
+
+
+def _long_prompt(engine: Engine) -> Evidence:
+    samples = engine.generate(engine.request("long", 371, 32))
+    reached = max((share.end for share in engine.traces()[0].with_prompt_of(371)), default=0)
+    if reached <= 371:
+        return Evidence(FAILED, "The worker never got past the prompt.", samples)
+    size = engine.traits.block_size
+    return Evidence(PASSED, f"The context reached {reached} tokens, in blocks of {size}.", samples)
+
+
+def _moe(engine: Engine) -> Evidence:
+    samples, count = several_answers(engine), engine.traits.num_experts
+    if not count:
+        return Evidence(FAILED, "The worker's model has no experts.", samples)
+    return Evidence(PASSED, f"The worker ran a model with {count} experts.", samples)
+
+
+BASIC = Scenario(name="basic", proof="The worker runs a short prompt", run=_basic)
+LONG_PROMPT = Scenario(
+    name="long-prompt", proof="The worker's context passes 371 tokens", run=_long_prompt
+)
+MOE = Scenario(
+    name="moe",
+    proof="The worker's model has routed experts, and a shared one",
+    run=_moe,
+    setup=Setup(model=MOE_MODEL),
+)

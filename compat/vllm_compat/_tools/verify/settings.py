@@ -1,0 +1,84 @@
+"""What to verify, and how: `[tool.vllm-compat.verify]`, under the command's flags."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..._core.errors import UsageError
+from ..matrix.environments import LOCAL_ONLY
+
+MAX_MODEL_LEN = 512
+TINY_MODELS = ("llama", "qwen2", "qwen3", "qwen2_moe")
+TOLERANCES = {"float32": 0.002, "float16": 0.1, "bfloat16": 0.5}
+"""In logits. Each is some times the largest error of a sound backend on the tiny models."""
+OFFLINE = {**LOCAL_ONLY, "HF_HUB_OFFLINE": "1"}
+
+_KINDS: dict[str, tuple[type | tuple[type, ...], str]] = {
+    "model": (str, "a string"),
+    "dtype": (str, "a string"),
+    "tolerance": ((int, float), "a number"),
+    "timeout": ((int, float), "a number"),
+    "scenarios": (list, "a list of strings"),
+    "skip": (list, "a list of strings"),
+    "engine-args": (dict, "a table"),
+    "env": (dict, "a table of strings"),
+}
+_OWN_ARGUMENTS = {
+    "model": "Use --model.",
+    "dtype": "Use --dtype.",
+    "worker_extension_cls": "It is how verify sees an engine's steps.",
+    "host": "The server is on the loopback address.",
+    "port": "The server takes a free port.",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class VerifySettings:
+    model: str = "llama"
+    dtype: str = "float32"
+    tolerance: float | None = None
+    timeout: float = 300.0
+    scenarios: Sequence[str] = ()
+    """Empty for all of them."""
+    skip: Sequence[str] = ()
+    engine_args: Mapping[str, object] = field(default_factory=dict)
+    env: Mapping[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.dtype not in TOLERANCES:
+            raise UsageError(f"The dtype must be one of {', '.join(TOLERANCES)}.")
+        if self.tolerance is not None and not 0 <= self.tolerance < math.inf:
+            raise UsageError("The tolerance must be a number from 0 up.")
+        if not 0 < self.timeout <= 86400:
+            raise UsageError("The timeout must be more than 0 seconds, and at most a day.")
+        for name in self.engine_args:
+            if name in _OWN_ARGUMENTS:
+                raise UsageError(f"The engine argument {name} can't be set. {_OWN_ARGUMENTS[name]}")
+        if fixed := sorted(OFFLINE.keys() & self.env.keys()):
+            raise UsageError(f"{fixed[0]} can't be set, since it keeps vLLM off the network.")
+
+    def tolerance_for(self, dtype: str) -> float:
+        """For the dtype that the engine really has."""
+        if self.tolerance is not None:
+            return self.tolerance
+        return TOLERANCES.get(dtype, TOLERANCES[self.dtype])
+
+
+def from_table(table: Mapping[str, Any], where: str) -> VerifySettings:
+    for key, value in table.items():
+        if key not in _KINDS:
+            raise UsageError(f"{where} has the key {key!r}, which is none of {', '.join(_KINDS)}.")
+        kind, in_words = _KINDS[key]
+        if not isinstance(value, kind) or isinstance(value, bool) or _is_mixed(key, value):
+            raise UsageError(f"In {where}, {key} must be {in_words}.")
+    values = {key.replace("-", "_"): value for key, value in table.items()}
+    arguments = values.pop("engine_args", {})
+    named = {name.replace("-", "_"): value for name, value in arguments.items()}
+    return VerifySettings(**values, engine_args=named)
+
+
+def _is_mixed(key: str, value: Any) -> bool:
+    if key == "env":
+        value = list(value.values())
+    return isinstance(value, list) and not all(isinstance(each, str) for each in value)
