@@ -100,6 +100,7 @@ LOOK_ALIKES = (
 
 _MANAGERS = ("*Manager.__init__", "*Coordinator*.__init__", "get_kv_cache_coordinator")
 _TABLES = ("*BlockTable*.__init__", "InputBatch.__init__")
+_BLOCK_COUNTS = ("*.get_num_blocks_to_allocate",)
 _V2_BATCH = ("InputBatch.__init__",)
 
 RULINGS = (
@@ -125,6 +126,10 @@ RULINGS = (
     Ruling("0.23.0", "num_computed_prefill_tokens_np", _V2_BATCH, Verdict.CONTEXT),
     Ruling("0.23.0", "prefill_len_np", _V2_BATCH, Verdict.CONTEXT),
     Ruling("0.23.0", "max_seq_len_np", _V2_BATCH, Verdict.CONTEXT),
+    # It tells only of a hit that ends inside a block, which no earlier release has.
+    Ruling("0.26.0", "num_local_computed_tokens", _BLOCK_COUNTS, Verdict.CONTEXT),
+    # It only let runner V1 save work, by cascade attention.
+    Ruling("0.34.0", "num_common_prefix_blocks", ("SchedulerOutput.__init__",), Verdict.CONTEXT),
     # The V1 engine never swapped, and only held this against the size of the memory.
     Ruling("0.18.0", "swap_space", ("*.__init__",), Verdict.CONTEXT),
     # The default asks for an engine or a runner that has gone.

@@ -6,6 +6,7 @@ The command sends a pipe for each engine, and then a word when it is done with t
 import contextlib
 import ctypes
 import importlib
+import io
 import os
 import signal
 import sys
@@ -26,6 +27,9 @@ _SECONDS_TO_TIDY = 3
 def main(descriptor: int) -> NoReturn:
     control = Connection(descriptor)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # whole lines, since processes share the log
+            stream.reconfigure(line_buffering=True, write_through=False)
     if sys.platform == "linux":
         # Hear of the command's death, and inherit the processes that leave their parent.
         prctl = ctypes.CDLL(None).prctl

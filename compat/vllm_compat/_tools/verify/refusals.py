@@ -10,6 +10,7 @@ _LIBRARY = Path(__file__).parents[2]
 _REFUSING_KINDS = ("NotImplementedError", "UnsupportedError")
 _REFUSING_HOOKS = ("check_and_update_config", "validate_request")
 _JUDGING_KINDS = ("ValueError", "AssertionError", "VLLMClientError", "VLLMValidationError")
+_REFUSING_WORDS = re.compile(r"support|not (enough|implemented|available|allowed)", re.IGNORECASE)
 _TOO_FEW_DEVICES = re.compile(r"is larger than the number of available")
 
 
@@ -24,7 +25,7 @@ def is_refusal(error: Error, backend: Sequence[Path]) -> bool:
     is_ours = innermost.is_in([_LIBRARY]) and not innermost.is_in([_LIBRARY / "_tools"])
     if not is_deliberate or not (is_ours or innermost.is_in(backend)):
         return False
-    if error.kind in _REFUSING_KINDS or "support" in error.message.lower():
+    if error.kind in _REFUSING_KINDS or _REFUSING_WORDS.search(error.message):
         return True
     is_in_a_hook = any(frame.function in _REFUSING_HOOKS for frame in error.frames)
     return is_in_a_hook and error.kind in _JUDGING_KINDS

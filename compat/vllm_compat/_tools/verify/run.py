@@ -44,6 +44,7 @@ def verify(
     with tempfile.TemporaryDirectory(prefix="verify-") as temporary:
         folder = Path(temporary)
         environment = {**os.environ, "PYTHONPATH": python_path(), "VLLM_RPC_BASE_PATH": temporary}
+        environment.pop("PYTHONUNBUFFERED", None)  # with it, processes cut into each other's lines
         host = Host(environment, _fresh((logs or folder) / "import.log"))
         with contextlib.closing(host):
             return _Run(settings, plugins, host, folder, announce).of(scenarios)

@@ -25,7 +25,8 @@ _EMPTY_VALUES: tuple[object, ...] = (None, {}, [], ())
 _TRACED = "forward"
 
 
-def mend_call(call: CallUse, occasion: Occasion) -> Remedy | None:
+def mend_call(call: CallUse, completed: CallUse, occasion: Occasion) -> Remedy | None:
+    """`completed` also has the keywords that a helper's table gives."""
     if remedy := mend_around(call, occasion):
         return remedy
     if not occasion.always(lambda: not is_relayed(occasion.project, call)):
@@ -33,10 +34,12 @@ def mend_call(call: CallUse, occasion: Occasion) -> Remedy | None:
     function = _without_a_bare_adapter(occasion, call)
     found = occasion.answers(lambda: occasion.project.callees.adapted(function, NO_HINTS))
     callees = [each for each in found if each]
-    new = read_call(occasion, call, callees) if len(callees) == len(found) else None
-    if new is None:
+    if len(callees) < len(found):
         return None
-    return _Mending(occasion, function, callees).remedy(new)
+    mending, new = _Mending(occasion, function, callees), read_call(occasion, call, callees)
+    if new is None or len(completed.arguments) > len(call.arguments):
+        return mending.around_a_table(completed) or (new and mending.remedy(new))
+    return mending.remedy(new)
 
 
 def _without_a_bare_adapter(occasion: Occasion, call: CallUse) -> Term:
@@ -61,9 +64,20 @@ class _Mending:
         plain = self._plain(call, hints)
         if not any(each._replace(adaptation=None).misfits(plain.use()) for each in self._callees):
             return self._written(plain, None)
-        if self._occasion.always(lambda: self._is_adaptable(call, hints)):
+        if self._occasion.always(lambda: self._is_adaptable(call.use(), hints)):
             return self._written(call, hints)
         return self._in_words(call)
+
+    def around_a_table(self, call: CallUse) -> Remedy | None:
+        """Keywords that come from a table after `**` can't be edited, but can be adapted."""
+        node = self._occasion.document.enclosing(call.place.span, ast.Call)
+        if node is None or node.args or call.is_partial or call.positional:
+            return None
+        if any(self._has_a_namesake(name) for name in call.keywords):
+            return None
+        if not self._occasion.always(lambda: self._is_adaptable(call, NO_HINTS)):
+            return None
+        return self._written(NewCall(call, node, ()), NO_HINTS)
 
     def _has_a_namesake(self, name: str) -> bool:
         """Whether one release renames the parameter, and another has both names."""
@@ -81,11 +95,11 @@ class _Mending:
             had_the_name = had_the_name or name in names
         return False
 
-    def _is_adaptable(self, call: NewCall, hints: Hints) -> bool:
+    def _is_adaptable(self, call: CallUse, hints: Hints) -> bool:
         callee = self._occasion.project.callees.adapted(self._function, hints)
-        if callee is None or callee.adaptation is None or callee.misfits(call.use()):
+        if callee is None or callee.adaptation is None or callee.misfits(call):
             return False
-        return Fate.DOUBTFUL not in callee.adaptation.fates(call.use()).values()
+        return Fate.DOUBTFUL not in callee.adaptation.fates(call).values()
 
     def _completed(self, call: NewCall) -> tuple[NewCall, Hints]:
         """With a value for each parameter that some release requires, if one is at hand.
@@ -218,7 +232,7 @@ class _Mending:
             call = replace(call, added=tuple(Added(name, "...") for name in missing))
             lacked = [name for name in missing if any(a.lacks(name) for a in self._adaptations)]
             hints = Hints(needless=frozenset(lacked))
-            if self._occasion.always(lambda: self._is_adaptable(call, hints)):
+            if self._occasion.always(lambda: self._is_adaptable(call.use(), hints)):
                 if lacked:
                     shown = f"{LIBRARY}.adapt_call({shown}{_as_code(hints)})"
                 return Remedy(f"Find a value for {', '.join(missing)}: {shown}{call.in_short()}")

@@ -2,29 +2,22 @@
 
 import ast
 from collections.abc import Callable
-from functools import partial
 
-from ...._shims.declaration import BaseClass, Shim
 from ...._shims.registry import SHIMS
 from ...index.symbols import Symbol
 from ..infer.adapted_overrides import class_of
-from ..infer.hints import Hints, literal_of
+from ..infer.hints import literal_of
 from ..infer.shims import is_usable, own_parameters
-from ..infer.values import Ref
 from ..knowledge.calls import LIBRARY
 from ..problems import Remedy
 from ..spans import Edit
 from ..terms import last_name_of
-from ..uses import CallUse, ClassDefinition
+from ..uses import CallUse
 from . import syntax
 from .arguments import read_call
+from .bases import mend_with_a_base
 from .listings import arguments_of
 from .occasion import Occasion
-from .overrides import is_served_by_a_relay
-
-_UNCHANGING_BASES = ("Scheduler", "AsyncScheduler")
-"""The other base classes refuse, or add, hooks that a subclass may have got by without."""
-_REWRITTEN_BASES = (*_UNCHANGING_BASES, "WorkerBase", "KVConnectorBase", "RMSNormGated")
 
 
 def mend_with_a_shim(occasion: Occasion) -> Remedy | None:
@@ -36,62 +29,8 @@ def mend_with_a_shim(occasion: Occasion) -> Remedy | None:
     if shim is None or not occasion.always(lambda: is_usable(occasion.project, shim)):
         return None
     if shim.bases:
-        return _derived(occasion, shim)
+        return mend_with_a_base(occasion, shim)
     return _REWRITES[shim.name](occasion) if shim.name in _REWRITES else None
-
-
-def _derived(occasion: Occasion, shim: Shim) -> Remedy | None:
-    """Another base for the class in which the finding is."""
-    document, problem = occasion.document, occasion.problem
-    node = document.enclosing(occasion.place.span, ast.ClassDef)
-    name = occasion.place.site.unit.name.partition(".")[0]
-    definition = occasion.module.classes.get(node.name if node else name)
-    use = document.enclosing(occasion.place.span, ast.Attribute)
-    is_of_another = use is not None and syntax.in_short(use.value) not in ("self", "super()")
-    if node is None or definition is None or problem.symbol is None or is_of_another:
-        return None
-    for base in shim.bases:
-        if base.name in _REWRITTEN_BASES and problem.symbol.last_name in base.adapted:
-            place = _place_of(occasion, definition, base)
-            if place is not None and _can_derive(occasion, node, place, base):
-                text = f"{LIBRARY}.{base.name}"
-                caution = f"{text} also checks, and completes, the class's other hooks."
-                return Remedy(
-                    f"class {node.name}({text})",
-                    (syntax.replacing(document, node.bases[place], text),),
-                    caution="" if base.name in _UNCHANGING_BASES else caution,
-                )
-    return None
-
-
-def _place_of(occasion: Occasion, cls: ClassDefinition, base: BaseClass) -> int | None:
-    types = occasion.project.types
-
-    def place() -> int | None:
-        upstream = Ref(types.moved(Symbol.parse(base.upstream)) or cls.symbol)
-        values = [types.value(term) for term in cls.bases]
-        return values.index(upstream) if upstream in values else None
-
-    places = set(occasion.answers(place))
-    return places.pop() if len(places) == 1 else None
-
-
-def _can_derive(occasion: Occasion, node: ast.ClassDef, place: int, base: BaseClass) -> bool:
-    spelling = syntax.dotted_name(node.bases[place])
-    for each in ast.walk(node):
-        if isinstance(each, ast.Attribute) and syntax.dotted_name(each.value) == spelling:
-            return False  # `Base.method(self)` would pass the shim by
-    for method in occasion.module.methods.get(node.name, ()):
-        name = method.symbol.last_name
-        if method.is_adapted and name in base.adapted:
-            return False
-        if name in base.relayed:
-            supplied = frozenset(base.relayed[name])
-            hints = Hints(needless=supplied, supplied=supplied)
-            is_served = partial(is_served_by_a_relay, occasion, method, hints, past_shims=True)
-            if not occasion.always(is_served):
-                return False
-    return True
 
 
 def _call_at(occasion: Occasion) -> tuple[CallUse | None, ast.Call | None]:
@@ -191,7 +130,29 @@ def _model_runner(occasion: Occasion) -> Remedy | None:
     return Remedy(f"{function}({syntax.in_short(node.value)})", edits)
 
 
+def _prefix_lookup(occasion: Occasion) -> Remedy | None:
+    """`blocks, count = manager.get_computed_blocks(request)`, or the same with three targets."""
+    document = occasion.document
+    match document.enclosing(occasion.place.span, ast.Assign):
+        case ast.Assign([ast.Tuple(targets)], ast.Call(ast.Attribute() as method, [_], []) as call):
+            manager = syntax.dotted_name(method.value)
+        case _:
+            return None
+    if method.attr != "get_computed_blocks" or manager is None or len(targets) not in (2, 3):
+        return None
+    listing = arguments_of(document, call)
+    if listing is None or isinstance(call.args[0], ast.Starred) or document.comments(method):
+        return None
+    function, ending = f"{LIBRARY}.get_computed_blocks", "[:2]" if len(targets) == 2 else ""
+    edits = [syntax.replacing(document, method, function), listing.inserting(0, [manager])]
+    if ending:
+        edits.append(Edit(document.end(call), document.end(call), ending))
+    caution = "The lookup no longer counts in the hit rate. record_prefix_cache_stats() counts it."
+    return Remedy(f"{function}({manager}, ...){ending}", tuple(edits), caution=caution)
+
+
 _REWRITES: dict[str, Callable[[Occasion], Remedy | None]] = {
     "lora_classes": _lora_classes,
     "model_runner": _model_runner,
+    "prefix_lookup": _prefix_lookup,
 }

@@ -107,7 +107,7 @@ def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
             fits = [not callee.misfits(call) for callee in callees]
             if not all(fits) or any(callee.adaptation for callee in callees):
                 ask = partial(_called, project, call, any(fits))
-                yield Question([call.place], ask, mend=partial(mend_call, written))
+                yield Question([call.place], ask, mend=partial(mend_call, written, call))
     for call in project.calls_of(module, Known.REPLACE_FIELDS):
         if call.positional:
             yield Question([call.place], partial(_replaced, project, call))

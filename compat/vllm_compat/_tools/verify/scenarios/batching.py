@@ -98,7 +98,7 @@ def _preemption(engine: Engine) -> Evidence:
 
 
 def _abort(engine: Engine) -> Evidence:
-    doomed = engine.request("aborted", 19, 480)
+    doomed = engine.request("aborted", 19, 380)
     others = [engine.request("beside it", 40, 48), engine.request("also beside it", 6, 40)]
     samples = engine.generate_and_abort(doomed, others)
     samples += engine.generate(engine.request("after it", 50, 16))  # in the room that it left
