@@ -14,7 +14,8 @@ def main() -> int:
     python = TOOLS / ("Scripts" if os.name == "nt" else "bin") / "python"
     installed = TOOLS / "installed"
     if not installed.exists():
-        venv.create(TOOLS, with_pip=True, clear=True)
+        # A copy of a Python that uv manages can't find its own library.
+        venv.create(TOOLS, with_pip=True, clear=True, symlinks=os.name != "nt")
         subprocess.run([python, "-m", "pip", "install", "--quiet", "tox", "tox-uv"], check=True)
         installed.touch()
     return subprocess.run([python, "-m", "tox", *sys.argv[1:]], cwd=ROOT).returncode

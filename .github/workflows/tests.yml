@@ -13,7 +13,9 @@ jobs:
       - uses: actions/checkout@v4
       - id: list
         run: |
-          names=$({ python3 run_tox.py list -d --no-desc; echo unit-py310; echo unit-py313; } | jq -Rsc 'split("\n")[:-1]')
+          python3 run_tox.py list -d --no-desc > names
+          printf '%s\n' unit-py310 unit-py313 downstream >> names
+          names=$(jq -Rsc 'split("\n")[:-1]' names)
           echo "environments=$names" >> "$GITHUB_OUTPUT"
   test:
     needs: list

@@ -1,7 +1,9 @@
 """The pytest plugin. It does nothing until a test asks, and never imports vLLM."""
 
 import sys
+import warnings
 from collections.abc import Iterator
+from typing import Any
 
 import pytest
 
@@ -13,12 +15,17 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 def pytest_report_header() -> str | None:
-    from ._core.detection import package_directory
+    """It leaves no version in the cache, since a test may yet set VLLM_VERSION."""
+    from ._core.detection import detect_version, package_directory
+    from ._core.releases import without_suffixes
 
-    try:
-        return f"vllm: {vllm_compat.vllm_version()}"
-    except vllm_compat.UnknownVersionError:
-        return "vllm: version unknown" if package_directory() else None
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        try:
+            version = without_suffixes(detect_version())
+        except vllm_compat.CompatError as error:
+            return f"vllm: version unknown. {error}" if package_directory() else None
+    return ". ".join([f"vllm: {version}", *(str(each.message) for each in caught)])
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -26,12 +33,19 @@ def pytest_runtest_setup(item: pytest.Item) -> None:
     for marker in item.iter_markers("vllm"):
         from ._core.gates import as_gate
 
-        conditions = [*marker.args, *marker.kwargs.values()]
-        if not conditions:
-            continue  # a project's own marker of that name, which only selects tests
-        for condition in conditions:
+        for condition in _conditions(marker):
             if why_not := as_gate(condition).why_not():
                 pytest.skip(why_not)
+
+
+def _conditions(marker: pytest.Mark) -> list[Any]:
+    """None for a project's own marker of this name, such as `vllm(model="llama")`."""
+    conditions = list(marker.args)
+    for name, value in marker.kwargs.items():
+        is_range = isinstance(value, str) and value.lstrip().startswith(tuple("<>=!~"))
+        if name == "when" or is_range or isinstance(value, vllm_compat.Gate):
+            conditions.append(value)
+    return conditions
 
 
 @pytest.fixture

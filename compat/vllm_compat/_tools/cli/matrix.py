@@ -4,43 +4,61 @@ import argparse
 import re
 
 from ..._core.errors import UsageError
-from .options import AddParser, chosen_releases, is_range, load_index, stated_range
-from .output import print_json
+from .options import AddParser
 
 
 def add_parser(add: AddParser) -> None:
     parser = add("matrix", help="a tox or GitHub Actions matrix of real vLLM releases")
     parser.add_argument("--vllm", help="a list of releases, or a range for each minor's last patch")
+    parser.add_argument(
+        "--cover",
+        nargs="*",
+        metavar="PATH",
+        help="only the fewest releases that cover how vLLM differs for this code; by default, `.`",
+    )
     parser.add_argument("--python", help="such as 3.12; by default the oldest from 3.11 that fits")
     parser.add_argument(
         "--extra", action="append", default=[], help="an extra of your project to install"
     )
-    parser.add_argument("--format", choices=("tox", "github", "json"), default="tox")
+    action = parser.add_mutually_exclusive_group()
+    action.add_argument(
+        "--verify", action="store_true", help="make the configuration run `verify`, and sum it"
+    )
+    action.add_argument(
+        "--run",
+        dest="runs_now",
+        action="store_true",
+        help="run `verify` on each release now, and print the table",
+    )
+    action.add_argument(
+        "--summary", nargs="+", metavar="REPORT", help="print the table for these files or folders"
+    )
+    parser.add_argument("--reports", metavar="FOLDER", help="with --run, keep the reports there")
+    parser.add_argument(
+        "--format",
+        choices=("tox", "github", "json", "text", "markdown"),
+        help="tox (default), github or json; for a table, text (default), markdown or json",
+    )
     parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> int:
-    from ..matrix.configs import github_workflow, tox_file
-    from ..matrix.environments import OLDEST_SUPPORTED, environments, last_patches
-
     if options.python is not None and not re.fullmatch(r"3\.\d+", options.python):
         raise UsageError(f"{options.python!r} is not a Python version such as 3.12.")
     for extra in options.extra:
         if not re.fullmatch(r"[A-Za-z0-9][\w.-]*", extra):
             raise UsageError(f"{extra!r} is not the name of an extra.")
-    wanted = stated_range(options.vllm)
-    index = load_index(wanted)
-    releases = chosen_releases(index, wanted)
-    if local := [name for name in index.names(releases) if "+" in name]:
-        raise UsageError(f"A lean environment can't install {local[0]}, which PyPI doesn't have.")
-    if wanted is None or is_range(wanted):
-        releases = last_patches(index, releases)
-    if not releases or releases.before(index.position(str(OLDEST_SUPPORTED))):
-        raise UsageError(f"Lean environments start at vLLM {OLDEST_SUPPORTED}.")
-    chosen = environments(index, releases, options.python)
-    if options.format == "json":
-        print_json({"include": [vars(each) for each in chosen]})
-    else:
-        project = ("-e", f".[{','.join(options.extra)}]" if options.extra else ".")
-        print((tox_file if options.format == "tox" else github_workflow)(chosen, project), end="")
-    return 0
+    is_table = options.runs_now or options.summary is not None
+    formats = ("text", "markdown", "json") if is_table else ("tox", "github", "json")
+    options.format = options.format or formats[0]
+    if options.format not in formats:
+        what = "A table" if is_table else "Without --run or --summary, the matrix"
+        raise UsageError(f"{what} has the formats {', '.join(formats)}.")
+    if options.reports is not None and not options.runs_now:
+        raise UsageError("--reports goes with --run.")
+
+    from . import matrices
+
+    if options.summary is not None:
+        return matrices.summed(options)
+    return matrices.ran(options) if options.runs_now else matrices.configured(options)

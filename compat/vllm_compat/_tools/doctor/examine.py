@@ -17,7 +17,9 @@ from ..._core.version import vllm_version
 from ..._shims.registry import SHIMS
 from ..index.facts import IndexDataError
 from ..index.index import Index
+from ..installed.plugins import Plugin, installed_plugins, python_path
 from ..matrix.environments import LOCAL_ONLY
+from .loading import FAILED, LOADING, key_of
 
 TIMEOUT_SECONDS = 300
 
@@ -35,7 +37,7 @@ def examine() -> dict[str, Any]:
             "import_error": found.get("import_error"),
             "platform": found.get("platform"),
         },
-        "plugins": _plugins(),
+        "plugins": [_plugin(each, found) for each in installed_plugins()],
         "shims": [
             dict(zip(("name", "state", "found"), (name, *found.get(name, fallback)), strict=True))
             for name in SHIMS
@@ -62,25 +64,20 @@ def _version(package: Path | None) -> dict[str, Any]:
     return {"version": str(version), "version_source": version_origin(package), "notes": notes}
 
 
-def _plugins() -> list[dict[str, Any]]:
-    setting = os.environ.get("VLLM_PLUGINS")
-    points = {
-        (point.group, point.name, point.value)
-        for distribution in metadata.distributions()
-        for point in distribution.entry_points
-        if point.group.startswith("vllm.")
+def _plugin(plugin: Plugin, found: dict[str, Any]) -> dict[str, Any]:
+    state, error = found.get(key_of(plugin), ["not_reached", None])
+    if state == LOADING:  # the process got no further
+        state, error = FAILED, found["import_error"]
+    location = plugin.location()
+    return {
+        "group": plugin.group,
+        "name": plugin.name,
+        "target": plugin.target,
+        "filtered_out": plugin.is_filtered_out,
+        "state": "filtered_out" if plugin.is_filtered_out else state,
+        "error": error,
+        "package": location and str(location),
     }
-    return [
-        {
-            "group": group,
-            "name": name,
-            "target": target,
-            "filtered_out": setting is not None
-            and group.endswith("_plugins")
-            and name not in setting.split(","),
-        }
-        for group, name, target in sorted(points)
-    ]
 
 
 def _survey() -> dict[str, Any]:
@@ -91,11 +88,7 @@ def _survey() -> dict[str, Any]:
             done = subprocess.run(
                 [sys.executable, "-m", f"{__package__}.survey", report],
                 cwd=folder,  # away from any folder named vllm
-                env={
-                    **os.environ,
-                    **LOCAL_ONLY,
-                    "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)),
-                },
+                env={**os.environ, **LOCAL_ONLY, "PYTHONPATH": python_path()},
                 capture_output=True,
                 timeout=TIMEOUT_SECONDS,
             )

@@ -1,35 +1,36 @@
-"""Make each shim probe the installed vLLM, and append what it finds to the file named.
+"""Load vLLM and its plugins, make each shim probe, and append what they find to the file named.
 
 This runs as a process of its own, since importing vLLM may crash or hang.
 """
 
 import contextlib
+import importlib
 import json
 import sys
-import traceback
-from collections.abc import Callable
 
 from ..._core.probes import import_first
 from ..._shims.registry import SHIMS
+from .loading import Report, Watcher, described
 
 
-def _described(error: BaseException) -> str:
-    frames = [each for each in traceback.extract_tb(error.__traceback__) if each.filename[0] != "<"]
-    return f"{type(error).__name__}: {error} (at {frames[-1].filename}:{frames[-1].lineno})"
-
-
-def survey(report: Callable[[str, object], None]) -> None:
+def survey(report: Report) -> None:
+    watcher = Watcher(report)
+    watcher.watch()
     try:
+        # As a user starts, since a circular import depends on what is imported first.
+        getattr(importlib.import_module("vllm"), "LLM", None)
         platform = type(import_first("vllm.platforms:current_platform"))
     except Exception as error:
-        report("import_error", _described(error))
+        watcher.blame(error)
+        report("import_error", described(error))
         return
     report("platform", f"{platform.__module__}.{platform.__qualname__}")
+    watcher.load_the_rest()
     for name, shim in SHIMS.items():
         try:
             shape = shim.shape(shim.detect())
         except Exception as error:
-            report(name, ["unavailable", _described(error)])
+            report(name, ["unavailable", described(error)])
         else:
             report(name, [shape.state, shape.description])
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 
-PLATFORMS = "vllm.platform_plugins"
+PLATFORMS, GENERAL = "vllm.platform_plugins", "vllm.general_plugins"
 
 
 @dataclass(frozen=True, order=True)

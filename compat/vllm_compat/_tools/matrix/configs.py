@@ -1,38 +1,28 @@
 """A matrix as a tox configuration, or as a GitHub Actions workflow."""
 
 import json
+import shlex
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-from .environments import LEAN_EXCLUDES, LOCAL_ONLY, TORCH, Environment
-
-_WRITE_LINES = "import sys; open(sys.argv[1], 'w').write(chr(10).join(sys.argv[2:]))"
-_INSTALL = ("uv", "pip", "install", "--quiet")
+from .environments import LOCAL_ONLY, Environment
+from .installing import install_commands
 
 
-def _install_commands(
-    folder: str, release: str, cutoff: str, project: Sequence[str]
-) -> list[list[str]]:
-    lean, own = f"{folder}/lean-excludes.txt", f"{folder}/own-excludes.txt"
-    return [
-        ["python", "-c", _WRITE_LINES, lean, *LEAN_EXCLUDES],
-        [
-            *_INSTALL,
-            f"vllm=={release}",
-            "pytest",
-            f"--exclude-newer={cutoff}",
-            f"--excludes={lean}",
-        ],
-        [*_INSTALL, TORCH],
-        # The project's own pins would bring back another vLLM or torch, with their GPU packages.
-        ["python", "-c", _WRITE_LINES, own, "vllm", "torch"],
-        [*_INSTALL, *project, f"--excludes={own}"],
-    ]
+@dataclass(frozen=True, kw_only=True)
+class Verifying:
+    """For a configuration that runs `verify`."""
+
+    library: str
+    """The requirement that installs vllm-compat."""
+    has_tests: bool
 
 
 def _array(items: Sequence[str]) -> str:
     lines = [""]
     for item in map(json.dumps, items):
-        lines += [""] * (bool(lines[-1]) and len(lines[-1]) + len(item) > 88)
+        if lines[-1] and len(lines[-1]) + len(item) > 88:
+            lines.append("")
         lines[-1] += f"{item}, "
     if len(lines) == 1:
         return f"[{lines[0].removesuffix(', ')}]"
@@ -45,12 +35,19 @@ def tox_tables(
     parent: tuple[str, ...] = (),
     project: Sequence[str],
     tests: Sequence[str] = (),
+    verifying: Verifying | None = None,
 ) -> str:
     """The base of all environments, and one for each release. `parent` is the enclosing table."""
     prefix = "".join(f"{name}." for name in parent)
-    commands = _install_commands("{env_dir}", "{env:RELEASE}", "{env:CUTOFF}", project)
+    commands = install_commands("{env_dir}", "{env:RELEASE}", "{env:CUTOFF}", project)
     inherited = f'{{ replace = "ref", of = {json.dumps([*parent, "env_run_base", "set_env"])} }}'
     arguments = f'{{ replace = "posargs", default = {json.dumps(list(tests))}, extend = true }}'
+    runs = [f'["pytest", {arguments}]']
+    if verifying:
+        verify = _array(
+            ["vllm-compat", "verify", "--report", "{work_dir}/verify/{env:RELEASE}.json"]
+        )
+        runs = [verify, *runs] if verifying.has_tests else [verify]
     lines = [
         f"[{prefix}env_run_base]",
         'description = "tests against one real vLLM release, without its GPU packages"',
@@ -61,33 +58,54 @@ def tox_tables(
         "commands_pre = [",
         *(f"    {_array(command)}," for command in commands),
         "]",
-        f'commands = [["pytest", {arguments}]]',
+        f"commands = [{', '.join(runs)}]",
         "",
         f"[{prefix}env_run_base.set_env]",
-        "UV_FIND_LINKS = \"{env:PIP_FIND_LINKS:{tox_root}}\" # uv doesn't read pip's settings",
         'VLLM_CACHE_ROOT = "{env_dir}/vllm-cache"',
         "# Without these, vLLM reports usage and contacts an outside address to learn its own.",
         *(f'{name} = "{value}"' for name, value in LOCAL_ONLY.items()),
     ]
     for each in environments:
         lines += ["", f'[{prefix}env."vllm-{each.release}"]']
-        lines += [f'base_python = ["python{each.python}"]'] * (
-            each.python != environments[0].python
-        )
+        if each.python != environments[0].python:
+            lines.append(f'base_python = ["python{each.python}"]')
         own = f'{{ RELEASE = "{each.release}", CUTOFF = "{each.cutoff}" }}'
         lines += ["set_env = [", f"    {inherited},", f"    {own},", "]"]
     return "\n".join(lines) + "\n"
 
 
-def tox_file(environments: Sequence[Environment], project: Sequence[str]) -> str:
-    names = "".join(f'    "vllm-{each.release}",\n' for each in environments)
-    head = f'requires = ["tox>=4.40", "tox-uv>=1.29"]\nenv_list = [\n{names}]\n'
-    tables = tox_tables(environments, project=project)
-    return f"# tox.toml, from `vllm-compat matrix`.\n{head}\n{tables}"
+def tox_file(
+    environments: Sequence[Environment], project: Sequence[str], verifying: Verifying | None = None
+) -> str:
+    names = [f"vllm-{each.release}" for each in environments]
+    tables = tox_tables(
+        environments, project=_with_library(project, verifying), verifying=verifying
+    )
+    if verifying:
+        reports = [f"{{work_dir}}/verify/{each.release}.json" for each in environments]
+        summary = [
+            "[env.summary]",
+            'description = "the scenarios by release"',
+            f"depends = {_array(names)}",
+            f"deps = {_array([verifying.library])}",
+            "commands_pre = []",
+            f"commands = [{_array(['vllm-compat', 'matrix', '--summary', *reports])}]",
+        ]
+        names, tables = [*names, "summary"], "\n".join([tables, *summary, ""])
+    listed = "".join(f'    "{name}",\n' for name in names)
+    head = f'requires = ["tox>=4.40", "tox-uv>=1.29"]\nenv_list = [\n{listed}]\n'
+    return f"# From `vllm-compat matrix`. Run it with `tox -c tox.toml`.\n{head}\n{tables}"
 
 
-def github_workflow(environments: Sequence[Environment], project: Sequence[str]) -> str:
-    commands = _install_commands("$RUNNER_TEMP", "$RELEASE", "$CUTOFF", project)
+def _with_library(project: Sequence[str], verifying: Verifying | None) -> list[str]:
+    return [*project, verifying.library] if verifying else list(project)
+
+
+def github_workflow(
+    environments: Sequence[Environment], project: Sequence[str], verifying: Verifying | None = None
+) -> str:
+    installed = _with_library(project, verifying)
+    commands = install_commands("$RUNNER_TEMP", "$RELEASE", "$CUTOFF", installed)
     shell = [
         " ".join(f'"{word}"' if set(word) & set(" $[") else word for word in command)
         for command in commands
@@ -117,6 +135,35 @@ def github_workflow(environments: Sequence[Environment], project: Sequence[str])
         "          python-version: ${{ matrix.python }}",
         "      - run: |",
         *(f"          {line}" for line in ["pip install uv", *shell]),
-        "      - run: pytest",
+        *(_verifying_steps(verifying) if verifying else ["      - run: pytest"]),
     ]
     return "\n".join(lines) + "\n"
+
+
+def _verifying_steps(verifying: Verifying) -> list[str]:
+    """The rest of the test job, and a job that sums the reports."""
+    tests = ["      - run: pytest"] if verifying.has_tests else []
+    return [
+        '      - run: vllm-compat verify --report "verify/$RELEASE.json"',
+        "      - uses: actions/upload-artifact@v4",
+        "        if: ${{ !cancelled() }}",
+        "        with:",
+        "          name: verify-${{ matrix.release }}",
+        "          path: verify/",
+        *tests,
+        "  summary:",
+        "    needs: test",
+        "    if: ${{ !cancelled() }}",
+        "    runs-on: ubuntu-latest",
+        "    steps:",
+        "      - uses: actions/download-artifact@v4",
+        "        with:",
+        "          pattern: verify-*",
+        "          path: verify",
+        "      - uses: actions/setup-python@v5",
+        "        with:",
+        '          python-version: "3.12"',
+        "      - run: |",
+        f"          pip install {shlex.quote(verifying.library)}",
+        '          vllm-compat matrix --summary verify --format markdown >> "$GITHUB_STEP_SUMMARY"',
+    ]

@@ -18,6 +18,7 @@ from typing import NoReturn
 import psutil
 
 from .records import Launch, Raised
+from .shortcut import inspect_models_in_a_fork
 from .tracebacks import formatted
 
 _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
@@ -77,6 +78,7 @@ def _run_an_engine(pipe: Connection) -> None:
     from .server import HOST, Server, free_port
 
     launch: Launch = pipe.recv()
+    inspect_models_in_a_fork()
     with launch.log.open("ab") as log:
         os.dup2(log.fileno(), 1)
         os.dup2(log.fileno(), 2)

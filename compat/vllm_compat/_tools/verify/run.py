@@ -17,7 +17,7 @@ from .refusals import is_refusal
 from .results import Result, Verification
 from .scenarios import BASIC
 from .scenarios.scenario import Scenario, Setup
-from .settings import MAX_MODEL_LEN, OFFLINE, VerifySettings
+from .settings import MAX_MODEL_LEN, OFFLINE, TINY_MODELS, VerifySettings
 from .tracebacks import first_cause
 
 if TYPE_CHECKING:
@@ -53,6 +53,8 @@ def verify(
 def prepare_this_process(settings: VerifySettings) -> None:
     """Before anything reads the environment, which the engines inherit."""
     os.environ.update({**settings.env, **OFFLINE})
+    if settings.model in TINY_MODELS:  # threads would only wait for each other
+        os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
 class _Run:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 _OPENING = "Traceback (most recent call last):"
 _LINKS = ("During handling of the above exception", "The above exception was the direct cause")
+_REQUESTS_TO_STOP = ("SystemExit", "KeyboardInterrupt")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _FRAME = re.compile(r'  File "(?P<path>.+)", line (?P<line>\d+), in (?P<function>.+)')
 _ENDING = re.compile(r"(?P<kind>[\w.]+)(?:: (?P<message>.*))?")
@@ -81,8 +82,9 @@ def _chains(lines: Sequence[str]) -> list[list[Error]]:
             latest[prefix] = []
             chains.append(latest[prefix])
         linked.discard(prefix)
-        latest[prefix].append(error)
-    return chains
+        if error.kind not in _REQUESTS_TO_STOP:
+            latest[prefix].append(error)
+    return list(filter(None, chains))
 
 
 def _read(lines: Sequence[str], prefix: str) -> Error | None:

@@ -38,8 +38,8 @@ def mend_call(call: CallUse, completed: CallUse, occasion: Occasion) -> Remedy |
         return None
     mending, new = _Mending(occasion, function, callees), read_call(occasion, call, callees)
     if new is None or len(completed.arguments) > len(call.arguments):
-        return mending.around_a_table(completed) or (new and mending.remedy(new))
-    return mending.remedy(new)
+        remedy = mending.around_a_table(completed)
+    return remedy or (mending.remedy(new) if new else None)
 
 
 def _without_a_bare_adapter(occasion: Occasion, call: CallUse) -> Term:

@@ -61,7 +61,7 @@ def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
             for call in calls:
                 if len(fitting_orders(project, call)) > 1 and (meant := order_meant(project, call)):
                     called = partial(_called, project, call, meant)
-                    yield Question([call.place], called, mend=partial(mend_call, call))
+                    yield Question([call.place], called, mend=partial(mend_call, call, call))
     for override in overrides_in(project, module):
         ask, mend = partial(_overriding, project, override), partial(mend_override, override)
         yield Question([override.place], ask, only_drift=True, mend=mend)

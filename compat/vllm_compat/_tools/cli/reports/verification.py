@@ -14,8 +14,7 @@ from ...verify.settings import VerifySettings
 from ...verify.stored import FORMAT
 from ..output import print_line
 from .json import finding_as_json
-
-STYLES = {PASSED: "green", FAILED: "bold red", REFUSED: "yellow"}
+from .table import STYLES
 
 
 def as_json(

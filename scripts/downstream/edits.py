@@ -1,0 +1,53 @@
+"""What `vendor` and `check --fix` leave to a person, in sendnn-inference 2.6.3."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+SCHEDULER = "v1/core/scheduler.py"
+RUNNER = "v1/worker/spyre_model_runner.py"
+
+
+@dataclass(frozen=True)
+class Edit:
+    path: str
+    pattern: str
+    replacement: str
+
+    def apply(self, package: Path) -> None:
+        file = package / self.path
+        text, count = re.subn(self.pattern, self.replacement, file.read_text("utf-8"), flags=re.M)
+        if count != 1:
+            raise ValueError(f"{self.pattern} matches {count} times in {self.path}.")
+        file.write_text(text, "utf-8")
+
+
+EDITS = (
+    # From 0.31, a request that waits for its grammar stays in the one queue.
+    Edit(SCHEDULER, r"(?<=while )self\.(skipped_waiting)", r'getattr(self, "\1", None)'),
+    # This private method gave one value before it gave a pair. The override gives what it got.
+    Edit(
+        SCHEDULER,
+        r"^( +)(\w+, \w+) = (super\(\)\._free_request.*)",
+        r"\1freed = \3\n\1\2 = freed if isinstance(freed, tuple) else (freed, None)",
+    ),
+    Edit(SCHEDULER, r"return ((\w+), ec_\w+)", r"return (\1) if isinstance(freed, tuple) else \2"),
+    # 0.20 lacks the parameter, and False is its default.
+    Edit("v1/sample/spyre_sampler.py", r"(__init__\(.*), use_fp64_gumbel=False", r"\1"),
+    # 0.35 describes a layer's cache with another class.
+    Edit(RUNNER, r"import FullAttentionSpec, (.*)", r"import \1\nimport vllm_compat"),
+    Edit(RUNNER, r"FullAttentionSpec\(", "vllm_compat.describe_own_kv_cache(layers=1,"),
+    Edit(RUNNER, r"return \{.*: (attn_spec)\}", r"return \1"),
+    # As it shuts down, vLLM empties the caches of an accelerator that torch doesn't have here.
+    Edit(
+        "platform.py",
+        r"^(?=logger = )",
+        "import vllm_compat\nvllm_compat.tolerate_missing_accelerator()\n",
+    ),
+    # 0.34 requires it. A new request has only its prompt to prefill.
+    Edit(
+        "v1/worker/spyre_worker.py",
+        r"(return NewRequestData\(\n)( +)",
+        r"\1\2prefill_token_ids=prompt_token_ids,\n\2",
+    ),
+)
