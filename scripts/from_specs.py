@@ -6,6 +6,7 @@ from vllm_compat._shims.declaration import Compared
 from vllm_compat._shims.registry import SHIMS
 from vllm_compat._tools.check.findings import CODES
 from vllm_compat._tools.check.knowledge.meanings import MEANINGS
+from vllm_compat._tools.verify.scenarios import SCENARIOS
 
 ROOT = Path(__file__).parents[1]
 MARKER = "<!-- generated from the specs -->\n"
@@ -85,6 +86,11 @@ def code_table() -> list[str]:
     return rows + [f"| `{code.name}` | {code.meaning} |" for code in CODES.values()]
 
 
+def scenario_table() -> list[str]:
+    rows = [f"| `{each.name}` | {each.proof} |" for each in SCENARIOS.values()]
+    return ["| Scenario | What proves that its event happened |", "| --- | --- |", *rows]
+
+
 def meaning_table() -> list[str]:
     rows = ["| From | What changed | What to do |", "| --- | --- | --- |"]
     return rows + [f"| {each.since} | {each.change} | {each.remedy} |" for each in MEANINGS]
@@ -108,6 +114,7 @@ def files() -> dict[Path, str]:
     return {
         ROOT / "compat/vllm_compat/_exports.py": exports(),
         ROOT / "docs/check.md": _ending_with(ROOT / "docs/check.md", code_table()),
+        ROOT / "docs/verify.md": _ending_with(ROOT / "docs/verify.md", scenario_table()),
         ROOT / "docs/meanings.md": _ending_with(ROOT / "docs/meanings.md", meaning_table()),
         shims: _ending_with(shims, shape_table()),
         comparison: _ending_with(comparison, comparison_table()),

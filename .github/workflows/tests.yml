@@ -14,7 +14,7 @@ jobs:
       - id: list
         run: |
           python3 run_tox.py list -d --no-desc > names
-          printf '%s\n' unit-py310 unit-py313 downstream >> names
+          printf '%s\n' unit-py310 unit-py313 planted downstream >> names
           names=$(jq -Rsc 'split("\n")[:-1]' names)
           echo "environments=$names" >> "$GITHUB_OUTPUT"
   test:

@@ -6,6 +6,7 @@ import yaml
 
 from vllm_compat._tools.check.declared import tomllib
 from vllm_compat._tools.matrix.environments import LOCAL_ONLY
+from vllm_compat._tools.matrix.installing import own_requirement
 
 ROOT = Path(__file__).parents[2]
 
@@ -78,3 +79,42 @@ def test_the_projects_range_and_extras(command, write_modules, monkeypatch):
     tox = tomllib.loads(command("matrix", "--extra", "test", "--extra", "cpu").out)
     assert tox["env_list"] == ["vllm-0.34.0", "vllm-0.35.0"]
     assert ".[test,cpu]" in tox["env_run_base"]["commands_pre"][-1]
+
+
+@pytest.mark.parametrize(
+    ("files", "rival"),
+    [
+        ({"tox.ini": "[tox]"}, "tox.ini"),
+        ({"setup.cfg": "[tox:tox]"}, "setup.cfg"),
+        ({"pyproject.toml": "[tool.tox]"}, "[tool.tox]"),
+    ],
+)
+def test_beside_another_tox_file_it_says_what_to_do(command, project, files, rival):
+    assert command("matrix", "--vllm", "0.35.0").err == ""
+    project(files)
+    notice = command("matrix", "--vllm", "0.35.0").err
+    assert rival in notice and "tox -c tox.toml" in notice
+
+
+def test_with_verify_each_release_writes_a_report_and_one_job_sums_them(command, project):
+    project({"tests/test_it.py": ""})
+    arguments = ["matrix", "--vllm", "0.20.0,0.35.0", "--verify"]
+    tox = tomllib.loads(command(*arguments).out)
+    verify, tests = tox["env_run_base"]["commands"]
+    assert (verify[:3], tests[0]) == (["vllm-compat", "verify", "--report"], "pytest")
+    written = [verify[3].replace("{env:RELEASE}", each) for each in ("0.20.0", "0.35.0")]
+    assert tox["env"]["summary"]["commands"] == [["vllm-compat", "matrix", "--summary", *written]]
+    jobs = yaml.safe_load(command(*arguments, "--format", "github").out)["jobs"]
+    assert "--format markdown" in jobs["summary"]["steps"][-1]["run"]
+    assert {"run": "pytest"} in jobs["test"]["steps"]
+
+
+def test_the_librarys_own_origin_keeps_no_credential(write_modules):
+    origin = '{"url": "https://me:hunter2@example.org/c.git?token=hunter2", "vcs_info": %s}'
+    write_modules(
+        {
+            "vllm_compat-1.dist-info/METADATA": "Name: vllm-compat\nVersion: 1",
+            "vllm_compat-1.dist-info/direct_url.json": origin % '{"vcs": "git", "commit_id": "ab"}',
+        }
+    )
+    assert own_requirement() == "vllm-compat @ git+https://example.org/c.git@ab"

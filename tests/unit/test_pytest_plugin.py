@@ -47,3 +47,38 @@ def test_without_vllm_it_is_silent_and_a_marker_is_an_error_not_a_skip(write_mod
     assert "\nvllm:" not in output
     assert "vLLM is not installed" in output
     assert "1 passed, 2 errors" in output
+
+
+VLLM = {"vllm/__init__.py": "", "vllm/_version.py": "__version__ = '0.19.1'"}
+
+
+def test_the_header_leaves_a_test_free_to_set_the_version(write_modules):
+    test = """
+        import vllm_compat
+        @__import__("pytest").mark.filterwarnings("ignore")
+        def test_it(monkeypatch):
+            monkeypatch.setenv("VLLM_VERSION", "0.20.0")
+            assert vllm_compat.vllm_version_is("0.20.0")
+    """
+    assert "1 passed" in run_pytest(write_modules({**VLLM, "test_it.py": test}))
+
+
+def test_a_contradicting_version_is_a_message_even_if_warnings_are_errors(
+    write_modules, monkeypatch
+):
+    monkeypatch.setenv("VLLM_VERSION", "0.20.0")
+    monkeypatch.setenv("PYTEST_ADDOPTS", "-W error")
+    output = run_pytest(write_modules({**VLLM, "test_it.py": "def test_it(): ..."}))
+    assert "vllm: 0.20.0. VLLM_VERSION" in output
+    assert "1 passed" in output
+
+
+def test_a_projects_own_marker_of_that_name_is_left_alone(write_modules):
+    test = """
+        import pytest
+        @pytest.mark.vllm(model="llama", gpus=2)
+        def test_own(): ...
+        @pytest.mark.vllm(when=">=0.20")
+        def test_ours(): ...
+    """
+    assert "1 passed, 1 skipped" in run_pytest(write_modules({**VLLM, "test_it.py": test}))

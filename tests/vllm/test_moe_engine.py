@@ -3,11 +3,9 @@ import os
 import pytest
 
 from support.engine import Events, generate, start, tokens
-from support.releases import release_in
+from support.releases import IS_THOROUGH
 
 METHODS = {"lite": "AllGatherMoE", "full": "AllToAllMoE"}
-# Expert parallelism runs on the oldest and newest release, and wherever THOROUGH is set.
-IS_THOROUGH = release_in("==0.11.0") or release_in(">=0.35") or bool(os.getenv("THOROUGH"))
 MODELS = ["qwen2_moe", "qwen3_moe"] if IS_THOROUGH else ["qwen2_moe"]
 
 

@@ -1,6 +1,7 @@
 """Answer a prompt with this backend: `python -m torch_backend [PROMPT]`."""
 
 import argparse
+import logging
 import os
 
 from vllm_compat import vllm_version
@@ -15,6 +16,14 @@ LOCAL_ONLY = {
 }
 
 
+class QuietLogger(logging.Logger):
+    """vLLM logs an error for each of its Triton kernels that it can't import. None is used here."""
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        is_about_triton = str(record.msg).startswith("Failed to import Triton kernels")
+        return not is_about_triton and bool(super().filter(record))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m torch_backend", description=__doc__)
     parser.add_argument("prompt", nargs="?", default="What is the capital of France?")
@@ -24,6 +33,7 @@ def main() -> None:
 
     os.environ.update(LOCAL_ONLY)
     os.environ.setdefault("VLLM_LOGGING_LEVEL", "ERROR")
+    logging.setLoggerClass(QuietLogger)
     from vllm import LLM, SamplingParams
 
     llm = LLM(arguments.model, dtype="float32", max_model_len=1024, async_scheduling=False)

@@ -3,16 +3,17 @@
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import partial
 
+from ..._core.errors import CompatError
 from ..._shims.registry import SHIMS
 from ..index.releases import Releases
 from ..index.symbols import Symbol, is_vllm
 from .infer.overrides import Override, methods_of_subclasses
 from .infer.project import Project
 from .infer.reads import Read, reads_in
-from .knowledge.calls import LIBRARY
+from .knowledge.calls import LIBRARY, Known
 from .problems import Question
 from .rules import RULES
-from .terms import Term
+from .terms import Term, text_of
 from .uses import Place, ScannedModule
 
 Ask = Callable[[], Hashable]
@@ -35,6 +36,14 @@ def _questions(project: Project, module: ScannedModule) -> Iterator[tuple[Iterab
         yield read.places, partial(_read, project, read)
     for function, calls in module.calls:
         yield [call.place for call in calls], partial(_called, project, function)
+    checks = {
+        Known.VERSION_IS: project.versions.is_release,
+        Known.VERSION_MATCHES: project.versions.matches,
+    }
+    for known, check in checks.items():
+        for call in project.calls_of(module, known):
+            if call.arguments and (text := text_of(call.arguments[0].value)):
+                yield [call.place], partial(_checked, check, text)
     for override in methods_of_subclasses(project, module):
         yield [override.place], partial(_inherited, project, override)
     for rule in RULES:
@@ -69,6 +78,13 @@ def _read(project: Project, read: Read) -> Hashable:
 def _called(project: Project, function: Term) -> Hashable:
     callee = project.callees.of(function)
     return (tuple(callee.signature.names), callee.signature.required) if callee else None
+
+
+def _checked(check: Callable[[str], bool], text: str) -> Hashable:
+    try:
+        return check(text)
+    except CompatError:  # a malformed range raises on every release
+        return None
 
 
 def _inherited(project: Project, override: Override) -> Hashable:

@@ -43,9 +43,12 @@ class LeanEnvironment:
         create = ["uv", "venv", "--quiet", "--clear", "--python", wanted.python, folder]
         return all(self.run(command) == 0 for command in [create, *commands])
 
-    def verify(self, report: Path, arguments: Sequence[str] = ()) -> Column:
+    def verify(
+        self, report: Path, flags: Sequence[str] = (), variables: Mapping[str, str] | None = None
+    ) -> Column:
         report.write_bytes(b"")
-        self.run(["python", "-m", "vllm_compat", "verify", "--report", str(report), *arguments])
+        command = ["python", "-m", "vllm_compat", "verify", "--report", str(report), *flags]
+        self.run(command, variables)
         return read_report(report)
 
     def run(self, command: Sequence[str], variables: Mapping[str, str] | None = None) -> int:

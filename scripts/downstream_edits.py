@@ -44,6 +44,12 @@ EDITS = (
         r"^(?=logger = )",
         "import vllm_compat\nvllm_compat.tolerate_missing_accelerator()\n",
     ),
+    # It sets up logging with vLLM's format, which from 0.35 has a key that vLLM adds only later.
+    Edit(
+        "__init__.py",
+        r"(?<=dictConfig\()config",
+        'json.loads(json.dumps(config).replace("vllm_process_name", "processName"))',
+    ),
     # 0.34 requires it. A new request has only its prompt to prefill.
     Edit(
         "v1/worker/spyre_worker.py",

@@ -1,0 +1,90 @@
+"""Statuses, time limits and processes, with a made-up engine. tests/vllm runs real ones."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+from fake_engine import FILES
+
+
+class Verifier:
+    def __init__(self, folder):
+        self.folder, self.pids = folder, folder / "pids"
+        self.pids.touch()
+
+    def start(self, way, *flags):
+        environment = {**os.environ, "FAKE_WAY": way, "FAKE_PIDS": str(self.pids)}
+        command = [sys.executable, "command.py", "verify", "--report", "report.json", *flags]
+        return subprocess.Popen(
+            command, cwd=self.folder, env=environment, stdout=subprocess.PIPE, text=True
+        )
+
+    def run(self, way, scenarios, *flags):
+        with self.start(way, "--scenario", scenarios, *flags) as process:
+            self.text = process.stdout.read()
+        assert self.survivors() == []
+        report = json.loads((self.folder / "report.json").read_text())
+        self.results = {each["name"]: each for each in report["scenarios"]}
+        return process.returncode, [each["status"] for each in report["scenarios"]]
+
+    def survivors(self):
+        running = {p.pid for p in psutil.process_iter(["status"]) if p.info["status"] != "zombie"}
+        return [pid for pid in map(int, self.pids.read_text().split()) if pid in running]
+
+
+@pytest.fixture
+def verifier(write_modules):
+    return Verifier(write_modules(FILES))
+
+
+def test_a_refusal_is_no_failure_and_an_event_that_doesnt_happen_is(verifier):
+    assert verifier.run("", "prefix-cache,two-ranks") == (0, ["passed", "refused", "refused"])
+    assert "NotImplementedError: One device only." in verifier.text
+    assert verifier.run("", "chunked-prefill") == (1, ["passed", "failed"])
+    assert "wasn't split into chunks" in verifier.text
+
+
+def test_a_wrong_token_is_shown_unless_the_tolerance_admits_it(verifier):
+    assert verifier.run("wrong", "basic") == (1, ["failed"])
+    assert verifier.results["basic"]["wrong_token"]["position"] == 11
+    assert verifier.run("wrong", "basic", "--tolerance", "1") == (0, ["passed"])
+
+
+@pytest.mark.parametrize(
+    ("way", "status", "told"),
+    [
+        ("no import", "failed", "No module named 'no_such_driver'"),
+        ("refuse", "refused", "One device"),
+        ("fallback", "failed", "vLLM chose vllm.platforms.CpuPlatform, and not the plugin mine"),
+    ],
+)
+def test_without_the_basic_scenario_nothing_passes(verifier, way, status, told):
+    assert verifier.run(way, "long-prompt") == (1, [status, status])
+    assert told in verifier.results["basic"]["message"]
+
+
+@pytest.mark.parametrize(("way", "told"), [("hang", "more than 3 seconds"), ("abort", "signal 9")])
+def test_after_a_hang_or_a_crash_the_rest_get_a_new_engine(verifier, way, told):
+    outcome = verifier.run(way, "long-prompt,sync-scheduling,prefix-cache", "--timeout", "3")
+    assert (outcome[0], outcome[1][:3]) == (1, ["passed", "failed", "refused"])
+    assert told in verifier.results["long-prompt"]["message"]
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_no_process_outlives_a_command_that_is_stopped(verifier, number):
+    def soon(condition):
+        deadline = time.monotonic() + 60
+        while not condition() and time.monotonic() < deadline:
+            time.sleep(0.05)
+        return condition()
+
+    with verifier.start("hang", "--scenario", "long-prompt") as process:
+        assert soon(lambda: len(verifier.survivors()) == 3)
+        process.send_signal(number)
+    assert process.returncode != 0
+    assert soon(lambda: not verifier.survivors())
