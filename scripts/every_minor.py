@@ -1,4 +1,4 @@
-"""Run the real-vLLM tests on the last patch of each minor, or on the releases given.
+"""Run the shims' probes and `verify` on the last patch of each minor, or on the releases given.
 
 Each result goes into release_results.json, from which the table in docs/support.md is written.
 """
@@ -6,13 +6,11 @@ Each result goes into release_results.json, from which the table in docs/support
 import argparse
 import json
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
-from xml.etree import ElementTree
 
 from packaging.version import Version
 
@@ -20,6 +18,8 @@ from vllm_compat._shims.registry import SHIMS
 from vllm_compat._tools.index import store
 from vllm_compat._tools.index.index import Index
 from vllm_compat._tools.matrix.environments import last_patches
+from vllm_compat._tools.verify.records import PASSED
+from vllm_compat._tools.verify.stored import read_report
 
 ROOT = Path(__file__).parents[1]
 RESULTS = Path(__file__).with_name("release_results.json")
@@ -27,36 +27,59 @@ PAGE = ROOT / "docs/support.md"
 MARK = "<!-- generated from scripts/release_results.json -->\n"
 
 
-def test_command(release: str, folder: Path, environments: Path | None) -> list[str]:
-    if environments is not None:
-        return [str(environments / release / "bin/python"), "-m", "pytest"]
-    return [sys.executable, "run_tox.py", "--workdir", str(folder), "-e", "release", "--"]
+@dataclass(frozen=True)
+class Result:
+    shims: dict[str, str]
+    """Each one's state. Empty if a probe disagrees with its spec."""
+    scenarios: dict[str, str]
+
+    @classmethod
+    def read(cls, states: Path, report: Path) -> "Result":
+        shims = json.loads(states.read_text(encoding="utf-8")) if states.exists() else {}
+        cells = read_report(report).cells if report.exists() else {}
+        return cls(shims, {name: cell.status for name, cell in cells.items()})
+
+    @property
+    def is_green(self) -> bool:
+        return bool(self.shims) and set(self.scenarios.values()) == {PASSED}
 
 
-def run(release: str, folder: Path, environments: Path | None) -> dict[str, Any]:
-    report, states = folder / "junit.xml", folder / "shims.json"
-    settings = {"RELEASE": release, "SHIM_REPORT": str(states)}
-    if environments is not None:  # tox sets it for its own
-        settings["VLLM_CACHE_ROOT"] = str(environments / release / "vllm-cache")
-    subprocess.run(
-        [*test_command(release, folder, environments), "tests/vllm", f"--junitxml={report}"],
-        cwd=ROOT,
-        env={**os.environ, **settings},
-    )
-    cases = list(ElementTree.parse(report).iter("testcase")) if report.exists() else []
-    failed = [case.attrib["name"] for case in cases if len(case)]
-    shims = json.loads(states.read_text(encoding="utf-8")) if states.exists() else {}
-    return {"passed": len(cases) - len(failed), "failed": failed, "shims": shims}
+def run(release: str, folder: Path, environments: Path | None, tests: str) -> tuple[Result, bool]:
+    """With whether the tests passed."""
+    report, states = folder / "verify.json", folder / "shims.json"
+    environment = environments / release if environments else folder / "release"
+    python = str(environment / "bin/python")
+    variables = {
+        **os.environ,
+        "RELEASE": release,
+        "SHIM_REPORT": str(states),
+        "VLLM_CACHE_ROOT": str(environment / "vllm-cache"),
+    }
+    tox = [sys.executable, "run_tox.py", "--workdir", str(folder), "-e", "release", "--"]
+    pytest = [python, "-m", "pytest"] if environments else tox
+    tested = subprocess.run([*pytest, tests], cwd=ROOT, env=variables)
+    if os.path.exists(python):
+        verify = [python, "-m", "vllm_compat", "verify", "--report", str(report)]
+        subprocess.run(verify, cwd=ROOT, env=variables)
+    return Result.read(states, report), tested.returncode == 0
+
+
+def record(release: str, result: Result) -> None:
+    results = json.loads(RESULTS.read_text(encoding="utf-8")) | {release: asdict(result)}
+    lines = (f'"{name}": {json.dumps(results[name])}' for name in sorted(results, key=Version))
+    RESULTS.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
+    PAGE.write_text(page(), encoding="utf-8")
 
 
 def page() -> str:
-    results = json.loads(RESULTS.read_text(encoding="utf-8"))
-    rows = [["", *results], ["---"] * (len(results) + 1)]
+    stored = json.loads(RESULTS.read_text(encoding="utf-8"))
+    results = [Result(**each) for each in stored.values()]
+    rows = [["", *stored], ["---"] * (len(results) + 1)]
     for name, shim in SHIMS.items():
-        states = (result["shims"].get(name, "?") for result in results.values())
+        states = (result.shims.get(name, "?") for result in results)
         rows.append([f"`{shim.title}`", *(state[0].upper() for state in states)])
-    rows.append(["Tests passed", *(str(result["passed"]) for result in results.values())])
-    rows.append(["Tests failed", *(str(len(result["failed"])) for result in results.values())])
+    statuses = [list(result.scenarios.values()) for result in results]
+    rows.append(["Scenarios passed", *(f"{each.count(PASSED)}/{len(each)}" for each in statuses)])
     table = "".join(f"| {' | '.join(row)} |\n" for row in rows)
     return f"{PAGE.read_text(encoding='utf-8').partition(MARK)[0]}{MARK}\n{table}"
 
@@ -70,21 +93,16 @@ def main() -> int:
         metavar="FOLDER",
         help="use the virtual environments FOLDER/RELEASE, and build none",
     )
+    parser.add_argument("--all-tests", action="store_true", help="run all of tests/vllm too")
     options = parser.parse_args()
+    tests = "tests/vllm" if options.all_tests else "tests/vllm/test_specs.py"
     index = Index.load(store.BUNDLED)
     is_green = True
     for release in options.releases or index.names(last_patches(index, index.everywhere)):
-        folder = Path(tempfile.mkdtemp())
-        try:
-            result = run(release, folder, options.environments)
-        finally:
-            shutil.rmtree(folder)  # 2.5 GB each
-        results = json.loads(RESULTS.read_text(encoding="utf-8")) | {release: result}
-        ordered = {name: results[name] for name in sorted(results, key=Version)}
-        lines = (f"{json.dumps(name)}: {json.dumps(each)}" for name, each in ordered.items())
-        RESULTS.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
-        PAGE.write_text(page(), encoding="utf-8")
-        is_green &= result["passed"] > 0 and not result["failed"]
+        with tempfile.TemporaryDirectory() as folder:  # 2.5 GB each
+            result, are_passed = run(release, Path(folder), options.environments, tests)
+        record(release, result)
+        is_green &= are_passed and result.is_green
     return int(not is_green)
 
 

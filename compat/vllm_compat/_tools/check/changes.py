@@ -101,10 +101,10 @@ class Changes:
             return None
         return f"def {function.last_name}({', '.join(map(without_annotation, params))})"
 
-    def last_with(self, symbol: Symbol, position: int) -> str | None:
-        """The release before this one that last had it at this very address."""
+    def last_with(self, symbol: Symbol, position: int, preferred: Releases) -> str | None:
+        """The release before this one that last had it at this address, a preferred one first."""
         having = self._api.reader.where(lambda: self._api.names.find(symbol)).before(position)
-        return self._index.releases[having.last] if having else None
+        return self._index.releases[(having & preferred or having).last] if having else None
 
     def presence(self, having: Releases) -> str:
         return (

@@ -86,7 +86,8 @@ class Adviser:
             self.changes.shim_for(symbol, newest) or not self._is_a_function(symbol)
         ):
             return ""  # vLLM wouldn't take a copy of one of its classes for its own
-        release = self.changes.last_with(symbol, newest)
+        # The backend was written for the module as its own releases have it.
+        release = self.changes.last_with(symbol, newest, self.kept or self.checked)
         if release is None or self.changes.new_home(symbol, newest):
             return ""
         package, dot, _ = self.module.name.partition(".")

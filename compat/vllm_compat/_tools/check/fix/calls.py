@@ -71,13 +71,14 @@ class _Mending:
     def around_a_table(self, call: CallUse) -> Remedy | None:
         """Keywords that come from a table after `**` can't be edited, but can be adapted."""
         node = self._occasion.document.enclosing(call.place.span, ast.Call)
-        if node is None or node.args or call.is_partial or call.positional:
+        if node is None or node.args or not node.keywords or call.is_partial or call.positional:
             return None
         if any(self._has_a_namesake(name) for name in call.keywords):
             return None
         if not self._occasion.always(lambda: self._is_adaptable(call, NO_HINTS)):
             return None
-        return self._written(NewCall(call, node, ()), NO_HINTS)
+        table = Passed("", node.keywords[-1], UNREAD, is_keyword=False)  # it is shown as `...`
+        return self._written(NewCall(call, node, (table,)), NO_HINTS)
 
     def _has_a_namesake(self, name: str) -> bool:
         """Whether one release renames the parameter, and another has both names."""
