@@ -99,12 +99,21 @@ FAULTS = [
         "            blocks = torch.tensor([first, *request.block_ids[0][1:]])[",
     ),
     Fault(
+        "a resumed request's blocks are appended to its old ones",
+        "preemption",
+        "runner.py",
+        "blocks = torch.tensor(request.block_ids[0])[",
+        "table = vars(self).setdefault(request.req_id, [])\n"
+        "            table += [each for each in request.block_ids[0] if each not in table]\n"
+        "            blocks = torch.tensor(table)[",
+    ),
+    Fault(
         "an abort clears the block after its own",
         "abort",
         "worker.py",
         "        self.requests = self.tracker.update(",
         "        for old in getattr(self, 'requests', ()):\n"
-        "            is_early = old.num_computed_tokens < old.sampling_params.max_tokens - 64\n"
+        "            is_early = old.num_computed_tokens < old.data.sampling_params.max_tokens - 64\n"
         "            if is_early and old.req_id in scheduler_output.finished_req_ids:\n"
         "                for layer in self.runner.layers.values():\n"
         "                    cache = layer.kv_cache\n"
@@ -120,7 +129,7 @@ FAULTS = [
         "            parallel = self.vllm_config.parallel_config\n"
         "            is_stale = parallel.distributed_executor_backend == 'mp'\n"
         "            is_stale &= bool(self.vllm_config.scheduler_config.async_scheduling)\n"
-        "            is_stale &= start > 0 and start % 16 == 0\n"
+        "            is_stale &= request.num_scheduled_tokens == 1 and start % 16 == 0\n"
         "            stale = request.token_ids[start - 1 : start]\n"
         "            token_ids += stale if is_stale else request.scheduled_token_ids",
     ),
@@ -130,8 +139,18 @@ FAULTS = [
         "runner.py",
         "logits=self.model.compute_logits(hidden[last_rows]),",
         "logits=self.model.compute_logits(hidden[last_rows])\n"
-        "            * torch.tensor([[e.sampling_params.temperature or 1.0] for e in requests]),",
+        "* torch.tensor([[e.data.sampling_params.temperature or 1.0] for e in requests]),",
         told="less likely than their temperature allows",
+    ),
+    Fault(
+        "sampling raises, and vLLM tells only of the step after it",
+        "logit-bias",
+        "worker.py",
+        "        sampled = self.runner.sample(",
+        "        if self.requests[-1].data.sampling_params.logit_bias:\n"
+        "            self.runner.apply_bias()\n"
+        "        sampled = self.runner.sample(",
+        told="no attribute 'apply_bias'",
     ),
     Fault(
         "logits are a hundredth too large",
@@ -194,7 +213,7 @@ FAULTS = [
     def manual_seed_all(cls, seed: int) -> None:
         torch.manual_seed(seed + cls.seed_offset)
 """,
-        told="TypeError",
+        told="no attribute 'seed_offset'",
     ),
     Fault(
         "the worker raises as it shuts down",

@@ -3,6 +3,8 @@
 import json
 import os
 import sys
+import traceback
+from collections.abc import Callable
 from typing import Any
 
 STARTER = f"{__package__}.engine"
@@ -14,9 +16,10 @@ class WorkerProbe:
 
     vllm_config: Any
     execute_model: Any
+    sample_tokens: Any
 
     def vllm_compat_watch(self) -> str:
-        execute = self.execute_model
+        execute = _telling(self.execute_model)
         self._vllm_compat_steps: list[object] = []
 
         def watched(scheduler_output: Any, *args: object, **kwargs: object) -> object:
@@ -24,12 +27,27 @@ class WorkerProbe:
             return execute(scheduler_output, *args, **kwargs)
 
         self.execute_model = watched
+        if hasattr(self, "sample_tokens"):
+            self.sample_tokens = _telling(self.sample_tokens)
         return json.dumps(_traits(self.vllm_config))
 
     def vllm_compat_steps(self) -> str:
         """Those since the last call."""
         steps, self._vllm_compat_steps = self._vllm_compat_steps, []
         return json.dumps({"pid": os.getpid(), "is_fork": STARTER in sys.modules, "steps": steps})
+
+
+def _telling(method: Callable[..., object]) -> Callable[..., object]:
+    """vLLM keeps a step's error in a future, and may die of the next step before it looks."""
+
+    def told(*args: object, **kwargs: object) -> object:
+        try:
+            return method(*args, **kwargs)
+        except Exception:
+            traceback.print_exc()
+            raise
+
+    return told
 
 
 def _described(step: Any) -> dict[str, object]:

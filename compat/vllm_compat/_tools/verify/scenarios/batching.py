@@ -81,9 +81,9 @@ def _with_a_tight_cache(traits: Traits) -> Setup:
 
 
 def _preemption(engine: Engine) -> Evidence:
-    # Two prompts fit, but not with their answers.
+    # Two prompts fit. One whole answer needs every block, so the other request loses all of its.
     half = _tokens_in_a_tight_cache(engine.traits) // 2
-    requests = [engine.request(f"crowded {n}", half - 20 - n, 48) for n in (1, 2, 3)]
+    requests = [engine.request(f"crowded {n}", half - 20 - n, half + 16) for n in (1, 2, 3, 4)]
     samples, trace = engine.generate(*requests), engine.traces()[0]
     count = sum(
         later.start < earlier.end
@@ -91,7 +91,7 @@ def _preemption(engine: Engine) -> Evidence:
         for earlier, later in itertools.pairwise(shares)
     )
     if count:
-        return Evidence(PASSED, f"A request went back to recompute, {count} in all.", samples)
+        return Evidence(PASSED, f"Preemptions that led to recomputing: {count}.", samples)
     if engine.traits.has_own_scheduler:
         return Evidence(REFUSED, "The backend's scheduler preempted no request.", samples)
     return Evidence(FAILED, "No request was preempted in a cache that was too small.", samples)
