@@ -8,6 +8,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 TOOLS = ROOT / ".tools"
+# The vLLM environments still run one at a time, since each `depends` on the one before it.
+SIDE_BY_SIDE = ["run-parallel", "--parallel=all", "--parallel-live"]
 
 
 def main() -> int:
@@ -18,7 +20,8 @@ def main() -> int:
         venv.create(TOOLS, with_pip=True, clear=True, symlinks=os.name != "nt")
         subprocess.run([python, "-m", "pip", "install", "--quiet", "tox", "tox-uv"], check=True)
         installed.touch()
-    return subprocess.run([python, "-m", "tox", *sys.argv[1:]], cwd=ROOT).returncode
+    arguments = sys.argv[1:] or SIDE_BY_SIDE
+    return subprocess.run([python, "-m", "tox", *arguments], cwd=ROOT).returncode
 
 
 if __name__ == "__main__":

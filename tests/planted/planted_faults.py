@@ -113,7 +113,8 @@ FAULTS = [
         "worker.py",
         "        self.requests = self.tracker.update(",
         "        for old in getattr(self, 'requests', ()):\n"
-        "            is_early = old.num_computed_tokens < old.data.sampling_params.max_tokens - 64\n"
+        "            is_early = old.num_computed_tokens + 64 < old.data.sampling_params.max_tokens"
+        "\n"
         "            if is_early and old.req_id in scheduler_output.finished_req_ids:\n"
         "                for layer in self.runner.layers.values():\n"
         "                    cache = layer.kv_cache\n"

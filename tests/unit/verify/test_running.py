@@ -68,9 +68,9 @@ def test_without_the_basic_scenario_nothing_passes(verifier, way, status, told):
     assert told in verifier.results["basic"]["message"]
 
 
-@pytest.mark.parametrize(("way", "told"), [("hang", "more than 3 seconds"), ("abort", "signal 9")])
+@pytest.mark.parametrize(("way", "told"), [("hang", "more than 6 seconds"), ("abort", "signal 9")])
 def test_after_a_hang_or_a_crash_the_rest_get_a_new_engine(verifier, way, told):
-    outcome = verifier.run(way, "long-prompt,sync-scheduling,prefix-cache", "--timeout", "3")
+    outcome = verifier.run(way, "long-prompt,sync-scheduling,prefix-cache", "--timeout", "6")
     assert (outcome[0], outcome[1][:3]) == (1, ["passed", "failed", "refused"])
     assert told in verifier.results["long-prompt"]["message"]
 

@@ -36,8 +36,12 @@ def tox_tables(
     project: Sequence[str],
     tests: Sequence[str] = (),
     verifying: Verifying | None = None,
+    is_serial: bool = False,
 ) -> str:
-    """The base of all environments, and one for each release. `parent` is the enclosing table."""
+    """The base of all environments, and one for each release. `parent` is the enclosing table.
+
+    With `is_serial`, they run one at a time even under `tox run-parallel`.
+    """
     prefix = "".join(f"{name}." for name in parent)
     commands = install_commands("{env_dir}", "{env:RELEASE}", "{env:CUTOFF}", project)
     inherited = f'{{ replace = "ref", of = {json.dumps([*parent, "env_run_base", "set_env"])} }}'
@@ -65,8 +69,10 @@ def tox_tables(
         "# Without these, vLLM reports usage and contacts an outside address to learn its own.",
         *(f'{name} = "{value}"' for name, value in LOCAL_ONLY.items()),
     ]
-    for each in environments:
+    for earlier, each in zip([None, *environments], environments, strict=False):
         lines += ["", f'[{prefix}env."vllm-{each.release}"]']
+        if earlier and is_serial:
+            lines.append(f'depends = ["vllm-{earlier.release}"]')
         if each.python != environments[0].python:
             lines.append(f'base_python = ["python{each.python}"]')
         own = f'{{ RELEASE = "{each.release}", CUTOFF = "{each.cutoff}" }}'
