@@ -3,13 +3,13 @@
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 from vllm_compat._tools.cli.main import main
 from vllm_compat._tools.cli.options import load_index
 from vllm_compat._tools.index.fetch.wheels import PackageIndex, newest_release
 from vllm_compat._tools.index.releases import Releases
-from vllm_compat._tools.matrix.environments import LEAN_EXCLUDES, TORCH, environments
+from vllm_compat._tools.matrix.environments import environments
+from vllm_compat._tools.matrix.installing import install_commands
 
 if __name__ == "__main__":
     release = os.environ.get("RELEASE") or str(newest_release(PackageIndex().wheels()))
@@ -17,10 +17,6 @@ if __name__ == "__main__":
         sys.exit(status)
     index = load_index(release)
     [environment] = environments(index, Releases.only(index.position(release)))
-    excludes = Path(sys.prefix, "excludes.txt")
-    excludes.write_text("\n".join(LEAN_EXCLUDES), encoding="utf-8")
-    install = ["uv", "pip", "install", "--quiet"]
-    lean = [f"--exclude-newer={environment.cutoff}", f"--excludes={excludes}"]
-    subprocess.run([*install, f"vllm=={release}", "pytest", *lean], check=True)
     own = ["-e", ".", "-e", "examples/torch_backend", "-e", "examples/disk_connector"]
-    subprocess.run([*install, TORCH, *own], check=True)
+    for command in install_commands(sys.prefix, release, environment.cutoff, own):
+        subprocess.run(command, check=True)
