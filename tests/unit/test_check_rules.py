@@ -337,6 +337,32 @@ def test_findings_are_those_marked(command, tmp_path, name):
     assert found == expected(source, report["releases"])
 
 
+def test_a_raise_that_also_needs_a_setting_refuses_no_release(command, project):
+    source = """
+from vllm.config import ParallelConfig
+def bind(config: ParallelConfig, groups):
+    assigned = getattr(config, "assigned_physical_gpu_ids", None)
+    if groups is not None:
+        if assigned:
+            if str(assigned) != groups[0]:
+                raise RuntimeError
+def start(config: ParallelConfig, groups):
+    bind(config, groups)
+    from vllm.utils import cdiv
+"""
+    project({"plugin.py": source})
+    findings = command("check", "plugin.py", "--vllm", ">=0.20", "--format", "json").json[
+        "findings"
+    ]
+    assert [each["severity"] for each in findings] == ["error"]
+
+
+def test_a_layer_has_the_weight_that_its_quantisation_method_registers(command, project):
+    module = "vllm.model_executor.layers.vocab_parallel_embedding"
+    project({"plugin.py": f"from {module} import ParallelLMHead\nParallelLMHead(8, 8).weight"})
+    assert command("check", "plugin.py", "--vllm", ">=0.24").status == 0
+
+
 def test_guards_and_types_cross_modules(command, tmp_path):
     files = {
         "__init__.py": "from .flags import IS_OLD\nif IS_OLD:\n    from . import old",

@@ -139,6 +139,29 @@ def test_an_import_from_a_copy_is_checked_against_the_original(command, project)
     )
 
 
+def test_a_call_or_an_override_that_the_copy_cant_take_is_an_error(command, project):
+    command(*VENDOR)
+    uses = (
+        "Sampler().sample(3)\nclass Mine(Sampler):\n    def __init__(self): super().sample(a=1)\n"
+    )
+    project({"mine/use.py": f"from mine._vllm.sample.sampler import Sampler\n{uses}"})
+    findings = command("check", "mine/use.py", "--format", "json").json["findings"]
+    assert [(each["line"], each["releases"][-1]) for each in findings] == [(2, "3.0"), (4, "3.0")]
+
+
+def test_the_suggested_folder_is_in_the_package_wherever_that_is(command, project):
+    project({"src/own/__init__.py": "", "src/own/a/b.py": "import vllm.sample.sampler"})
+    project({"src/own/a/__init__.py": ""})
+    [finding] = command("check", "src/own", "--format", "json").json["findings"]
+    assert finding["remedy"].endswith("--into src/own/_vllm")
+    assert "There is no folder own" in command(*VENDOR[:-1], "own/_vllm").err
+
+
+def test_a_copy_that_git_would_ignore_is_told(command, project):
+    project({".gitignore": "ops", ".git/HEAD": ""})
+    assert "A .gitignore matches mine/_vllm/sample/ops/scores.py" in command(*VENDOR).out
+
+
 def test_what_no_release_lacks_is_not_copied(command):
     result = command(*VENDOR, "--vllm", "1.0,2.0")
     assert (result.status, "so it isn't copied" in result.out, written()) == (0, True, {})

@@ -58,7 +58,9 @@ class Changes:
             return f"{told} In {release} it is {home}."
         sentences = [told]
         if modules := self.destinations(symbol, position):
-            sentences.append(f"In {release} its names are in {', '.join(modules)}.")
+            sentences.append(
+                f"In {release} those of its names that remain are in {', '.join(modules)}."
+            )
         if successor := self.successor(symbol, position):
             sentences.append(f"Since {successor.release}, {successor}.")
         if pairs := [

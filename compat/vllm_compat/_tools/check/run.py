@@ -165,7 +165,7 @@ class Checker:
             project=project,
             changes=self._changes,
             module=module,
-            is_package=path.name == "__init__.py",
+            path=path,
             data=data,
             checked=releases,
             kept=kept,

@@ -56,6 +56,8 @@ def ran(options: argparse.Namespace) -> int:
         for number, each in enumerate(chosen, 1):
             _tell(f"Building vLLM {each.release} ({number} of {len(chosen)})...")
             columns.append(verified_on(each, project, reports))
+    if not options.reports and not all(each.is_passed for each in columns):
+        _tell("The logs are gone with the environments. --reports FOLDER keeps them.")
     return show_table(columns, options.format)
 
 

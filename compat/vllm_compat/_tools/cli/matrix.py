@@ -33,7 +33,9 @@ def add_parser(add: AddParser) -> None:
     action.add_argument(
         "--summary", nargs="+", metavar="REPORT", help="print the table for these files or folders"
     )
-    parser.add_argument("--reports", metavar="FOLDER", help="with --run, keep the reports there")
+    parser.add_argument(
+        "--reports", metavar="FOLDER", help="with --run, keep the reports and logs there"
+    )
     parser.add_argument(
         "--format",
         choices=("tox", "github", "json", "text", "markdown"),

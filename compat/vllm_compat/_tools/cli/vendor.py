@@ -47,4 +47,8 @@ def run(options: argparse.Namespace) -> int:
     folder = Path(options.into)
     if not folder.name.isidentifier() or folder.name == "vllm" or folder.is_file():
         raise UsageError("--into takes a folder that can be imported, such as mine/_vllm.")
+    if not folder.parent.is_dir():
+        raise UsageError(
+            f"There is no folder {folder.parent}. --into takes a path in your package."
+        )
     return vendored(options, folder)

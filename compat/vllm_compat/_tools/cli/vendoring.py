@@ -5,7 +5,8 @@ from pathlib import Path
 
 from packaging.version import Version
 
-from ..check.files import module_of
+from ..check.files import find_files, module_of
+from ..check.ignores import from_settings
 from ..check.infer.history import History
 from ..check.problems import ERROR
 from ..check.settings import read_settings
@@ -50,6 +51,7 @@ def vendored(options: argparse.Namespace, folder: Path) -> int:
         notes += fix_lines(copied.mended, copied.skipped, is_written=True)
         notes.append(f"`vllm-compat check --fix` now points your imports at {module_of(folder)}.")
         notes += dependency_notice(settings)
+        notes += _ignored_by_git(folder, files)
 
     if options.format == "json":
         print_json(
@@ -72,6 +74,16 @@ def _releases(index: Index, given: str | None, declared: str | None, position: i
     if given is not None:
         return chosen_releases(index, given) | own
     return own | chosen_releases(index, None).since(position)
+
+
+def _ignored_by_git(folder: Path, files: list[Planned]) -> list[str]:
+    """A rule for core dumps also matches vLLM's package `core`."""
+    seen = {each.path for each in find_files([folder], from_settings(folder, [], "")).sources}
+    return [
+        f"A .gitignore matches {each.path}, so git and `check` pass it by. Exempt it there."
+        for each in files
+        if each.original and each.path not in seen
+    ]
 
 
 def _file_as_json(file: Planned) -> dict[str, object]:

@@ -68,6 +68,6 @@ def verified_on(environment: Environment, project: Sequence[str], reports: Path)
         report = reports / f"{environment.release}.json"
         report.write_bytes(b"")
         if lean.build(project):
-            return lean.verify(report)
+            return lean.verify(report, ["--logs", str(reports / environment.release)])
     problem = "Its environment couldn't be built."
     return Column(release=environment.release, cells={}, is_passed=False, problem=problem)

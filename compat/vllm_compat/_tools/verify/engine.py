@@ -19,6 +19,7 @@ PROBE = f"{WorkerProbe.__module__}.{WorkerProbe.__name__}"
 
 class Engine:
     def __init__(self, launch: Launch) -> None:
+        _require_a_platform()
         self._vocabulary_size = launch.vocabulary_size
         self._llm = LLM(launch.model, worker_extension_cls=PROBE, **launch.arguments)
         self.traits = Traits(**json.loads(self._llm.collective_rpc("vllm_compat_watch")[0]))
@@ -62,6 +63,17 @@ class Engine:
         for each in processes:
             each.join(10)
         return [each.exitcode for each in processes]
+
+
+def _require_a_platform() -> None:
+    """vLLM itself would only say that a device's name is empty."""
+    from vllm.platforms import current_platform
+
+    if type(current_platform).__name__ == "UnspecifiedPlatform":
+        raise RuntimeError(
+            "vLLM has no platform here: it found no device of its own, and no plugin offered one. "
+            "A plugin that is no backend needs one installed beside it, such as the example."
+        )
 
 
 def _parameters(request: Request) -> SamplingParams:

@@ -1,8 +1,11 @@
 """From a finding's uses to the best remedy that works for each."""
 
 import dataclasses
+import os
+import shlex
 from collections.abc import Callable
 from functools import cached_property
+from pathlib import Path
 
 from ...index.releases import Releases
 from ...index.symbols import Symbol
@@ -28,7 +31,7 @@ class Adviser:
     project: Project
     changes: Changes
     module: ScannedModule
-    is_package: bool
+    path: Path
     data: bytes
     checked: Releases
     kept: Releases
@@ -90,9 +93,13 @@ class Adviser:
         release = self.changes.last_with(symbol, newest, self.kept or self.checked)
         if release is None or self.changes.new_home(symbol, newest):
             return ""
-        package, dot, _ = self.module.name.partition(".")
-        folder = f"{package}/_vllm" if dot or self.is_package else "_vllm"
+        folder = shlex.quote((self._top_package() / "_vllm").as_posix())
         return f" To keep it: vllm-compat vendor {symbol} --from {release} --into {folder}"
+
+    def _top_package(self) -> Path:
+        """Its folder, or for a lone module, the one that holds it."""
+        depth = self.module.name.count(".") + (self.path.name == "__init__.py")
+        return Path(os.path.normpath(self.path.joinpath(*[os.pardir] * max(depth, 1))))
 
     def _is_a_function(self, symbol: Symbol) -> bool:
         return bool(self.project.reader.where(lambda: self.project.api.facts.kind(symbol) == "def"))

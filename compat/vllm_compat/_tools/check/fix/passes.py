@@ -114,10 +114,19 @@ class Mender:
             if releases := new.releases.without(excused):
                 on = self.checker.selection.index.describe(releases)
                 reason = f"its fixes would bring an error in {path} on vLLM {on}: {new.message}"
-                suspects = [path] if path in near else near or patching or mending.contents
-                for each in suspects:
+                suspects = [path] if path in near else near or self._importers(path, mending)
+                for each in suspects or patching or mending.contents:
                     harmful.setdefault(each, reason.rstrip("."))
         return [Skipped(*pair) for pair in harmful.items()]
+
+    def _importers(self, path: Path, mending: Mending) -> list[Path]:
+        """The changed files from which imports lead to one that hasn't changed."""
+        found = [path]
+        for used in found:
+            if used not in mending.contents:
+                users = (each for each in self.checker.scans if self.checker.uses(each, used))
+                found += [each for each in users if each not in found]
+        return [each for each in found if each in mending.contents]
 
 
 def _take(taken: list[Edit], group: Sequence[Edit]) -> bool:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ...index.query.reader import remembered
 from ...index.releases import Releases
 from ...index.signatures import Signature, signature
-from ...index.symbols import Symbol, is_vllm
+from ...index.symbols import Symbol
 from ..knowledge.calls import Known
 from ..knowledge.python import SIGNATURE_KEEPERS
 from ..terms import Attr, Table, Term, text_of
@@ -44,7 +44,7 @@ class Callees:
     ) -> None:
         self.reader, self._api, self._facts = types.reader, types.api, types.api.facts
         self._backend, self._types, self._hierarchy = backend, types, hierarchy
-        self._bridges = bridges
+        self._bridges, self._is_upstream = bridges, types.copies.is_upstream
 
     def in_module(self, module: ScannedModule) -> Iterator[CallUses]:
         """The module's calls that have a callee on some release."""
@@ -64,7 +64,7 @@ class Callees:
     def _may_be_vllms(self, value: Value | None) -> bool:
         if not isinstance(value, Ref | Method):
             return isinstance(value, Adapted)
-        return is_vllm(value.symbol.module) or self._facts.kind(value.symbol) == "class"
+        return self._is_upstream(value.symbol.module) or self._facts.kind(value.symbol) == "class"
 
     def of(self, function: Term) -> Callee | None:
         if isinstance(function, Attr) and _is_init(function):
@@ -115,7 +115,7 @@ class Callees:
             return None
         if self._facts.kind(symbol) == "class":
             return self.constructor(self._api.names.mro(symbol), True)
-        if not is_vllm(symbol.module):
+        if not self._is_upstream(symbol.module):
             return None
         receiver = function.receiver if isinstance(function, Method) else None
         if isinstance(receiver, Instance) and self._hierarchy.subclass_defines(
@@ -134,10 +134,12 @@ class Callees:
             if "support_torch_compile" in facts.decorators(cls) or self._is_replaced(init):
                 return None
             if facts.has(init):
-                is_readable = is_vllm(cls.module) and bool(self.signature_of(init, is_bound=True))
+                is_readable = self._is_upstream(cls.module) and bool(
+                    self.signature_of(init, is_bound=True)
+                )
                 break
             if not facts.covers(cls.module) or self._api.classes.record_kind(cls):
-                is_readable = any(is_vllm(each.module) for each in classes)
+                is_readable = any(self._is_upstream(each.module) for each in classes)
                 break
         else:
             return None

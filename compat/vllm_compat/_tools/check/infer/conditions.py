@@ -221,10 +221,18 @@ class Conditions:
         if not isinstance(callee, Ref | Method):
             return False
         failure, inner = self._backend.failure_of(callee.symbol), enter(callee.symbol, call, frame)
-        result = self.result(failure, inner)
-        if result is UNREAD or not result or not self._follows_the_release(failure, inner):
-            return False
-        return OPAQUE
+        if self._may_refuse(failure, inner) and self._follows_the_release(failure, inner):
+            return OPAQUE
+        return False
+
+    def _may_refuse(self, failure: Term, frame: Frame | None) -> bool:
+        """A way to raise that also needs some setting of the user's refuses no release."""
+        if isinstance(failure, Or):
+            return any(self._may_refuse(each, frame) for each in failure.operands())
+        if isinstance(failure, And):
+            return all(self._may_refuse(each, frame) for each in failure.operands())
+        result = self.result(failure, frame)
+        return result is not UNREAD and bool(result)
 
     def _import(self, address: Symbol) -> object:
         if address.name == "TYPE_CHECKING":

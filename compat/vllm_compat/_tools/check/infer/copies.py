@@ -34,6 +34,10 @@ class Copies:
         wanted = self._wanted.get(module)
         return wanted[0].module if wanted else None
 
+    def is_upstream(self, module: str) -> bool:
+        """Whether its code is vLLM's, be it in vLLM or in a copy."""
+        return is_vllm(module) or module in self._wanted
+
     def wanted(self, module: str) -> list[Symbol]:
         return self._wanted.get(module, [])
 

@@ -24,6 +24,8 @@ class Members:
         found = self._types.member_of(owner, name)
         if found is not None:
             return not self._api.classes.is_member(found)
+        if name == "weight" and self._types.member_of(owner, "quant_method"):
+            return False  # that method registers it, by a name that the index doesn't see
         classes = self._types.classes_of(owner)
         for base in classes:
             if not facts.covers(base.module):

@@ -80,7 +80,7 @@ def overridden(project: Project, cls: Symbol, name: str) -> Symbol | None:
     for base in project.api.names.mro(cls)[1:]:
         if base == UNKNOWN or (base.module == LIBRARY and has(base.child(name))):
             break
-        if is_vllm(base.module) and has(base.child(name)):
+        if project.copies.is_upstream(base.module) and has(base.child(name)):
             return base.child(name)
     return None
 

@@ -23,7 +23,10 @@ class Gap(Enum):
 
     def remedy(self, names: str) -> str:
         if self is Gap.REQUIRES:
-            return f"Give {names} a default, and do without it where vLLM passes none."
+            return (
+                f"Give {names} a default, and do without it where vLLM passes none. If vLLM passes "
+                "something else in that position, as `vllm-compat history` would show, take that."
+            )
         return f"Take {names}, and do with it what vLLM's own code does."
 
 

@@ -7,6 +7,7 @@ import itertools
 from typing import TYPE_CHECKING
 
 from ..records import FAILED, PASSED, REFUSED, Evidence, Sample, Traits
+from ..settings import MAX_MODEL_LEN
 from .answers import several_answers
 from .scenario import Scenario, Setup
 
@@ -70,8 +71,10 @@ def _prefix_cache(engine: Engine) -> Evidence:
 
 
 def _tokens_in_a_tight_cache(traits: Traits) -> int:
-    """An even number of blocks."""
-    return -(-64 // traits.block_size) * traits.block_size * 2
+    """Eight blocks, or as few as four large ones."""
+    size = traits.block_size
+    num_blocks = max(4, min(8, MAX_MODEL_LEN // size), 128 // size)
+    return num_blocks * size
 
 
 def _with_a_tight_cache(traits: Traits) -> Setup:
@@ -81,9 +84,13 @@ def _with_a_tight_cache(traits: Traits) -> Setup:
 
 
 def _preemption(engine: Engine) -> Evidence:
-    # Two prompts fit. One whole answer needs every block, so the other request loses all of its.
-    half = _tokens_in_a_tight_cache(engine.traits) // 2
-    requests = [engine.request(f"crowded {n}", half - 20 - n, half + 16) for n in (1, 2, 3, 4)]
+    # The last two are preempted. When the first ends, they resume in other blocks than before,
+    # since the second has taken some of theirs and still runs.
+    sixteenth = _tokens_in_a_tight_cache(engine.traits) // 16
+    requests = [
+        engine.request(f"crowded {number}", 2 * sixteenth - 3 - number, sixteenths * sixteenth)
+        for number, sixteenths in enumerate((5, 12, 7, 5), 1)
+    ]
     samples, trace = engine.generate(*requests), engine.traces()[0]
     count = sum(
         later.start < earlier.end
