@@ -139,14 +139,17 @@ def test_an_import_from_a_copy_is_checked_against_the_original(command, project)
     )
 
 
-def test_a_call_or_an_override_that_the_copy_cant_take_is_an_error(command, project):
+def test_a_call_that_the_copy_cant_take_is_an_error(command, project):
     command(*VENDOR)
-    uses = (
-        "Sampler().sample(3)\nclass Mine(Sampler):\n    def __init__(self): super().sample(a=1)\n"
-    )
-    project({"mine/use.py": f"from mine._vllm.sample.sampler import Sampler\n{uses}"})
+    source = """from mine._vllm.sample.ops.scores import score
+score(3)
+from mine._vllm.sample.sampler import Sampler
+class Mine(Sampler):
+    def __init__(self): super().sample(a=1)
+"""
+    project({"mine/use.py": source})
     findings = command("check", "mine/use.py", "--format", "json").json["findings"]
-    assert [(each["line"], each["releases"][-1]) for each in findings] == [(2, "3.0"), (4, "3.0")]
+    assert [(each["line"], each["releases"][-1]) for each in findings] == [(2, "3.0"), (5, "3.0")]
 
 
 def test_the_suggested_folder_is_in_the_package_wherever_that_is(command, project):

@@ -227,10 +227,11 @@ class Conditions:
 
     def _may_refuse(self, failure: Term, frame: Frame | None) -> bool:
         """A way to raise that also needs some setting of the user's refuses no release."""
-        if isinstance(failure, Or):
-            return any(self._may_refuse(each, frame) for each in failure.operands())
-        if isinstance(failure, And):
-            return all(self._may_refuse(each, frame) for each in failure.operands())
+        match failure:
+            case Or(ways):
+                return any(self._may_refuse(each, frame) for each in ways)
+            case And(conditions):
+                return all(self._may_refuse(each, frame) for each in conditions)
         result = self.result(failure, frame)
         return result is not UNREAD and bool(result)
 
