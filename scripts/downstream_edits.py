@@ -32,8 +32,6 @@ EDITS = (
         r"\1freed = \3\n\1\2 = freed if isinstance(freed, tuple) else (freed, None)",
     ),
     Edit(SCHEDULER, r"return ((\w+), ec_\w+)", r"return (\1) if isinstance(freed, tuple) else \2"),
-    # 0.20 lacks the parameter, and False is its default.
-    Edit("v1/sample/spyre_sampler.py", r"(__init__\(.*), use_fp64_gumbel=False", r"\1"),
     # 0.35 describes a layer's cache with another class.
     Edit(RUNNER, r"import FullAttentionSpec, (.*)", r"import \1\nimport vllm_compat"),
     Edit(RUNNER, r"FullAttentionSpec\(", "vllm_compat.describe_own_kv_cache(layers=1,"),
