@@ -2,6 +2,7 @@
 
 import functools
 from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 
 from vllm_compat._bridges import addresses
@@ -60,8 +61,9 @@ def files() -> dict[Path, str]:
 def _candidates(api: Api, chosen: dict[str, Lineage]) -> str:
     """A type checker takes nothing from a star import of a module that the release lacks.
 
-    So star imports of all a name's homes give its type on every release. A name that they would
-    miss, or confuse with a namesake, is imported from its latest address instead.
+    So star imports of all a name's homes give its type on every release. Where a namesake is in
+    the way, those homes come first, for mypy, and again last, for pyright. A name that they would
+    still miss or confuse is imported from its latest address instead.
     """
     public = (each for name, each in chosen.items() if not name.startswith("_"))
     modules = sorted({home.module for lineage in public for home in lineage})
@@ -70,19 +72,32 @@ def _candidates(api: Api, chosen: dict[str, Lineage]) -> str:
         for name in api.index.importable_names(module):
             offering[name].append(module)
 
-    def is_starred(name: str, lineage: Lineage) -> bool:
-        found = {api.names.exported(module, name, True) for module in offering[name]}
-        expected = {home for home, releases in lineage.items() if api.reader.is_among(releases)}
-        return found - {None, UNKNOWN} == expected
+    def offered(name: str, among: Iterable[str]) -> set[Symbol | None]:
+        return {api.names.exported(module, name, True) for module in among} - {None, UNKNOWN}
+
+    def expected(name: str) -> set[Symbol]:
+        return {home for home, releases in chosen[name].items() if api.reader.is_among(releases)}
+
+    def is_confused(name: str) -> bool:
+        return bool(expected(name)) and offered(name, offering[name]) > expected(name)
+
+    confused = (name for name in chosen if api.reader.where(functools.partial(is_confused, name)))
+    preferred = {home.module for name in confused for home in chosen[name]} & {*modules}
+
+    def is_starred(name: str) -> bool:
+        first = offered(name, preferred.intersection(offering[name]))
+        return (first or offered(name, offering[name])) == expected(name)
 
     lines = [f"# {GENERATED}", "# mypy: ignore-errors", "from typing import Any", ""]
     for name, lineage in chosen.items():
-        if api.reader.where(functools.partial(is_starred, name, lineage)) != api.index.everywhere:
+        if api.reader.where(functools.partial(is_starred, name)) != api.index.everywhere:
             latest = next(iter(lineage))
             lines.append(f"from {latest.module} import {latest.name} as {latest.name}")
             if latest.name != name:  # a stub exports no name that an import changes
                 lines.append(f"{name} = {latest.name}")
-    lines += ["", *(f"from {module} import *" for module in modules)]
+    others = [module for module in modules if module not in preferred]
+    in_order = [*sorted(preferred), *others, *sorted(preferred)]
+    lines += ["", *(f"from {module} import *" for module in in_order)]
     return "\n".join([*lines, "", "def __getattr__(name: str) -> Any: ...", ""])
 
 

@@ -17,6 +17,9 @@ def test_mypy_sees_the_type_at_the_installed_address(tmp_path, home):
     for name in ("__init__.py", "utils/__init__.py"):
         (tmp_path / "vllm" / name).touch()
     (tmp_path / "vllm" / home).write_text("def cdiv(a: int, b: int) -> int: ...")
+    namesake = tmp_path / "vllm/models/deepseek_v4/amd/mono/attention/plan.py"
+    namesake.parent.mkdir(parents=True)
+    namesake.write_text("def cdiv(text: str) -> str: ...")
     (tmp_path / "backend.py").write_text(USE_IT)
     done = subprocess.run(
         [sys.executable, "-m", "mypy", "--strict", "--follow-imports=silent", "backend.py"],

@@ -12,7 +12,6 @@ from vllm.model_executor.layers.quantization.auto_awq import AutoAWQMoEMethod as
 AWQMarlinMoEMethod = AutoAWQMoEMethod
 from vllm.model_executor.layers.quantization.auto_awq import AutoAWQMoEMethod as AutoAWQMoEMethod
 AWQMoEMethod = AutoAWQMoEMethod
-from vllm.v1.attention.backend import AttentionMetadataBuilder as AttentionMetadataBuilder
 from vllm.v1.worker.gpu.cudagraph_utils import AttentionState as AttentionState
 from vllm.renderers.chat_utils.types import AudioURL as AudioURL
 from vllm.model_executor.layers.quantization.auto_awq import AutoAWQConfig as AutoAWQConfig
@@ -28,7 +27,6 @@ CPUScaledMMLinearKernel = CPUInt8ScaledMMLinearKernel
 from vllm.compilation.passes.inductor_pass import CallableInductorPass as CallableInductorPass
 from vllm.v1.worker.gpu.cudagraph_utils import AttentionState as AttentionState
 CapturedAttentionState = AttentionState
-from vllm.entrypoints.openai.chat_completion.protocol import ChatCompletionRequest as ChatCompletionRequest
 from vllm.renderers.chat_utils.types import ChatTemplateContentFormat as ChatTemplateContentFormat
 from vllm.config.compilation import CompilationMode as CompilationMode
 CompilationLevel = CompilationMode
@@ -50,8 +48,6 @@ DeepSeekV2FusedQkvAProj = DeepSeekV2FusedQkvAProjLinear
 from vllm.model_executor.models.deepseek_v2 import DeepSeekV2FusedQkvAProjLinear as DeepSeekV2FusedQkvAProjLinear
 from vllm.models.deepseek_v41.amd.rocm import DeepseekV41ROCMAiterSparseSWAMetadataBuilder as DeepseekV41ROCMAiterSparseSWAMetadataBuilder
 from vllm.models.deepseek_v4.attention import DeepseekV4Attention as DeepseekV4Attention
-from vllm.models.deepseek_v4.attention import DeepseekV4Indexer as DeepseekV4Indexer
-from vllm.models.deepseek_v4.attention import DeepseekV4IndexerCache as DeepseekV4IndexerCache
 from vllm.models.deepseek_v4.amd.rocm import DeepseekV4ROCMAiterMLAAttention as DeepseekV4ROCMAiterMLAAttention
 from vllm.models.deepseek_v4.amd.rocm import DeepseekV4ROCMAiterMLAAttention as DeepseekV4ROCMAiterMLAAttention
 DeepseekV4ROCMAiterMLASparseImpl = DeepseekV4ROCMAiterMLAAttention
@@ -71,7 +67,6 @@ EncoderDecoderInputs = EncoderDecoderInput
 from vllm.inputs.engine import EngineInput as EngineInput
 from vllm.distributed.kv_transfer.kv_connector.v1.example_connector import ExampleConnector as ExampleConnector
 from vllm.distributed.kv_transfer.kv_connector.v1.example_connector import ExampleConnectorMetadata as ExampleConnectorMetadata
-from vllm.v1.executor.abstract import Executor as Executor
 from vllm.v1.attention.backends.mla.prefill.flash_attn import _FA4_MLA_PREFILL_KERNEL as _FA4_MLA_PREFILL_KERNEL
 FA4_MLA_PREFILL_KERNEL = _FA4_MLA_PREFILL_KERNEL
 from vllm.model_executor.layers.fused_moe.prepare_finalize.flashinfer_nvlink_two_sided import FlashInferNVLinkTwoSidedPrepareAndFinalize as FlashInferNVLinkTwoSidedPrepareAndFinalize
@@ -118,7 +113,6 @@ from vllm.transformers_utils.processors.isaac import IsaacImagesKwargs as IsaacI
 from vllm.distributed.kv_transfer.kv_connector.v1.metrics import KVConnectorProm as KVConnectorProm
 from vllm.distributed.kv_transfer.kv_connector.v1.metrics import KVConnectorProm as KVConnectorProm
 KVConnectorPrometheus = KVConnectorProm
-from vllm.logprobs import Logprob as Logprob
 from vllm.models.minimax_m3.amd.indexer_msa import MiniMaxM3MSAIndexer as MiniMaxM3MSAIndexer
 MiniMaxM3AiterIndexer = MiniMaxM3MSAIndexer
 from vllm.models.minimax_m3.amd.indexer_msa import MiniMaxM3IndexerMSAMetadata as MiniMaxM3IndexerMSAMetadata
@@ -185,14 +179,12 @@ from vllm.entrypoints.serve.tokenize.serving import ServingTokenization as Servi
 OpenAIServingTokenization = ServingTokenization
 from vllm.entrypoints.speech_to_text.base.serving import SpeechToTextBaseServing as SpeechToTextBaseServing
 OpenAISpeechToText = SpeechToTextBaseServing
-from vllm.renderers.chat_utils.types import PILImage as PILImage
 from vllm.compilation.passes.inductor_pass import PassContext as PassContext
 from vllm.entrypoints.generate.base.protocol import PerRequestMetrics as PerRequestMetrics
 from vllm.entrypoints.generate.base.protocol import PerRequestMetrics as PerRequestMetrics
 PerRequestTimingMetrics = PerRequestMetrics
 from vllm.entrypoints.pooling.pooling.protocol import PoolingChatRequest as PoolingChatRequest
 from vllm.entrypoints.pooling.pooling.protocol import PoolingCompletionRequest as PoolingCompletionRequest
-from vllm.v1.pool.metadata import PoolingMetadata as PoolingMetadata
 from vllm.v1.worker.gpu.spec_decode.autoregressive.cudagraph_utils import PrefillSpeculatorCudaGraphManager as PrefillSpeculatorCudaGraphManager
 PrefillEagleCudaGraphManager = PrefillSpeculatorCudaGraphManager
 from vllm.v1.worker.gpu.spec_decode.autoregressive.cudagraph_utils import PrefillSpeculatorCudaGraphManager as PrefillSpeculatorCudaGraphManager
@@ -221,7 +213,6 @@ from vllm.models.qwen4_exp.common.ngram_embedding import Qwen4ExpPLEFp8Embedding
 from vllm.models.qwen4_exp.common.ngram_embedding import Qwen4ExpPLEPinnedHostEmbedding as Qwen4ExpPLEPinnedHostEmbedding
 from vllm.models.qwen4_exp.common.ngram_embedding import Qwen4ExpPLEUnquantizedEmbeddingMethod as Qwen4ExpPLEUnquantizedEmbeddingMethod
 from vllm.model_executor.layers.mamba.gdn.qwen_gdn_linear_attn import QwenGatedDeltaNetAttention as QwenGatedDeltaNetAttention
-from vllm.v1.executor.ray_executor import RayDistributedExecutor as RayDistributedExecutor
 from vllm.v1.metrics.ray_wrappers import RayKVConnectorProm as RayKVConnectorProm
 from vllm.v1.metrics.ray_wrappers import RayKVConnectorProm as RayKVConnectorProm
 RayKVConnectorPrometheus = RayKVConnectorProm
@@ -255,7 +246,6 @@ from vllm.tokenizers.protocol import TokenizerLike as TokenizerLike
 TokenizerBase = TokenizerLike
 from vllm.tokenizers.protocol import TokenizerLike as TokenizerLike
 from vllm.inputs.engine import TokensInput as TokensInput
-from vllm.entrypoints.speech_to_text.transcription.protocol import TranscriptionRequest as TranscriptionRequest
 from vllm.model_executor.models.transformers.moe import TransformersMoERunner as TransformersMoERunner
 TransformersFusedMoE = TransformersMoERunner
 from vllm.model_executor.models.transformers.moe import TransformersMoERunner as TransformersMoERunner
@@ -983,7 +973,6 @@ from vllm.models.qwen4_exp.common.qsa_indexer import build_qsa_metadata as build
 from vllm.models.qwen4_exp.common.qsa_indexer import build_qsa_metadata_triton as build_qsa_metadata_triton
 from vllm.multimodal.processing.processor import cached_encode as cached_encode
 from vllm.distributed.device_communicators.all_reduce_utils import can_actually_p2p as can_actually_p2p
-from vllm.utils.math_utils import cdiv as cdiv
 from vllm.multimodal.video_decoders.base import check_frame_pixel_limit as check_frame_pixel_limit
 from vllm.model_executor.kernels.linear import choose_scaled_mm_linear_kernel as choose_scaled_mm_linear_kernel
 from vllm.model_executor.layers.mamba.linear.minimax_linear_attn import clear_linear_attention_cache_for_new_sequences as clear_linear_attention_cache_for_new_sequences
@@ -996,13 +985,10 @@ from vllm.v1.worker.gpu.sample.logprob import concat_logprob_stashes as concat_l
 from vllm.entrypoints.openai.responses.utils import _construct_single_message_from_response_item as _construct_single_message_from_response_item
 construct_chat_message_with_tool_call = _construct_single_message_from_response_item
 from vllm.distributed.device_communicators.all_reduce_utils import consumer as consumer
-from vllm.model_executor.layers.fused_moe.deep_gemm_utils import deep_gemm_block_shape as deep_gemm_block_shape
 from vllm.v1.attention.ops.cp_common import direct_cp_enabled as direct_cp_enabled
 from vllm.model_executor.layers.fused_moe.router.fused_topk_router import dispatch_topk_softmax_func as dispatch_topk_softmax_func
 dispatch_topk_func = dispatch_topk_softmax_func
 from vllm.model_executor.layers.fused_moe.router.fused_topk_router import dispatch_topk_softmax_func as dispatch_topk_softmax_func
-from vllm.compilation.passes.fusion.rms_quant_fusion import empty_bf16 as empty_bf16
-from vllm.compilation.passes.fusion.rms_quant_fusion import empty_fp32 as empty_fp32
 from vllm.model_executor.layers.quantization.utils.fp8_utils import expert_weight_is_col_major as expert_weight_is_col_major
 from vllm.model_executor.layers.fused_moe.flashinfer_trtllm_moe import fi_trtllm_fp8_per_tensor_moe as fi_trtllm_fp8_per_tensor_moe
 from vllm.model_executor.warmup.flashinfer_autotune_cache import flashinfer_autotune_cache_hash as flashinfer_autotune_cache_hash
@@ -1049,7 +1035,6 @@ from vllm.transformers_utils.config import iter_rope_parameters as iter_rope_par
 from vllm.model_executor.layers.mamba.linear.minimax_linear_attn import linear_attention_prefill_and_mix as linear_attention_prefill_and_mix
 from vllm.v1.kv_offload.tiering.fs.io import _load_block as _load_block
 load_block = _load_block
-from vllm.third_party.flash_linear_attention.ops.op import log2 as log2
 from vllm.model_executor.layers.quantization.utils.marlin_utils import marlin_make_empty as marlin_make_empty
 from vllm.model_executor.layers.quantization.utils.marlin_utils import marlin_make_empty as marlin_make_empty
 marlin_make_empty_g_idx = marlin_make_empty
@@ -1065,7 +1050,6 @@ from vllm.model_executor.layers.fused_moe.runner.moe_runner import _moe_forward_
 moe_forward_shared_fake = _moe_forward_shared_fake
 from vllm.entrypoints.serve.instrumentator.metrics import attach_router as attach_router
 mount_metrics = attach_router
-from vllm.utils.math_utils import next_power_of_2 as next_power_of_2
 from vllm.utils.torch_utils import nvfp4_split_data_scale as nvfp4_split_data_scale
 from vllm.compilation.passes.ir.utils import overload_or_default as overload_or_default
 from vllm.renderers.chat_utils.chat_message import parse_chat_message_content as parse_chat_message_content
@@ -1103,7 +1087,6 @@ rocm_aiter_topk_softmax_impl = _rocm_aiter_topk_softmax_impl
 from vllm.model_executor.layers.quantization.utils.flashinfer_utils import rotate_weights_for_fi_trtllm_fp8_per_tensor_moe as rotate_weights_for_fi_trtllm_fp8_per_tensor_moe
 rotate_flashinfer_fp8_moe_weights = rotate_weights_for_fi_trtllm_fp8_per_tensor_moe
 from vllm.model_executor.layers.quantization.utils.flashinfer_utils import rotate_weights_for_fi_trtllm_fp8_per_tensor_moe as rotate_weights_for_fi_trtllm_fp8_per_tensor_moe
-from vllm.utils.math_utils import round_up as round_up
 from vllm.parser.utils import scan_json_object_end as scan_json_object_end
 from vllm.model_executor.models.utils import sequence_parallel_chunk_impl_fake as sequence_parallel_chunk_impl_fake
 sequence_parallel_chunk_fake = sequence_parallel_chunk_impl_fake
@@ -1133,6 +1116,37 @@ w8a8_block_fp8_matmul = w8a8_triton_block_scaled_mm
 from vllm.model_executor.layers.quantization.utils.fp8_utils import w8a8_triton_block_scaled_mm as w8a8_triton_block_scaled_mm
 from vllm.model_executor.layers.fused_moe.router.bf16x3_router_gemm_sm100 import warmup_bf16x3_router_gemm as warmup_bf16x3_router_gemm
 
+from vllm.compilation.fusion import *
+from vllm.compilation.passes.fusion.rms_quant_fusion import *
+from vllm.entrypoints.chat_utils import *
+from vllm.entrypoints.openai.chat_completion.protocol import *
+from vllm.entrypoints.openai.protocol import *
+from vllm.entrypoints.openai.speech_to_text.protocol import *
+from vllm.entrypoints.openai.translations.protocol import *
+from vllm.entrypoints.speech_to_text.transcription.protocol import *
+from vllm.logprobs import *
+from vllm.model_executor.layers.deepseek_v4_attention import *
+from vllm.model_executor.layers.fla.ops.op import *
+from vllm.model_executor.layers.fused_moe.deep_gemm_utils import *
+from vllm.model_executor.layers.mamba.linear.minimax_linear_attn import *
+from vllm.model_executor.layers.mamba.linear_attn import *
+from vllm.models.deepseek_v4.attention import *
+from vllm.models.deepseek_v4.nvidia.model import *
+from vllm.renderers.chat_utils import *
+from vllm.renderers.chat_utils.types import *
+from vllm.sequence import *
+from vllm.third_party.flash_linear_attention.ops.op import *
+from vllm.third_party.triton_kernels.matmul_ogs import *
+from vllm.third_party.triton_kernels.routing import *
+from vllm.third_party.triton_kernels.specialize import *
+from vllm.utils import *
+from vllm.utils.math_utils import *
+from vllm.v1.attention.backend import *
+from vllm.v1.attention.backends.utils import *
+from vllm.v1.executor.abstract import *
+from vllm.v1.executor.ray_distributed_executor import *
+from vllm.v1.executor.ray_executor import *
+from vllm.v1.pool.metadata import *
 from vllm._aiter_ops import *
 from vllm._cpu_ops import *
 from vllm._custom_ops import *
@@ -1169,7 +1183,6 @@ from vllm.compilation.activation_quant_fusion import *
 from vllm.compilation.collective_fusion import *
 from vllm.compilation.cuda_piecewise_backend import *
 from vllm.compilation.fix_functionalization import *
-from vllm.compilation.fusion import *
 from vllm.compilation.fusion_attn import *
 from vllm.compilation.fx_utils import *
 from vllm.compilation.inductor_pass import *
@@ -1182,7 +1195,6 @@ from vllm.compilation.passes.fusion.attn_quant_fusion import *
 from vllm.compilation.passes.fusion.collective_fusion import *
 from vllm.compilation.passes.fusion.matcher_utils import *
 from vllm.compilation.passes.fusion.qk_norm_rope_fusion import *
-from vllm.compilation.passes.fusion.rms_quant_fusion import *
 from vllm.compilation.passes.fusion.rocm_aiter_fusion import *
 from vllm.compilation.passes.fusion.sequence_parallelism import *
 from vllm.compilation.passes.fx_utils import *
@@ -1283,7 +1295,6 @@ from vllm.engine.protocol import *
 from vllm.entrypoints.anthropic.api_router import *
 from vllm.entrypoints.anthropic.serving import *
 from vllm.entrypoints.anthropic.serving_messages import *
-from vllm.entrypoints.chat_utils import *
 from vllm.entrypoints.cli.benchmark.latency import *
 from vllm.entrypoints.cli.benchmark.mm_processor import *
 from vllm.entrypoints.cli.benchmark.serve import *
@@ -1329,7 +1340,6 @@ from vllm.entrypoints.offline_utils import *
 from vllm.entrypoints.openai.api_server import *
 from vllm.entrypoints.openai.basic.api_router import *
 from vllm.entrypoints.openai.chat_completion.api_router import *
-from vllm.entrypoints.openai.chat_completion.protocol import *
 from vllm.entrypoints.openai.chat_completion.serving import *
 from vllm.entrypoints.openai.chat_completion.stream_harmony import *
 from vllm.entrypoints.openai.cli_args import *
@@ -1351,7 +1361,6 @@ from vllm.entrypoints.openai.models.protocol import *
 from vllm.entrypoints.openai.models.serving import *
 from vllm.entrypoints.openai.orca_metrics import *
 from vllm.entrypoints.openai.parser.harmony_utils import *
-from vllm.entrypoints.openai.protocol import *
 from vllm.entrypoints.openai.realtime.api_router import *
 from vllm.entrypoints.openai.realtime.connection import *
 from vllm.entrypoints.openai.realtime.metrics import *
@@ -1379,7 +1388,6 @@ from vllm.entrypoints.openai.serving_tokens import *
 from vllm.entrypoints.openai.serving_transcription import *
 from vllm.entrypoints.openai.speech_to_text import *
 from vllm.entrypoints.openai.speech_to_text.api_router import *
-from vllm.entrypoints.openai.speech_to_text.protocol import *
 from vllm.entrypoints.openai.speech_to_text.serving import *
 from vllm.entrypoints.openai.speech_to_text.speech_to_text import *
 from vllm.entrypoints.openai.sse_keep_alive import *
@@ -1413,7 +1421,6 @@ from vllm.entrypoints.openai.tool_parsers.step3_tool_parser import *
 from vllm.entrypoints.openai.tool_parsers.utils import *
 from vllm.entrypoints.openai.tool_parsers.xlam_tool_parser import *
 from vllm.entrypoints.openai.translations.api_router import *
-from vllm.entrypoints.openai.translations.protocol import *
 from vllm.entrypoints.openai.translations.serving import *
 from vllm.entrypoints.openai.translations.speech_to_text import *
 from vllm.entrypoints.openai.utils import *
@@ -1503,7 +1510,6 @@ from vllm.entrypoints.speech_to_text.realtime.metrics import *
 from vllm.entrypoints.speech_to_text.realtime.protocol import *
 from vllm.entrypoints.speech_to_text.realtime.serving import *
 from vllm.entrypoints.speech_to_text.transcription.api_router import *
-from vllm.entrypoints.speech_to_text.transcription.protocol import *
 from vllm.entrypoints.speech_to_text.transcription.serving import *
 from vllm.entrypoints.speech_to_text.translation.api_router import *
 from vllm.entrypoints.speech_to_text.translation.protocol import *
@@ -1524,7 +1530,6 @@ from vllm.inputs.parse import *
 from vllm.inputs.registry import *
 from vllm.logging_utils.access_log_filter import *
 from vllm.logging_utils.uvicorn_logging import *
-from vllm.logprobs import *
 from vllm.lora.fully_sharded_layers import *
 from vllm.lora.layers import *
 from vllm.lora.layers.base import *
@@ -1587,7 +1592,6 @@ from vllm.model_executor.layers.attention.pcp import *
 from vllm.model_executor.layers.attention.static_sink_attention import *
 from vllm.model_executor.layers.batch_invariant import *
 from vllm.model_executor.layers.deepseek_compressor import *
-from vllm.model_executor.layers.deepseek_v4_attention import *
 from vllm.model_executor.layers.fla.ops.chunk import *
 from vllm.model_executor.layers.fla.ops.chunk_delta_h import *
 from vllm.model_executor.layers.fla.ops.chunk_o import *
@@ -1598,7 +1602,6 @@ from vllm.model_executor.layers.fla.ops.fused_sigmoid_gating import *
 from vllm.model_executor.layers.fla.ops.index import *
 from vllm.model_executor.layers.fla.ops.l2norm import *
 from vllm.model_executor.layers.fla.ops.layernorm_guard import *
-from vllm.model_executor.layers.fla.ops.op import *
 from vllm.model_executor.layers.fla.ops.solve_tril import *
 from vllm.model_executor.layers.fla.ops.utils import *
 from vllm.model_executor.layers.fused_moe.activation import *
@@ -1607,7 +1610,6 @@ from vllm.model_executor.layers.fused_moe.batched_deep_gemm_moe import *
 from vllm.model_executor.layers.fused_moe.config import *
 from vllm.model_executor.layers.fused_moe.cutlass_moe import *
 from vllm.model_executor.layers.fused_moe.deep_gemm_moe import *
-from vllm.model_executor.layers.fused_moe.deep_gemm_utils import *
 from vllm.model_executor.layers.fused_moe.deepep_ht_prepare_finalize import *
 from vllm.model_executor.layers.fused_moe.deepep_ll_prepare_finalize import *
 from vllm.model_executor.layers.fused_moe.expert_map_manager import *
@@ -1693,8 +1695,6 @@ from vllm.model_executor.layers.mamba.gdn_linear_attn import *
 from vllm.model_executor.layers.mamba.kda_checkpoint import *
 from vllm.model_executor.layers.mamba.lamport_workspace import *
 from vllm.model_executor.layers.mamba.linear.bailing_linear_attn import *
-from vllm.model_executor.layers.mamba.linear.minimax_linear_attn import *
-from vllm.model_executor.layers.mamba.linear_attn import *
 from vllm.model_executor.layers.mhc import *
 from vllm.model_executor.layers.minimax_rms_norm.lamport_workspace import *
 from vllm.model_executor.layers.minimax_rms_norm.rms_norm_tp import *
@@ -1852,14 +1852,12 @@ from vllm.models.deepseek_v4.amd.mono.attention.back import *
 from vllm.models.deepseek_v4.amd.mono.attention.device import *
 from vllm.models.deepseek_v4.amd.mono.attention.plan import *
 from vllm.models.deepseek_v4.amd.rocm import *
-from vllm.models.deepseek_v4.attention import *
 from vllm.models.deepseek_v4.common.eplb_util import *
 from vllm.models.deepseek_v4.common.ops.cache_utils import *
 from vllm.models.deepseek_v4.common.ops.fused_inv_rope_fp8_quant import *
 from vllm.models.deepseek_v4.common.ops.fused_qk_rmsnorm import *
 from vllm.models.deepseek_v4.compressor import *
 from vllm.models.deepseek_v4.nvidia.flashmla import *
-from vllm.models.deepseek_v4.nvidia.model import *
 from vllm.models.deepseek_v4.nvidia.ops.fused_indexer_q_cutedsl import *
 from vllm.models.deepseek_v4.nvidia.ops.prepare_megamoe import *
 from vllm.models.deepseek_v4.quant_config import *
@@ -1989,16 +1987,13 @@ from vllm.reasoning.mistral_reasoning_parser import *
 from vllm.reasoning.qwen3_reasoning_parser import *
 from vllm.reasoning.seedoss_reasoning_parser import *
 from vllm.reasoning.step3_reasoning_parser import *
-from vllm.renderers.chat_utils import *
 from vllm.renderers.chat_utils.chat_message import *
 from vllm.renderers.chat_utils.chat_template import *
 from vllm.renderers.chat_utils.content_parser import *
 from vllm.renderers.chat_utils.item_tracker import *
 from vllm.renderers.chat_utils.tool_call import *
-from vllm.renderers.chat_utils.types import *
 from vllm.renderers.hf import *
 from vllm.renderers.inputs.preprocess import *
-from vllm.sequence import *
 from vllm.third_party.flash_linear_attention.ops.chunk import *
 from vllm.third_party.flash_linear_attention.ops.chunk_delta_h import *
 from vllm.third_party.flash_linear_attention.ops.chunk_o import *
@@ -2009,17 +2004,13 @@ from vllm.third_party.flash_linear_attention.ops.fused_sigmoid_gating import *
 from vllm.third_party.flash_linear_attention.ops.index import *
 from vllm.third_party.flash_linear_attention.ops.l2norm import *
 from vllm.third_party.flash_linear_attention.ops.layernorm_guard import *
-from vllm.third_party.flash_linear_attention.ops.op import *
 from vllm.third_party.flash_linear_attention.ops.solve_tril import *
 from vllm.third_party.flash_linear_attention.ops.utils import *
 from vllm.third_party.flashmla.flash_mla_interface import *
 from vllm.third_party.fmha_sm100.cute.src.blackwell_prefill.combine import *
 from vllm.third_party.fmha_sm100.cute.src.sm100.fwd.combine import *
 from vllm.third_party.tml_fa4.flash_fwd_mla_sm100 import *
-from vllm.third_party.triton_kernels.matmul_ogs import *
 from vllm.third_party.triton_kernels.reduction_details.reduce_bitmatrix import *
-from vllm.third_party.triton_kernels.routing import *
-from vllm.third_party.triton_kernels.specialize import *
 from vllm.third_party.triton_kernels.tensor_details.bitmatrix_details.sum_bitmatrix_rows import *
 from vllm.tokenizers.detokenizer_utils import *
 from vllm.tokenizers.fastokens import *
@@ -2088,7 +2079,6 @@ from vllm.transformers_utils.tokenizer_base import *
 from vllm.transformers_utils.tokenizers.mistral import *
 from vllm.transformers_utils.utils import *
 from vllm.triton_utils.jit_monitor import *
-from vllm.utils import *
 from vllm.utils.argparse_utils import *
 from vllm.utils.async_utils import *
 from vllm.utils.cache import *
@@ -2102,7 +2092,6 @@ from vllm.utils.hashing import *
 from vllm.utils.host_memory import *
 from vllm.utils.import_utils import *
 from vllm.utils.jit_monitor import *
-from vllm.utils.math_utils import *
 from vllm.utils.mem_constants import *
 from vllm.utils.mem_utils import *
 from vllm.utils.nccl import *
@@ -2113,7 +2102,6 @@ from vllm.utils.serial_utils import *
 from vllm.utils.system_utils import *
 from vllm.utils.torch_utils import *
 from vllm.utils.torch_version import *
-from vllm.v1.attention.backend import *
 from vllm.v1.attention.backends.fa_utils import *
 from vllm.v1.attention.backends.mla.common import *
 from vllm.v1.attention.backends.mla.flashmla_sparse import *
@@ -2123,7 +2111,6 @@ from vllm.v1.attention.backends.mla.rocm_aiter_mla import *
 from vllm.v1.attention.backends.registry import *
 from vllm.v1.attention.backends.rocm_attn import *
 from vllm.v1.attention.backends.triton_attn import *
-from vllm.v1.attention.backends.utils import *
 from vllm.v1.attention.ops.chunked_prefill_paged_decode import *
 from vllm.v1.attention.ops.common import *
 from vllm.v1.attention.ops.cp_common import *
@@ -2157,10 +2144,7 @@ from vllm.v1.engine.async_llm import *
 from vllm.v1.engine.input_processor import *
 from vllm.v1.engine.llm_engine import *
 from vllm.v1.engine.processor import *
-from vllm.v1.executor.abstract import *
 from vllm.v1.executor.multiproc_executor import *
-from vllm.v1.executor.ray_distributed_executor import *
-from vllm.v1.executor.ray_executor import *
 from vllm.v1.executor.ray_utils import *
 from vllm.v1.hisparse.runtime import *
 from vllm.v1.kv_cache_interface import *
@@ -2188,7 +2172,6 @@ from vllm.v1.metrics.ray_wrappers import *
 from vllm.v1.outputs import *
 from vllm.v1.pool.late_interaction import *
 from vllm.v1.pool.late_interaction_runner import *
-from vllm.v1.pool.metadata import *
 from vllm.v1.sample.logits_processor import *
 from vllm.v1.sample.ops.topk_topp_sampler import *
 from vllm.v1.sample.tpu.sampler import *
@@ -2236,5 +2219,36 @@ from vllm.vllm_flash_attn.cute.flash_fwd_mla_sm100 import *
 from vllm.vllm_flash_attn.cute.interface import *
 from vllm.vllm_flash_attn.flash_attn_interface import *
 from vllm.worker.worker_base import *
+from vllm.compilation.fusion import *
+from vllm.compilation.passes.fusion.rms_quant_fusion import *
+from vllm.entrypoints.chat_utils import *
+from vllm.entrypoints.openai.chat_completion.protocol import *
+from vllm.entrypoints.openai.protocol import *
+from vllm.entrypoints.openai.speech_to_text.protocol import *
+from vllm.entrypoints.openai.translations.protocol import *
+from vllm.entrypoints.speech_to_text.transcription.protocol import *
+from vllm.logprobs import *
+from vllm.model_executor.layers.deepseek_v4_attention import *
+from vllm.model_executor.layers.fla.ops.op import *
+from vllm.model_executor.layers.fused_moe.deep_gemm_utils import *
+from vllm.model_executor.layers.mamba.linear.minimax_linear_attn import *
+from vllm.model_executor.layers.mamba.linear_attn import *
+from vllm.models.deepseek_v4.attention import *
+from vllm.models.deepseek_v4.nvidia.model import *
+from vllm.renderers.chat_utils import *
+from vllm.renderers.chat_utils.types import *
+from vllm.sequence import *
+from vllm.third_party.flash_linear_attention.ops.op import *
+from vllm.third_party.triton_kernels.matmul_ogs import *
+from vllm.third_party.triton_kernels.routing import *
+from vllm.third_party.triton_kernels.specialize import *
+from vllm.utils import *
+from vllm.utils.math_utils import *
+from vllm.v1.attention.backend import *
+from vllm.v1.attention.backends.utils import *
+from vllm.v1.executor.abstract import *
+from vllm.v1.executor.ray_distributed_executor import *
+from vllm.v1.executor.ray_executor import *
+from vllm.v1.pool.metadata import *
 
 def __getattr__(name: str) -> Any: ...
