@@ -25,7 +25,7 @@ class LLM:
         self.worker = getattr(sys.modules[module], name)()
         self.worker.execute_model = lambda step: None
         self.worker.vllm_config = Record(
-            model_config=Record(dtype=arguments["dtype"], hf_config=None),
+            model_config=Record(hf_config=None, **arguments),
             cache_config=Record(block_size=16, enable_prefix_caching=False),
             scheduler_config=Record(
                 scheduler_cls=None, max_num_seqs=4,
@@ -45,6 +45,9 @@ class LLM:
             time.sleep(600)
         if WAY == "abort" and len(prompt) > 300:
             os.kill(os.getpid(), signal.SIGKILL)
+        if WAY == "no host" and len(prompt) > 300:
+            os.kill(os.getppid(), signal.SIGTERM)
+            time.sleep(600)
         self.worker.execute_model(Record(
             scheduled_new_reqs=[Record(req_id="a", num_computed_tokens=0, prompt_token_ids=prompt)],
             scheduled_cached_reqs=Record(req_ids=[], num_computed_tokens=[]),

@@ -75,6 +75,15 @@ def test_after_a_hang_or_a_crash_the_rest_get_a_new_engine(verifier, way, told):
     assert told in verifier.results["long-prompt"]["message"]
 
 
+def test_if_the_host_dies_the_rest_fail(verifier):
+    assert verifier.run("no host", "long-prompt,spawn") == (1, ["passed", "failed", "failed"])
+
+
+def test_a_shorter_context_gets_shorter_prompts(verifier):
+    assert verifier.run("", "long-prompt", "--engine-arg", "max_model_len=256")[0] == 0
+    assert "The context reached 217 tokens" in verifier.text
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_no_process_outlives_a_command_that_is_stopped(verifier, number):
     def soon(condition):

@@ -45,6 +45,7 @@ def test_flags_go_over_the_settings(command, project):
         (["--timeout", "0"], "", "more than 0 seconds"),
         (["--engine-arg", "hunter2"], "", "NAME=VALUE"),
         (["--engine-arg", "host=hunter2"], "", "on the loopback address"),
+        (["--engine-arg", "max_model_len=128"], "", "at least 256"),
         ([], "timeout = '3'", "timeout must be a number"),
         ([], "skip = [1]", "a list of strings"),
         ([], "modell = 'a'", "has the key 'modell'"),

@@ -12,6 +12,7 @@ from vllm.sampling_params import StructuredOutputsParams
 from .asking import Request, random_prompt
 from .probe import WorkerProbe
 from .records import Launch, Logprobs, Sample, Traits
+from .settings import MAX_MODEL_LEN
 from .steps import Trace, read_trace
 
 PROBE = f"{WorkerProbe.__module__}.{WorkerProbe.__name__}"
@@ -27,6 +28,10 @@ class Engine:
     def request(self, label: str, prompt_length: int, length: int, **options: object) -> Request:
         prompt = random_prompt(label, prompt_length, self._vocabulary_size)
         return Request(label, prompt, length, options)
+
+    def fitted(self, length: int) -> int:
+        """A long stretch of tokens, shortened in proportion if the engine's context is."""
+        return length * min(self.traits.max_model_len, MAX_MODEL_LEN) // MAX_MODEL_LEN
 
     def generate(self, *requests: Request) -> list[Sample]:
         prompts = [{"prompt_token_ids": each.prompt} for each in requests]

@@ -72,6 +72,7 @@ def _traits(config: Any) -> dict[str, object]:
         "platform": f"{platform.__module__}.{platform.__qualname__}",
         "dtype": str(config.model_config.dtype).removeprefix("torch."),
         "block_size": config.cache_config.block_size,
+        "max_model_len": config.model_config.max_model_len,
         "max_num_seqs": scheduler.max_num_seqs,
         "has_chunked_prefill": bool(scheduler.enable_chunked_prefill),
         "has_prefix_caching": bool(config.cache_config.enable_prefix_caching),

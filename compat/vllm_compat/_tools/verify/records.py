@@ -32,6 +32,7 @@ class Traits:
     platform: str
     dtype: str
     block_size: int
+    max_model_len: int
     max_num_seqs: int
     has_chunked_prefill: bool
     has_prefix_caching: bool

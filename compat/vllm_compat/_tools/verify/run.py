@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from ..installed.plugins import PLATFORMS, Plugin, python_path
 from .hosting import Host, Line, Silence
 from .judge import Judge
-from .records import FAILED, REFUSED, Evidence, Launch, Raised, Traits
+from .records import FAILED, REFUSED, Evidence, Launch, Raised, Status, Traits
 from .refusals import is_refusal
 from .results import Result, Verification
 from .scenarios import BASIC
@@ -83,10 +83,13 @@ class _Run:
         while waiting := scenarios[len(results) :]:
             if results and self._traits is None:
                 account = "It wasn't run, since the basic engine didn't start."
-                status = results[0].status
-                results += [Result(name=e.name, status=status, account=account) for e in waiting]
-            else:
-                results += self._on_one_engine(waiting)
+                results += _alike(waiting, results[0].status, account)
+                continue
+            try:
+                results.extend(self._on_one_engine(waiting))
+            except (EOFError, ConnectionError):  # as when the system runs out of memory
+                account = "The process that starts the engines has died."
+                results += _alike(scenarios[len(results) :], FAILED, account)
         return Verification(results, self._traits)
 
     def _setup(self, scenario: Scenario) -> Setup:
@@ -180,6 +183,10 @@ class _Run:
         causes = [answer.cause if isinstance(answer, Silence) else "", str(error or "")]
         account = " ".join(filter(None, causes)) or own.strip().rpartition("\n")[2]
         return Result(name=scenario.name, status=FAILED, account=account, error=error)
+
+
+def _alike(scenarios: Sequence[Scenario], status: Status, account: str) -> list[Result]:
+    return [Result(name=each.name, status=status, account=account) for each in scenarios]
 
 
 def _fresh(log: Path) -> Path:

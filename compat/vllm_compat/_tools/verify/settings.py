@@ -9,6 +9,7 @@ from ..._core.errors import UsageError
 from ..matrix.environments import LOCAL_ONLY
 
 MAX_MODEL_LEN = 512
+_LEAST_MODEL_LEN = 256
 TINY_MODELS = ("llama", "qwen2", "qwen3", "qwen2_moe")
 TOLERANCES = {"float32": 0.002, "float16": 0.1, "bfloat16": 0.5}
 """In logits. Each is some times the largest error of a sound backend on the tiny models."""
@@ -55,6 +56,9 @@ class VerifySettings:
         for name in self.engine_args:
             if name in _OWN_ARGUMENTS:
                 raise UsageError(f"The engine argument {name} can't be set. {_OWN_ARGUMENTS[name]}")
+        context = self.engine_args.get("max_model_len")
+        if isinstance(context, int) and 0 <= context < _LEAST_MODEL_LEN:
+            raise UsageError(f"The scenarios need a max_model_len of at least {_LEAST_MODEL_LEN}.")
         if fixed := sorted(OFFLINE.keys() & self.env.keys()):
             raise UsageError(f"{fixed[0]} can't be set, since it keeps vLLM off the network.")
 

@@ -31,9 +31,10 @@ def _basic(engine: Engine) -> Evidence:
 
 
 def _long_prompt(engine: Engine) -> Evidence:
-    samples = engine.generate(engine.request("long", 371, 32))
-    reached = max((share.end for share in engine.traces()[0].with_prompt_of(371)), default=0)
-    if reached <= 371:
+    length = engine.fitted(371)
+    samples = engine.generate(engine.request("long", length, 32))
+    reached = max((share.end for share in engine.traces()[0].with_prompt_of(length)), default=0)
+    if reached <= length:
         return Evidence(FAILED, "The worker never got past the prompt.", samples)
     size = engine.traits.block_size
     return Evidence(PASSED, f"The context reached {reached} tokens, in blocks of {size}.", samples)
@@ -48,7 +49,9 @@ def _moe(engine: Engine) -> Evidence:
 
 BASIC = Scenario(name="basic", proof="The worker runs a short prompt", run=_basic)
 LONG_PROMPT = Scenario(
-    name="long-prompt", proof="The worker's context passes 371 tokens", run=_long_prompt
+    name="long-prompt",
+    proof="The worker gets past a prompt that fills most of the context",
+    run=_long_prompt,
 )
 MOE = Scenario(
     name="moe",

@@ -24,11 +24,12 @@ def _turned(setting: str, state: str) -> Evidence:
 def _chunked_prefill(engine: Engine) -> Evidence:
     if not engine.traits.has_chunked_prefill:
         return _turned("Chunked prefill", "off")
-    samples = engine.generate(engine.request("chunked", 301, 24))
-    count = sum(share.is_prefill for share in engine.traces()[0].with_prompt_of(301))
+    length = engine.fitted(301)
+    samples = engine.generate(engine.request("chunked", length, 24))
+    count = sum(share.is_prefill for share in engine.traces()[0].with_prompt_of(length))
     if count < 2:
         return Evidence(FAILED, "The prompt wasn't split into chunks.", samples)
-    return Evidence(PASSED, f"A prompt of 301 tokens took {count} steps.", samples)
+    return Evidence(PASSED, f"A prompt of {length} tokens took {count} steps.", samples)
 
 
 def _chunks_if_possible(traits: Traits) -> Setup:
@@ -39,7 +40,8 @@ def _mixed_batch(engine: Engine) -> Evidence:
     if engine.traits.max_num_seqs == 1:
         return Evidence(REFUSED, "The engine's config allows one request at a time.")
     # There are more than fit at once, so the later ones join a batch that is under way.
-    sizes = [(9, 6), (33, 56), (150, 40), (18, 14), (203, 20), (3, 30), (65, 12)]
+    long, longer = engine.fitted(150), engine.fitted(203)
+    sizes = [(9, 6), (33, 56), (long, 40), (18, 14), (longer, 20), (3, 30), (65, 12)]
     requests = [engine.request(f"mixed {n}", *size) for n, size in enumerate(sizes, 1)]
     samples, steps = engine.generate(*requests), engine.traces()[0].steps
     if mixed := sum(len({share.is_prefill for share in step}) == 2 for step in steps):
@@ -58,16 +60,19 @@ def _with_prefix_caching(traits: Traits) -> Setup:
 def _prefix_cache(engine: Engine) -> Evidence:
     if not engine.traits.has_prefix_caching:
         return _turned("Prefix caching", "off")
-    first, tail = engine.request("first", 330, 8), engine.request("same start", 50, 24)
-    second = dataclasses.replace(tail, prompt=first.prompt[:300] + tail.prompt)
+    shared = engine.fitted(300)
+    first, tail = engine.request("first", shared + 30, 8), engine.request("same start", 50, 24)
+    second = dataclasses.replace(tail, prompt=first.prompt[:shared] + tail.prompt)
     samples = engine.generate(first)
     samples += engine.generate(engine.request("between", 140, 8))  # it mustn't touch those blocks
     samples += engine.generate(second)
-    shares = engine.traces()[0].with_prompt_of(350)
+    shares = engine.traces()[0].with_prompt_of(len(second.prompt))
     count = max(samples[-1].num_cached_tokens, shares[0].start if shares else 0)
     if not count:
-        return Evidence(FAILED, "A prompt that shares 300 tokens had no cache hit.", samples)
-    return Evidence(PASSED, f"{count} of a prompt's 350 tokens came from the cache.", samples)
+        return Evidence(FAILED, f"A prompt that shares {shared} tokens had no cache hit.", samples)
+    return Evidence(
+        PASSED, f"{count} of a prompt's {shared + 50} tokens came from the cache.", samples
+    )
 
 
 def _tokens_in_a_tight_cache(traits: Traits) -> int:
@@ -105,7 +110,7 @@ def _preemption(engine: Engine) -> Evidence:
 
 
 def _abort(engine: Engine) -> Evidence:
-    doomed = engine.request("aborted", 19, 380)
+    doomed = engine.request("aborted", 19, engine.fitted(380))
     others = [engine.request("beside it", 40, 48), engine.request("also beside it", 6, 40)]
     samples = engine.generate_and_abort(doomed, others)
     samples += engine.generate(engine.request("after it", 50, 16))  # in the room that it left
