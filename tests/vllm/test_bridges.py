@@ -11,6 +11,7 @@ from vllm.config import VllmConfig
 from support.engine import generate, greedy, start, tokens
 from support.releases import release_in
 from vllm_compat import (
+    CompatError,
     MissingAttributeError,
     Scheduler,
     UnsupportedError,
@@ -106,9 +107,13 @@ def test_a_look_alike_is_not_bridged():
         get_field(tensor, other)
 
 
-@pytest.mark.skipif(release_in("<0.11.1"), reason="there the package needs Triton")
 def test_a_package_is_followed():
     old, new = "model_executor.layers.fla.ops", "third_party.flash_linear_attention.ops"
+    if release_in("<0.11.1"):  # there it needs Triton, and that failure is no absence
+        with pytest.raises(Exception) as caught:
+            resolve(f"vllm.{new}")
+        assert not isinstance(caught.value, CompatError)
+        return
     found = resolve(f"vllm.{old}")
     assert found is resolve(f"vllm.{new}")
     assert found.__name__ == f"vllm.{new if release_in('>=0.26') else old}"

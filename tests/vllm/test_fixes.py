@@ -14,7 +14,11 @@ def run(path, models, monkeypatch):
     runpy.run_path(str(path), {"models": models})
 
 
-@pytest.mark.parametrize("case", CASES, ids=str)
+# What is pruned has branches that give other values outside its range.
+ASSERTING = [each for each in CASES if "--prune" not in each.arguments or each.is_for(RELEASE)]
+
+
+@pytest.mark.parametrize("case", ASSERTING, ids=str)
 def test_it_fails_just_where_the_checker_says(models, monkeypatch, case):
     with pytest.raises(Exception) if case.breaks_on(RELEASE) else contextlib.nullcontext():
         run(case.path, models, monkeypatch)

@@ -83,4 +83,6 @@ def test_the_doctors_survey_finds_the_same():
     found = {}
     survey(found.__setitem__)
     assert found.pop("platform").endswith(".TorchPlatform")
-    assert found == {name: [each.state, each.description] for name, each in shapes().items()}
+    for name, shape in shapes().items():
+        assert found.pop(name) == [shape.state, shape.description]
+    assert [found[key] for key in found if "torch_backend" in key] == [["loaded", None]] * 2

@@ -50,6 +50,13 @@ def first_among(places: list[str], address: str, head: str, tail: str) -> Any:
 def _first(places: Iterable[str], tail: str) -> Any:
     for place in places:
         found = look_up(place + tail)
-        if found is not MISSING and (tail or isinstance(found, ModuleType) != (":" in place)):
+        if found is not MISSING and (tail or _is_of_its_kind(found, place)):
             return found
     return MISSING
+
+
+def _is_of_its_kind(found: object, place: str) -> bool:
+    """A module of vLLM's is only a definition's namesake, but a variable may hold torch's."""
+    if not isinstance(found, ModuleType):
+        return ":" in place
+    return ":" not in place or not found.__name__.startswith("vllm.")
