@@ -23,6 +23,10 @@ SCHEDULER = "from vllm.v1.core.sched.scheduler import Scheduler\n"
     ("source", "expected"),
     [
         ("import json", ["0.35.0"]),
+        ("import vllm_compat\nvllm_compat.vllm_version_matches('>=x')", ["0.35.0"]),
+        ("import vllm_compat\ndef f(a): vllm_compat.vllm_version_matches(a)", ["0.35.0"]),
+        (f"{SCHEDULER}class A(Scheduler):\n  def own(self): ...", ["0.35.0"]),
+        ("import vllm_compat\nvllm_compat.RMSNormGated", ["0.11.0", "0.16.0", "0.19.1", "0.35.0"]),
         ("from vllm.utils import cdiv", ["0.11.0", "0.35.0"]),
         ("from vllm_compat.moves import cdiv", ["0.11.0", "0.35.0"]),
         (f"{SCHEDULER}class A(Scheduler):\n  def schedule(self, *a): ...", ["0.23.0", "0.35.0"]),

@@ -5,6 +5,7 @@ import random
 
 import pytest
 import torch
+import xgrammar
 from torch.testing import assert_close
 from vllm import SamplingParams
 
@@ -25,6 +26,14 @@ def quick_and_repeatable(monkeypatch):
     monkeypatch.setattr(
         torch.Tensor, "sort", functools.partialmethod(torch.Tensor.sort, stable=True)
     )
+    # Some releases hand xgrammar a tensor of rows, which its CPU kernel takes only as a list.
+    apply = xgrammar.apply_token_bitmask_inplace
+
+    def with_listed_rows(*args, indices=None, **kwargs):
+        rows = None if indices is None else list(map(int, indices))
+        apply(*args, indices=rows, **kwargs)
+
+    monkeypatch.setattr(xgrammar, "apply_token_bitmask_inplace", with_listed_rows)
     with torch.compiler.set_stance("force_eager"):
         yield
 

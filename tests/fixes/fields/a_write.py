@@ -1,5 +1,5 @@
 # check: >=0.11
-# breaks: >=0.18
+# breaks: >=0.11.1
 from vllm.config import CompilationConfig
 
 from vllm_compat import get_field

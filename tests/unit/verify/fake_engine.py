@@ -71,7 +71,9 @@ def start(arguments):
         raise NotImplementedError("One device \\x1b[31monly.")
 """
 COMMAND = """
-import sys, types
+import signal, sys, types
+
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
 
 class Reference:
     path, vocabulary_size = "made-up", 16

@@ -95,5 +95,5 @@ def test_no_process_outlives_a_command_that_is_stopped(verifier, number):
     with verifier.start("hang", "--scenario", "long-prompt") as process:
         assert soon(lambda: len(verifier.survivors()) == 3)
         process.send_signal(number)
-    assert process.returncode != 0
+        assert process.wait(60) in (128 + number, -number)
     assert soon(lambda: not verifier.survivors())

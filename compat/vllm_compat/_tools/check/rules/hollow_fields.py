@@ -6,20 +6,23 @@ from functools import partial
 
 from ...index.releases import NO_RELEASES, Releases
 from ...index.symbols import Symbol, is_vllm
+from ..fix.assignments import mend_assignment
 from ..fix.fields import mend_read
 from ..infer.hollow import Hollow, hollowness
 from ..infer.memo import once
+from ..infer.patches import stores_on_instances
 from ..infer.project import Project
 from ..infer.reads import Read, reads_in
 from ..infer.values import Instance, label
 from ..problems import WARNING, Code, Problem, Question, Rule, Severity
-from ..uses import ScannedModule
+from ..terms import Const
+from ..uses import ScannedModule, Store
 
 HOLLOW_FIELD = Code(
     "hollow-field",
-    meaning="A field that you read is still there, but is deprecated, reset or an `InitVar`, and "
-    "no longer holds the value",
-    remedy="Read the field that has taken its place.",
+    meaning="A field that you read or set is still there, but is deprecated, reset or an "
+    "`InitVar`, and no longer holds the value",
+    remedy="Use the field that has taken its place.",
 )
 
 
@@ -29,8 +32,13 @@ class HollowField(Problem):
     severity: Severity = WARNING
     symbol: Symbol
     how: Hollow
+    is_written: bool = False
 
     def message(self) -> str:
+        if self.is_written:
+            return (
+                f"{label(self.symbol)} is only read as the object is built, so this sets nothing."
+            )
         return f"{label(self.symbol)} {self.how.value}."
 
 
@@ -41,6 +49,11 @@ def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
             yield Question(
                 read.places, partial(_read, project, read), mend=partial(mend_read, read)
             )
+    for store in stores_on_instances(project, module.name):
+        owners = (e for e in project.types.possible(store.owner) if isinstance(e, Instance))
+        if any(_is_ever_hollow(project, each, store.name) for each in owners):
+            ask = partial(_written, project, store)
+            yield Question([store.place], ask, mend=partial(mend_assignment, store))
 
 
 @once
@@ -57,6 +70,19 @@ def _read(project: Project, read: Read) -> Iterator[Problem]:
     field = project.types.member_of(owner, read.name) if isinstance(owner, Instance) else None
     if field and (how := hollowness(project, field)) and project.has_gone(_filled(project, field)):
         yield HollowField(name=read.name, symbol=field, how=how)
+
+
+def _written(project: Project, store: Store) -> Iterator[Problem]:
+    owner = project.types.value(store.owner)
+    field = project.types.member_of(owner, store.name) if isinstance(owner, Instance) else None
+    how = hollowness(project, field)
+    if (
+        field
+        and how
+        and store.value is not Const(None)
+        and project.has_gone(_filled(project, field))
+    ):
+        yield HollowField(name=store.name, symbol=field, how=how, is_written=True)
 
 
 @once
