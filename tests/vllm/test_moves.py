@@ -5,6 +5,7 @@ import vllm
 
 from support.releases import RELEASE, release_in
 from vllm_compat import CompatError, MissingNameError, locate, moves, resolve
+from vllm_compat._bridges.addresses import rows_with
 from vllm_compat._core.version import forget_version
 from vllm_compat._moved.rows import ROWS
 from vllm_compat._tools.index.index import Index
@@ -36,7 +37,10 @@ def test_every_row_is_vllms_own_object_or_an_error(is_tagless):
             found = getattr(moves, name)
         except MissingNameError:
             # It is defined only under a condition, such as `if envs.VLLM_SERVER_DEV_MODE`.
-            assert not hasattr(importlib.import_module(home.module), home.name), name
+            is_absent = not hasattr(importlib.import_module(home.module), home.name)
+            # An address that has also held a namesake is tried only if the version is known.
+            needs_a_version = any(f"{home}@" in cell for row in rows_with(address) for cell in row)
+            assert is_absent or (is_tagless and needs_a_version), name
             unimportable += 1
         except Exception as error:
             assert not isinstance(error, CompatError), name
