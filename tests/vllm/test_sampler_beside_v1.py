@@ -142,11 +142,17 @@ def test_a_real_vocabulary_gives_the_same_tokens():
     assert step(ours, requests, logits).sampled_token_ids == vllms.sample(logits, None)[0]
 
 
-def test_the_logprobs_of_named_tokens_are_equal():
+def test_the_logprobs_of_named_tokens_are_equal(monkeypatch):
     if not has_field(SamplingParams, "logprob_token_ids"):
         with pytest.raises(TypeError, match="logprob_token_ids"):
             request(logprob_token_ids=[3])
         return
+    # Where vLLM gathers them with a Triton kernel, it gets the same sum in plain PyTorch.
+    monkeypatch.setattr(
+        "vllm.v1.sample.sampler.compute_token_logprobs",
+        lambda logits, token_ids: logits.log_softmax(dim=-1).gather(-1, token_ids.long()),
+        raising=False,
+    )
     named = [[7, 3, 40], [9]]
     requests = [
         request(row, seed=row, logprobs=len(ids), logprob_token_ids=ids)

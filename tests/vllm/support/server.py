@@ -25,6 +25,8 @@ def serve(model, *options):
         base_url=f"http://{HOST}:{port}/v1",
         api_key="unused",
         max_retries=0,
+        # After a refusal, some releases close the connection as the next request is reusing it.
+        default_headers={"Connection": "close"},
         http_client=openai.DefaultHttpxClient(trust_env=False),  # never through a proxy
     )
     while server.is_alive():
