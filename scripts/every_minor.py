@@ -79,7 +79,8 @@ def page() -> str:
         states = (result.shims.get(name, "?") for result in results)
         rows.append([f"`{shim.title}`", *(state[0].upper() for state in states)])
     statuses = [list(result.scenarios.values()) for result in results]
-    rows.append(["Scenarios passed", *(f"{each.count(PASSED)}/{len(each)}" for each in statuses)])
+    counts = (f"{each.count(PASSED)}/{len(each)}" if each else "?" for each in statuses)
+    rows.append(["Scenarios passed", *counts])
     table = "".join(f"| {' | '.join(row)} |\n" for row in rows)
     return f"{PAGE.read_text(encoding='utf-8').partition(MARK)[0]}{MARK}\n{table}"
 
