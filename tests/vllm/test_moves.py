@@ -36,11 +36,11 @@ def test_every_row_is_vllms_own_object_or_an_error(is_tagless):
         try:
             found = getattr(moves, name)
         except MissingNameError:
-            # It is defined only under a condition, such as `if envs.VLLM_SERVER_DEV_MODE`.
-            is_absent = not hasattr(importlib.import_module(home.module), home.name)
             # An address that has also held a namesake is tried only if the version is known.
             needs_a_version = any(f"{home}@" in cell for row in rows_with(address) for cell in row)
-            assert is_absent or (is_tagless and needs_a_version), name
+            if not (is_tagless and needs_a_version):
+                # It is defined only under a condition, such as `if envs.VLLM_SERVER_DEV_MODE`.
+                assert not hasattr(importlib.import_module(home.module), home.name), name
             unimportable += 1
         except Exception as error:
             assert not isinstance(error, CompatError), name
