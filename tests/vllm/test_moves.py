@@ -50,7 +50,8 @@ def test_every_row_is_vllms_own_object_or_an_error(is_tagless):
             present += 1
     print(f"{present} rows found, {unimportable} not importable, of {len(ROWS)}")
     assert unimportable < present / 5
-    assert present > len(ROWS) / 3  # most names came after the oldest release
+    # Most names came after the oldest releases.
+    assert present > len(ROWS) / (3 if release_in("<0.15") else 2)
 
 
 def test_old_and_new_addresses_give_one_object():

@@ -1,13 +1,12 @@
 """Tiny random models, and what transformers generates with them."""
 
-import itertools
 import json
 import random
-import string
 
-import tokenizers
 import torch
 import transformers
+
+from vllm_compat._tools.verify.models import make_tokenizer
 
 VOCABULARY = 256
 NEW_TOKENS = 24
@@ -69,17 +68,7 @@ class TinyModels:
         """Token 0 ends a text. The others are printable ASCII, so that they can spell JSON."""
         folder = self.folder / "tokenizer"
         if not folder.exists():
-            pairs = map("".join, itertools.product(string.ascii_lowercase, repeat=2))
-            characters = [*string.ascii_letters, *string.digits, *string.punctuation]
-            pieces = ["<end>", "\u0120", *characters, *pairs][:VOCABULARY]  # the second is a space
-            model = tokenizers.models.BPE({piece: i for i, piece in enumerate(pieces)}, [])
-            tokenizer = tokenizers.Tokenizer(model)
-            tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.ByteLevel(add_prefix_space=False)
-            tokenizer.decoder = tokenizers.decoders.ByteLevel()
-            chat = "{% for each in messages %}{{ each.role }}: {{ each.content }} {% endfor %}me:"
-            transformers.PreTrainedTokenizerFast(
-                tokenizer_object=tokenizer, eos_token="<end>", chat_template=chat
-            ).save_pretrained(folder)
+            make_tokenizer().save_pretrained(folder)
         return str(folder)
 
 

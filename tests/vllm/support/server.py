@@ -2,22 +2,19 @@
 
 import multiprocessing
 import os
-import socket
 import sys
 import time
 
 import openai
 
-from . import engine  # noqa: F401  it keeps vLLM from starting an interpreter for each model
+from vllm_compat._tools.verify.server import HOST, free_port
 
-HOST = "127.0.0.1"
+from . import engine  # noqa: F401  it keeps vLLM from starting an interpreter for each model
 
 
 def serve(model, *options):
     """A client of the server, once that answers."""
-    with socket.socket() as free:
-        free.bind((HOST, 0))
-        port = free.getsockname()[1]
+    port = free_port()
     command = ["vllm", "serve", model, "--host", HOST, "--port", str(port), *options]
     server = multiprocessing.get_context("fork").Process(target=_run, args=(command,))
     server.start()

@@ -4,12 +4,12 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import partial
 
 from ..._core.errors import CompatError
-from ..._shims.registry import SHIMS
 from ..index.releases import Releases
 from ..index.symbols import Symbol, is_vllm
 from .infer.overrides import Override, methods_of_subclasses
 from .infer.project import Project
 from .infer.reads import Read, reads_in
+from .infer.shims import SHIM_BY_EXPORT
 from .knowledge.calls import LIBRARY, Known
 from .problems import Question
 from .rules import RULES
@@ -60,10 +60,10 @@ def _imported(project: Project, address: Symbol) -> Hashable:
 
 
 def _shape(project: Project, export: str) -> Hashable:
-    for shim in SHIMS.values():
-        if export in shim.exports:
-            return tuple(project.versions.matches(each.releases) for each in shim.shapes)
-    return None
+    shim = SHIM_BY_EXPORT.get(export)
+    if shim is None:
+        return None
+    return tuple(project.versions.matches(each.releases) for each in shim.shapes)
 
 
 def _read(project: Project, read: Read) -> Hashable:

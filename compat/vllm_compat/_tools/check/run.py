@@ -110,13 +110,18 @@ class Checker:
     def reported(self) -> list[Path]:
         return [path for path in self.scans if self.selection.releases.get(path)]
 
-    def run(self, contents: Mapping[Path, bytes]) -> Outcome:
-        """`contents` stand in for what these files hold."""
+    def read(self, contents: Mapping[Path, bytes]) -> Outcome:
+        """Build `project`, and check nothing. The findings are the files that can't be read."""
         sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
         selection, outcome = self.selection, Outcome()
-        modules = self._read(contents, outcome)
+        modules = self._modules(contents, outcome)
         checked = Releases.union(selection.releases.values()) | selection.since
         self.project = Project(selection.index, modules, selection.versions, checked, self._history)
+        return outcome
+
+    def run(self, contents: Mapping[Path, bytes]) -> Outcome:
+        """`contents` stand in for what these files hold."""
+        outcome = self.read(contents)
         for path in self._shown(self.reported, "Checking"):
             self._check(path, outcome)
         self._progress = None  # later runs are quicker
@@ -135,7 +140,9 @@ class Checker:
             return items
         return self._progress(items, len(items), label)
 
-    def _read(self, contents: Mapping[Path, bytes], outcome: Outcome) -> dict[str, ScannedModule]:
+    def _modules(
+        self, contents: Mapping[Path, bytes], outcome: Outcome
+    ) -> dict[str, ScannedModule]:
         modules: dict[str, ScannedModule] = {}
         for file in self._shown(self._files, "Reading"):
             path, name = file.path, f"_{file.module}" if is_vllm(file.module) else file.module

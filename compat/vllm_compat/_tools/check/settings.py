@@ -7,16 +7,17 @@ from typing import Any
 
 from ..._core.errors import UsageError
 from .declared import Declared, declared_range, read_toml
+from .keys import STRING, STRINGS, TABLE, TABLE_OF_STRINGS, Kind, check_keys
 
 FORMAT = 1
 _KINDS = {
-    "version": (int, "a number"),
-    "vllm": (str, "a string"),
-    "baseline": (str, "a string"),
-    "exclude": (list, "a list of strings"),
-    "ignore": (list, "a list of strings"),
-    "ranges": (dict, "a table of strings"),
-    "verify": (dict, "a table"),
+    "version": Kind("a number", lambda value: isinstance(value, int)),
+    "vllm": STRING,
+    "baseline": STRING,
+    "exclude": STRINGS,
+    "ignore": STRINGS,
+    "ranges": TABLE_OF_STRINGS,
+    "verify": TABLE,
 }
 
 
@@ -70,14 +71,7 @@ def _read(path: Path) -> Settings:
 def _validate(own: dict[str, Any], where: str) -> None:
     if own.get("version", FORMAT) != FORMAT:
         raise UsageError(f"{where} has version {own['version']}. Upgrade vllm-compat.")
-    for key, value in own.items():
-        if key not in _KINDS:
-            raise UsageError(f"{where} has the key {key!r}, which is none of {', '.join(_KINDS)}.")
-        kind, in_words = _KINDS[key]
-        items = list(value.values()) if isinstance(value, dict) else value
-        is_mixed = isinstance(items, list) and not all(isinstance(each, str) for each in items)
-        if not isinstance(value, kind) or (is_mixed and key != "verify"):
-            raise UsageError(f"In {where}, {key} must be {in_words}.")
+    check_keys(own, _KINDS, where)
     for code in own.get("ignore", []):
         from .findings import CODES  # which loads the rules, and other commands read settings too
 

@@ -14,7 +14,7 @@ from ..index.releases import NO_RELEASES, Releases
 def ways_for(index: Index, sources: Sequence[SourceFile], releases: Releases) -> set[Releases]:
     selection = Selection(index, versions_of(index, None), {e.path: releases for e in sources})
     checker = Checker(sources, selection, cache=ScanCache(cache_folder()))
-    checker.run({})
+    checker.read({})
     modules = (scan.module for scan in checker.scans.values())
     return {releases, *(way for e in modules for way in ways_in(checker.project, e, releases))}
 

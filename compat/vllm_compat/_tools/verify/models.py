@@ -48,10 +48,10 @@ def make_model(architecture: str, folder: Path) -> None:
                 weight.mul_(10)  # as large as what the layers add to it
             weight.copy_(weight.bfloat16())  # so that every dtype holds the same weights
     model.save_pretrained(folder)
-    _tokenizer().save_pretrained(folder)
+    make_tokenizer().save_pretrained(folder)
 
 
-def _tokenizer() -> Any:
+def make_tokenizer() -> Any:
     """Token 0 ends a text, token 1 is a space, and the rest are printable ASCII."""
     pairs = map("".join, itertools.product(string.ascii_lowercase, repeat=2))
     characters = [*string.ascii_letters, *string.digits, *string.punctuation]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..._core.errors import UsageError
+from ..check.keys import STRING, STRINGS, TABLE, TABLE_OF_STRINGS, Kind, check_keys
 from ..matrix.environments import LOCAL_ONLY
 
 MAX_MODEL_LEN = 512
@@ -15,15 +16,16 @@ TOLERANCES = {"float32": 0.002, "float16": 0.1, "bfloat16": 0.5}
 """In logits. Each is some times the largest error of a sound backend on the tiny models."""
 OFFLINE = {**LOCAL_ONLY, "HF_HUB_OFFLINE": "1"}
 
-_KINDS: dict[str, tuple[type | tuple[type, ...], str]] = {
-    "model": (str, "a string"),
-    "dtype": (str, "a string"),
-    "tolerance": ((int, float), "a number"),
-    "timeout": ((int, float), "a number"),
-    "scenarios": (list, "a list of strings"),
-    "skip": (list, "a list of strings"),
-    "engine-args": (dict, "a table"),
-    "env": (dict, "a table of strings"),
+_NUMBER = Kind("a number", lambda value: type(value) in (int, float))  # so not a bool
+_KINDS = {
+    "model": STRING,
+    "dtype": STRING,
+    "tolerance": _NUMBER,
+    "timeout": _NUMBER,
+    "scenarios": STRINGS,
+    "skip": STRINGS,
+    "engine-args": TABLE,
+    "env": TABLE_OF_STRINGS,
 }
 _OWN_ARGUMENTS = {
     "model": "Use --model.",
@@ -70,19 +72,8 @@ class VerifySettings:
 
 
 def from_table(table: Mapping[str, Any], where: str) -> VerifySettings:
-    for key, value in table.items():
-        if key not in _KINDS:
-            raise UsageError(f"{where} has the key {key!r}, which is none of {', '.join(_KINDS)}.")
-        kind, in_words = _KINDS[key]
-        if not isinstance(value, kind) or isinstance(value, bool) or _is_mixed(key, value):
-            raise UsageError(f"In {where}, {key} must be {in_words}.")
+    check_keys(table, _KINDS, where)
     values = {key.replace("-", "_"): value for key, value in table.items()}
     arguments = values.pop("engine_args", {})
     named = {name.replace("-", "_"): value for name, value in arguments.items()}
     return VerifySettings(**values, engine_args=named)
-
-
-def _is_mixed(key: str, value: Any) -> bool:
-    if key == "env":
-        value = list(value.values())
-    return isinstance(value, list) and not all(isinstance(each, str) for each in value)

@@ -5,9 +5,12 @@ import importlib
 
 from ...._core.signatures import Parameters
 from ...._shims.declaration import Shape, Shim
+from ...._shims.registry import SHIMS
 from ..knowledge.calls import LIBRARY
 from ..knowledge.vllm import ONLY_V1
 from .project import Project
+
+SHIM_BY_EXPORT = {name: shim for shim in SHIMS.values() for name in shim.exports}
 
 
 def unavailable_shape(project: Project, shim: Shim) -> Shape | None:

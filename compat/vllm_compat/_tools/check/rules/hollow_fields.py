@@ -1,6 +1,6 @@
 """Fields that are still there, but no longer hold the value."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -12,11 +12,11 @@ from ..infer.hollow import Hollow, hollowness
 from ..infer.memo import once
 from ..infer.patches import stores_on_instances
 from ..infer.project import Project
-from ..infer.reads import Read, reads_in
-from ..infer.values import Instance, label
+from ..infer.reads import reads_in
+from ..infer.values import Instance, Value, label
 from ..problems import WARNING, Code, Problem, Question, Rule, Severity
-from ..terms import Const
-from ..uses import ScannedModule, Store
+from ..terms import Const, Term
+from ..uses import ScannedModule
 
 HOLLOW_FIELD = Code(
     "hollow-field",
@@ -44,16 +44,20 @@ class HollowField(Problem):
 
 def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
     for read in reads_in(project, module.name):
-        owners = (each for each in read.possible if isinstance(each, Instance))
-        if any(_is_ever_hollow(project, each, read.name) for each in owners):
-            yield Question(
-                read.places, partial(_read, project, read), mend=partial(mend_read, read)
-            )
+        if any(_is_ever_hollow(project, each, read.name) for each in _instances(read.possible)):
+            ask = partial(_used, project, read.owner, read.name, is_written=False)
+            yield Question(read.places, ask, mend=partial(mend_read, read))
     for store in stores_on_instances(project, module.name):
-        owners = (e for e in project.types.possible(store.owner) if isinstance(e, Instance))
+        if store.value is Const(None):
+            continue  # that is what it holds anyway
+        owners = _instances(project.types.possible(store.owner))
         if any(_is_ever_hollow(project, each, store.name) for each in owners):
-            ask = partial(_written, project, store)
+            ask = partial(_used, project, store.owner, store.name, is_written=True)
             yield Question([store.place], ask, mend=partial(mend_assignment, store))
+
+
+def _instances(values: Iterable[Value | None]) -> list[Instance]:
+    return [each for each in values if isinstance(each, Instance)]
 
 
 @once
@@ -65,24 +69,11 @@ def _is_ever_hollow(project: Project, owner: Instance, name: str) -> bool:
     )
 
 
-def _read(project: Project, read: Read) -> Iterator[Problem]:
-    owner = project.types.value(read.owner)
-    field = project.types.member_of(owner, read.name) if isinstance(owner, Instance) else None
+def _used(project: Project, term: Term, name: str, *, is_written: bool) -> Iterator[Problem]:
+    owner = project.types.value(term)
+    field = project.types.member_of(owner, name) if isinstance(owner, Instance) else None
     if field and (how := hollowness(project, field)) and project.has_gone(_filled(project, field)):
-        yield HollowField(name=read.name, symbol=field, how=how)
-
-
-def _written(project: Project, store: Store) -> Iterator[Problem]:
-    owner = project.types.value(store.owner)
-    field = project.types.member_of(owner, store.name) if isinstance(owner, Instance) else None
-    how = hollowness(project, field)
-    if (
-        field
-        and how
-        and store.value is not Const(None)
-        and project.has_gone(_filled(project, field))
-    ):
-        yield HollowField(name=store.name, symbol=field, how=how, is_written=True)
+        yield HollowField(name=name, symbol=field, how=how, is_written=is_written)
 
 
 @once

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from functools import partial
 
 from ...._shims.declaration import Shim
-from ...._shims.registry import SHIMS
 from ...index.symbols import Symbol
 from ..infer.hints import literal_of
 from ..infer.project import Project
-from ..infer.shims import own_parameters, unavailable_shape
+from ..infer.shims import SHIM_BY_EXPORT, own_parameters, unavailable_shape
 from ..infer.values import Ref
 from ..knowledge.calls import LIBRARY
 from ..problems import WARNING, Code, Problem, Question, Rule
@@ -22,8 +21,6 @@ UNAVAILABLE_SHIM = Code(
     meaning="One of this library's shims has nothing to work with on a release, and raises",
     remedy="Use it only on the other releases. `vllm-compat shims` lists them.",
 )
-
-_SHIM_OF = {name: shim for shim in SHIMS.values() for name in shim.exports}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,7 +44,7 @@ def _exports_behind(project: Project, function: Term) -> set[str]:
     symbols = [each.symbol for each in project.types.possible(function) if isinstance(each, Ref)]
     for cls in filter(project.backend.definition, symbols.copy()):
         symbols += project.api.names.mro(cls)
-    return {name for module, name in symbols if module == LIBRARY and name in _SHIM_OF}
+    return {name for module, name in symbols if module == LIBRARY and name in SHIM_BY_EXPORT}
 
 
 def _of_call(project: Project, name: str, call: CallUse) -> Iterator[Question]:
@@ -55,12 +52,12 @@ def _of_call(project: Project, name: str, call: CallUse) -> Iterator[Question]:
     if when := call.keywords.get("when"):
         place = place._replace(site=place.site.under(When(when.value)))
     yield Question([place], partial(_available, project, name))
-    if name in _SHIM_OF[name].builds and "output_cls" not in call.keywords:
-        yield Question([place], partial(_built, project, _SHIM_OF[name], name, call))
+    if name in SHIM_BY_EXPORT[name].builds and "output_cls" not in call.keywords:
+        yield Question([place], partial(_built, project, SHIM_BY_EXPORT[name], name, call))
 
 
 def _available(project: Project, name: str) -> Iterator[Problem]:
-    if shape := unavailable_shape(project, _SHIM_OF[name]):
+    if shape := unavailable_shape(project, SHIM_BY_EXPORT[name]):
         yield UnavailableShim(name=name, reason=shape.description)
 
 

@@ -17,13 +17,13 @@ if TYPE_CHECKING:
 _CHUNKS = {"enable_chunked_prefill": True, "max_num_batched_tokens": 128}
 
 
-def _turned(setting: str, state: str) -> Evidence:
-    return Evidence(REFUSED, f"{setting} was asked for, and the engine's config has it {state}.")
+def _turned_off(setting: str) -> Evidence:
+    return Evidence(REFUSED, f"{setting} was asked for, and the engine's config has it off.")
 
 
 def _chunked_prefill(engine: Engine) -> Evidence:
     if not engine.traits.has_chunked_prefill:
-        return _turned("Chunked prefill", "off")
+        return _turned_off("Chunked prefill")
     length = engine.fitted(301)
     samples = engine.generate(engine.request("chunked", length, 24))
     count = sum(share.is_prefill for share in engine.traces()[0].with_prompt_of(length))
@@ -59,7 +59,7 @@ def _with_prefix_caching(traits: Traits) -> Setup:
 
 def _prefix_cache(engine: Engine) -> Evidence:
     if not engine.traits.has_prefix_caching:
-        return _turned("Prefix caching", "off")
+        return _turned_off("Prefix caching")
     shared = engine.fitted(300)
     first, tail = engine.request("first", shared + 30, 8), engine.request("same start", 50, 24)
     second = dataclasses.replace(tail, prompt=first.prompt[:shared] + tail.prompt)
@@ -143,7 +143,7 @@ def _sync_scheduling(engine: Engine) -> Evidence:
 
 def _async_scheduling(engine: Engine) -> Evidence:
     if not engine.traits.is_async:
-        return _turned("Asynchronous scheduling", "off")
+        return _turned_off("Asynchronous scheduling")
     samples: list[Sample] = []
     for _ in range(3):  # a step that ends at once leaves the scheduler no time to run ahead
         samples, extra = _steps_past_a_stop(engine)
