@@ -8,7 +8,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 TOOLS = ROOT / ".tools"
-# The vLLM environments still run one at a time, since each `depends` on the one before it.
+# One vLLM environment installs while another tests. A lock in tests/vllm makes them take turns.
 SIDE_BY_SIDE = ["run-parallel", "--parallel=all", "--parallel-live"]
 
 

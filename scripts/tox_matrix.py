@@ -26,7 +26,7 @@ def pyproject(new_release: str | None = None) -> str:
         parent=("tool", "tox"),
         project=("-e", ".", "-e", "examples/torch_backend", "-e", "examples/disk_connector"),
         tests=["tests/vllm"],
-        is_serial=True,
+        is_staggered=True,
     )
     return f"{before}{START}{tables}{END}{rest.partition(END)[2]}"
 

@@ -4,6 +4,7 @@ vLLM is imported once, here, and what a test registers, patches or starts ends w
 """
 
 import contextlib
+import fcntl
 import gc
 import importlib
 import multiprocessing
@@ -48,6 +49,17 @@ TIMEOUT_SECONDS = int(os.getenv("TEST_TIMEOUT_SECONDS", "600"))
 @pytest.fixture(scope="session")
 def models(tmp_path_factory):
     return TinyModels(tmp_path_factory.mktemp("models"))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtestloop():
+    """One release's engines run at a time, while tox installs the next release."""
+    with open(__file__, "rb") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        try:
+            return (yield)
+        finally:
+            fcntl.flock(lock, fcntl.LOCK_UN)  # closing isn't enough while a fork has the file
 
 
 def pytest_configure(config):

@@ -36,11 +36,11 @@ def tox_tables(
     project: Sequence[str],
     tests: Sequence[str] = (),
     verifying: Verifying | None = None,
-    is_serial: bool = False,
+    is_staggered: bool = False,
 ) -> str:
     """The base of all environments, and one for each release. `parent` is the enclosing table.
 
-    With `is_serial`, they run one at a time even under `tox run-parallel`.
+    With `is_staggered`, at most two are under way at once, even under `tox run-parallel`.
     """
     prefix = "".join(f"{name}." for name in parent)
     commands = install_commands("{env_dir}", "{env:RELEASE}", "{env:CUTOFF}", project)
@@ -69,9 +69,9 @@ def tox_tables(
         "# Without these, vLLM reports usage and contacts an outside address to learn its own.",
         *(f'{name} = "{value}"' for name, value in LOCAL_ONLY.items()),
     ]
-    for earlier, each in zip([None, *environments], environments, strict=False):
+    for earlier, each in zip([None, None, *environments], environments, strict=False):
         lines += ["", f'[{prefix}env."vllm-{each.release}"]']
-        if earlier and is_serial:
+        if earlier and is_staggered:
             lines.append(f'depends = ["vllm-{earlier.release}"]')
         if each.python != environments[0].python:
             lines.append(f'base_python = ["python{each.python}"]')
