@@ -69,3 +69,17 @@ def test_all_of_pips_links_and_uvs_own_are_used(tmp_path, install):
         install(PIP_FIND_LINKS=f"{tmp_path}/a {tmp_path}/b", UV_FIND_LINKS=f"{tmp_path}/c") is None
     )
     assert len(list((tmp_path / "env").rglob("*.dist-info"))) == 4
+
+
+def test_tox_hands_pips_links_to_the_install_commands(tmp_path):
+    """tox-uv drops pip's variables unless told, and torch would then be the CUDA build."""
+    matrix = [sys.executable, "-m", "vllm_compat", "matrix", "--vllm", "0.35.0"]
+    (tmp_path / "tox.toml").write_bytes(subprocess.check_output(matrix, cwd=tmp_path))
+    show = ["python", "-c", "import os; print(os.getenv('PIP_FIND_LINKS'))"]
+    shown = subprocess.check_output(
+        [sys.executable, "-m", "tox", "exec", "-qq", "-e", "vllm-0.35.0", "--", *show],
+        cwd=tmp_path,
+        env={**os.environ, "PIP_FIND_LINKS": "my-wheels"},
+        text=True,
+    )
+    assert "my-wheels" in shown.split()

@@ -58,7 +58,7 @@ def tox_tables(
         f'base_python = ["python{environments[0].python}"]',
         "skip_install = true",
         'deps = ["uv"]',
-        'pass_env = ["HF_*"]',
+        'pass_env = ["HF_*", "PIP_FIND_LINKS"]',
         "commands_pre = [",
         *(f"    {_array(command)}," for command in commands),
         "]",
