@@ -107,6 +107,8 @@ def rows_for(move: Move, trees: list[Tree], releases: list[str]) -> Iterator[Con
 
     if gone != since:
         yield ConfigRow(holder, old, Row(since, gone, Verdict.TWIN, new))
+        if "." in old:
+            yield ConfigRow(before[move.old].owner, _leaf(old), Row(since, gone, Verdict.TWIN))
     if gone:
         yield ConfigRow(holder, old, Row(gone, "", Verdict.MOVED, new))
         if "." in old:

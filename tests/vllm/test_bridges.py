@@ -69,6 +69,8 @@ def test_each_row_of_a_dataclass_holds_for_the_real_one():
         for name, rows in names.items():
             if (row := installed_row(rows)) is None or "." in name + row.value:
                 continue
+            if row.verdict is Verdict.TWIN and not row.value:
+                continue
             checked += 1
             if (name in fields) and row.verdict is not Verdict.TWIN:
                 wrong.append((address, name, row))

@@ -49,10 +49,13 @@ def test_the_sizes_describe_what_vllms_layers_of_those_sizes_do():
     with layer_context(config):
         build_layers(config, "full", "window")
     theirs = describe_kv_cache(vllm_config=config)
-    if release_in(">=0.35"):  # an attention backend adds its kernels' alignment, which is no size
-        for name, layer in theirs.items():
+    # An attention backend adds its kernels' alignment, which is no size.
+    for name, layer in theirs.items():
+        if release_in(">=0.35"):
             spec = dataclasses.replace(layer.spec, block_stride_alignment=None)
             theirs[name] = dataclasses.replace(layer, spec=spec)
+        elif release_in(">=0.32"):
+            theirs[name] = dataclasses.replace(layer, block_stride_alignment=None)
     assert (full_and_window(), repr(full_and_window())) == (theirs, repr(theirs))
 
 

@@ -103,7 +103,7 @@ def test_each_lookup_finds_what_vllms_does(tmp_path, settings, num_hits):
 
 
 def drops_a_block(llm):
-    return llm.llm_engine.vllm_config.speculative_config is not None and release_in("<0.35")
+    return llm.llm_engine.vllm_config.speculative_config is not None and release_in("<0.33")
 
 
 def query_for(manager, request, number=0, **fields):

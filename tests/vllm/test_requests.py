@@ -158,7 +158,9 @@ def test_drafts_are_verified(tmp_path, is_async):
         assert tokens(generate(llm)) == expected()
     assert 3 in seen(events, "drafts")
     assert len(events.of("request")) < sum(map(len, expected())), "no draft was accepted"
-    assert seen(events, "rejected") == {0, 1, 2}
+    # Before 0.14 a resumed request brings stale placeholders, and all three are rejected.
+    stale = {3} if is_async and release_in("<0.14") else set()
+    assert seen(events, "rejected") - stale == {0, 1, 2}
     assert "resumed" in seen(events, "status")
     assert bool(events.of("correction")) is is_async
 

@@ -36,7 +36,10 @@ class Verdict(str, enum.Enum):
     MOVED = "moved"
     ELSEWHERE = "elsewhere"
     TWIN = "twin"
-    """The exception: these releases have the name, but it is dead beside its new one."""
+    """The exception: these releases have the name, but it is dead beside its new one.
+
+    With no value, the class can't reach the new one.
+    """
 
 
 class Row(NamedTuple):

@@ -89,9 +89,12 @@ def _known_step(cls: type, path: str) -> Step:
     if not isinstance(path, str) or not all(map(str.isidentifier, path.split("."))):
         raise UsageError(f"{path!r} is not a path such as 'cache_config.block_size'.")
     name = path.partition(".")[0]
-    field = getattr(cls, "__dataclass_fields__", {}).get(name)
+    fields = getattr(cls, "__dataclass_fields__", {})
+    field = fields.get(name)
     is_init_var = field is not None and isinstance(field.type, dataclasses.InitVar)
-    step = Members.of(cls.__mro__).step(path, is_init_var=is_init_var)
+    step = Members.of(cls.__mro__).step(
+        path, is_init_var=is_init_var, has=lambda each: each in fields or hasattr(cls, each)
+    )
     return step._replace(default=MISSING) if hasattr(cls, name) else step
 
 
@@ -112,6 +115,8 @@ def _missing(obj: object, path: str) -> MissingAttributeError:
     for row in rows:
         if row.verdict is Verdict.ELSEWHERE:
             sentences.append(f"It belongs to another config there, so start from a {row.value}.")
+        elif row.verdict is Verdict.TWIN and hasattr(obj, name):
+            sentences.append("The name is still there, but vLLM neither sets nor reads it.")
         elif row.verdict is Verdict.DEFAULT and not _is_version_known():
             sentences.append("Set VLLM_VERSION, so that its default can be given.")
     sentences.append("If your code can do without it, pass default= to get_field().")

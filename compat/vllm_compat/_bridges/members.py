@@ -51,7 +51,7 @@ class Members(NamedTuple):
             return None
 
     def twin(self, name: str) -> str | None:
-        """The name that has taken over from one that the class still has."""
+        """What has taken over from a name that the class still has. Empty if that's elsewhere."""
         rows = [row for row in self.rows(name) if row.verdict is Verdict.TWIN]
         try:
             row = next((each for each in rows if each.holds_in(self.version())), None)
@@ -68,12 +68,12 @@ class Members(NamedTuple):
             other = row.value if row and row.verdict is Verdict.RENAMED else None
         return other if other and has(other) else name
 
-    def step(self, path: str, *, is_init_var: bool) -> Step:
+    def step(self, path: str, *, is_init_var: bool, has: Callable[[str], bool]) -> Step:
         """An `InitVar`'s default can be read from any instance, whatever that was given."""
         name, _, rest = path.partition(".")
-        twin = self.twin(name)
-        if twin and "." in twin:
-            return Step((), rest, ".".join(filter(None, [twin, rest])), "", MISSING)
+        twin, heir = self.twin(name), self._heir(path, has)
+        if heir or twin == "":
+            return Step((), rest, heir, "", MISSING)
         row = self.if_lacking(name)
         names = [twin, None if is_init_var and row else name]
         read_as, default = "", MISSING
@@ -84,6 +84,15 @@ class Members(NamedTuple):
         elif row and row.verdict is Verdict.DEFAULT and not rest:
             default = row.literal
         return Step(tuple(filter(None, names)), rest, self._moved(path), read_as, default)
+
+    def _heir(self, path: str, has: Callable[[str], bool]) -> str:
+        """The live path, for one through a field that stays as a dead twin of another config's."""
+        names = path.split(".")
+        for count in range(1, len(names) + 1):
+            twin = self.twin(".".join(names[:count]))
+            if twin and (count > 1 or "." in twin) and has(twin.partition(".")[0]):
+                return ".".join([twin, *names[count:]])
+        return ""
 
     def _moved(self, path: str) -> str:
         names = path.split(".")

@@ -1,5 +1,5 @@
 # check: >=0.11
-# breaks: >=0.14
+# breaks: >=0.11.1
 from vllm.utils import (  # helpers
     random_uuid,
 )

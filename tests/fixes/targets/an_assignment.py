@@ -1,5 +1,5 @@
 # check: >=0.11 --unsafe-fixes
-# breaks: >=0.14
+# breaks: >=0.11.1
 import vllm.utils
 
 from vllm_compat import resolve

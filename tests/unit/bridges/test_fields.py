@@ -1,3 +1,5 @@
+import importlib
+
 import pytest
 
 from vllm_compat import MissingAttributeError, UnsupportedError, UsageError, get_field, set_field
@@ -98,3 +100,43 @@ def test_a_property_that_fails_is_not_an_absent_field():
 
     with pytest.raises(AttributeError, match="misspelt"):
         get_field(Faulty(), "size", default=0)
+
+
+CONFIGS = """
+import dataclasses
+from types import SimpleNamespace
+
+@dataclasses.dataclass
+class CacheConfig:
+    cpu_offload_gb: float = 0
+
+@dataclasses.dataclass
+class VllmConfig:
+    cache_config: CacheConfig
+    {offload}
+
+CacheConfig.__module__, VllmConfig.__module__ = "vllm.config.cache", "vllm.config.vllm"
+"""
+
+
+@pytest.mark.parametrize("version", ["0.17.1", "0.1.dev1"])
+def test_a_dead_twin_in_another_config_is_never_read(write_modules, version):
+    """0.17 keeps the old field at its default, whatever the user asked for."""
+    source = CONFIGS.format(offload="offload_config: object")
+    write_modules({"vllm/__init__.py": f"__version__ = {version!r}", "vllm/a.py": source})
+    module = importlib.import_module("vllm.a")
+    uva = module.SimpleNamespace(cpu_offload_gb=2)
+    config = module.VllmConfig(module.CacheConfig(), module.SimpleNamespace(uva=uva))
+    assert get_field(config, "cache_config.cpu_offload_gb") == 2
+    set_field(config, "cache_config.cpu_offload_gb", 3)
+    assert (uva.cpu_offload_gb, config.cache_config.cpu_offload_gb) == (3, 0)
+    with pytest.raises(MissingAttributeError, match="start from a VllmConfig"):
+        get_field(config.cache_config, "cpu_offload_gb")
+
+
+def test_a_field_is_no_twin_before_its_heir_has_come(write_modules):
+    source = CONFIGS.format(offload="")
+    write_modules({"vllm/__init__.py": "__version__ = '0.16.0'", "vllm/a.py": source})
+    module = importlib.import_module("vllm.a")
+    config = module.VllmConfig(module.CacheConfig(2))
+    assert get_field(config, "cache_config.cpu_offload_gb") == 2

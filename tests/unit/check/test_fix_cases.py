@@ -28,9 +28,12 @@ def test_it_becomes_the_stored_file_and_then_stays(command, assert_stored, tmp_p
 
 @EACH_CASE
 def test_it_has_findings_just_where_it_breaks(command, case):
-    findings = command("check", case.path, "--vllm", ",".join(PINNED), "--format", "json").json
-    found = [release for release in PINNED if release not in findings["clean"]]
-    assert found == list(filter(case.breaks_on, PINNED))
+    report = command("check", case.path, "--vllm", ">=0.11", "--format", "json").json
+    flagged = {*report["releases"]} - {*report["clean"]}
+    broken = {*filter(case.breaks_on, report["releases"])}
+    assert broken <= flagged
+    # These two warn of a list in the place of an array, which fails only inside an engine.
+    assert flagged - broken <= {"0.11.1", "0.11.2"}
 
 
 @pytest.mark.parametrize("case", [e for e in CASES if "--unsafe-fixes" in e.arguments], ids=str)

@@ -33,7 +33,7 @@ class TrackedRequest:
     num_rejected_drafts: int = 0
     """Of the request's last step. `num_computed_tokens` leaves them out: forget their state."""
     next_draft_token_ids: list[int] | None = None
-    """Set it after you sample, to the drafts that you propose. The next step clears it."""
+    """Set it after you sample, to the drafts that you propose. It is [] in mid-prefill."""
 
     @property
     def scheduled_token_ids(self) -> list[int]:

@@ -75,7 +75,8 @@ class RequestTracker:
             request.num_scheduled_tokens = count
             if drafts or request.draft_token_ids:
                 self._set_drafts(request, step)
-            request.next_draft_token_ids = None
+            # Before 0.14, a preempted request's placeholders come back after its last chunk.
+            request.next_draft_token_ids = None if request.needs_sample else []
             scheduled.append(request)
         self._scheduled = scheduled.copy()
         if self._link is not None:

@@ -42,7 +42,9 @@ class Fields:
         member = self._types.member_of(value, name)
         is_init_var = member is not None and self._types.api.classes.marker(member) == "InitVar"
         table = self._bridges.members(self._types.classes_of(value))
-        step = table.step(path, is_init_var=is_init_var)
+        step = table.step(
+            path, is_init_var=is_init_var, has=lambda each: not self._members.lacks(value, each)
+        )
 
         found: Field = Absent(Attr(owner, name))
         for spelling in filter(None, [*step.names, step.read_as]):
