@@ -163,7 +163,7 @@ def test_the_logprobs_of_named_tokens_are_equal(monkeypatch):
     ours, vllms = both("raw_logprobs", requests, 50)
     sampled = step(ours, requests, logits)
     _, logprobs = vllms.sample(logits, None)
-    if release_in("==0.20.*"):  # for named tokens alone, it counts ranks from 0 and not from 1
+    if release_in(">=0.20,<0.22"):  # for named tokens alone, it counts ranks from 0, not from 1
         logprobs.sampled_token_ranks[:] += 1
     for row, ids in enumerate(named):
         assert_same_row(sampled.logprobs, logprobs, row, len(ids), False)

@@ -83,7 +83,7 @@ def assert_each_is_rebuilt(steps, llm):
     for step in steps:
         ours = rebuilt(step, llm.llm_engine.vllm_config)
         assert facts(ours) == facts(step)
-        if step.scheduled_new_reqs and release_in("<0.34"):
+        if step.scheduled_new_reqs and release_in("<0.32"):  # later, nothing fills or reads it
             assert ours.num_common_prefix_blocks == [0] * len(step.num_common_prefix_blocks)
 
 
