@@ -9,7 +9,7 @@ import torch
 from vllm.config import VllmConfig
 
 from support.engine import generate, greedy, start, tokens
-from support.releases import release_in
+from support.releases import RELEASE, release_in
 from vllm_compat import (
     CompatError,
     MissingAttributeError,
@@ -24,6 +24,8 @@ from vllm_compat import (
 from vllm_compat._bridges import drift
 from vllm_compat._bridges.drift import Verdict
 from vllm_compat._core.signatures import Parameters
+from vllm_compat._tools.index.index import Index
+from vllm_compat._tools.index.symbols import Symbol
 
 
 def loaded_subjects():
@@ -41,6 +43,14 @@ def installed_row(rows):
     return next((row for row in rows if row.holds_in(vllm_version())), None)
 
 
+def varies(address):
+    """The table says nothing of a function that the platform may replace with another."""
+    index = Index.load()
+    timeline = index.entry_timeline(Symbol.parse(address.removesuffix("()")))
+    here = index.position(RELEASE)
+    return any(here in where and getattr(entry, "varies", False) for where, entry in timeline)
+
+
 def test_each_row_of_a_signature_holds_for_the_real_one():
     wrong, checked = [], 0
     for address, found, method, names in loaded_subjects():
@@ -56,7 +66,7 @@ def test_each_row_of_a_signature_holds_for_the_real_one():
             is_there = row.value in parameters.names if is_renamed else True
             if (row is None) != (name in parameters.names) or not is_there:
                 wrong.append((address, name, row))
-    assert wrong == []
+    assert [each for each in wrong if not varies(each[0])] == []
     assert checked > 1500
 
 

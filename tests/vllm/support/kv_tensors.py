@@ -119,6 +119,7 @@ class Cache:
             num_kv_heads=self.heads,
             kv_cache_dtype="auto",
             cache_dtype="auto",
+            vllm_flash_attn_version=2,
             bmm1_scale=1.0,
             bmm2_scale=1.0,
         )
