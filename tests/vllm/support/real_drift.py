@@ -136,7 +136,7 @@ NAMES = [
           f"{LAYERS}.minimax_rms_norm.rms_norm_tp"),
     Name("0.23.0", f"{V2}.spec_decode.eagle.cudagraph:PrefillEagleCudaGraphManager",
          f"{V2}.spec_decode.autoregressive.cudagraph_utils:PrefillSpeculatorCudaGraphManager",
-         ">=0.21,<0.27"),
+         ">=0.21,<0.26"),
     moved("0.24.0", "UnquantizedFusedMoEMethod", f"{LAYERS}.fused_moe.layer",
           f"{LAYERS}.fused_moe.unquantized_fused_moe_method"),
     Name("0.24.0", f"{CORE}.kv_cache_utils:_get_kv_cache_config_deepseek_v4",
