@@ -1,6 +1,6 @@
 """The table's rows for the fields, attributes and methods of a class."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from .._core.errors import UnknownVersionError
@@ -87,20 +87,26 @@ class Members(NamedTuple):
 
     def _heir(self, path: str, has: Callable[[str], bool]) -> str:
         """The live path, for one through a field that stays as a dead twin of another config's."""
-        names = path.split(".")
-        for count in range(1, len(names) + 1):
-            twin = self.twin(".".join(names[:count]))
-            if twin and (count > 1 or "." in twin) and has(twin.partition(".")[0]):
-                return ".".join([twin, *names[count:]])
+        for start, tail in _splits(path):
+            twin = self.twin(start)
+            if twin and ("." in start or "." in twin) and has(twin.partition(".")[0]):
+                return twin + tail
         return ""
 
     def _moved(self, path: str) -> str:
-        names = path.split(".")
-        for count in range(1, len(names) + 1):
-            row = self.if_lacking(".".join(names[:count]))
+        for start, tail in _splits(path):
+            row = self.if_lacking(start)
             if row and row.verdict is Verdict.MOVED:
-                return ".".join([row.value, *names[count:]])
+                return row.value + tail
         return ""
+
+
+def _splits(path: str) -> Iterator[tuple[str, str]]:
+    """For "a.b", these are "a" with ".b", and then "a.b" with nothing."""
+    names = path.split(".")
+    for count in range(1, len(names) + 1):
+        start = ".".join(names[:count])
+        yield start, path.removeprefix(start)
 
 
 def add_renamed_constants(cls: type) -> None:
