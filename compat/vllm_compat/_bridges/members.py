@@ -89,8 +89,9 @@ class Members(NamedTuple):
         """The live path, for one through a field that stays as a dead twin of another config's."""
         for start, tail in _splits(path):
             twin = self.twin(start)
-            if twin and ("." in start or "." in twin) and has(twin.partition(".")[0]):
-                return twin + tail
+            if twin and ("." in start or "." in twin):
+                # With no version to go by, only the heir's presence shows that the field is dead.
+                return twin + tail if has(twin.partition(".")[0]) else path
         return ""
 
     def _moved(self, path: str) -> str:

@@ -134,9 +134,12 @@ def test_a_dead_twin_in_another_config_is_never_read(write_modules, version):
         get_field(config.cache_config, "cpu_offload_gb")
 
 
-def test_a_field_is_no_twin_before_its_heir_has_come(write_modules):
+@pytest.mark.parametrize("version", ["0.16.0", "0.1.dev1"])
+def test_a_field_is_no_twin_before_its_heir_has_come(write_modules, version):
     source = CONFIGS.format(offload="")
-    write_modules({"vllm/__init__.py": "__version__ = '0.16.0'", "vllm/a.py": source})
+    write_modules({"vllm/__init__.py": f"__version__ = {version!r}", "vllm/a.py": source})
     module = importlib.import_module("vllm.a")
     config = module.VllmConfig(module.CacheConfig(2))
     assert get_field(config, "cache_config.cpu_offload_gb") == 2
+    set_field(config, "cache_config.cpu_offload_gb", 3)
+    assert config.cache_config.cpu_offload_gb == 3
