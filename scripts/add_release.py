@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from unlisted import unlisted
 from vllm_compat._shims.registry import SHIMS
 from vllm_compat._tools.cli.main import main
 from vllm_compat._tools.index import store
@@ -14,6 +15,7 @@ from vllm_compat._tools.index.index import Index
 from vllm_compat._tools.index.query.api import Api
 from vllm_compat._tools.index.query.changes import Form, differences, form_of
 from vllm_compat._tools.index.query.lineage import Lineages, home_at
+from vllm_compat._tools.index.releases import Releases
 from vllm_compat._tools.index.symbols import UNKNOWN, Symbol
 
 SCRIPTS = Path(__file__).parent
@@ -79,4 +81,6 @@ if __name__ == "__main__":
     matrix["PYPROJECT"].write_text(matrix["pyproject"](known.releases[added]), encoding="utf-8")
     lines = [f"  {shim}: {change}" for shim, change in upstream_changes(known, added)]
     print("Changes to what the shims bridge:", *lines or ["  none"], sep="\n")
+    lines = [f"  {line}" for line in unlisted(known, list(SHIMS.values()), Releases.only(added))]
+    print("Fields and switches that are in no list:", *lines or ["  none"], sep="\n")
     print(f"Now run: python run_tox.py -e unit,package,vllm-{known.releases[added]}")

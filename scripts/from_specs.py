@@ -32,6 +32,7 @@ OTHER_EXPORTS = {
     "._patches.patch": ["PatchStatus"],
     "._patches.patch_set": ["PatchSet"],
     "._shims.accelerator": ["tolerate_missing_accelerator"],
+    "._shims.accepting": ["accept_unknown"],
     "._shims.bad_request": ["bad_request"],
     "._shims.declaration": ["ShimStatus", "active_shims"],
 }

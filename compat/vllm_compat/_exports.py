@@ -43,6 +43,7 @@ MODULES = {
     "UnsupportedError": "._core.errors",
     "UsageError": "._core.errors",
     "WorkerBase": "._shims.worker.base",
+    "accept_unknown": "._shims.accepting",
     "active_shims": "._shims.declaration",
     "adapt_call": "._bridges.calls",
     "adapt_override": "._bridges.overrides",
@@ -145,6 +146,7 @@ if TYPE_CHECKING:
     from ._core.errors import UnsupportedError as UnsupportedError
     from ._core.errors import UsageError as UsageError
     from ._shims.worker.base import WorkerBase as WorkerBase
+    from ._shims.accepting import accept_unknown as accept_unknown
     from ._shims.declaration import active_shims as active_shims
     from ._bridges.calls import adapt_call as adapt_call
     from ._bridges.overrides import adapt_override as adapt_override
@@ -245,6 +247,7 @@ if TYPE_CHECKING:
         "UnsupportedError",
         "UsageError",
         "WorkerBase",
+        "accept_unknown",
         "active_shims",
         "adapt_call",
         "adapt_override",

@@ -33,7 +33,9 @@ import vllm.v1.engine.core  # noqa: E402, F401
 from support.comparison import cells_of  # noqa: E402
 from support.models import TinyModels  # noqa: E402
 from support.releases import release_in  # noqa: E402
+from support.unknown import FIELD  # noqa: E402
 from vllm_compat import UnsupportedError, has_module  # noqa: E402
+from vllm_compat._shims.registry import SHIMS  # noqa: E402
 
 LOADED_BY_EVERY_ENGINE = (
     "transformers.models.qwen3.modeling_qwen3",
@@ -64,10 +66,17 @@ def pytest_runtestloop():
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "compares(cells): see support/comparison.py")
+    config.addinivalue_line("markers", "refuses_unknown(shim, releases): see support/unknown.py")
+
+
+def applies_here(item):
+    ranges = [cell.releases for cell in cells_of(item)]
+    ranges += [mark.kwargs["releases"] for mark in item.iter_markers("refuses_unknown")]
+    return all(map(release_in, ranges))
 
 
 def pytest_collection_modifyitems(config, items):
-    lacking = [item for item in items if not all(release_in(c.releases) for c in cells_of(item))]
+    lacking = [item for item in items if not applies_here(item)]
     config.hook.pytest_deselected(items=lacking)
     items[:] = [item for item in items if item not in lacking]
 
@@ -82,6 +91,9 @@ def pytest_collection_finish():
 
 
 def expected_outcome(item):
+    if mark := item.get_closest_marker("refuses_unknown"):
+        title = SHIMS[mark.kwargs["shim"]].title
+        return pytest.raises(UnsupportedError, match=rf'accept_unknown\("{title}", "\w+\.{FIELD}"')
     refused = [cell for cell in cells_of(item) if cell.refused and release_in(cell.refused)]
     if not refused:
         return contextlib.nullcontext()

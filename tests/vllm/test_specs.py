@@ -10,7 +10,7 @@ import torch
 import vllm
 
 import vllm_compat
-from support.comparison import CLAIMED
+from support import comparison, unknown
 from support.engine import generate, start, tokens
 from support.releases import release_in
 from vllm_compat._core.version import forget_version
@@ -72,11 +72,13 @@ def test_each_shim_finds_the_shape_that_its_spec_gives_this_release(models, is_t
         Path(report).write_text(json.dumps({name: each.state for name, each in decisions.items()}))
 
 
-def test_each_cell_of_each_spec_has_a_comparison():
+def test_each_cell_and_each_record_of_each_spec_has_a_test():
     for path in Path(__file__).parent.glob("test_*.py"):
         importlib.import_module(path.stem)
     declared = {(name, cell.feature) for name, shim in SHIMS.items() for cell in shim.compared}
-    assert declared == CLAIMED
+    assert declared == comparison.CLAIMED
+    records = {(name, record.name) for name, shim in SHIMS.items() for record in shim.records}
+    assert records == unknown.CLAIMED
 
 
 def test_the_doctors_survey_finds_the_same():
@@ -84,5 +86,5 @@ def test_the_doctors_survey_finds_the_same():
     survey(found.__setitem__)
     assert found.pop("platform").endswith(".TorchPlatform")
     for name, shape in shapes().items():
-        assert found.pop(name) == [shape.state, shape.description]
+        assert found.pop(name) == [shape.state, shape.description, []]
     assert [found[key] for key in found if "torch_backend" in key] == [["loaded", None]] * 2

@@ -4,12 +4,18 @@ A spec is plain data and a probe, and imports no vLLM until the probe runs. Its 
 a shim; the tests hold them against what the probe finds in real releases.
 """
 
-from collections.abc import Callable, Mapping
+import functools
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from .._core.version import constant_for_dynamo
+from .._core.errors import UnsupportedError
+from .._core.journal import on_undo
+from .._core.version import constant_for_dynamo, installed_label
 from .features import Feature
+from .record_fields import Field, is_at_default
+from .understanding import Record, Switches
+from .unknowns import refusal, unknown_switches_in_use, watched_fields
 
 State = Literal["native", "bridged", "unavailable"]
 
@@ -71,6 +77,8 @@ class Shim:
     builds: Mapping[str, str] = field(default_factory=dict)
     """Each export that passes its other keywords to a record of vLLM's, with that record."""
     compared: tuple[Compared, ...] = ()
+    records: tuple[Record, ...] = ()
+    switches: Switches = field(default_factory=Switches)
 
     def __post_init__(self) -> None:
         _declared[self.name] = self
@@ -86,6 +94,30 @@ class Shim:
         """The key of the installed vLLM's shape. The first call probes, and marks the shim used."""
         return _found(self.name)
 
+    def fields_in_use(self, record: object) -> list[Field]:
+        """Those that the shim doesn't understand, and that aren't at their defaults."""
+        return [
+            each
+            for each in _watched(self.name, type(record))
+            if not is_at_default(getattr(record, each.name, each.default), each.default)
+        ]
+
+    def check(self, record: object) -> None:
+        """Raise if the record uses a field that the shim doesn't understand."""
+        if _watched(self.name, type(record)) and (in_use := self.fields_in_use(record)):
+            is_known = any(in_use[0].name in each.refused for each in self.records)
+            raise refusal(self.title, in_use[0].label, is_known=is_known)
+
+    def check_switches(self) -> None:
+        """Raise if a switch is on that the shim doesn't understand. They are read once."""
+        for name in _switches_in_use(self.name):
+            raise refusal(self.title, name, is_known=name in self.switches.refused)
+
+    def accept(self, labels: Iterable[str]) -> None:
+        before = _accepted.get(self.name, frozenset())
+        _set_accepted(self.name, before.union(labels))
+        on_undo(lambda: _set_accepted(self.name, before))
+
 
 @dataclass(frozen=True, kw_only=True)
 class ShimStatus:
@@ -98,6 +130,7 @@ class ShimStatus:
 
 _declared: dict[str, Shim] = {}
 decisions: dict[str, Shape] = {}
+_accepted: dict[str, frozenset[str]] = {}
 
 
 @constant_for_dynamo  # by name, since Dynamo calls it only with constants
@@ -106,6 +139,46 @@ def _found(name: str) -> str:
         shim = _declared[name]
         decisions[name] = shim.shape(shim.detect())
     return decisions[name].key
+
+
+@constant_for_dynamo
+def _watched(name: str, cls: type) -> tuple[Field, ...]:
+    return _remembered_watched(name, cls)
+
+
+@functools.cache
+def _remembered_watched(name: str, cls: type) -> tuple[Field, ...]:
+    fields = watched_fields(_declared[name].records, cls)
+    return tuple(each for each in fields if each.label not in _accepted.get(name, ()))
+
+
+@constant_for_dynamo
+def _switches_in_use(name: str) -> tuple[str, ...]:
+    return _remembered_switches(name)
+
+
+@functools.cache
+def _remembered_switches(name: str) -> tuple[str, ...]:
+    in_use = unknown_switches_in_use(_declared[name].switches)
+    return tuple(each for each in in_use if each not in _accepted.get(name, ()))
+
+
+def _set_accepted(name: str, labels: frozenset[str]) -> None:
+    _accepted[name] = labels
+    forget_unknowns()
+
+
+def forget_unknowns() -> None:
+    _remembered_watched.cache_clear()
+    _remembered_switches.cache_clear()
+
+
+def no_known_shape(subject: str) -> UnsupportedError:
+    """For a probe that finds none of the forms that it knows."""
+    return UnsupportedError(
+        f"In {installed_label()}, {subject} has none of the forms that vllm-compat knows. "
+        "A newer vllm-compat may support this vLLM."
+    )
 
 
 def active_shims() -> list[ShimStatus]:

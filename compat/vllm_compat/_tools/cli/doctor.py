@@ -92,6 +92,9 @@ def _show(report: dict[str, Any]) -> None:
     for each in report["shims"] if vllm["platform"] else ():
         state = (f"{each['state']:<13}", _STYLES[each["state"]])
         print_line(f"  {SHIMS[each['name']].title:<28}", state, each["found"])
+        if each["unlisted"]:
+            names = ", ".join(each["unlisted"])
+            print_line((f"    It doesn't know {names}, and raises if one is used.", "yellow"))
 
 
 def _show_package(package: dict[str, Any]) -> None:

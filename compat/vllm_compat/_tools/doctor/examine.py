@@ -27,7 +27,7 @@ TIMEOUT_SECONDS = 300
 def examine() -> dict[str, Any]:
     package = package_directory()
     found = _survey() if package else {"import_error": "vLLM is not installed."}
-    fallback = ["unavailable", "vLLM didn't import" if "platform" not in found else "not reached"]
+    reason = "vLLM didn't import" if "platform" not in found else "not reached"
     return {
         "vllm_compat": metadata.version("vllm-compat"),
         "python": f"{platform.python_version()} at {sys.executable}",
@@ -38,11 +38,12 @@ def examine() -> dict[str, Any]:
             "platform": found.get("platform"),
         },
         "plugins": [_plugin(each, found) for each in installed_plugins()],
-        "shims": [
-            dict(zip(("name", "state", "found"), (name, *found.get(name, fallback)), strict=True))
-            for name in SHIMS
-        ],
+        "shims": [_shim(name, *found.get(name, ["unavailable", reason, []])) for name in SHIMS],
     }
+
+
+def _shim(name: str, state: str, found: str, unlisted: list[str]) -> dict[str, Any]:
+    return {"name": name, "state": state, "found": found, "unlisted": unlisted}
 
 
 def _version(package: Path | None) -> dict[str, Any]:

@@ -11,6 +11,7 @@ import sys
 from ..._core.probes import import_first
 from ..._shims.registry import SHIMS
 from .loading import Report, Watcher, described
+from .unlisted import unlisted
 
 
 def survey(report: Report) -> None:
@@ -29,10 +30,11 @@ def survey(report: Report) -> None:
     for name, shim in SHIMS.items():
         try:
             shape = shim.shape(shim.detect())
+            names = unlisted(shim)
         except Exception as error:
-            report(name, ["unavailable", described(error)])
+            report(name, ["unavailable", described(error), []])
         else:
-            report(name, [shape.state, shape.description])
+            report(name, [shape.state, shape.description, names])
 
 
 if __name__ == "__main__":
