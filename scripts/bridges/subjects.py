@@ -2,8 +2,9 @@
 
 import functools
 import itertools
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 
 from vllm_compat._tools.index.entries import ClassEntry, FunctionEntry, VariableEntry, is_definition
 from vllm_compat._tools.index.query.lineage import Lineage, Lineages
@@ -47,6 +48,9 @@ class Subject:
     own_names: frozenset[str]
     """The names that it gets rows for. An inherited member's rows are those of its base."""
     is_class: bool
+
+    def is_named(self, patterns: Iterable[str]) -> bool:
+        return any(fnmatchcase(each.name, p) for p in patterns for each in self.addresses)
 
     def steps(self) -> Iterator["Step"]:
         present = [(at, state) for at, state in enumerate(self.states) if state is not None]

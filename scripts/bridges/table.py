@@ -10,6 +10,7 @@ from vllm_compat._tools.index.extract.areas import is_a_model
 from vllm_compat._tools.index.query.lineage import Lineage
 from vllm_compat._tools.index.symbols import Symbol
 
+from . import defaults
 from .configs import ConfigRow, config_trees, moves_between_configs, rows_for
 from .renames import Judge
 from .subjects import Subject, Subjects, method_names
@@ -77,6 +78,8 @@ class Table:
 def _tell(subject: Subject, name: str, rows: list[Row]) -> bool:
     """Rows without a verdict only say when a name comes and goes, which is kept for fields."""
     if any(row.verdict is not Verdict.NONE for row in rows):
+        return True
+    if name in defaults.NAMES:  # a subclass that redefines it mustn't get its base's value
         return True
     slots = [state[name] for state in subject.states if state and name in state]
     is_own_field = all(slot.is_field and slot.is_introduced for slot in slots)

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from vllm_compat._bridges.drift import Row, Verdict
 
-from . import reviewed
+from .defaults import default_of
 from .renames import Judge
+from .rulings import ruling_on
 from .subjects import Slot, Step, Subject
 
 # An engine has one of each, so a release that isn't passed it has its own or does without.
@@ -108,12 +109,18 @@ class Verdicts:
     def _on_crossing(self, step: Step, name: str, slot: Slot, *, is_leaving: bool) -> Outcome:
         """For the releases on the far side of the step at which a name comes or goes."""
         release = self.judge.releases[step.position]
-        if ruling := reviewed.ruling_on(self.subject, release, name):
-            return Outcome(ruling.verdict, ruling.value)
+        default = None if is_leaving else default_of(self.subject, release, name)
         if self.subject.is_class:
-            if is_leaving or not self._has_true_default(step, name, slot):
+            if default:
+                verdict = Verdict.READ_AS if default.is_attribute else Verdict.DEFAULT
+                return Outcome(verdict, default.value)
+            if is_leaving or not slot.is_field or name.isupper() or not _is_literal(slot.default):
                 return NOTHING
-            return Outcome(Verdict.DEFAULT, slot.default or "")
+            return Outcome(Verdict.DECLARED, slot.default or "")
+        if default and not default.is_attribute:
+            return Outcome(Verdict.NEUTRAL, default.value)
+        if ruling := ruling_on(self.subject, release, name):
+            return Outcome(ruling.verdict, ruling.value)
         if is_leaving and (str(slot.home), name) in self.judge.evidence[release].unread:
             return Outcome(Verdict.UNREAD)
         if slot.default is not None:
@@ -126,22 +133,6 @@ class Verdicts:
             return Outcome(Verdict.NEUTRAL, "None")
         return NOTHING
 
-    def _has_true_default(self, step: Step, name: str, slot: Slot) -> bool:
-        """Whether the releases before a field act as if it held its default."""
-        if not slot.is_field or slot.is_computed or not slot.is_introduced:
-            return False
-        if name.isupper() or not _is_literal(slot.default):  # a constant has a value, not a default
-            return False
-        # Its value may have been in a field that gave way to it.
-        for old, was in step.before.items():
-            now, swap = step.after.get(old), self.judge.swap_of(step, old)
-            has_given_way = now is None or (now.is_retired and not was.is_retired)
-            if was.parameters is not None or old in self.renames[step.position]:
-                continue
-            if (swap and swap.new == name) or (has_given_way and _is_akin(was, slot)):
-                return False
-        return True
-
     def _others_crossing(self, step: Step, *, is_leaving: bool) -> set[str]:
         """The names that go the other way in the same step, and aren't renames."""
         renames = self.renames[step.position]
@@ -153,10 +144,3 @@ def _is_literal(text: str | None) -> bool:
         return ast.literal_eval(text or "") is not ...
     except (SyntaxError, ValueError):
         return False
-
-
-def _is_akin(first: Slot, second: Slot) -> bool:
-    def types(slot: Slot) -> set[str]:
-        return set(re.findall(r"\w+", slot.annotation or "")) - {"None", "Optional", "Union"}
-
-    return first.is_field and types(first) == types(second)

@@ -32,6 +32,8 @@ class Verdict(str, enum.Enum):
     UNREAD = "unread"
     CONTEXT = "context"
     DEFAULT = "default"
+    DECLARED = "declared"
+    """The default with which it arrives. That proves nothing, and is only quoted as a hint."""
     READ_AS = "read as"
     MOVED = "moved"
     ELSEWHERE = "elsewhere"

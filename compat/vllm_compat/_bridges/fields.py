@@ -15,8 +15,8 @@ from .members import Members, Step
 def get_field(obj: object, path: str, *, default: Any = MISSING) -> Any:
     """The value at a dotted path such as "cache_config.block_size", in any release's spelling.
 
-    On a release from before a field arrived, this is the field's default. A field that has left
-    raises `MissingAttributeError`. Your own `default` takes the place of both.
+    A field that this release lacks gives your `default`. Without one it raises
+    `MissingAttributeError`, unless the release is known by test to act as if it held one value.
     """
     value = _read(obj, path, default)
     if value is MISSING:
@@ -119,7 +119,12 @@ def _missing(obj: object, path: str) -> MissingAttributeError:
             sentences.append("The name is still there, but vLLM neither sets nor reads it.")
         elif row.verdict is Verdict.DEFAULT and not _is_version_known():
             sentences.append("Set VLLM_VERSION, so that its default can be given.")
-    sentences.append("If your code can do without it, pass default= to get_field().")
+        elif row.verdict is Verdict.DECLARED:
+            sentences.append(
+                f"vLLM {row.until} declares the default {row.value}, but earlier releases may act "
+                "otherwise."
+            )
+    sentences.append("If you know the value that holds here, pass default= to get_field().")
     return MissingAttributeError(" ".join(dict.fromkeys(filter(None, sentences))))
 
 

@@ -6,7 +6,7 @@ import random
 import pytest
 
 import bridge_tables
-from bridges import evidence, reviewed
+from bridges import evidence, reviewed, rulings
 from vllm_compat._bridges import drift
 from vllm_compat._tools.index import store
 from vllm_compat._tools.index.later_moves import all_moves
@@ -69,7 +69,7 @@ def test_each_move_that_no_file_holds_leads_to_something(index):
                 assert api.reader.at(at, functools.partial(api.names.find, Symbol.parse(address)))
 
 
-@pytest.mark.parametrize("row", [*reviewed.RENAMES, *reviewed.RULINGS], ids=str)
+@pytest.mark.parametrize("row", [*reviewed.RENAMES, *rulings.RULINGS], ids=str)
 def test_each_reviewed_row_is_in_the_table(row):
     text = drift.TABLE.read_text("utf-8")
     if isinstance(row, reviewed.Rename):
