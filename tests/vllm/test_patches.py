@@ -1,6 +1,5 @@
 import importlib
 import os
-import re
 import sys
 import types
 
@@ -10,26 +9,27 @@ import vllm.platforms
 import vllm.plugins
 import vllm.v1.engine.core
 import vllm.v1.kv_cache_interface
+import vllm.v1.request
 
 from support import plugins
 from support.docs import run_examples
 from support.engine import Events, generate, make_config, record, start, tokens
 from support.layers import layer_context
 from support.releases import release_in
-from vllm_compat import Gate, PatchError, PatchSet, UnsupportedError, moves
-
-
-def in_script_only(original, *args, **kwargs):
-    record("script")
-    return original(*args, **kwargs)
+from vllm_compat import Gate, PatchError, PatchSet, UnsupportedError, adapt_call, moves
 
 
 @pytest.mark.parametrize("method", ["fork", "spawn"])
-def test_patches_run_in_the_engine_core_and_in_both_ranks(models, tmp_path, capfd, method):
+def test_patches_run_in_the_engine_core_and_in_both_ranks(models, tmp_path, method):
     os.environ["VLLM_WORKER_MULTIPROC_METHOD"] = method
     plugins.install(tmp_path, "general", "support.plugins:apply_start_up_patches_too")
     script = PatchSet("script")
-    script.wrap("vllm.v1.engine.core:EngineCore.add_request", reason="")(in_script_only)
+
+    @script.wrap("vllm.v1.engine.core:EngineCore.add_request", reason="no plugin applies it")
+    def in_script_only(original, *args, **kwargs):
+        record("script")
+        return original(*args, **kwargs)
+
     script.apply()
     events = Events(tmp_path)
     llm = start(models.path("qwen3"), tensor_parallel_size=2)
@@ -42,11 +42,7 @@ def test_patches_run_in_the_engine_core_and_in_both_ranks(models, tmp_path, capf
         assert [event["pid"] for event in events.of(target)] == [core["pid"]]
     for target in plugins.IN_WORKERS:
         assert sorted(e["pid"] for e in events.of(target)) == sorted(w["pid"] for w in workers)
-    warned_of = re.findall(r"The patch (\S+) of \S+ won't run", "".join(capfd.readouterr()))
-    if method == "fork":
-        assert (len(events.of("script")), warned_of) == (3, [])
-    else:
-        assert (events.of("script"), warned_of) == ([], ["script.in_script_only"])
+    assert [event["pid"] for event in events.of("script")] == [core["pid"]] * 3
 
 
 def test_start_up_stops_where_plugins_load_too_late_for_a_patch(tmp_path):
@@ -55,6 +51,77 @@ def test_start_up_stops_where_plugins_load_too_late_for_a_patch(tmp_path):
     vllm.plugins.plugins_loaded = False
     with pytest.raises(PatchError, match=r"while EngineCore\.__init__ is already running"):
         vllm.v1.engine.core.EngineCore(None, None, False)
+
+
+def test_start_up_stops_where_plugins_load_inside_a_patched_constructor(models, monkeypatch):
+    patches = PatchSet("tests")
+
+    @patches.wrap("vllm.engine.arg_utils:EngineArgs.__post_init__", reason="")
+    def seeded(original, self):
+        original(self)
+        self.seed = 77
+
+    monkeypatch.setattr(vllm.plugins, "load_plugins_by_group", lambda group: {"": patches.apply})
+    vllm.plugins.plugins_loaded = False
+    with pytest.raises(PatchError, match=r"EngineArgs\.__post_init__ is already running"):
+        vllm.EngineArgs(model=models.path("qwen3"))
+    vllm.plugins.load_general_plugins()  # as the error advises
+    assert vllm.EngineArgs(model=models.path("qwen3")).seed == 77
+
+
+def test_a_layer_that_has_bound_its_forward_runs_the_patch():
+    layers = importlib.import_module("vllm.model_executor.layers.activation")
+    with layer_context():
+        layer = layers.NewGELU()
+    name, patches = layer._forward_method.__name__, PatchSet("tests")
+    patches.wrap(f"{layers.__name__}:NewGELU.{name}", reason="")(
+        lambda original, *args, **kwargs: 2 * original(*args, **kwargs)
+    )
+    patches.apply()
+    assert layer(torch.tensor([30.0])).item() == 60
+
+
+def test_vllms_cache_of_a_function_runs_the_patch():
+    processors = importlib.import_module("vllm.transformers_utils.processor")
+    patches = PatchSet("tests")
+    patches.replace(f"{processors.__name__}:get_processor", reason="")(lambda *a, **k: ["mine"])
+    patches.apply()
+    first = processors.cached_get_processor("no-model")
+    assert first == ["mine"] and processors.cached_get_processor("no-model") is first
+
+
+def test_vllms_subclass_of_a_replaced_class_runs_the_replacement():
+    asynchronous = importlib.import_module("vllm.v1.core.sched.async_scheduler").AsyncScheduler
+    patches = PatchSet("tests")
+
+    @patches.replace("vllm.v1.core.sched.scheduler:Scheduler", reason="")
+    class Counting(asynchronous.__base__):
+        def get_request_counts(self):
+            return 7, 7
+
+    patches.apply()
+    assert object.__new__(asynchronous).get_request_counts() == (7, 7)
+
+
+def test_a_class_with_instances_that_its_replacement_would_construct_is_refused():
+    params, patches = vllm.SamplingParams(), PatchSet("tests")
+    request = adapt_call(vllm.v1.request.Request, neutral={"eos_token_id": None})(
+        request_id="a",
+        prompt_token_ids=[1],
+        sampling_params=params,
+        pooling_params=None,
+        eos_token_id=None,
+    )
+
+    @patches.replace("vllm.v1.request:Request", reason="")
+    class Timed(vllm.v1.request.Request):
+        def __init__(self, *args, **kwargs):
+            super().__init__(*args, **kwargs)
+            self.deadline = 1
+
+    with pytest.raises(PatchError, match="an instance of Request exists"):
+        patches.apply()
+    assert type(request) is vllm.v1.request.Request
 
 
 def test_a_registered_op_runs_the_patch():
@@ -102,19 +169,28 @@ direct_register_custom_op(op_name="shared", op_func=ops.shared, mutates_args=[])
 """
 
 
-def test_an_op_runs_the_patch_or_is_named_in_its_state(tmp_path):
+def test_an_op_runs_the_patch_or_refuses_it(tmp_path):
     (tmp_path / "made_up_ops.py").write_text(OPS)
     (tmp_path / "other_ops.py").write_text(OTHER_OPS)
     sys.path.append(str(tmp_path))
     importlib.import_module("other_ops")
-    patches = PatchSet("tests")
-    for name in ("inner", "declared", "shared"):
-        patches.replace(f"made_up_ops:{name}", reason="")(lambda *args, **kwargs: args[0] + 5)
+    patches, refused = PatchSet("tests"), PatchSet("refused")
+    declared = sys.modules["made_up_ops"].declared
+    patches.replace("made_up_ops:declared", reason="")(lambda *a, **k: declared(*a, **k) + 4)
+    patches.replace("made_up_ops:shared", reason="")(lambda x: x + 5)
+    refused.replace("made_up_ops:inner", reason="")(lambda x: x + 5)
+
+    def results():
+        ops = ("decorated", "declared", "shared")
+        return [getattr(torch.ops.vllm, op)(torch.zeros(1)).item() for op in ops]
+
     patches.apply()
-    ops, expected = ("decorated", "declared", "shared"), ("bypassed", "bypassed", "applied")
-    assert [getattr(torch.ops.vllm, op)(torch.zeros(1)).item() for op in ops] == [1, 1, 5]
-    assert tuple(status.state for status in patches.status()) == expected
-    assert "decorated" in patches.status()[0].detail and "declared" in patches.status()[1].detail
+    with pytest.raises(PatchError, match="decorated was registered inside a decorator"):
+        refused.apply()
+    assert results() == [1, 5, 5]
+    assert sys.modules["made_up_ops"].declared(torch.zeros(1)).item() == 5
+    patches.undo()
+    assert results() == [1, 1, 1]
 
 
 def test_a_patch_causes_no_graph_break():

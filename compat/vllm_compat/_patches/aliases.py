@@ -2,28 +2,22 @@
 
 import ast
 import sys
-from dataclasses import dataclass
 from types import FunctionType, ModuleType
 from typing import Any
 
+from .callers import Callers
 from .reach import Reach, absolute_name, package_of
-from .references import OURS, Reference, namespaces, nested_holding, variables_holding
+from .references import (
+    OURS,
+    Change,
+    Reference,
+    change,
+    namespaces,
+    nested_holding,
+    revert,
+    variables_holding,
+)
 from .sources import source_of
-
-
-@dataclass(frozen=True)
-class Caller:
-    """What a patch may call, and what it must get where it names the target."""
-
-    reach: Reach
-    beneath: object
-
-
-@dataclass(frozen=True)
-class _Change:
-    reference: Reference
-    before: object
-    after: object
 
 
 class Aliases:
@@ -32,23 +26,24 @@ class Aliases:
     ) -> None:
         """`earlier` is what has stood at this place. `holders` counts references elsewhere."""
         self._holders = holders
+        self.is_only_in_variables = False
         self._home, self._name, self._original = home, name, original
         self._package = package_of(home.__name__)
         self._below = Reach(original, closed=self._package)
         self._earlier = earlier
         self._current = original
-        self._followed: list[_Change] = []
-        self._held_back: list[_Change] = []
+        self._followed: list[Change] = []
+        self._held_back: list[Change] = []
         self._own_names: set[tuple[int, Any]] = set()
 
     def variables(self) -> list[Reference]:
         """The package's variables that were made to follow."""
-        references = (change.reference for change in self._followed)
+        references = (each.reference for each in self._followed)
         return [each for each in references if not each.parent and self._is_inside(each)]
 
-    def point_at(self, new: object, callers: list[Caller], above: list[object]) -> None:
-        """`callers` are innermost first. `above` is what others have put around the patches."""
-        _revert(self._held_back)
+    def point_at(self, new: object, callers: Callers, above: list[object]) -> None:
+        """`above` is what others have put around the patches."""
+        revert(self._held_back)
         if new is not self._current:
             self._release()
             if new is not self._original:
@@ -56,42 +51,44 @@ class Aliases:
             self._current = new
         # A patch that calls the target by an imported name would otherwise call itself.
         targets = {id(each) for each in (new, *above)}
-        for caller in callers:
+        for caller in callers.all:
             for key, name in caller.reach.variables:
                 space = caller.reach.modules[key]
                 reference = Reference(str(space.get("__name__")), space, name)
                 is_target = name in space and id(space[name]) in targets
                 if is_target and not self._is_fixed(reference):
-                    self._held_back.append(_change(reference, caller.beneath))
+                    self._held_back.append(change(reference, caller.beneath))
 
-    def _follow(self, new: object, callers: list[Caller]) -> None:
+    def _follow(self, new: object, callers: Callers) -> None:
         # A class or an object is installed as it is, and keeps the names that its author gave it.
         if type(new) is not FunctionType or package_of(new.__globals__.get("__name__")) != OURS:
             self._own_names = {each.identity for each in variables_holding({id(new)})}
         earlier = {id(each) for each in (*self._earlier, *self._definitions())}
         earlier -= {id(self._original), id(new)}
         references = variables_holding({id(self._original)})
-        is_only_in_variables = self._holders == len(references) and not earlier
+        self.is_only_in_variables = self._holders == len(references) and not earlier
         self._holders = None
         for each in variables_holding(earlier) if earlier else ():
             is_import = self._is_inside(each) or each.key == self._name
             if is_import and each.holder is not vars(self._home):
                 references.append(each)
-        reaches = [self._below, *(caller.reach for caller in callers)]
-        if not is_only_in_variables:  # the search takes a few tenths of a second
+        if not self.is_only_in_variables:  # the search takes a few tenths of a second
             references += nested_holding(
                 {id(self._original), *earlier},
                 self._package,
-                is_off_limits=lambda value: any(value in reach for reach in reaches),
+                is_off_limits=lambda value: value in self._below or callers.own(value),
             )
         for each in references:
-            if each.identity not in self._below.variables and not self._is_home(each):
-                self._followed.append(_change(each, new))
+            is_saved = each.parent is not None and callers.saved(each)
+            if not (each.identity in self._below.variables or self._is_home(each) or is_saved):
+                is_read = type(new) is FunctionType and callers.read(each)
+                value = callers.shared(self._original, new) if is_read else new
+                self._followed.append(change(each, value))
 
     def _release(self) -> None:
         if self._current is self._original:
             return
-        _revert(self._followed)
+        revert(self._followed)
         # Modules that were imported since have taken the patch for themselves.
         wanted = {id(self._current)}
         references = variables_holding(wanted)
@@ -122,7 +119,7 @@ class Aliases:
             is_other = value is not home_value and value is not self._current
             if is_other and self._is_inside(reference) and self._imports_target(module):
                 known.append(reference)
-        held_back = {change.reference.identity for change in self._held_back}
+        held_back = {each.reference.identity for each in self._held_back}
         return [each for each in known if each.identity not in held_back]
 
     def _imports_target(self, module: str) -> bool:
@@ -157,16 +154,3 @@ def _defined_at(value: Any) -> tuple[object, object] | None:
     if issubclass(type(value), type) or type(value).__module__ == "functools":
         return getattr(value, "__module__", None), getattr(value, "__qualname__", None)
     return None
-
-
-def _change(reference: Reference, value: object) -> _Change:
-    change = _Change(reference, reference.read(), value)
-    reference.write(value)
-    return change
-
-
-def _revert(changes: list[_Change]) -> None:
-    while changes:
-        change = changes.pop()
-        if change.reference.read() is change.after:
-            change.reference.write(change.before)

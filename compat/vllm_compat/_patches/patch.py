@@ -19,6 +19,7 @@ from . import processes
 from .after_import import after_import, is_loaded
 from .after_reload import after_reload, cancel_after_reload
 from .callables import function_in
+from .lateness import lateness
 from .reach import imports_of
 from .stack import Layer, Stack
 from .standing import standing
@@ -73,6 +74,7 @@ class Patch:
         )
 
     def start(self) -> None:
+        processes.give_way_to(self)
         self._land_again()
         # A probe may import the target, so it is asked once the target is there.
         if self.state == "applied" or (not self.when._may_import and self._is_skipped()):
@@ -108,9 +110,7 @@ class Patch:
             cancel_after_reload(self._land_again)
 
     def _enlist(self) -> None:
-        processes.started[self] = processes.Started(
-            self.layer.label, self.target, self.state == "skipped"
-        )
+        processes.started[self] = None
         processes.carry_into_spawned_processes()
 
     def _wait_again(self) -> None:
@@ -131,9 +131,9 @@ class Patch:
 
     def _watch_helpers(self, stack: Stack) -> None:
         """A module that the patch imports when it runs would take the patch for the original."""
-        reach = stack.reaches.get(self.layer)
-        if reach is None:
+        if stack.aliases is None or self.layer not in stack.layers:
             return
+        reach = stack.callers.reach_of(self.layer)
         for module in {name for function in reach.functions for name in imports_of(function)}:
             if reach.is_open(module) and not is_loaded(module) and module_exists(module):
                 after_import(module, self._on_helper_import)
@@ -181,14 +181,13 @@ class Patch:
                 return
             stack = Stack.of(found.owner, found.path[-1], self.layer, self._former)
             objection = stack.objection(self.layer)
-            if objection := objection or processes.lateness(
-                self.layer.label, function_in(stack.original)
-            ):
-                raise self._failure(objection)
+            objection = objection or lateness(function_in(stack.original), found.owner)
             try:
-                stack.add(self.layer)
+                objection = objection or stack.add(self.layer)
             except (TypeError, AttributeError) as error:  # an immutable type
                 raise self._failure(str(error)) from None
+            if objection:
+                raise self._failure(objection)
             self._place = (found.module, found.path)
             self._stack, self.state, self.detail = stack, "applied", ""
             after_reload(found.module, self._land_again)

@@ -8,6 +8,7 @@ from .._core.gates import Gate, as_gate
 from .._core.hints import name_set
 from .._core.probes import split_address
 from .callables import function_in, is_kernel
+from .descendants import replacements
 from .patch import Patch, PatchStatus
 from .stack import Layer
 
@@ -88,6 +89,8 @@ class PatchSet:
             function = function_in(patch)
             if not callable(function) and (is_wrap or not is_kernel(function)):
                 raise UsageError(f"A patch is a function or a class, or a kernel, not {patch!r}.")
+            if isinstance(function, type):
+                replacements.add(function)
             label = f"{self.name}.{getattr(function, '__name__', type(function).__name__)}"
             layer = Layer(label, function, is_wrap, hints, renamed)
             self._patches.append(Patch(layer, target, gate, reason))

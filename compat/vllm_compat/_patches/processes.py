@@ -1,31 +1,27 @@
 """Give a process that vLLM spawns the patches that a forked one would have from its start."""
 
+from __future__ import annotations
+
 import functools
 import importlib
-import inspect
-import logging
 import pickle
-import sys
+from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-_LOGGER = logging.getLogger("vllm.compat")
+from .._core.gates import as_gate
+from .parcels import Parcel
+from .stack import Stack
+
+if TYPE_CHECKING:
+    from .patch import Patch
 
 _SERVING_PACKAGES = ("vllm.v1.", "vllm.entrypoints.")
-# Each runs once in a process, and vLLM loads the plugins while it is running.
-_START_UP = ("run_engine_core", "worker_main", "init_worker", "__init__")
 
-
-@dataclass(frozen=True)
-class Started:
-    name: str
-    target: str
-    is_skipped: bool = field(compare=False)
-
-
-started: dict[object, Started] = {}
-"""The patches for which this process has called `apply()`."""
+started: dict[Patch, None] = {}
+"""The patches for which this process has called `apply()`, in that order."""
+_carried: dict[Patch, Parcel] = {}
+"""Those among them that came from its parent."""
 
 
 def carry_into_spawned_processes() -> None:
@@ -42,44 +38,52 @@ def _reduce_process(process: Any) -> Any:
     # A backend may have put its own function in place of vLLM's.
     is_engine = not {"executor_class", "ready_pipe"}.isdisjoint(state.get("_kwargs", ()))
     is_engine = is_engine and "vllm_config" in state["_kwargs"]
-    live = [patch for patch in started.values() if not patch.is_skipped]
+    live = [patch for patch in started if patch.state in ("applied", "waiting")]
     if live and (is_vllms or is_engine):
-        run = functools.partial(_run, pickle.dumps(target), live)
+        run = functools.partial(_run, pickle.dumps(target), [Parcel.of(each) for each in live])
         state = {**state, "_target": run}
     return rebuild, arguments, state, *rest
 
 
-def _run(pickled_target: bytes, expected: list[Started], /, *args: Any, **kwargs: Any) -> Any:
+def _run(pickled_target: bytes, parcels: list[Parcel], /, *args: Any, **kwargs: Any) -> Any:
     """The first thing that the new process does."""
+    for parcel in parcels:
+        Stack.inherited_order.setdefault(parcel.name, len(Stack.inherited_order))
     importlib.import_module("vllm.plugins").load_general_plugins()
+    expected: Counter[tuple[str, str]] = Counter()
+    for parcel in parcels:
+        expected[parcel.name, parcel.target] += 1
+        _carry(parcel, expected[parcel.name, parcel.target])
     target: Callable[..., Any] = pickle.loads(pickled_target)  # by name, so now with its patches
-    for patch in expected:
-        if patch not in started.values():
-            _LOGGER.warning(
-                "The patch %s of %s won't run in this spawned process: its parent applied it, but "
-                "no plugin did here. Apply it from a vllm.general_plugins entry point.",
-                patch.name,
-                patch.target,
-            )
     return target(*args, **kwargs)
 
 
-def lateness(name: str, original: Any) -> str | None:
-    """Why start-up must stop, if the plugins are being loaded from inside the target.
+def _carry(parcel: Parcel, count: int) -> None:
+    """Apply it, unless this process has `count` patches of its name on its target."""
+    from .patch import Patch
 
-    That is so where vLLM starts a process by other means than multiprocessing, as with Ray.
-    """
-    code = getattr(inspect.unwrap(original), "__code__", None)
-    frame: Any = sys._getframe()
-    is_loading_plugins = False
-    while frame is not None and frame.f_code is not code:
-        is_loading_plugins |= frame.f_code.co_name == "load_general_plugins"
-        frame = frame.f_back
-    if frame is None or not is_loading_plugins:
-        return None
-    problem = f"vLLM loads this process's plugins while {original.__qualname__} is already running"
-    is_engines = frame.f_globals["__name__"].startswith(("vllm.v1.", "vllm.worker."))
-    if is_engines and frame.f_code.co_name in _START_UP:
-        return f"{problem}, and doesn't call it again"
-    _LOGGER.warning("The patch %s misses the first call: %s.", name, problem)
-    return None
+    def is_here() -> bool:
+        return sum(_is_in(parcel, patch) for patch in started) >= count
+
+    if is_here():
+        return
+    contents = parcel.open()
+    if not is_here():  # opening it imports its module, which may apply it
+        patch = Patch(contents.layer, contents.target, as_gate(contents.when), parcel.reason)
+        _carried[patch] = parcel
+        patch.start()
+
+
+def _is_in(parcel: Parcel, patch: Patch) -> bool:
+    return (parcel.name, parcel.target) == (patch.layer.label, patch.target)
+
+
+def give_way_to(patch: Patch) -> None:
+    """Take off the parent's copy of a patch that this process now applies itself."""
+    if patch in started or patch in _carried:
+        return
+    for copy, parcel in _carried.items():
+        if _is_in(parcel, patch):
+            del _carried[copy]
+            copy.undo()
+            return

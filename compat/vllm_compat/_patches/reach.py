@@ -60,6 +60,10 @@ class Reach:
     def __contains__(self, value: object) -> bool:
         return id(value) in self.objects
 
+    def names(self, name: object) -> bool:
+        """Whether its code has this name, as of an attribute of one of its arguments."""
+        return name in self._names and name not in _CALLED_UNNAMED
+
     def is_open(self, module_name: object) -> bool:
         is_closed = f"{module_name}.".startswith(f"{self._closed}.")
         return not is_closed and package_of(module_name) not in _LIBRARIES

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from types import ModuleType
 from typing import Any, ClassVar
 
-from .aliases import Aliases, Caller
+from .aliases import Aliases
 from .bridging import Adapter, Target
 from .callables import (
     Relay,
@@ -22,8 +22,12 @@ from .callables import (
     misfit,
     stands_alone,
 )
+from .callers import Caller, Callers
+from .descendants import Descendants
+from .holders import Holders
 from .reach import Reach, package_of
 from .references import Reference
+from .results import clear_callers, clear_property
 from .torch_ops import TorchOps
 
 
@@ -35,10 +39,16 @@ class Layer:
     hints: frozenset[str] = frozenset()
     renamed: Mapping[str, str] | None = None
 
+    @property
+    def author(self) -> str:
+        return self.label.rpartition(".")[0]
+
 
 class Stack:
     _in_use: ClassVar[list[Stack]] = []
     """Oldest first, so a stack comes before those that were put around it."""
+    inherited_order: ClassVar[dict[str, int]] = {}
+    """In a spawned process, the place that each label had among its parent's patches."""
 
     def __init__(self, owner: Any, name: str, former: list[object], holders: int) -> None:
         self.owner, self.name = owner, name
@@ -50,7 +60,9 @@ class Stack:
             not self.is_member and is_only_called(self.original, package_of(self.module))
         )
         self.layers: list[Layer] = []
-        self.reaches: dict[Layer, Reach] = {}
+        self.callers = Callers()
+        self._descendants: Descendants | None = None
+        self._is_held = holders > 0
         self.torch_ops = TorchOps()
         self._adapters: dict[Layer, Adapter] = {}
         self.aliases: Aliases | None = None
@@ -61,13 +73,16 @@ class Stack:
         self._relay = Relay(function_in(self.original))
         self._entry = like(self.original, self._relay.function, name)
         self._name_for_pickle()
+        self._holders = Holders(owner, name, self.original, self._entry, self.callers)
 
     @classmethod
     def of(cls, owner: Any, name: str, layer: Layer, former: list[object]) -> Stack:
         """The stack that a layer belongs in. `former` is what it has been applied to before."""
-        holders = sys.getrefcount(read(owner, name)) - 1  # before anything here holds it
-        if name in vars(owner):
-            holders -= 1
+        for stack in cls._in_use:
+            # A backend that patches both a method and its copy means each patch to run once.
+            if any(each.author == layer.author for each in stack.layers):
+                stack._holders.release_copy(owner, name)
+        holders = _count_holders(owner, name)  # before anything here holds it
         value = read(owner, name)
         if not layer.is_wrap:  # it goes innermost, so that what is around other patches still runs
             for stack in cls._at(owner, name):
@@ -81,6 +96,10 @@ class Stack:
             elif stack.aliases and not isinstance(owner, type) and stack._is_known_as(value):
                 return stack
         return cls(owner, name, former, holders)
+
+    @classmethod
+    def originals(cls) -> list[object]:
+        return [each.original for each in cls._in_use]
 
     @classmethod
     def _at(cls, owner: Any, name: str) -> list[Stack]:
@@ -125,11 +144,45 @@ class Stack:
                 return None
         return problem
 
-    def add(self, layer: Layer) -> None:
+    def add(self, layer: Layer) -> str | None:
+        """What would go on using the original, if anything would. The layer is then not added."""
         self._install([*self.layers, layer])
+        try:
+            problem = self.torch_ops.problem or self._reach_the_rest(layer)
+        except BaseException:
+            self.remove(layer)
+            raise
+        if problem:
+            self.remove(layer)
+        else:
+            self._forget_results()
+        return problem
 
     def remove(self, layer: Layer) -> None:
         self._install([each for each in self.layers if each is not layer])
+        if not self.layers:
+            self._holders.release()
+            if self._descendants:
+                self._descendants.release()
+        self._forget_results()
+
+    def _reach_the_rest(self, layer: Layer) -> str | None:
+        """Those users of the original that hold it by other means than its name."""
+        if isinstance(self.original, type):
+            reach = self.callers.reach_of(layer)
+            self._descendants = Descendants(self.original, layer.function, reach)
+            if problem := self._descendants.follow():
+                return problem
+        if not self._is_held or (self.aliases and self.aliases.is_only_in_variables):
+            return None
+        return self._holders.follow(self.current)
+
+    def _forget_results(self) -> None:
+        member = self.name if self.is_member else None
+        target = self.owner if member in ("__init__", "__post_init__") else self.current
+        clear_callers(package_of(self.module), target, member)
+        if self.is_member:
+            clear_property(self.owner, self.name, read(self.owner, self.name))
 
     def refresh(self) -> None:
         """Look again at what the patches call."""
@@ -141,7 +194,8 @@ class Stack:
             function = imitating(model, _inherited(self.owner, self.name, self.original))
         beneath: dict[Layer, Any] = {}
         # The replacement goes innermost, so that other backends' wraps still run.
-        for layer in sorted(layers, key=lambda each: each.is_wrap):
+        order = self.inherited_order
+        for layer in sorted(layers, key=lambda e: (e.is_wrap, order.get(e.label, len(order)))):
             beneath[layer] = function if not beneath else imitating(model, function)
             if layer in self._adapters:
                 function = self._adapters[layer].around(beneath[layer])
@@ -152,8 +206,9 @@ class Stack:
         new = self._attribute_for(layers)
         self._put(new)
         self._relay.point_at(function)
+        self.callers.all = [Caller(e, beneath[e], self._closed_to(e.function)) for e in beneath]
         if self.aliases:
-            self._follow(self.aliases, new, beneath)
+            self._follow(self.aliases, new)
         self.current, self.layers = new, layers
         if not layers:
             self._in_use.remove(self)
@@ -179,19 +234,15 @@ class Stack:
         else:
             setattr(self.owner, self.name, new)
 
-    def _follow(self, aliases: Aliases, new: object, beneath: dict[Layer, Any]) -> None:
-        self.reaches = {
-            layer: Reach(layer.function, closed=self._closed_to(layer.function))
-            for layer in beneath
-        }
-        callers = [Caller(self.reaches[layer], beneath[layer]) for layer in beneath]
+    def _follow(self, aliases: Aliases, new: object) -> None:
         in_place = read(self.owner, self.name)
-        aliases.point_at(new, callers, above=[in_place] if callable(in_place) else [])
+        aliases.point_at(new, self.callers, above=[in_place] if callable(in_place) else [])
         if new is self.original:
             self.torch_ops.release()
         elif new is not self.current and not isinstance(new, type):
             home = Reference(self.module, vars(self.owner), self.name)
-            self.torch_ops.point_at(new, self.original, [home, *aliases.variables()])
+            variables = [home, *aliases.variables()]
+            self.torch_ops.point_at(new, self.original, variables, self.callers)
 
     def _name_for_pickle(self) -> None:
         """A function is pickled by its name, which has to lead back to it."""
@@ -209,6 +260,16 @@ def read(owner: Any, name: str) -> Any:
     if isinstance(owner, type):
         return inspect.getattr_static(owner, name, None)
     return getattr(owner, name, None)
+
+
+def _count_holders(owner: Any, name: str) -> int:
+    """The references to the target, and to the function inside it, beyond its definition."""
+    holders = sys.getrefcount(read(owner, name)) - 1
+    if isinstance(owner, type) or name in vars(owner):
+        holders -= 1
+    if function_in(read(owner, name)) is not read(owner, name):
+        holders += sys.getrefcount(function_in(read(owner, name))) - 2
+    return holders
 
 
 def _inherited(owner: type, name: str, original: object) -> Any:

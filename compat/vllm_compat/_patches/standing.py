@@ -29,8 +29,6 @@ def standing(stack: Stack, module: str, path: list[str]) -> Standing:
     for alias in stack.aliases.strays() if stack.aliases else ():
         if not stack.runs_in(alias.read()):
             return Standing("bypassed", f"{alias} is {_describe(alias.read())}")
-    if stack.torch_ops.problem:
-        return Standing("bypassed", stack.torch_ops.problem)
     if value is not stack.current:
         return Standing("applied", f"inside {_describe(value)}")
     return Standing("applied")

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from .callers import Callers
 from .reach import namespace_of
-from .references import Reference, namespaces
+from .references import Change, Reference, change, namespaces, revert
 from .sources import source_of
 
 _REGISTER = "direct_register_custom_op"
@@ -29,18 +30,17 @@ class TorchOps:
 
     def __init__(self) -> None:
         self._libraries: list[Any] = []
+        self._kernels: list[Change] = []
         self.problem: str | None = None
 
-    def point_at(self, function: Any, original: object, variables: list[Reference]) -> None:
+    def point_at(
+        self, function: Any, original: object, variables: list[Reference], callers: Callers
+    ) -> None:
         """`variables` are the names of the original."""
         self.release()
         if "torch" not in sys.modules:
             return
-        # What torch.library.custom_op and vLLM's IR make of a function.
-        if op := namespace_of(original).get("_opoverload") or namespace_of(original).get(
-            "torch_op"
-        ):
-            self.problem = f"torch.ops.{op} keeps the original"
+        self._point_declared_op(function, namespace_of(original), callers)
         found = {
             r for each in variables for r in _registrations(each.module, each.holder, each.key)
         }
@@ -54,13 +54,28 @@ class TorchOps:
             try:
                 self._register(registration, function)
             except (RuntimeError, TypeError) as error:
-                self.problem = f"torch.ops keeps the original from {registration.module}: {error}"
+                self.problem = (
+                    f"torch.ops would keep the original from {registration.module}: {error}"
+                )
 
     def release(self) -> None:
         """PyTorch then goes back to the earlier kernel."""
         self.problem = None
+        revert(self._kernels)
         while self._libraries:
             self._libraries.pop()._destroy()
+
+    def _point_declared_op(self, function: Any, declared: dict[str, Any], callers: Callers) -> None:
+        """`declared` is the namespace of what `custom_op` or vLLM's IR has made of a function."""
+        op, kernels = declared.get("_opoverload"), declared.get("_backend_fns")
+        if op and kernels:
+            for device, kernel in list(kernels.items()):
+                shared = callers.shared(kernel, function, beneath=kernel)
+                self._kernels.append(change(Reference("torch", kernels, device), shared))
+        elif op := op or declared.get("torch_op"):
+            self.problem = (
+                f"torch.ops.{op} would keep the original. Register an implementation of the op"
+            )
 
     def _register(self, registration: _Registration, function: Any) -> None:
         if not registration.op or not registration.namespace:
