@@ -3,6 +3,7 @@
 from ..declaration import Compared, Shape, Shim
 from ..features import Feature
 from ..requests import spec as requests
+from .records import RECORDS
 
 
 def detect() -> str:
@@ -26,9 +27,13 @@ SHIM = Shim(
     compared=(
         Compared(Feature.ASYNC_SCHEDULING),
         Compared(Feature.SLIDING_WINDOW),
+        Compared(Feature.CHUNKED_ATTENTION),
+        Compared(Feature.STATE_SPACE),
+        Compared(Feature.PROMPT_EMBEDDINGS),
         Compared(Feature.SPECULATIVE),
         Compared(Feature.RUNNER_V1, "<0.34"),
         Compared(Feature.RUNNER_V2, ">=0.12"),
         Compared(Feature.PREEMPTED_IDS, refused="<0.12"),
     ),
+    records=RECORDS,
 )

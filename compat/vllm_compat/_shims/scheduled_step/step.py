@@ -6,6 +6,7 @@ from typing import Literal
 from ..._core.errors import UnsupportedError
 from ..._core.version import installed_label
 from ..features import Feature
+from .passed_blocks import Untold
 
 BlockTables = tuple[tuple[int, ...], ...]
 Status = Literal["new", "running", "resumed"]
@@ -21,10 +22,19 @@ class ScheduledRequest:
     num_scheduled_tokens: int
     num_draft_tokens: int
     """How many of the scheduled tokens are speculative."""
-    block_ids: BlockTables
-    """The whole block table of each KV cache group."""
     new_block_ids: BlockTables
     """What this step added to each table: all of it, unless the request is running."""
+    _block_ids: BlockTables | Untold
+
+    @property
+    def block_ids(self) -> BlockTables:
+        """The whole block table of each KV cache group, with 0 where attention has passed."""
+        if isinstance(self._block_ids, Untold):
+            raise UnsupportedError(
+                f"The block tables of the running request {self.req_id} may hold blocks that "
+                f"another request now owns. {self._block_ids.reason}"
+            )
+        return self._block_ids
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

@@ -4,8 +4,16 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..._core.errors import UsageError
+from .callers import callers_kv_cache_config
+from .passed_blocks import Freeing, Untold, freeing_of
 from .spec import SHIM
 from .step import BlockTables, ScheduledRequest, ScheduledStep, Status
+
+_NULL_BLOCK = 0
+_NO_CONFIG = Untold(
+    "StepTracker can't tell whether a sliding window has freed some: make it with "
+    "StepTracker(kv_cache_config=...)."
+)
 
 
 @dataclass(slots=True)
@@ -24,17 +32,22 @@ class _Change:
 class StepTracker:
     """Works in the scheduler's process and in a worker's."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, kv_cache_config: Any = None) -> None:
+        """Without a config, it takes that of the object whose method calls `update`."""
+        self._kv_cache_config = kv_cache_config
+        self._freeings: list[Freeing | Untold] | None = None
         self._known: dict[str, _Known] = {}
         self._shape = SHIM.found()
 
     def update(self, *, scheduler_output: Any) -> ScheduledStep:
         """Call it once for every step, including empty ones."""
         step = scheduler_output
+        SHIM.check(step)
         for req_id in step.finished_req_ids:
             self._known.pop(req_id, None)
         changes = {data.req_id: self._admit(data) for data in step.scheduled_new_reqs}
         cached = step.scheduled_cached_reqs
+        SHIM.check(cached)
         for index, req_id in enumerate(cached.req_ids):
             changes[req_id] = self._go_on(cached, index)
         for req_id, tables in (getattr(step, "block_table_updates", None) or {}).items():
@@ -49,8 +62,8 @@ class StepTracker:
                 num_computed_tokens=changes[req_id].num_computed_tokens,
                 num_scheduled_tokens=count,
                 num_draft_tokens=len(step.scheduled_spec_decode_tokens.get(req_id, ())),
-                block_ids=self._known[req_id].block_ids,
                 new_block_ids=changes[req_id].new_block_ids,
+                _block_ids=self._own_blocks(self._known[req_id], changes[req_id], count),
             )
             for req_id, count in step.num_scheduled_tokens.items()
         )
@@ -61,10 +74,10 @@ class StepTracker:
         return ScheduledStep(requests=requests, finished_req_ids=finished, _preempted=preempted)
 
     def _admit(self, data: Any) -> _Change:
+        SHIM.check(data)
         status: Status = "resumed" if data.req_id in self._known else "new"
-        prompt = data.prompt_embeds if data.prompt_token_ids is None else data.prompt_token_ids
         tables = _frozen(data.block_ids)
-        self._known[data.req_id] = _Known(len(prompt), tables)
+        self._known[data.req_id] = _Known(_prompt_length(data), tables)
         return _Change(status, data.num_computed_tokens, tables)
 
     def _go_on(self, cached: Any, index: int) -> _Change:
@@ -84,13 +97,63 @@ class StepTracker:
             return _Change("resumed", num_computed, added)
         if any(added):
             pairs = zip(known.block_ids, added, strict=True)
-            known.block_ids = tuple(table + more for table, more in pairs)
+            known.block_ids = tuple(_extended(table, more) for table, more in pairs)
         return _Change("running", num_computed, added)
 
     def _is_resumed(self, cached: Any, index: int) -> bool:
         if self._shape == "flags":
             return bool(cached.resumed_from_preemption[index])
         return self._shape == "ids" and cached.req_ids[index] in cached.resumed_req_ids
+
+    def _own_blocks(self, known: _Known, change: _Change, count: int) -> BlockTables | Untold:
+        """A passed block stays out for good, even if rejected drafts move the window back."""
+        if change.status != "running":  # the scheduler has just sent its own tables
+            return known.block_ids
+        freeings = self._freeing_of_each_group()
+        if freeings is None or len(freeings) < len(known.block_ids):
+            return _NO_CONFIG
+        tables, computed = [], change.num_computed_tokens
+        # A runner's config may end in further groups, which have no table.
+        for table, freeing in zip(known.block_ids, freeings, strict=False):
+            if isinstance(freeing, Untold):
+                return freeing
+            if freeing.kind != "nothing" and len(table) * freeing.block_size < computed + count:
+                return Untold("Its blocks span more tokens than the KV cache config says.")
+            passed = freeing.passed(
+                num_computed_tokens=computed, num_prompt_tokens=known.num_prompt_tokens
+            )
+            tables.append(_without(table, passed))
+        known.block_ids = tuple(tables)
+        return known.block_ids
+
+    def _freeing_of_each_group(self) -> list[Freeing | Untold] | None:
+        if self._freeings is None:
+            config = self._kv_cache_config or callers_kv_cache_config()
+            if config is not None:
+                SHIM.check(config)
+                self._freeings = [freeing_of(group) for group in config.kv_cache_groups]
+        return self._freeings
+
+
+def _prompt_length(data: Any) -> int:
+    if data.prompt_token_ids is not None:
+        return len(data.prompt_token_ids)
+    # From 0.36 the rows of a cache hit aren't sent.
+    return len(data.prompt_embeds) + int(getattr(data, "prompt_embeds_offset", 0))
+
+
+def _extended(table: tuple[int, ...], more: tuple[int, ...]) -> tuple[int, ...]:
+    """A block that is added again has left its earlier place, as a draft's state does."""
+    moved = set(more) - {_NULL_BLOCK}
+    if moved and not moved.isdisjoint(table):
+        table = tuple(_NULL_BLOCK if block in moved else block for block in table)
+    return table + more
+
+
+def _without(table: tuple[int, ...], places: range) -> tuple[int, ...]:
+    if not places:
+        return table
+    return table[: places.start] + (_NULL_BLOCK,) * len(places) + table[places.stop :]
 
 
 def _frozen(tables: Any) -> BlockTables:
