@@ -4,6 +4,7 @@ import itertools
 
 import pytest
 import torch
+from vllm.v1 import kv_cache_interface
 
 from support.comparison import compares
 from support.engine import make_config
@@ -11,6 +12,7 @@ from support.kinds import build_layers, model_folder, refuse_nothing
 from support.kv_tensors import ORDERS, Cache, backend_class
 from support.layers import layer_context
 from support.releases import release_in
+from support.unknown import add_unknown_field, refuses_unknown
 from vllm_compat import KVCacheAxes, UnsupportedError, UsageError, view_kv_cache
 from vllm_compat._shims.features import Feature
 
@@ -140,3 +142,22 @@ def test_what_cannot_be_told_is_refused_unless_the_backend_declares_it():
     assert cache.view(cache=own).values[4, 7, 1, 9] == own[1, 4, 9, 1, 7]
     with pytest.raises(UnsupportedError, match="Can't tell the axes"):
         cache.view(cache=own[:2])
+
+
+def unknown(name, releases):
+    return pytest.param(name, marks=refuses_unknown("kv_cache_view", name, releases=releases))
+
+
+@pytest.mark.parametrize(
+    "name",
+    [  # a connector has no such config on 0.11.0
+        unknown("KVCacheConfig", ">=0.11.1"),
+        unknown("KVCacheGroupSpec", ">=0.11.1,<0.35"),
+        unknown("KVCacheGroup", ">=0.35"),
+        unknown("AttentionSpec", ">=0.11.1"),
+    ],
+)
+def test_an_unknown_field_is_refused(name):
+    cache = Cache(backend_class("flash_attn"))
+    add_unknown_field(getattr(kv_cache_interface, name))
+    cache.view()

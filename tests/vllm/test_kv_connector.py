@@ -6,19 +6,24 @@ import types
 
 import pytest
 import torch
+from vllm import SamplingParams
 from vllm.distributed.kv_transfer import get_kv_transfer_group, has_kv_transfer_group
 from vllm.distributed.kv_transfer.kv_connector.v1.base import KVConnectorRole
 from vllm.forward_context import get_forward_context, set_forward_context
+from vllm.v1.core.sched.output import SchedulerOutput
 
 from support import connectors
 from support.comparison import compares
 from support.connectors import CALLS, Metadata, Notes, calls_of, connect, transfer_config
+from support.docs import run_examples
 from support.engine import GREEDY, generate, make_config, tokens
 from support.kinds import build_layers, model_folder, refuse_nothing
+from support.kv_tensors import Cache, backend_class
 from support.layers import layer_context
 from support.models import prompts
 from support.releases import release_in
 from support.simulation import expected
+from support.unknown import add_unknown_field, refuses_unknown
 from torch_backend.attention import TorchAttentionImpl
 from vllm_compat import (
     HybridKVConnectorBase,
@@ -26,6 +31,8 @@ from vllm_compat import (
     KVConnectorDriver,
     UnsupportedError,
     UsageError,
+    build_new_request_data,
+    build_scheduler_output,
     import_first,
 )
 from vllm_compat._shims.features import Feature
@@ -221,12 +228,15 @@ def a_step(num_tokens):
         preempted_req_ids=set(),
         has_sync_kv_loads=bool(num_tokens),
         has_pending_kv_transfers=False,
+        scheduled_new_reqs=[],
+        kv_checksum_scheduled=None,
     )
 
 
 def as_vllms_gpu_runner(config, step):
     if release_in(">=0.34"):
-        runner = import_first("vllm.v1.worker.gpu.kv_connector:ActiveKVConnector")(config, {})
+        arguments = (config, None, {}, None) if release_in(">=0.36") else (config, {})
+        runner = import_first("vllm.v1.worker.gpu.kv_connector:ActiveKVConnector")(*arguments)
         if not step.total_num_scheduled_tokens:
             return runner.no_forward(step).kv_connector_output
         runner.pre_forward(step)
@@ -301,3 +311,74 @@ def test_each_of_vllms_layers_reaches_the_connector_once():
         *("register", "load", "wait_for_layer", "attention", "save_layer"),
         *("wait_for_save", "get_finished"),
     ]
+
+
+def driver_for(config):
+    with layer_context(config):
+        driver = KVConnectorDriver(vllm_config=config, kv_cache_config=object())
+    driver.register(kv_caches={})
+    return driver
+
+
+def test_a_connector_hears_of_preemptions_before_the_runner_writes_to_a_block():
+    config = config_for("Shimmed")
+    driver = driver_for(config)
+    with driver.step(scheduler_output=a_step(1)):
+        # Before 0.19 the base class makes the call, and no runner clears a dense model's blocks.
+        assert calls_of("preemptions") == ([[1]] if release_in(">=0.19") else [])
+        with set_forward_context({}, config), driver.forward():
+            pass
+    assert calls_of("preemptions") == [[1]]
+
+
+def test_a_producer_reports_the_shift_that_images_give_the_positions():
+    config = config_for()
+    type(config.model_config).uses_mrope = True
+    driver, scheduled = driver_for(config), a_step(1)
+    params = SamplingParams(extra_args={"kv_transfer_params": {"do_remote_decode": True}})
+    new = types.SimpleNamespace(req_id="a", mm_features=["image"], sampling_params=params)
+    scheduled.scheduled_new_reqs = [new]
+
+    def run_step(**deltas):
+        with driver.step(scheduler_output=scheduled) as step:  # noqa: SIM117
+            with set_forward_context({}, config), driver.forward():
+                step.mrope_position_deltas.update(deltas)
+        return getattr(step.output, "mrope_position_deltas", None)
+
+    if release_in(">=0.35"):
+        assert run_step(a=-7) == {"a": -7}
+        with pytest.raises(UsageError, match="needs its M-RoPE offset"):
+            run_step()
+    else:
+        assert run_step(a=-7) is run_step() is None
+
+
+@refuses_unknown("kv_connector_driver", "SchedulerOutput")
+def test_the_driver_refuses_an_unknown_field_of_a_step():
+    config = config_for()
+    driver, step = driver_for(config), build_scheduler_output(vllm_config=config)
+    add_unknown_field(SchedulerOutput)
+    with driver.step(scheduler_output=step):
+        pass
+
+
+def test_the_manuals_connector_and_backend_work():
+    manual, config = run_examples("docs/connectors.md"), config_for()
+    manual.MyConnector.__abstractmethods__ = frozenset()  # the manual shows only two hooks
+    cache = Cache(backend_class("flash_attn"))
+    configs = cache.configs()
+    connector = manual.MyConnector(config, WORKER, configs["kv_cache_config"])
+    new = build_new_request_data(
+        vllm_config=config,
+        req_id="a",
+        prompt_token_ids=[1] * 40,
+        block_ids=([1, 2],),
+        sampling_params=SamplingParams(),
+    )
+    step = build_scheduler_output(vllm_config=config, scheduled_new_reqs=[new])
+    assert connector.build_connector_meta(step) == {"a": ((1, 2),)}
+
+    cache.backend = manual.MyAttentionBackend
+    connector._vllm_config, own = configs["vllm_config"], torch.rand(2, 5, 32, 3, 64)
+    connector.register_kv_caches({"layer": own})
+    assert torch.equal(connector.views["layer"].values, own[1])

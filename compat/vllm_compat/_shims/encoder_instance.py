@@ -3,6 +3,7 @@
 from typing import Any
 
 from .._core.probes import import_first, mentions
+from .declaration import no_known_shape
 
 
 def samples_no_tokens(vllm_config: Any) -> bool:
@@ -14,8 +15,8 @@ def samples_no_tokens(vllm_config: Any) -> bool:
     step = import_first("vllm.v1.engine.core:EngineCore.step_with_batch_queue")
     if mentions(step, "is_mm_encoder_only"):
         return bool(is_marked)
-    if transfer is None:
-        return False
     if mentions(step, "is_ec_consumer"):
-        return not transfer.is_ec_consumer
-    return bool(transfer.is_ec_producer)
+        return transfer is not None and not transfer.is_ec_consumer
+    if mentions(step, "is_ec_producer") or mentions(step, "ec_producer"):
+        return transfer is not None and bool(transfer.is_ec_producer)
+    raise no_known_shape("the engine's rule for an instance that only encodes")

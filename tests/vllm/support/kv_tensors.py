@@ -93,7 +93,7 @@ class Cache:
             group = interface.KVCacheGroup({"layer": self.spec}, None, self.block_size)
         else:
             group = interface.KVCacheGroupSpec(["layer"], self.spec)
-        caches = SimpleNamespace(num_blocks=self.num_blocks, kv_cache_groups=[group])
+        caches = interface.KVCacheConfig(self.num_blocks, [], [group])
         return {
             "vllm_config": SimpleNamespace(
                 compilation_config=SimpleNamespace(static_forward_context={"layer": layer}),

@@ -12,6 +12,7 @@ def bind_kv_cache(*, layer: Any, cache: Any) -> None:
     A state-space layer takes its states, or int8 pages of the shape [blocks, 1, 1, page size].
     """
     shape = SHIM.found()
+    SHIM.check_switches()
     is_states = isinstance(cache, list | tuple)
     if shape == "method" and not is_states and hasattr(layer, "bind_kv_cache"):
         layer.bind_kv_cache(cache)

@@ -2,14 +2,17 @@
 
 from ..._bridges.resolving import resolve
 from ..._core.probes import mentions
-from ..declaration import Compared, PlainSpelling, Shape, Shim
+from ..declaration import Compared, PlainSpelling, Shape, Shim, no_known_shape
 from ..features import Feature
+from ..understanding import Switches
 
 
 def detect() -> str:
     layer = resolve("vllm.attention.layer:Attention")
     if hasattr(layer, "bind_kv_cache"):
         return "method"
+    if not mentions(layer.__init__, "kv_cache"):
+        raise no_known_shape("an attention layer's hold on its KV cache")
     # Only a worker can build a layer. Its constructor makes one placeholder for each stage.
     return "list" if mentions(layer.__init__, "pipeline_parallel_size") else "tensor"
 
@@ -37,4 +40,5 @@ SHIM = Shim(
         Compared(Feature.STATE_SPACE),
         Compared(Feature.HYBRID),
     ),
+    switches=Switches(stands_in_for=("vllm.v1.worker.utils:bind_kv_cache",)),
 )

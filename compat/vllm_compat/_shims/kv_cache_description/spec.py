@@ -1,7 +1,7 @@
 """What `describe_kv_cache` bridges."""
 
-from ..._core.probes import import_first
-from ..declaration import Compared, PlainSpelling, Shape, Shim
+from ..._core.probes import has_attribute, import_first
+from ..declaration import Compared, PlainSpelling, Shape, Shim, no_known_shape
 from ..features import Feature
 
 
@@ -9,7 +9,12 @@ def detect() -> str:
     base = import_first("vllm.model_executor.layers.attention_layer_base:AttentionLayerBase")
     if hasattr(base, "get_kv_cache_config"):
         return "config"
-    return "spec" if hasattr(base, "get_kv_cache_spec") else "by_hand"
+    if hasattr(base, "get_kv_cache_spec"):
+        return "spec"
+    # The runner, which is slow to import, then looks up a spec's dtype in this table.
+    if has_attribute("vllm.utils:STR_DTYPE_TO_TORCH_DTYPE"):
+        return "by_hand"
+    raise no_known_shape("a layer's description of its KV cache")
 
 
 SHIM = Shim(

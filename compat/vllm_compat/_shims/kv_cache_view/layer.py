@@ -6,6 +6,7 @@ from typing import Any
 from ..._core.errors import UnsupportedError, UsageError
 from ..._core.probes import import_first
 from ..features import Feature
+from .spec import SHIM
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +42,8 @@ def describe(name: str, vllm_config: Any, kv_cache_config: Any) -> Layer:
     sizes = layer if spec is None else spec
     if not hasattr(sizes, "head_size"):
         raise UnsupportedError(f"Can't tell the sizes of {name}, a {type(layer).__name__}.")
+    if spec is not None:
+        SHIM.check(spec)
     value_size = getattr(sizes, "head_size_v", None) or sizes.head_size
     return Layer(
         name=name,
@@ -56,8 +59,10 @@ def describe(name: str, vllm_config: Any, kv_cache_config: Any) -> Layer:
 
 
 def _spec_of(name: str, kv_cache_config: Any) -> Any:
+    SHIM.check(kv_cache_config)
     for group in kv_cache_config.kv_cache_groups:
         if name in group.layer_names:
+            SHIM.check(group)
             holder = getattr(group, "kv_cache_spec", group)
             return holder.kv_cache_specs[name] if hasattr(holder, "kv_cache_specs") else holder
     raise UsageError(f"{name!r} is in no group of this kv_cache_config.")

@@ -1,14 +1,20 @@
 """What `view_kv_cache` bridges."""
 
+from ..._bridges.resolving import resolve
 from ..._core.probes import has_attribute
-from ..declaration import Compared, Shape, Shim
+from ..declaration import Compared, Shape, Shim, no_known_shape
 from ..features import Feature
+from .records import RECORDS
 
 STANDARD_SHAPE = "vllm.v1.kv_cache_interface:compute_layer_kv_cache_shape_bytes"
 
 
 def detect() -> str:
-    return "standard" if has_attribute(STANDARD_SHAPE) else "by_backend"
+    if has_attribute(STANDARD_SHAPE):
+        return "standard"
+    if hasattr(resolve("vllm.v1.attention.backend:AttentionBackend"), "get_kv_cache_shape"):
+        return "by_backend"
+    raise no_known_shape("the function that gives a KV cache's shape")
 
 
 SHIM = Shim(
@@ -29,4 +35,5 @@ SHIM = Shim(
         Compared(Feature.KERNEL_ORDER, refused=">=0.11"),
         Compared(Feature.STATE_SPACE, refused=">=0.11"),
     ),
+    records=RECORDS,
 )

@@ -1,7 +1,8 @@
 """What `KVConnectorBase` bridges."""
 
 from ..._core.probes import has_parameter, import_first
-from ..declaration import BaseClass, Compared, PlainSpelling, Shape, Shim
+from ..._core.signatures import Parameters
+from ..declaration import BaseClass, Compared, PlainSpelling, Shape, Shim, no_known_shape
 from ..features import Feature
 
 MODULE = "vllm.distributed.kv_transfer.kv_connector.v1.base"
@@ -16,13 +17,20 @@ _RELAYED = {"__init__": ("kv_cache_config",)}
 
 def detect() -> str:
     connector = import_first(UPSTREAM)
-    if hasattr(connector, "on_kv_cache_ready"):
-        return "all_hooks"
-    if not hasattr(connector, "handle_preemptions"):
-        return "config" if has_parameter(connector, "kv_cache_config") else "no_config"
-    if has_parameter(connector.handle_preemptions, "preempted_req_ids"):
+    arguments = set(Parameters.of(connector).names)
+    preemptions = getattr(connector, "handle_preemptions", None)
+    if arguments == {"vllm_config", "role"} and preemptions is None:
+        return "no_config"
+    if arguments != {"vllm_config", "role", "kv_cache_config"}:
+        raise no_known_shape("the constructor of KVConnectorBase_V1")
+    if preemptions is None:
+        if not hasattr(connector, "finish_forward"):  # or the hook has left, and isn't yet to come
+            return "config"
+    elif has_parameter(preemptions, "preempted_req_ids"):
         return "preempted_ids"
-    return "preempted_metadata"
+    elif has_parameter(preemptions, "kv_connector_metadata"):
+        return "all_hooks" if hasattr(connector, "on_kv_cache_ready") else "preempted_metadata"
+    raise no_known_shape("KVConnectorBase_V1.handle_preemptions")
 
 
 SHIM = Shim(

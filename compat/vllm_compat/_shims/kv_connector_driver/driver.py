@@ -11,6 +11,7 @@ from ..._core.errors import UsageError
 from ..._core.probes import import_first
 from ..kv_connector.spec import UPSTREAM
 from .layer_hooks import LayerHooks
+from .mrope import report_deltas, reports_deltas
 from .runners import Calls, Outcome, register
 from .spec import SHIM, STATE
 from .step import KVConnectorStep
@@ -51,6 +52,8 @@ class KVConnectorDriver:
     def register(self, *, kv_caches: Mapping[str, Any]) -> None:
         """Give the connector each layer's tensor, by the layer's name."""
         if self._connector is not None:
+            SHIM.check_switches()
+            self._reports_deltas = reports_deltas(self._vllm_config)
             self._calls = register(self._connector, self._vllm_config, dict(kv_caches))
             self._layer_hooks = LayerHooks(self._connector, self._vllm_config, dict(kv_caches))
 
@@ -73,6 +76,8 @@ class KVConnectorDriver:
             yield step
             return
         calls = self._registered()
+        SHIM.check(scheduler_output)
+        calls.tell_of_preemptions(scheduler_output)
         running = self._running = _Running(scheduler_output, contextlib.ExitStack())
         try:
             with contextlib.ExitStack() as outer, running.ending:
@@ -90,6 +95,8 @@ class KVConnectorDriver:
             )
         else:
             step.output = calls.without_model(scheduler_output)
+        if self._reports_deltas:
+            report_deltas(step, scheduler_output)
 
     @contextlib.contextmanager
     def forward(self) -> Iterator[None]:

@@ -14,6 +14,9 @@ class Outcome:
 
 
 class Calls(Protocol):
+    def tell_of_preemptions(self, scheduler_output: Any) -> None:
+        """It comes first in a step, before the runner can clear or copy a block."""
+
     def around_model(self, scheduler_output: Any) -> contextlib.AbstractContextManager[Outcome]:
         """Entering starts the loads. Leaving waits for the saves, and fills in the outcome."""
 
@@ -25,13 +28,31 @@ class Calls(Protocol):
 
 def register(connector: Any, vllm_config: Any, kv_caches: dict[str, Any]) -> Calls:
     if SHIM.found() == "stepper":
-        return _StepperCalls(vllm_config, kv_caches)
+        return _StepperCalls(connector, vllm_config, kv_caches)
     return _MixinCalls(connector, vllm_config, kv_caches)
 
 
+class _AlreadyTold:
+    """The connector as vLLM's stepper gets it, which would tell it of preemptions again."""
+
+    def __init__(self, connector: Any) -> None:
+        self._connector = connector
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._connector, name)
+
+    def handle_preemptions(self, kv_connector_metadata: Any) -> None:
+        pass
+
+
 class _StepperCalls:
-    def __init__(self, vllm_config: Any, kv_caches: dict[str, Any]) -> None:
+    def __init__(self, connector: Any, vllm_config: Any, kv_caches: dict[str, Any]) -> None:
+        self._connector = connector
         self._stepper = import_first(STEPPER)(vllm_config, kv_caches)
+        self._stepper.kv_connector = _AlreadyTold(self._stepper.kv_connector)
+
+    def tell_of_preemptions(self, scheduler_output: Any) -> None:
+        self._connector.handle_preemptions(scheduler_output.kv_connector_metadata)
 
     @contextlib.contextmanager
     def around_model(self, scheduler_output: Any) -> Iterator[Outcome]:
@@ -62,7 +83,7 @@ class _MixinCalls:
             copy = import_first("vllm.distributed.kv_transfer.kv_connector.utils:copy_kv_blocks")
             connector.set_host_xfer_buffer_ops(copy)
 
-    def _tell_of_preemptions(self, scheduler_output: Any) -> None:
+    def tell_of_preemptions(self, scheduler_output: Any) -> None:
         if self._passes_metadata:
             self._connector.handle_preemptions(scheduler_output.kv_connector_metadata)
         elif self._passes_ids and scheduler_output.preempted_req_ids:
@@ -71,7 +92,6 @@ class _MixinCalls:
     @contextlib.contextmanager
     def around_model(self, scheduler_output: Any) -> Iterator[Outcome]:
         outcome = Outcome()
-        self._tell_of_preemptions(scheduler_output)
         with self._mixin.maybe_get_kv_connector_output(scheduler_output) as outcome.output:
             yield outcome
 
@@ -80,6 +100,5 @@ class _MixinCalls:
             self._connector.finish_forward()
 
     def without_model(self, scheduler_output: Any) -> Any:
-        self._tell_of_preemptions(scheduler_output)
         output = self._mixin.kv_connector_no_forward(scheduler_output, self._vllm_config)
         return output.kv_connector_output

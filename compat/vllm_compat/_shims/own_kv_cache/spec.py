@@ -1,15 +1,18 @@
 """What `describe_own_kv_cache` bridges."""
 
 from ..._core.probes import import_first
-from ..declaration import Compared, Shape, Shim
+from ..declaration import Compared, Shape, Shim, no_known_shape
 from ..features import Feature
 
 
 def detect() -> str:
     worker = import_first("vllm.v1.worker.worker_base:WorkerBase")
-    if hasattr(worker, "get_kv_cache_layer_configs"):
+    names_layouts = hasattr(worker, "get_supported_kv_cache_layouts")
+    if hasattr(worker, "get_kv_cache_layer_configs") and names_layouts:
         return "managers"
-    return "layouts" if hasattr(worker, "get_supported_kv_cache_layouts") else "specs"
+    if hasattr(worker, "get_kv_cache_spec"):
+        return "layouts" if names_layouts else "specs"
+    raise no_known_shape("a worker's description of its KV cache")
 
 
 SHIM = Shim(
