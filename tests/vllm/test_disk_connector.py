@@ -1,14 +1,18 @@
 """The example connector, on the example backend."""
 
+import json
 import os
 import shutil
 import types
+from pathlib import Path
 
 import pytest
 import safetensors.torch
 import torch
+from vllm import ModelRegistry, SamplingParams
 from vllm.config import KVTransferConfig
 from vllm.distributed.kv_transfer.kv_connector.v1.base import KVConnectorRole
+from vllm.v1.request import Request
 
 from disk_connector import DiskConnector
 from disk_connector.mover import Mover
@@ -21,7 +25,13 @@ from support.layers import layer_context
 from support.models import prompts
 from support.releases import release_in
 from torch_backend.worker import TorchWorker
-from vllm_compat import import_first, resolve
+from vllm_compat import (
+    adapt_call,
+    build_new_request_data,
+    build_scheduler_output,
+    import_first,
+    resolve,
+)
 
 
 class CountingWorker(TorchWorker):
@@ -101,6 +111,104 @@ def test_a_key_depends_on_the_weights_the_dtype_and_the_config(models, tmp_path)
     safetensors.torch.save_file(weights, tmp_path / "new", {"format": "pt"})
     os.replace(tmp_path / "new", model / "model.safetensors")
     assert len({*keys, key()}) == 4
+
+
+def checkpoint(*names):
+    folder = Path(model_folder())
+    for name in names or ["model.safetensors"]:
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(name)
+    return folder
+
+
+def test_a_key_depends_on_all_that_chooses_the_weights_or_the_code(tmp_path):
+    folder = checkpoint("base.safetensors", "tuned.safetensors", "part/more.safetensors")
+
+    def key(**settings):
+        transfer = on_disk(folder / "cache")
+        return model_key(make_config(str(folder), kv_transfer_config=transfer, **settings))
+
+    keys = [key()]
+    Store(str(folder / "cache")).write("block", b"the cache may lie among the model's files")
+    assert key() == keys[0]
+    outside = tmp_path / "outside.safetensors"
+    outside.write_text("first")
+    for name in ("base.safetensors", "tuned.safetensors", str(outside)):
+        index = {"weight_map": {"lm_head.weight": name}}
+        (folder / "model.safetensors.index.json").write_text(json.dumps(index))
+        keys.append(key())
+    for path in (outside, folder / "part/more.safetensors", folder / "modeling.py"):
+        path.write_text("second")
+        keys.append(key())
+    keys.append(key(model_loader_extra_config={"pattern": "tuned*"}))
+    keys.append(key(additional_config={"precision": "low"}))
+    model = import_first("vllm.model_executor.models.qwen3:Qwen3ForCausalLM")
+    ModelRegistry.register_model("Qwen3ForCausalLM", type("OfAPlugin", (model,), {}))
+    keys.append(key())
+    assert len(set(keys)) == len(keys)
+
+
+def full_disk(folder, tmp_path):
+    """A scheduler's connector that finds every block."""
+    config = make_config(str(folder), kv_transfer_config=on_disk(tmp_path))
+    connector = DiskConnector(config, KVConnectorRole.SCHEDULER, None)
+    connector.store.read = lambda name: b"there"
+    return connector
+
+
+def hits_and_saves(connector, **options):
+    prompt, params = list(range(40)), SamplingParams(**options)
+    request = adapt_call(Request, hints=["eos_token_id"])(
+        request_id="a",
+        prompt_token_ids=prompt,
+        sampling_params=params,
+        pooling_params=None,
+        eos_token_id=None,
+    )
+    hits, _ = connector.get_num_new_matched_tokens(request, 0)
+    connector.update_state_after_alloc(request, None, 0)
+    config = connector._vllm_config
+    new = build_new_request_data(
+        vllm_config=config,
+        req_id="a",
+        prompt_token_ids=prompt,
+        block_ids=([1, 2, 3],),
+        sampling_params=params,
+    )
+    step = build_scheduler_output(vllm_config=config, scheduled_new_reqs=[new])
+    return hits, len(connector.build_connector_meta(step).saves)
+
+
+def test_a_request_that_skips_caches_is_saved_and_not_served(tmp_path):
+    connector = full_disk(checkpoint(), tmp_path)
+    assert hits_and_saves(connector) == (32, 2)
+    assert hits_and_saves(connector, prompt_logprobs=0) == (0, 2)
+    if release_in(">=0.11.1"):
+        assert hits_and_saves(connector, skip_reading_prefix_cache=True) == (0, 2)
+    if release_in(">=0.34"):
+        scored = {"prompt_logprob_token_ids": [[1]], "skip_reading_prefix_cache": False}
+        assert hits_and_saves(connector, **scored) == (0, 2)
+
+
+def test_nothing_is_served_or_saved_once_the_weights_may_be_others(tmp_path):
+    folder = checkpoint()
+    for change in (
+        lambda connector: connector.reset_cache(),
+        lambda connector: (folder / "model.safetensors").write_text("trained further"),
+        lambda connector: (folder / "another.safetensors").touch(),
+    ):
+        connector = full_disk(folder, tmp_path)
+        (folder / "server.log").write_text("no weights")
+        assert hits_and_saves(connector) == (32, 2)
+        change(connector)
+        assert hits_and_saves(connector) == (0, 0)
+
+    worker = DiskConnector(connector._vllm_config, KVConnectorRole.WORKER, None)
+    worker.bind_connector_metadata(Plan())
+    worker.start_load_kv(None)
+    worker._vllm_config.model_config.model = str(checkpoint())  # as vLLM's reload_weights does
+    with pytest.raises(RuntimeError, match="reloading another checkpoint"):
+        worker.start_load_kv(None)
 
 
 def test_a_request_that_is_more_than_tokens_has_no_keys():
@@ -186,6 +294,8 @@ def test_bad_settings_are_named(tmp_path):
     for folder, settings, message in [
         ("", {}, "needs kv_connector_extra_config"),
         (tmp_path, {"load_format": "dummy"}, "doesn't support dummy weights"),
+        (tmp_path, {"load_format": "tensorizer"}, "the load format tensorizer"),
+        (tmp_path, {"hf_overrides": {"is_causal": False}}, "bidirectional attention"),
         (tmp_path, {}, "found no weights"),
     ]:
         config = make_config(model_folder(), kv_transfer_config=on_disk(folder), **settings)

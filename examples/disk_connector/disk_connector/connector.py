@@ -36,6 +36,7 @@ class DiskConnector(KVConnectorBase):
         if not folder or not isinstance(folder, str):
             raise ValueError('The disk connector needs kv_connector_extra_config={"folder": PATH}.')
         self.store = Store(folder)
+        self.model_folder = vllm_config.model_config.model
         if role == KVConnectorRole.SCHEDULER:
             self.planner = Planner(vllm_config, self.store)
 
@@ -58,6 +59,10 @@ class DiskConnector(KVConnectorBase):
         self.planner.forget(request)
         return False, None
 
+    def reset_cache(self) -> bool:
+        self.planner.retire("its cache was reset")
+        return True
+
     # A worker's hooks.
 
     def register_kv_caches(self, kv_caches: dict[str, torch.Tensor]) -> None:
@@ -77,6 +82,8 @@ class DiskConnector(KVConnectorBase):
         self.store.write(layout_file(config, rank), self.mover.layout.encode())
 
     def start_load_kv(self, forward_context: ForwardContext, **kwargs: Any) -> None:
+        if self._vllm_config.model_config.model != self.model_folder:
+            raise RuntimeError("The disk connector doesn't support reloading another checkpoint.")
         for transfer in self._plan().loads:
             self.mover.load(transfer)
 

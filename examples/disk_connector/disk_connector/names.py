@@ -2,14 +2,15 @@
 
 import hashlib
 import json
-from pathlib import Path
+import os
 
+from vllm import ModelRegistry
 from vllm.config import VllmConfig
 from vllm.v1.request import Request
 
-from vllm_compat import vllm_version
+from vllm_compat import get_field, vllm_version
 
-_WEIGHTS = (".safetensors", ".bin", ".pt", ".pth", ".gguf")
+from .checkpoint import Checkpoint
 
 
 def digest(*parts: object) -> str:
@@ -17,28 +18,27 @@ def digest(*parts: object) -> str:
 
 
 def model_key(config: VllmConfig) -> str:
-    """It reads all the weights, since a path says nothing of what is there today."""
-    model = config.model_config
-    files = sorted(path for path in Path(model.model).iterdir() if path.suffix in _WEIGHTS)
-    if not files:
-        raise ValueError(f"The disk connector found no weights in {model.model}.")
+    model, load = config.model_config, config.load_config
+    settings = (
+        model.dtype,
+        model.quantization,
+        get_field(model, "quantization_config", default=None),
+        model.max_model_len,  # some rotary embeddings depend on it
+        load.load_format,
+        load.model_loader_extra_config,  # it may hold a pattern that chooses the files
+        # The code that runs the model, which a plugin may have replaced, and a plugin's settings.
+        ModelRegistry.models.get(model.architecture),
+        model.model_impl,
+        get_field(model, "model_class_overrides", default=None),
+        config.additional_config,
+        os.environ.get("VLLM_BATCH_INVARIANT"),
+    )
     return digest(
         str(vllm_version()),
         model.hf_config.to_json_string(),
-        str(model.dtype),
-        model.quantization,
-        model.max_model_len,  # some rotary embeddings depend on it
-        config.load_config.load_format,
-        {path.name: _file_digest(path) for path in files},
+        repr(settings),
+        Checkpoint(config).digests(),
     )
-
-
-def _file_digest(path: Path) -> str:
-    checksum = hashlib.sha256()
-    with path.open("rb") as file:
-        while chunk := file.read(1 << 20):
-            checksum.update(chunk)
-    return checksum.hexdigest()
 
 
 def block_keys(request: Request, model: str, block_size: int) -> list[str]:

@@ -4,14 +4,19 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from vllm.config import VllmConfig
+from vllm.logger import init_logger
 from vllm.v1.core.sched.output import SchedulerOutput
 from vllm.v1.request import Request
 
 from vllm_compat import ScheduledRequest, StepTracker
 
+from .checkpoint import Checkpoint
+from .limits import must_be_computed
 from .names import block_file, block_keys, layout_file, model_key
 from .plan import Plan, Transfer
 from .store import Store
+
+logger = init_logger("vllm.disk_connector")
 
 
 @dataclass
@@ -24,6 +29,7 @@ class Planner:
     def __init__(self, config: VllmConfig, store: Store) -> None:
         self.config, self.store = config, store
         self.block_size = config.cache_config.block_size
+        self.checkpoint, self.is_retired = Checkpoint(config), False
         self.model = model_key(config)
         self.steps = StepTracker()
         self.admitted: dict[str, Admitted] = {}
@@ -49,11 +55,9 @@ class Planner:
         layouts = self.layouts
         if not self.config.kv_transfer_config.is_kv_consumer:
             return 0
-        if request.sampling_params.prompt_logprobs is not None:
-            return 0  # they need the logits of each position
-        if num_computed_tokens % self.block_size:
+        if must_be_computed(request) or num_computed_tokens % self.block_size:
             return 0
-        keys = block_keys(request, self.model, self.block_size)
+        keys = block_keys(request, self.model, self.block_size) if self._knows_the_weights() else []
         end = (request.num_tokens - 1) // self.block_size  # the model must run the last token
         num_tokens = 0
         for key in keys[num_computed_tokens // self.block_size : end]:
@@ -75,10 +79,23 @@ class Planner:
                 plan.loads += self._transfers(request, start - num_tokens, start)
             if self.config.kv_transfer_config.is_kv_producer:
                 plan.saves += self._transfers(request, start, start + request.num_scheduled_tokens)
+        if plan.saves and not self._knows_the_weights():
+            plan.saves = []
         return plan
 
     def forget(self, request: Request) -> None:
         self.admitted.pop(request.request_id, None)
+
+    def retire(self, reason: str) -> None:
+        """The engine may now have other weights than those in the keys."""
+        if not self.is_retired:
+            logger.warning("The disk connector serves and saves no more blocks: %s.", reason)
+        self.is_retired = True
+
+    def _knows_the_weights(self) -> bool:
+        if not self.is_retired and self.checkpoint.has_changed():
+            self.retire("the model's files have changed")
+        return not self.is_retired
 
     def _transfers(self, request: ScheduledRequest, start: int, end: int) -> list[Transfer]:
         """The prompt's blocks whose last token is in this range."""
