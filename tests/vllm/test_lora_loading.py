@@ -9,44 +9,19 @@ import safetensors.torch
 import torch
 from vllm.lora.request import LoRARequest
 from vllm.lora.worker_manager import WorkerLoRAManager
-from vllm.model_executor.model_loader import get_model
 from vllm.model_executor.models.utils import WeightsMapper
-from vllm.v1.worker.lora_model_runner_mixin import LoRAModelRunnerMixin
+from vllm.v1.core.kv_cache_utils import generate_block_hash_extra_keys
 
 from support.comparison import compares
-from support.engine import make_config
-from support.kinds import model_folder, refuse_nothing
-from support.layers import layer_context
+from support.docs import run_examples
+from support.lora import SIZES, lora_manager, weights
 from support.releases import release_in
-from torch_backend.platform import TorchPlatform
+from support.unknown import FIELD, newer_class, refuses_unknown
 from vllm_compat import UnsupportedError, UsageError, load_lora_adapter
 from vllm_compat._shims.features import Feature
 
 SETTINGS = {"r": 4, "lora_alpha": 12, "target_modules": ["down_proj", "o_proj", "q_proj"]}
-SIZES = {"self_attn.q_proj": (64, 64), "self_attn.o_proj": (64, 64), "mlp.down_proj": (96, 64)}
 IN_MEMORY = LoRARequest("adapter", 7, "/no/such/folder")
-
-
-@contextlib.contextmanager
-def lora_manager():
-    refuse_nothing()
-    punica = "vllm.lora.punica_wrapper.punica_cpu.PunicaWrapperCPU"
-    TorchPlatform.get_punica_wrapper = classmethod(lambda cls: punica)
-    config = make_config(model_folder(), enable_lora=True, max_lora_rank=8, load_format="dummy")
-    runner = types.SimpleNamespace()
-    with layer_context(config):
-        model = get_model(vllm_config=config)
-        LoRAModelRunnerMixin.load_lora_model(runner, model, config, torch.device("cpu"))
-        yield runner.lora_manager
-
-
-def weights(prefix="model"):
-    tensors = {}
-    for module, (inputs, outputs) in SIZES.items():
-        name = f"base_model.model.{prefix}.layers.1.{module}"
-        tensors[f"{name}.lora_A.weight"] = torch.rand(4, inputs)
-        tensors[f"{name}.lora_B.weight"] = torch.rand(outputs, 4)
-    return tensors
 
 
 def saved(folder, tensors, settings=SETTINGS):
@@ -55,9 +30,9 @@ def saved(folder, tensors, settings=SETTINGS):
     return LoRARequest("adapter", 7, str(folder))
 
 
-def from_memory(manager, tensors, settings=SETTINGS):
+def from_memory(manager, tensors, settings=SETTINGS, request=IN_MEMORY, **more):
     return load_lora_adapter(
-        manager=manager, lora_request=IN_MEMORY, tensors=tensors, peft_config=settings
+        manager=manager, lora_request=request, tensors=tensors, peft_config=settings, **more
     )
 
 
@@ -156,3 +131,72 @@ def test_bad_input_is_named():
         WorkerLoRAManager._load_adapter = lambda self, request: from_memory(self, weights())
         with pytest.raises(UsageError, match="can't call it back"):
             manager.add_adapter(IN_MEMORY)
+
+
+def test_new_weights_under_the_caches_key_are_refused():
+    old, new = weights(), weights()
+    with lora_manager() as manager:
+        manager._adapter_manager.add_adapter(from_memory(manager, old))
+        from_memory(manager, {name: each.clone() for name, each in reversed(old.items())})
+        manager.remove_adapter(7)  # its blocks stay in the cache
+        for tensors, settings in ((new, SETTINGS), (old, {**SETTINGS, "lora_alpha": 13})):
+            with pytest.raises(UsageError, match="prefix cache would serve"):
+                from_memory(manager, tensors, settings)
+        from_memory(manager, new, resets_cache=True)
+        from_memory(manager, new)
+        with pytest.raises(UsageError, match="prefix cache would serve"):
+            from_memory(manager, old)
+
+
+def block_keys(lora_request):
+    arguments = {"mm_features": [], "cache_salt": None, "prompt_embeds": None}
+    request = types.SimpleNamespace(lora_request=lora_request, **arguments)
+    return generate_block_hash_extra_keys(request, 0, 16, 0)[0]
+
+
+@pytest.mark.parametrize(
+    "other",
+    [("adapter", 8, "/no/such/folder"), ("other", 7, "/no/such/folder"), ("adapter", 7, "/other")],
+)
+def test_new_weights_are_refused_just_where_vllm_hashes_blocks_alike(other):
+    other = LoRARequest(*other)
+    is_alike = block_keys(other) == block_keys(IN_MEMORY)
+    with lora_manager() as manager:
+        from_memory(manager, weights())
+        with pytest.raises(UsageError) if is_alike else contextlib.nullcontext():
+            from_memory(manager, weights(), request=other)
+
+
+def test_rewritten_files_and_an_adapter_that_vllm_loaded_count_too(tmp_path):
+    with lora_manager() as manager:
+        request = saved(tmp_path, weights())
+        manager.add_adapter(request)
+        with pytest.raises(UsageError, match="prefix cache would serve"):
+            from_memory(manager, weights(), request=request)
+        load_lora_adapter(manager=manager, lora_request=request)
+        with pytest.raises(UsageError, match="prefix cache would serve"):
+            load_lora_adapter(manager=manager, lora_request=saved(tmp_path, weights()))
+
+
+def test_without_a_prefix_cache_weights_may_be_replaced():
+    with lora_manager(enable_prefix_caching=False) as manager:
+        first, second = (contents(from_memory(manager, weights())) for _ in range(2))
+        assert first != second
+
+
+def test_the_manuals_manager_loads_what_the_trainer_sent():
+    manual, tensors = run_examples("docs/lora.md"), weights()
+    manual.received[7] = tensors, SETTINGS
+    with lora_manager() as manager:
+        manager.__class__ = manual.TrainerLoRAManager
+        manager.add_adapter(IN_MEMORY)
+        layer = manager._adapter_manager.modules["model.layers.1.mlp.down_proj"]
+        down = tensors["base_model.model.model.layers.1.mlp.down_proj.lora_B.weight"]
+        assert torch.equal(layer.lora_b_stacked[0][0, 0, :, :4], 3 * down)
+
+
+@refuses_unknown("lora_loading", "LoRARequest")
+def test_an_unknown_field_of_the_request_is_refused():
+    request = newer_class(LoRARequest)("adapter", 7, "/no/such/folder", **{FIELD: 7})
+    with lora_manager() as manager:
+        from_memory(manager, weights(), request=request)

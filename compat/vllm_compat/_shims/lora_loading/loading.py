@@ -9,7 +9,9 @@ from typing import Any
 
 from ..._core.errors import UsageError
 from ..._core.probes import import_first
+from ..declaration import no_known_shape
 from .refusals import CONFIG_FILE, refuse_ignored_files, refuse_ignored_settings
+from .replacement import record_weights
 from .spec import SHIM, TENSOR_REQUEST
 
 _MANAGER = "vllm.lora.worker_manager:WorkerLoRAManager"
@@ -22,13 +24,17 @@ def load_lora_adapter(
     lora_request: Any,
     tensors: Mapping[str, Any] | None = None,
     peft_config: Mapping[str, Any] | None = None,
+    resets_cache: bool = False,
 ) -> Any:
     """The `LoRAModel` that a worker's LoRA manager would load for the request.
 
     `tensors` and `peft_config` stand for the contents of the adapter's two files, and then the
     request's path isn't read. The manager and the tensors are left as they are.
+
+    Other weights for an adapter that was loaded before raise, since the prefix cache would serve
+    the old ones' blocks. `resets_cache` promises that you reset it before the next request.
     """
-    takes_tensors = SHIM.found() == "tensors"
+    SHIM.found()
     if not isinstance(manager, import_first(_MANAGER)):
         raise UsageError(
             f"manager must be vLLM's WorkerLoRAManager, such as a runner's lora_manager, "
@@ -39,8 +45,22 @@ def load_lora_adapter(
             "load_lora_adapter() calls WorkerLoRAManager._load_adapter, so that method can't "
             "call it back. Override or patch the method in LRUCacheWorkerLoRAManager."
         )
-    manager = copy.copy(manager)
-    manager._compat_is_loading = True
+    SHIM.check(lora_request)
+    loader = copy.copy(manager)
+    loader._compat_is_loading = True
+    adapter = _load_from_either(loader, lora_request, tensors, peft_config)
+    record_weights(
+        manager, lora_request, adapter, is_in_memory=tensors is not None, resets_cache=resets_cache
+    )
+    return adapter
+
+
+def _load_from_either(
+    manager: Any,
+    lora_request: Any,
+    tensors: Mapping[str, Any] | None,
+    peft_config: Mapping[str, Any] | None,
+) -> Any:
     if tensors is None and peft_config is None:
         refuse_ignored_files(lora_request)
         return _load(manager, lora_request)
@@ -52,7 +72,7 @@ def load_lora_adapter(
 
     settings = json.loads(json.dumps(dict(peft_config), default=_as_json))
     refuse_ignored_settings(lora_request.lora_name, settings)
-    if not takes_tensors:
+    if SHIM.found() != "tensors":
         return _load_by_names(manager, lora_request, tensors, settings)
     request = import_first(TENSOR_REQUEST)(
         **_fields(lora_request), _lora_tensors=_copies(tensors), _peft_config=settings
@@ -72,8 +92,11 @@ def _load_by_names(
     So it gets a file with the names and no weights, and the weights join those that it keeps.
     """
     model_cls = manager._lora_model_cls
+    has_weights = False
 
     def from_lora_tensors(**arguments: Any) -> Any:
+        nonlocal has_weights
+        has_weights = True
         arguments["tensors"] = _copies({name: tensors[name] for name in arguments["tensors"]})
         return model_cls.from_lora_tensors(**arguments)
 
@@ -84,7 +107,10 @@ def _load_by_names(
         Path(folder, CONFIG_FILE).write_text(json.dumps(settings), encoding="utf-8")
         save({name: empty(0) for name in tensors}, str(Path(folder, "adapter_model.safetensors")))
         request = import_first(_REQUEST)(**{**_fields(lora_request), "lora_path": folder})
-        return _load(manager, request)
+        adapter = _load(manager, request)
+    if not has_weights:
+        raise no_known_shape("the way from an adapter's file to LoRAModel.from_lora_tensors")
+    return adapter
 
 
 def _fields(lora_request: Any) -> dict[str, Any]:
