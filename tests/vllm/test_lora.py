@@ -1,5 +1,4 @@
 import itertools
-import logging
 
 import pytest
 from vllm.config.lora import LoRAConfig
@@ -8,8 +7,10 @@ from vllm.model_executor.layers import linear
 
 from support.comparison import compares
 from support.layers import layer_context, on_two_ranks
+from support.lora import lora_manager
 from support.releases import release_in
-from vllm_compat import UsageError, register_lora_classes
+from vllm_compat import UnsupportedError, UsageError, register_lora_classes
+from vllm_compat._core.journal import undoing
 from vllm_compat._shims.features import Feature
 
 
@@ -157,9 +158,32 @@ def test_the_same_on_two_ranks(tmp_path):
     on_two_ranks(check)
 
 
-def test_a_class_that_vllm_would_never_ask_for_is_reported():
-    lines = []
-    logging.getLogger("vllm.compat").addFilter(lambda entry: lines.append(entry.getMessage()))
-    register_lora_classes(Row, type("Logits", (layers.LogitsProcessorWithLoRA,), {}))
-    [line] = lines
-    assert "never Logits" in line
+class Logits(layers.LogitsProcessorWithLoRA): ...
+
+
+def logits_layer():
+    with lora_manager(with_head=True) as manager:
+        return manager._adapter_manager.model.logits_processor
+
+
+def test_a_model_gets_the_backends_layer_for_the_logits():
+    register_lora_classes(Row, Logits)
+    assert type(logits_layer()) is Logits
+
+
+def test_of_two_layers_for_the_logits_one_must_derive_from_the_other():
+    child, rival = type("Child", (Logits,), {}), type("Rival", Logits.__bases__, {})
+    with undoing():
+        register_lora_classes(rival)
+        with pytest.raises(UnsupportedError, match="of Rival and Logits one would never be used"):
+            register_lora_classes(Row, Logits)
+        assert Row not in order()
+    register_lora_classes(child)
+    register_lora_classes(Logits)
+    assert type(logits_layer()) is child
+
+
+def test_an_unknown_collection_of_classes_is_refused():
+    utils._all_lora_classes = dict.fromkeys(order())
+    with pytest.raises(UnsupportedError, match="LoRA classes has none of the forms"):
+        register_lora_classes(Row)

@@ -1,13 +1,15 @@
 """Add a backend's LoRA layers to those that vLLM chooses from."""
 
 import functools
-import logging
+import inspect
 import threading
 from collections.abc import Iterable, Iterator
+from typing import Any
 
-from ..._core.errors import UsageError
+from ..._core.errors import UnsupportedError, UsageError
 from ..._core.journal import on_undo
-from ..._core.probes import import_first
+from ..._core.probes import import_first, mentions
+from ..declaration import no_known_shape
 from .spec import SHIM
 
 # The order that vLLM gave its classes when the set became a tuple (0.20).
@@ -30,7 +32,8 @@ _VLLM_ORDER = (
     "FusedMoE3DWithLoRA",
 )
 
-_LOGGER = logging.getLogger("vllm.compat")  # below vLLM's, to share its handlers
+_FOR_LOGITS = "LogitsProcessorWithLoRA"
+
 _lock = threading.Lock()
 _registered: list[type] = []
 
@@ -46,18 +49,13 @@ def register_lora_classes(*classes: type) -> None:
         if not isinstance(cls, type) or not hasattr(cls, "can_replace_layer"):
             raise UsageError(f"{cls!r} is not a LoRA layer class: it has no can_replace_layer.")
     with _lock:
+        is_set = SHIM.found() == "set"
+        _use_for_logits(utils, classes)
         fresh = [cls for cls in dict.fromkeys(classes) if cls not in _registered]
         _registered.extend(fresh)
-        for cls in fresh:
-            if issubclass(cls, utils.LogitsProcessorWithLoRA) and not _is_vllms(cls):
-                _LOGGER.warning(
-                    "vLLM builds its own LogitsProcessorWithLoRA directly, never %s. "
-                    "To use it, patch vllm.lora.utils:from_layer_logits_processor.",
-                    cls.__qualname__,
-                )
         on_undo(functools.partial(_unregister, fresh))
         current = utils._all_lora_classes
-        if SHIM.found() == "set":
+        if is_set:
             # Plugins that imported the set by name go on adding to the original.
             original = current.members if isinstance(current, _OrderedView) else current
             original.update(classes)
@@ -65,6 +63,28 @@ def register_lora_classes(*classes: type) -> None:
         else:
             added = [cls for cls in dict.fromkeys(classes) if cls not in current]
             utils._all_lora_classes = type(current)(_arrange([*current, *added]))
+
+
+def _use_for_logits(utils: Any, classes: Iterable[type]) -> None:
+    """vLLM asks no class about the logits, and builds the one that its module holds by name."""
+    base = import_first(f"vllm.lora.layers:{_FOR_LOGITS}")
+    offered = [cls for cls in classes if issubclass(cls, base) and cls is not base]
+    if not offered:
+        return
+    build = inspect.unwrap(utils.from_layer_logits_processor)
+    if build.__module__ == utils.__name__ and not mentions(build, _FOR_LOGITS):
+        raise no_known_shape("the choice of the LoRA layer for the logits")
+    present = getattr(utils, _FOR_LOGITS)
+    chosen = max([present, *offered], key=lambda cls: len(cls.__mro__))
+    for rival in (present, *offered):
+        if not issubclass(chosen, rival):
+            raise UnsupportedError(
+                f"vLLM builds one {_FOR_LOGITS}, so of {chosen.__qualname__} and "
+                f"{rival.__qualname__} one would never be used. Register a class that derives "
+                "from both, or only one of them."
+            )
+    setattr(utils, _FOR_LOGITS, chosen)
+    on_undo(functools.partial(setattr, utils, _FOR_LOGITS, present))
 
 
 def _unregister(classes: list[type]) -> None:

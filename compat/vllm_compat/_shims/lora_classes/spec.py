@@ -1,13 +1,17 @@
 """What `register_lora_classes` bridges."""
 
 from ..._core.probes import import_first
-from ..declaration import Compared, PlainSpelling, Shape, Shim
+from ..declaration import Compared, PlainSpelling, Shape, Shim, no_known_shape
 from ..features import Feature
 
 
 def detect() -> str:
-    classes = import_first("vllm.lora.utils:_all_lora_classes")
-    return "set" if isinstance(classes, set) else "tuple"
+    classes = import_first("vllm.lora.utils:_all_lora_classes", default=None)
+    if isinstance(classes, set):
+        return "set"
+    if isinstance(classes, tuple | list):  # another plugin may have made it a list
+        return "tuple"
+    raise no_known_shape("the collection of LoRA classes")
 
 
 SHIM = Shim(
