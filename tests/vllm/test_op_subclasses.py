@@ -2,15 +2,18 @@
 
 import contextlib
 import copy
+import functools
 import importlib
 import inspect
 import logging
 import os
 import pickle
 import pkgutil
+import types
 
 import pytest
 import torch
+import vllm.config
 from torch.testing import assert_close
 from vllm.config import VllmConfig
 from vllm.config.lora import LoRAConfig
@@ -19,9 +22,11 @@ from vllm.model_executor.layers import activation, linear, rotary_embedding
 from vllm.model_executor.layers.layernorm import RMSNorm
 from vllm.model_executor.layers.rotary_embedding.base import RotaryEmbedding
 from vllm.model_executor.layers.rotary_embedding.llama3_rope import Llama3RotaryEmbedding
+from vllm.model_executor.layers.vocab_parallel_embedding import VocabParallelEmbedding
 
 from support.comparison import compares
 from support.layers import layer_context
+from support.lora import lora_manager
 from vllm_compat import import_first, register_ops
 from vllm_compat._core.journal import undoing
 from vllm_compat._shims.features import Feature
@@ -75,6 +80,60 @@ class OwnConstructor(FromTable):
         self.cos_sin_cache = OwnTable._compute_cos_sin_cache(self)
 
 
+MODEL = types.SimpleNamespace(rope_theta=100.0)
+
+
+def by_formula(theta, positions, *tensors):
+    angles = positions[:, None] * theta ** -(torch.arange(8) / 8)
+    return tuple(rotate(x, angles.cos(), angles.sin()) for x in tensors)
+
+
+class FromLiteral(RotaryEmbedding):
+    """It and the next four name no setting of the layer's, and are wrong for the scaled ones."""
+
+    def forward_oot(self, positions, query, key=None):
+        return by_formula(100.0, positions, query.to(self.cos_sin_cache.dtype), key)
+
+
+class FromGlobal(RotaryEmbedding):
+    def forward_oot(self, positions, query, key=None):
+        assert positions.max() < len(self.cos_sin_cache)
+        return by_formula(MODEL.rope_theta, positions, query, key)
+
+
+class FromClass(RotaryEmbedding):
+    theta = 100.0
+
+    def forward_oot(self, positions, query, key=None):
+        assert positions.max() < len(self.cos_sin_cache)
+        return by_formula(self.theta, positions, query, key)
+
+
+class FromConfig(RotaryEmbedding):
+    def forward_oot(self, positions, query, key=None):
+        assert positions.max() < len(self.cos_sin_cache)
+        return by_formula(self.configured(), positions, query, key)
+
+    def configured(self):
+        return vllm.config.get_current_vllm_config().additional_config.get("theta", 100.0)
+
+
+class FromPartial(RotaryEmbedding):
+    def forward_oot(self, positions, query, key=None, kernel=functools.partial(by_formula, 100.0)):  # noqa: B008
+        assert positions.max() < len(self.cos_sin_cache)
+        return kernel(positions, query, key)
+
+
+class Delegating(RotaryEmbedding):
+    def forward_oot(self, positions, query, key=None):
+        CALLS.append("rotary")
+        return super().forward_native(positions, query.to(torch.float32), key)
+
+
+FOLLOW_THE_TABLE = [FromTable, Delegating]
+TAKE_FROM_ELSEWHERE = [FromLiteral, FromGlobal, FromClass, FromConfig, FromPartial]
+
+
 class Norm(RMSNorm):
     def forward_oot(self, x, residual=None):
         CALLS.append("norm")
@@ -118,7 +177,9 @@ def rotated(layer):
 
 
 @compares("ops", Feature.OP_SUBCLASSES)
-@pytest.mark.parametrize("override", [FromTable, FromBase, OwnTable, OwnConstructor])
+@pytest.mark.parametrize(
+    "override", [*FOLLOW_THE_TABLE, FromBase, OwnTable, OwnConstructor, *TAKE_FROM_ELSEWHERE]
+)
 def test_each_rotary_embedding_gives_vllms_result(override):
     lines, expected = heard(), {}
     with layer_context():
@@ -137,7 +198,7 @@ def test_each_rotary_embedding_gives_vllms_result(override):
                 reached.add(cls.__name__.removesuffix("RotaryEmbedding"))
     scaled = {"Llama3", "LinearScaling", "YaRNScaling", "NTKScaling", "DynamicNTKAlpha"}
     assert {f"{name}RotaryEmbedding" for name in scaled} <= {cls.__name__ for cls in expected}
-    assert reached >= scaled if override is FromTable else reached == {""}
+    assert reached >= scaled if override in FOLLOW_THE_TABLE else reached == {""}
 
 
 @pytest.mark.parametrize("member", ["forward", "forward_native", "forward_cuda"])
@@ -213,6 +274,37 @@ def test_lora_still_finds_the_subclasses():
         register_ops({"ColumnParallelLinear": Column})
         assert chosen() is expected is not linear.QKVParallelLinear
     assert "LoRA" in lines[0]
+
+
+@compares("ops", Feature.LORA)
+@pytest.mark.parametrize("is_sharded", [False, True])
+def test_lora_wraps_an_overridden_layer_as_it_does_vllms(is_sharded):
+    def wrappers():
+        sources = [
+            (linear.ColumnParallelLinear(8, 8), 0),
+            (linear.RowParallelLinear(8, 8), 0),
+            (linear.ReplicatedLinear(8, 8), 0),
+            (VocabParallelEmbedding(64, 8), 0),
+            *((linear.QKVParallelLinear(8, 4, 2), packed) for packed in (1, 3)),
+            *((linear.MergedColumnParallelLinear(8, [8, 8]), packed) for packed in (1, 2)),
+        ]
+        return [from_layer(layer, 1, config, ["part"] * packed) for layer, packed in sources]
+
+    config = LoRAConfig(max_lora_rank=8, lora_dtype=torch.float32, fully_sharded_loras=is_sharded)
+    with layer_context():
+        expected = wrappers()
+        ops = [type(each.base_layer) for each in expected]
+        mine = register_ops({op.__name__: type(f"My{op.__name__}", (op,), {}) for op in ops})
+        for wrapper, vllms, op in zip(wrappers(), expected, ops, strict=True):
+            assert (type(wrapper), type(wrapper.base_layer)) == (type(vllms), mine[op.__name__])
+
+
+def test_a_model_keeps_its_adapters_layers_under_an_override():
+    mine = type("Mine", (linear.QKVParallelLinear,), {})
+    register_ops({"QKVParallelLinear": mine})
+    with lora_manager() as manager:
+        wrapper = manager._adapter_manager.modules["model.layers.1.self_attn.qkv_proj"]
+        assert type(wrapper.base_layer) is mine
 
 
 def agnostic_layers():

@@ -12,6 +12,7 @@ from typing import Any
 from ..._core.journal import on_undo
 from ..._core.probes import import_first
 from ..._core.signatures import Parameters
+from .lora import is_wrapped_by_lora
 from .obstacles import obstacle
 from .registries import Registry, in_tree_address, is_agnostic, is_vllms, registries
 
@@ -69,11 +70,7 @@ def _carrier(cls: type, registry: Registry) -> type | None:
 
 
 def _lora_obstacle(cls: type) -> str | None:
-    wrapped_by_lora = (
-        import_first("vllm.model_executor.layers.linear:LinearBase"),
-        import_first("vllm.model_executor.layers.vocab_parallel_embedding:VocabParallelEmbedding"),
-    )
-    if not issubclass(cls, wrapped_by_lora):
+    if not is_wrapped_by_lora(cls):
         return None
     config = import_first(
         "vllm.config:get_current_vllm_config_or_none", "vllm.config:get_current_vllm_config"

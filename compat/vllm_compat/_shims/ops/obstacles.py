@@ -1,12 +1,15 @@
 """Tell from their code whether an op's override also computes what a subclass of that op does."""
 
+import dis
 import functools
 import inspect
+import itertools
 from collections.abc import Iterable, Iterator
 from types import CodeType, FunctionType
 
 from ..._core.probes import mentions
 from ..._core.signatures import Parameters
+from .inputs import inputs_of
 
 # Set by vLLM's decorators, and of no effect on the result.
 _LABELS = frozenset({"name", "_dynamic_arg_dims", "_abc_impl"})
@@ -31,7 +34,25 @@ def obstacle(op: type, subclass: type, override: type) -> str | None:
     settings = Parameters.of(op).names - used_by_forwards - _parameters(op, forwards)
     if read := settings & _names_reached(override, filter(_is_forward, ours)):
         return f"it is set up differently, and the override reads {min(read)}, unlike vLLM's op"
+    tables = _buffers(op) & used_by_forwards
+    for forward in sorted(filter(_is_forward, ours)):
+        inputs = inputs_of(override, forward)
+        if inputs.outside:
+            name = min(inputs.outside)
+            return f"it is set up differently, and the override takes {name} from outside the layer"
+        if tables and not tables & inputs.attributes:
+            return f"it is set up differently, and the override doesn't use {min(tables)}"
     return None
+
+
+def _buffers(op: type) -> set[str]:
+    """The names that the op's constructors pass to `register_buffer`."""
+    names = set()
+    for constructor in _definitions(op, "__init__"):
+        for step, following in itertools.pairwise(dis.get_instructions(constructor)):
+            if step.argval == "register_buffer" and following.opname == "LOAD_CONST":
+                names.add(following.argval)
+    return names
 
 
 def _is_forward(name: str) -> bool:

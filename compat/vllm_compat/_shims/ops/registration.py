@@ -11,6 +11,7 @@ from ..._core.journal import on_undo
 from ..._core.probes import import_first
 from ..._core.version import installed_label
 from .carrying import carry_over
+from .lora import show_to_lora
 from .registries import Registry, is_vllms, registries
 
 Overrides = Mapping[str, "type | str | None"]
@@ -48,7 +49,9 @@ def register_ops(
             registry.roots[0].register_oot(override, name=name)
             on_undo(functools.partial(registry.overrides.pop, name, None))
             ops_above = filter(_is_overridable, override.__mro__[1:])
-            carry_over(next(op for op in ops_above if op.__name__ == name), override)
+            op = next(op for op in ops_above if op.__name__ == name)
+            carry_over(op, override)
+            show_to_lora(op, override)
     return chosen
 
 

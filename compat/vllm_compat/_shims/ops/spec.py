@@ -1,13 +1,19 @@
 """What `register_ops` bridges."""
 
-from ..._core.probes import import_first
-from ..declaration import Compared, Shape, Shim
+from ..._core.probes import has_attribute
+from ..declaration import Compared, Shape, Shim, no_known_shape
 from ..features import Feature
 
 
 def detect() -> str:
-    module = import_first("vllm.model_executor.custom_op")
-    return "pluggable_layer" if hasattr(module, "PluggableLayer") else "custom_op"
+    module = "vllm.model_executor.custom_op"
+    if has_attribute(f"{module}:CustomOp.register_oot"):
+        if has_attribute(f"{module}:CustomOp.op_registry_oot"):
+            return "custom_op"
+        shared = ("op_registry_oot", "PluggableLayer.register_oot")
+        if all(has_attribute(f"{module}:{name}") for name in shared):
+            return "pluggable_layer"
+    raise no_known_shape("the registry of op overrides")
 
 
 SHIM = Shim(
