@@ -6,11 +6,13 @@ import torch
 from torch.nn.functional import silu
 from torch.testing import assert_close
 from vllm.config import VllmConfig
+from vllm.model_executor.layers.fused_moe import config as moe_configs
 
 from support import moe
 from support.comparison import compares
 from support.layers import layer_context, on_two_ranks
 from support.releases import release_in
+from support.unknown import add_unknown_field, refuses_unknown
 from torch_backend.moe import AllGatherMoE, AllToAllMoE
 from vllm_compat import (
     MoEOutput,
@@ -263,6 +265,45 @@ def test_simulated_routing_is_refused():
     os.environ["VLLM_MOE_ROUTING_SIMULATION_STRATEGY"] = "uniform_random"
     with pytest.raises(UnsupportedError, match="simulated routing"):
         output_of()
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=refuses_unknown("moe", name))
+        for name in ("FusedMoEConfig", "FusedMoEParallelConfig")
+    ],
+)
+def test_an_unknown_field_of_the_layers_config_is_refused(name):
+    add_unknown_field(getattr(moe_configs, name))
+    output_of()
+
+
+@refuses_unknown("moe", "EplbLayerState", releases=">=0.15")
+def test_an_unknown_field_of_the_balancers_state_is_refused():
+    config = VllmConfig()
+    config.parallel_config.enable_eplb = True
+    with layer_context(config):
+        layer, _ = moe.build(quant_config=moe.Choosing(Int8MoE), enable_eplb=True)
+        replicas, counts = torch.arange(8).view(1, 8, 1), torch.ones(1, 8, dtype=torch.long)
+        layer.set_eplb_state(0, torch.zeros(1, 8, dtype=torch.int32), replicas, counts)
+        add_unknown_field(type(layer.router.eplb_state))
+        moe.run(layer, config)
+
+
+def test_a_model_that_wants_each_experts_output_is_refused():
+    config = VllmConfig()
+    with layer_context(config):
+        layer, holder = moe.build(quant_config=moe.Choosing(AllGatherMoE))
+        if release_in(">=0.31"):
+            holder.moe_config.defer_moe_finalize()
+        elif release_in(">=0.28"):
+            holder.moe_config.defer_moe_finalize = True
+        else:
+            assert not hasattr(holder.moe_config, "defer_moe_finalize")
+            return
+        with pytest.raises(UnsupportedError, match=r"doesn't support .*defer_moe_finalize"):
+            moe.run(layer, config)
 
 
 def test_returning_the_routed_experts_is_refused():

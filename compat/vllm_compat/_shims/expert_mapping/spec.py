@@ -1,17 +1,25 @@
 """What `make_expert_params_mapping` bridges."""
 
-from ..._core.probes import has_attribute, has_parameter, import_first
-from ..declaration import Compared, PlainSpelling, Shape, Shim
+from ..._core.probes import has_parameter, import_first
+from ..._core.signatures import Parameters
+from ..declaration import Compared, PlainSpelling, Shape, Shim, no_known_shape
 from ..features import Feature
 
 _MOE = "vllm.model_executor.layers.fused_moe"
 
 
 def detect() -> str:
-    if has_attribute(f"{_MOE}.layer:fused_moe_make_expert_params_mapping"):
+    function = f"{_MOE}.layer:fused_moe_make_expert_params_mapping"
+    if has_parameter(function, "model") and has_parameter(function, "ckpt_gate_proj_name"):
         return "function"
-    method = import_first(f"{_MOE}.layer:FusedMoE.make_expert_params_mapping")
-    return "model" if has_parameter(method, "model") else "method"
+    method = import_first(f"{_MOE}.layer:FusedMoE.make_expert_params_mapping", default=None)
+    if method is not None:
+        first = Parameters.of(method).positional[:1]
+        if "model" in first:
+            return "model"
+        if "ckpt_gate_proj_name" in first:
+            return "method"
+    raise no_known_shape("the mapping of expert weights")
 
 
 SHIM = Shim(

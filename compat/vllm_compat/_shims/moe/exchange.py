@@ -11,7 +11,9 @@ from typing import TYPE_CHECKING, Any
 from ..._core.errors import UnsupportedError, UsageError
 from ..._core.probes import import_first
 from ...moves import FusedMoEMethodBase
+from ..declaration import no_known_shape
 from ..features import Feature
+from .spec import SHIM
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -118,10 +120,7 @@ def plan_exchange(
         if is_sequence_parallel:
             feature, group = Feature.SEQUENCE_PARALLEL, _distributed.get_ep_group()
         _refuse_gpu_all2all(runner, feature)
-        # Before 0.19 the runner keeps the answer in a local variable.
-        by_rule = wants_all or not _HEEDS_OWN_KERNEL
-        dispatches = getattr(runner, "do_naive_dispatch_combine", by_rule)
-        has_all = dispatches and _communicator_combines()
+        has_all = _runner_dispatches(runner, wants_all=wants_all) and _communicator_combines()
     elif is_sequence_parallel:  # vLLM's models never ask for this
         raise UnsupportedError(
             f"MoEMethod can't run {Feature.SEQUENCE_PARALLEL.value} without "
@@ -132,6 +131,15 @@ def plan_exchange(
     if not has_all and not wants_all:
         return None
     return Exchange(group, feature, has_all=has_all, wants_all=wants_all)
+
+
+def _runner_dispatches(runner: Any, *, wants_all: bool) -> bool:
+    if hasattr(runner, "do_naive_dispatch_combine"):
+        return bool(runner.do_naive_dispatch_combine)
+    if SHIM.found() == "runner":
+        raise no_known_shape("the MoE runner's choice to gather the ranks' tokens")
+    # Before 0.19 the runner keeps the answer in a local variable.
+    return wants_all or not _HEEDS_OWN_KERNEL
 
 
 def _communicator_combines() -> bool:

@@ -89,6 +89,7 @@ class _Bridge:
             raise UnsupportedError(
                 f"{type(self).__qualname__} can't run elastic {Feature.EXPERT_PARALLEL.value}."
             )
+        SHIM.check_switches()
         super().__init__(moe)  # type: ignore[call-arg]
         self._vllm_config = config
         self._layers = config.compilation_config.static_forward_context
@@ -135,6 +136,7 @@ class _Bridge:
         weights, ids = self.route(hidden_states=x, router_logits=router_logits, settings=settings)
         # Until the load balancer has spoken, each logical expert is the physical one of its id.
         if balancer is not None and balancer.logical_to_physical_map is not None:
+            SHIM.check(balancer)
             ids = to_physical(ids, balancer)
         result = self.run_experts(
             layer=layer, hidden_states=x, topk_weights=weights, topk_ids=ids, settings=settings
@@ -168,6 +170,8 @@ class _Bridge:
         host = self._layers[layer.layer_name]
         runner = getattr(host, "runner", host)
         settings = read_settings(layer, host, self._vllm_config, router_logits.shape[-1])
+        SHIM.check(layer.moe_config)
+        SHIM.check(layer.moe_config.moe_parallel_config)
         if unhandled := [name for name in settings.options if name not in self.handled_options]:
             raise UnsupportedError(
                 f"{layer.layer_name} sets {', '.join(unhandled)}, which is not among "

@@ -9,31 +9,29 @@ from typing import TYPE_CHECKING, Any
 
 from ..._core.errors import UnsupportedError
 from ..._core.probes import import_first
+from ..declaration import no_known_shape
 
 if TYPE_CHECKING:
     from torch import Tensor
 
 _MOE = "vllm.model_executor.layers.fused_moe"
+_LAYER = f"{_MOE}.layer:FusedMoE"
 _BIAS_TOP_K = f"{_MOE}.router.fused_topk_bias_router:fused_topk_bias"
 
 
-def _scoring_has_default() -> bool:
+def _scoring_has_default() -> bool | None:
     """While it had one, until 0.20, the grouped router left it out where it couldn't group."""
     function = import_first(_BIAS_TOP_K, default=None)
     if function is None:
-        return False
+        return None
     return bool(inspect.signature(function).parameters["scoring_func"].default == "softmax")
 
 
-def _layer_checks_groups() -> bool:
-    """Whether the layer, where it routes by itself, drops groups that don't fit. From 0.13."""
-    layer = f"{_MOE}.layer:FusedMoE"
-    select = import_first(f"{layer}._select_experts", f"{layer}.select_experts", default=None)
-    return select is not None and "valid_grouping" in select.__code__.co_varnames
-
-
 # Probed here, since torch.compile may trace a layer's first call.
-_LAYER_CHECKS_GROUPS = _layer_checks_groups()
+_select = import_first(f"{_LAYER}._select_experts", f"{_LAYER}.select_experts", default=None)
+_LAYER_ROUTES = _select is not None
+# From 0.13, a layer that routes by itself drops groups that don't fit.
+_LAYER_CHECKS_GROUPS = _LAYER_ROUTES and "valid_grouping" in _select.__code__.co_varnames
 _FALLS_BACK_TO_SOFTMAX = _scoring_has_default()
 
 
@@ -54,6 +52,8 @@ def has_own_settings(router: Any) -> bool:
 
 def read_rule(layer: Any, router: Any, num_logical: int) -> Rule:
     if not has_own_settings(router):
+        if not _LAYER_ROUTES:
+            raise no_known_shape("the router of a MoE layer")
         return _rule_of_layer(layer, num_logical)
     kind = type(router).__name__
     if kind == "CustomRoutingRouter":
@@ -78,6 +78,8 @@ def read_rule(layer: Any, router: Any, num_logical: int) -> Rule:
         return grouped
     if bias is None:
         return Rule()
+    if _FALLS_BACK_TO_SOFTMAX is None:
+        raise no_known_shape("the routing of experts that the groups don't divide")
     if _FALLS_BACK_TO_SOFTMAX:
         return replace(biased, scoring_func="softmax")
     return biased

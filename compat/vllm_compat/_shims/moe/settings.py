@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from ..._core.errors import UnsupportedError
-from ..._core.probes import import_first
+from ..._core.probes import has_field, import_first
+from ..declaration import no_known_shape
 from .routing import has_own_settings, read_rule
+from .spec import SHIM
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -19,6 +21,9 @@ _OPTIONS = (
     *("activation_situ_beta", "activation_situ_linear_beta", "qat_activation_key"),
 )
 _RETURN_EXPERTS = "enable_return_routed_experts"
+_KNOWS_RETURN_EXPERTS = any(
+    has_field(f"vllm.config:{name}", _RETURN_EXPERTS) for name in ("AuxOutputConfig", "ModelConfig")
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,9 +75,7 @@ def read_settings(layer: Any, host: Any, vllm_config: Any, num_logits: int) -> M
         return weights, ids
 
     options = {name: getattr(layer, name, getattr(config, name, None)) for name in _OPTIONS}
-    # vLLM records the chosen experts in its router, which never runs.
-    outputs = getattr(vllm_config, "aux_output_config", vllm_config.model_config)
-    options[_RETURN_EXPERTS] = getattr(outputs, _RETURN_EXPERTS, None)
+    options[_RETURN_EXPERTS] = _returns_experts(vllm_config)
     return MoESettings(
         top_k=top_k,
         renormalize=renormalize,
@@ -95,11 +98,21 @@ def read_settings(layer: Any, host: Any, vllm_config: Any, num_logits: int) -> M
     )
 
 
+def _returns_experts(vllm_config: Any) -> bool:
+    """vLLM records the chosen experts in its router, which never runs."""
+    if not _KNOWS_RETURN_EXPERTS and SHIM.found() != "apply":  # it came during that shape
+        raise no_known_shape(f"the setting {_RETURN_EXPERTS}")
+    outputs = getattr(vllm_config, "aux_output_config", vllm_config.model_config)
+    return bool(getattr(outputs, _RETURN_EXPERTS, False))
+
+
 def _count_logical_experts(layer: Any, num_logits: int) -> int:
     count: int | None = getattr(layer.moe_config, "num_logical_experts", None)
     count = count or getattr(layer, "logical_num_experts", None)
     if count is not None:
         return count
+    if SHIM.found() != "apply":
+        raise no_known_shape("the number of a MoE layer's logical experts")
     # 0.11.0 doesn't keep it, but only redundant experts lack a logit.
     return num_logits if layer.enable_eplb else int(layer.global_num_experts)
 

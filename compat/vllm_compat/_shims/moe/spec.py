@@ -1,18 +1,24 @@
 """What `MoEMethod` bridges."""
 
 from ..._bridges.resolving import resolve
-from ..._core.probes import has_attribute
-from ..declaration import BaseClass, Compared, Shape, Shim
+from ..._core.probes import has_attribute, has_parameter
+from ..declaration import BaseClass, Compared, Shape, Shim, no_known_shape
 from ..features import Feature
+from .understood import RECORDS, SWITCHES
 
 _MOE = "vllm.model_executor.layers.fused_moe"
+_RUNNER = f"{_MOE}.runner.moe_runner:MoERunner"
 
 
 def detect() -> str:
-    if has_attribute(f"{_MOE}.runner.moe_runner:MoERunner._fused_output_is_reduced"):
-        return "runner"
     method = resolve(f"{_MOE}.fused_moe_method_base:FusedMoEMethodBase")
-    return "monolithic" if hasattr(method, "apply_monolithic") else "apply"
+    is_monolithic = hasattr(method, "apply_monolithic")
+    if has_parameter(method.apply_monolithic if is_monolithic else method.apply, "router_logits"):
+        if is_monolithic and has_attribute(f"{_RUNNER}._fused_output_is_reduced"):
+            return "runner"
+        if has_attribute(f"{_MOE}.layer:FusedMoE.maybe_all_reduce_tensor_model_parallel"):
+            return "monolithic" if is_monolithic else "apply"
+    raise no_known_shape("the call of a MoE method, or the sum of its output")
 
 
 SHIM = Shim(
@@ -49,6 +55,8 @@ SHIM = Shim(
         Compared(Feature.REDUNDANT_EXPERTS),
         Compared(Feature.LORA, releases=">=0.11.1", refused=">=0.11.1"),
     ),
+    records=RECORDS,
+    switches=SWITCHES,
     bases=(
         BaseClass(
             "MoEMethod",

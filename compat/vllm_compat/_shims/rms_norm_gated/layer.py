@@ -62,6 +62,8 @@ class RMSNormGated(_Upstream):
         activation: str = "swish",
         **later_arguments: Any,
     ) -> None:
+        if not _NATIVE_HONOURS_IT:  # otherwise only vLLM's code runs
+            SHIM.check_switches()
         if _TAKES_ACTIVATION:
             later_arguments["activation"] = activation
         super().__init__(

@@ -1,23 +1,30 @@
 """What `RMSNormGated` bridges."""
 
-from ..._core.probes import has_parameter, import_first, mentions
-from ..declaration import BaseClass, Compared, PlainSpelling, Shape, Shim
+from ..._core.probes import has_parameter, import_first, mentions, module_exists
+from ..declaration import BaseClass, Compared, PlainSpelling, Shape, Shim, no_known_shape
 from ..features import Feature
+from ..understanding import Switches
+
+_LAYER = "vllm.model_executor.layers.layernorm:RMSNormGated"
 
 
 def detect() -> str:
-    layer = import_first("vllm.model_executor.layers.layernorm:RMSNormGated", default=None)
+    layer = import_first(_LAYER, default=None)
     if layer is None:
-        return "absent"
-    if not has_parameter(layer, "activation"):
-        return "silu_only"
-    return "honoured" if mentions(layer.forward_native, "activation") else "ignored"
+        # Its forerunner, which was no op, stood beside its kernel.
+        if module_exists("vllm.model_executor.layers.fla.ops.layernorm_guard"):
+            return "absent"
+    elif has_parameter(layer, "activation") and mentions(layer.forward_native, "activation"):
+        return "honoured"
+    elif mentions(layer.forward_native, "silu"):
+        return "ignored" if has_parameter(layer, "activation") else "silu_only"
+    raise no_known_shape("RMSNormGated")
 
 
 SHIM = Shim(
     name="rms_norm_gated",
     exports={"RMSNormGated": "layer"},
-    upstream=("vllm.model_executor.layers.layernorm:RMSNormGated",),
+    upstream=(_LAYER,),
     remedy="Derive from vllm_compat.RMSNormGated.",
     detect=detect,
     shapes=(
@@ -32,9 +39,10 @@ SHIM = Shim(
     bases=(
         BaseClass(
             "RMSNormGated",
-            "vllm.model_executor.layers.layernorm:RMSNormGated",
+            _LAYER,
             adapted=("__init__", "activation"),
         ),
     ),
     compared=(Compared(Feature.DEFAULTS, releases=">=0.11.1"),),
+    switches=Switches(stands_in_for=(_LAYER,)),
 )
