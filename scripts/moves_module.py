@@ -23,15 +23,30 @@ def moved_names(lineages: Lineages) -> dict[str, Lineage]:
     index = lineages.index
     supported = index.everywhere.since(index.position(str(OLDEST_SUPPORTED)))
     # A row is public, so it stays for good, and keeps its meaning.
-    chosen = {name: lineages.of(Symbol.parse(address))[0] for name, address in ROWS.items()}
+    chosen = {name: _kept(lineages, name, Symbol.parse(address)) for name, address in ROWS.items()}
     for row in addresses.TABLE.read_text(encoding="utf-8").splitlines()[1:]:
         latest = Symbol.parse(row.partition("\t")[0].partition("@")[0])
-        lineage = lineages.of(latest)[0] if latest.name else {}
+        lineage = _latest_at(lineages, latest) if latest.name and "\t" in row else {}
         if releases_of(lineage) & supported:
             for name in {home.name for home in lineage} - chosen.keys():
                 if _means_only(lineages, name, lineage, supported):
                     chosen[name] = lineage
     return dict(sorted(chosen.items()))
+
+
+def _latest_at(lineages: Lineages, address: Symbol) -> Lineage:
+    """The definition that has most recently been at this very address."""
+    return next(each for each in lineages.of(address) if address in each)
+
+
+def _kept(lineages: Lineages, name: str, address: Symbol) -> Lineage:
+    """Where a rename has lost its proof, the old name stays with the old definition."""
+    lineage = _latest_at(lineages, address)
+    if any(home.name == name for home in lineage):
+        return lineage
+    homes = (Symbol(module, name) for module in lineages.index.homes(name))
+    own = [_latest_at(lineages, home) for home in homes if lineages.defined(home)]
+    return max(own, key=lambda each: releases_of(each).last)
 
 
 def _means_only(lineages: Lineages, name: str, lineage: Lineage, supported: Releases) -> bool:

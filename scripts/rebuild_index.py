@@ -9,14 +9,13 @@ from pathlib import Path
 
 from packaging.version import Version
 
-from vllm_compat._tools.index import store
-from vllm_compat._tools.index.address_table import write_address_table
+from vllm_compat._tools.index import shipped_matches, store
 from vllm_compat._tools.index.extract.release import ModuleFacts, assemble, read_module
-from vllm_compat._tools.index.facts import MOVES, Tables
+from vllm_compat._tools.index.facts import Tables
 from vllm_compat._tools.index.fetch.files import Files
 from vllm_compat._tools.index.fetch.sources import release_sources
 from vllm_compat._tools.index.index import Index
-from vllm_compat._tools.index.matching import find_moves
+from vllm_compat._tools.index.matching import move_tables
 
 
 def rebuilt(index: Index, files_of: Callable[[Version], Files]) -> Iterator[store.StoredRelease]:
@@ -36,8 +35,8 @@ def rebuilt(index: Index, files_of: Callable[[Version], Files]) -> Iterator[stor
             uploaded=old.uploaded,
             requires_python=old.requires_python,
         )
-        moves = find_moves(before, tables) if before else {}
-        yield store.encode(header, {**tables, MOVES: moves}, before)
+        moves = move_tables(before, tables) if before else {}
+        yield store.encode(header, {**tables, **moves}, before)
         previous, before = old.release, tables
 
 
@@ -52,8 +51,8 @@ def main() -> None:
             print(f"Read vLLM {stored.header.release}.", flush=True)
         for path in store.release_files(Path(folder)):
             shutil.copyfile(path, store.BUNDLED / path.name)
-    write_address_table(Index.load(store.BUNDLED))
-    for script in ("moves_module.py", "bridge_tables.py"):
+    (store.BUNDLED / shipped_matches.FILE_NAME).unlink(missing_ok=True)
+    for script in ("proven_moves.py", "moves_module.py", "bridge_tables.py"):
         runpy.run_path(str(Path(__file__).with_name(script)), run_name="__main__")
 
 

@@ -2,10 +2,9 @@
 
 import textwrap
 
-from vllm_compat._tools.index.facts import MOVES
 from vllm_compat._tools.index.fetch.files import extract
 from vllm_compat._tools.index.index import Index
-from vllm_compat._tools.index.matching import find_moves
+from vllm_compat._tools.index.matching import move_tables
 from vllm_compat._tools.index.query.api import Api
 from vllm_compat._tools.index.store import Header, encode
 
@@ -21,7 +20,7 @@ def index_of(*releases):
     for number, sources in enumerate(releases, 1):
         tables = extract(files_of(sources))
         header = Header(release=f"{number}.0", previous=previous, is_delta=bool(previous))
-        moves = {MOVES: find_moves(before, tables)} if before else {}
+        moves = move_tables(before, tables) if before else {}
         stored.append(encode(header, {**tables, **moves}, before))
         previous, before = header.release, tables
     return Index(stored)

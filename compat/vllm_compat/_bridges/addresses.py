@@ -5,7 +5,7 @@ something else is followed by `@` and the ranges, joined by `|`, in which it mea
 """
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from .._core.errors import UnknownVersionError
@@ -31,8 +31,18 @@ def rows_with(address: str) -> Iterator[list[str]]:
 
 def places_of(address: str) -> list[str]:
     """Where the installed vLLM may keep what has been at this module, or top-level name."""
+    return _places(rows_with(address))
+
+
+def places_of_latest(address: str) -> list[str]:
+    """Only for the definition whose latest address this is, and not for one that left it."""
+    rows = [row for row in rows_with(address) if row[0].partition("@")[0] == address]
+    return _places(rows or [[address]])
+
+
+def _places(rows: Iterable[list[str]]) -> list[str]:
     # Where a V0 class and its V1 namesake became one, older releases run the V1 one.
-    rows = sorted(rows_with(address), key=lambda row: not all(map(is_of_v1_engine, row)))
+    rows = sorted(rows, key=lambda row: not all(map(is_of_v1_engine, row)))
     cells = (cell.partition("@") for row in rows for cell in row)
     return list(dict.fromkeys(place for place, _, ranges in cells if _holds(ranges)))
 

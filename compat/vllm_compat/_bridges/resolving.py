@@ -7,7 +7,7 @@ from typing import Any
 from .._core.errors import MissingNameError
 from .._core.probes import MISSING, has_module, look_up, split_address
 from .._core.version import installed_label
-from .addresses import places_of, rows_with
+from .addresses import places_of, places_of_latest, rows_with
 
 
 def resolve(address: str) -> Any:
@@ -22,7 +22,7 @@ def resolve(address: str) -> Any:
 
 def resolve_row(address: str) -> Any:
     """As `resolve`, but never a namesake that the installed vLLM keeps at the given address."""
-    return first_among(places_of(address), address, address, "")
+    return first_among(places_of_latest(address), address, address, "")
 
 
 def split_at_definition(address: str) -> tuple[str, str]:

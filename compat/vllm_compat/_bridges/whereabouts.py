@@ -1,8 +1,8 @@
 """The last resort for an address that the address table didn't lead from.
 
 Every address of every shipped release is in one archive, in parts of which a lookup reads one.
-A row is a name, its releases in words, its homes, and the modules that defined or imported it.
-A module is given by its line in the list of modules, which halves the archive.
+A row is a name, its releases in words, its homes, what only resembles it, and the modules that
+defined or imported it. A module is given by its line in the list of modules, which halves the archive.
 """
 
 import zipfile
@@ -26,6 +26,21 @@ class Whereabouts(NamedTuple):
     """A sentence on the releases that have it."""
 
 
+class LookAlike(NamedTuple):
+    """What came or went as a definition went or came, with no proof that the two are one."""
+
+    when: str
+    """`Before` or `Since`."""
+    release: str
+    address: str
+
+    def __str__(self) -> str:
+        return (
+            f"{self.when} {self.release} there is {self.address}, "
+            "which resembles it but isn't proven to be the same."
+        )
+
+
 def part_of(name: str) -> str:
     # Names that begin alike have alike rows, which compress better in one part.
     return f"names-{zlib.crc32(name[:4].encode()) % _NUM_PARTS}"
@@ -39,14 +54,16 @@ def whereabouts(head: str, tail: str) -> Whereabouts:
         return ask_the_index(head, tail)
     module, _, name = head.partition(":")
     listed = _lines(MODULES)
-    for releases, numbered_homes, modules in _rows(part_of(name), name):
+    for releases, numbered_homes, *alike, modules in _rows(part_of(name), name):
         if module not in (listed[int(number)] for number in modules.split()):
             continue
         homes = [_home(each, name, listed) for each in numbered_homes.split()]
+        sentences = [f"It exists in vLLM {releases}."]
         if tail:
-            advice = f"`vllm-compat history {head}{tail}` shows which releases have it."
-            return Whereabouts(homes, advice)
-        return Whereabouts(homes, f"It exists in vLLM {releases}.")
+            sentences = [f"`vllm-compat history {head}{tail}` shows which releases have it."]
+        for when, release, home in (each.split(",") for each in "".join(alike).split()):
+            sentences.append(str(LookAlike(when, release, _home(home, name, listed))))
+        return Whereabouts(homes, " ".join(sentences))
     shipped = _lines(RELEASES)
     return Whereabouts([], f"No release from {shipped[0]} to {shipped[-1]} has it.")
 

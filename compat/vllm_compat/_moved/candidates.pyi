@@ -2,100 +2,168 @@
 # mypy: ignore-errors
 from typing import Any
 
-from vllm.parser.mistral import _ALPHANUMERIC as _ALPHANUMERIC
-ALPHANUMERIC = _ALPHANUMERIC
+from vllm.entrypoints.pooling.types import AnyOfflineInputsContext as AnyOfflineInputsContext
+ALLOfflineInputsContext = AnyOfflineInputsContext
 from vllm.model_executor.layers.quantization.auto_awq import AutoAWQConfig as AutoAWQConfig
 AWQMarlinConfig = AutoAWQConfig
 from vllm.model_executor.layers.quantization.auto_awq import AutoAWQMarlinLinearMethod as AutoAWQMarlinLinearMethod
 AWQMarlinLinearMethod = AutoAWQMarlinLinearMethod
-from vllm.model_executor.layers.quantization.auto_awq import AutoAWQMoEMethod as AutoAWQMoEMethod
-AWQMarlinMoEMethod = AutoAWQMoEMethod
-from vllm.model_executor.layers.quantization.auto_awq import AutoAWQMoEMethod as AutoAWQMoEMethod
-AWQMoEMethod = AutoAWQMoEMethod
+from vllm.model_executor.layers.quantization.awq_marlin import AWQMarlinMoEMethod as AWQMarlinMoEMethod
+from vllm.model_executor.layers.quantization.awq_marlin import AWQMarlinMoEMethod as AWQMarlinMoEMethod
+AWQMoEMethod = AWQMarlinMoEMethod
+from vllm.model_executor.layers.pooler.tokwise.methods import AllPool as AllPool
+from vllm.entrypoints.pooling.types import AnyOfflineInputsContext as AnyOfflineInputsContext
+from vllm.renderers.hf import AssistantTracker as AssistantTracker
+from vllm.renderers.chat_utils.content_parser import AsyncMultiModalContentParser as AsyncMultiModalContentParser
+from vllm.compilation.passes.fusion.attn_quant_fusion import AttentionFp8StaticQuantPattern as AttentionFp8StaticQuantPattern
+from vllm.compilation.passes.fusion.attn_quant_fusion import AttentionNvfp4QuantPattern as AttentionNvfp4QuantPattern
 from vllm.v1.worker.gpu.cudagraph_utils import AttentionState as AttentionState
+from vllm.entrypoints.speech_to_text.base.protocol import AudioResponseFormat as AudioResponseFormat
 from vllm.renderers.chat_utils.types import AudioURL as AudioURL
 from vllm.model_executor.layers.quantization.auto_awq import AutoAWQConfig as AutoAWQConfig
 from vllm.model_executor.layers.quantization.auto_awq import AutoAWQMarlinLinearMethod as AutoAWQMarlinLinearMethod
-from vllm.model_executor.layers.quantization.auto_awq import AutoAWQMoEMethod as AutoAWQMoEMethod
 from vllm.model_executor.layers.quantization.auto_gptq import AutoGPTQConfig as AutoGPTQConfig
 from vllm.model_executor.layers.quantization.auto_gptq import AutoGPTQLinearMethod as AutoGPTQLinearMethod
 from vllm.model_executor.layers.quantization.auto_gptq import AutoGPTQMoEMethod as AutoGPTQMoEMethod
+from vllm.model_executor.kernels.linear.fp8.b12x import B12xFp8BlockLinearKernel as B12xFp8BlockLinearKernel
+from vllm.model_executor.kernels.linear.fp8.b12x import B12xFp8BlockLinearKernel as B12xFp8BlockLinearKernel
+B12xFp8BlockScaledMMKernel = B12xFp8BlockLinearKernel
+from vllm.model_executor.kernels.linear.fp8.b12x import B12xTensorFp8LinearKernel as B12xTensorFp8LinearKernel
+B12xTensorFP8ScaledMMLinearKernel = B12xTensorFp8LinearKernel
+from vllm.model_executor.kernels.linear.fp8.b12x import B12xTensorFp8LinearKernel as B12xTensorFp8LinearKernel
 from vllm.entrypoints.openai.parser.harmony_utils import BUILTIN_TOOL_TO_MCP_SERVER_LABEL as BUILTIN_TOOL_TO_MCP_SERVER_LABEL
+from vllm.model_executor.layers.fused_moe.experts.gpt_oss_triton_kernels_moe import BaseOAITritonExperts as BaseOAITritonExperts
+from vllm.model_executor.kernels.linear.fp8.pytorch import BlockWiseTorchFp8LinearKernel as BlockWiseTorchFp8LinearKernel
+BlockWiseTorchFP8ScaledMMLinearKernel = BlockWiseTorchFp8LinearKernel
+from vllm.model_executor.kernels.linear.fp8.pytorch import BlockWiseTorchFp8LinearKernel as BlockWiseTorchFp8LinearKernel
+from vllm.model_executor.kernels.linear.fp8.cpu import CPUFp8W8A8LinearKernel as CPUFp8W8A8LinearKernel
+CPUFP8W8A8ScaledMMLinearKernel = CPUFp8W8A8LinearKernel
+from vllm.model_executor.kernels.linear.fp8.cpu import CPUFp8ChannelWiseLinearKernel as CPUFp8ChannelWiseLinearKernel
+from vllm.model_executor.kernels.linear.fp8.cpu import CPUFp8ChannelWiseLinearKernel as CPUFp8ChannelWiseLinearKernel
+CPUFp8ChannelWiseScaledMMLinearKernel = CPUFp8ChannelWiseLinearKernel
+from vllm.model_executor.kernels.linear.fp8.cpu import CPUFp8PerTensorLinearKernel as CPUFp8PerTensorLinearKernel
+from vllm.model_executor.kernels.linear.fp8.cpu import CPUFp8PerTensorLinearKernel as CPUFp8PerTensorLinearKernel
+CPUFp8PerTensorScaledMMLinearKernel = CPUFp8PerTensorLinearKernel
+from vllm.model_executor.kernels.linear.fp8.cpu import CPUFp8W8A8LinearKernel as CPUFp8W8A8LinearKernel
 from vllm.model_executor.kernels.linear.scaled_mm.cpu import CPUInt8ScaledMMLinearKernel as CPUInt8ScaledMMLinearKernel
 from vllm.model_executor.kernels.linear.scaled_mm.cpu import CPUInt8ScaledMMLinearKernel as CPUInt8ScaledMMLinearKernel
 CPUScaledMMLinearKernel = CPUInt8ScaledMMLinearKernel
 from vllm.compilation.passes.inductor_pass import CallableInductorPass as CallableInductorPass
 from vllm.v1.worker.gpu.cudagraph_utils import AttentionState as AttentionState
 CapturedAttentionState = AttentionState
-from vllm.renderers.chat_utils.types import ChatTemplateContentFormat as ChatTemplateContentFormat
+from vllm.entrypoints.serve.engine.types import ChatLikeRequest as ChatLikeRequest
+from vllm.renderers.chat_utils.chat_template import ChatTemplateConfig as ChatTemplateConfig
+from vllm.model_executor.layers.mamba.gdn.qwen_gdn_linear_attn import ChunkGatedDeltaRule as ChunkGatedDeltaRule
 from vllm.config.compilation import CompilationMode as CompilationMode
 CompilationLevel = CompilationMode
 from vllm.config.compilation import CompilationMode as CompilationMode
-from vllm.model_executor.layers.quantization.compressed_tensors.compressed_tensors_moe.compressed_tensors_moe_w4a4_mxfp4 import CompressedTensorsW4A4Mxfp4MoEMethod as CompressedTensorsW4A4Mxfp4MoEMethod
-from vllm.model_executor.layers.quantization.compressed_tensors.compressed_tensors_moe.compressed_tensors_moe_w4a8_fp8 import CompressedTensorsW4A8Fp8MoEMethod as CompressedTensorsW4A8Fp8MoEMethod
+from vllm.entrypoints.serve.engine.types import CompletionLikeRequest as CompletionLikeRequest
+from vllm.model_executor.layers.quantization.compressed_tensors.compressed_tensors_moe.compressed_tensors_moe_w8a8_int8 import CompressedTensorsW8A8Int8MoEMethod as CompressedTensorsW8A8Int8MoEMethod
+from vllm.model_executor.layers.quantization.compressed_tensors.compressed_tensors_moe.compressed_tensors_moe_wna16_marlin import CompressedTensorsWNA16MarlinMoEMethod as CompressedTensorsWNA16MarlinMoEMethod
 from vllm.renderers.chat_utils.chat_message import ContentPart as ContentPart
 from vllm.benchmarks.datasets.datasets import CustomImageDataset as CustomImageDataset
 from vllm.benchmarks.datasets.datasets import CustomImageDataset as CustomImageDataset
 CustomMMDataset = CustomImageDataset
+from vllm.model_executor.kernels.linear.fp8.cutlass import CutlassFp8LinearKernel as CutlassFp8LinearKernel
+CutlassFP8ScaledMMLinearKernel = CutlassFp8LinearKernel
+from vllm.model_executor.kernels.linear.fp8.cutlass import CutlassFp8BlockLinearKernel as CutlassFp8BlockLinearKernel
+from vllm.model_executor.kernels.linear.fp8.cutlass import CutlassFp8BlockLinearKernel as CutlassFp8BlockLinearKernel
+CutlassFp8BlockScaledMMKernel = CutlassFp8BlockLinearKernel
+from vllm.model_executor.kernels.linear.fp8.cutlass import CutlassFp8LinearKernel as CutlassFp8LinearKernel
 from vllm.model_executor.kernels.linear.scaled_mm.cutlass import CutlassInt8ScaledMMLinearKernel as CutlassInt8ScaledMMLinearKernel
 from vllm.model_executor.kernels.linear.scaled_mm.cutlass import CutlassInt8ScaledMMLinearKernel as CutlassInt8ScaledMMLinearKernel
 CutlassScaledMMLinearKernel = CutlassInt8ScaledMMLinearKernel
+from vllm.entrypoints.launchers.dp_supervisor import DPSupervisor as DPSupervisor
 from vllm.v1.worker.gpu.spec_decode.autoregressive.cudagraph_utils import DecodeSpeculatorCudaGraphManager as DecodeSpeculatorCudaGraphManager
 DecodeEagleCudaGraphManager = DecodeSpeculatorCudaGraphManager
 from vllm.v1.worker.gpu.spec_decode.autoregressive.cudagraph_utils import DecodeSpeculatorCudaGraphManager as DecodeSpeculatorCudaGraphManager
+from vllm.model_executor.kernels.linear.fp8.deep_gemm import DeepGemmFp8BlockLinearKernel as DeepGemmFp8BlockLinearKernel
+from vllm.model_executor.kernels.linear.fp8.deep_gemm import DeepGemmFp8BlockLinearKernel as DeepGemmFp8BlockLinearKernel
+DeepGemmFp8BlockScaledMMKernel = DeepGemmFp8BlockLinearKernel
 from vllm.model_executor.models.deepseek_v2 import DeepSeekV2FusedQkvAProjLinear as DeepSeekV2FusedQkvAProjLinear
 DeepSeekV2FusedQkvAProj = DeepSeekV2FusedQkvAProjLinear
 from vllm.model_executor.models.deepseek_v2 import DeepSeekV2FusedQkvAProjLinear as DeepSeekV2FusedQkvAProjLinear
-from vllm.models.deepseek_v41.amd.rocm import DeepseekV41ROCMAiterSparseSWAMetadataBuilder as DeepseekV41ROCMAiterSparseSWAMetadataBuilder
+from vllm.models.deepseek_v32.attention import DeepseekV32Indexer as DeepseekV32Indexer
 from vllm.models.deepseek_v4.attention import DeepseekV4Attention as DeepseekV4Attention
-from vllm.models.deepseek_v4.amd.rocm import DeepseekV4ROCMAiterMLAAttention as DeepseekV4ROCMAiterMLAAttention
-from vllm.models.deepseek_v4.amd.rocm import DeepseekV4ROCMAiterMLAAttention as DeepseekV4ROCMAiterMLAAttention
-DeepseekV4ROCMAiterMLASparseImpl = DeepseekV4ROCMAiterMLAAttention
+from vllm.models.deepseek_v4.nvidia.flashmla import DeepseekV4FlashMLASparseBackend as DeepseekV4FlashMLASparseBackend
+from vllm.models.deepseek_v4.attention import DeepseekV4MLAAttention as DeepseekV4MLAAttention
 from vllm.model_executor.models.phi4mm_utils import DepthWiseSeparableConv1d as DepthWiseSeparableConv1d
 from vllm.model_executor.models.phi4mm_utils import DepthWiseSeparableConv1d as DepthWiseSeparableConv1d
 DepthWiseSeperableConv1d = DepthWiseSeparableConv1d
-from vllm.v1.attention.ops.cp_common import DirectCPWorkspace as DirectCPWorkspace
-from vllm.distributed.ec_transfer.ec_connector.example_connector import ECExampleConnector as ECExampleConnector
+from vllm.entrypoints.openai.decisions.strategies import DiffusionGemmaCanvasStrategy as DiffusionGemmaCanvasStrategy
 from vllm.distributed.ec_transfer.ec_connector.example_connector import ECExampleConnectorMetadata as ECExampleConnectorMetadata
-from vllm.distributed.ec_transfer.ec_connector.example_connector import ECExampleConnector as ECExampleConnector
-ECSharedStorageConnector = ECExampleConnector
 from vllm.distributed.ec_transfer.ec_connector.example_connector import ECExampleConnectorMetadata as ECExampleConnectorMetadata
 ECSharedStorageConnectorMetadata = ECExampleConnectorMetadata
+from vllm.model_executor.layers.pooler.seqwise.heads import EmbeddingPoolerHead as EmbeddingPoolerHead
 from vllm.inputs.engine import EncoderDecoderInput as EncoderDecoderInput
 from vllm.inputs.engine import EncoderDecoderInput as EncoderDecoderInput
 EncoderDecoderInputs = EncoderDecoderInput
+from vllm.model_executor.models.conformer_encoder import EncoderMultiHeadAttention as EncoderMultiHeadAttention
+from vllm.entrypoints.serve.sagemaker.api_router import EndpointFn as EndpointFn
 from vllm.inputs.engine import EngineInput as EngineInput
 from vllm.distributed.kv_transfer.kv_connector.v1.example_connector import ExampleConnector as ExampleConnector
 from vllm.distributed.kv_transfer.kv_connector.v1.example_connector import ExampleConnectorMetadata as ExampleConnectorMetadata
-from vllm.v1.attention.backends.mla.prefill.flash_attn import _FA4_MLA_PREFILL_KERNEL as _FA4_MLA_PREFILL_KERNEL
-FA4_MLA_PREFILL_KERNEL = _FA4_MLA_PREFILL_KERNEL
+from vllm.model_executor.kernels.linear.fp8.base import Fp8LinearKernel as Fp8LinearKernel
+FP8ScaledMMLinearKernel = Fp8LinearKernel
+from vllm.model_executor.kernels.linear.fp8.base import Fp8LinearLayerConfig as Fp8LinearLayerConfig
+FP8ScaledMMLinearLayerConfig = Fp8LinearLayerConfig
 from vllm.model_executor.layers.fused_moe.prepare_finalize.flashinfer_nvlink_two_sided import FlashInferNVLinkTwoSidedPrepareAndFinalize as FlashInferNVLinkTwoSidedPrepareAndFinalize
 FlashInferA2APrepareAndFinalize = FlashInferNVLinkTwoSidedPrepareAndFinalize
 from vllm.distributed.device_communicators.all2all import FlashInferNVLinkTwoSidedManager as FlashInferNVLinkTwoSidedManager
 FlashInferAllToAllManager = FlashInferNVLinkTwoSidedManager
+from vllm.model_executor.kernels.linear.fp8.flashinfer import FlashInferFp8LinearKernel as FlashInferFp8LinearKernel
+FlashInferFP8ScaledMMLinearKernel = FlashInferFp8LinearKernel
+from vllm.model_executor.kernels.linear.fp8.flashinfer import FlashInferFp8DeepGemmDynamicBlockLinearKernel as FlashInferFp8DeepGemmDynamicBlockLinearKernel
+FlashInferFp8DeepGEMMDynamicBlockScaledKernel = FlashInferFp8DeepGemmDynamicBlockLinearKernel
+from vllm.model_executor.kernels.linear.fp8.flashinfer import FlashInferFp8DeepGemmDynamicBlockLinearKernel as FlashInferFp8DeepGemmDynamicBlockLinearKernel
+from vllm.model_executor.kernels.linear.fp8.flashinfer import FlashInferFp8LinearKernel as FlashInferFp8LinearKernel
 from vllm.distributed.device_communicators.all2all import FlashInferNVLinkTwoSidedManager as FlashInferNVLinkTwoSidedManager
 from vllm.model_executor.layers.fused_moe.prepare_finalize.flashinfer_nvlink_two_sided import FlashInferNVLinkTwoSidedPrepareAndFinalize as FlashInferNVLinkTwoSidedPrepareAndFinalize
 from vllm.third_party.triton_kernels.matmul_ogs import FnSpecs as FnSpecs
+from vllm.model_executor.kernels.linear.fp8.block_base import Fp8BlockDynamicLinearKernel as Fp8BlockDynamicLinearKernel
+from vllm.model_executor.kernels.linear.fp8.block_base import Fp8BlockLinearKernel as Fp8BlockLinearKernel
+from vllm.model_executor.kernels.linear.fp8.block_base import Fp8BlockDynamicLinearKernel as Fp8BlockDynamicLinearKernel
+Fp8BlockScaledDynamicMMLinearKernel = Fp8BlockDynamicLinearKernel
+from vllm.model_executor.kernels.linear.fp8.block_base import Fp8BlockLinearKernel as Fp8BlockLinearKernel
+Fp8BlockScaledMMLinearKernel = Fp8BlockLinearKernel
+from vllm.model_executor.kernels.linear.fp8.base import Fp8LinearKernel as Fp8LinearKernel
+from vllm.model_executor.kernels.linear.fp8.base import Fp8LinearLayerConfig as Fp8LinearLayerConfig
 from vllm.model_executor.layers.fused_moe.layer import FusedMoEFactory as FusedMoEFactory
 FusedMoE = FusedMoEFactory
 from vllm.model_executor.layers.fused_moe.layer import FusedMoEFactory as FusedMoEFactory
+from vllm.model_executor.layers.fused_moe.utils import GELU_NO_MUL as GELU_NO_MUL
 from vllm.model_executor.layers.quantization.auto_gptq import AutoGPTQConfig as AutoGPTQConfig
 GPTQMarlinConfig = AutoGPTQConfig
 from vllm.model_executor.layers.quantization.auto_gptq import AutoGPTQLinearMethod as AutoGPTQLinearMethod
 GPTQMarlinLinearMethod = AutoGPTQLinearMethod
 from vllm.model_executor.layers.quantization.auto_gptq import AutoGPTQMoEMethod as AutoGPTQMoEMethod
 GPTQMarlinMoEMethod = AutoGPTQMoEMethod
-from vllm.model_executor.layers.quantization.compressed_tensors.compressed_tensors_moe.compressed_tensors_moe_wna16_marlin import GPTQMarlinState as GPTQMarlinState
 from vllm.third_party.triton_kernels.routing import GatherIndx as GatherIndx
-from vllm.model_executor.kernels.linear.cute_dsl.gemm_rs_ar import GemmRsAr as GemmRsAr
-GemmRS = GemmRsAr
+from vllm.entrypoints.serve.sagemaker.api_router import GetHandlerFn as GetHandlerFn
+from vllm.models.glm5next.common.mtp import Glm5NextMultiTokenPredictorLayer as Glm5NextMultiTokenPredictorLayer
+from vllm.models.glm5next.common.attention import Glm5NextTailCache as Glm5NextTailCache
 from vllm.model_executor.models.granite_speech import GraniteSpeechProcessingInfo as GraniteSpeechProcessingInfo
 GraniteSpeechMultiModalProcessingInfo = GraniteSpeechProcessingInfo
 from vllm.model_executor.models.granite_speech import GraniteSpeechProcessingInfo as GraniteSpeechProcessingInfo
+from vllm.config.structured_outputs import StructuredOutputsBackend as StructuredOutputsBackend
+GuidedDecodingBackend = StructuredOutputsBackend
+from vllm.v1.core.single_type_kv_cache_manager import HiSparseHostManager as HiSparseHostManager
+from vllm.v1.hisparse.types import HiSparseRowMirror as HiSparseRowMirror
+from vllm.v1.core.single_type_kv_cache_manager import HiSparseHostManager as HiSparseHostManager
+HiSparseSourceManager = HiSparseHostManager
+from vllm.model_executor.layers.fused_moe.experts.fused_humming_moe import HummingExpertsBase as HummingExpertsBase
+from vllm.model_executor.layers.quantization.inc.schemes.inc_wna16_linear import INCARKLinearMethod as INCARKLinearMethod
+from vllm.model_executor.layers.quantization.inc.schemes.inc_wna16_linear import INCXPULinearBase as INCXPULinearBase
+from vllm.model_executor.layers.quantization.inc.schemes.inc_wna16_linear import INCXPULinearMethod as INCXPULinearMethod
 from vllm.models.inkling.nvidia.ops.fa4_rel_attention import _INKLING_FA4_REL_ATTENTION_KERNEL as _INKLING_FA4_REL_ATTENTION_KERNEL
 INKLING_FA4_REL_ATTENTION_KERNEL = _INKLING_FA4_REL_ATTENTION_KERNEL
+from vllm.transformers_utils.processors.step3_vl import ImagePatcher as ImagePatcher
+from vllm.transformers_utils.processors.step3_vl import ImageWithPatches as ImageWithPatches
+from vllm.models.deepseek_v4.nvidia.ops.fused_indexer_q_cutedsl import IndexerQMxFp4Kernel as IndexerQMxFp4Kernel
 from vllm.v1.engine.input_processor import InputProcessor as InputProcessor
-from vllm.model_executor.models.interns1_pro import InternS1ProMoeMixtureOfExperts as InternS1ProMoeMixtureOfExperts
+from vllm.model_executor.kernels.linear.int8.base import Int8LinearLayerConfig as Int8LinearLayerConfig
+from vllm.model_executor.kernels.linear.int8.base import Int8LinearLayerConfig as Int8LinearLayerConfig
+Int8ScaledMMLinearLayerConfig = Int8LinearLayerConfig
 from vllm.transformers_utils.processors.internvl import InternVLChatImageProcessor as InternVLChatImageProcessor
 from vllm.transformers_utils.processors.internvl import InternVLChatProcessor as InternVLChatProcessor
 from vllm.transformers_utils.processors.internvl import InternVLChatVideoProcessor as InternVLChatVideoProcessor
@@ -105,31 +173,49 @@ from vllm.transformers_utils.processors.internvl import InternVLChatProcessor as
 InternVLProcessor = InternVLChatProcessor
 from vllm.transformers_utils.processors.internvl import InternVLChatVideoProcessor as InternVLChatVideoProcessor
 InternVLVideoProcessor = InternVLChatVideoProcessor
-from vllm.model_executor.layers.quantization.mxfp4 import XpuMxfp4MoEMethod as XpuMxfp4MoEMethod
-IpexMxfp4MoEMethod = XpuMxfp4MoEMethod
+from vllm.model_executor.model_loader.ipc_weight_cache_loader import IpcWeightCacheLoader as IpcWeightCacheLoader
+IpcModelLoader = IpcWeightCacheLoader
+from vllm.model_executor.model_loader.ipc_weight_cache_loader import IpcWeightCacheLoader as IpcWeightCacheLoader
 from vllm.transformers_utils.processors.isaac import IsaacImagesKwargs as IsaacImagesKwargs
 IsaacImageProcessorKwargs = IsaacImagesKwargs
 from vllm.transformers_utils.processors.isaac import IsaacImagesKwargs as IsaacImagesKwargs
+from vllm.v1.core.sched.output import IterationDetails as IterationDetails
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.worker import KVCacheStoreRecvingThread as KVCacheStoreRecvingThread
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.worker import KVCacheStoreSendingThread as KVCacheStoreSendingThread
 from vllm.distributed.kv_transfer.kv_connector.v1.metrics import KVConnectorProm as KVConnectorProm
 from vllm.distributed.kv_transfer.kv_connector.v1.metrics import KVConnectorProm as KVConnectorProm
 KVConnectorPrometheus = KVConnectorProm
+from vllm.entrypoints.openai.decisions.strategies import LiquidStrategy as LiquidStrategy
+from vllm.transformers_utils.processors.nemotron_vl import LlamaNemotronVLEmbedProcessor as LlamaNemotronVLEmbedProcessor
+from vllm.config.model import LogprobsMode as LogprobsMode
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.worker import LookupKeyServer as LookupKeyServer
+from vllm.model_executor.layers.attention.mla_attention import MLACommonBaseImpl as MLACommonBaseImpl
+from vllm.model_executor.layers.fused_moe.experts.marlin_moe import MarlinExpertsBase as MarlinExpertsBase
+from vllm.model_executor.models.mimo_v2 import MiMoV2Attention as MiMoV2Attention
+from vllm.model_executor.models.mimo_v2 import MiMoV2FlashForCausalLM as MiMoV2FlashForCausalLM
+from vllm.model_executor.models.mimo_v2 import MiMoV2Model as MiMoV2Model
 from vllm.models.minimax_m3.amd.indexer_msa import MiniMaxM3MSAIndexer as MiniMaxM3MSAIndexer
 MiniMaxM3AiterIndexer = MiniMaxM3MSAIndexer
-from vllm.models.minimax_m3.amd.indexer_msa import MiniMaxM3IndexerMSAMetadata as MiniMaxM3IndexerMSAMetadata
-MiniMaxM3IndexerAiterMetadata = MiniMaxM3IndexerMSAMetadata
-from vllm.models.minimax_m3.amd.indexer_msa import MiniMaxM3IndexerMSAMetadataBuilder as MiniMaxM3IndexerMSAMetadataBuilder
-MiniMaxM3IndexerAiterMetadataBuilder = MiniMaxM3IndexerMSAMetadataBuilder
 from vllm.models.minimax_m3.amd.indexer_msa import MiniMaxM3MSAIndexer as MiniMaxM3MSAIndexer
+from vllm.model_executor.layers.minimax_rms_norm.rms_norm_tp import MiniMaxText01RMSNormTP as MiniMaxText01RMSNormTP
+from vllm.tool_parsers.mistral_tool_parser import MistralToolParser as MistralToolParser
+from vllm.config.model import ModelImpl as ModelImpl
 from vllm.model_executor.layers.quantization.modelopt import ModelOptKVCacheMethod as ModelOptKVCacheMethod
 ModelOptFp8KVCacheMethod = ModelOptKVCacheMethod
 from vllm.model_executor.layers.quantization.modelopt import ModelOptKVCacheMethod as ModelOptKVCacheMethod
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake.mooncake_connector import MooncakeConnectorMetadata as MooncakeConnectorMetadata
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake.mooncake_connector import MooncakeConnectorScheduler as MooncakeConnectorScheduler
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake.mooncake_connector import MooncakeConnectorWorker as MooncakeConnectorWorker
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.connector import MooncakeStoreConnector as MooncakeStoreConnector
 from vllm.model_executor.layers.mla import MultiHeadLatentAttentionWrapper as MultiHeadLatentAttentionWrapper
+from vllm.renderers.chat_utils.content_parser import MultiModalContentParser as MultiModalContentParser
 from vllm.inputs.engine import MultiModalEncDecInput as MultiModalEncDecInput
 from vllm.inputs.engine import MultiModalEncDecInput as MultiModalEncDecInput
 MultiModalEncDecInputs = MultiModalEncDecInput
 from vllm.inputs.engine import MultiModalInput as MultiModalInput
 from vllm.inputs.engine import MultiModalInput as MultiModalInput
 MultiModalInputs = MultiModalInput
+from vllm.multimodal.processing.context import MultiModalProcessorTimingStats as MultiModalProcessorTimingStats
 from vllm.models.muse_spark.common.layers import MuseSparkNormPreservingResidualConnection as MuseSparkNormPreservingResidualConnection
 MuseSpark1xNormPreservingResidualConnection = MuseSparkNormPreservingResidualConnection
 from vllm.models.muse_spark.common.processor import MuseSparkOmniDummyInputsBuilder as MuseSparkOmniDummyInputsBuilder
@@ -166,12 +252,17 @@ from vllm.models.muse_spark.common.layers import MuseSparkRMSNormWithInputScale 
 from vllm.models.muse_spark.common.layers import MuseSparkResidualConnection as MuseSparkResidualConnection
 from vllm.models.muse_spark.common.layers import MuseSparkResidualStream as MuseSparkResidualStream
 from vllm.models.muse_spark.common.moe import MuseSparkRouter as MuseSparkRouter
-from vllm.model_executor.models.nano_nemotron_vl import NemotronH_Nano_VL_V2 as NemotronH_Nano_VL_V2
-NemotronH_Nano_VL = NemotronH_Nano_VL_V2
-from vllm.model_executor.models.nano_nemotron_vl import NemotronH_Nano_VL_V2 as NemotronH_Nano_VL_V2
+from vllm.entrypoints.openai.decisions.strategies import NextTokenStrategy as NextTokenStrategy
+from vllm.distributed.kv_transfer.kv_connector.v1.nixl.metadata import NixlAgentMetadata as NixlAgentMetadata
+from vllm.distributed.kv_transfer.kv_connector.v1.nixl.connector import NixlPullConnector as NixlPullConnector
+NixlConnector = NixlPullConnector
+from vllm.distributed.kv_transfer.kv_connector.v1.nixl.pull_worker import NixlPullConnectorWorker as NixlPullConnectorWorker
+NixlConnectorWorker = NixlPullConnectorWorker
 from vllm.distributed.kv_transfer.kv_connector.v1.nixl.connector import NixlPullConnector as NixlPullConnector
 from vllm.distributed.kv_transfer.kv_connector.v1.nixl.pull_scheduler import NixlPullConnectorScheduler as NixlPullConnectorScheduler
 from vllm.distributed.kv_transfer.kv_connector.v1.nixl.pull_worker import NixlPullConnectorWorker as NixlPullConnectorWorker
+from vllm.entrypoints.pooling.types import OfflineInputsContext as OfflineInputsContext
+from vllm.v1.kv_offload.base import OffloadingWorker as OffloadingWorker
 from vllm.model_executor.layers.quantization.online.fp8 import OnlineLinearBase as OnlineLinearBase
 from vllm.entrypoints.generate.generative_scoring.serving import ServingGenerativeScoring as ServingGenerativeScoring
 OpenAIServingGenerativeScoring = ServingGenerativeScoring
@@ -179,10 +270,13 @@ from vllm.entrypoints.serve.tokenize.serving import ServingTokenization as Servi
 OpenAIServingTokenization = ServingTokenization
 from vllm.entrypoints.speech_to_text.base.serving import SpeechToTextBaseServing as SpeechToTextBaseServing
 OpenAISpeechToText = SpeechToTextBaseServing
+from vllm.multimodal.video_decoders.opencv import OpenCVVideoBackendMixin as OpenCVVideoBackendMixin
 from vllm.compilation.passes.inductor_pass import PassContext as PassContext
 from vllm.entrypoints.generate.base.protocol import PerRequestMetrics as PerRequestMetrics
 from vllm.entrypoints.generate.base.protocol import PerRequestMetrics as PerRequestMetrics
 PerRequestTimingMetrics = PerRequestMetrics
+from vllm.model_executor.layers.pooler.activations import PoolerActivation as PoolerActivation
+from vllm.model_executor.layers.pooler.activations import PoolerClassify as PoolerClassify
 from vllm.entrypoints.pooling.pooling.protocol import PoolingChatRequest as PoolingChatRequest
 from vllm.entrypoints.pooling.pooling.protocol import PoolingCompletionRequest as PoolingCompletionRequest
 from vllm.v1.worker.gpu.spec_decode.autoregressive.cudagraph_utils import PrefillSpeculatorCudaGraphManager as PrefillSpeculatorCudaGraphManager
@@ -192,18 +286,18 @@ from vllm.model_executor.models.terratorch import TerratorchProcessingInfo as Te
 PrithviGeoSpatialMAEProcessingInfo = TerratorchProcessingInfo
 from vllm.v1.engine.input_processor import InputProcessor as InputProcessor
 Processor = InputProcessor
+from vllm.entrypoints.serve.instrumentator.metrics import PrometheusResponse as PrometheusResponse
+from vllm.multimodal.video_decoders.pynvvideocodec import PyNvVideoCodecVideoBackendMixin as PyNvVideoCodecVideoBackendMixin
+from vllm.entrypoints.serve.dev.server_info.api_router import PydanticVllmConfig as PydanticVllmConfig
+from vllm.lora.layers.qkv_x_parallel_linear import QKVCrossParallelLinearWithLoRA as QKVCrossParallelLinearWithLoRA
 from vllm.models.qwen4_exp.common.qsa_indexer import QSAIndexerMetadata as QSAIndexerMetadata
 QSAForwardMetadata = QSAIndexerMetadata
-from vllm.models.qwen4_exp.common.qsa_indexer import QSAIndexerBackend as QSAIndexerBackend
 from vllm.models.qwen4_exp.common.qsa_indexer import QSAIndexerMetadata as QSAIndexerMetadata
-from vllm.models.qwen4_exp.common.qsa_indexer import QSAIndexerMetadataBuilder as QSAIndexerMetadataBuilder
 from vllm.models.qwen4_exp.common.qsa_indexer import QSARawKeyCache as QSARawKeyCache
 QSAKeyStateCache = QSARawKeyCache
-from vllm.models.qwen4_exp.common.qsa_indexer import QSAIndexerMetadataBuilder as QSAIndexerMetadataBuilder
-QSAMetadataBuilder = QSAIndexerMetadataBuilder
 from vllm.models.qwen4_exp.common.qsa_indexer import QSARawKeyCache as QSARawKeyCache
-from vllm.models.qwen4_exp.common.qsa_indexer import QSAIndexerBackend as QSAIndexerBackend
-QSAStateBackend = QSAIndexerBackend
+from vllm.entrypoints.openai.decisions.strategies import QuestionRead as QuestionRead
+from vllm.entrypoints.openai.decisions.question_types import QuestionType as QuestionType
 from vllm.model_executor.models.qwen3 import Qwen3MLP as Qwen3MLP
 Qwen2MLP = Qwen3MLP
 from vllm.models.qwen4_exp.common.ngram_embedding import Qwen4ExpPLEDeviceEmbedding as Qwen4ExpPLEDeviceEmbedding
@@ -212,10 +306,17 @@ from vllm.models.qwen4_exp.common.ngram_embedding import Qwen4ExpPLEEmbeddingMet
 from vllm.models.qwen4_exp.common.ngram_embedding import Qwen4ExpPLEFp8EmbeddingMethod as Qwen4ExpPLEFp8EmbeddingMethod
 from vllm.models.qwen4_exp.common.ngram_embedding import Qwen4ExpPLEPinnedHostEmbedding as Qwen4ExpPLEPinnedHostEmbedding
 from vllm.models.qwen4_exp.common.ngram_embedding import Qwen4ExpPLEUnquantizedEmbeddingMethod as Qwen4ExpPLEUnquantizedEmbeddingMethod
+from vllm.models.qwen4_exp.nvidia.qsa_hisparse import Qwen4ExpQSAHiSparseMetadata as Qwen4ExpQSAHiSparseMetadata
+from vllm.models.qwen4_exp.nvidia.qsa_hisparse import Qwen4ExpQSAHiSparseMetadataBuilder as Qwen4ExpQSAHiSparseMetadataBuilder
+from vllm.models.qwen4_exp.nvidia.qsa_hisparse import Qwen4ExpQSAHiSparsePrefillMetadata as Qwen4ExpQSAHiSparsePrefillMetadata
 from vllm.model_executor.layers.mamba.gdn.qwen_gdn_linear_attn import QwenGatedDeltaNetAttention as QwenGatedDeltaNetAttention
+from vllm.entrypoints.openai.decisions.strategies import READ_STRATEGIES as READ_STRATEGIES
+from vllm.model_executor.layers.fused_moe.utils import RELU2_NO_MUL as RELU2_NO_MUL
 from vllm.v1.metrics.ray_wrappers import RayKVConnectorProm as RayKVConnectorProm
 from vllm.v1.metrics.ray_wrappers import RayKVConnectorProm as RayKVConnectorProm
 RayKVConnectorPrometheus = RayKVConnectorProm
+from vllm.entrypoints.openai.decisions.strategies import ReadStrategy as ReadStrategy
+from vllm.model_executor.models.conformer_encoder import RelPosMultiHeadAttention as RelPosMultiHeadAttention
 from vllm.entrypoints.openai.responses.protocol import ResponseCompletedEvent as ResponseCompletedEvent
 from vllm.entrypoints.openai.responses.protocol import ResponseCreatedEvent as ResponseCreatedEvent
 from vllm.entrypoints.openai.responses.protocol import ResponseInProgressEvent as ResponseInProgressEvent
@@ -224,47 +325,66 @@ RocmAiterRMSNormFp8GroupQuantFusionPass = RocmAiterRMSNormFusionPass
 from vllm.compilation.rocm_aiter_fusion import RocmAiterRMSNormFusionPass as RocmAiterRMSNormFusionPass
 from vllm.model_executor.layers.fused_moe.routed_experts import RoutedExperts as RoutedExperts
 from vllm.third_party.triton_kernels.routing import RoutingData as RoutingData
+from vllm.model_executor.layers.fused_moe.utils import SILU_NO_MUL as SILU_NO_MUL
+from vllm.vllm_flash_attn.cute.config import SM100_FP8_TUNING as SM100_FP8_TUNING
 from vllm.third_party.triton_kernels.routing import ScatterIndx as ScatterIndx
+from vllm.entrypoints.pooling.scoring.protocol import ScoreDataRequest as ScoreDataRequest
+from vllm.entrypoints.pooling.scoring.protocol import ScoreQueriesDocumentsRequest as ScoreQueriesDocumentsRequest
+from vllm.entrypoints.pooling.scoring.protocol import ScoreQueriesItemsRequest as ScoreQueriesItemsRequest
+from vllm.entrypoints.pooling.scoring.protocol import ScoreTextRequest as ScoreTextRequest
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake.mooncake_connector import SendBlockMeta as SendBlockMeta
 from vllm.entrypoints.generate.generative_scoring.serving import ServingGenerativeScoring as ServingGenerativeScoring
 from vllm.entrypoints.serve.tokenize.serving import ServingTokenization as ServingTokenization
 from vllm.distributed.kv_transfer.kv_connector.v1.example_connector import ExampleConnector as ExampleConnector
 SharedStorageConnector = ExampleConnector
 from vllm.distributed.kv_transfer.kv_connector.v1.example_connector import ExampleConnectorMetadata as ExampleConnectorMetadata
 SharedStorageConnectorMetadata = ExampleConnectorMetadata
+from vllm.v1.kv_offload.cpu.gpu_worker import SingleDirectionOffloadingHandler as SingleDirectionOffloadingHandler
 from vllm.model_executor.layers.fused_moe.router.bf16x3_router_gemm_sm100 import Sm100BF16x3RouterGemm as Sm100BF16x3RouterGemm
-from vllm.model_executor.kernels.linear.cute_dsl.gemm_rs_ar import Sm100GemmRsAr as Sm100GemmRsAr
-from vllm.model_executor.kernels.linear.cute_dsl.gemm_rs_ar import Sm100GemmRsAr as Sm100GemmRsAr
-Sm100GemmRsBF16 = Sm100GemmRsAr
-from vllm.third_party.fmha_sm100.cute.src.sm100.fwd.combine import SparseAttentionForwardCombineF32F8 as SparseAttentionForwardCombineF32F8
+from vllm.v1.hisparse.types import HiSparseRowMirror as HiSparseRowMirror
+SparseKVRowMirror = HiSparseRowMirror
+from vllm.distributed.weight_transfer.sparse_nccl_engine import SparseWeightPatch as SparseWeightPatch
+from vllm.config.speculative import SpeculativeMethod as SpeculativeMethod
 from vllm.entrypoints.speech_to_text.base.serving import SpeechToTextBaseServing as SpeechToTextBaseServing
-from vllm.parser.response_template import _THINKING_FIELD as _THINKING_FIELD
-THINKING_FIELD = _THINKING_FIELD
+from vllm.transformers_utils.processors.step3_vl import Step3VLProcessor as Step3VLProcessor
+from vllm.transformers_utils.processors.step3_vl import Step3VisionProcessor as Step3VisionProcessor
+from vllm.models.step5.common.csa_tail_ring import Step5CSATailRingBackend as Step5CSATailRingBackend
+from vllm.config.structured_outputs import StructuredOutputsBackend as StructuredOutputsBackend
+from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.layout import TPShardedStoreLayout as TPShardedStoreLayout
+from vllm.preload.ipc_backends.torch_ipc import TensorEntry as TensorEntry
 from vllm.model_executor.models.terratorch import TerratorchProcessingInfo as TerratorchProcessingInfo
+from vllm.model_executor.layers.pooler.tokwise.heads import TokenClassifierPoolerHead as TokenClassifierPoolerHead
+from vllm.model_executor.layers.pooler.tokwise.heads import TokenEmbeddingPoolerHead as TokenEmbeddingPoolerHead
 from vllm.inputs.engine import TokensInput as TokensInput
 TokenInputs = TokensInput
 from vllm.tokenizers.protocol import TokenizerLike as TokenizerLike
 TokenizerBase = TokenizerLike
 from vllm.tokenizers.protocol import TokenizerLike as TokenizerLike
 from vllm.inputs.engine import TokensInput as TokensInput
-from vllm.model_executor.models.transformers.moe import TransformersMoERunner as TransformersMoERunner
-TransformersFusedMoE = TransformersMoERunner
-from vllm.model_executor.models.transformers.moe import TransformersMoERunner as TransformersMoERunner
-from vllm.model_executor.kernels.linear.scaled_mm.triton import TritonInt8ScaledMMLinearKernel as TritonInt8ScaledMMLinearKernel
-from vllm.model_executor.kernels.linear.scaled_mm.triton import TritonInt8ScaledMMLinearKernel as TritonInt8ScaledMMLinearKernel
-TritonScaledMMLinearKernel = TritonInt8ScaledMMLinearKernel
+from vllm.model_executor.kernels.linear.fp8.pytorch import TorchFp8LinearKernel as TorchFp8LinearKernel
+TorchFP8ScaledMMLinearKernel = TorchFp8LinearKernel
+from vllm.model_executor.kernels.linear.fp8.pytorch import TorchFp8LinearKernel as TorchFp8LinearKernel
+from vllm.model_executor.kernels.linear.fp8.triton import TritonFp8BlockLinearKernel as TritonFp8BlockLinearKernel
+from vllm.model_executor.kernels.linear.fp8.triton import TritonFp8BlockLinearKernel as TritonFp8BlockLinearKernel
+TritonFp8BlockScaledMMKernel = TritonFp8BlockLinearKernel
+from vllm.model_executor.kernels.linear.int8.triton import TritonInt8LinearKernel as TritonInt8LinearKernel
+from vllm.model_executor.kernels.linear.int8.triton import TritonInt8LinearKernel as TritonInt8LinearKernel
+TritonInt8ScaledMMLinearKernel = TritonInt8LinearKernel
+from vllm.model_executor.kernels.linear.int8.triton import TritonInt8LinearKernel as TritonInt8LinearKernel
+TritonScaledMMLinearKernel = TritonInt8LinearKernel
 from vllm.model_executor.models.ultravox import UltravoxFeedForwardProjector as UltravoxFeedForwardProjector
 from vllm.model_executor.models.ultravox import UltravoxFeedForwardProjector as UltravoxFeedForwardProjector
 UltravoxProjector = UltravoxFeedForwardProjector
+from vllm.envs import VLLM_BATCH_INVARIANT as VLLM_BATCH_INVARIANT
 from vllm.renderers.chat_utils.types import VideoURL as VideoURL
-from vllm.model_executor.models.voxtral_realtime import VoxtralRealtimeGeneration as VoxtralRealtimeGeneration
-from vllm.model_executor.models.voxtral_realtime import VoxtralRealtimeGeneration as VoxtralRealtimeGeneration
-VoxtralStreamingGeneration = VoxtralRealtimeGeneration
 from vllm.model_executor.layers.quantization.compressed_tensors.schemes.compressed_tensors_wNa16 import WNA16_SUPPORTED_BITS as WNA16_SUPPORTED_BITS
+from vllm.preload.warmup_cache.base import WarmupCache as WarmupCache
 from vllm.model_executor.models.whisper_causal import WhisperCausalAttentionWithBlockPooling as WhisperCausalAttentionWithBlockPooling
 WhisperAttentionWithBlockPooling = WhisperCausalAttentionWithBlockPooling
 from vllm.v1.worker.gpu.model_states.encoder_decoder import EncoderDecoderAttnMetadata as EncoderDecoderAttnMetadata
 WhisperAttnMetadata = EncoderDecoderAttnMetadata
 from vllm.model_executor.models.whisper_causal import WhisperCausalAttentionWithBlockPooling as WhisperCausalAttentionWithBlockPooling
+from vllm.profiler.wrapper import WorkerProfiler as WorkerProfiler
 from vllm.model_executor.layers.fused_moe.experts.xpu_moe import XPUExpertsMxFp4 as XPUExpertsMxFp4
 XPUExpertsMXFp4 = XPUExpertsMxFp4
 from vllm.model_executor.layers.fused_moe.experts.xpu_moe import XPUExpertsMxFp4 as XPUExpertsMxFp4
@@ -274,7 +394,6 @@ XPUExpertsMxfp8 = XPUExpertsMxFp8
 from vllm.model_executor.kernels.linear.scaled_mm.xpu import XPUW8A16FP8LinearKernel as XPUW8A16FP8LinearKernel
 XPUFP8ScaledMMLinearKernel = XPUW8A16FP8LinearKernel
 from vllm.model_executor.kernels.linear.scaled_mm.xpu import XPUW8A16FP8LinearKernel as XPUW8A16FP8LinearKernel
-from vllm.model_executor.layers.quantization.mxfp4 import XpuMxfp4MoEMethod as XpuMxfp4MoEMethod
 from vllm.model_executor.layers.fused_moe.experts.zentorch_moe import ZentorchExpertsWNA16 as ZentorchExpertsWNA16
 ZentorchExpertsInt4 = ZentorchExpertsWNA16
 from vllm.model_executor.layers.fused_moe.experts.zentorch_moe import ZentorchExpertsWNA16 as ZentorchExpertsWNA16
@@ -283,7 +402,7 @@ from vllm.model_executor.layers.quantization.utils.ocp_mx_utils import _ACTIVATI
 from vllm.parser.mistral import _ALPHANUMERIC as _ALPHANUMERIC
 from vllm.reasoning.muse_reasoning_parser import _ASSISTANT_TURN_OPEN as _ASSISTANT_TURN_OPEN
 from vllm.v1.attention.backends.registry import _ATTN_OVERRIDES as _ATTN_OVERRIDES
-from vllm.model_executor.model_loader.weight_cache.transport import _AUTHENTICATED_TIMEOUT_S as _AUTHENTICATED_TIMEOUT_S
+from vllm.preload.transport import _AUTHENTICATED_TIMEOUT_S as _AUTHENTICATED_TIMEOUT_S
 from vllm.renderers.chat_utils.chat_message import _AssistantParser as _AssistantParser
 from vllm.renderers.chat_utils.item_tracker import _AsyncMultiModalItem as _AsyncMultiModalItem
 from vllm.v1.attention.backends.registry import _AttentionBackendEnumMeta as _AttentionBackendEnumMeta
@@ -291,12 +410,14 @@ from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.layout import _
 from vllm.renderers.chat_utils.chat_message import _AudioEmbedsParser as _AudioEmbedsParser
 from vllm.renderers.chat_utils.chat_message import _AudioParser as _AudioParser
 from vllm.multimodal.media.audio import _BAD_SF_CODES as _BAD_SF_CODES
+from vllm.model_executor.kernels.linear.fp8.cpu import _BLOCK_SIZE_K as _BLOCK_SIZE_K
 from vllm.entrypoints.serve.exception_handling.handlers.validation import _BRACKETED_INTERNAL_RE as _BRACKETED_INTERNAL_RE
 from vllm.entrypoints.openai.parser.harmony_utils import BUILTIN_TOOL_TO_MCP_SERVER_LABEL as BUILTIN_TOOL_TO_MCP_SERVER_LABEL
 _BUILTIN_TOOL_TO_MCP_SERVER_LABEL = BUILTIN_TOOL_TO_MCP_SERVER_LABEL
 from vllm.renderers.chat_utils.item_tracker import _BatchedSingleItemField as _BatchedSingleItemField
 from vllm.snapshot.attachments import _CACHE_LOCKED as _CACHE_LOCKED
 from vllm.snapshot.attachments import _CACHE_UNREADABLE as _CACHE_UNREADABLE
+from vllm.snapshot.engine import _CANARY_PROMPT as _CANARY_PROMPT
 from vllm.reasoning.muse_reasoning_parser import _CHANNEL_HEADER_RE as _CHANNEL_HEADER_RE
 from vllm.third_party.flash_linear_attention.ops.chunk_delta_h import _CHUNK_DELTA_H_NUM_STAGES as _CHUNK_DELTA_H_NUM_STAGES
 from vllm.renderers.chat_utils.chat_message import _CLAUDE_CODE_BILLING_HEADER as _CLAUDE_CODE_BILLING_HEADER
@@ -305,36 +426,43 @@ from vllm.models.deepseek_v41.common.ops.cache_utils import _COMBINE_TOPK_SWA_NU
 from vllm.models.deepseek_v41.common.ops.cache_utils import _COMBINE_TOPK_SWA_POINTER_INPUTS as _COMBINE_TOPK_SWA_POINTER_INPUTS
 from vllm.model_executor.kernels.linear.mixed_precision.conch import _CONCH_SUPPORTED_GROUP_SIZES as _CONCH_SUPPORTED_GROUP_SIZES
 from vllm.model_executor.kernels.linear.mixed_precision.conch import _CONCH_SUPPORTED_WEIGHT_TYPES as _CONCH_SUPPORTED_WEIGHT_TYPES
-from vllm.model_executor.model_loader.weight_cache.warmup_cache.flashinfer_autotune import _CONFIG_HASH_RE as _CONFIG_HASH_RE
+from vllm.preload.warmup_cache.flashinfer_autotune import _CONFIG_HASH_RE as _CONFIG_HASH_RE
 from vllm.reasoning.muse_reasoning_parser import _CONTENT_RE as _CONTENT_RE
+from vllm.models.deepseek_v4.common.spec_decode import _CONTEXT_WKV_RE as _CONTEXT_WKV_RE
 from vllm.model_executor.kernels.linear.mixed_precision.cpu import _CPUWNA16_SUPPORTED_QUANT_TYPES as _CPUWNA16_SUPPORTED_QUANT_TYPES
 from vllm.entrypoints.serve.utils.fingerprint import _CUSTOM_VALUE as _CUSTOM_VALUE
 from vllm.entrypoints.serve.utils.tool_calls_utils import _ChatCompletionResponseChoiceT as _ChatCompletionResponseChoiceT
-from vllm.renderers.chat_utils.types import ChatTemplateContentFormat as ChatTemplateContentFormat
-_ChatTemplateContentFormat = ChatTemplateContentFormat
+from vllm.entrypoints.chat_utils import _ChatTemplateContentFormat as _ChatTemplateContentFormat
 from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.data import _CompactChunkHashList as _CompactChunkHashList
 from vllm.renderers.chat_utils.chat_message import ContentPart as ContentPart
 _ContentPart = ContentPart
 from vllm.parser.mistral import _DEFAULT_JSON_SCHEMA as _DEFAULT_JSON_SCHEMA
 from vllm.entrypoints.serve.utils.fingerprint import _DEFAULT_MODE as _DEFAULT_MODE
+from vllm.v1.kv_offload.cpu.endpoints.local import _DEFERRED_PIN_CHUNK_BYTES as _DEFERRED_PIN_CHUNK_BYTES
 from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.worker import _DIRECT_IO_ALIGNMENT as _DIRECT_IO_ALIGNMENT
 from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.worker import _DIRECT_IO_PADDING_BYTES as _DIRECT_IO_PADDING_BYTES
 from vllm.models.deepseek_v32.common.kernels import _DUMMY_CACHE as _DUMMY_CACHE
-from vllm.v1.attention.ops.cp_common import DirectCPWorkspace as DirectCPWorkspace
-_DirectDCPWorkspace = DirectCPWorkspace
+from vllm.preload.ipc_backends.serial_utils import _DescriptorMessage as _DescriptorMessage
+from vllm.v1.attention.ops.dcp_utils import _DirectDCPWorkspace as _DirectDCPWorkspace
 from vllm.model_executor.layers.fused_moe.flashinfer_moe_ep import _E2M1_LUT as _E2M1_LUT
 from vllm.model_executor.layers.fused_moe.prepare_megamoe import _E8M0_SCALE_DTYPES as _E8M0_SCALE_DTYPES
 from vllm.renderers.chat_utils.content_parser import _ENABLE_PROMPT_EMBEDS_ERROR as _ENABLE_PROMPT_EMBEDS_ERROR
 from vllm.reasoning.muse_reasoning_parser import _EOM as _EOM
 from vllm.reasoning.muse_reasoning_parser import _EOT as _EOT
 from vllm.v1.attention.backends.mla.prefill.flash_attn import _FA4_MLA_PREFILL_KERNEL as _FA4_MLA_PREFILL_KERNEL
+from vllm.preload.ipc_backends.serial_utils import _FD_BATCH_SIZE as _FD_BATCH_SIZE
 from vllm.compilation.passes.fusion.allreduce_rms_fusion import _FI_ALLREDUCE_ONE_SHOT_MAX_SIZES_MB as _FI_ALLREDUCE_ONE_SHOT_MAX_SIZES_MB
 from vllm.compilation.passes.fusion.allreduce_rms_fusion import _FI_WORKSPACE_TENSOR as _FI_WORKSPACE_TENSOR
 from vllm.config.model import _FLOAT16_NOT_SUPPORTED_MODELS as _FLOAT16_NOT_SUPPORTED_MODELS
-from vllm.model_executor.kernels.linear.scaled_mm.ScaledMMLinearKernel import _FP8ParamsT as _FP8ParamsT
+from vllm.model_executor.kernels.linear.fp8.base import _FP8ParamsT as _FP8ParamsT
 from vllm.models.glm5next.common.model import _FP8_ATTN_PROJS as _FP8_ATTN_PROJS
+from vllm.vllm_flash_attn.cute.config import SM100_FP8_TUNING as SM100_FP8_TUNING
+_FP8_TUNING_CONFIG = SM100_FP8_TUNING
 from vllm.model_executor.layers.quantization.online.fp8 import OnlineLinearBase as OnlineLinearBase
 _Fp8OnlineLinearBase = OnlineLinearBase
+from vllm.model_executor.kernels.linear.mixed_precision.rdna_hybrid_w4a16 import _GFX1151_PREFILL_OVERRIDES as _GFX1151_PREFILL_OVERRIDES
+from vllm.model_executor.kernels.linear.mixed_precision.rdna_hybrid_w4a16 import _GFX1151_PREFILL_OVERRIDES as _GFX1151_PREFILL_OVERRIDES
+_GFX1X_PREFILL_OVERRIDES = _GFX1151_PREFILL_OVERRIDES
 from vllm._aiter_ops import _GFX950_C4A_AITER_MAX_COMPRESSED_SEQ_LEN as _GFX950_C4A_AITER_MAX_COMPRESSED_SEQ_LEN
 from vllm._aiter_ops import _GFX950_C4A_NATIVE_MAX_ROWS as _GFX950_C4A_NATIVE_MAX_ROWS
 from vllm._aiter_ops import _GFX950_DSV4_NATIVE_MAX_COLUMNS as _GFX950_DSV4_NATIVE_MAX_COLUMNS
@@ -356,20 +484,21 @@ from vllm.renderers.chat_utils.chat_message import _ImageEmbedsParser as _ImageE
 from vllm.renderers.chat_utils.chat_message import _ImageParser as _ImageParser
 from vllm.renderers.chat_utils.chat_message import _InputAudioParser as _InputAudioParser
 from vllm.inputs.engine import _InputOptions as _InputOptions
-from vllm.model_executor.kernels.linear.scaled_mm.ScaledMMLinearKernel import _Int8ParamsT as _Int8ParamsT
+from vllm.model_executor.kernels.linear.int8.base import _Int8ParamsT as _Int8ParamsT
+from vllm.preload.artifact_store import _KEY_PREFIX as _KEY_PREFIX
 from vllm.renderers.chat_utils.tool_call import _KIMI_MODEL_TYPES as _KIMI_MODEL_TYPES
 from vllm.renderers.chat_utils.chat_message import _KNOWN_CONTENT_PART_FIELDS as _KNOWN_CONTENT_PART_FIELDS
 from vllm.distributed.kv_transfer.kv_connector.v1.nixl.base_worker import _KV_BLOCKS_EXPIRY_SAFETY_MARGIN as _KV_BLOCKS_EXPIRY_SAFETY_MARGIN
 from vllm.v1.attention.ops.dcp import _KV_GATHER_SUPPORTED_DTYPES as _KV_GATHER_SUPPORTED_DTYPES
 from vllm.model_executor.kernels.linear import _KernelConfigT as _KernelConfigT
 from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.selective_lease import _LEASE_ROUNDS as _LEASE_ROUNDS
-from vllm.model_executor.model_loader.weight_cache.ipc_backends.serial_utils import _LEN_STRUCT as _LEN_STRUCT
+from vllm.preload.ipc_backends.serial_utils import _LEN_STRUCT as _LEN_STRUCT
 from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.selective_lease import _LeaseFailedError as _LeaseFailedError
 from vllm.v1.attention.backends.registry import _MAMBA_ATTN_OVERRIDES as _MAMBA_ATTN_OVERRIDES
 from vllm.model_executor.layers.attention.sparse_mla_attention import _MASKED_MHA_THRESHOLDS as _MASKED_MHA_THRESHOLDS
 from vllm.utils.sparse_utils import _MAX_EMBED_ERROR_REASON_CHARS as _MAX_EMBED_ERROR_REASON_CHARS
 from vllm.tool_parsers.muse_tool_parser import _MAX_MARKER_LEN as _MAX_MARKER_LEN
-from vllm.model_executor.model_loader.weight_cache.transport import _MAX_REMOTE_REQUEST_SIZE as _MAX_REMOTE_REQUEST_SIZE
+from vllm.preload.transport import _MAX_REMOTE_REQUEST_SIZE as _MAX_REMOTE_REQUEST_SIZE
 from vllm.models.glm5next.common.multimodal import _MAX_VIDEO_TOKENS as _MAX_VIDEO_TOKENS
 from vllm.transformers_utils.processors.isaac import _MEAN_TENSOR as _MEAN_TENSOR
 from vllm.renderers.chat_utils.chat_message import _MEDIA_CONTENT_PART_KEYS as _MEDIA_CONTENT_PART_KEYS
@@ -388,6 +517,7 @@ from vllm.models.step5.common.ops.sparse_decode_attention import _PDL as _PDL
 from vllm.renderers.chat_utils.chat_message import _PILImageParser as _PILImageParser
 from vllm.model_executor.kernels.linear import _POSSIBLE_FP8_KERNELS as _POSSIBLE_FP8_KERNELS
 from vllm.model_executor.kernels.linear import _POSSIBLE_INT8_KERNELS as _POSSIBLE_INT8_KERNELS
+from vllm.v1.kv_offload.cpu.endpoints.local import _PREFAULT_STEP_BYTES as _PREFAULT_STEP_BYTES
 from vllm.model_executor.models.qwen3_asr_realtime import _PRE_ALLOCATE_BUFFER_SIZE_IN_S as _PRE_ALLOCATE_BUFFER_SIZE_IN_S
 from vllm.renderers.hf import _PROCESSOR_CHAT_TEMPLATES as _PROCESSOR_CHAT_TEMPLATES
 from vllm.renderers.chat_utils.chat_message import _PROMPT_EMBEDS_MISSING_DATA_ERROR as _PROMPT_EMBEDS_MISSING_DATA_ERROR
@@ -396,12 +526,11 @@ from vllm.utils.import_utils import _PlaceholderModuleAttr as _PlaceholderModule
 from vllm.renderers.chat_utils.chat_message import _PromptEmbedsParser as _PromptEmbedsParser
 from vllm.inputs.llm import _PromptOptions as _PromptOptions
 from vllm.models.qwen4_exp.common.qsa_indexer import _QSAIndexerCache as _QSAIndexerCache
-from vllm.models.qwen4_exp.common.qsa_indexer import _QSAIndexerCache as _QSAIndexerCache
-_QSAStateCache = _QSAIndexerCache
+from vllm.models.qwen4_exp.common.qsa_cache import _QSAStateCache as _QSAStateCache
 from vllm.reasoning.muse_reasoning_parser import _REASONING_OPEN as _REASONING_OPEN
 from vllm.reasoning.muse_reasoning_parser import _REASONING_RE as _REASONING_RE
-from vllm.model_executor.model_loader.weight_cache.transport import _REMOTE_REQUEST_TIMEOUT_S as _REMOTE_REQUEST_TIMEOUT_S
-from vllm.model_executor.model_loader.weight_cache.transport import _REQUEST_TIMEOUT_S as _REQUEST_TIMEOUT_S
+from vllm.preload.transport import _REMOTE_REQUEST_TIMEOUT_S as _REMOTE_REQUEST_TIMEOUT_S
+from vllm.preload.transport import _REQUEST_TIMEOUT_S as _REQUEST_TIMEOUT_S
 from vllm.renderers.chat_utils.item_tracker import _REQUIRE_MM_PROCESSOR_ERROR as _REQUIRE_MM_PROCESSOR_ERROR
 from vllm.renderers.chat_utils.chat_message import _RESERVED_PLACEHOLDER_IN_TEXT_ERROR as _RESERVED_PLACEHOLDER_IN_TEXT_ERROR
 from vllm.model_executor.layers.quantization.auto_awq import _REVERSE_AWQ_PACK_ORDER as _REVERSE_AWQ_PACK_ORDER
@@ -411,6 +540,9 @@ from vllm.config.model import _RUNNER_TASKS as _RUNNER_TASKS
 from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.selective_lease import _RecordOperation as _RecordOperation
 from vllm.renderers.chat_utils.chat_message import _RefusalParser as _RefusalParser
 from vllm.renderers.chat_utils.chat_message import _ResponsesInputImageParser as _ResponsesInputImageParser
+from vllm.third_party.deep_gemm.mega_moe.sm90 import _SM90_FP4_MAX_EXP_SPAN as _SM90_FP4_MAX_EXP_SPAN
+from vllm.model_executor.model_loader.ipc_weight_cache_loader import _STARTUP_RETRY_INTERVAL_S as _STARTUP_RETRY_INTERVAL_S
+from vllm.model_executor.model_loader.ipc_weight_cache_loader import _STATE_TIMEOUT_S as _STATE_TIMEOUT_S
 from vllm.transformers_utils.processors.isaac import _STD_TENSOR as _STD_TENSOR
 from vllm.models.step5.common.config import _STEP5_SPARSE_FIXED_OPTIONS as _STEP5_SPARSE_FIXED_OPTIONS
 from vllm.models.step5.common.config import _STEP5_SPARSE_PROXY_DIM as _STEP5_SPARSE_PROXY_DIM
@@ -422,6 +554,7 @@ from vllm.reasoning.muse_reasoning_parser import _STRIP_REASONING_RE as _STRIP_R
 from vllm.tool_parsers.muse_tool_parser import _STRUCTURAL_MARKERS as _STRUCTURAL_MARKERS
 from vllm.config.model import _STR_DTYPE_TO_TORCH_DTYPE as _STR_DTYPE_TO_TORCH_DTYPE
 from vllm.config.model import _SUFFIX_TO_DEFAULTS as _SUFFIX_TO_DEFAULTS
+from vllm.third_party.deep_gemm.mega_moe.inference import _SUPPORTED_ACTIVATIONS as _SUPPORTED_ACTIVATIONS
 from vllm.models.step5.common.config import _SUPPORTED_INDEXER_Q_HEADS_PER_PROVIDER as _SUPPORTED_INDEXER_Q_HEADS_PER_PROVIDER
 from vllm.models.step5.common.config import _SUPPORTED_SOFTMAX_VARIANTS as _SUPPORTED_SOFTMAX_VARIANTS
 from vllm.utils.cache import _Sentinel as _Sentinel
@@ -443,6 +576,7 @@ from vllm.renderers.chat_utils.chat_message import _VideoParser as _VideoParser
 from vllm.model_executor.layers.quantization.utils.ocp_mx_utils import _WEIGHT_QUANT_KEY_MAP as _WEIGHT_QUANT_KEY_MAP
 from vllm.model_executor.kernels.linear.mixed_precision.xpu import _XPUWNA16_SUPPORTED_QUANT_TYPES as _XPUWNA16_SUPPORTED_QUANT_TYPES
 from vllm.models.step5.common.ops.summary_update import _accumulate as _accumulate
+from vllm.preload.utils import _active_external_weight_charges as _active_external_weight_charges
 from vllm.entrypoints.speech_to_text.realtime.metrics import _active_sessions as _active_sessions
 from vllm.utils.system_utils import _add_prefix as _add_prefix
 from vllm.v1.attention.ops.rocm_paged_mxfp4_indexer import _aiter_indexer_cache_ops as _aiter_indexer_cache_ops
@@ -453,14 +587,12 @@ from vllm.models.minimax_m3.amd.ops.sparse_pa import minimax_m3_alloc_sparse_blo
 _alloc_sparse_block_table = minimax_m3_alloc_sparse_block_table
 from vllm.models.deepseek_v41.common.engram import _allocate_huge_page_storage as _allocate_huge_page_storage
 from vllm.models.deepseek_v41.nvidia.ops.engram_fabric_table import _allocation_granularity as _allocation_granularity
-from vllm.model_executor.kernels.linear.scaled_mm.b12x import _apply_b12x_tensor_fp8_packed_linear as _apply_b12x_tensor_fp8_packed_linear
-from vllm.tokenizers.fastokens import apply_fastokens_patch as apply_fastokens_patch
-_apply_fastokens_patch = apply_fastokens_patch
+from vllm.model_executor.kernels.linear.fp8.b12x import _apply_b12x_tensor_fp8_packed_linear as _apply_b12x_tensor_fp8_packed_linear
+from vllm.tokenizers.fastokens import _apply_fastokens_patch as _apply_fastokens_patch
 from vllm.multimodal.processing.processor import _apply_matches as _apply_matches
 from vllm.entrypoints.pooling.score.utils import _apply_model_score_template as _apply_model_score_template
 from vllm.v1.core.kv_cache_planning import _approximate_gcd as _approximate_gcd
-from vllm.v1.worker.gpu.spec_decode.adaptive_verification import assign_draft_token_budget as assign_draft_token_budget
-_assign_draft_token_budget = assign_draft_token_budget
+from vllm.v1.worker.gpu.spec_decode.adaptive_verification import _assign_draft_token_budget as _assign_draft_token_budget
 from vllm.distributed.kv_transfer.kv_connector.v1.mooncake.mooncake_connector import _async_loop as _async_loop
 from vllm.plugins.endpoint_plugins.interface import attach_endpoint_plugins as attach_endpoint_plugins
 _attach_endpoint_plugins = attach_endpoint_plugins
@@ -481,17 +613,21 @@ from vllm.models.step5.common.ops.summary_update import _build_prefill_groups as
 from vllm.models.qwen4_exp.common.qsa_indexer import _build_qsa_metadata_kernel as _build_qsa_metadata_kernel
 from vllm.models.qwen4_exp.common.qsa_indexer import _build_qsa_metadata_torch as _build_qsa_metadata_torch
 from vllm.entrypoints.launchers.dp_supervisor import _build_vllm_dp_server_args as _build_vllm_dp_server_args
+from vllm.preload.warmup_cache.common import _bundle as _bundle
 from vllm.model_executor.layers.minimax_rms_norm.lamport_workspace import _cache_lock as _cache_lock
+from vllm.preload.warmup_cache.compiled import _cache_roots as _cache_roots
 from vllm.multimodal.processing.processor import _cached_decode as _cached_decode
-from vllm.multimodal.processing.processor import cached_encode as cached_encode
-_cached_encode = cached_encode
+from vllm.multimodal.processing.processor import _cached_encode as _cached_encode
 from vllm.v1.attention.selector import _cached_get_attn_backend as _cached_get_attn_backend
 from vllm.v1.attention.selector import _cached_get_mamba_attn_backend as _cached_get_mamba_attn_backend
 from vllm.renderers.chat_utils.chat_template import _cached_load_chat_template as _cached_load_chat_template
 from vllm.renderers.hf import _cached_resolve_chat_template_kwargs as _cached_resolve_chat_template_kwargs
 from vllm.models.deepseek_v41.nvidia.ops.engram_fabric_table import _call_driver as _call_driver
 from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.worker import _call_replica_predicate as _call_replica_predicate
+from vllm.v1.kv_offload.cpu.endpoints.local import _canonical_block_sizes as _canonical_block_sizes
+from vllm.v1.kv_offload.cpu.worker import _canonical_page_ids as _canonical_page_ids
 from vllm.models.glm5next.common.kda import _cast_sigmoid as _cast_sigmoid
+from vllm.models.zaya.nvidia.cca import _cca_state_dtypes as _cca_state_dtypes
 from vllm.third_party.triton_kernels.routing_details._expt_data import _cdiv_pow2 as _cdiv_pow2
 from vllm.v1.core.kv_cache_planning import _check_enough_kv_cache_memory as _check_enough_kv_cache_memory
 from vllm.multimodal.video_decoders.base import check_frame_pixel_limit as check_frame_pixel_limit
@@ -516,6 +652,7 @@ from vllm.v1.worker.gpu.sample.logprob import concat_logprob_stashes as concat_l
 _concat_logprob_stashes = concat_logprob_stashes
 from vllm.models.step5.common.config import _config_value as _config_value
 from vllm.entrypoints.openai.responses.utils import _construct_single_message_from_response_item as _construct_single_message_from_response_item
+from vllm.models.common.ops.draft_context_kv import _context_kv_kernel as _context_kv_kernel
 from vllm.model_executor.layers.quantization.auto_awq import _convert_awq_to_standard_format as _convert_awq_to_standard_format
 from vllm.renderers.online_derenderer import _convert_chat_logprobs_to_completion_logprobs as _convert_chat_logprobs_to_completion_logprobs
 from vllm.entrypoints.openai.responses.api_router import _convert_stream_to_sse_events as _convert_stream_to_sse_events
@@ -536,6 +673,7 @@ from vllm.model_executor.layers.minimax_rms_norm.lamport_workspace import _cuda_
 from vllm.reasoning.muse_reasoning_parser import _current_assistant_turn as _current_assistant_turn
 from vllm.config.vllm import _current_prefix as _current_prefix
 from vllm.utils.torch_utils import _current_stream_tls as _current_stream_tls
+from vllm.preload.protocol import _current_uid as _current_uid
 from vllm.config.vllm import _current_vllm_config as _current_vllm_config
 from vllm.model_executor.kernels.linear.cute_dsl._ll_router_common import _cute_ctx as _cute_ctx
 from vllm.v1.attention.ops.dcp import _dcp_a2a_lse_pack_dim as _dcp_a2a_lse_pack_dim
@@ -560,6 +698,11 @@ from vllm.v1.attention.ops.cp_common import direct_cp_enabled as direct_cp_enabl
 _direct_dcp_enabled = direct_cp_enabled
 from vllm.models.step5.common.ops.sparse_indexer_scores import _direct_scores as _direct_scores
 from vllm.models.muse_spark.nvidia.dspark import _draft_logits_values as _draft_logits_values
+from vllm.models.deepseek_v4.common.spec_decode import duplicate_context_wkv_weights as duplicate_context_wkv_weights
+_duplicate_context_wkv_weights = duplicate_context_wkv_weights
+from vllm.model_executor.kernels.linear.fp8.flashinfer import _dynamic_flashinfer_deepgemm_blockscale_gemm_fake as _dynamic_flashinfer_deepgemm_blockscale_gemm_fake
+from vllm.model_executor.kernels.linear.fp8.flashinfer import _dynamic_flashinfer_deepgemm_blockscale_gemm_impl as _dynamic_flashinfer_deepgemm_blockscale_gemm_impl
+from vllm.model_executor.kernels.linear.fp8.flashinfer import _dynamic_flashinfer_deepgemm_blockscale_gemm_op as _dynamic_flashinfer_deepgemm_blockscale_gemm_op
 from vllm.models.step5.common.ops.sparse_indexer import _emit_all_regions as _emit_all_regions
 from vllm.models.step5.common.ops.sparse_indexer import _emit_decode_schedule as _emit_decode_schedule
 from vllm.models.step5.common.ops.sparse_indexer import _emit_indexer_schedule as _emit_indexer_schedule
@@ -581,8 +724,9 @@ from vllm.config.model import _find_dtype as _find_dtype
 from vllm.multimodal.processing.processor import _find_matches as _find_matches
 from vllm.model_executor.warmup.flashinfer_autotune_cache import flashinfer_autotune_cache_hash as flashinfer_autotune_cache_hash
 _flashinfer_autotune_cache_hash = flashinfer_autotune_cache_hash
-from vllm.model_executor.kernels.linear.scaled_mm.flashinfer import _flashinfer_fp8_blockscale_gemm_fake as _flashinfer_fp8_blockscale_gemm_fake
-from vllm.model_executor.kernels.linear.scaled_mm.flashinfer import _flashinfer_fp8_blockscale_gemm_impl as _flashinfer_fp8_blockscale_gemm_impl
+from vllm.model_executor.kernels.linear.fp8.flashinfer import _flashinfer_fp8_blockscale_gemm_fake as _flashinfer_fp8_blockscale_gemm_fake
+from vllm.model_executor.kernels.linear.fp8.flashinfer import _flashinfer_fp8_blockscale_gemm_impl as _flashinfer_fp8_blockscale_gemm_impl
+from vllm.model_executor.kernels.linear.fp8.flashinfer import _flashinfer_fp8_blockscale_gemm_op as _flashinfer_fp8_blockscale_gemm_op
 from vllm.v1.attention.ops.flashmla import _flashmla_C_AVAILABLE as _flashmla_C_AVAILABLE
 from vllm.v1.attention.ops.flashmla import _flashmla_extension_C_AVAILABLE as _flashmla_extension_C_AVAILABLE
 from vllm.benchmarks.datasets.datasets import _format_zeta_prompt as _format_zeta_prompt
@@ -590,7 +734,7 @@ from vllm.model_executor.determinism.batch_invariant import _fp16_block_size_n a
 from vllm.models.deepseek_v4.nvidia.ops.sparse_attn_compress_cutedsl import _fp32x2_to_bf16x2 as _fp32x2_to_bf16x2
 from vllm.cute_utils.cvt import fp32x8_to_fp4x8 as fp32x8_to_fp4x8
 _fp32x8_to_fp4x8 = fp32x8_to_fp4x8
-from vllm.model_executor.kernels.linear.scaled_mm.deep_gemm import _fp8_gemm_nt_op as _fp8_gemm_nt_op
+from vllm.model_executor.kernels.linear.fp8.deep_gemm import _fp8_gemm_nt_op as _fp8_gemm_nt_op
 from vllm.model_executor.kernels.linear.scaled_mm.deep_gemm import _fp8_gemm_nt_op_fake as _fp8_gemm_nt_op_fake
 from vllm.models.deepseek_v32.common.kernels import _fp8_quant_and_cache_write as _fp8_quant_and_cache_write
 from vllm.models.deepseek_v32.common.kernels import _fp8_ue8m0_quantize as _fp8_ue8m0_quantize
@@ -624,6 +768,7 @@ from vllm.config.model import _get_and_verify_dtype as _get_and_verify_dtype
 from vllm.config.model import _get_and_verify_max_len as _get_and_verify_max_len
 from vllm.model_executor.layers.fused_moe.config import _get_config_dtype_str as _get_config_dtype_str
 from vllm.model_executor.layers.attention.cross_attention import _get_cross_slot_mapping as _get_cross_slot_mapping
+from vllm.v1.kv_offload.cpu.platforms.cuda import _get_cudart as _get_cudart
 from vllm.renderers.chat_utils.item_tracker import _get_embeds_data as _get_embeds_data
 from vllm.model_executor.layers.fused_moe.all2all_utils import get_ep_all2all_manager as get_ep_all2all_manager
 _get_ep_all2all_manager = get_ep_all2all_manager
@@ -653,6 +798,7 @@ from vllm.tokenizers.detokenizer_utils import get_leading_space_marker as get_le
 _get_leading_space_marker = get_leading_space_marker
 from vllm.lora.layers.utils import _get_lora_aux_cuda_stream as _get_lora_aux_cuda_stream
 from vllm.lora.layers.utils import _get_lora_device as _get_lora_device
+from vllm.model_executor.kernels.linear.fp8.pytorch import _get_num_tokens as _get_num_tokens
 from vllm.utils.network_utils import _get_open_port as _get_open_port
 from vllm.v1.core.kv_cache_planning import _get_packed_kv_cache_groups as _get_packed_kv_cache_groups
 from vllm.v1.core.kv_cache_planning import _get_per_layer_spec as _get_per_layer_spec
@@ -665,6 +811,7 @@ from vllm.tool_parsers.utils import _get_tool_schema_defs as _get_tool_schema_de
 from vllm.tool_parsers.utils import _get_tool_schema_from_tool as _get_tool_schema_from_tool
 from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.worker import _get_usable_disk_offload_buffer_budget_bytes as _get_usable_disk_offload_buffer_budget_bytes
 from vllm.entrypoints.serve.dev.server_info.api_router import _get_vllm_env_vars as _get_vllm_env_vars
+from vllm.third_party.deep_gemm.mega_moe.sm90 import _get_weights_arch_major as _get_weights_arch_major
 from vllm._custom_ops import _marlin_gemm_fake as _marlin_gemm_fake
 _gptq_marlin_gemm_fake = _marlin_gemm_fake
 from vllm.distributed.device_communicators.all_reduce_utils import _gpu_p2p_access_cache as _gpu_p2p_access_cache
@@ -676,8 +823,8 @@ from vllm.model_executor.layers.fused_moe.router.cpu_router import _grouped_topk
 from vllm.entrypoints.openai.parser.harmony_utils import _harmony_encoding as _harmony_encoding
 from vllm.parser.cohere_command import _has_effective_tools as _has_effective_tools
 from vllm.utils.import_utils import _has_module as _has_module
-from vllm.model_executor.kernels.mhc.tilelang import hc_head_fused_kernel_tilelang as hc_head_fused_kernel_tilelang
-_hc_head_fused_kernel_tilelang = hc_head_fused_kernel_tilelang
+from vllm.preload.protocol import _hash_quant_config as _hash_quant_config
+from vllm.model_executor.kernels.mhc.tilelang import _hc_head_fused_kernel_tilelang as _hc_head_fused_kernel_tilelang
 from vllm.model_executor.layers.fused_moe.experts.fused_humming_moe import _humming_fp8_weight_schema as _humming_fp8_weight_schema
 from vllm.models.step5.common.ops.indexer_norm_rope import _indexer_norm_rope as _indexer_norm_rope
 from vllm.plugins.endpoint_plugins.interface import init_endpoint_plugins_state as init_endpoint_plugins_state
@@ -687,6 +834,10 @@ from vllm.model_executor.layers.attention.attention import _init_kv_cache_quant 
 from vllm.model_executor.model_loader.weight_utils import _init_fastsafetensors_loader as _init_fastsafetensors_loader
 _init_loader = _init_fastsafetensors_loader
 from vllm.v1.worker.gpu.spec_decode.rejection_sampler_utils import _insert_resampled_kernel as _insert_resampled_kernel
+from vllm.model_executor.kernels.linear.int8.triton import _int8_scaled_mm_fake as _int8_scaled_mm_fake
+from vllm.model_executor.kernels.linear.int8.triton import _int8_scaled_mm_func as _int8_scaled_mm_func
+from vllm.third_party.deep_gemm.mega_moe.inference import _interleave_weights as _interleave_weights
+from vllm.distributed.kv_transfer.kv_connector.v1.nixl.utils import _is_attention_spec as _is_attention_spec
 from vllm.renderers.hf import _is_attr_access as _is_attr_access
 from vllm.model_executor.layers.quantization.utils.fp8_utils import expert_weight_is_col_major as expert_weight_is_col_major
 _is_col_major = expert_weight_is_col_major
@@ -694,6 +845,7 @@ from vllm.v1.attention.ops.flashmla import _is_flashmla_available as _is_flashml
 from vllm.v1.attention.ops.triton_unified_attention import _is_gemma3_attention as _is_gemma3_attention
 from vllm.entrypoints.serve.exception_handling.handlers.validation import _is_internal_loc_segment as _is_internal_loc_segment
 from vllm.parser.mistral import _is_pre_v11_tokeniser as _is_pre_v11_tokeniser
+from vllm.distributed.kv_transfer.kv_connector.v1.nixl.utils import _is_ssm_spec as _is_ssm_spec
 from vllm.utils.torch_version import _is_torch_equal as _is_torch_equal
 from vllm.utils.torch_version import _is_torch_equal_or_newer as _is_torch_equal_or_newer
 from vllm.config.model import _is_valid_dtype as _is_valid_dtype
@@ -704,8 +856,7 @@ from vllm.renderers.hf import _iter_nodes_assign_content_item as _iter_nodes_ass
 from vllm.renderers.hf import _iter_nodes_assign_messages_item as _iter_nodes_assign_messages_item
 from vllm.renderers.hf import _iter_nodes_assign_var_or_elems as _iter_nodes_assign_var_or_elems
 from vllm.multimodal.processing.processor import _iter_placeholders as _iter_placeholders
-from vllm.transformers_utils.config import iter_rope_parameters as iter_rope_parameters
-_iter_rope_parameters = iter_rope_parameters
+from vllm.transformers_utils.config import _iter_rope_parameters as _iter_rope_parameters
 from vllm.entrypoints.launchers.dp_supervisor import _join_processes_with_timeout as _join_processes_with_timeout
 from vllm.entrypoints.common.startup import _jsonify_arg_value as _jsonify_arg_value
 from vllm.entrypoints.serve.utils.sse_keep_alive import _keep_alive_stream as _keep_alive_stream
@@ -718,10 +869,18 @@ from vllm.v1.core.kv_cache_planning import _largest_divisor_at_most as _largest_
 from vllm.model_executor.layers.fused_moe.runner.moe_runner import _layer_name_type as _layer_name_type
 from vllm.third_party.flash_linear_attention.ops.layernorm_guard import _layer_norm_fn_impl as _layer_norm_fn_impl
 from vllm.models.step5.common.ops.indexer_norm_rope import _layer_norm_stats as _layer_norm_stats
-from vllm.v1.core.kv_cache_planning import _layer_tp_replicas as _layer_tp_replicas
+from vllm.v1.core.kv_cache_planning import layer_tp_replicas as layer_tp_replicas
+_layer_tp_replicas = layer_tp_replicas
 from vllm.v1.kv_offload.tiering.fs.io import _load_block as _load_block
 from vllm.renderers.chat_utils.chat_template import _load_chat_template as _load_chat_template
+from vllm.v1.kv_offload.cpu.platforms.cuda import _load_cudart as _load_cudart
 from vllm.renderers.chat_utils.content_parser import _load_embeds_dict as _load_embeds_dict
+from vllm.v1.attention.ops.rocm_aiter_mla_sparse import _load_fp8_ds_mla_nope_exact_chunk as _load_fp8_ds_mla_nope_exact_chunk
+_load_fp8_ds_mla_gfx950_nope_exact_chunk = _load_fp8_ds_mla_nope_exact_chunk
+from vllm.v1.attention.ops.rocm_aiter_mla_sparse import _load_fp8_ds_mla_tail128 as _load_fp8_ds_mla_tail128
+_load_fp8_ds_mla_gfx950_tail128 = _load_fp8_ds_mla_tail128
+from vllm.v1.attention.ops.rocm_aiter_mla_sparse import _load_fp8_ds_mla_nope_exact_chunk as _load_fp8_ds_mla_nope_exact_chunk
+from vllm.v1.attention.ops.rocm_aiter_mla_sparse import _load_fp8_ds_mla_tail128 as _load_fp8_ds_mla_tail128
 from vllm.v1.worker.gpu.buffer_utils import _load_ptr as _load_ptr
 from vllm.third_party.triton_kernels.matmul_ogs_details._p_matmul_ogs import _load_tile_attrs as _load_tile_attrs
 from vllm.renderers.hf import _log_chat_template_content_format as _log_chat_template_content_format
@@ -754,8 +913,7 @@ from vllm.parser.cohere_command import _melody_citations_to_vllm as _melody_cita
 from vllm.parser.cohere_command import _melody_sources_to_vllm as _melody_sources_to_vllm
 from vllm.renderers.chat_utils.item_tracker import _merge_embeds as _merge_embeds
 from vllm.model_executor.kernels.mhc.aiter import _mhc_pre_aiter_fake as _mhc_pre_aiter_fake
-from vllm.model_executor.kernels.mhc.aiter import _mhc_pre_aiter_fake as _mhc_pre_aiter_fake
-_mhc_pre_fake = _mhc_pre_aiter_fake
+from vllm.model_executor.layers.mhc import _mhc_pre_fake as _mhc_pre_fake
 from vllm.model_executor.layers.fused_moe.runner.moe_runner import _moe_forward as _moe_forward
 from vllm.model_executor.layers.fused_moe.runner.moe_runner import _moe_forward_fake as _moe_forward_fake
 from vllm.model_executor.layers.fused_moe.runner.moe_runner import _moe_forward_shared as _moe_forward_shared
@@ -766,6 +924,8 @@ from vllm.lora.layers.utils import _not_fully_sharded_can_replace as _not_fully_
 from vllm.models.inkling.nvidia.ops.fa4_rel_attention import _num_warps_bucket as _num_warps_bucket
 from vllm.utils.torch_utils import nvfp4_split_data_scale as nvfp4_split_data_scale
 _nvfp4_split_data_scale = nvfp4_split_data_scale
+from vllm.model_executor.layers.fused_moe.experts.deep_gemm_moe import pack_deepgemm_mxfp4_scales as pack_deepgemm_mxfp4_scales
+_pack_deepgemm_mxfp4_scales = pack_deepgemm_mxfp4_scales
 from vllm.v1.attention.ops.common import _pack_seq_kernel as _pack_seq_kernel
 from vllm.models.step5.common.ops.sparse_indexer import _pack_summaries as _pack_summaries
 from vllm.models.step5.common.ops.sparse_indexer import _pack_summary_pages as _pack_summary_pages
@@ -776,12 +936,9 @@ from vllm.model_executor.kernels.linear.scaled_mm.cutlass import _padded_cutlass
 from vllm.model_executor.kernels.linear.scaled_mm.cutlass import _padded_cutlass_fake as _padded_cutlass_fake
 from vllm.models.step5.common.ops.sparse_indexer_scores import _paged_scores_sm90 as _paged_scores_sm90
 from vllm.entrypoints.openai.responses.harmony import _parse_browser_tool_call as _parse_browser_tool_call
-from vllm.renderers.chat_utils.chat_message import parse_chat_message_content as parse_chat_message_content
-_parse_chat_message_content = parse_chat_message_content
-from vllm.renderers.chat_utils.chat_message import parse_chat_message_content_mm_part as parse_chat_message_content_mm_part
-_parse_chat_message_content_mm_part = parse_chat_message_content_mm_part
-from vllm.renderers.chat_utils.chat_message import parse_chat_message_content_part as parse_chat_message_content_part
-_parse_chat_message_content_part = parse_chat_message_content_part
+from vllm.renderers.chat_utils import _parse_chat_message_content as _parse_chat_message_content
+from vllm.renderers.chat_utils import _parse_chat_message_content_mm_part as _parse_chat_message_content_mm_part
+from vllm.renderers.chat_utils import _parse_chat_message_content_part as _parse_chat_message_content_part
 from vllm.renderers.chat_utils.chat_message import parse_chat_message_content_parts as parse_chat_message_content_parts
 _parse_chat_message_content_parts = parse_chat_message_content_parts
 from vllm.entrypoints.openai.responses.harmony import _parse_final_message as _parse_final_message
@@ -796,6 +953,7 @@ from vllm.entrypoints.openai.responses.harmony import _parse_reasoning as _parse
 _parse_reasoning_content = _parse_reasoning
 from vllm.entrypoints.pooling.scoring.utils import _parse_score_content as _parse_score_content
 from vllm.distributed.mooncake_store import _parse_size as _parse_size
+from vllm.distributed.kv_transfer.kv_connector.v1.offloading.state import _parse_tier_filter as _parse_tier_filter
 from vllm.renderers.online_derenderer import _parse_token_id_placeholder as _parse_token_id_placeholder
 from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.scheduler import _partial_tail_non_mamba_puts as _partial_tail_non_mamba_puts
 from vllm.compilation.passes.inductor_pass import _pass_context as _pass_context
@@ -810,6 +968,7 @@ from vllm.models.qwen4_exp.common.ops.ple import _ple_gate_kernel as _ple_gate_k
 from vllm.models.qwen4_exp.common.ops.ple import _ple_ngram_ids as _ple_ngram_ids
 from vllm.models.qwen4_exp.common.ops.ple import _ple_ngram_ids_kernel as _ple_ngram_ids_kernel
 from vllm.v1.core.kv_cache_planning import _pool_bytes_per_block as _pool_bytes_per_block
+from vllm.model_executor.layers.fused_moe.post_expert_norm import _post_expert_finalize_kernel as _post_expert_finalize_kernel
 from vllm.v1.worker.gpu.input_batch import _post_update_num_computed_tokens_kernel as _post_update_num_computed_tokens_kernel
 from vllm.v1.worker.gpu.input_batch import _post_update_num_computed_tokens_kernel as _post_update_num_computed_tokens_kernel
 _post_update_pool_kernel = _post_update_num_computed_tokens_kernel
@@ -825,8 +984,7 @@ from vllm.v1.worker.gpu.spec_decode.eagle.speculator import _prepare_eagle_input
 from vllm.model_executor.layers.fused_moe.prepare_megamoe import _prepare_megamoe_inputs_kernel as _prepare_megamoe_inputs_kernel
 from vllm.models.step5.common.ops.prefill_indexer_metadata import _prepare_prefill_indexer as _prepare_prefill_indexer
 from vllm.transformers_utils.processors.h2ovl import _preprocess_image as _preprocess_image
-from vllm.v1.worker.gpu.spec_decode.rejection_sampler_utils import _rejection_kernel as _rejection_kernel
-_probabilistic_rejection_kernel = _rejection_kernel
+from vllm.v1.worker.gpu.spec_decode.probabilistic_rejection_sampler_utils import _probabilistic_rejection_kernel as _probabilistic_rejection_kernel
 from vllm.entrypoints.launchers.dp_supervisor import _probe_endpoint as _probe_endpoint
 from vllm.model_executor.layers.quantization.utils.humming.moe import _process_single_sublayer as _process_single_sublayer
 from vllm.v1.core.kv_cache_planning import _project_kv_cache_groups_to_worker as _project_kv_cache_groups_to_worker
@@ -838,14 +996,16 @@ from vllm.models.deepseek_v4.common.ops.fused_indexer_q import _quantize_mxfp4_p
 from vllm.v1.attention.ops.segmented_attention_config import _query_capacity_buckets as _query_capacity_buckets
 from vllm.models.deepseek_v41.nvidia.ops.engram_fabric_table import _read_write_access as _read_write_access
 from vllm.models.deepseek_v4.nvidia.ops.sparse_attn_compress_cutedsl import _recast_val as _recast_val
-from vllm.model_executor.model_loader.weight_cache.ipc_backends.serial_utils import _recv_exact as _recv_exact
+from vllm.preload.ipc_backends.serial_utils import _recv_exact as _recv_exact
 from vllm.third_party.fmha_sm100.decode_q8kv4.jit import _reduction_lock as _reduction_lock
 from vllm.v1.worker.replayssm_utils import _reinterpret_u64_as_i64 as _reinterpret_u64_as_i64
 from vllm.renderers.chat_utils.chat_message import _reject_reserved_placeholder_in_text as _reject_reserved_placeholder_in_text
 from vllm.v1.worker.gpu.spec_decode.rejection_sampler_utils import _rejection_kernel as _rejection_kernel
 from vllm.v1.worker.gpu.spec_decode.rejection_sampler import _strict_rejection_sample_kernel as _strict_rejection_sample_kernel
 _rejection_sample_kernel = _strict_rejection_sample_kernel
+from vllm.v1.kv_offload.cpu.platforms.cuda import _relax_stream_capture as _relax_stream_capture
 from vllm.model_executor.layers.fused_moe.utils import _remap_topk_to_local_kernel as _remap_topk_to_local_kernel
+from vllm.v1.worker.gpu.warmup import _remove_all_requests as _remove_all_requests
 from vllm.model_executor.layers.quantization.utils.humming.moe import _replace_layer_parameters as _replace_layer_parameters
 from vllm.tokenizers.detokenizer_utils import _replace_none_with_empty as _replace_none_with_empty
 from vllm.model_executor.layers.quantization.auto_awq import _replace_or_register_parameter as _replace_or_register_parameter
@@ -863,6 +1023,7 @@ from vllm.models.glm5next.common.kda import _resolve_kda_prefill_backend as _res
 from vllm.renderers.online_derenderer import _resolve_logprobs as _resolve_logprobs
 from vllm.renderers.chat_utils.item_tracker import _resolve_vision_chunk_items as _resolve_vision_chunk_items
 from vllm.parser.cohere_command import _response_format_type as _response_format_type
+from vllm.preload.weight_seed.mooncake import _retained_copies as _retained_copies
 from vllm.models.step5.common.csa_tail_ring import _ring_metadata_kernel as _ring_metadata_kernel
 from vllm.models.step5.common.ops.indexer_norm_rope import _rms_norm_variance as _rms_norm_variance
 from vllm._aiter_ops import _rocm_aiter_w8a8_gemm_fake as _rocm_aiter_w8a8_gemm_fake
@@ -874,13 +1035,17 @@ from vllm.kernels.aiter_ops import _rocm_aiter_rmsnorm2d_fwd_with_add_impl as _r
 from vllm._aiter_ops import _rocm_aiter_topk_softmax_impl as _rocm_aiter_topk_softmax_impl
 from vllm._aiter_ops import _rocm_aiter_w8a8_gemm_fake as _rocm_aiter_w8a8_gemm_fake
 from vllm._aiter_ops import _rocm_aiter_w8a8_gemm_impl as _rocm_aiter_w8a8_gemm_impl
+from vllm.model_executor.kernels.linear.fp8.pytorch import _rocm_torch_fp8_scaled_mm_supported as _rocm_torch_fp8_scaled_mm_supported
 from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.worker import _rotate_list as _rotate_list
-from vllm.model_executor.kernels.linear.scaled_mm.b12x import _run_b12x_fp8_block_scaled_mm as _run_b12x_fp8_block_scaled_mm
+from vllm.model_executor.kernels.linear.fp8.b12x import _run_b12x_fp8_block_scaled_mm as _run_b12x_fp8_block_scaled_mm
+from vllm.preload.daemon import _run_daemon as _run_daemon
 from vllm.entrypoints.launchers.dp_supervisor import _run_python_vllm_dp_server as _run_python_vllm_dp_server
 from vllm.entrypoints.launchers.dp_supervisor import _run_rust_vllm_dp_server as _run_rust_vllm_dp_server
 from vllm.entrypoints.launchers.dp_supervisor import _run_vllm_dp_server as _run_vllm_dp_server
 from vllm.entrypoints.launchers.utils.server_utils import _running_tasks as _running_tasks
 from vllm.tool_parsers.muse_tool_parser import _safe_open_body as _safe_open_body
+from vllm.preload.warmup_cache.common import _safe_path as _safe_path
+from vllm.preload.protocol import _safetensors_header as _safetensors_header
 from vllm.models.deepseek_v4.common.ops.save_partial_states import _save_partial_states_kernel as _save_partial_states_kernel
 from vllm.entrypoints.serve.elastic_ep.middleware import _scaling_elastic_ep as _scaling_elastic_ep
 from vllm.parser.utils import scan_json_object_end as scan_json_object_end
@@ -903,7 +1068,7 @@ from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.worker import _
 from vllm.model_executor.layers.fused_moe.router.bf16x3_router_gemm_sm100 import _splitk_reduce_config as _splitk_reduce_config
 from vllm.model_executor.layers.fused_moe.router.bf16x3_router_gemm_sm100 import _splitk_reduce_kernel as _splitk_reduce_kernel
 from vllm.models.step5.common.ops.sparse_indexer import _stable_topk_regions as _stable_topk_regions
-from vllm.model_executor.layers.mamba.checkpoint import store_cache_checkpoints_kernel as store_cache_checkpoints_kernel
+from vllm.model_executor.layers.mamba.kda_checkpoint import store_cache_checkpoints_kernel as store_cache_checkpoints_kernel
 _store_cache_checkpoints_kernel = store_cache_checkpoints_kernel
 from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.worker import _store_spec_family as _store_spec_family
 from vllm.models.step5.common.ops.summary_update import _store_summary as _store_summary
@@ -914,6 +1079,8 @@ from vllm.third_party.triton_kernels.reduction_details.reduce_bitmatrix import _
 from vllm._cpu_ops import _supports_cpu_fp8_w8a16 as _supports_cpu_fp8_w8a16
 from vllm.models.qwen4_exp.nvidia.qsa_indexer import _supports_fused_pre_indexer as _supports_fused_pre_indexer
 from vllm._cpu_ops import _supports_onednn as _supports_onednn
+from vllm.model_executor.kernels.linear.fp8.pytorch import _supports_torch_fp8_scaled_mm as _supports_torch_fp8_scaled_mm
+from vllm.v1.kv_offload.cpu.platforms.cuda import _swap_blocks_kernel as _swap_blocks_kernel
 from vllm.v1.attention.ops.cp_common import _symm_mem_spans_group as _symm_mem_spans_group
 from vllm.model_executor.layers.fused_moe.oracle.int_wna16 import _synthesize_rdna3_qzeros as _synthesize_rdna3_qzeros
 _synthesize_qzeros = _synthesize_rdna3_qzeros
@@ -924,6 +1091,7 @@ from vllm.entrypoints.speech_to_text.realtime.metrics import _total_sessions as 
 from vllm.tool_parsers.muse_tool_parser import _trailing_partial_marker_len as _trailing_partial_marker_len
 from vllm.model_executor.models.transformers.moe import _transformers_moe_forward as _transformers_moe_forward
 from vllm.model_executor.models.transformers.moe import _transformers_moe_forward_fake as _transformers_moe_forward_fake
+from vllm.third_party.deep_gemm.mega_moe.utils import _transpose_sf_for_utccp as _transpose_sf_for_utccp
 from vllm.reasoning.muse_reasoning_parser import _trim_open_body as _trim_open_body
 from vllm.utils.sparse_utils import _truncated_reason as _truncated_reason
 from vllm.renderers.hf import _try_extract_ast as _try_extract_ast
@@ -945,60 +1113,103 @@ _use_pdl = use_pdl
 from vllm.models.muse_spark.nvidia.dspark import _uses_specialized_decode as _uses_specialized_decode
 from vllm.model_executor.layers.fused_moe.experts.deep_gemm_moe import _valid_deep_gemm as _valid_deep_gemm
 from vllm.model_executor.layers.fused_moe.experts.deep_gemm_moe import _valid_deep_gemm_shape as _valid_deep_gemm_shape
+from vllm.third_party.deep_gemm.mega_moe.inference import _validate_activation as _validate_activation
 from vllm.entrypoints.pooling.scoring.utils import _validate_mm_score_input as _validate_mm_score_input
 from vllm.entrypoints.pooling.scoring.utils import _validate_score_input_lens as _validate_score_input_lens
 from vllm.utils.jit_monitor import _verbose as _verbose
 from vllm.v1.executor.ray_utils import _verify_bundles as _verify_bundles
+from vllm.preload.weight_seed.utils import _view_extent as _view_extent
 from vllm.model_executor.layers.quantization.utils.fp8_utils import _w8a8_triton_block_scaled_mm as _w8a8_triton_block_scaled_mm
 _w8a8_block_fp8_matmul = _w8a8_triton_block_scaled_mm
 from vllm.model_executor.layers.quantization.utils.fp8_utils import _w8a8_triton_block_scaled_mm as _w8a8_triton_block_scaled_mm
-from vllm.model_executor.kernels.linear.scaled_mm.triton import _w8a8_triton_block_scaled_mm_fake as _w8a8_triton_block_scaled_mm_fake
-from vllm.model_executor.kernels.linear.scaled_mm.triton import _w8a8_triton_block_scaled_mm_func as _w8a8_triton_block_scaled_mm_func
+from vllm.model_executor.kernels.linear.fp8.triton import _w8a8_triton_block_scaled_mm_fake as _w8a8_triton_block_scaled_mm_fake
+from vllm.model_executor.kernels.linear.fp8.triton import _w8a8_triton_block_scaled_mm_func as _w8a8_triton_block_scaled_mm_func
 from vllm.v1.executor.ray_utils import _wait_until_pg_ready as _wait_until_pg_ready
 from vllm.v1.executor.ray_utils import _wait_until_pg_removed as _wait_until_pg_removed
 from vllm.v1.core.kv_cache_planning import _warn_if_unannotated_eagle_mamba as _warn_if_unannotated_eagle_mamba
 from vllm.models.step5.common.ops.summary_update import _write_ring as _write_ring
+from vllm.model_executor.layers.fused_moe.experts.aiter_mxfp4_w4a16_moe import aiter_triton_kernel_w4a16_moe_forward as aiter_triton_kernel_w4a16_moe_forward
 from vllm.model_executor.layers.quantization.utils.flashinfer_utils import align_moe_weights_for_fi as align_moe_weights_for_fi
 align_fp8_moe_weights_for_fi = align_moe_weights_for_fi
 from vllm.model_executor.layers.quantization.utils.flashinfer_utils import align_moe_weights_for_fi as align_moe_weights_for_fi
-from vllm.tokenizers.fastokens import apply_fastokens_patch as apply_fastokens_patch
 from vllm.models.qwen4_exp.amd.qsa_indexer import apply_qsa_rmsnorm as apply_qsa_rmsnorm
 from vllm.entrypoints.pooling.score.utils import _apply_model_score_template as _apply_model_score_template
 apply_score_template = _apply_model_score_template
-from vllm.v1.sample.tpu.sampler import apply_top_k_top_p as apply_top_k_top_p
-apply_top_k_top_p_tpu = apply_top_k_top_p
-from vllm.v1.worker.gpu.spec_decode.adaptive_verification import assign_draft_token_budget as assign_draft_token_budget
 from vllm.plugins.endpoint_plugins.interface import attach_endpoint_plugins as attach_endpoint_plugins
+from vllm.model_executor.layers.fused_moe.experts.marlin_moe import batched_fused_marlin_moe as batched_fused_marlin_moe
+from vllm.model_executor.determinism.batch_invariant import bmm_batch_invariant as bmm_batch_invariant
+from vllm.entrypoints.pooling.utils import build_metadata_items as build_metadata_items
 from vllm.models.qwen4_exp.common.qsa_indexer import build_qsa_metadata as build_qsa_metadata
 from vllm.models.qwen4_exp.common.qsa_indexer import build_qsa_metadata_triton as build_qsa_metadata_triton
-from vllm.multimodal.processing.processor import cached_encode as cached_encode
+from vllm.transformers_utils.processors.nemotron_vl import build_siglip_transform as build_siglip_transform
 from vllm.distributed.device_communicators.all_reduce_utils import can_actually_p2p as can_actually_p2p
+from vllm.entrypoints.openai.responses.api_router import cancel_responses as cancel_responses
+from vllm.model_executor.layers.mamba.ops.cpu.causal_conv1d import causal_conv1d_fn_cpu as causal_conv1d_fn_cpu
+from vllm.model_executor.layers.mamba.ops.cpu.causal_conv1d import causal_conv1d_fn_cpu as causal_conv1d_fn_cpu
+causal_conv1d_torch = causal_conv1d_fn_cpu
 from vllm.multimodal.video_decoders.base import check_frame_pixel_limit as check_frame_pixel_limit
 from vllm.model_executor.kernels.linear import choose_scaled_mm_linear_kernel as choose_scaled_mm_linear_kernel
+from vllm.third_party.flash_linear_attention.ops.chunk_scaled_dot_kkt import chunk_scaled_dot_kkt_fwd_kernel as chunk_scaled_dot_kkt_fwd_kernel
+from vllm.entrypoints.pooling.classify.api_router import classify as classify
 from vllm.model_executor.layers.mamba.linear.minimax_linear_attn import clear_linear_attention_cache_for_new_sequences as clear_linear_attention_cache_for_new_sequences
 from vllm.v1.pool.late_interaction import compute_maxsim_score_batched as compute_maxsim_score_batched
 from vllm.v1.pool.late_interaction import compute_maxsim_score_batched as compute_maxsim_score_batched
 compute_maxsim_scores = compute_maxsim_score_batched
+from vllm.v1.spec_decode.utils import compute_new_slot_mapping as compute_new_slot_mapping
 from vllm.v1.worker.gpu.sample.prompt_logprob import compute_prompt_logprobs_with_chunking as compute_prompt_logprobs_with_chunking
 compute_prompt_logprobs = compute_prompt_logprobs_with_chunking
+from vllm.v1.kv_offload.cpu.gpu_worker import compute_sub_block_ptrs as compute_sub_block_ptrs
 from vllm.v1.worker.gpu.sample.logprob import concat_logprob_stashes as concat_logprob_stashes
 from vllm.entrypoints.openai.responses.utils import _construct_single_message_from_response_item as _construct_single_message_from_response_item
 construct_chat_message_with_tool_call = _construct_single_message_from_response_item
 from vllm.distributed.device_communicators.all_reduce_utils import consumer as consumer
+from vllm._custom_ops import cp_gather_indexer_k_quant_cache as cp_gather_indexer_k_quant_cache
+from vllm.model_executor.layers.attention.chunked_local_attention import create_chunked_local_attention_backend as create_chunked_local_attention_backend
+from vllm.entrypoints.pooling.classify.api_router import create_classify as create_classify
+from vllm.entrypoints.pooling.embed.api_router import create_embedding as create_embedding
+from vllm.utils.torch_utils import create_kv_caches_with_random as create_kv_caches_with_random
+from vllm.utils.torch_utils import create_kv_caches_with_random_flash as create_kv_caches_with_random_flash
+from vllm.entrypoints.anthropic.api_router import create_messages as create_messages
+from vllm.entrypoints.common.cli_args import create_parser_for_docs as create_parser_for_docs
+from vllm.entrypoints.pooling.pooling.api_router import create_pooling as create_pooling
+from vllm.entrypoints.openai.responses.api_router import create_responses as create_responses
+from vllm.entrypoints.pooling.scoring.api_router import create_score as create_score
+from vllm.entrypoints.speech_to_text.transcription.api_router import create_transcriptions as create_transcriptions
+from vllm.entrypoints.speech_to_text.translation.api_router import create_translations as create_translations
+from vllm.model_executor.models.whisper_causal import create_whisper_attention_backend_with_block_pooling as create_whisper_attention_backend_with_block_pooling
+from vllm.entrypoints.pooling.utils import decode_pooling_output as decode_pooling_output
+from vllm.entrypoints.scale_out.derender.api_router import derender_chat_completion as derender_chat_completion
+from vllm.entrypoints.scale_out.derender.api_router import derender_completion as derender_completion
+from vllm.model_executor.layers.fused_moe.expert_map_manager import determine_expert_map as determine_expert_map
 from vllm.v1.attention.ops.cp_common import direct_cp_enabled as direct_cp_enabled
 from vllm.model_executor.layers.fused_moe.router.fused_topk_router import dispatch_topk_softmax_func as dispatch_topk_softmax_func
 dispatch_topk_func = dispatch_topk_softmax_func
 from vllm.model_executor.layers.fused_moe.router.fused_topk_router import dispatch_topk_softmax_func as dispatch_topk_softmax_func
+from vllm.entrypoints.pooling.scoring.api_router import do_rerank as do_rerank
+from vllm.entrypoints.launchers.run_batch import download_bytes_from_url as download_bytes_from_url
+from vllm.models.deepseek_v4.common.spec_decode import duplicate_context_wkv_weights as duplicate_context_wkv_weights
+from vllm.entrypoints.pooling.embed.api_router import embedding as embedding
+from vllm.model_executor.determinism.batch_invariant import enable_batch_invariant_mode as enable_batch_invariant_mode
+from vllm.entrypoints.pooling.utils import enable_scoring_api as enable_scoring_api
 from vllm.model_executor.layers.quantization.utils.fp8_utils import expert_weight_is_col_major as expert_weight_is_col_major
+from vllm.entrypoints.openai.chat_completion.stream_harmony import extract_harmony_streaming_delta as extract_harmony_streaming_delta
 from vllm.model_executor.layers.fused_moe.flashinfer_trtllm_moe import fi_trtllm_fp8_per_tensor_moe as fi_trtllm_fp8_per_tensor_moe
+from vllm.entrypoints.rl.online.api_router import finish_weight_update as finish_weight_update
+from vllm.v1.attention.ops.vit_attn_wrappers import flash_attn_maxseqlen_wrapper as flash_attn_maxseqlen_wrapper
+from vllm.v1.attention.ops.vit_attn_wrappers import flash_attn_maxseqlen_wrapper_fake as flash_attn_maxseqlen_wrapper_fake
+from vllm.model_executor.layers.fused_moe.prepare_finalize.flashinfer_nvlink_two_sided import flashinfer_alltoall_dispatch as flashinfer_alltoall_dispatch
 from vllm.model_executor.warmup.flashinfer_autotune_cache import flashinfer_autotune_cache_hash as flashinfer_autotune_cache_hash
 from vllm.model_executor.layers.fused_moe.flashinfer_trtllm_moe import fi_trtllm_fp8_per_tensor_moe as fi_trtllm_fp8_per_tensor_moe
 flashinfer_fused_moe_per_tensor_scale_fp8 = fi_trtllm_fp8_per_tensor_moe
+from vllm.model_executor.layers.fused_moe.flashinfer_trtllm_moe import flashinfer_fused_moe_per_tensor_scale_fp8_fake as flashinfer_fused_moe_per_tensor_scale_fp8_fake
 from vllm.cute_utils.cvt import fp32x8_to_fp4x8 as fp32x8_to_fp4x8
+from vllm.model_executor.layers.fused_moe.router.fused_topk_bias_router import fused_topk_bias as fused_topk_bias
+from vllm.third_party.flash_linear_attention.ops.op import gather as gather
 from vllm.model_executor.layers.mamba.gdn.qwen_gdn_linear_attn import qwen_gdn_attention_core as qwen_gdn_attention_core
 gdn_attention_core = qwen_gdn_attention_core
 from vllm.model_executor.kernels.linear.mxfp4.aiter import gemm_with_dynamic_quant as gemm_with_dynamic_quant
 from vllm.model_executor.kernels.linear.mxfp4.aiter import gemm_with_dynamic_quant_fake as gemm_with_dynamic_quant_fake
+from vllm.model_executor.layers.quantization.inc.schemes.inc_ark_ops import get_ark_state as get_ark_state
 from vllm.model_executor.layers.pooler.activations import get_classification_act_fn as get_classification_act_fn
 from vllm.model_executor.layers.pooler.activations import get_classification_act_fn as get_classification_act_fn
 get_classification_activation_function = get_classification_act_fn
@@ -1009,69 +1220,95 @@ from vllm.model_executor.layers.pooler.activations import get_cross_encoder_act_
 get_cross_encoder_activation_function = get_cross_encoder_act_fn
 from vllm.compilation.passes.ir.utils import overload_or_default as overload_or_default
 get_default_overload = overload_or_default
+from vllm.v1.attention.ops.dcp import get_direct_dcp_a2a_workspace as get_direct_dcp_a2a_workspace
+from vllm.v1.attention.ops.dcp import get_direct_dcp_kv_gather_workspace as get_direct_dcp_kv_gather_workspace
+from vllm.v1.attention.ops.dcp import get_direct_dcp_q_gather_workspace as get_direct_dcp_q_gather_workspace
 from vllm.model_executor.layers.fused_moe.all2all_utils import get_ep_all2all_manager as get_ep_all2all_manager
 from vllm.renderers.chat_utils.chat_message import get_full_multimodal_text_prompt as get_full_multimodal_text_prompt
 from vllm.tool_parsers.structural_tag_registry import get_function_parameters as get_function_parameters
+from vllm.v1.hisparse.layout import get_hisparse_layers as get_hisparse_layers
+from vllm.v1.hisparse.layout import get_hisparse_layers as get_hisparse_layers
+get_hisparse_source_layers = get_hisparse_layers
 from vllm.entrypoints.pooling.utils import get_json_response_cls as get_json_response_cls
+from vllm.model_executor.layers.fused_moe.runner.moe_runner import get_layer_from_name as get_layer_from_name
 from vllm.tokenizers.detokenizer_utils import get_leading_space_marker as get_leading_space_marker
 from vllm.v1.attention.selector import get_mamba_attn_backend as get_mamba_attn_backend
+from vllm.third_party.flashmla.flash_mla_interface import get_mla_metadata as get_mla_metadata
+from vllm.model_executor.layers.quantization.auto_gptq import get_moe_quant_method as get_moe_quant_method
+from vllm.entrypoints.common.startup import get_non_default_args as get_non_default_args
+from vllm.tracing.otel import get_span_exporter as get_span_exporter
 from vllm.models.common.ops.moe_tail_fusion.primitives import group_leader_block_sum as group_leader_block_sum
 from vllm.utils.flashinfer import has_flashinfer_nvlink_two_sided as has_flashinfer_nvlink_two_sided
 has_flashinfer_all2all = has_flashinfer_nvlink_two_sided
 from vllm.utils.flashinfer import has_flashinfer_nvlink_two_sided as has_flashinfer_nvlink_two_sided
-from vllm.model_executor.kernels.mhc.tilelang import hc_head_fused_kernel_tilelang as hc_head_fused_kernel_tilelang
+from vllm.model_executor.kernels.mhc.tilelang_kernels import hc_head_fuse_tilelang as hc_head_fuse_tilelang
 from vllm.plugins.endpoint_plugins.interface import init_endpoint_plugins_state as init_endpoint_plugins_state
 from vllm.tokenizers.registry import init_tokenizer_from_config as init_tokenizer_from_config
 from vllm.tokenizers.registry import init_tokenizer_from_config as init_tokenizer_from_config
 init_tokenizer_from_configs = init_tokenizer_from_config
 from vllm.model_executor.models.mistral3 import init_vision_tower_for_mistral3 as init_vision_tower_for_mistral3
+from vllm.entrypoints.rl.online.api_router import init_weight_transfer_engine as init_weight_transfer_engine
 from vllm.lora.utils import is_base_embedding_weights as is_base_embedding_weights
 is_base_embeddding_weights = is_base_embedding_weights
 from vllm.lora.utils import is_base_embedding_weights as is_base_embedding_weights
 from vllm.models.qwen4_exp.common.hyperconnection import is_hc_sequence_parallel_enabled as is_hc_sequence_parallel_enabled
 from vllm.model_executor.layers.quantization.quark.schemes.quark_ocp_mx import is_rocm_aiter_fp4_asm_gemm_enabled as is_rocm_aiter_fp4_asm_gemm_enabled
+from vllm.entrypoints.serve.elastic_ep.api_router import is_scaling_elastic_ep as is_scaling_elastic_ep
 from vllm.model_executor.kernels.linear import is_supported_and_can_implement_kernel as is_supported_and_can_implement_kernel
-from vllm.transformers_utils.config import iter_rope_parameters as iter_rope_parameters
+from vllm.v1.attention.ops.chunked_prefill_paged_decode import kernel_paged_attention_2d as kernel_paged_attention_2d
+from vllm.v1.attention.ops.triton_unified_attention import kernel_unified_attention_2d as kernel_unified_attention_2d
+from vllm.v1.attention.ops.triton_unified_attention import kernel_unified_attention_3d as kernel_unified_attention_3d
+from vllm.v1.core.kv_cache_planning import layer_tp_replicas as layer_tp_replicas
+from vllm.models.step5.common.ops.summary_update import libdevice as libdevice
 from vllm.model_executor.layers.mamba.linear.minimax_linear_attn import linear_attention_prefill_and_mix as linear_attention_prefill_and_mix
-from vllm.v1.kv_offload.tiering.fs.io import _load_block as _load_block
-load_block = _load_block
+from vllm.model_executor.layers.fused_moe.experts.gpt_oss_triton_kernels_moe import make_routing_data as make_routing_data
 from vllm.model_executor.layers.quantization.utils.marlin_utils import marlin_make_empty as marlin_make_empty
 from vllm.model_executor.layers.quantization.utils.marlin_utils import marlin_make_empty as marlin_make_empty
 marlin_make_empty_g_idx = marlin_make_empty
+from vllm.model_executor.determinism.batch_invariant import matmul_persistent as matmul_persistent
+from vllm.entrypoints.anthropic.api_router import messages as messages
+from vllm.model_executor.kernels.mhc.tilelang_kernels import mhc_fused_tilelang as mhc_fused_tilelang
+from vllm.model_executor.kernels.mhc.tilelang_kernels import mhc_pre_big_fuse_tilelang as mhc_pre_big_fuse_tilelang
 from vllm.models.minimax_m3.amd.ops.sparse_pa import minimax_m3_alloc_sparse_block_table as minimax_m3_alloc_sparse_block_table
 from vllm.models.minimax_m3.amd.ops.sparse_pa import minimax_m3_sparse_block_page_stride as minimax_m3_sparse_block_page_stride
-from vllm.model_executor.layers.fused_moe.runner.moe_runner import _moe_forward as _moe_forward
-moe_forward = _moe_forward
-from vllm.model_executor.layers.fused_moe.runner.moe_runner import _moe_forward_fake as _moe_forward_fake
-moe_forward_fake = _moe_forward_fake
-from vllm.model_executor.layers.fused_moe.runner.moe_runner import _moe_forward_shared as _moe_forward_shared
-moe_forward_shared = _moe_forward_shared
 from vllm.model_executor.layers.fused_moe.runner.moe_runner import _moe_forward_shared_fake as _moe_forward_shared_fake
 moe_forward_shared_fake = _moe_forward_shared_fake
-from vllm.entrypoints.serve.instrumentator.metrics import attach_router as attach_router
-mount_metrics = attach_router
+from vllm.reasoning.gptoss_reasoning_parser import no_func_reasoning_tag as no_func_reasoning_tag
+no_func_reaonsing_tag = no_func_reasoning_tag
+from vllm.reasoning.gptoss_reasoning_parser import no_func_reasoning_tag as no_func_reasoning_tag
+from vllm.models.mistral.mistral_large4.amd.specialized_decode.mono.common.plan.trace import note_unnamed as note_unnamed
 from vllm.utils.torch_utils import nvfp4_split_data_scale as nvfp4_split_data_scale
 from vllm.compilation.passes.ir.utils import overload_or_default as overload_or_default
-from vllm.renderers.chat_utils.chat_message import parse_chat_message_content as parse_chat_message_content
-from vllm.renderers.chat_utils.chat_message import parse_chat_message_content_mm_part as parse_chat_message_content_mm_part
-from vllm.renderers.chat_utils.chat_message import parse_chat_message_content_part as parse_chat_message_content_part
+from vllm.model_executor.layers.fused_moe.experts.gpt_oss_triton_kernels_moe import pack_bitmatrix as pack_bitmatrix
+from vllm.model_executor.layers.fused_moe.experts.deep_gemm_moe import pack_deepgemm_mxfp4_scales as pack_deepgemm_mxfp4_scales
 from vllm.renderers.chat_utils.chat_message import parse_chat_message_content_parts as parse_chat_message_content_parts
+from vllm.entrypoints.openai.parser.harmony_utils import parse_input_to_harmony_message as parse_input_to_harmony_message
 from vllm.entrypoints.openai.responses.harmony import response_input_to_harmony as response_input_to_harmony
 parse_response_input = response_input_to_harmony
+from vllm.entrypoints.pooling.scoring.utils import parse_score_data as parse_score_data
+from vllm.v1.core.kv_cache_utils import partial_hash_hits_enabled as partial_hash_hits_enabled
 from vllm.compilation.passes.inductor_pass import pass_context as pass_context
+from vllm.entrypoints.rl.online.api_router import pause_generation as pause_generation
+from vllm.model_executor.layers.fused_moe.experts.batched_deep_gemm_moe import persistent_masked_m_silu_mul_quant as persistent_masked_m_silu_mul_quant
+from vllm.v1.kv_offload.cpu.gpu_worker import pin_mmap_region as pin_mmap_region
+from vllm.entrypoints.pooling.pooling.api_router import pooling as pooling
 from vllm.v1.worker.gpu.input_batch import post_update_num_computed_tokens as post_update_num_computed_tokens
 post_update_pool = post_update_num_computed_tokens
-from vllm.v1.worker.gpu.spec_decode.target_dependent_ar.speculator import prepare_prefill_inputs as prepare_prefill_inputs
-prepare_eagle_inputs = prepare_prefill_inputs
+from vllm.third_party.flash_linear_attention.ops.index import prepare_lens as prepare_lens
 from vllm.models.qwen4_exp.common.qsa_indexer import qsa_kv_cache_dtype as qsa_kv_cache_dtype
 from vllm.model_executor.layers.mamba.gdn.qwen_gdn_linear_attn import qwen_gdn_attention_core as qwen_gdn_attention_core
 from vllm.tool_parsers import register_lazy_tool_parsers as register_lazy_tool_parsers
+from vllm.entrypoints.scale_out.render.api_router import render as render
+from vllm.entrypoints.scale_out.render.api_router import render_chat_completion as render_chat_completion
+from vllm.entrypoints.scale_out.render.api_router import render_completion as render_completion
 from vllm.model_executor.layers.quantization.online.requantization import skip_checkpoint_backend_selection as skip_checkpoint_backend_selection
 requantization_source_scope = skip_checkpoint_backend_selection
+from vllm.v1.attention.ops.triton_reshape_and_cache_flash import reshape_and_cache_kernel_flash as reshape_and_cache_kernel_flash
 from vllm.renderers.hf import resolve_chat_template as resolve_chat_template
 from vllm.renderers.hf import resolve_chat_template as resolve_chat_template
 resolve_hf_chat_template = resolve_chat_template
 from vllm.entrypoints.openai.responses.harmony import response_input_to_harmony as response_input_to_harmony
+from vllm.entrypoints.openai.responses.api_router import retrieve_responses as retrieve_responses
 from vllm.model_executor.layers.layernorm import rocm_aiter_rmsnorm2d_fwd_with_add_impl as rocm_aiter_rmsnorm2d_fwd_with_add_impl
 rocm_aiter_fused_add_rms_norm = rocm_aiter_rmsnorm2d_fwd_with_add_impl
 from vllm._aiter_ops import _rocm_aiter_w8a8_gemm_fake as _rocm_aiter_w8a8_gemm_fake
@@ -1084,14 +1321,20 @@ from vllm.model_executor.layers.layernorm import rocm_aiter_rms_norm_impl as roc
 from vllm.model_executor.layers.layernorm import rocm_aiter_rmsnorm2d_fwd_with_add_impl as rocm_aiter_rmsnorm2d_fwd_with_add_impl
 from vllm._aiter_ops import _rocm_aiter_topk_softmax_impl as _rocm_aiter_topk_softmax_impl
 rocm_aiter_topk_softmax_impl = _rocm_aiter_topk_softmax_impl
+from vllm.model_executor.kernels.linear.fp8.rocm import rocm_per_tensor_float_w8a8_scaled_mm_impl as rocm_per_tensor_float_w8a8_scaled_mm_impl
 from vllm.model_executor.layers.quantization.utils.flashinfer_utils import rotate_weights_for_fi_trtllm_fp8_per_tensor_moe as rotate_weights_for_fi_trtllm_fp8_per_tensor_moe
 rotate_flashinfer_fp8_moe_weights = rotate_weights_for_fi_trtllm_fp8_per_tensor_moe
 from vllm.model_executor.layers.quantization.utils.flashinfer_utils import rotate_weights_for_fi_trtllm_fp8_per_tensor_moe as rotate_weights_for_fi_trtllm_fp8_per_tensor_moe
+from vllm.entrypoints.launchers.run_batch import run_batch as run_batch
+from vllm.entrypoints.serve.elastic_ep.api_router import scale_elastic_ep as scale_elastic_ep
 from vllm.parser.utils import scan_json_object_end as scan_json_object_end
 from vllm.model_executor.models.utils import sequence_parallel_chunk_impl_fake as sequence_parallel_chunk_impl_fake
 sequence_parallel_chunk_fake = sequence_parallel_chunk_impl_fake
 from vllm.model_executor.models.utils import sequence_parallel_chunk_impl_fake as sequence_parallel_chunk_impl_fake
+from vllm.entrypoints.serve.dev.server_info.api_router import show_server_info as show_server_info
 from vllm.model_executor.layers.quantization.online.requantization import skip_checkpoint_backend_selection as skip_checkpoint_backend_selection
+from vllm.model_executor.layers.sparse_attn_indexer import sparse_attn_indexer as sparse_attn_indexer
+from vllm.model_executor.layers.sparse_attn_indexer import sparse_attn_indexer_fake as sparse_attn_indexer_fake
 from vllm.inputs.engine import split_enc_dec_input as split_enc_dec_input
 from vllm.inputs.engine import split_enc_dec_input as split_enc_dec_input
 split_enc_dec_inputs = split_enc_dec_input
@@ -1099,15 +1342,25 @@ from vllm.model_executor.layers.fused_moe.router.bf16x3_router_gemm_sm100 import
 from vllm.models.qwen4_exp.nvidia.ngram_embedding import stage_host_rows as stage_host_rows
 stage_checkpoint_rows = stage_host_rows
 from vllm.models.qwen4_exp.nvidia.ngram_embedding import stage_host_rows as stage_host_rows
-from vllm.v1.kv_offload.tiering.fs.io import _store_block as _store_block
-store_block = _store_block
-from vllm.model_executor.layers.mamba.checkpoint import store_cache_checkpoints_kernel as store_cache_checkpoints_kernel
+from vllm.entrypoints.rl.online.api_router import start_draft_weight_update as start_draft_weight_update
+from vllm.entrypoints.rl.online.api_router import start_weight_update as start_weight_update
+from vllm.third_party.triton_kernels.reduction_details.reduce_bitmatrix import sum_bitmatrix_rows as sum_bitmatrix_rows
+from vllm.v1.attention.ops.vit_attn_wrappers import torch_sdpa_wrapper as torch_sdpa_wrapper
+from vllm.v1.attention.ops.vit_attn_wrappers import torch_sdpa_wrapper_fake as torch_sdpa_wrapper_fake
+from vllm.entrypoints.speech_to_text.transcription.api_router import transcription as transcription
 from vllm.model_executor.models.transformers.moe import _transformers_moe_forward as _transformers_moe_forward
 transformers_moe_forward = _transformers_moe_forward
-from vllm.model_executor.models.transformers.moe import _transformers_moe_forward_fake as _transformers_moe_forward_fake
-transformers_moe_forward_fake = _transformers_moe_forward_fake
+from vllm.entrypoints.speech_to_text.translation.api_router import translation as translation
 from vllm.model_executor.layers.fused_moe.experts.aiter_mxfp4_w4a8_moe import triton_kernel_fused_mxfp4_w4a8_experts as triton_kernel_fused_mxfp4_w4a8_experts
+from vllm.model_executor.layers.attention.mla_attention import unified_mla_attention as unified_mla_attention
+from vllm.model_executor.layers.attention.mla_attention import unified_mla_attention_with_output as unified_mla_attention_with_output
+from vllm.entrypoints.rl.online.api_router import update_weights as update_weights
+from vllm.entrypoints.launchers.run_batch import upload_data as upload_data
+from vllm.model_executor.layers.attention.mla_attention import use_flashinfer_prefill as use_flashinfer_prefill
 from vllm.model_executor.kernels.linear.cute_dsl._ll_router_common import use_pdl as use_pdl
+from vllm.model_executor.layers.attention.mla_attention import use_trtllm_ragged_deepseek_prefill as use_trtllm_ragged_deepseek_prefill
+from vllm.entrypoints.pooling.scoring.utils import validate_score_input as validate_score_input
+from vllm.transformers_utils.processors.nano_nemotron_vl import video_to_pixel_values as video_to_pixel_values
 from vllm.model_executor.models.transformers import vllm_attention_forward as vllm_attention_forward
 from vllm.model_executor.models.transformers import vllm_attention_forward as vllm_attention_forward
 vllm_flash_attention_forward = vllm_attention_forward
@@ -1115,6 +1368,9 @@ from vllm.model_executor.layers.quantization.utils.fp8_utils import w8a8_triton_
 w8a8_block_fp8_matmul = w8a8_triton_block_scaled_mm
 from vllm.model_executor.layers.quantization.utils.fp8_utils import w8a8_triton_block_scaled_mm as w8a8_triton_block_scaled_mm
 from vllm.model_executor.layers.fused_moe.router.bf16x3_router_gemm_sm100 import warmup_bf16x3_router_gemm as warmup_bf16x3_router_gemm
+from vllm.model_executor.kernels.linear.cute_dsl.gemm_rs_ar import warmup_gemm_rs_ar as warmup_gemm_rs_ar
+from vllm.cute_utils import warp_scan_inclusive_i32 as warp_scan_inclusive_i32
+from vllm.models.deepseek_v4.amd.mono.attention.back import woa_loads as woa_loads
 
 from vllm.compilation.fusion import *
 from vllm.compilation.passes.fusion.rms_quant_fusion import *
@@ -1131,7 +1387,6 @@ from vllm.model_executor.layers.fused_moe.deep_gemm_utils import *
 from vllm.model_executor.layers.mamba.linear.minimax_linear_attn import *
 from vllm.model_executor.layers.mamba.linear_attn import *
 from vllm.models.deepseek_v4.attention import *
-from vllm.models.deepseek_v4.nvidia.model import *
 from vllm.renderers.chat_utils import *
 from vllm.renderers.chat_utils.types import *
 from vllm.sequence import *
@@ -1229,8 +1484,10 @@ from vllm.config.profiler import *
 from vllm.config.scheduler import *
 from vllm.config.speculative import *
 from vllm.config.speech_to_text import *
+from vllm.config.structured_outputs import *
 from vllm.config.utils import *
 from vllm.config.vllm import *
+from vllm.cute_utils import *
 from vllm.cute_utils.cvt import *
 from vllm.device_allocator import *
 from vllm.device_allocator.cumem import *
@@ -1286,6 +1543,7 @@ from vllm.distributed.kv_transfer.kv_connector.v1.offloading_connector import *
 from vllm.distributed.kv_transfer.kv_connector.v1.shared_storage_connector import *
 from vllm.distributed.mooncake_store import *
 from vllm.distributed.parallel_state import *
+from vllm.distributed.pp_transport import *
 from vllm.distributed.weight_transfer.base import *
 from vllm.distributed.weight_transfer.nccl_common import *
 from vllm.distributed.weight_transfer.nccl_engine import *
@@ -1302,7 +1560,6 @@ from vllm.entrypoints.cli.benchmark.startup import *
 from vllm.entrypoints.cli.benchmark.sweep import *
 from vllm.entrypoints.cli.benchmark.throughput import *
 from vllm.entrypoints.cli.launch import *
-from vllm.entrypoints.cli.serve import *
 from vllm.entrypoints.common.cli_args import *
 from vllm.entrypoints.common.offline import *
 from vllm.entrypoints.common.startup import *
@@ -1354,7 +1611,6 @@ from vllm.entrypoints.openai.engine.serving import *
 from vllm.entrypoints.openai.fingerprint import *
 from vllm.entrypoints.openai.generate.api_router import *
 from vllm.entrypoints.openai.generate.factories import *
-from vllm.entrypoints.openai.generative_scoring.api_router import *
 from vllm.entrypoints.openai.generative_scoring.serving import *
 from vllm.entrypoints.openai.models.api_router import *
 from vllm.entrypoints.openai.models.protocol import *
@@ -1375,7 +1631,6 @@ from vllm.entrypoints.openai.responses.utils import *
 from vllm.entrypoints.openai.run_batch import *
 from vllm.entrypoints.openai.server_utils import *
 from vllm.entrypoints.openai.serving_chat import *
-from vllm.entrypoints.openai.serving_chat_stream_harmony import *
 from vllm.entrypoints.openai.serving_classification import *
 from vllm.entrypoints.openai.serving_completion import *
 from vllm.entrypoints.openai.serving_embedding import *
@@ -1391,7 +1646,6 @@ from vllm.entrypoints.openai.speech_to_text.api_router import *
 from vllm.entrypoints.openai.speech_to_text.serving import *
 from vllm.entrypoints.openai.speech_to_text.speech_to_text import *
 from vllm.entrypoints.openai.sse_keep_alive import *
-from vllm.entrypoints.openai.tool_parsers import *
 from vllm.entrypoints.openai.tool_parsers.abstract_tool_parser import *
 from vllm.entrypoints.openai.tool_parsers.deepseekv31_tool_parser import *
 from vllm.entrypoints.openai.tool_parsers.deepseekv3_tool_parser import *
@@ -1411,7 +1665,6 @@ from vllm.entrypoints.openai.tool_parsers.minimax_m2_tool_parser import *
 from vllm.entrypoints.openai.tool_parsers.minimax_tool_parser import *
 from vllm.entrypoints.openai.tool_parsers.mistral_tool_parser import *
 from vllm.entrypoints.openai.tool_parsers.olmo3_tool_parser import *
-from vllm.entrypoints.openai.tool_parsers.openai_tool_parser import *
 from vllm.entrypoints.openai.tool_parsers.phi4mini_tool_parser import *
 from vllm.entrypoints.openai.tool_parsers.pythonic_tool_parser import *
 from vllm.entrypoints.openai.tool_parsers.qwen3coder_tool_parser import *
@@ -1550,10 +1803,24 @@ from vllm.lora.models import *
 from vllm.lora.utils import *
 from vllm.model_executor.custom_op import *
 from vllm.model_executor.determinism.batch_invariant import *
+from vllm.model_executor.kernels.attention.dsa.dcp_topk_pingpong_cutedsl import *
 from vllm.model_executor.kernels.linear import *
+from vllm.model_executor.kernels.linear.base import *
 from vllm.model_executor.kernels.linear.cute_dsl._ll_router_common import *
 from vllm.model_executor.kernels.linear.cute_dsl.gemm_rs_ar import *
 from vllm.model_executor.kernels.linear.cute_dsl.ll_bf16 import *
+from vllm.model_executor.kernels.linear.fp8.b12x import *
+from vllm.model_executor.kernels.linear.fp8.base import *
+from vllm.model_executor.kernels.linear.fp8.block_base import *
+from vllm.model_executor.kernels.linear.fp8.cpu import *
+from vllm.model_executor.kernels.linear.fp8.cutlass import *
+from vllm.model_executor.kernels.linear.fp8.deep_gemm import *
+from vllm.model_executor.kernels.linear.fp8.flashinfer import *
+from vllm.model_executor.kernels.linear.fp8.pytorch import *
+from vllm.model_executor.kernels.linear.fp8.rocm import *
+from vllm.model_executor.kernels.linear.fp8.triton import *
+from vllm.model_executor.kernels.linear.int8.base import *
+from vllm.model_executor.kernels.linear.int8.triton import *
 from vllm.model_executor.kernels.linear.mixed_precision.MPLinearKernel import *
 from vllm.model_executor.kernels.linear.mixed_precision.allspark import *
 from vllm.model_executor.kernels.linear.mixed_precision.conch import *
@@ -1566,6 +1833,7 @@ from vllm.model_executor.kernels.linear.mixed_precision.machete import *
 from vllm.model_executor.kernels.linear.mixed_precision.marlin import *
 from vllm.model_executor.kernels.linear.mixed_precision.xpu import *
 from vllm.model_executor.kernels.linear.mxfp4.aiter import *
+from vllm.model_executor.kernels.linear.scaled_mm.BlockScaledMMLinearKernel import *
 from vllm.model_executor.kernels.linear.scaled_mm.ScaledMMLinearKernel import *
 from vllm.model_executor.kernels.linear.scaled_mm.aiter import *
 from vllm.model_executor.kernels.linear.scaled_mm.b12x import *
@@ -1573,6 +1841,7 @@ from vllm.model_executor.kernels.linear.scaled_mm.b12x_block import *
 from vllm.model_executor.kernels.linear.scaled_mm.b12x_tensor import *
 from vllm.model_executor.kernels.linear.scaled_mm.cpu import *
 from vllm.model_executor.kernels.linear.scaled_mm.cutlass import *
+from vllm.model_executor.kernels.linear.scaled_mm.deep_gemm import *
 from vllm.model_executor.kernels.linear.scaled_mm.flashinfer import *
 from vllm.model_executor.kernels.linear.scaled_mm.pytorch import *
 from vllm.model_executor.kernels.linear.scaled_mm.rocm import *
@@ -1656,6 +1925,8 @@ from vllm.model_executor.layers.fused_moe.modular_kernel import *
 from vllm.model_executor.layers.fused_moe.mori_prepare_finalize import *
 from vllm.model_executor.layers.fused_moe.nixl_ep_prepare_finalize import *
 from vllm.model_executor.layers.fused_moe.oracle.fp8 import *
+from vllm.model_executor.layers.fused_moe.oracle.mxfp4 import *
+from vllm.model_executor.layers.fused_moe.post_expert_norm import *
 from vllm.model_executor.layers.fused_moe.prepare_finalize.batched import *
 from vllm.model_executor.layers.fused_moe.prepare_finalize.deepep_ht import *
 from vllm.model_executor.layers.fused_moe.prepare_finalize.deepep_ll import *
@@ -1676,7 +1947,6 @@ from vllm.model_executor.layers.fused_moe.router.grouped_topk_router import *
 from vllm.model_executor.layers.fused_moe.router.routing_simulator_router import *
 from vllm.model_executor.layers.fused_moe.routing_simulator import *
 from vllm.model_executor.layers.fused_moe.runner.default_moe_runner import *
-from vllm.model_executor.layers.fused_moe.runner.latent_moe_runner import *
 from vllm.model_executor.layers.fused_moe.runner.moe_runner import *
 from vllm.model_executor.layers.fused_moe.runner.shared_experts import *
 from vllm.model_executor.layers.fused_moe.shared_fused_moe import *
@@ -1692,9 +1962,9 @@ from vllm.model_executor.layers.mamba.gdn.kimi_gdn_linear_attn import *
 from vllm.model_executor.layers.mamba.gdn.olmo_gdn_linear_attn import *
 from vllm.model_executor.layers.mamba.gdn.qwen_gdn_linear_attn import *
 from vllm.model_executor.layers.mamba.gdn_linear_attn import *
-from vllm.model_executor.layers.mamba.kda_checkpoint import *
 from vllm.model_executor.layers.mamba.lamport_workspace import *
 from vllm.model_executor.layers.mamba.linear.bailing_linear_attn import *
+from vllm.model_executor.layers.mamba.ops.cpu.causal_conv1d import *
 from vllm.model_executor.layers.mhc import *
 from vllm.model_executor.layers.minimax_rms_norm.lamport_workspace import *
 from vllm.model_executor.layers.minimax_rms_norm.rms_norm_tp import *
@@ -1753,7 +2023,6 @@ from vllm.model_executor.layers.quantization.kernels.scaled_mm.triton import *
 from vllm.model_executor.layers.quantization.kernels.scaled_mm.xpu import *
 from vllm.model_executor.layers.quantization.modelopt import *
 from vllm.model_executor.layers.quantization.mxfp4 import *
-from vllm.model_executor.layers.quantization.mxfp8 import *
 from vllm.model_executor.layers.quantization.online.fp8 import *
 from vllm.model_executor.layers.quantization.online.mxfp8 import *
 from vllm.model_executor.layers.quantization.online.requantization import *
@@ -1770,12 +2039,18 @@ from vllm.model_executor.layers.quantization.utils.nvfp4_utils import *
 from vllm.model_executor.layers.quantization.utils.quant_utils import *
 from vllm.model_executor.layers.shared_fused_moe.shared_fused_moe import *
 from vllm.model_executor.layers.sparse_attn_indexer import *
+from vllm.model_executor.model_loader.ipc_weight_cache_loader import *
 from vllm.model_executor.model_loader.online_quantization import *
 from vllm.model_executor.model_loader.reload.torchao_decorator import *
 from vllm.model_executor.model_loader.utils import *
+from vllm.model_executor.model_loader.weight_cache.artifact_store import *
 from vllm.model_executor.model_loader.weight_cache.daemon import *
+from vllm.model_executor.model_loader.weight_cache.ipc_backends import *
+from vllm.model_executor.model_loader.weight_cache.ipc_backends.base import *
+from vllm.model_executor.model_loader.weight_cache.ipc_backends.memfd_storage import *
 from vllm.model_executor.model_loader.weight_cache.ipc_backends.serial_utils import *
 from vllm.model_executor.model_loader.weight_cache.ipc_backends.torch_ipc import *
+from vllm.model_executor.model_loader.weight_cache.ipc_backends.vmm_ipc import *
 from vllm.model_executor.model_loader.weight_cache.ipc_loader import *
 from vllm.model_executor.model_loader.weight_cache.protocol import *
 from vllm.model_executor.model_loader.weight_cache.seed import *
@@ -1783,13 +2058,19 @@ from vllm.model_executor.model_loader.weight_cache.transport import *
 from vllm.model_executor.model_loader.weight_cache.utils import *
 from vllm.model_executor.model_loader.weight_cache.warmup_cache import *
 from vllm.model_executor.model_loader.weight_cache.warmup_cache.base import *
+from vllm.model_executor.model_loader.weight_cache.warmup_cache.common import *
+from vllm.model_executor.model_loader.weight_cache.warmup_cache.compiled import *
 from vllm.model_executor.model_loader.weight_cache.warmup_cache.flashinfer_autotune import *
+from vllm.model_executor.model_loader.weight_cache.weight_seed.core import *
+from vllm.model_executor.model_loader.weight_cache.weight_seed.mooncake import *
+from vllm.model_executor.model_loader.weight_cache.weight_seed.peer_ipc import *
+from vllm.model_executor.model_loader.weight_cache.weight_seed.seed import *
+from vllm.model_executor.model_loader.weight_cache.weight_seed.utils import *
 from vllm.model_executor.model_loader.weight_utils import *
 from vllm.model_executor.models.bailing_moe_linear import *
 from vllm.model_executor.models.clef_joint_schema import *
 from vllm.model_executor.models.clef_omni import *
 from vllm.model_executor.models.conformer_encoder import *
-from vllm.model_executor.models.deepseek import *
 from vllm.model_executor.models.deepseek_v2 import *
 from vllm.model_executor.models.deepseek_v4 import *
 from vllm.model_executor.models.diffusion_gemma import *
@@ -1803,13 +2084,14 @@ from vllm.model_executor.models.interns1_pro import *
 from vllm.model_executor.models.internvl import *
 from vllm.model_executor.models.isaac import *
 from vllm.model_executor.models.jais import *
-from vllm.model_executor.models.kimi_linear import *
 from vllm.model_executor.models.lfm2_siglip2 import *
 from vllm.model_executor.models.mimo_v2 import *
 from vllm.model_executor.models.mimo_v2_flash import *
 from vllm.model_executor.models.minimax_text_01 import *
 from vllm.model_executor.models.mistral3 import *
 from vllm.model_executor.models.nano_nemotron_vl import *
+from vllm.model_executor.models.nemotron_h import *
+from vllm.model_executor.models.nemotron_h_mtp import *
 from vllm.model_executor.models.nemotron_vl import *
 from vllm.model_executor.models.nvlm_d import *
 from vllm.model_executor.models.olmo_hybrid import *
@@ -1836,10 +2118,12 @@ from vllm.model_executor.models.voxtral_realtime import *
 from vllm.model_executor.models.voxtral_streaming import *
 from vllm.model_executor.models.whisper_causal import *
 from vllm.model_executor.models.whisper_utils import *
+from vllm.model_executor.models.zaya import *
 from vllm.model_executor.utils import *
-from vllm.model_executor.warmup.fa4_cutedsl_config import *
 from vllm.model_executor.warmup.flashinfer_autotune_cache import *
 from vllm.model_executor.warmup.kernel_warmup import *
+from vllm.models.beam.nvidia.dflash2_context_ops import *
+from vllm.models.common.ops.draft_context_kv import *
 from vllm.models.common.ops.fused_allreduce_rms_norm import *
 from vllm.models.common.ops.fused_qk_rmsnorm import *
 from vllm.models.common.ops.moe_tail_fusion.primitives import *
@@ -1853,18 +2137,17 @@ from vllm.models.deepseek_v4.amd.mono.attention.device import *
 from vllm.models.deepseek_v4.amd.mono.attention.plan import *
 from vllm.models.deepseek_v4.amd.rocm import *
 from vllm.models.deepseek_v4.common.eplb_util import *
-from vllm.models.deepseek_v4.common.ops.cache_utils import *
 from vllm.models.deepseek_v4.common.ops.fused_inv_rope_fp8_quant import *
 from vllm.models.deepseek_v4.common.ops.fused_qk_rmsnorm import *
+from vllm.models.deepseek_v4.common.spec_decode import *
 from vllm.models.deepseek_v4.compressor import *
+from vllm.models.deepseek_v4.nvidia.dspark import *
 from vllm.models.deepseek_v4.nvidia.flashmla import *
 from vllm.models.deepseek_v4.nvidia.ops.fused_indexer_q_cutedsl import *
-from vllm.models.deepseek_v4.nvidia.ops.prepare_megamoe import *
 from vllm.models.deepseek_v4.quant_config import *
 from vllm.models.deepseek_v4.sparse_mla import *
 from vllm.models.deepseek_v41.amd.mono.attention.back import *
 from vllm.models.deepseek_v41.amd.mono.attention.device import *
-from vllm.models.deepseek_v41.amd.mono.attention.plan import *
 from vllm.models.deepseek_v41.amd.rocm import *
 from vllm.models.deepseek_v41.common.engram import *
 from vllm.models.deepseek_v41.common.ops.cache_utils import *
@@ -1874,7 +2157,6 @@ from vllm.models.deepseek_v41.nvidia.ops.engram_fabric_table import *
 from vllm.models.deepseek_v41.nvidia.ops.engram_host_table import *
 from vllm.models.deepseek_v41.nvidia.ops.mega_mhc import *
 from vllm.models.deepseek_v41.nvidia.ops.mhc import *
-from vllm.models.deepseek_v41.nvidia.specialized_decode.moe.routed_expert_front_cute import *
 from vllm.models.glm5next.common.attention import *
 from vllm.models.glm5next.common.kda import *
 from vllm.models.glm5next.common.model import *
@@ -1886,11 +2168,11 @@ from vllm.models.glm5next.nvidia.model import *
 from vllm.models.glm5next.nvidia.mtp import *
 from vllm.models.glm5next.nvidia.multimodal import *
 from vllm.models.hy_v4.nvidia.attention import *
+from vllm.models.hy_v4.nvidia.mtp import *
 from vllm.models.inkling.common.mm_preprocess import *
 from vllm.models.inkling.nvidia.ops.fa4_rel_attention import *
 from vllm.models.kimi_k3.amd.linear import *
 from vllm.models.kimi_k3.amd.specialized_decode.mono.common.plan import *
-from vllm.models.kimi_k3.nvidia.kda import *
 from vllm.models.kimi_k3.nvidia.latent_moe_runner import *
 from vllm.models.kimi_k3.nvidia.ops.cute_dsl.gemm_rs import *
 from vllm.models.kimi_k3.nvidia.ops.cute_dsl.gemm_rs_ar import *
@@ -1905,7 +2187,12 @@ from vllm.models.mistral.mistral_large4.amd.specialized_decode.mono.common.plan.
 from vllm.models.muse_spark.common.layers import *
 from vllm.models.muse_spark.common.moe import *
 from vllm.models.muse_spark.common.omni import *
+from vllm.models.muse_spark.common.ops.fused_finalize import *
 from vllm.models.muse_spark.common.processor import *
+from vllm.models.nemotron_h.common.model import *
+from vllm.models.nemotron_h.common.mtp import *
+from vllm.models.nemotron_shortcut.nvidia.sdsa.kv_cache_grouping import *
+from vllm.models.nemotron_shortcut.nvidia.sdsa.sdsa_cache import *
 from vllm.models.qwen3_5.common.fused_gdn_gated_norm import *
 from vllm.models.qwen3_5.nvidia.ops.fused_gdn_gated_norm import *
 from vllm.models.qwen4_exp.amd.indexer_qsa import *
@@ -1918,8 +2205,8 @@ from vllm.models.qwen4_exp.common.qsa_indexer import *
 from vllm.models.qwen4_exp.nvidia.model import *
 from vllm.models.qwen4_exp.nvidia.ngram_embedding import *
 from vllm.models.qwen4_exp.nvidia.ops.ple import *
-from vllm.models.qwen4_exp.nvidia.ple_layer import *
 from vllm.models.qwen4_exp.nvidia.qsa import *
+from vllm.models.qwen4_exp.nvidia.qsa_hisparse import *
 from vllm.models.step5.common.config import *
 from vllm.models.step5.common.csa_tail_ring import *
 from vllm.models.step5.common.ops.indexer_norm_rope import *
@@ -1938,6 +2225,7 @@ from vllm.models.step5.nvidia.ops.sparse_indexer import *
 from vllm.models.step5.nvidia.ops.sparse_indexer_scores import *
 from vllm.models.step5.nvidia.ops.summary_update import *
 from vllm.models.step5.nvidia.sparse_summary_cache import *
+from vllm.models.zaya.nvidia.router import *
 from vllm.multimodal.audio import *
 from vllm.multimodal.base import *
 from vllm.multimodal.cache import *
@@ -1974,6 +2262,26 @@ from vllm.parser.utils import *
 from vllm.platforms.cpu import *
 from vllm.platforms.interface import *
 from vllm.plugins.endpoint_plugins.interface import *
+from vllm.preload.artifact_store import *
+from vllm.preload.daemon import *
+from vllm.preload.ipc_backends import *
+from vllm.preload.ipc_backends.base import *
+from vllm.preload.ipc_backends.memfd_storage import *
+from vllm.preload.ipc_backends.serial_utils import *
+from vllm.preload.ipc_backends.torch_ipc import *
+from vllm.preload.ipc_backends.vmm_ipc import *
+from vllm.preload.protocol import *
+from vllm.preload.transport import *
+from vllm.preload.utils import *
+from vllm.preload.warmup_cache.base import *
+from vllm.preload.warmup_cache.common import *
+from vllm.preload.warmup_cache.compiled import *
+from vllm.preload.warmup_cache.flashinfer_autotune import *
+from vllm.preload.weight_seed.core import *
+from vllm.preload.weight_seed.mooncake import *
+from vllm.preload.weight_seed.peer_ipc import *
+from vllm.preload.weight_seed.seed import *
+from vllm.preload.weight_seed.utils import *
 from vllm.profiler.gpu_profiler import *
 from vllm.profiler.wrapper import *
 from vllm.reasoning.basic_parsers import *
@@ -1994,6 +2302,15 @@ from vllm.renderers.chat_utils.item_tracker import *
 from vllm.renderers.chat_utils.tool_call import *
 from vllm.renderers.hf import *
 from vllm.renderers.inputs.preprocess import *
+from vllm.renderers.params import *
+from vllm.snapshot.engine import *
+from vllm.snapshot.process import *
+from vllm.snapshot.server import *
+from vllm.third_party.deep_gemm.mega import *
+from vllm.third_party.deep_gemm.mega.nvfp4 import *
+from vllm.third_party.deep_gemm.mega_moe.ext import *
+from vllm.third_party.deep_gemm.mega_moe.nvfp4 import *
+from vllm.third_party.deep_gemm.mega_moe.sm90 import *
 from vllm.third_party.flash_linear_attention.ops.chunk import *
 from vllm.third_party.flash_linear_attention.ops.chunk_delta_h import *
 from vllm.third_party.flash_linear_attention.ops.chunk_o import *
@@ -2007,7 +2324,6 @@ from vllm.third_party.flash_linear_attention.ops.layernorm_guard import *
 from vllm.third_party.flash_linear_attention.ops.solve_tril import *
 from vllm.third_party.flash_linear_attention.ops.utils import *
 from vllm.third_party.flashmla.flash_mla_interface import *
-from vllm.third_party.fmha_sm100.cute.src.blackwell_prefill.combine import *
 from vllm.third_party.fmha_sm100.cute.src.sm100.fwd.combine import *
 from vllm.third_party.tml_fa4.flash_fwd_mla_sm100 import *
 from vllm.third_party.triton_kernels.reduction_details.reduce_bitmatrix import *
@@ -2023,7 +2339,6 @@ from vllm.tool_parsers.abstract_tool_parser import *
 from vllm.tool_parsers.deepseekv31_tool_parser import *
 from vllm.tool_parsers.deepseekv3_tool_parser import *
 from vllm.tool_parsers.ernie45_tool_parser import *
-from vllm.tool_parsers.gemma4_tool_parser import *
 from vllm.tool_parsers.glm4_moe_tool_parser import *
 from vllm.tool_parsers.granite_20b_fc_tool_parser import *
 from vllm.tool_parsers.granite_tool_parser import *
@@ -2108,6 +2423,7 @@ from vllm.v1.attention.backends.mla.flashmla_sparse import *
 from vllm.v1.attention.backends.mla.prefill.flash_attn import *
 from vllm.v1.attention.backends.mla.prefill.selector import *
 from vllm.v1.attention.backends.mla.rocm_aiter_mla import *
+from vllm.v1.attention.backends.mla.sparse_utils import *
 from vllm.v1.attention.backends.registry import *
 from vllm.v1.attention.backends.rocm_attn import *
 from vllm.v1.attention.backends.triton_attn import *
@@ -2139,6 +2455,7 @@ from vllm.v1.attention.selector import *
 from vllm.v1.core.kv_cache_planning import *
 from vllm.v1.core.kv_cache_utils import *
 from vllm.v1.core.sched.output import *
+from vllm.v1.core.single_type_kv_cache_manager import *
 from vllm.v1.engine import *
 from vllm.v1.engine.async_llm import *
 from vllm.v1.engine.input_processor import *
@@ -2146,18 +2463,21 @@ from vllm.v1.engine.llm_engine import *
 from vllm.v1.engine.processor import *
 from vllm.v1.executor.multiproc_executor import *
 from vllm.v1.executor.ray_utils import *
-from vllm.v1.hisparse.runtime import *
+from vllm.v1.hisparse.layout import *
+from vllm.v1.hisparse.types import *
 from vllm.v1.kv_cache_interface import *
 from vllm.v1.kv_offload.abstract import *
 from vllm.v1.kv_offload.async_lookup import *
-from vllm.v1.kv_offload.backend import *
 from vllm.v1.kv_offload.base import *
-from vllm.v1.kv_offload.cpu import *
 from vllm.v1.kv_offload.cpu.common import *
+from vllm.v1.kv_offload.cpu.endpoints.local import *
 from vllm.v1.kv_offload.cpu.gpu_worker import *
+from vllm.v1.kv_offload.cpu.platforms.cuda import *
 from vllm.v1.kv_offload.cpu.policies.abstract import *
 from vllm.v1.kv_offload.cpu.policies.base import *
 from vllm.v1.kv_offload.cpu.spec import *
+from vllm.v1.kv_offload.cpu.swap_blocks_triton import *
+from vllm.v1.kv_offload.cpu.worker import *
 from vllm.v1.kv_offload.fs.common import *
 from vllm.v1.kv_offload.fs.lookup import *
 from vllm.v1.kv_offload.fs.worker import *
@@ -2174,7 +2494,6 @@ from vllm.v1.pool.late_interaction import *
 from vllm.v1.pool.late_interaction_runner import *
 from vllm.v1.sample.logits_processor import *
 from vllm.v1.sample.ops.topk_topp_sampler import *
-from vllm.v1.sample.tpu.sampler import *
 from vllm.v1.serial_utils import *
 from vllm.v1.spec_decode.draft_model import *
 from vllm.v1.spec_decode.eagle import *
@@ -2185,6 +2504,7 @@ from vllm.v1.structured_output.backend_types import *
 from vllm.v1.utils import *
 from vllm.v1.worker.block_table import *
 from vllm.v1.worker.gpu.cudagraph_utils import *
+from vllm.v1.worker.gpu.eplb_utils import *
 from vllm.v1.worker.gpu.input_batch import *
 from vllm.v1.worker.gpu.model_states.encoder_decoder import *
 from vllm.v1.worker.gpu.model_states.whisper import *
@@ -2207,8 +2527,10 @@ from vllm.v1.worker.gpu.spec_decode.rejection_sampler import *
 from vllm.v1.worker.gpu.spec_decode.target_dependent_ar.cudagraph_utils import *
 from vllm.v1.worker.gpu.spec_decode.target_dependent_ar.speculator import *
 from vllm.v1.worker.gpu.states import *
+from vllm.v1.worker.gpu.warmup import *
 from vllm.v1.worker.gpu_model_runner import *
 from vllm.v1.worker.gpu_ubatch_wrapper import *
+from vllm.v1.worker.gpu_worker import *
 from vllm.v1.worker.tpu_model_runner import *
 from vllm.v1.worker.ubatch_splitting import *
 from vllm.v1.worker.ubatch_utils import *
@@ -2216,6 +2538,7 @@ from vllm.v1.worker.utils import *
 from vllm.v1.worker.worker_base import *
 from vllm.vllm_flash_attn.cute.config import *
 from vllm.vllm_flash_attn.cute.flash_fwd_mla_sm100 import *
+from vllm.vllm_flash_attn.cute.flash_fwd_sm100 import *
 from vllm.vllm_flash_attn.cute.interface import *
 from vllm.vllm_flash_attn.flash_attn_interface import *
 from vllm.worker.worker_base import *
@@ -2234,7 +2557,6 @@ from vllm.model_executor.layers.fused_moe.deep_gemm_utils import *
 from vllm.model_executor.layers.mamba.linear.minimax_linear_attn import *
 from vllm.model_executor.layers.mamba.linear_attn import *
 from vllm.models.deepseek_v4.attention import *
-from vllm.models.deepseek_v4.nvidia.model import *
 from vllm.renderers.chat_utils import *
 from vllm.renderers.chat_utils.types import *
 from vllm.sequence import *

@@ -120,7 +120,7 @@ class Changes:
         """Where a release has a module or a top-level name, if that is elsewhere."""
         if "." in symbol.name:
             return None
-        homes = (home_at(lineage, position) for lineage in self._lineages.of(symbol))
+        homes = (home_at(lineage, position) for lineage in self._lineages.meant_by(symbol))
         home = next(filter(None, homes), None)
         return None if home == symbol else home
 

@@ -105,7 +105,7 @@ class Problem:
         if shim := changes.shim_for(symbol, releases.last):
             return Remedy(shim.remedy, shim=shim)
         successor = changes.successor(symbol, releases.last)
-        if successor and successor.relation == "replaced":
+        if successor and successor.relation != "renamed":
             return Remedy(f"Read {successor.address}, and port the code that needs this to it.")
         return Remedy(self.general_remedy())
 

@@ -21,7 +21,8 @@ def write_address_table(index: Index) -> None:
 
 def address_table(index: Index) -> str:
     api = Api(index)
-    lineages, exports = Lineages(api), _exports(api)
+    lineages = Lineages(api)
+    exports = _exports(lineages)
     starts = {
         (Symbol.parse(old), previous)
         for position, previous in enumerate(index.previous)
@@ -33,20 +34,25 @@ def address_table(index: Index) -> str:
         defined = lineages.defined(origin)
         if not all(map(defined.is_within, addresses.values())):
             starts.update((origin, releases.last) for releases in addresses.values())
+    # `moves` keeps the names of some of these, and must know when their addresses hold another.
+    for position, previous in enumerate(index.previous):
+        for old, new in lineages.unproven(position).items():
+            if previous is not None and ":" in old:
+                starts.update([(Symbol.parse(old), previous), (Symbol.parse(new), position)])
     rows = {_row(api, lineages.trace(*start), exports) for start in starts}
-    return HEADER + "".join(f"{row}\n" for row in sorted(rows) if "\t" in row)
+    return HEADER + "".join(f"{row}\n" for row in sorted(rows) if "\t" in row or "@" in row)
 
 
-def _exports(api: Api) -> dict[Symbol, Lineage]:
+def _exports(lineages: Lineages) -> dict[Symbol, Lineage]:
     """For each definition, the addresses at which packages offer it."""
-    index = api.index
+    api, index = lineages.api, lineages.index
     exports: dict[Symbol, Lineage] = defaultdict(dict)
     for module in index.modules():
         if not any(entry and entry.is_package for _, entry in index.module_timeline(module)):
             continue
         for name in index.importable_names(module):
             address = Symbol(module, name)
-            find = functools.partial(api.names.find, address)
+            find = functools.partial(lineages.unless_borrowed, address)
             for releases, origin in api.reader.across(index.everywhere, find):
                 if origin and _is_offered(index, address, origin):
                     exports[origin][address] = releases | exports[origin].get(address, NO_RELEASES)

@@ -34,6 +34,7 @@ HEIRS = "@heirs"
 HOMES = "@homes"
 MODULES = "@modules"
 MOVES = "@moves"
+PROOFS = "@proofs"
 STORES = "@stores"
 UNREAD_NAMES = "@unread"
 FINGERPRINT = (

@@ -18,6 +18,7 @@ from .facts import (
     HOMES,
     MODULES,
     MOVES,
+    PROOFS,
     Fact,
     IndexDataError,
     Table,
@@ -185,13 +186,16 @@ class Index:
         return entries_of(self.table(position, module))
 
     def tables(self, position: int) -> Tables:
-        names = sorted({name for each in self.stored for name in each.lines} - {HOMES, MOVES})
+        stored = {name for each in self.stored for name in each.lines}
+        names = sorted(stored - {HOMES, MOVES, PROOFS})
         return {name: table for name in names if (table := self.table(position, name))}
 
     def moves(self, position: int) -> dict[str, str]:
-        """Old addresses mapped to new, from the previous release to this one."""
-        stored = self.stored[position]
-        return (stored.table(MOVES) or {}) if MOVES in stored.lines else {}
+        """Old addresses mapped to new, as stored. `later_moves.py` gives those with proof."""
+        return self._own_table(position, MOVES)
+
+    def proofs(self, position: int) -> Table:
+        return self._own_table(position, PROOFS)
 
     def describe(self, releases: Releases) -> str:
         """A set of releases as people write it: `0.11.0 to 0.19.1, 0.24.0`."""
@@ -203,6 +207,11 @@ class Index:
 
     def names(self, releases: Releases) -> list[str]:
         return [self.releases[position] for position in releases]
+
+    def _own_table(self, position: int, table: str) -> Table:
+        """One that is never stored as a delta."""
+        stored = self.stored[position]
+        return (stored.table(table) or {}) if table in stored.lines else {}
 
     def _stretches(self, table: str, key: str) -> Iterator[tuple[int, Any]]:
         """Each stored value of a key, with the releases in which nothing later replaces it."""

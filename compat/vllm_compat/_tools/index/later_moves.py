@@ -1,70 +1,62 @@
-"""The moves that a release's file doesn't hold: those of packages, and those read from source."""
+"""The moves into one release of the index, and the successors that have no proof."""
 
 from collections import Counter
 
+from . import shipped_matches
 from .entries import ModuleEntry
 from .facts import MODULES
 from .index import Index
+from .matches import Match, Proof, matches_in, moves_among
 from .releases import Releases
-
-_EAGLE = "vllm.v1.worker.gpu.spec_decode.eagle.cudagraph"
-_SPECULATOR = "vllm.v1.worker.gpu.spec_decode.autoregressive.cudagraph_utils"
-_MAMBA = "vllm.model_executor.layers.mamba"
-
-# Each was too small to be recognised, or came with too much change.
-_REVIEWED = {
-    "0.14.0": {
-        "vllm.attention.backends.utils:PAD_SLOT_ID": "vllm.v1.attention.backends.utils:PAD_SLOT_ID",
-    },
-    "0.19.0": {
-        "vllm.inputs.data:ProcessorInputs": "vllm.inputs.engine:EngineInput",
-        "vllm.inputs.data:TokenInputs": "vllm.inputs.engine:TokensInput",
-    },
-    "0.22.0": {
-        # Its old name went to a new base class.
-        f"{_MAMBA}.gdn_linear_attn:GatedDeltaNetAttention": (
-            f"{_MAMBA}.gdn.qwen_gdn_linear_attn:QwenGatedDeltaNetAttention"
-        ),
-    },
-    "0.23.0": {
-        f"{_EAGLE}:DecodeEagleCudaGraphManager": f"{_SPECULATOR}:DecodeSpeculatorCudaGraphManager",
-        f"{_EAGLE}:PrefillEagleCudaGraphManager": (
-            f"{_SPECULATOR}:PrefillSpeculatorCudaGraphManager"
-        ),
-    },
-    "0.34.0": {
-        "vllm.v1.sample.logits_processor:LOGITSPROCS_GROUP": (
-            "vllm.v1.worker.gpu.sample.logits_processor.loader:LOGITSPROCS_GROUP"
-        ),
-        "vllm.v1.sample.sampler:_SAMPLING_EPS": "vllm.sampling_params:_SAMPLING_EPS",
-    },
-}
 
 
 def all_moves(index: Index, position: int) -> dict[str, str]:
-    """Old addresses mapped to new, from the previous release to this one."""
-    stored = index.moves(position)
-    reviewed = _REVIEWED.get(index.releases[position], {})
-    return {**_packages(index, position, stored), **stored, **reviewed}
+    """Old addresses mapped to new, from the previous release to this one. Each has a proof."""
+    return moves_among(all_matches(index, position))
 
 
-def _packages(index: Index, position: int, stored: dict[str, str]) -> dict[str, str]:
+def all_matches(index: Index, position: int) -> list[Match]:
+    """The moves, and what only resembles one."""
+    matches = _of_definitions_and_modules(index, position)
+    known = {each.old for each in matches}
+    packages = _packages(index, position, moves_among(matches))
+    return matches + [each for each in packages if each.old not in known]
+
+
+def _of_definitions_and_modules(index: Index, position: int) -> list[Match]:
+    previous = index.previous[position]
+    if previous is None:
+        return []
+    if (shipped := shipped_matches.load().get(index.releases[position])) is not None:
+        return shipped
+    if proofs := index.proofs(position):
+        return matches_in(proofs)
+    if not index.moves(position):
+        return []
+    # A file without proofs has guesses among its moves. Only such a file needs the matcher here.
+    from .matching import find_matches
+    from .sides import Side
+
+    return find_matches(Side(index.tables(previous)), Side(index.tables(position)))
+
+
+def _packages(index: Index, position: int, moves: dict[str, str]) -> list[Match]:
     """A package has moved if most of its modules kept their paths below one new package."""
     previous, votes = index.previous[position], Counter[tuple[str, str]]()
-    for old, new in stored.items():
+    for old, new in moves.items():
         while ":" not in old and "." in old and old.rpartition(".")[2] == new.rpartition(".")[2]:
             old, new = old.rpartition(".")[0], new.rpartition(".")[0]
             votes[old, new] += 1
 
-    moves = {}
+    matches = []
     for (old, new), count in votes.items():
         if previous is None or _entry(index, old, position) or _entry(index, new, previous):
             continue
         below = [each for each in index.keys(MODULES) if each.startswith(f"{old}.")]
         entries = (_entry(index, each, previous) for each in below)
         if 2 * count > sum(entry is not None and not entry.is_package for entry in entries):
-            moves[old] = new
-    return moves
+            matches.append(Match(old, new, Proof.CONTENTS))
+    return matches
 
 
 def _entry(index: Index, module: str, position: int) -> ModuleEntry | None:

@@ -86,6 +86,12 @@ def encode(header: Header, tables: Tables, previous: Tables | None = None) -> St
     return StoredRelease(header, lines)
 
 
+def held(tables: Tables) -> StoredRelease:
+    """Tables that are in memory, to be asked about as a release but never written."""
+    header = Header(release="0", previous=None, is_delta=False)
+    return StoredRelease(header, dict.fromkeys(tables, b""), dict(tables))
+
+
 def _line(table: Table | None) -> bytes:
     return json.dumps(table, separators=(",", ":")).encode()
 

@@ -1,10 +1,11 @@
 """Where vLLM's definitions have been, over all the releases. The backend plays no part."""
 
 import functools
+from collections.abc import Callable
 
 from ...index.index import Index
 from ...index.query.api import Api
-from ...index.query.lineage import Lineages
+from ...index.query.lineage import Lineage, Lineages
 from ...index.releases import Releases
 from ...index.symbols import Symbol
 from .memo import once
@@ -18,12 +19,12 @@ class History:
     @once
     def homes(self, symbol: Symbol) -> list[tuple[Symbol, Releases]]:
         """Each address of a module, name or member, with the releases that have its owner there."""
-        head, dot, members = symbol.name.partition(".")
-        return [
-            (Symbol(home.module, f"{home.name}{dot}{members}"), releases)
-            for lineage in self.lineages.of(Symbol(symbol.module, head))
-            for home, releases in lineage.items()
-        ]
+        return _homes(symbol, self.lineages.of)
+
+    @once
+    def resolved_homes(self, symbol: Symbol) -> list[tuple[Symbol, Releases]]:
+        """Of those, the ones to which `resolve` leads."""
+        return _homes(symbol, self.lineages.meant_by)
 
     def addresses(self, symbol: Symbol) -> list[Symbol]:
         return [symbol, *(home for home, _ in self.homes(symbol))]
@@ -36,3 +37,14 @@ class History:
             releases & where(functools.partial(is_member, home))
             for home, releases in self.homes(symbol)
         )
+
+
+def _homes(
+    symbol: Symbol, lineages_of: Callable[[Symbol], list[Lineage]]
+) -> list[tuple[Symbol, Releases]]:
+    head, dot, members = symbol.name.partition(".")
+    return [
+        (Symbol(home.module, f"{home.name}{dot}{members}"), releases)
+        for lineage in lineages_of(Symbol(symbol.module, head))
+        for home, releases in lineage.items()
+    ]

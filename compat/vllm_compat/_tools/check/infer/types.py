@@ -163,7 +163,7 @@ class Types:
     @remembered(in_a_cycle=UNKNOWN)
     def moved(self, address: Symbol) -> Symbol | None:
         """What `resolve` gives."""
-        for home, releases in self._history.homes(address):
+        for home, releases in self._history.resolved_homes(address):
             if self.reader.is_among(releases) and (found := self._names.find(home)):
                 return found
         return self._names.find(address)

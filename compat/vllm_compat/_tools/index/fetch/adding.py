@@ -8,9 +8,9 @@ from packaging.version import InvalidVersion, Version
 from ...._core.errors import UsageError
 from .. import store
 from ..address_table import write_address_table
-from ..facts import MOVES, IndexDataError, Tables
+from ..facts import IndexDataError, Tables
 from ..index import Index
-from ..matching import find_moves
+from ..matching import move_tables
 from ..store import Header
 from .builds import as_build
 from .files import Progress, extract
@@ -85,7 +85,7 @@ def store_release(header: Header, tables: Tables, *, into_source: bool) -> Path:
     before = None
     if index.releases:
         before = index.tables(len(index.releases) - 1)
-        tables = {**tables, MOVES: find_moves(before, tables)}
+        tables = {**tables, **move_tables(before, tables)}
         header = replace(header, previous=index.releases[-1], is_delta=into_source)
     path = folder / f"{header.release}{store.SUFFIX}"
     store.write(store.encode(header, tables, before if into_source else None), path)

@@ -12,9 +12,9 @@ from ...._core.errors import UnknownVersionError
 from ...._core.releases import without_suffixes
 from .. import store
 from ..extract.release import COMPILED
-from ..facts import EXTRACTOR, MODULES, MOVES, IndexDataError, Tables
+from ..facts import EXTRACTOR, MODULES, IndexDataError, Tables
 from ..index import Index
-from ..matching import find_moves
+from ..matching import move_tables
 from .files import Files, Progress, extract, is_module_file
 
 INSTALLED = "installed"
@@ -110,7 +110,7 @@ def _index_tree(index: Index, tables: Tables, label: str, digest: str) -> store.
                 tables[MODULES].setdefault(module, info)
                 if module in before:
                     tables.setdefault(module, before[module])
-    tables[MOVES] = find_moves(before, tables)
+    tables.update(move_tables(before, tables))
     header = store.Header(
         release=label, previous=index.releases[closest], is_delta=False, digest=digest
     )

@@ -4,9 +4,13 @@ import functools
 from collections import defaultdict
 
 from ...._bridges.addresses import is_of_v1_engine
-from ..later_moves import all_moves
+from ..entries import ImportEntry
+from ..facts import FINGERPRINT
+from ..later_moves import all_matches
+from ..matches import Match, Proof, moves_among
 from ..releases import NO_RELEASES, Releases
 from ..symbols import Symbol, is_vllm
+from ..vendors import narrows_to_a_vendor
 from .api import Api
 
 Lineage = dict[Symbol, Releases]
@@ -16,8 +20,9 @@ Lineage = dict[Symbol, Releases]
 class _Step:
     """The moves from the previous release to one release, by address as text."""
 
-    def __init__(self, moves: dict[str, str]) -> None:
-        self.forward = moves
+    def __init__(self, matches: list[Match]) -> None:
+        self.forward = moves_among(matches)
+        self.unproven = {each.old: each.new for each in matches if each.proof is Proof.NONE}
 
     @functools.cached_property
     def backward(self) -> dict[str, list[str]]:
@@ -42,10 +47,11 @@ class Lineages:
             self._later[previous].append(position)
         self._defined: dict[Symbol, Releases] = {}
         self._of: dict[Symbol, list[Lineage]] = {}
+        self._meant: dict[Symbol, list[Lineage]] = {}
 
     @functools.cached_property
     def _steps(self) -> list[_Step]:
-        return [_Step(all_moves(self.index, position)) for position in self.index.everywhere]
+        return [_Step(all_matches(self.index, position)) for position in self.index.everywhere]
 
     @functools.cached_property
     def _ever_moved(self) -> set[str]:
@@ -65,18 +71,64 @@ class Lineages:
         self._of[address] = found
         return found
 
+    def meant_by(self, address: Symbol) -> list[Lineage]:
+        """As `of`, with each definition only in the releases in which `resolve` gives it.
+
+        Where a release lacks the address, it means what it last led to, or else what it first did.
+        """
+        if address not in self._meant:
+            lineages = self.of(address)
+            meanings = self._meanings(address, lineages)
+            meaning = meanings[min(meanings)] if meanings else None
+            spans: dict[int | None, list[int]] = defaultdict(list)
+            for position in self.index.everywhere:
+                meaning = meanings.get(position, meaning)
+                spans[meaning].append(position)
+            parts = (_within(each, Releases.of(spans[n])) for n, each in enumerate(lineages))
+            self._meant[address] = [each for each in parts if each]
+        return self._meant[address]
+
+    def _meanings(self, address: Symbol, lineages: list[Lineage]) -> dict[int, int | None]:
+        """For each release that has the address, the number of the lineage to which it leads."""
+        meanings: dict[int, int | None] = {}
+        own = [number for number, each in enumerate(lineages) if address in each]
+        find = functools.partial(self.unless_borrowed, address)
+        for releases, origin in self.api.reader.across(self.index.everywhere, find):
+            if origin is None:
+                continue
+            for number, lineage in [(None, {origin: releases}), *enumerate(lineages)]:
+                # A module that gave up its own definition for a namesake hasn't moved it there.
+                if number in own or not own:
+                    held = releases & lineage.get(origin, NO_RELEASES)
+                    meanings.update(dict.fromkeys(held, number))
+        return meanings
+
+    def unless_borrowed(self, address: Symbol) -> Symbol | None:
+        """What an address leads to, unless it is one vendor's, imported only on that hardware."""
+        entry = self.api.facts.entry(address) if address.name else None
+        is_a_choice = isinstance(entry, ImportEntry) and (entry.is_conditional or entry.varies)
+        found = self.api.names.find(address)
+        return None if found and is_a_choice and narrows_to_a_vendor(address, found) else found
+
+    def unproven(self, position: int) -> dict[str, str]:
+        """The addresses that went with this release, each with one that only resembles it."""
+        return self._steps[position].unproven
+
     def trace(self, definition: Symbol, start: int) -> Lineage:
         """Follow the moves, in both directions, of what is defined there in one release."""
         if str(definition) not in self._ever_moved:
             return {definition: self.defined(definition) | Releases.only(start)}
         lineage: Lineage = {definition: Releases.only(start)}
-        pending, seen = [(start, [definition])], {start}
+        pending, seen = [(start, [definition], start)], {start}
         while pending:
-            position, carried = pending.pop()
+            position, carried, last_seen = pending.pop()
             # An address is carried through releases that lack it, since removals get reverted.
             here = next((each for each in carried if position in self.defined(each)), None)
             if here is not None:
+                if not self._carries_on(lineage, last_seen, here, position):
+                    continue
                 lineage[here] = lineage.get(here, NO_RELEASES) | Releases.only(position)
+                last_seen = position
             previous = self.index.previous[position]
             steps = [(p, self._after(carried, position, p)) for p in self._later[position]]
             if previous is not None:
@@ -84,8 +136,23 @@ class Lineages:
             for neighbour, addresses in steps:
                 if neighbour not in seen:
                     seen.add(neighbour)
-                    pending.append((neighbour, addresses))
+                    pending.append((neighbour, addresses, last_seen))
         return dict(sorted(lineage.items(), key=lambda item: -item[1].last))
+
+    def _carries_on(self, lineage: Lineage, last_seen: int, here: Symbol, position: int) -> bool:
+        """After a gap, an address may have been given to a namesake."""
+        previous, there = self.index.previous, home_at(lineage, last_seen)
+        is_adjacent = last_seen in (position, previous[position]) or previous[last_seen] == position
+        if is_adjacent or there is None or not here.name:
+            return True
+        before, after = self._looks(there, last_seen), self._looks(here, position)
+        return any(old is not None and old == new for old, new in zip(before, after, strict=True))
+
+    def _looks(self, symbol: Symbol, position: int) -> list[object]:
+        """A definition's entry and its fingerprint, as they are stored."""
+        keys = symbol.name, symbol.name + FINGERPRINT
+        timelines = (self.index.timeline(symbol.module, key) for key in keys)
+        return [value for each in timelines for bits, value in each if position in Releases(bits)]
 
     def defined(self, symbol: Symbol) -> Releases:
         """The releases that define it at this very address."""
@@ -122,6 +189,10 @@ def releases_of(lineage: Lineage) -> Releases:
 
 def home_at(lineage: Lineage, position: int) -> Symbol | None:
     return next((home for home, releases in lineage.items() if position in releases), None)
+
+
+def _within(lineage: Lineage, releases: Releases) -> Lineage:
+    return {home: own & releases for home, own in lineage.items() if own & releases}
 
 
 def _releases_at(home: Symbol, lineages: list[Lineage]) -> Releases:

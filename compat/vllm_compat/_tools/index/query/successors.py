@@ -1,6 +1,6 @@
 """What took the place of a definition or a member that vLLM removed.
 
-They are in a shipped table. A line is the last address, the release that removed it, the relation,
+They are in a shipped table, or among the index's matches that have no proof. A line is the last address, the release that removed it, the relation,
 the successor and how it differs, between tabs.
 """
 
@@ -16,14 +16,15 @@ from .lineage import Lineages
 FILE_NAME = "successors.tsv"
 HEADER = "# vllm-compat table of successors, format 1\n"
 
-Relation = Literal["renamed", "replaced"]
+Relation = Literal["renamed", "replaced", "resembled"]
 
 
 @dataclass(frozen=True)
 class Successor:
     release: str
     relation: Relation
-    """`renamed` if it means the same, and `replaced` if vLLM only uses it in the other's place."""
+    """`renamed` if it means the same, `replaced` if vLLM only uses it in the other's place, and
+    `resembled` if it only looks like the other."""
     address: str
     """In that release."""
     difference: str = ""
@@ -31,6 +32,8 @@ class Successor:
     def __str__(self) -> str:
         if self.relation == "renamed":
             return f"it is {self.address}"
+        if self.relation == "resembled":
+            return f"vLLM has {self.address}, which resembles it but isn't proven to be the same"
         difference = f"but {self.difference}" if self.difference else "which may work differently"
         return f"vLLM uses {self.address} in its place, {difference}"
 
@@ -57,4 +60,11 @@ def successor_of(lineages: Lineages, symbol: Symbol, position: int) -> Successor
         for successor in table.get(f"{home}{dot}{member}", ())
         if successor.release in index.releases[: position + 1]
     ]
+    if not member:
+        found += [
+            Successor(index.releases[at], "resembled", lineages.unproven(at)[home])
+            for at in range(position + 1)
+            for home in map(str, homes)
+            if home in lineages.unproven(at)
+        ]
     return max(found, key=lambda each: index.releases.index(each.release), default=None)
