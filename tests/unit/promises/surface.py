@@ -23,7 +23,10 @@ FILES = {
     "mine-1.dist-info/METADATA": "Name: mine\nVersion: 1",
     "mine-1.dist-info/entry_points.txt": "[vllm.general_plugins]\nmine = plugin:register",
 }
-COMMANDS = ("check", "history", "diff", "matrix", "doctor", "shims", "index add", "index list")
+COMMANDS = (
+    *("check", "history", "diff", "matrix", "doctor", "shims", "index add", "index list"),
+    *("vendor", "verify"),
+)
 # None of these fetches anything.
 COMMAND_LINES = (
     "check plugin.py --vllm 0.11.0 --format text",
@@ -32,6 +35,8 @@ COMMAND_LINES = (
     "check plugin.py --vllm 0.20.0 --format github",
     "check plugin.py --vllm-source nowhere",
     "check nowhere",
+    "check plugin.py --vllm 0.11.0,0.20.0 --diff",
+    "verify --list --format json",
     "history vllm.v1.outputs:ModelRunnerOutput --format json",
     "history vllm.envs:VLLM_USE_V1 --format json",
     "history vllm.utils:cdiv --format text",

@@ -1,4 +1,4 @@
-"""A program written against version 0.1.0 keeps working. Today's code is free to add."""
+"""A program written against a released version keeps working. Today's code is free to add."""
 
 import ast
 import inspect
@@ -19,8 +19,21 @@ if sys.version_info >= (3, 11):
 else:
     import tomli as tomllib
 
-RELEASED = json.loads(Path(__file__).with_name("surface-0.1.0.json").read_text("utf-8"))
+RELEASED = {
+    path.stem.removeprefix("surface-"): json.loads(path.read_text("utf-8"))
+    for path in sorted(Path(__file__).parent.glob("surface-*.json"))
+}
 ROOT = Path(__file__).parents[3]
+
+
+def each_released(part):
+    """A test for each entry of this part of each version's surface."""
+    entries = [
+        pytest.param(name, was, id=f"{version}-{name}")
+        for version, surface in RELEASED.items()
+        for name, was in surface[part].items()
+    ]
+    return pytest.mark.parametrize(("name", "was"), entries)
 
 
 def signature_of(text):
@@ -78,38 +91,40 @@ def test_what_counts_as_a_break(old, new, expected):
     assert breaks(old, new) == expected
 
 
-@pytest.mark.parametrize("name", RELEASED["names"])
-def test_a_name_keeps_its_members_and_parameters(name):
+@each_released("names")
+def test_a_name_keeps_its_members_and_parameters(name, was):
     assert name in vllm_compat.__all__
     today = describe_name(name)
-    for member, was in RELEASED["names"][name].items():
+    for member, form in was.items():
         assert member in today
-        if was.startswith("("):
-            assert breaks(was, today[member]) == [], member
+        if form.startswith("("):
+            assert breaks(form, today[member]) == [], member
         else:
-            assert today[member] == was, member
+            assert today[member] == form, member
 
 
-def test_moves_keeps_its_names():
-    assert set(RELEASED["moves"]) <= set(dir(vllm_compat.moves))
+@pytest.mark.parametrize("version", RELEASED)
+def test_moves_keeps_its_names(version):
+    assert set(RELEASED[version]["moves"]) <= set(dir(vllm_compat.moves))
 
 
-def test_the_shims_keep_their_names(command):
+@pytest.mark.parametrize("version", RELEASED)
+def test_the_shims_keep_their_names(command, version):
     today = {each["name"] for each in command("shims", "--format", "json").json["shims"]}
-    assert set(RELEASED["shims"]) <= today
+    assert set(RELEASED[version]["shims"]) <= today
 
 
-@pytest.mark.parametrize("name", RELEASED["flags"])
-def test_a_command_keeps_its_flags(command, capsys, name):
+@each_released("flags")
+def test_a_command_keeps_its_flags(command, capsys, name, was):
     with pytest.raises(SystemExit, match=r"^0$"):
         command(*name.split(), "--help")
-    assert set(RELEASED["flags"][name]) <= set(flags_in(capsys.readouterr().out))
+    assert set(was) <= set(flags_in(capsys.readouterr().out))
 
 
-@pytest.mark.parametrize("line", RELEASED["runs"])
-def test_a_command_line_keeps_its_status_and_json(command, write_modules, monkeypatch, line):
+@each_released("runs")
+def test_a_command_line_keeps_its_status_and_json(command, write_modules, monkeypatch, name, was):
     monkeypatch.chdir(write_modules(FILES))
-    result, was = command(*shlex.split(line)), RELEASED["runs"][line]
+    result = command(*shlex.split(name))
     assert result.status == was["status"], result.err
     if was["json"]:
         assert set(was["json"]) <= set(json_shape(result.json))

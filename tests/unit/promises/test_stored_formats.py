@@ -5,6 +5,8 @@ import lzma
 import shutil
 from pathlib import Path
 
+import pytest
+
 from vllm_compat._tools.index import store
 
 STORED = Path(__file__).with_name("format_1")
@@ -32,15 +34,17 @@ def test_a_baseline(command, write_modules, monkeypatch):
     assert (report["findings"], report["in_baseline"]) == ([], 1)
 
 
+@pytest.mark.parametrize("folder", ["format_1", "format_2"])
 def test_a_cached_release_gives_the_answers_that_it_gave(
-    enter_scenario, cache, transcript, assert_stored
+    enter_scenario, cache, transcript, assert_stored, folder
 ):
+    cached = STORED.with_name(folder) / CACHED.name
     scenario = enter_scenario(STORED / "scenario.py")
     (store.BUNDLED / CACHED.name).unlink()
     cache.mkdir(parents=True)
-    shutil.copy(CACHED, cache)
-    assert_stored(transcript(scenario.commands), STORED / "scenario.txt")
-    assert (cache / CACHED.name).read_bytes() == CACHED.read_bytes()
+    shutil.copy(cached, cache)
+    assert_stored(transcript(scenario.commands), cached.with_name("scenario.txt"))
+    assert (cache / CACHED.name).read_bytes() == cached.read_bytes()
 
 
 def test_the_cached_release_has_every_kind_of_fact():
