@@ -13,4 +13,4 @@ def release_in(spec):
 
 
 # The slowest tests run on the oldest and the newest release, and wherever THOROUGH is set.
-IS_THOROUGH = release_in("==0.11.0") or release_in(">=0.35") or bool(os.getenv("THOROUGH"))
+IS_THOROUGH = release_in("==0.11.0") or release_in(">=0.36") or bool(os.getenv("THOROUGH"))
