@@ -10,7 +10,7 @@ from vllm.sampling_params import StructuredOutputsParams
 from vllm.v1.outputs import ModelRunnerOutput
 
 from support.comparison import compares
-from support.engine import GREEDY, generate, greedy, record, tokens
+from support.engine import GREEDY, generate, greedy, make_config, record, tokens
 from support.kinds import eagle, model_folder, with_tokenizer
 from support.models import prompts
 from support.releases import release_in
@@ -23,7 +23,17 @@ from support.simulation import (
     simulate,
     use_runner,
 )
-from vllm_compat import RequestTracker, UnsupportedError, UsageError, model_runner_output
+from support.unknown import add_unknown_field, refuses_unknown
+from vllm_compat import (
+    RequestTracker,
+    UnsupportedError,
+    UsageError,
+    build_new_request_data,
+    build_scheduler_output,
+    has_field,
+    import_first,
+    model_runner_output,
+)
 from vllm_compat._shims.features import Feature
 
 
@@ -235,14 +245,100 @@ def test_a_pooling_model_gives_its_embeddings(tmp_path, is_async):
 @compares("requests", Feature.PROMPT_EMBEDDINGS)
 def test_prompt_embeddings_reach_a_runner_that_asks_for_them(tmp_path):
     llm, _ = simulate(tmp_path, enable_prompt_embeds=True, enable_prefix_caching=False)
-    requests = [
-        {"prompt_embeds": torch.tensor(p).float()[:, None].repeat(1, 64)} for p in prompts()
-    ]
+    requests = [{"prompt_embeds": as_rows(prompt)} for prompt in prompts()]
     assert tokens(llm.generate(requests, GREEDY, use_tqdm=False)) == expected()
 
     llm.collective_rpc(lambda worker: setattr(_unwrapped(worker), "tracker", RequestTracker()))
     with pytest.raises(UnsupportedError, match="prompt embeddings"):
         llm.generate(requests[0], GREEDY, use_tqdm=False)
+
+
+def as_rows(prompt):
+    return torch.tensor(prompt).float()[:, None].repeat(1, 64)
+
+
+@compares("requests", Feature.CACHED_PROMPT_EMBEDDINGS)
+def test_prompt_embeddings_hold_after_a_cache_hit_and_a_preemption(tmp_path):
+    llm, events = simulate(tmp_path, enable_prompt_embeds=True)
+    requests = [{"prompt_embeds": as_rows(prompt)} for prompt in prompts()]
+    assert tokens(llm.generate(requests, GREEDY, use_tqdm=False)) == expected()
+    after_a_hit = {each["status"] for each in events.of("request") if each["start"]}
+    assert after_a_hit == {"new", "running", "resumed"}
+
+
+def as_the_scheduler_sends(prompt, flags, num_cached):
+    """A step with a prompt of tokens and rows, in which 200 stands for a row."""
+    from vllm.v1.core.sched.output import NewRequestData
+    from vllm.v1.request import Request
+
+    request = Request(
+        request_id="a",
+        prompt_token_ids=[each if flag else 200 for each, flag in zip(prompt, flags, strict=True)],
+        prompt_embeds=as_rows(prompt),
+        prompt_is_token_ids=flags,
+        sampling_params=GREEDY,
+        pooling_params=None,
+    )
+    request.num_computed_tokens = num_cached
+    data = NewRequestData.from_request(
+        request, ([1],), request.prefill_token_ids, strip_computed_prompt_embeds=True
+    )
+    return step_with([data])
+
+
+@compares("requests", Feature.OMITTED_PROMPT_EMBEDDINGS)
+def test_the_rows_and_flags_of_a_cached_prefix_keep_their_positions():
+    prompt, flags = [3, 4, 0, 6, 7], [True, False, True, False, True]
+    tracker = RequestTracker(prompt_embeds=True)
+    for num_cached, num_unknown in [(3, 3), (1, 1), (5, 1)]:  # it is resumed twice
+        [request] = tracker.update(
+            scheduler_output=as_the_scheduler_sends(prompt, flags, num_cached)
+        )
+        assert request.prompt_is_token_ids == flags
+        assert request.prompt_embeds[:num_unknown].isnan().all()
+        assert torch.equal(request.prompt_embeds[num_unknown:], as_rows(prompt)[num_unknown:])
+
+
+def real_step():
+    config = make_config(model_folder())
+    new = build_new_request_data(
+        vllm_config=config,
+        req_id="a",
+        prompt_token_ids=[3, 4],
+        block_ids=([1],),
+        sampling_params=GREEDY,
+    )
+    return build_scheduler_output(vllm_config=config, scheduled_new_reqs=[new])
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=refuses_unknown("requests", name))
+        for name in ("SchedulerOutput", "NewRequestData", "CachedRequestData")
+    ],
+)
+def test_an_unknown_field_is_refused(name):
+    step = real_step()
+    add_unknown_field(import_first(f"vllm.v1.core.sched.output:{name}"))
+    RequestTracker().update(scheduler_output=step)
+
+
+def test_work_that_the_tracker_cannot_show_is_refused():
+    step = real_step()
+    for record_, name, value, releases in [
+        (step, "kv_cache_block_copies", [(1, 2)], ">=0.26"),
+        (step, "mamba_prefill_checkpoints", {0: {"a": (1, 2)}}, ">=0.36"),
+        (step.scheduled_new_reqs[0], "replay_start", 1, ">=0.31"),
+    ]:
+        assert has_field(record_, name) is release_in(releases)
+        if release_in(releases):
+            default = getattr(record_, name)
+            setattr(record_, name, value)
+            with pytest.raises(UnsupportedError, match=rf"doesn't support \w+\.{name}"):
+                RequestTracker().update(scheduler_output=step)
+            setattr(record_, name, default)
+    assert RequestTracker().update(scheduler_output=step)[0].scheduled_token_ids == [3, 4]
 
 
 def _unwrapped(worker):

@@ -13,12 +13,14 @@ from support.engine import greedy, make_config
 from support.kinds import eagle, model_folder, with_tokenizer
 from support.releases import release_in
 from support.simulation import engine_core, simulate, use_runner
+from support.unknown import add_unknown_field, refuses_unknown
 from vllm_compat import (
     UnsupportedError,
     UsageError,
     build_cached_request_data,
     build_new_request_data,
     build_scheduler_output,
+    import_first,
 )
 from vllm_compat._shims.features import Feature
 
@@ -115,6 +117,49 @@ def test_prefills_decodes_and_drafts(tmp_path, is_v2):
     assert any(step.scheduled_spec_decode_tokens for step in steps)
     assert any(step.finished_req_ids for step in steps)
     assert any(any(step.scheduled_cached_reqs.new_block_ids) for step in steps)
+
+
+@compares("step_builders", Feature.CACHED_PROMPT_EMBEDDINGS)
+def test_embeddings_after_a_cache_hit(tmp_path):
+    llm, _ = simulate(tmp_path, enable_prompt_embeds=True)
+    steps, rows = record_steps(llm), torch.arange(20.0)[:, None].repeat(1, 64)
+    for _ in range(2):
+        llm.generate({"prompt_embeds": rows}, greedy(1), use_tqdm=False)
+    step = [each for each in steps if each.scheduled_new_reqs][-1]
+    [theirs], config = step.scheduled_new_reqs, llm.llm_engine.vllm_config
+    ours = build_new_request_data(
+        vllm_config=config,
+        req_id=theirs.req_id,
+        prompt_token_ids=None,
+        prompt_embeds=rows,
+        num_computed_tokens=16,
+        block_ids=theirs.block_ids,
+        sampling_params=theirs.sampling_params,
+    )
+    built = build_scheduler_output(vllm_config=config, scheduled_new_reqs=[ours])
+    assert built.num_scheduled_tokens == step.num_scheduled_tokens
+    assert torch.equal(vars(ours).pop("prompt_embeds"), vars(theirs).pop("prompt_embeds"))
+    assert vars(ours) == vars(theirs)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=refuses_unknown("step_builders", name))
+        for name in ("SchedulerOutput", "NewRequestData", "CachedRequestData")
+    ],
+)
+def test_an_unknown_field_is_refused(name):
+    config = make_config(model_folder())
+    new = build_new_request_data(
+        vllm_config=config,
+        req_id="a",
+        prompt_token_ids=[3],
+        block_ids=([1],),
+        sampling_params=SamplingParams(),
+    )
+    add_unknown_field(import_first(f"vllm.v1.core.sched.output:{name}"))
+    build_scheduler_output(vllm_config=config, scheduled_new_reqs=[new])
 
 
 @compares("step_builders", Feature.POOLING)

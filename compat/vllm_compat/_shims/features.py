@@ -46,10 +46,13 @@ class Feature(enum.Enum):
     ASYNC_SPECULATIVE_PIPELINE = "speculative decoding in an asynchronous pipeline"
     STRUCTURED_OUTPUT = "structured output"
     PROMPT_EMBEDDINGS = "prompt embeddings"
+    CACHED_PROMPT_EMBEDDINGS = "prompt embeddings from the prefix cache"
+    OMITTED_PROMPT_EMBEDDINGS = "a prompt's embeddings without their cached rows"
 
     SAMPLING_PARAMETERS = "sampling parameters"
     LOGPROBS = "logprobs"
     PROMPT_LOGPROBS = "prompt logprobs"
+    NAN_LOGITS = "the count of logits that aren't numbers"
     LOGITS_PROCESSORS = "custom logits processors"
     ASYNC_STRUCTURED_OUTPUT = "structured output under asynchronous scheduling"
 

@@ -1,15 +1,19 @@
 """What `model_runner_output` bridges."""
 
 from ..._core.probes import has_field, import_first
-from ..declaration import Compared, PlainSpelling, Shape, Shim
+from ..declaration import Compared, PlainSpelling, Shape, Shim, no_known_shape
 from ..features import Feature
 
 
 def detect() -> str:
     output = import_first("vllm.v1.outputs:ModelRunnerOutput")
-    if "ndarray" in str(output.__annotations__["sampled_token_ids"]):
+    tokens = str(output.__annotations__.get("sampled_token_ids"))
+    is_indexed = has_field(output, "req_id_to_index")
+    if tokens == "list[list[int]]" and has_field(output, "req_ids"):
+        return "indexed" if is_indexed else "plain"
+    if tokens == "list[numpy.ndarray]" and is_indexed:
         return "arrays"
-    return "indexed" if has_field(output, "req_id_to_index") else "plain"
+    raise no_known_shape("ModelRunnerOutput")
 
 
 SHIM = Shim(

@@ -1,20 +1,24 @@
 """What `replace_rejection_sample` bridges."""
 
-from ..._core.probes import has_attribute, has_parameter, import_first
-from ..declaration import Compared, Shape, Shim
+from ..._core.probes import has_attribute, has_module, has_parameter, import_first
+from ..declaration import Compared, Shape, Shim, no_known_shape
 from ..features import Feature
 
 
 def detect() -> str:
     function = import_first("vllm.v1.sample.rejection_sampler:rejection_sample", default=None)
     if function is None:
-        return "gone"
-    if has_parameter(function, "target_logits"):
+        if has_module("vllm.v1.worker.gpu.spec_decode.rejection_sampler"):
+            return "gone"
+    elif has_parameter(function, "target_logits"):
         return "logits"
-    # That function skips the softmax for an all-greedy batch.
-    if has_attribute("vllm.v1.sample.rejection_sampler:compute_probs"):
-        return "raw_if_greedy"
-    return "probs"
+    elif has_parameter(function, "target_probs"):
+        # That function skips the softmax for an all-greedy batch.
+        if has_attribute("vllm.v1.sample.rejection_sampler:compute_probs"):
+            return "raw_if_greedy"
+        if has_attribute("vllm.v1.sample.rejection_sampler:apply_sampling_constraints"):
+            return "probs"
+    raise no_known_shape("rejection sampling")
 
 
 SHIM = Shim(

@@ -18,7 +18,10 @@ class TrackedRequest:
     num_computed_tokens: int
     num_scheduled_tokens: int
     block_ids: list[list[int]]
-    """The whole block table of each KV cache group."""
+    """The whole block table of each KV cache group, as vLLM's runner has it.
+
+    A block that a sliding window has left stays in the table, and may be another request's.
+    """
     data: Any = field(repr=False)
     """vLLM's `NewRequestData`, for `sampling_params` and the like."""
     draft_token_ids: list[int] = field(default_factory=list)
@@ -27,7 +30,10 @@ class TrackedRequest:
     A draft of -1 is padding: reject it. It stands as token 0 in `scheduled_token_ids`.
     """
     prompt_embeds: Any = field(default=None, repr=False)
-    """A row for each position of the prompt, or None if the prompt is all tokens."""
+    """A row for each position of the prompt, or None if the prompt is all tokens.
+
+    From 0.36, vLLM sends no rows for a cached prefix. They are NaN, and no step runs them.
+    """
     prompt_is_token_ids: list[bool] | None = field(default=None, repr=False)
     """With `prompt_embeds`: false at each position whose token only stands in for its row."""
     num_rejected_drafts: int = 0

@@ -6,6 +6,7 @@ from typing import Any
 from ..._core.errors import UnsupportedError, UsageError
 from ..._core.probes import has_field, import_first
 from .drafts import drafts_to_verify, move_on, refuse_early_drafts
+from .embeddings import embeds_by_position, token_flags
 from .request import TrackedRequest
 from .spec import SHIM
 from .stages import StageLink
@@ -19,6 +20,7 @@ class RequestTracker:
         self._requests: dict[str, TrackedRequest] = {}
         self._takes_embeds = prompt_embeds
         self._shape = SHIM.found()
+        SHIM.check_switches()
         cached = "vllm.v1.core.sched.output:CachedRequestData"
         self._counts_outputs = has_field(cached, "num_output_tokens")
         self._scheduled: list[TrackedRequest] = []
@@ -54,8 +56,8 @@ class RequestTracker:
     def update(self, *, scheduler_output: Any) -> list[TrackedRequest]:
         """The requests to run in this step. Call it for every step, including empty ones."""
         step, requests = scheduler_output, self._requests
-        if getattr(step, "kv_cache_block_copies", None):
-            raise UnsupportedError("RequestTracker doesn't track copies of KV cache blocks.")
+        for record in (step, step.scheduled_cached_reqs, *step.scheduled_new_reqs):
+            SHIM.check(record)
         if self._link is not None:
             self._link.catch_up({*step.num_scheduled_tokens, *step.finished_req_ids})
         for req_id in step.finished_req_ids:
@@ -92,15 +94,15 @@ class RequestTracker:
             self._filled_in[request.req_id] = [d for d in request.draft_token_ids if d >= 0]
 
     def _start(self, data: Any) -> TrackedRequest:
-        prompt, embeds = data.prompt_token_ids, data.prompt_embeds
-        is_token = None
-        if embeds is not None:
+        prompt, embeds, is_token = data.prompt_token_ids, None, None
+        if data.prompt_embeds is not None:
             if not self._takes_embeds:
                 raise UnsupportedError(
                     f"Request {data.req_id} has prompt embeddings. If your runner reads "
                     "TrackedRequest.prompt_embeds, build RequestTracker(prompt_embeds=True)."
                 )
-            is_token = getattr(data, "prompt_is_token_ids", None) or [False] * len(embeds)
+            embeds = embeds_by_position(data, self._requests.get(data.req_id))
+            is_token = token_flags(data)
             if prompt is None:
                 prompt = [0] * len(embeds)  # as in the scheduler's own record
         # Model runner V2 resends a preempted request as new, with its output in prefill_token_ids.

@@ -4,28 +4,38 @@ import functools
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from ..._core.errors import UsageError
+from ..._core.errors import UnsupportedError, UsageError
 from ..._core.probes import import_first
 from ..._core.signatures import Parameters, lacking
+from ..._core.version import installed_label
 from .spec import SHIM
 
 BlockIds = Sequence[Sequence[int]]
 
 
 @functools.cache
-def _record(name: str) -> tuple[Any, frozenset[str]]:
+def _record(name: str) -> tuple[Any, Parameters]:
     SHIM.found()
     cls = import_first(f"vllm.v1.core.sched.output:{name}")
-    return cls, Parameters.of(cls).names
+    return cls, Parameters.of(cls)
 
 
 def build_record(name: str, ours: Mapping[str, Any], further: Mapping[str, Any]) -> Any:
     """A release that lacks one of `ours` has no need of it. A `further` field must then be None."""
+    SHIM.check_switches()
     cls, taken = _record(name)
     for field, value in further.items():
-        if field not in taken and value is not None:
+        if field not in taken.names and value is not None:
             raise lacking(name, field, None)
-    return cls(**{field: value for field, value in {**ours, **further}.items() if field in taken})
+    fields = {field: value for field, value in {**ours, **further}.items() if field in taken.names}
+    if unfilled := sorted(taken.names - taken.defaults.keys() - fields.keys()):
+        raise UnsupportedError(
+            f"{name} requires {', '.join(unfilled)} in {installed_label()}, for which the builder "
+            "knows no value."
+        )
+    record = cls(**fields)
+    SHIM.check(record)
+    return record
 
 
 def request_ids(argument: str, req_ids: Iterable[str]) -> list[str]:

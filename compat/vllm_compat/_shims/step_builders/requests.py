@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..._core.errors import UsageError
-from ..._core.probes import import_first
+from ..._core.probes import has_field, import_first
 from ..model_runner.policy import uses_v2_model_runner
 from .records import BlockIds, block_tables, build_record, request_ids
 
@@ -41,10 +41,37 @@ def build_new_request_data(
         "lora_request": lora_request,
         "prompt_embeds": prompt_embeds,
     }
+    offset = other_fields.get("prompt_embeds_offset")
+    is_token = other_fields.get("prompt_is_token_ids")
     if uses_v2_model_runner(vllm_config):
-        all_tokens = [0] * len(prompt_embeds) if prompt is None else prompt
-        fields["prefill_token_ids"] = token_list(all_tokens)
+        fields["prefill_token_ids"] = token_list(
+            _tokens_to_prefill(prompt, prompt_embeds, offset or 0, is_token)
+        )
+    if prompt_embeds is not None and offset is None and _omits_cached_rows(vllm_config):
+        offset = min(num_computed_tokens, len(prompt_embeds))
+        other_fields["prompt_embeds_offset"] = offset
+        if offset:
+            fields["prompt_embeds"] = prompt_embeds[offset:]
+            other_fields["prompt_is_token_ids"] = is_token and is_token[offset:]
     return build_record("NewRequestData", fields, other_fields)
+
+
+def _tokens_to_prefill(prompt: Any, embeds: Any, offset: int, is_token: Any) -> Any:
+    """A position that has a row holds 0."""
+    if prompt is None:
+        return [0] * (offset + len(embeds))
+    if is_token is None:
+        return prompt
+    flags = [True] * offset + list(is_token)
+    return [token if flag else 0 for token, flag in zip(prompt, flags, strict=True)]
+
+
+def _omits_cached_rows(vllm_config: Any) -> bool:
+    """From 0.36, unless a failed KV load may have the cached prefix computed after all."""
+    transfer = vllm_config.kv_transfer_config
+    if not has_field("vllm.v1.core.sched.output:NewRequestData", "prompt_embeds_offset"):
+        return False
+    return transfer is None or bool(transfer.kv_load_failure_policy != "recompute")
 
 
 def build_cached_request_data(

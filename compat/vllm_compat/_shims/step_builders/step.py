@@ -6,6 +6,7 @@ from typing import Any
 from ..._core.errors import UsageError
 from .records import build_record, request_ids
 from .requests import build_cached_request_data
+from .spec import SHIM
 
 
 def build_scheduler_output(
@@ -27,6 +28,8 @@ def build_scheduler_output(
     new, cached = list(scheduled_new_reqs), scheduled_cached_reqs
     if cached is None:
         cached = build_cached_request_data()
+    for record in (*new, cached):
+        SHIM.check(record)
     drafts = {req_id: list(ids) for req_id, ids in (scheduled_spec_decode_tokens or {}).items()}
     counts = _token_counts(new, cached, drafts, num_scheduled_tokens or {})
     if num_common_prefix_blocks is None:
