@@ -1,9 +1,11 @@
 """`TorchSampler` by known values, and what it refuses."""
 
+import contextlib
 import dataclasses
 import logging
 import math
 from collections import Counter
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -16,15 +18,19 @@ from support.engine import make_config
 from support.kinds import model_folder, refuse_nothing
 from support.releases import release_in
 from support.sampling import by_token, grammar, new_sampler, plain_config, request, step
+from support.unknown import FIELD, add_unknown_field, newer_class, refuses_unknown
 from vllm_compat import (
     TorchSampler,
     UnsupportedError,
     UsageError,
+    accept_unknown,
     bad_request,
     check_sampling_params,
     has_field,
+    import_first,
 )
 from vllm_compat._shims.features import Feature
+from vllm_compat._shims.sampler.spec import SHIM
 
 OUT = -math.inf
 LOGITS = [2.0, -1.0, 1.0, 0.5]
@@ -168,18 +174,72 @@ def test_logprobs_keep_to_their_rows_and_the_logits_stay():
     assert sampled.to_output().logprobs is sampled.logprobs
 
 
-def test_a_request_with_no_possible_token_harms_no_other():
+KINDS = [{"temperature": 0}, {}, {"seed": 1}, {"top_p": 0.5, "top_k": 3, "min_p": 0.1}]
+
+
+def test_logits_that_are_no_numbers_harm_no_other_request():
     lines = []
     logging.getLogger("vllm.compat").addFilter(lambda entry: lines.append(entry.getMessage()))
-    kinds = [{"temperature": 0}, {}, {"seed": 1}, {"top_p": 0.5, "top_k": 3, "min_p": 0.1}]
-    for kind in kinds:
-        dead = request("dead", allowed_token_ids=[2], bad_words=[[2]], **kind)
-        requests = [dead, request("nan", **kind), request("fine", **kind)]
-        logits = torch.tensor([LOGITS, [math.nan] * 4, [OUT, OUT, OUT, 0]])
-        sampler = new_sampler()
+    for kind in KINDS:
+        requests = [request("nan", allowed_token_ids=[2], **kind), request("fine", **kind)]
+        logits, sampler = torch.tensor([[math.nan] * 4, [OUT, OUT, OUT, 0]]), new_sampler()
         for _ in range(2):
-            assert step(sampler, requests, logits).sampled_token_ids == [[0], [0], [3]]
-    assert [line.split()[1] for line in lines] == ["dead", "nan"] * len(kinds)
+            assert step(sampler, requests, logits).sampled_token_ids == [[2], [3]]
+    assert [line.split()[1] for line in lines] == ["nan:"] * len(KINDS)
+
+
+def test_a_request_with_no_possible_token_raises():
+    for kind in KINDS:
+        for dead, logits in [
+            (request(allowed_token_ids=[2], bad_words=[[2]], **kind), LOGITS),
+            (request(**kind), [OUT] * 4),
+        ]:
+            with pytest.raises(UnsupportedError, match="Request a allows no token"):
+                step(new_sampler(), [dead], logits)
+
+
+def test_a_penalty_that_overflows_leaves_the_allowed_token():
+    for kind in KINDS:
+        one = request(prompt=[1], allowed_token_ids=[1], repetition_penalty=1e38, **kind)
+        assert step(new_sampler(), [one], [0.0, -9.0]).sampled_token_ids == [[1]]
+
+
+def test_the_mask_holds_against_a_logit_that_is_no_number():
+    assert support([math.nan, 1.0, 0.0], grammar({"a": [1, 2]}, 3)) == [1, 2]
+
+
+def counted_by_vllm(logits, req_ids):
+    if release_in(">=0.34"):
+        counts = import_first("vllm.v1.worker.cpu.sampler:get_num_nans")(logits)
+        return dict(zip(req_ids, counts.tolist(), strict=True))
+    rows = {req_id: row for row, req_id in enumerate(req_ids)}
+    runner = SimpleNamespace(input_batch=SimpleNamespace(req_ids=req_ids, req_id_to_index=rows))
+    cls = import_first("vllm.v1.worker.gpu_model_runner:GPUModelRunner")
+    return cls._get_nans_in_logits(runner, logits)
+
+
+@compares("sampler", Feature.NAN_LOGITS)
+def test_logits_that_are_no_numbers_are_counted_on_request(monkeypatch):
+    logits = torch.zeros(4, 4)
+    logits[1:, :3] = math.nan
+
+    def counts():
+        requests = [request(name, prompt=[1, 2]) for name in ("fine", "nan", "chunk", "bound")]
+        requests[2].num_computed_tokens = 0
+        sampled = step(new_sampler(), requests, logits, grammar({"bound": [2, 3]}, 4))
+        return sampled.to_output().num_nans_in_logits
+
+    assert counts() is None
+    monkeypatch.setenv("VLLM_COMPUTE_NANS_IN_LOGITS", "1")
+    as_masked = logits.clone()
+    as_masked[3, :2] = OUT
+    assert counts() == counted_by_vllm(as_masked, ["fine", "nan", "chunk", "bound"])
+    assert counts() == {"fine": 0, "nan": 3, "chunk": 3, "bound": 1}
+
+    monkeypatch.setenv("VLLM_RAISE_ON_LOGIT_NANS", "1")
+    raising = pytest.raises(RuntimeError, match="NaNs detected")
+    with raising if release_in(">=0.28") else contextlib.nullcontext():
+        counts()
 
 
 class Prefill:
@@ -237,6 +297,15 @@ def test_a_streamed_input_has_only_its_new_tokens_scored():
     assert prefill.run(300, 303).logprob_token_ids.tolist() == [[5], [6]]
 
 
+def test_a_placeholder_outside_the_vocabulary_scores_nothing():
+    prefill = Prefill()
+    prefill.request.token_ids[2] = 25
+    token_ids, values, ranks, *_ = prefill.run(0, 300)
+    assert (token_ids[1, 0], values[1, 0], ranks[1]) == (25, OUT, 21)
+    assert token_ids[1, 1:].tolist() == prefill.logits[1].topk(2).indices.tolist()
+    assert values[:, 0].isinf().sum() == 1
+
+
 def test_prompt_logprobs_that_cannot_be_known_are_refused():
     with pytest.raises(UnsupportedError, match="first 16 tokens came from a cache"):
         Prefill().run(16, 300)
@@ -251,13 +320,16 @@ def test_prompt_embeddings_are_not_penalised_as_tokens():
     assert (values[0], values[2]) == (2, 0.5)
 
 
-class FutureParams(SamplingParams):
+FutureParams = newer_class(SamplingParams)
+
+
+class OwnParams(SamplingParams):
     typical_p: float = 1.0
 
 
 def unsupported():
     """Each with the words of its refusal."""
-    yield FutureParams(typical_p=0.5), "typical_p"
+    yield FutureParams(**{FIELD: 0.5}), FIELD
     yield SamplingParams(extra_args={"ngram_size": 3}), "ngram_size"
     for name, value in {
         "logits_processors": [print],
@@ -284,19 +356,38 @@ def test_a_parameter_that_is_not_honoured_is_refused_unless_the_backend_handles_
 
 
 def test_every_other_parameter_of_this_release_is_known():
-    refused = set()
+    params = SamplingParams()
     for name in SamplingParams.__struct_fields__:
-        params = SamplingParams(prompt_logprobs=0)
-        setattr(params, name, {"kv_transfer_params": {}})
-        try:
-            check_sampling_params(params)
-        except BadRequest:
-            refused.add(name)
+        setattr(params, name, object())
+    refused = {field.name for field in SHIM.fields_in_use(params)}
     # 0.11 moves guided_decoding to structured_outputs as it builds the parameters.
     expected = {name for _, name in unsupported()} | {"guided_decoding"}
     assert refused == expected & set(SamplingParams.__struct_fields__)
     check_sampling_params(FutureParams())
+    check_sampling_params(OwnParams(typical_p=0.5))
     check_sampling_params(PoolingParams())
+
+
+@refuses_unknown("sampler", "SamplingParams")
+def test_an_unknown_parameter_is_refused():
+    one = request()
+    one.data.sampling_params = FutureParams(**{FIELD: 7})
+    step(new_sampler(), [one], LOGITS)
+
+
+def test_an_unknown_parameter_is_admitted_once_it_is_accepted():
+    params, label = FutureParams(**{FIELD: 7}), f"SamplingParams.{FIELD}"
+    with pytest.raises(BadRequest, match=rf'accept_unknown\("TorchSampler", "{label}"\)'):
+        check_sampling_params(params)
+    accept_unknown("TorchSampler", label)
+    check_sampling_params(params)
+
+
+@refuses_unknown("sampler", "GrammarOutput", releases=">=0.11.1")
+def test_an_unknown_field_of_the_grammar_is_refused():
+    cls = import_first("vllm.v1.core.sched.output:GrammarOutput")
+    add_unknown_field(cls)
+    step(new_sampler(), [request()], LOGITS, cls(**vars(grammar({"a": [1]}, 4))))
 
 
 def test_prompt_logprobs_are_refused_where_the_prefix_cache_could_skip_them():

@@ -10,14 +10,20 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar, overload
 
 from .._core.errors import UnsupportedError, UsageError
+from .._core.hints import name_set
 from .._core.relay.dispatch import Relay, function_of, override_of
 from .._core.signatures import Parameters
 from .._core.version import installed_label
-from .drift import is_of_vllm
+from .drift import address_of, is_of_vllm
 from .members import Members
 from .parameters import bridge_of
 
 Method = TypeVar("Method")
+
+# vLLM's method does nothing, and only shows these to an override, which may judge without them.
+_FOR_INFORMATION = {
+    "vllm.platforms.interface:Platform.validate_request": {"prompt", "processed_inputs", "params"},
+}
 
 
 @overload
@@ -101,12 +107,13 @@ class _Pending:
 
         taken, own = (Parameters.of(f, skip_first=True) for f in (upstream, self.function))
         if taken != own:
+            unneeded = _FOR_INFORMATION.get(address_of(upstream), set()) & (taken.names - own.names)
             relay = Relay(
                 base,
                 name,
                 is_async=any(map(inspect.iscoroutinefunction, (upstream, self.function))),
                 subject=subject,
-                hints=self.hints,
+                hints=name_set(self.hints) | unneeded,
                 renamed=self.renamed,
                 bridge=bridge,
             )

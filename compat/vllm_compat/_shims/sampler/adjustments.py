@@ -16,7 +16,7 @@ def adjust(scores: torch.Tensor, states: list[RequestState]) -> None:
     """In place, and in vLLM's order: a bias is added before a penalty scales it."""
     for row, state in enumerate(states):
         if _names_tokens(state):
-            _adjust_named_tokens(scores[row], state)
+            adjust_named_tokens(scores[row], state)
     _penalise(scores, states)
 
 
@@ -33,7 +33,7 @@ def _has_penalties(params: Any) -> bool:
     )
 
 
-def _adjust_named_tokens(row: torch.Tensor, state: RequestState) -> None:
+def adjust_named_tokens(row: torch.Tensor, state: RequestState) -> None:
     params, named = state.params, state.named_tokens(row)
     if params.allowed_token_ids:
         kept = row[named.allowed]

@@ -5,10 +5,13 @@ from typing import Any
 
 import torch
 
+from .spec import SHIM
+
 
 def masks_by_request(grammar_output: Any) -> dict[str, Any]:
     if grammar_output is None:
         return {}
+    SHIM.check(grammar_output)
     req_ids, masks = grammar_output.structured_output_request_ids, grammar_output.grammar_bitmask
     return {req_id: masks[row] for row, req_id in enumerate(req_ids)}
 
@@ -20,6 +23,16 @@ def apply_mask(scores: torch.Tensor, mask: Any) -> None:
     covered = min(len(scores), len(ceilings))
     scores[:covered].clamp_(max=ceilings[:covered])
     scores[covered:] = -torch.inf
+    if scores.amax().isnan():  # which no ceiling holds down
+        scores[:covered].masked_fill_(ceilings[:covered] < 0, -torch.inf)
+
+
+def masked(logits: torch.Tensor, mask: Any) -> torch.Tensor:
+    """A copy of one row. The mask may be None."""
+    scores = logits.to(torch.float32, copy=True)
+    if mask is not None:
+        apply_mask(scores, mask)
+    return scores
 
 
 @functools.cache

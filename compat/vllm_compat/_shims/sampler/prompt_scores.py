@@ -50,7 +50,12 @@ class PromptScores:
     def _add(self, logits: torch.Tensor, tokens: list[int]) -> None:
         values = logits.float() if self._as_logits else logits.float().log_softmax(dim=1)
         chosen = torch.tensor(tokens, device=values.device)
-        part = Report.of(values, chosen, likeliest(values, self._count))
+        vocabulary = values.shape[1]
+        part = Report.of(values, chosen.clamp(0, vocabulary - 1), likeliest(values, self._count))
+        for row, token in enumerate(tokens):
+            if not 0 <= token < vocabulary:  # as a multimodal placeholder may be
+                part.token_ids[row, 0], part.values[row, 0] = token, -torch.inf
+                part.ranks[row] = vocabulary + 1
         if self.report is None:
             self.report = Report.empty(self._end - self._first, part.width)
         row = self._next - self._first

@@ -1,6 +1,5 @@
-"""What the sampler doesn't honour. It lists what it knows, so a new parameter is refused too."""
+"""What the sampler doesn't honour. Its spec lists what it knows, so a new parameter is refused."""
 
-import functools
 from collections.abc import Collection
 from importlib import metadata
 from typing import Any
@@ -9,22 +8,10 @@ from ..._core.errors import UnsupportedError, UsageError
 from ..._core.probes import has_attribute, has_field, import_first
 from ..._core.version import installed_label
 from ..bad_request import bad_request
+from .dead_ends import dead_end
+from .front_end import admitting_config
+from .spec import PARAMETERS, SHIM
 
-_HONOURED = {
-    *("temperature", "top_k", "top_p", "min_p", "seed"),
-    *("presence_penalty", "frequency_penalty", "repetition_penalty"),
-    *("logit_bias", "allowed_token_ids", "bad_words", "min_tokens", "structured_outputs"),
-    *("logprobs", "logprob_token_ids", "prompt_logprobs", "prompt_logprob_start"),
-}
-_NOT_FOR_A_SAMPLER = {
-    *("n", "best_of", "max_tokens", "truncate_prompt_tokens", "skip_reading_prefix_cache"),
-    *("stop", "stop_token_ids", "ignore_eos", "repetition_detection"),
-    *("detokenize", "skip_special_tokens", "spaces_between_special_tokens"),
-    *("include_stop_str_in_output", "output_text_buffer_length", "output_kind"),
-    *("flat_logprobs", "stream_interval", "skip_clone", "routed_experts_prompt_start"),
-    "watermarking",  # it acts only with a watermark_config, which is refused
-    "extra_args",  # judged key by key
-}
 _SCHEDULERS_EXTRA_ARGS = {
     *("kv_transfer_params", "ec_transfer_params", "kv_cache_report_mode", "prefix_lm_len")
 }
@@ -36,10 +23,11 @@ def check_sampling_params(
     """In `validate_request`: raise `bad_request` for what `TorchSampler` wouldn't honour.
 
     `handled` names the parameters, and the keys of `extra_args`, that the backend honours itself.
-    With `vllm_config`, it also refuses what only this engine's settings rule out.
+    `vllm_config` defaults to that of the engine that is admitting the request.
     """
     if isinstance(params, import_first("vllm.sampling_params:SamplingParams")):
-        reason = refusal(params, vllm_config, as_names(handled))
+        config = admitting_config() if vllm_config is None else vllm_config
+        reason = refusal(params, config, as_names(handled)) or dead_end(params, config)
         if reason is not None:
             raise bad_request(reason)
 
@@ -51,11 +39,8 @@ def as_names(handled: Collection[str]) -> frozenset[str]:
 
 
 def refusal(params: Any, vllm_config: Any, handled: frozenset[str]) -> str | None:
-    unknown = [
-        name
-        for name, default in _unknown_fields(params.__class__).items()
-        if name not in handled and _is_set(getattr(params, name), default)
-    ]
+    fields = [field for field in SHIM.fields_in_use(params) if field.name not in handled]
+    unknown = [field.name for field in fields]
     unknown += [
         f"the extra argument {key}"
         for key in params.extra_args or ()
@@ -64,30 +49,19 @@ def refusal(params: Any, vllm_config: Any, handled: frozenset[str]) -> str | Non
     if _may_skip_scored_tokens(params):
         unknown.append("prompt_logprobs with skip_reading_prefix_cache=False")
     if unknown:
-        return f"This backend's sampler doesn't support {', '.join(unknown)}."
+        remedies = [
+            f" If {field.name} makes no difference to sampling, the backend can call "
+            f'vllm_compat.accept_unknown("{SHIM.title}", "{field.label}").'
+            for field in fields
+            if field.name not in PARAMETERS.refused
+        ]
+        return f"This backend's sampler doesn't support {', '.join(unknown)}.{''.join(remedies)}"
     if params.structured_outputs and vllm_config is not None and _masks_are_stale(vllm_config):
         return (
             f"{installed_label()} doesn't support structured output under asynchronous "
             "scheduling. Turn async scheduling off."
         )
     return None
-
-
-@functools.cache
-def _unknown_fields(cls: Any) -> dict[str, Any]:
-    """Each with its default. vLLM derives the private ones from the others."""
-    defaults = cls()
-    return {
-        name: getattr(defaults, name)
-        for name in cls.__struct_fields__
-        if name not in _HONOURED and name not in _NOT_FOR_A_SAMPLER and not name.startswith("_")
-    }
-
-
-def _is_set(value: Any, default: Any) -> bool:
-    if default is None:  # the value may be an array, which == can't judge
-        return value is not None and not (isinstance(value, list | dict) and not value)
-    return bool(value != default)
 
 
 def _may_skip_scored_tokens(params: Any) -> bool:

@@ -2,7 +2,6 @@
 
 # ruff: noqa: E402
 
-import logging
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -20,13 +19,14 @@ from ..requests.request import TrackedRequest
 from . import choosing, truncation
 from .adjustments import adjust, needs_adjusting
 from .grammar import apply_mask, masks_by_request
+from .last_resort import last_resort
+from .nans import NanCounter
 from .prompt_scores import PromptLogits, PromptScores
 from .refusals import as_names, check_config, refusal
 from .reports import Report, tokens_to_report, wants_logprobs
 from .spec import SHIM
 from .state import MAX_TOKENS_IN_FLIGHT, RequestState, SeededNoise
 
-_LOGGER = logging.getLogger("vllm.compat")
 _MODES = ("raw_logprobs", "raw_logits", "processed_logprobs", "processed_logits")
 _GREEDY_BELOW = 1e-5
 # A batch this small stays in a CPU's cache, and its memory is used again without page faults.
@@ -41,10 +41,11 @@ class SampledStep:
     sampled_token_ids: list[list[int]]
     logprobs: Any
     prompt_logprobs_dict: dict[str, Any]
+    num_nans_in_logits: dict[str, int] | None = None
 
     def to_output(self, **other_fields: Any) -> Any:
         """vLLM's `ModelRunnerOutput`."""
-        return model_runner_output(**vars(self), **other_fields)
+        return model_runner_output(**vars(self) | other_fields)
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,7 @@ class TorchSampler:
         """`handled` is as for `check_sampling_params`."""
         self._config, self._handled = vllm_config, as_names(handled)
         check_config(vllm_config, self._handled)
+        SHIM.check_switches()
         model = vllm_config.model_config
         if model.logprobs_mode not in _MODES:
             raise UnsupportedError(f"TorchSampler has no logprobs_mode {model.logprobs_mode!r}.")
@@ -88,6 +90,8 @@ class TorchSampler:
         self._noise_dtype = torch.float64 if is_fp64 else torch.float32
         self._generator = torch.Generator().manual_seed(model.seed or 0)
         self._states: dict[str, RequestState] = {}
+        self._nans = NanCounter()
+        self._samples_alone = getattr(import_first("vllm.envs"), "VLLM_BATCH_INVARIANT", False)
 
     def forget(self, *, req_ids: Iterable[str]) -> None:
         """Call it with each step's `finished_req_ids`, before `sample`, and for empty steps too."""
@@ -126,14 +130,13 @@ class TorchSampler:
         prompt_logits: PromptLogits | None,
     ) -> SampledStep:
         states = [self._state_of(request) for request in requests]
+        num_nans = self._nans.count(requests, logits, masks)
         prompt_logprobs = _score_prompts(states, prompt_logits)
         sampled: list[list[int]] = [[] for _ in requests]
         reports = []
-        for plan, rows in _batches(states, logits):
+        for plan, rows in _batches(states, logits, is_alone=self._samples_alone):
             batch = [states[row] for row in rows]
-            is_only_read = plan.is_greedy and not masks and not any(map(needs_adjusting, batch))
-            scores = _rows_of(logits, rows, may_share=is_only_read)
-            tokens, report = self._sample_batch(plan, batch, scores, masks)
+            tokens, report = self._sample_batch(plan, batch, logits, rows, masks)
             for row, token in zip(rows, tokens, strict=True):
                 sampled[row].append(token)
             if report is not None:
@@ -145,6 +148,7 @@ class TorchSampler:
             sampled_token_ids=sampled,
             logprobs=_joined(reports, len(requests)),
             prompt_logprobs_dict=prompt_logprobs,
+            num_nans_in_logits=num_nans,
         )
 
     def _state_of(self, request: TrackedRequest) -> RequestState:
@@ -170,8 +174,15 @@ class TorchSampler:
         return state
 
     def _sample_batch(
-        self, plan: _Plan, states: list[RequestState], scores: torch.Tensor, masks: dict[str, Any]
+        self,
+        plan: _Plan,
+        states: list[RequestState],
+        logits: torch.Tensor,
+        rows: list[int],
+        masks: dict[str, Any],
     ) -> tuple[list[int], Report | None]:
+        is_only_read = plan.is_greedy and not masks and not any(map(needs_adjusting, states))
+        scores = _rows_of(logits, rows, may_share=is_only_read)
         params = [state.params for state in states]
         for row, state in enumerate(states):
             if state.request.req_id in masks:
@@ -184,7 +195,10 @@ class TorchSampler:
         if not plan.is_greedy:
             _shape(plan, scores, params)
         tokens = self._choose(plan, states, scores)
-        _warn_of_dead_ends(states, scores, tokens)
+        is_possible = (scores.gather(1, tokens[:, None]) > -torch.inf).flatten().tolist()
+        for at, state in enumerate(states):
+            if not is_possible[at]:
+                tokens[at] = last_resort(state, logits[rows[at]], masks.get(state.request.req_id))
 
         if not plan.has_logprobs:
             return tokens.tolist(), None
@@ -229,13 +243,17 @@ def _score_prompts(
     return finished
 
 
-def _batches(states: list[RequestState], logits: torch.Tensor) -> Iterator[tuple[_Plan, list[int]]]:
+def _batches(
+    states: list[RequestState], logits: torch.Tensor, *, is_alone: bool
+) -> Iterator[tuple[_Plan, list[int]]]:
     vocabulary = logits.shape[1]
     rows_by_plan = defaultdict(list)
     for row, state in enumerate(states):
         if state.request.needs_sample:
             rows_by_plan[_Plan.of(state.params, vocabulary)].append(row)
     size = max(_SCORES_IN_A_CPU_BATCH // vocabulary, 1) if logits.is_cpu else len(states)
+    if is_alone:  # a kernel may add up a row in another order in a larger batch
+        size = 1
     for plan, rows in rows_by_plan.items():
         for start in range(0, len(rows), size):
             yield plan, rows[start : start + size]
@@ -257,21 +275,6 @@ def _shape(plan: _Plan, scores: torch.Tensor, params: list[Any]) -> None:
         truncation.keep_top_k(scores, [each.top_k for each in params])
     if plan.has_top_p:
         truncation.keep_top_p(scores, [each.top_p for each in params])
-
-
-def _warn_of_dead_ends(
-    states: list[RequestState], scores: torch.Tensor, tokens: torch.Tensor
-) -> None:
-    """A worker can't fail one request, and an error would let any client stop the engine."""
-    is_possible = (scores.gather(1, tokens[:, None]) > -torch.inf).flatten().tolist()
-    for state, is_fine in zip(states, is_possible, strict=True):
-        if not is_fine and not state.has_met_a_dead_end:
-            state.has_met_a_dead_end = True
-            _LOGGER.warning(
-                "Request %s gets an arbitrary token: its parameters allow none, or its logits "
-                "aren't numbers.",
-                state.request.req_id,
-            )
 
 
 def _joined(reports: list[tuple[list[int], Report]], num_requests: int) -> Any:

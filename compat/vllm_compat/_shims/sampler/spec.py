@@ -1,13 +1,77 @@
 """What `TorchSampler` bridges."""
 
-from ..._core.probes import has_parameter
-from ..declaration import Compared, Shape, Shim
+from ..._core.probes import has_module, has_parameter
+from ..declaration import Compared, Shape, Shim, no_known_shape
 from ..features import Feature
+from ..understanding import Record, Switches
 
 
 def detect() -> str:
     scorer = "vllm.v1.worker.gpu.sample.prompt_logprob:PromptLogprobsWorker"
-    return "by_mode" if has_parameter(scorer, "logprobs_mode") else "logprobs"
+    if has_parameter(scorer, "logprobs_mode"):
+        return "by_mode"
+    if has_module("vllm.v1.sample.sampler"):
+        return "logprobs"
+    raise no_known_shape("the scoring of a prompt")
+
+
+PARAMETERS = Record(
+    "vllm.sampling_params:SamplingParams",
+    read=(
+        *("temperature", "top_k", "top_p", "min_p", "seed"),
+        *("presence_penalty", "frequency_penalty", "repetition_penalty"),
+        *("logit_bias", "allowed_token_ids", "bad_words", "_bad_words_token_ids"),
+        *("min_tokens", "stop_token_ids", "_all_stop_token_ids"),
+        *("logprobs", "logprob_token_ids", "prompt_logprobs", "prompt_logprob_start"),
+        *("structured_outputs", "skip_reading_prefix_cache"),
+        "extra_args",  # judged key by key
+    ),
+    # For the front end and the scheduler.
+    irrelevant=(
+        *("n", "best_of", "_real_n", "truncate_prompt_tokens", "repetition_detection"),
+        *("max_tokens", "stop", "ignore_eos", "_eos_token_id", "_stop_token_ids_set"),
+        *("detokenize", "_detokenize_logprobs", "skip_special_tokens"),
+        *("spaces_between_special_tokens", "include_stop_str_in_output"),
+        *("output_text_buffer_length", "output_kind", "flat_logprobs", "stream_interval"),
+        *("skip_clone", "routed_experts_prompt_start"),
+        *("watermarking", "_watermarking_skipped"),  # they need a watermark_config, which raises
+    ),
+    refused=(
+        *("logits_processors", "thinking_token_budget", "trace_decode_token_ids"),
+        "prompt_logprob_token_ids",
+        "guided_decoding",  # 0.11 moves it to structured_outputs as it builds the parameters
+    ),
+)
+_GRAMMAR = Record(
+    "vllm.v1.core.sched.output:GrammarOutput",
+    read=("structured_output_request_ids", "grammar_bitmask"),
+    irrelevant=("num_acceptable_drafts",),  # a request with drafts raises
+)
+_V2_SAMPLER = (
+    *("sampler", "states", "penalties", "bad_words", "logit_bias", "min_p", "gumbel"),
+    *("logprob", "prompt_logprob"),
+)
+_SWITCHES = Switches(
+    stands_in_for=(
+        *(f"vllm.v1.worker.gpu.sample.{module}" for module in _V2_SAMPLER),
+        "vllm.v1.worker.gpu.structured_outputs",
+        "vllm.v1.worker.gpu.async_utils:AsyncOutput",
+        "vllm.v1.worker.cpu.sampler",
+        "vllm.v1.sample.sampler",
+        "vllm.v1.sample.ops.topk_topp_sampler",
+        "vllm.v1.sample.logits_processor.builtin",
+        "vllm.v1.structured_output.utils:apply_grammar_bitmask",
+        "vllm.v1.worker.gpu_model_runner:GPUModelRunner._bookkeeping_sync",
+        "vllm.v1.worker.gpu_model_runner:GPUModelRunner._get_prompt_logprobs_dict",
+    ),
+    read=("VLLM_COMPUTE_NANS_IN_LOGITS", "VLLM_RAISE_ON_LOGIT_NANS", "VLLM_BATCH_INVARIANT"),
+    irrelevant=(
+        # They choose a kernel for the same distribution.
+        *("VLLM_USE_FLASHINFER_SAMPLER", "VLLM_XPU_USE_SAMPLER_KERNEL"),
+        # They size that sampler's buffers. The front end holds a request to them.
+        *("VLLM_MAX_NUM_BAD_WORDS", "VLLM_MAX_BAD_WORDS_TOTAL_TOKENS"),
+    ),
+)
 
 
 SHIM = Shim(
@@ -31,6 +95,7 @@ SHIM = Shim(
         Compared(Feature.SAMPLING_PARAMETERS, "<0.34"),
         Compared(Feature.LOGPROBS, "<0.34"),
         Compared(Feature.PROMPT_LOGPROBS),
+        Compared(Feature.NAN_LOGITS),
         Compared(Feature.STRUCTURED_OUTPUT),
         Compared(Feature.SYNC_SCHEDULING),
         Compared(Feature.ASYNC_SCHEDULING),
@@ -38,4 +103,6 @@ SHIM = Shim(
         Compared(Feature.SPECULATIVE, refused=">=0.11"),
         Compared(Feature.LOGITS_PROCESSORS, refused=">=0.11"),
     ),
+    records=(PARAMETERS, _GRAMMAR),
+    switches=_SWITCHES,
 )

@@ -33,7 +33,8 @@ class RequestState:
     request: TrackedRequest
     prompt_scores: PromptScores | None
     noise: SeededNoise | None = None
-    has_met_a_dead_end: bool = False
+    was_warned_of: bool = False
+    failing_token: int | None = None
     _named_tokens: NamedTokens | None = None
     _prompt_tokens: torch.Tensor | None = None
 
