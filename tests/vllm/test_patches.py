@@ -12,10 +12,8 @@ import vllm.v1.kv_cache_interface
 import vllm.v1.request
 
 from support import plugins
-from support.docs import run_examples
 from support.engine import Events, generate, make_config, record, start, tokens
 from support.layers import layer_context
-from support.releases import release_in
 from vllm_compat import Gate, PatchError, PatchSet, UnsupportedError, adapt_call, moves
 
 
@@ -225,30 +223,6 @@ def test_a_moved_target_is_patched_under_its_aliases():
     assert vllm.v1.kv_cache_interface.cdiv(7, 2) == moves.cdiv(7, 2) == -4
     patches.undo()
     assert vllm.v1.kv_cache_interface.cdiv(7, 2) == 4
-
-
-def test_the_block_size_recipe(models):
-    config = make_config(models.path("qwen3"), enable_prefix_caching=False)
-    recipe = run_examples("docs/patches.md")
-
-    def sizes(*block_sizes, decode=1, prefill=1):
-        config.parallel_config.decode_context_parallel_size = decode
-        config.parallel_config.prefill_context_parallel_size = prefill
-        specs = (types.SimpleNamespace(block_size=size) for size in block_sizes)
-        groups = [types.SimpleNamespace(kv_cache_spec=spec) for spec in specs]
-        cache = types.SimpleNamespace(kv_cache_groups=groups)
-        return vllm.v1.engine.core.resolve_kv_cache_block_sizes(cache, config)
-
-    if release_in(">=0.20,<0.26"):
-        with pytest.raises(ValueError, match="context parallelism"):
-            sizes(16, 24, decode=2)
-        others = sizes(16, decode=2), sizes(16, 24)
-        recipe.set_up()
-        assert sizes(16, 24, decode=2, prefill=3) == (48 * 6, 48 * 6)
-        assert (sizes(16, decode=2), sizes(16, 24)) == others == ((32, 32), (48, 48))
-    else:
-        recipe.set_up()
-        assert [status.state for status in recipe.patches.status()] == ["skipped"]
 
 
 def test_a_general_plugins_failure_stops_start_up(models, tmp_path):

@@ -1,5 +1,6 @@
 """The Python examples of the manual."""
 
+import ast
 import re
 import sys
 import types
@@ -19,8 +20,48 @@ PAGES = [
 ]
 
 
+class _CallNoter(ast.NodeTransformer):
+    """Makes each function and lambda strike itself off `uncalled` when it runs."""
+
+    def __init__(self):
+        self.uncalled, self._path = {}, []
+
+    def _note(self, node, name):
+        place = (node.lineno, node.col_offset)
+        self.uncalled[place] = ".".join([*self._path, name])
+        return ast.parse(f"UNCALLED.pop({place}, None)").body[0]
+
+    def _visit_inside(self, node):
+        self._path.append(node.name)
+        self.generic_visit(node)
+        self._path.pop()
+        return node
+
+    def visit_ClassDef(self, node):
+        return self._visit_inside(node)
+
+    def visit_FunctionDef(self, node):
+        node.body.insert(bool(ast.get_docstring(node)), self._note(node, node.name))
+        return self._visit_inside(node)
+
+    def visit_AsyncFunctionDef(self, node):
+        return self.visit_FunctionDef(node)
+
+    def visit_Lambda(self, node):
+        self.generic_visit(node)
+        pair = ast.Tuple([self._note(node, "<lambda>").value, node.body], ast.Load())
+        node.body = ast.Subscript(pair, ast.Constant(1), ast.Load())
+        return node
+
+
 def run_examples(page):
-    """Run a page's examples in order, as one module, and return it."""
+    """Run a page's examples in order, as one module, and return it.
+
+    The values of its `UNCALLED` name the functions that this process hasn't called yet.
+    """
     module = sys.modules["doc_examples"] = types.ModuleType("doc_examples")
-    exec(compile("\n".join(examples(page)), page, "exec"), vars(module))
+    noter = _CallNoter()
+    tree = noter.visit(ast.parse("\n".join(examples(page))))
+    module.UNCALLED = noter.uncalled
+    exec(compile(ast.fix_missing_locations(tree), page, "exec"), vars(module))
     return module

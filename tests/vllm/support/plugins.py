@@ -21,7 +21,7 @@ patches = PatchSet("tests")
 
 
 # vllm.v1.engine.core imports this by name, before any plugin runs.
-@patches.wrap("vllm.v1.core.kv_cache_utils:get_kv_cache_configs", reason="to be seen")
+@patches.wrap("vllm.v1.core.kv_cache_utils:init_none_hash", reason="to be seen")
 def in_engine_core(original, *args, **kwargs):
     record("engine core")
     return original(*args, **kwargs)
