@@ -23,11 +23,13 @@ from vllm_compat._tools.index.index import Index
 from vllm_compat._tools.index.matches import Match
 from vllm_compat._tools.index.matching import find_matches
 from vllm_compat._tools.index.sides import Side, SourceFacts
-from vllm_compat._tools.index.symbols import Symbol
+from vllm_compat._tools.index.symbols import Symbol, is_vllm
 
 # Patterns, since parsing every file of every release would take ten minutes.
 _INNER_IMPORT = re.compile(r"\n[ \t]+from (\.+[\w.]*|vllm[\w.]*) import (\([^)]*\)|.*)")
 _QUOTED_ADDRESS = re.compile(r"""["'](vllm(?:\.\w+)+)[.:](\w+)["']""")
+# As vLLM's registries list a class: a module, perhaps relative to the package, and then its name.
+_QUOTED_PAIR = re.compile(r'"([a-z][\w.]*)",\s*"([A-Z]\w+)"')
 _SPLIT_STRING = re.compile(r'"\n\s*"')
 
 
@@ -52,8 +54,10 @@ def _hidden_imports(text: str, package: str) -> Iterator[Symbol]:
         for name in re.sub(r"#.*|\bas \w+", "", names).strip("()").split(","):
             if name.strip().isidentifier():
                 yield Symbol(module, name.strip())
-    for module, name in _QUOTED_ADDRESS.findall(_SPLIT_STRING.sub("", text)):
-        yield Symbol(module, name)
+    joined = _SPLIT_STRING.sub("", text)
+    yield from map(Symbol._make, _QUOTED_ADDRESS.findall(joined))
+    for module, name in _QUOTED_PAIR.findall(joined):
+        yield Symbol(module if is_vllm(module) else f"{package}.{module}", name)
 
 
 def _values(source: bytes) -> dict[str, str]:
@@ -76,7 +80,9 @@ def matches_of(index: Index, position: int, files_of: Callable[[Version], Files]
     names = {each.name for each in changed} - {"logger"}
     sides = []
     for side, at in zip(plain, positions, strict=True):
-        variables = {each for each in side.defined if each.name in names and side.kind(each) == "var"}
+        variables = {
+            each for each in side.defined if each.name in names and side.kind(each) == "var"
+        }
         facts = source_facts(files_of(Version(index.releases[at])), variables)
         sides.append(Side(side.tables, facts))
     return find_matches(*sides)

@@ -29,11 +29,11 @@ def test_changes_of_signature_and_fields(command):
     assert ("0.27.0", "renamed") in [event[:2] for event in moe]
 
 
-def test_namesakes_have_separate_histories(command):
+def test_namesakes_have_separate_histories(command, index):
     symbols = command("history", "rejection_sample", "--format", "json").json["symbols"]
     last = {each["address"]: each["releases"][-1] for each in symbols}
     assert last["vllm.v1.sample.rejection_sampler:rejection_sample"] == "0.33.0"
-    assert "0.35.0" in last.values()
+    assert index.releases[-1] in last.values()
 
 
 @pytest.mark.parametrize(
@@ -106,8 +106,8 @@ def test_a_later_alias_is_not_a_second_life(command):
             "vllm.v1.executor.abstract",
         ),
         (
-            *("0.20.0", "0.19.1", "vllm.entrypoints.pooling.scoring.utils:compute_maxsim_score"),
-            "vllm.entrypoints.pooling.score.utils",
+            *("0.11.1", "0.11.0", "vllm.v1.executor.ray_executor:RayDistributedExecutor"),
+            "vllm.v1.executor.ray_distributed_executor",
         ),
     ],
 )

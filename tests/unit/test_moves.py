@@ -4,41 +4,173 @@ from pathlib import Path
 
 import pytest
 
-from made_up import index_of
+from made_up import files_of, index_of
 from vllm_compat import CompatError, MissingNameError, UsageError, resolve
 from vllm_compat._bridges import addresses, whereabouts
 from vllm_compat._bridges.resolving import resolve_row
 from vllm_compat._core.version import forget_version
+from vllm_compat._tools.index import shipped_matches
 from vllm_compat._tools.index.address_table import address_table
+from vllm_compat._tools.index.facts import MOVES, PROOFS
+from vllm_compat._tools.index.index import Index
+from vllm_compat._tools.index.later_moves import all_matches, all_moves
+from vllm_compat._tools.index.leads import LEADS
 from vllm_compat._tools.index.query.api import Api
 from vllm_compat._tools.index.query.lineage import Lineages
+from vllm_compat._tools.index.store import StoredRelease
 from vllm_compat._tools.index.whereabouts import ask_the_index, top_level_addresses
 
 ROOT = Path(__file__).parents[2]
 BODY = "\n    return [each * each for each in range(first, second) if each % 3 and each % 5 == 2]"
 F, OLD, NEW = (f"def {name}(first, second):{BODY}" for name in ("f", "old", "new"))
 NAMESAKE = "def f(unrelated, thing, entirely): ..."
+CHANGED = "def f(first, second): return first + second"
+USES_A, USES_B = "from .a import f", "from .b import f"
+METHODS = "\n    def start(self): return 1\n    def stop(self): return 2"
+ABSTRACT = "\n    @abstractmethod\n    def start(self): ...\n    def stop(self): ..."
+
+
+def proofs_of_names(old, new):
+    matches = all_matches(index_of(old, new), 1)
+    return {(m.old[5:], m.new[5:]): m.proof.value for m in matches if ":" in m.old}
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "moves"),
+    ("old", "new", "pair", "proof"),
     [
-        ({"a.py": F}, {"a.py": "", "b.py": F}, {"vllm.a:f": "vllm.b:f"}),
-        ({"a.py": F}, {"b.py": F}, {"vllm.a": "vllm.b", "vllm.a:f": "vllm.b:f"}),
-        ({"a.py": OLD}, {"a.py": NEW}, {"vllm.a:old": "vllm.a:new"}),
-        ({"a.py": F}, {"a.py": "from .b import f", "b.py": F}, {"vllm.a:f": "vllm.b:f"}),
-        ({"a.py": F, "b.py": F}, {"a.py": "", "b.py": F}, {"vllm.a:f": "vllm.b:f"}),
-        ({"a.py": F}, {"a.py": "", "b.py": NAMESAKE}, {}),
+        ({"a.py": F}, {"a.py": USES_B, "b.py": CHANGED}, ("a:f", "b:f"), "reexport"),
+        ({"a.py": F, "b.py": F}, {"a.py": USES_B, "b.py": F}, ("a:f", "b:f"), "reexport"),
+        ({"a.py": OLD}, {"a.py": f"{NEW}\nold = new"}, ("a:old", "a:new"), "reexport"),
         (
-            {"a.py": F, "b.py": "def f(first, second): ..."},
-            {"b.py": "def f(first, second): ..."},
-            {},
+            {"a.py": F, "c.py": USES_A},
+            {"b.py": CHANGED, "c.py": USES_B, "d.py": F},
+            ("a:f", "b:f"),
+            "importers",
         ),
-        ({"a.py": "def f(a, b, c, d): ..."}, {"a.py": "def f_varlen(a, b, c, d): ..."}, {}),
+        (
+            {"a.py": F, "c.py": f"{USES_A}\n{OLD}"},
+            {"b.py": CHANGED, "d.py": f"{USES_B}\n{OLD}"},
+            ("a:f", "b:f"),
+            "importers",
+        ),
+        ({"a.py": F}, {"a.py": "", "b.py": F}, ("a:f", "b:f"), "body"),
+        ({"a.py": F}, {"b.py": f"{F}  # a comment"}, ("a:f", "b:f"), "body"),
+        ({"a.py": OLD}, {"a.py": NEW}, ("a:old", "a:new"), "body"),
+        ({"a.py": f"{F}\nN = 8"}, {"b.py": f"{F}\nN = 8"}, ("a:N", "b:N"), "body"),
     ],
 )
-def test_what_counts_as_a_move(old, new, moves):
-    assert index_of(old, new).moves(1) == moves
+def test_each_proof_of_a_move(old, new, pair, proof):
+    assert proofs_of_names(old, new)[pair] == proof
+
+
+UNPROVEN = {
+    "another body": ({"a.py": F}, {"a.py": "", "b.py": CHANGED}),
+    "a namesake": ({"a.py": F}, {"a.py": "", "b.py": NAMESAKE}),
+    "a copy that was always there": ({"a.py": F, "b.py": F}, {"a.py": "", "b.py": F}),
+    "one of two copies": ({"a.py": F}, {"b.py": F, "c.py": F}),
+    "a lone constant": ({"a.py": "f = 8"}, {"a.py": "", "b.py": "f = 8"}),
+    "another value": ({"a.py": f"{OLD}\nf = 8"}, {"b.py": f"{OLD}\nf = 9"}),
+    "an unknown value": ({"a.py": f"{OLD}\nf = [1]"}, {"b.py": f"{OLD}\nf = [2]"}),
+    "a stub of another name": ({"a.py": "def _f(a, b): ..."}, {"a.py": "def f(a, b): ..."}),
+    "a vendor's, under a condition": (
+        {"a.py": F},
+        {"a.py": "if on_rocm:\n    from .rocm import f", "rocm.py": CHANGED},
+    ),
+    "split by vendor": (
+        {"a.py": F, "c.py": USES_A},
+        {"amd.py": F, "nvidia.py": F, "c.py": "from .nvidia import f"},
+    ),
+    "importers turned to another signature": (
+        {"a.py": F, "c.py": USES_A},
+        {"b.py": NAMESAKE, "c.py": USES_B},
+    ),
+    "importers turned to another kind": (
+        {"a.py": F, "c.py": USES_A},
+        {"b.py": "class f: ...", "c.py": USES_B},
+    ),
+    "importers turned to an older rival": (
+        {"a.py": F, "b.py": CHANGED, "c.py": USES_A},
+        {"b.py": CHANGED, "c.py": USES_B},
+    ),
+    "importers turned to an interface": (
+        {"a.py": f"class f:{METHODS}", "c.py": USES_A},
+        {"b.py": f"class f:{ABSTRACT}", "c.py": USES_B},
+    ),
+    "importers disagree": (
+        {"a.py": F, "c.py": USES_A, "d.py": USES_A},
+        {"b.py": CHANGED, "e.py": CHANGED, "c.py": USES_B, "d.py": "from .e import f"},
+    ),
+    "two became one that is neither": (
+        {"a.py": F, "e.py": "def f(first, second): return 0"},
+        {"a.py": USES_B, "e.py": USES_B, "b.py": CHANGED},
+    ),
+}
+
+
+@pytest.mark.parametrize(("old", "new"), UNPROVEN.values(), ids=UNPROVEN)
+def test_what_only_looks_like_a_move(old, new):
+    found = proofs_of_names(old, new)
+    assert {proof for (_, after), proof in found.items() if after.endswith(":f")} <= {"none"}
+
+
+def test_a_module_moves_with_its_proven_definitions():
+    assert all_moves(index_of({"a.py": F}, {"b.py": F}), 1)["vllm.a"] == "vllm.b"
+    assert all_moves(index_of({"a.py": F}, {"b.py": CHANGED}), 1) == {}
+    gathered = index_of({"a.py": F, "c.py": OLD}, {"b.py": f"{F}\n{OLD}"})
+    assert all_moves(gathered, 1).keys() == {"vllm.a:f", "vllm.c:old"}
+
+
+def test_the_guesses_in_a_file_without_proofs_are_held_to_the_same_rule():
+    first, second = index_of(
+        {"a.py": f"{F}\n{OLD}"}, {"a.py": "", "b.py": f"{CHANGED}\n{OLD}"}
+    ).stored
+    lines = {name: line for name, line in second.lines.items() if name != PROOFS}
+    lines[MOVES] = b'{"vllm.a:f":"vllm.b:f","vllm.a:old":"vllm.b:old"}'
+    index = Index([first, StoredRelease(second.header, lines)])
+    assert all_moves(index, 1) == {"vllm.a:old": "vllm.b:old"}
+
+
+def test_an_address_that_borrowed_a_vendors_namesake_does_not_lead_there():
+    borrowing = {"a.py": "if on_rocm:\n    from .rocm import f", "rocm.py": CHANGED}
+    for first in ({"a.py": F}, {"a.py": ""}):
+        lineages = Lineages(Api(index_of(first, borrowing, {**borrowing, "a.py": ""})))
+        assert "vllm.rocm:f" not in ask_the_index("vllm.a:f", "", lineages).homes
+
+
+def test_an_address_means_what_it_last_led_to():
+    both = {"a.py": F, "b.py": CHANGED}
+    releases = [{**both, "c.py": USES_A}, {**both, "c.py": USES_B}, {"a.py": F, "c.py": ""}]
+    assert ask_the_index("vllm.c:f", "", Lineages(Api(index_of(*releases)))).homes == ["vllm.b:f"]
+
+
+def test_a_namesake_that_came_after_a_gap_is_not_what_moved():
+    table = address_table(index_of({"a.py": NAMESAKE}, {"a.py": ""}, {"a.py": F}, {"b.py": F}))
+    assert "vllm.b:f\tvllm.a:f@>=3.0,<4.0\n" in table
+
+
+def test_the_source_gives_proofs_that_the_index_lacks():
+    value = "TABLE = {'first': 'a value that is too long', 'second': 'to be alike by chance'}"
+    user = 'def use():\n    from .{} import f\nREGISTRY = [("{}", "Model")]'
+    releases = {
+        "1.0": {"a.py": f"{F}\nclass Model: x = 1", "t.py": value, "c.py": user.format("a", "a")},
+        "2.0": {"b.py": f"{CHANGED}\nclass Model: x = 2", "u.py": value},
+    }
+    releases["2.0"]["c.py"] = user.format("b", "b")
+    index = index_of(*releases.values())
+    assert all_moves(index, 1) == {}
+    script = runpy.run_path(str(ROOT / "scripts/proven_moves.py"))
+    matches = script["matches_of"](index, 1, lambda version: files_of(releases[str(version)]))
+    proofs = {each.old: each.proof.value for each in matches if ":" in each.old}
+    assert proofs == {"vllm.a:f": "importers", "vllm.a:Model": "importers", "vllm.t:TABLE": "body"}
+
+
+def test_every_shipped_release_is_in_the_table_of_moves(index):
+    assert list(shipped_matches.load()) == index.releases[1:]
+
+
+def test_every_lead_meets_a_definition_that_left(index):
+    matches = (each for table in shipped_matches.load().values() for each in table)
+    assert LEADS.items() <= {(each.old, each.new) for each in matches}
 
 
 def test_a_mixin_that_was_split_off_is_not_the_class(command):
@@ -97,6 +229,35 @@ def test_a_failure_names_the_releases(install):
         resolve("vllm.utils:never_existed")
     with pytest.raises(UsageError):
         resolve("vllm.utils cdiv")
+
+
+@pytest.mark.parametrize(
+    ("address", "namesake"),
+    [
+        ("vllm.model_executor.layers.layernorm:fused_add_rms_norm", "kernels.oink_ops"),
+        (
+            "vllm.entrypoints.api_server:generate",
+            "entrypoints.scale_out.token_in_token_out.api_router",
+        ),
+        (
+            "vllm.models.inkling.amd.ops.lamport:_MAX_TOKENS",
+            "model_executor.layers.fused_moe.router.rocm_fp32_router_gemm",
+        ),
+    ],
+)
+def test_a_successor_is_named_and_not_resolved(install, address, namesake):
+    name = address.partition(":")[2]
+    install({f"{namesake.replace('.', '/')}.py": f"def {name}(): ..."})
+    with pytest.raises(MissingNameError, match=f"there is vllm.{namesake}:{name}, which resembles"):
+        resolve(address)
+
+
+def test_a_row_is_the_definition_that_was_at_its_address_last(install, monkeypatch):
+    rows = "\nvllm.b:f@>=0,<2.0\tvllm.a:f\nvllm.c:f\tvllm.b:f@>=3.0,<4.0\nvllm.b:f@>=10.0\n"
+    monkeypatch.setattr(addresses, "_text", lambda: rows)
+    install({"a.py": "f = 'the first'", "c.py": "f = 'the second'"})
+    with pytest.raises(MissingNameError):
+        resolve_row("vllm.b:f")
 
 
 def test_a_missing_dependency_is_not_a_missing_name(install):

@@ -4,7 +4,7 @@ import pytest
 import vllm
 
 from support.releases import RELEASE, release_in
-from vllm_compat import CompatError, MissingNameError, locate, moves, resolve
+from vllm_compat import CompatError, MissingNameError, has_attribute, locate, moves, resolve
 from vllm_compat._bridges.addresses import rows_with
 from vllm_compat._core.version import forget_version
 from vllm_compat._moved.rows import ROWS
@@ -79,6 +79,22 @@ def test_a_namesake_is_not_a_move():
         with pytest.raises(ImportError, match=r"exists in vLLM 0\.10\.1\.1 to 0\.33\.0") as caught:
             resolve(address)
         assert isinstance(caught.value, CompatError)
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "vllm.model_executor.layers.layernorm:fused_add_rms_norm",
+        "vllm.entrypoints.api_server:generate",
+    ],
+)
+def test_a_successor_is_named_and_never_given(address):
+    module, _, name = address.partition(":")
+    if has_attribute(address):
+        assert resolve(address) is getattr(importlib.import_module(module), name)
+    else:
+        with pytest.raises(MissingNameError, match=f"there is vllm.*:{name}, which resembles it"):
+            resolve(address)
 
 
 @pytest.mark.parametrize("address", ["vllm.utils:cdiv", "vllm.utils.math_utils:cdiv"])

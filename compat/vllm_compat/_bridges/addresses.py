@@ -35,9 +35,16 @@ def places_of(address: str) -> list[str]:
 
 
 def places_of_latest(address: str) -> list[str]:
-    """Only for the definition whose latest address this is, and not for one that left it."""
+    """Only for the definition that was at this address last, and not for an earlier namesake."""
     rows = [row for row in rows_with(address) if row[0].partition("@")[0] == address]
-    return _places(rows or [[address]])
+    latest = max((row[0] for row in rows), key=_last_start, default=address)
+    return _places([row for row in rows if row[0] == latest] or [[address]])
+
+
+def _last_start(cell: str) -> list[int]:
+    """The first release of a cell's last range."""
+    start = cell.partition("@")[2].rpartition(">=")[2].partition(",")[0]
+    return [int(number) for number in start.split(".") if number]
 
 
 def _places(rows: Iterable[list[str]]) -> list[str]:

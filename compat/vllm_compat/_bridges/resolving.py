@@ -12,17 +12,17 @@ from .addresses import places_of, places_of_latest, rows_with
 
 def resolve(address: str) -> Any:
     """The object that is, was or will be at an address such as "vllm.utils:cdiv"."""
-    head, tail = split_at_definition(address)
+    head, _ = split_at_definition(address)
     found = look_up(address)
     # A function can leave its name in a package to a submodule of that name.
     if found is MISSING or (isinstance(found, ModuleType) and ":" in head and any(rows_with(head))):
-        return first_among(places_of(head), address, head, tail)
+        return _first_among(places_of(head), address, is_row=False)
     return found
 
 
 def resolve_row(address: str) -> Any:
     """As `resolve`, but never a namesake that the installed vLLM keeps at the given address."""
-    return first_among(places_of_latest(address), address, address, "")
+    return _first_among(places_of_latest(address), address, is_row=True)
 
 
 def split_at_definition(address: str) -> tuple[str, str]:
@@ -31,17 +31,20 @@ def split_at_definition(address: str) -> tuple[str, str]:
     return ":".join([module, *attributes[:1]]), "".join(f".{name}" for name in attributes[1:])
 
 
-def first_among(places: list[str], address: str, head: str, tail: str) -> Any:
+def _first_among(places: list[str], address: str, *, is_row: bool) -> Any:
+    head, tail = split_at_definition(address)
     found = _first(places, tail)
     if found is not MISSING:
         return found
     if not has_module("vllm"):
         raise MissingNameError(f"vLLM is not installed: {address}")
     # Only a failure pays for this, which also knows the modules that merely imported the name.
-    from .whereabouts import whereabouts
+    from .whereabouts import may_be_an_added_release, whereabouts
 
-    place, existence = whereabouts(head, tail)
-    found = _first(place, tail)
+    homes, existence = whereabouts(head, tail)
+    # The table has all of a row's homes. Any other would be an earlier namesake's.
+    if not is_row or may_be_an_added_release():
+        found = _first(homes, tail)
     if found is MISSING:
         raise MissingNameError(f"{address} is not in {installed_label()}. {existence}")
     return found

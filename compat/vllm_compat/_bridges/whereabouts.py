@@ -2,7 +2,8 @@
 
 Every address of every shipped release is in one archive, in parts of which a lookup reads one.
 A row is a name, its releases in words, its homes, what only resembles it, and the modules that
-defined or imported it. A module is given by its line in the list of modules, which halves the archive.
+defined or imported it. A module is given by its line in the list of modules, which halves the
+archive.
 """
 
 import zipfile
@@ -48,20 +49,20 @@ def part_of(name: str) -> str:
 
 def whereabouts(head: str, tail: str) -> Whereabouts:
     """`head` is a module or `module:Name`, and `tail` is empty or `.member`."""
-    if _may_be_an_added_release():
+    if may_be_an_added_release():
         from .._tools.index.whereabouts import ask_the_index
 
         return ask_the_index(head, tail)
     module, _, name = head.partition(":")
     listed = _lines(MODULES)
-    for releases, numbered_homes, *alike, modules in _rows(part_of(name), name):
+    for releases, numbered_homes, alike, modules in _rows(part_of(name), name):
         if module not in (listed[int(number)] for number in modules.split()):
             continue
         homes = [_home(each, name, listed) for each in numbered_homes.split()]
         sentences = [f"It exists in vLLM {releases}."]
         if tail:
             sentences = [f"`vllm-compat history {head}{tail}` shows which releases have it."]
-        for when, release, home in (each.split(",") for each in "".join(alike).split()):
+        for when, release, home in (each.split(",") for each in alike.split()):
             sentences.append(str(LookAlike(when, release, _home(home, name, listed))))
         return Whereabouts(homes, " ".join(sentences))
     shipped = _lines(RELEASES)
@@ -79,7 +80,7 @@ def _home(text: str, name: str, modules: list[str]) -> str:
     return f"{modules[int(number)]}:{other if colon else name}".removesuffix(":")
 
 
-def _may_be_an_added_release() -> bool:
+def may_be_an_added_release() -> bool:
     """Only then does the index know more than the archive, and is worth its time and memory."""
     if not any((user_cache() / "index").glob("*.api.xz")):
         return False

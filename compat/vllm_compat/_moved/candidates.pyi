@@ -11,6 +11,9 @@ AWQMarlinLinearMethod = AutoAWQMarlinLinearMethod
 from vllm.model_executor.layers.quantization.awq_marlin import AWQMarlinMoEMethod as AWQMarlinMoEMethod
 from vllm.model_executor.layers.quantization.awq_marlin import AWQMarlinMoEMethod as AWQMarlinMoEMethod
 AWQMoEMethod = AWQMarlinMoEMethod
+from vllm.model_executor.kernels.linear.int8.aiter import AiterInt8LinearKernel as AiterInt8LinearKernel
+from vllm.model_executor.kernels.linear.int8.aiter import AiterInt8LinearKernel as AiterInt8LinearKernel
+AiterInt8ScaledMMLinearKernel = AiterInt8LinearKernel
 from vllm.model_executor.layers.pooler.tokwise.methods import AllPool as AllPool
 from vllm.entrypoints.pooling.types import AnyOfflineInputsContext as AnyOfflineInputsContext
 from vllm.renderers.hf import AssistantTracker as AssistantTracker
@@ -45,14 +48,18 @@ from vllm.model_executor.kernels.linear.fp8.cpu import CPUFp8PerTensorLinearKern
 from vllm.model_executor.kernels.linear.fp8.cpu import CPUFp8PerTensorLinearKernel as CPUFp8PerTensorLinearKernel
 CPUFp8PerTensorScaledMMLinearKernel = CPUFp8PerTensorLinearKernel
 from vllm.model_executor.kernels.linear.fp8.cpu import CPUFp8W8A8LinearKernel as CPUFp8W8A8LinearKernel
-from vllm.model_executor.kernels.linear.scaled_mm.cpu import CPUInt8ScaledMMLinearKernel as CPUInt8ScaledMMLinearKernel
-from vllm.model_executor.kernels.linear.scaled_mm.cpu import CPUInt8ScaledMMLinearKernel as CPUInt8ScaledMMLinearKernel
-CPUScaledMMLinearKernel = CPUInt8ScaledMMLinearKernel
+from vllm.model_executor.kernels.linear.int8.cpu import CPUInt8LinearKernel as CPUInt8LinearKernel
+from vllm.model_executor.kernels.linear.int8.cpu import CPUInt8LinearKernel as CPUInt8LinearKernel
+CPUInt8ScaledMMLinearKernel = CPUInt8LinearKernel
+from vllm.model_executor.kernels.linear.int8.cpu import CPUInt8LinearKernel as CPUInt8LinearKernel
+CPUScaledMMLinearKernel = CPUInt8LinearKernel
 from vllm.compilation.passes.inductor_pass import CallableInductorPass as CallableInductorPass
 from vllm.v1.worker.gpu.cudagraph_utils import AttentionState as AttentionState
 CapturedAttentionState = AttentionState
+from vllm.model_executor.kernels.linear.fp8.pytorch import ChannelWiseTorchFp8LinearKernel as ChannelWiseTorchFp8LinearKernel
+ChannelWiseTorchFP8ScaledMMLinearKernel = ChannelWiseTorchFp8LinearKernel
+from vllm.model_executor.kernels.linear.fp8.pytorch import ChannelWiseTorchFp8LinearKernel as ChannelWiseTorchFp8LinearKernel
 from vllm.entrypoints.serve.engine.types import ChatLikeRequest as ChatLikeRequest
-from vllm.renderers.chat_utils.chat_template import ChatTemplateConfig as ChatTemplateConfig
 from vllm.model_executor.layers.mamba.gdn.qwen_gdn_linear_attn import ChunkGatedDeltaRule as ChunkGatedDeltaRule
 from vllm.config.compilation import CompilationMode as CompilationMode
 CompilationLevel = CompilationMode
@@ -70,9 +77,11 @@ from vllm.model_executor.kernels.linear.fp8.cutlass import CutlassFp8BlockLinear
 from vllm.model_executor.kernels.linear.fp8.cutlass import CutlassFp8BlockLinearKernel as CutlassFp8BlockLinearKernel
 CutlassFp8BlockScaledMMKernel = CutlassFp8BlockLinearKernel
 from vllm.model_executor.kernels.linear.fp8.cutlass import CutlassFp8LinearKernel as CutlassFp8LinearKernel
-from vllm.model_executor.kernels.linear.scaled_mm.cutlass import CutlassInt8ScaledMMLinearKernel as CutlassInt8ScaledMMLinearKernel
-from vllm.model_executor.kernels.linear.scaled_mm.cutlass import CutlassInt8ScaledMMLinearKernel as CutlassInt8ScaledMMLinearKernel
-CutlassScaledMMLinearKernel = CutlassInt8ScaledMMLinearKernel
+from vllm.model_executor.kernels.linear.int8.cutlass import CutlassInt8LinearKernel as CutlassInt8LinearKernel
+from vllm.model_executor.kernels.linear.int8.cutlass import CutlassInt8LinearKernel as CutlassInt8LinearKernel
+CutlassInt8ScaledMMLinearKernel = CutlassInt8LinearKernel
+from vllm.model_executor.kernels.linear.int8.cutlass import CutlassInt8LinearKernel as CutlassInt8LinearKernel
+CutlassScaledMMLinearKernel = CutlassInt8LinearKernel
 from vllm.entrypoints.launchers.dp_supervisor import DPSupervisor as DPSupervisor
 from vllm.v1.worker.gpu.spec_decode.autoregressive.cudagraph_utils import DecodeSpeculatorCudaGraphManager as DecodeSpeculatorCudaGraphManager
 DecodeEagleCudaGraphManager = DecodeSpeculatorCudaGraphManager
@@ -91,7 +100,10 @@ from vllm.model_executor.models.phi4mm_utils import DepthWiseSeparableConv1d as 
 from vllm.model_executor.models.phi4mm_utils import DepthWiseSeparableConv1d as DepthWiseSeparableConv1d
 DepthWiseSeperableConv1d = DepthWiseSeparableConv1d
 from vllm.entrypoints.openai.decisions.strategies import DiffusionGemmaCanvasStrategy as DiffusionGemmaCanvasStrategy
+from vllm.distributed.ec_transfer.ec_connector.example_connector import ECExampleConnector as ECExampleConnector
 from vllm.distributed.ec_transfer.ec_connector.example_connector import ECExampleConnectorMetadata as ECExampleConnectorMetadata
+from vllm.distributed.ec_transfer.ec_connector.example_connector import ECExampleConnector as ECExampleConnector
+ECSharedStorageConnector = ECExampleConnector
 from vllm.distributed.ec_transfer.ec_connector.example_connector import ECExampleConnectorMetadata as ECExampleConnectorMetadata
 ECSharedStorageConnectorMetadata = ECExampleConnectorMetadata
 from vllm.model_executor.layers.pooler.seqwise.heads import EmbeddingPoolerHead as EmbeddingPoolerHead
@@ -138,6 +150,7 @@ from vllm.model_executor.layers.quantization.auto_gptq import AutoGPTQLinearMeth
 GPTQMarlinLinearMethod = AutoGPTQLinearMethod
 from vllm.model_executor.layers.quantization.auto_gptq import AutoGPTQMoEMethod as AutoGPTQMoEMethod
 GPTQMarlinMoEMethod = AutoGPTQMoEMethod
+from vllm.model_executor.layers.quantization.compressed_tensors.compressed_tensors_moe.compressed_tensors_moe_wna16_marlin import GPTQMarlinState as GPTQMarlinState
 from vllm.third_party.triton_kernels.routing import GatherIndx as GatherIndx
 from vllm.entrypoints.serve.sagemaker.api_router import GetHandlerFn as GetHandlerFn
 from vllm.models.glm5next.common.mtp import Glm5NextMultiTokenPredictorLayer as Glm5NextMultiTokenPredictorLayer
@@ -161,7 +174,10 @@ from vllm.transformers_utils.processors.step3_vl import ImagePatcher as ImagePat
 from vllm.transformers_utils.processors.step3_vl import ImageWithPatches as ImageWithPatches
 from vllm.models.deepseek_v4.nvidia.ops.fused_indexer_q_cutedsl import IndexerQMxFp4Kernel as IndexerQMxFp4Kernel
 from vllm.v1.engine.input_processor import InputProcessor as InputProcessor
+from vllm.model_executor.kernels.linear.int8.base import Int8LinearKernel as Int8LinearKernel
 from vllm.model_executor.kernels.linear.int8.base import Int8LinearLayerConfig as Int8LinearLayerConfig
+from vllm.model_executor.kernels.linear.int8.base import Int8LinearKernel as Int8LinearKernel
+Int8ScaledMMLinearKernel = Int8LinearKernel
 from vllm.model_executor.kernels.linear.int8.base import Int8LinearLayerConfig as Int8LinearLayerConfig
 Int8ScaledMMLinearLayerConfig = Int8LinearLayerConfig
 from vllm.transformers_utils.processors.internvl import InternVLChatImageProcessor as InternVLChatImageProcessor
@@ -192,7 +208,6 @@ from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.worker import L
 from vllm.model_executor.layers.attention.mla_attention import MLACommonBaseImpl as MLACommonBaseImpl
 from vllm.model_executor.layers.fused_moe.experts.marlin_moe import MarlinExpertsBase as MarlinExpertsBase
 from vllm.model_executor.models.mimo_v2 import MiMoV2Attention as MiMoV2Attention
-from vllm.model_executor.models.mimo_v2 import MiMoV2FlashForCausalLM as MiMoV2FlashForCausalLM
 from vllm.model_executor.models.mimo_v2 import MiMoV2Model as MiMoV2Model
 from vllm.models.minimax_m3.amd.indexer_msa import MiniMaxM3MSAIndexer as MiniMaxM3MSAIndexer
 MiniMaxM3AiterIndexer = MiniMaxM3MSAIndexer
@@ -206,7 +221,6 @@ from vllm.model_executor.layers.quantization.modelopt import ModelOptKVCacheMeth
 from vllm.distributed.kv_transfer.kv_connector.v1.mooncake.mooncake_connector import MooncakeConnectorMetadata as MooncakeConnectorMetadata
 from vllm.distributed.kv_transfer.kv_connector.v1.mooncake.mooncake_connector import MooncakeConnectorScheduler as MooncakeConnectorScheduler
 from vllm.distributed.kv_transfer.kv_connector.v1.mooncake.mooncake_connector import MooncakeConnectorWorker as MooncakeConnectorWorker
-from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.connector import MooncakeStoreConnector as MooncakeStoreConnector
 from vllm.model_executor.layers.mla import MultiHeadLatentAttentionWrapper as MultiHeadLatentAttentionWrapper
 from vllm.renderers.chat_utils.content_parser import MultiModalContentParser as MultiModalContentParser
 from vllm.inputs.engine import MultiModalEncDecInput as MultiModalEncDecInput
@@ -252,10 +266,11 @@ from vllm.models.muse_spark.common.layers import MuseSparkRMSNormWithInputScale 
 from vllm.models.muse_spark.common.layers import MuseSparkResidualConnection as MuseSparkResidualConnection
 from vllm.models.muse_spark.common.layers import MuseSparkResidualStream as MuseSparkResidualStream
 from vllm.models.muse_spark.common.moe import MuseSparkRouter as MuseSparkRouter
+from vllm.model_executor.models.nano_nemotron_vl import NemotronH_Nano_VL_V2 as NemotronH_Nano_VL_V2
+NemotronH_Nano_VL = NemotronH_Nano_VL_V2
+from vllm.model_executor.models.nano_nemotron_vl import NemotronH_Nano_VL_V2 as NemotronH_Nano_VL_V2
 from vllm.entrypoints.openai.decisions.strategies import NextTokenStrategy as NextTokenStrategy
 from vllm.distributed.kv_transfer.kv_connector.v1.nixl.metadata import NixlAgentMetadata as NixlAgentMetadata
-from vllm.distributed.kv_transfer.kv_connector.v1.nixl.connector import NixlPullConnector as NixlPullConnector
-NixlConnector = NixlPullConnector
 from vllm.distributed.kv_transfer.kv_connector.v1.nixl.pull_worker import NixlPullConnectorWorker as NixlPullConnectorWorker
 NixlConnectorWorker = NixlPullConnectorWorker
 from vllm.distributed.kv_transfer.kv_connector.v1.nixl.connector import NixlPullConnector as NixlPullConnector
@@ -275,6 +290,9 @@ from vllm.compilation.passes.inductor_pass import PassContext as PassContext
 from vllm.entrypoints.generate.base.protocol import PerRequestMetrics as PerRequestMetrics
 from vllm.entrypoints.generate.base.protocol import PerRequestMetrics as PerRequestMetrics
 PerRequestTimingMetrics = PerRequestMetrics
+from vllm.model_executor.kernels.linear.fp8.pytorch import PerTensorTorchFp8LinearKernel as PerTensorTorchFp8LinearKernel
+PerTensorTorchFP8ScaledMMLinearKernel = PerTensorTorchFp8LinearKernel
+from vllm.model_executor.kernels.linear.fp8.pytorch import PerTensorTorchFp8LinearKernel as PerTensorTorchFp8LinearKernel
 from vllm.model_executor.layers.pooler.activations import PoolerActivation as PoolerActivation
 from vllm.model_executor.layers.pooler.activations import PoolerClassify as PoolerClassify
 from vllm.entrypoints.pooling.pooling.protocol import PoolingChatRequest as PoolingChatRequest
@@ -286,10 +304,8 @@ from vllm.model_executor.models.terratorch import TerratorchProcessingInfo as Te
 PrithviGeoSpatialMAEProcessingInfo = TerratorchProcessingInfo
 from vllm.v1.engine.input_processor import InputProcessor as InputProcessor
 Processor = InputProcessor
-from vllm.entrypoints.serve.instrumentator.metrics import PrometheusResponse as PrometheusResponse
 from vllm.multimodal.video_decoders.pynvvideocodec import PyNvVideoCodecVideoBackendMixin as PyNvVideoCodecVideoBackendMixin
 from vllm.entrypoints.serve.dev.server_info.api_router import PydanticVllmConfig as PydanticVllmConfig
-from vllm.lora.layers.qkv_x_parallel_linear import QKVCrossParallelLinearWithLoRA as QKVCrossParallelLinearWithLoRA
 from vllm.models.qwen4_exp.common.qsa_indexer import QSAIndexerMetadata as QSAIndexerMetadata
 QSAForwardMetadata = QSAIndexerMetadata
 from vllm.models.qwen4_exp.common.qsa_indexer import QSAIndexerMetadata as QSAIndexerMetadata
@@ -312,6 +328,9 @@ from vllm.models.qwen4_exp.nvidia.qsa_hisparse import Qwen4ExpQSAHiSparsePrefill
 from vllm.model_executor.layers.mamba.gdn.qwen_gdn_linear_attn import QwenGatedDeltaNetAttention as QwenGatedDeltaNetAttention
 from vllm.entrypoints.openai.decisions.strategies import READ_STRATEGIES as READ_STRATEGIES
 from vllm.model_executor.layers.fused_moe.utils import RELU2_NO_MUL as RELU2_NO_MUL
+from vllm.model_executor.kernels.linear.fp8.rocm import ROCmFp8LinearKernel as ROCmFp8LinearKernel
+ROCmFP8ScaledMMLinearKernel = ROCmFp8LinearKernel
+from vllm.model_executor.kernels.linear.fp8.rocm import ROCmFp8LinearKernel as ROCmFp8LinearKernel
 from vllm.v1.metrics.ray_wrappers import RayKVConnectorProm as RayKVConnectorProm
 from vllm.v1.metrics.ray_wrappers import RayKVConnectorProm as RayKVConnectorProm
 RayKVConnectorPrometheus = RayKVConnectorProm
@@ -325,6 +344,9 @@ RocmAiterRMSNormFp8GroupQuantFusionPass = RocmAiterRMSNormFusionPass
 from vllm.compilation.rocm_aiter_fusion import RocmAiterRMSNormFusionPass as RocmAiterRMSNormFusionPass
 from vllm.model_executor.layers.fused_moe.routed_experts import RoutedExperts as RoutedExperts
 from vllm.third_party.triton_kernels.routing import RoutingData as RoutingData
+from vllm.model_executor.kernels.linear.fp8.pytorch import RowWiseTorchFp8LinearKernel as RowWiseTorchFp8LinearKernel
+RowWiseTorchFP8ScaledMMLinearKernel = RowWiseTorchFp8LinearKernel
+from vllm.model_executor.kernels.linear.fp8.pytorch import RowWiseTorchFp8LinearKernel as RowWiseTorchFp8LinearKernel
 from vllm.model_executor.layers.fused_moe.utils import SILU_NO_MUL as SILU_NO_MUL
 from vllm.vllm_flash_attn.cute.config import SM100_FP8_TUNING as SM100_FP8_TUNING
 from vllm.third_party.triton_kernels.routing import ScatterIndx as ScatterIndx
@@ -343,7 +365,6 @@ from vllm.v1.kv_offload.cpu.gpu_worker import SingleDirectionOffloadingHandler a
 from vllm.model_executor.layers.fused_moe.router.bf16x3_router_gemm_sm100 import Sm100BF16x3RouterGemm as Sm100BF16x3RouterGemm
 from vllm.v1.hisparse.types import HiSparseRowMirror as HiSparseRowMirror
 SparseKVRowMirror = HiSparseRowMirror
-from vllm.distributed.weight_transfer.sparse_nccl_engine import SparseWeightPatch as SparseWeightPatch
 from vllm.config.speculative import SpeculativeMethod as SpeculativeMethod
 from vllm.entrypoints.speech_to_text.base.serving import SpeechToTextBaseServing as SpeechToTextBaseServing
 from vllm.transformers_utils.processors.step3_vl import Step3VLProcessor as Step3VLProcessor
@@ -377,6 +398,9 @@ from vllm.model_executor.models.ultravox import UltravoxFeedForwardProjector as 
 UltravoxProjector = UltravoxFeedForwardProjector
 from vllm.envs import VLLM_BATCH_INVARIANT as VLLM_BATCH_INVARIANT
 from vllm.renderers.chat_utils.types import VideoURL as VideoURL
+from vllm.model_executor.models.voxtral_realtime import VoxtralRealtimeGeneration as VoxtralRealtimeGeneration
+from vllm.model_executor.models.voxtral_realtime import VoxtralRealtimeGeneration as VoxtralRealtimeGeneration
+VoxtralStreamingGeneration = VoxtralRealtimeGeneration
 from vllm.model_executor.layers.quantization.compressed_tensors.schemes.compressed_tensors_wNa16 import WNA16_SUPPORTED_BITS as WNA16_SUPPORTED_BITS
 from vllm.preload.warmup_cache.base import WarmupCache as WarmupCache
 from vllm.model_executor.models.whisper_causal import WhisperCausalAttentionWithBlockPooling as WhisperCausalAttentionWithBlockPooling
@@ -391,9 +415,11 @@ from vllm.model_executor.layers.fused_moe.experts.xpu_moe import XPUExpertsMxFp4
 from vllm.model_executor.layers.fused_moe.experts.xpu_moe import XPUExpertsMxFp8 as XPUExpertsMxFp8
 from vllm.model_executor.layers.fused_moe.experts.xpu_moe import XPUExpertsMxFp8 as XPUExpertsMxFp8
 XPUExpertsMxfp8 = XPUExpertsMxFp8
-from vllm.model_executor.kernels.linear.scaled_mm.xpu import XPUW8A16FP8LinearKernel as XPUW8A16FP8LinearKernel
-XPUFP8ScaledMMLinearKernel = XPUW8A16FP8LinearKernel
-from vllm.model_executor.kernels.linear.scaled_mm.xpu import XPUW8A16FP8LinearKernel as XPUW8A16FP8LinearKernel
+from vllm.model_executor.kernels.linear.fp8.xpu import XPUW8A16Fp8LinearKernel as XPUW8A16Fp8LinearKernel
+XPUFP8ScaledMMLinearKernel = XPUW8A16Fp8LinearKernel
+from vllm.model_executor.kernels.linear.fp8.xpu import XPUW8A16Fp8LinearKernel as XPUW8A16Fp8LinearKernel
+XPUW8A16FP8LinearKernel = XPUW8A16Fp8LinearKernel
+from vllm.model_executor.kernels.linear.fp8.xpu import XPUW8A16Fp8LinearKernel as XPUW8A16Fp8LinearKernel
 from vllm.model_executor.layers.fused_moe.experts.zentorch_moe import ZentorchExpertsWNA16 as ZentorchExpertsWNA16
 ZentorchExpertsInt4 = ZentorchExpertsWNA16
 from vllm.model_executor.layers.fused_moe.experts.zentorch_moe import ZentorchExpertsWNA16 as ZentorchExpertsWNA16
@@ -1150,7 +1176,6 @@ causal_conv1d_torch = causal_conv1d_fn_cpu
 from vllm.multimodal.video_decoders.base import check_frame_pixel_limit as check_frame_pixel_limit
 from vllm.model_executor.kernels.linear import choose_scaled_mm_linear_kernel as choose_scaled_mm_linear_kernel
 from vllm.third_party.flash_linear_attention.ops.chunk_scaled_dot_kkt import chunk_scaled_dot_kkt_fwd_kernel as chunk_scaled_dot_kkt_fwd_kernel
-from vllm.entrypoints.pooling.classify.api_router import classify as classify
 from vllm.model_executor.layers.mamba.linear.minimax_linear_attn import clear_linear_attention_cache_for_new_sequences as clear_linear_attention_cache_for_new_sequences
 from vllm.v1.pool.late_interaction import compute_maxsim_score_batched as compute_maxsim_score_batched
 from vllm.v1.pool.late_interaction import compute_maxsim_score_batched as compute_maxsim_score_batched
@@ -1167,6 +1192,7 @@ from vllm._custom_ops import cp_gather_indexer_k_quant_cache as cp_gather_indexe
 from vllm.model_executor.layers.attention.chunked_local_attention import create_chunked_local_attention_backend as create_chunked_local_attention_backend
 from vllm.entrypoints.pooling.classify.api_router import create_classify as create_classify
 from vllm.entrypoints.pooling.embed.api_router import create_embedding as create_embedding
+from vllm.entrypoints.generate.generative_scoring.api_router import create_generative_scoring as create_generative_scoring
 from vllm.utils.torch_utils import create_kv_caches_with_random as create_kv_caches_with_random
 from vllm.utils.torch_utils import create_kv_caches_with_random_flash as create_kv_caches_with_random_flash
 from vllm.entrypoints.anthropic.api_router import create_messages as create_messages
@@ -1188,7 +1214,6 @@ from vllm.model_executor.layers.fused_moe.router.fused_topk_router import dispat
 from vllm.entrypoints.pooling.scoring.api_router import do_rerank as do_rerank
 from vllm.entrypoints.launchers.run_batch import download_bytes_from_url as download_bytes_from_url
 from vllm.models.deepseek_v4.common.spec_decode import duplicate_context_wkv_weights as duplicate_context_wkv_weights
-from vllm.entrypoints.pooling.embed.api_router import embedding as embedding
 from vllm.model_executor.determinism.batch_invariant import enable_batch_invariant_mode as enable_batch_invariant_mode
 from vllm.entrypoints.pooling.utils import enable_scoring_api as enable_scoring_api
 from vllm.model_executor.layers.quantization.utils.fp8_utils import expert_weight_is_col_major as expert_weight_is_col_major
@@ -1196,7 +1221,6 @@ from vllm.entrypoints.openai.chat_completion.stream_harmony import extract_harmo
 from vllm.model_executor.layers.fused_moe.flashinfer_trtllm_moe import fi_trtllm_fp8_per_tensor_moe as fi_trtllm_fp8_per_tensor_moe
 from vllm.entrypoints.rl.online.api_router import finish_weight_update as finish_weight_update
 from vllm.v1.attention.ops.vit_attn_wrappers import flash_attn_maxseqlen_wrapper as flash_attn_maxseqlen_wrapper
-from vllm.v1.attention.ops.vit_attn_wrappers import flash_attn_maxseqlen_wrapper_fake as flash_attn_maxseqlen_wrapper_fake
 from vllm.model_executor.layers.fused_moe.prepare_finalize.flashinfer_nvlink_two_sided import flashinfer_alltoall_dispatch as flashinfer_alltoall_dispatch
 from vllm.model_executor.warmup.flashinfer_autotune_cache import flashinfer_autotune_cache_hash as flashinfer_autotune_cache_hash
 from vllm.model_executor.layers.fused_moe.flashinfer_trtllm_moe import fi_trtllm_fp8_per_tensor_moe as fi_trtllm_fp8_per_tensor_moe
@@ -1266,7 +1290,6 @@ from vllm.model_executor.layers.quantization.utils.marlin_utils import marlin_ma
 from vllm.model_executor.layers.quantization.utils.marlin_utils import marlin_make_empty as marlin_make_empty
 marlin_make_empty_g_idx = marlin_make_empty
 from vllm.model_executor.determinism.batch_invariant import matmul_persistent as matmul_persistent
-from vllm.entrypoints.anthropic.api_router import messages as messages
 from vllm.model_executor.kernels.mhc.tilelang_kernels import mhc_fused_tilelang as mhc_fused_tilelang
 from vllm.model_executor.kernels.mhc.tilelang_kernels import mhc_pre_big_fuse_tilelang as mhc_pre_big_fuse_tilelang
 from vllm.models.minimax_m3.amd.ops.sparse_pa import minimax_m3_alloc_sparse_block_table as minimax_m3_alloc_sparse_block_table
@@ -1276,7 +1299,6 @@ moe_forward_shared_fake = _moe_forward_shared_fake
 from vllm.reasoning.gptoss_reasoning_parser import no_func_reasoning_tag as no_func_reasoning_tag
 no_func_reaonsing_tag = no_func_reasoning_tag
 from vllm.reasoning.gptoss_reasoning_parser import no_func_reasoning_tag as no_func_reasoning_tag
-from vllm.models.mistral.mistral_large4.amd.specialized_decode.mono.common.plan.trace import note_unnamed as note_unnamed
 from vllm.utils.torch_utils import nvfp4_split_data_scale as nvfp4_split_data_scale
 from vllm.compilation.passes.ir.utils import overload_or_default as overload_or_default
 from vllm.model_executor.layers.fused_moe.experts.gpt_oss_triton_kernels_moe import pack_bitmatrix as pack_bitmatrix
@@ -1291,7 +1313,6 @@ from vllm.compilation.passes.inductor_pass import pass_context as pass_context
 from vllm.entrypoints.rl.online.api_router import pause_generation as pause_generation
 from vllm.model_executor.layers.fused_moe.experts.batched_deep_gemm_moe import persistent_masked_m_silu_mul_quant as persistent_masked_m_silu_mul_quant
 from vllm.v1.kv_offload.cpu.gpu_worker import pin_mmap_region as pin_mmap_region
-from vllm.entrypoints.pooling.pooling.api_router import pooling as pooling
 from vllm.v1.worker.gpu.input_batch import post_update_num_computed_tokens as post_update_num_computed_tokens
 post_update_pool = post_update_num_computed_tokens
 from vllm.third_party.flash_linear_attention.ops.index import prepare_lens as prepare_lens
@@ -1334,7 +1355,6 @@ from vllm.model_executor.models.utils import sequence_parallel_chunk_impl_fake a
 from vllm.entrypoints.serve.dev.server_info.api_router import show_server_info as show_server_info
 from vllm.model_executor.layers.quantization.online.requantization import skip_checkpoint_backend_selection as skip_checkpoint_backend_selection
 from vllm.model_executor.layers.sparse_attn_indexer import sparse_attn_indexer as sparse_attn_indexer
-from vllm.model_executor.layers.sparse_attn_indexer import sparse_attn_indexer_fake as sparse_attn_indexer_fake
 from vllm.inputs.engine import split_enc_dec_input as split_enc_dec_input
 from vllm.inputs.engine import split_enc_dec_input as split_enc_dec_input
 split_enc_dec_inputs = split_enc_dec_input
@@ -1346,11 +1366,8 @@ from vllm.entrypoints.rl.online.api_router import start_draft_weight_update as s
 from vllm.entrypoints.rl.online.api_router import start_weight_update as start_weight_update
 from vllm.third_party.triton_kernels.reduction_details.reduce_bitmatrix import sum_bitmatrix_rows as sum_bitmatrix_rows
 from vllm.v1.attention.ops.vit_attn_wrappers import torch_sdpa_wrapper as torch_sdpa_wrapper
-from vllm.v1.attention.ops.vit_attn_wrappers import torch_sdpa_wrapper_fake as torch_sdpa_wrapper_fake
-from vllm.entrypoints.speech_to_text.transcription.api_router import transcription as transcription
 from vllm.model_executor.models.transformers.moe import _transformers_moe_forward as _transformers_moe_forward
 transformers_moe_forward = _transformers_moe_forward
-from vllm.entrypoints.speech_to_text.translation.api_router import translation as translation
 from vllm.model_executor.layers.fused_moe.experts.aiter_mxfp4_w4a8_moe import triton_kernel_fused_mxfp4_w4a8_experts as triton_kernel_fused_mxfp4_w4a8_experts
 from vllm.model_executor.layers.attention.mla_attention import unified_mla_attention as unified_mla_attention
 from vllm.model_executor.layers.attention.mla_attention import unified_mla_attention_with_output as unified_mla_attention_with_output
@@ -1611,6 +1628,7 @@ from vllm.entrypoints.openai.engine.serving import *
 from vllm.entrypoints.openai.fingerprint import *
 from vllm.entrypoints.openai.generate.api_router import *
 from vllm.entrypoints.openai.generate.factories import *
+from vllm.entrypoints.openai.generative_scoring.api_router import *
 from vllm.entrypoints.openai.generative_scoring.serving import *
 from vllm.entrypoints.openai.models.api_router import *
 from vllm.entrypoints.openai.models.protocol import *
@@ -1665,6 +1683,7 @@ from vllm.entrypoints.openai.tool_parsers.minimax_m2_tool_parser import *
 from vllm.entrypoints.openai.tool_parsers.minimax_tool_parser import *
 from vllm.entrypoints.openai.tool_parsers.mistral_tool_parser import *
 from vllm.entrypoints.openai.tool_parsers.olmo3_tool_parser import *
+from vllm.entrypoints.openai.tool_parsers.openai_tool_parser import *
 from vllm.entrypoints.openai.tool_parsers.phi4mini_tool_parser import *
 from vllm.entrypoints.openai.tool_parsers.pythonic_tool_parser import *
 from vllm.entrypoints.openai.tool_parsers.qwen3coder_tool_parser import *
@@ -1819,7 +1838,11 @@ from vllm.model_executor.kernels.linear.fp8.flashinfer import *
 from vllm.model_executor.kernels.linear.fp8.pytorch import *
 from vllm.model_executor.kernels.linear.fp8.rocm import *
 from vllm.model_executor.kernels.linear.fp8.triton import *
+from vllm.model_executor.kernels.linear.fp8.xpu import *
+from vllm.model_executor.kernels.linear.int8.aiter import *
 from vllm.model_executor.kernels.linear.int8.base import *
+from vllm.model_executor.kernels.linear.int8.cpu import *
+from vllm.model_executor.kernels.linear.int8.cutlass import *
 from vllm.model_executor.kernels.linear.int8.triton import *
 from vllm.model_executor.kernels.linear.mixed_precision.MPLinearKernel import *
 from vllm.model_executor.kernels.linear.mixed_precision.allspark import *
@@ -2303,6 +2326,7 @@ from vllm.renderers.chat_utils.tool_call import *
 from vllm.renderers.hf import *
 from vllm.renderers.inputs.preprocess import *
 from vllm.renderers.params import *
+from vllm.renderers.types import *
 from vllm.snapshot.engine import *
 from vllm.snapshot.process import *
 from vllm.snapshot.server import *
@@ -2469,6 +2493,7 @@ from vllm.v1.kv_cache_interface import *
 from vllm.v1.kv_offload.abstract import *
 from vllm.v1.kv_offload.async_lookup import *
 from vllm.v1.kv_offload.base import *
+from vllm.v1.kv_offload.cpu import *
 from vllm.v1.kv_offload.cpu.common import *
 from vllm.v1.kv_offload.cpu.endpoints.local import *
 from vllm.v1.kv_offload.cpu.gpu_worker import *

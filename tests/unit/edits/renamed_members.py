@@ -34,11 +34,11 @@ class Worker:
 
 
 def _prepare(value):  # vLLM <2
-    return [each * 2 for each in value if each is not None]
+    return sorted(each * 2 for each in value if each is not None and each > 0)[:10]
 
 
 def prepare(value):  # vLLM >=2
-    return [each * 2 for each in value if each is not None]
+    return sorted(each * 2 for each in value if each is not None and each > 0)[:10]
 
 
 def run(width, height, fast=False): ...  # vLLM <2

@@ -93,7 +93,10 @@ def test_a_damaged_or_newer_file_is_named_and_can_be_replaced(command, server, c
 
 
 def test_a_cache_file_of_format_1_opens(command, cache, small_package_data):
+    """It has no hash of a short body, so its move lacks a proof."""
     cache.mkdir(parents=True)
     text = Path(__file__).parent.with_name("format-1.api").read_bytes().rstrip(b"\n")
     (cache / "2.0.api.xz").write_bytes(lzma.compress(text))
-    assert "2.0       moved    to vllm.b:f; gains y=0" in command("history", "f").out
+    told = command("history", "f").out
+    assert "2.0       added    function vllm.b:f(x, y=0)" in told
+    assert "2.0       removed  from vllm.a:f; vLLM has vllm.b:f, which resembles it" in told

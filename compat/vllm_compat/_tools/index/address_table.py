@@ -34,12 +34,16 @@ def address_table(index: Index) -> str:
         defined = lineages.defined(origin)
         if not all(map(defined.is_within, addresses.values())):
             starts.update((origin, releases.last) for releases in addresses.values())
-    # `moves` keeps the names of some of these, and must know when their addresses hold another.
+    # `moves` keeps some names that have no proven move, and must not give their namesakes.
     for position, previous in enumerate(index.previous):
         for old, new in lineages.unproven(position).items():
             if previous is not None and ":" in old:
                 starts.update([(Symbol.parse(old), previous), (Symbol.parse(new), position)])
-    rows = {_row(api, lineages.trace(*start), exports) for start in starts}
+    traced = [lineages.trace(*start) for start in starts]
+    for latest in {next(iter(each)) for each in traced}:
+        if defined := lineages.defined(latest):  # a namesake may have come to the address later
+            traced.append(lineages.trace(latest, defined.last))
+    rows = {_row(api, each, exports) for each in traced}
     return HEADER + "".join(f"{row}\n" for row in sorted(rows) if "\t" in row or "@" in row)
 
 

@@ -4,7 +4,7 @@ import enum
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from .facts import MOVES, PROOFS, Table, Tables
+from .facts import Table
 
 
 class Proof(enum.Enum):
@@ -32,13 +32,7 @@ def moves_among(matches: Iterable[Match]) -> dict[str, str]:
     return {each.old: each.new for each in matches if each.proof is not Proof.NONE}
 
 
-def match_tables(matches: list[Match]) -> Tables:
-    """As a release's file holds them."""
-    proofs = {each.old: [each.new, each.proof.value] for each in matches}
-    return {MOVES: moves_among(matches), PROOFS: proofs}
-
-
 def matches_in(proofs: Table) -> list[Match]:
-    """A proof that a later version added isn't taken on trust."""
+    """From a release's file. A proof that a later version added isn't taken on trust."""
     known = {proof.value: proof for proof in Proof}
     return [Match(old, new, known.get(word, Proof.NONE)) for old, (new, word) in proofs.items()]

@@ -2,8 +2,9 @@
 
 from collections import Counter, defaultdict
 
-from .facts import Tables
-from .matches import Match, Proof, match_tables, moves_among
+from .facts import MOVES, PROOFS, Tables
+from .leads import LEADS
+from .matches import Match, Proof, moves_among
 from .proofs import Prover
 from .resemblance import Resemblance
 from .sides import Side
@@ -11,44 +12,12 @@ from .symbols import Symbol
 
 _LEAST_TOGETHER = 0.75  # of the definitions that remain; with fewer, a module was split
 
-_EAGLE = "vllm.v1.worker.gpu.spec_decode.eagle.cudagraph"
-_SPECULATOR = "vllm.v1.worker.gpu.spec_decode.autoregressive.cudagraph_utils"
-_MAMBA = "vllm.model_executor.layers.mamba"
-
-# Read from vLLM's source, where too much changed for a resemblance. They need proof like any guess.
-_LEADS = {
-    "vllm.config.compilation:CompilationLevel": "vllm.config.compilation:CompilationMode",
-    # Each V0 executor was folded into its V1 subclass.
-    "vllm.executor.ray_distributed_executor:RayDistributedExecutor": (
-        "vllm.v1.executor.ray_executor:RayDistributedExecutor"
-    ),
-    "vllm.executor.uniproc_executor:ExecutorWithExternalLauncher": (
-        "vllm.v1.executor.uniproc_executor:ExecutorWithExternalLauncher"
-    ),
-    "vllm.attention.backends.utils:PAD_SLOT_ID": "vllm.v1.attention.backends.utils:PAD_SLOT_ID",
-    "vllm.inputs.data:ProcessorInputs": "vllm.inputs.engine:EngineInput",
-    "vllm.inputs.data:TokenInputs": "vllm.inputs.engine:TokensInput",
-    # Its old name went to a new base class.
-    f"{_MAMBA}.gdn_linear_attn:GatedDeltaNetAttention": (
-        f"{_MAMBA}.gdn.qwen_gdn_linear_attn:QwenGatedDeltaNetAttention"
-    ),
-    f"{_EAGLE}:DecodeEagleCudaGraphManager": f"{_SPECULATOR}:DecodeSpeculatorCudaGraphManager",
-    f"{_EAGLE}:PrefillEagleCudaGraphManager": f"{_SPECULATOR}:PrefillSpeculatorCudaGraphManager",
-    "vllm.v1.sample.logits_processor:LOGITSPROCS_GROUP": (
-        "vllm.v1.worker.gpu.sample.logits_processor.loader:LOGITSPROCS_GROUP"
-    ),
-    "vllm.v1.sample.sampler:_SAMPLING_EPS": "vllm.sampling_params:_SAMPLING_EPS",
-}
-
-
-def find_moves(old_tables: Tables, new_tables: Tables) -> dict[str, str]:
-    """Old addresses mapped to new, for the top-level definitions and modules that have proof."""
-    return moves_among(find_matches(Side(old_tables), Side(new_tables)))
-
 
 def move_tables(old_tables: Tables, new_tables: Tables) -> Tables:
     """The tables of the newer release's file that tell what moved, and with what proof."""
-    return match_tables(find_matches(Side(old_tables), Side(new_tables)))
+    matches = find_matches(Side(old_tables), Side(new_tables))
+    proofs = {each.old: [each.new, each.proof.value] for each in matches}
+    return {MOVES: moves_among(matches), PROOFS: proofs}
 
 
 def find_matches(old: Side, new: Side) -> list[Match]:
@@ -68,14 +37,14 @@ class _Matcher:
         self.moves: dict[Symbol, Symbol] = {}
         self.proofs: dict[Symbol, Proof] = {}
         self._prove_each()
-        self._add_short_bodies()
+        self._add_constants()
         self._part_merged()
 
     def _prove_each(self) -> None:
         for old in sorted(self.old.defined):
             if old in self.new.defined and not self._became_an_alias(old):
                 continue
-            lead = Symbol.parse(_LEADS.get(str(old), ""))
+            lead = Symbol.parse(LEADS.get(str(old), ""))
             if is_reviewed := lead in self.new.defined:
                 self.guesses[old] = lead
             if proven := self.prover.prove(old, self.guesses.get(old), is_reviewed=is_reviewed):
@@ -86,8 +55,8 @@ class _Matcher:
         is_variable_now = self.old.kind(old) != "var" and self.new.kind(old) == "var"
         return is_variable_now and self.new.origin(old) not in (old, None)
 
-    def _add_short_bodies(self) -> None:
-        """A constant or a stub is alike by chance, so a neighbour must have gone the same way."""
+    def _add_constants(self) -> None:
+        """A constant is alike by chance, so a neighbour must have gone the same way."""
         ways = {(old.module, new.module) for old, new in self.moves.items()}
         for old, new in self.guesses.items():
             if old in self.moves or old.name != new.name or (old.module, new.module) not in ways:

@@ -11,6 +11,7 @@ from .vendors import narrows_to_a_vendor
 
 _LEAST_AGREEMENT = 0.75  # of the importers that turned anywhere
 _LEAST_LIKENESS = 0.5  # in parameters or members
+_LEAST_KEPT = 0.75  # of the old ones, where the name is unique
 _MOST_NAMESAKES = 3  # more, and the name is one like `main` or `router`
 _FEWEST_TRAITS_OF_A_COMMON_NAME = 3
 
@@ -32,9 +33,14 @@ class Prover:
             is_vouched_for = is_reviewed and new == guess
             if is_vouched_for or self.has_same_body(old, new) or self._resembles(old, new):
                 return new, Proof.IMPORTERS
-        if guess and self.old.fingerprint(old) and self.is_unique_and_same(old, guess):
+        if guess and self._is_telling(old, guess) and self.is_unique_and_same(old, guess):
             return guess, Proof.BODY
         return None
+
+    def _is_telling(self, old: Symbol, new: Symbol) -> bool:
+        """A short value is alike by chance, and so is a short body under another name."""
+        keeps_its_name = old.name == new.name and self.old.kind(old) != "var"
+        return keeps_its_name or self.old.fingerprint(old) is not None
 
     def is_unique_and_same(self, old: Symbol, new: Symbol) -> bool:
         if not (self.old.is_unique(old.name) and self.new.is_unique(new.name)):
@@ -52,7 +58,9 @@ class Prover:
         fingerprint, body = self.old.fingerprint(old), self.old.body(old)
         if fingerprint is not None and fingerprint == self.new.fingerprint(new):
             return True
-        return body is not None and body == self.new.body(new)
+        # A stub says little, so its parameters must stay too.
+        keeps_parameters = set(self.old.parameters(old)) <= set(self.new.parameters(new))
+        return body is not None and body == self.new.body(new) and keeps_parameters
 
     def _reexported(self, old: Symbol) -> Symbol | None:
         """Under a condition, a module only borrows one platform's namesake for its own use."""
@@ -117,8 +125,8 @@ class Prover:
         if is_common and len(before) < _FEWEST_TRAITS_OF_A_COMMON_NAME:
             return False
         if is_unique and old.name == new.name:
-            # It has only grown, or a function's only parameter has a new name.
+            # It has mostly grown, or a function's only parameter has a new name.
             has_one = len(self.old.parameters(old)) == len(self.new.parameters(new)) == 1
-            if has_one or (before and before <= after):
+            if has_one or len(before & after) > _LEAST_KEPT * len(before):
                 return True
         return likeness(before, after) >= _LEAST_LIKENESS

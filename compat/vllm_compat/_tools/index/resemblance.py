@@ -1,4 +1,4 @@
-"""Guess what each definition that left its address became. A guess is a lead, and proves nothing."""
+"""Guess what each definition that left its address became. A guess proves nothing."""
 
 import difflib
 from collections import Counter, defaultdict

@@ -24,7 +24,7 @@ class SourceFacts:
     values: Mapping[Symbol, str] = field(default_factory=dict)
     """The text that each variable is set to."""
     imports: Mapping[str, list[Symbol]] = field(default_factory=dict)
-    """What each module imports inside functions, or names by its whole address in a string."""
+    """What each module imports inside functions, or names by its address in strings."""
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ class Side:
             is_known = entry.default != _UNKNOWN_DEFAULT and not entry.varies
             return self._source.values.get(symbol, entry.default if is_known else None)
         if isinstance(entry, FunctionEntry):
-            return (self.parameters(symbol), hashes[symbol.name]) if symbol.name in hashes else None
+            return hashes.get(symbol.name)
         parts: dict[str, object] = {"": [base.rpartition(".")[2] for base in self.bases(symbol)]}
         for name, member in self._members(symbol).items():
             if isinstance(member, VariableEntry):

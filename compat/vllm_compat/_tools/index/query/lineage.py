@@ -96,9 +96,10 @@ class Lineages:
         for releases, origin in self.api.reader.across(self.index.everywhere, find):
             if origin is None:
                 continue
+            # A module that gave up its own definition for a namesake hasn't moved it there.
+            is_offered = not own or origin.module.startswith(f"{address.module}.")
             for number, lineage in [(None, {origin: releases}), *enumerate(lineages)]:
-                # A module that gave up its own definition for a namesake hasn't moved it there.
-                if number in own or not own:
+                if is_offered or number in own:
                     held = releases & lineage.get(origin, NO_RELEASES)
                     meanings.update(dict.fromkeys(held, number))
         return meanings

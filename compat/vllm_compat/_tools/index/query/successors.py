@@ -1,7 +1,7 @@
 """What took the place of a definition or a member that vLLM removed.
 
-They are in a shipped table, or among the index's matches that have no proof. A line is the last address, the release that removed it, the relation,
-the successor and how it differs, between tabs.
+They are among the index's matches that have no proof, and in a shipped table. Its lines are the
+last address, the release that removed it, the relation, the successor and how it differs.
 """
 
 import functools
