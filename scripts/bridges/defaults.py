@@ -2,6 +2,7 @@
 
 A declared default is no such value: it may have changed behaviour, or vLLM may compute the field.
 So tests/vllm/test_defaults.py holds each row against what a real older release does.
+It also lists the fields that were reviewed and have no row.
 """
 
 from dataclasses import dataclass
@@ -21,13 +22,23 @@ class Default:
     is_attribute: bool = False
 
 
+_ATTENTION_SPECS = ("AttentionSpec", "FullAttentionSpec", "MLAAttentionSpec", "SlidingWindowSpec")
+_CACHE_SPECS = ("KVCacheSpec", "SlidingWindowMLASpec", "UniformTypeKVCacheSpecs")
+
 DEFAULTS = (
-    Default("0.11.1", ("KVConnectorBase_V1",), "_kv_cache_config", "None"),
     Default("0.12.0", ("ParallelConfig",), "prefill_context_parallel_size", "1"),
-    Default("0.14.0", ("*Manager",), "supports_tower_connector_lora", "False"),
-    Default("0.14.0", ("*Spec",), "real_page_size_bytes", "page_size_bytes", is_attribute=True),
+    Default("0.14.0", ("ObservabilityConfig",), "enable_logging_iteration_details", "False"),
+    # Only the model's manager: the worker's has a method of this name.
+    Default("0.14.0", ("LoRAModelManager",), "supports_tower_connector_lora", "False"),
+    # Until then, no attention layer's page is padded.
+    Default(
+        "0.14.0", _ATTENTION_SPECS, "real_page_size_bytes", "page_size_bytes", is_attribute=True
+    ),
+    Default("0.19.0", ("LoRAConfig",), "target_modules", "None"),
+    # The user's choice, which is `prefix_match_unit` from 0.26.
     Default("0.20.0", ("CacheConfig",), "hash_block_size", "None"),
-    Default("0.29.0", ("*Spec", "*Specs"), "prefix_cacheable", "True"),
+    # It is False only for the caches of models that earlier releases lack.
+    Default("0.29.0", _CACHE_SPECS, "prefix_cacheable", "True"),
 )
 NAMES = frozenset(each.name for each in DEFAULTS)
 
