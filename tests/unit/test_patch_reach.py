@@ -7,6 +7,7 @@ import sys
 import threading
 import types
 from dataclasses import dataclass
+from unittest import mock
 
 import pytest
 
@@ -133,11 +134,18 @@ def test_bound_methods_follow_wherever_they_are_held(lib):
 
 @thawed
 def test_a_method_that_was_bound_under_an_earlier_patch_follows_the_next(lib):
-    patches = wrap("Base.static", "Heir.method")
-    instance = lib.target.Heir()
+    patches = wrap("Child.method", "Child.of_class")
+    instance = lib.target.Child()
+    instance.of_its_class = lib.target.Child.of_class
     patches.undo()
-    wrap("Heir.method")
-    assert instance.callback() == ["mine"]
+    patches.apply()
+    assert (instance.callback(), instance.of_its_class()) == (["child", "mine"], ["Child", "mine"])
+
+
+@thawed
+def test_a_method_that_nothing_else_holds_needs_no_search(lib):
+    with mock.patch("gc.get_referrers", side_effect=AssertionError):
+        wrap("Child.method", "through").undo()
 
 
 @thawed

@@ -1,3 +1,4 @@
+import gc
 import importlib
 import os
 import sys
@@ -15,6 +16,11 @@ from support import plugins
 from support.engine import Events, generate, make_config, record, start, tokens
 from support.layers import layer_context
 from vllm_compat import Gate, PatchError, PatchSet, UnsupportedError, adapt_call, moves
+
+
+def thaw():
+    """The heap is then as it is when plugins load. A frozen one is slow to search."""
+    gc.unfreeze()
 
 
 @pytest.mark.parametrize("method", ["fork", "spawn"])
@@ -80,6 +86,7 @@ def test_a_layer_that_has_bound_its_forward_runs_the_patch():
 
 
 def test_vllms_cache_of_a_function_runs_the_patch():
+    thaw()
     processors = importlib.import_module("vllm.transformers_utils.processor")
     patches = PatchSet("tests")
     patches.replace(f"{processors.__name__}:get_processor", reason="")(lambda *a, **k: ["mine"])
@@ -89,6 +96,7 @@ def test_vllms_cache_of_a_function_runs_the_patch():
 
 
 def test_vllms_subclass_of_a_replaced_class_runs_the_replacement():
+    thaw()
     asynchronous = importlib.import_module("vllm.v1.core.sched.async_scheduler").AsyncScheduler
     patches = PatchSet("tests")
 
@@ -102,6 +110,7 @@ def test_vllms_subclass_of_a_replaced_class_runs_the_replacement():
 
 
 def test_a_class_with_instances_that_its_replacement_would_construct_is_refused():
+    thaw()
     params, patches = vllm.SamplingParams(), PatchSet("tests")
     request = adapt_call(vllm.v1.request.Request, neutral={"eos_token_id": None})(
         request_id="a",
@@ -123,6 +132,7 @@ def test_a_class_with_instances_that_its_replacement_would_construct_is_refused(
 
 
 def test_a_registered_op_runs_the_patch():
+    thaw()
     state = importlib.import_module("vllm.distributed.parallel_state")
     group = types.SimpleNamespace(_all_reduce_out_place=lambda tensor: tensor + 1)
     state._groups["mine"] = lambda: group
@@ -192,6 +202,7 @@ def test_an_op_runs_the_patch_or_refuses_it(tmp_path):
 
 
 def test_a_patch_causes_no_graph_break():
+    thaw()
     home = sys.modules[moves.cdiv.__module__]
     layers = importlib.import_module("vllm.model_executor.layers.activation")
     first, second = PatchSet("first"), PatchSet("second")
@@ -217,6 +228,7 @@ def test_a_patch_causes_no_graph_break():
 
 
 def test_a_moved_target_is_patched_under_its_aliases():
+    thaw()
     patches = PatchSet("tests")
     patches.wrap("vllm.utils:cdiv", reason="")(lambda original, a, b: -original(a, b))
     patches.apply()

@@ -81,8 +81,9 @@ class Aliases:
         for each in references:
             is_saved = each.parent is not None and callers.saved(each)
             if not (each.identity in self._below.variables or self._is_home(each) or is_saved):
-                is_read = type(new) is FunctionType and callers.read(each)
-                value = callers.shared(self._original, new) if is_read else new
+                value = new
+                if type(new) is FunctionType and callers.read(each):
+                    value = callers.shared(self._original, new)
                 self._followed.append(change(each, value))
 
     def _release(self) -> None:
@@ -92,7 +93,9 @@ class Aliases:
         # Modules that were imported since have taken the patch for themselves.
         wanted = {id(self._current)}
         references = variables_holding(wanted)
-        references += nested_holding(wanted, self._package, is_off_limits=lambda value: False)
+        references += nested_holding(
+            wanted, self._package, is_off_limits=lambda value: False, in_live_objects=False
+        )
         for each in references:
             if not self._is_fixed(each):
                 each.write(self._original)

@@ -1,7 +1,6 @@
 """Bound methods and `functools` caches, which hold a function for good and so are made anew."""
 
 import functools
-import gc
 import weakref
 from collections import deque
 from collections.abc import Callable
@@ -9,7 +8,7 @@ from dataclasses import dataclass
 from types import CellType, FunctionType, MethodType
 from typing import Any
 
-from .heap import family_of, referrers, running_frames
+from .heap import collect, family_of, referrers, running_frames
 from .reach import namespace_of
 from .references import exchange_key, slots_of
 
@@ -62,7 +61,7 @@ def exchange(swaps: list[Swap]) -> list[weakref.ref[Any]]:
 def survivor(olds: list[weakref.ref[Any]]) -> str | None:
     """One of the old objects that can still be called, in words."""
     if any(old() is not None for old in olds):
-        gc.collect()
+        collect()
     for value in (old() for old in olds):
         if value is None:
             continue

@@ -2,14 +2,13 @@
 
 import abc
 import enum
-import gc
 import inspect
 import weakref
 from types import MethodType
 from typing import Any
 
 from .derived import Swap, exchange, survivor
-from .heap import family_of, instances_of, referrers
+from .heap import collect, family_of, instances_of, referrers, subclasses_of
 from .reach import Reach, package_of
 from .references import nested_holding, variables_holding
 
@@ -25,7 +24,7 @@ class Descendants:
         self._original, self._replacement, self._reach = original, replacement, reach
         self._package = package_of(original.__module__)
         self._rebased: list[type] = []
-        self._own_subclasses = set(map(id, type.__subclasses__(replacement)))
+        self._own_subclasses = set(map(id, subclasses_of(replacement)))
         self._reclassed: set[int] = set()
 
     def follow(self) -> str | None:
@@ -34,7 +33,7 @@ class Descendants:
         if issubclass(original, enum.Enum):
             return self._held_member(original)
         if self._problem():
-            gc.collect()  # what is in the way may be garbage
+            collect()  # what is in the way may be garbage
             if problem := self._problem():
                 return problem
         family = self._family()
@@ -59,7 +58,7 @@ class Descendants:
         if issubclass(original, enum.Enum):
             return
         family = family_of(replacement)
-        for subclass in type.__subclasses__(replacement):
+        for subclass in subclasses_of(replacement):
             if subclass in self._rebased or self._was_made_since(subclass):
                 _rebase(subclass, replacement, original)
         if self._reclassed:
@@ -69,7 +68,7 @@ class Descendants:
         exchange(self._rebound([original, *family], replacement, original))
 
     def _subclasses(self) -> list[type]:
-        return [each for each in type.__subclasses__(self._original) if not self._stays(each)]
+        return [each for each in subclasses_of(self._original) if not self._stays(each)]
 
     def _stays(self, subclass: type) -> bool:
         is_helper = subclass in self._reach and package_of(subclass.__module__) != self._package

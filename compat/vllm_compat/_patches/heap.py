@@ -1,13 +1,37 @@
 """Search the objects of this process, with those that `gc.freeze` hides."""
 
+import contextlib
 import gc
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from types import FrameType
-from typing import Any
+from typing import Any, ClassVar
 
 _FEW = 20  # gc.get_referrers compares each reference with each of its arguments
 _CHUNK = 500
+
+
+class _Walk:
+    depth = 0
+    frozen: ClassVar[list[Any]] = []
+
+
+@contextlib.contextmanager
+def walking_once() -> Iterator[None]:
+    """The searches inside share one list of the frozen objects, which takes seconds to make."""
+    _Walk.depth += 1
+    try:
+        yield
+    finally:
+        _Walk.depth -= 1
+        if not _Walk.depth:
+            _Walk.frozen = []
+
+
+def collect() -> None:
+    """Free whatever only garbage, or a search, still holds."""
+    _Walk.frozen = []
+    gc.collect()
 
 
 def referrers(values: list[Any]) -> list[Any]:
@@ -31,11 +55,16 @@ def instances_of(classes: Iterable[type]) -> list[Any]:
     return [each for each in _tracked() if id(type(each)) in wanted] if wanted else []
 
 
+def subclasses_of(cls: type) -> list[type]:
+    """Also of a metaclass, whose own `__subclasses__` is unbound."""
+    return type.__subclasses__(cls)
+
+
 def family_of(root: type) -> list[type]:
     """The class, and all that derive from it."""
     family, seen = [root], {id(root)}
     for cls in family:  # which grows
-        for subclass in type.__subclasses__(cls):
+        for subclass in subclasses_of(cls):
             if id(subclass) not in seen:
                 seen.add(id(subclass))
                 family.append(subclass)
@@ -65,17 +94,26 @@ def _is_frozen() -> bool:
 
 
 def _tracked() -> list[Any]:
-    found = gc.get_objects()
+    visible = gc.get_objects()
     if not _is_frozen():
-        return found
-    # Thawing the heap would show the rest, but freezing it again would keep newer objects for good.
-    newest = [sys.modules, *found]
+        return visible
+    hidden = _Walk.frozen or _find_frozen(visible)
+    if _Walk.depth:
+        _Walk.frozen = hidden
+    return [each for each in visible if each is not hidden] + hidden
+
+
+def _find_frozen(visible: list[Any]) -> list[Any]:
+    """Thawing the heap would show them, but freezing it again would keep newer objects for good."""
+    seen, frozen = set(map(id, visible)), []
+    held = [sys.modules, *gc.get_referents(*visible)]
     for frame in running_frames():
-        if frame.f_globals is not globals():
-            newest += frame.f_locals.values()
-    known: dict[int, Any] = {}
-    while newest:
-        fresh = {id(each): each for each in filter(gc.is_tracked, newest) if id(each) not in known}
-        known.update(fresh)
-        newest = gc.get_referents(*fresh.values())
-    return list(known.values())
+        held += frame.f_locals.values()
+    while held:
+        tracked = list(filter(gc.is_tracked, held))
+        by_id = dict(zip(map(id, tracked), tracked, strict=True))
+        fresh = [by_id[key] for key in by_id.keys() - seen]
+        seen.update(by_id)
+        frozen += fresh
+        held = gc.get_referents(*fresh)
+    return frozen

@@ -1,6 +1,5 @@
 """Make the bound methods, caches and copies that were made of a target follow its patches."""
 
-import sys
 from types import FunctionType, MethodType
 from typing import Any
 
@@ -22,7 +21,6 @@ class Holders:
         self._is_defined_here = not self._is_member or self._defines_method()
         self._copies: list[Change] = []
         self._has_followed = False
-        self._unshared = self._count()
 
     def follow(self, current: Any) -> str | None:
         """What can't be made to follow, if anything can't."""
@@ -36,16 +34,13 @@ class Holders:
             return f"the patch can't reach {left}. Apply the patch before that is made"
         return None
 
-    def release(self) -> None:
+    def release(self, *, is_entry_held: bool) -> None:
         """With whatever was made of the patched target since."""
-        if self._has_followed or self._count() > self._unshared + 1:  # as the stack's `current`
+        if self._has_followed or is_entry_held:
             self._put_back()
 
     def release_copy(self, owner: Any, name: str) -> None:
         revert([each for each in self._copies if each.reference.identity == (id(owner), name)])
-
-    def _count(self) -> int:
-        return sys.getrefcount(self._current) + sys.getrefcount(function_in(self._current))
 
     def _defines_method(self) -> bool:
         """As opposed to inheriting or borrowing it, or having it under a second name."""
@@ -120,11 +115,9 @@ class Holders:
     def _put_back(self) -> None:
         revert(self._copies)
         old, new = function_in(self._current), function_in(self._original)
-        if type(old) is not FunctionType and not self._has_followed:
-            return
         derived = [each for each in made_of(old) if function_of(each) is old]
         exchange([Swap(each, remade(each, new)) for each in derived])
-        if self._is_member and not self._callers.all:
+        if type(old) is FunctionType and not self._callers.all:
             wanted = {id(self._current), id(old)}
             for each in (*self._places(wanted), *self._borrowers(wanted)):
                 each.write(new if each.read() is old else self._original)

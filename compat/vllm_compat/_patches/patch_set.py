@@ -9,6 +9,7 @@ from .._core.hints import name_set
 from .._core.probes import split_address
 from .callables import function_in, is_kernel
 from .descendants import replacements
+from .heap import walking_once
 from .patch import Patch, PatchStatus
 from .stack import Layer
 
@@ -54,8 +55,9 @@ class PatchSet:
         """Patch each target now, or right after its import. If one fails now, none is added."""
         fresh = [patch for patch in self._patches if patch.state not in ("applied", "waiting")]
         try:
-            for patch in self._patches:
-                patch.start()
+            with walking_once():
+                for patch in self._patches:
+                    patch.start()
         except BaseException:
             for patch in fresh:
                 if patch.state in ("applied", "waiting"):
@@ -64,8 +66,9 @@ class PatchSet:
 
     def undo(self) -> None:
         """Take the patches off, and leave those of other sets on. For tests."""
-        for patch in reversed(self._patches):
-            patch.undo()
+        with walking_once():
+            for patch in reversed(self._patches):
+                patch.undo()
 
     def status(self) -> list[PatchStatus]:
         """Where each patch stands at this moment."""

@@ -158,14 +158,18 @@ def variables_holding(wanted: set[int]) -> list[Reference]:
 
 
 def nested_holding(
-    wanted: set[int], package: str, *, is_off_limits: Callable[[object], bool]
+    wanted: set[int],
+    package: str,
+    *,
+    is_off_limits: Callable[[object], bool],
+    in_live_objects: bool = True,
 ) -> list[Reference]:
     """The same in a package's containers, classes, instances, defaults and closures."""
     found: list[Reference] = []
     seen = set(wanted)
 
     def search(root: object, place: Reference) -> None:
-        pending = [(root, place)]
+        pending: list[tuple[Any, Reference]] = [(root, place)]
         for holder, parent in pending:  # which grows
             for key, value in _members(holder):
                 if id(value) in wanted:
@@ -190,6 +194,8 @@ def nested_holding(
             for name, value in list(space.items()):
                 if should_search(value) and not name.startswith("__"):
                     search(value, Reference(module, space, name))
+    if not in_live_objects:
+        return found
     # No module leads to the objects of an engine that is already running.
     classes = [c for c in family_of(object) if package_of(vars(c).get("__module__")) == package]
     for instance in filter(should_search, instances_of(classes)):

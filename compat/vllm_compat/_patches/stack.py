@@ -24,6 +24,7 @@ from .callables import (
 )
 from .callers import Caller, Callers
 from .descendants import Descendants
+from .heap import walking_once
 from .holders import Holders
 from .reach import Reach, package_of
 from .references import Reference
@@ -74,6 +75,7 @@ class Stack:
         self._entry = like(self.original, self._relay.function, name)
         self._name_for_pickle()
         self._holders = Holders(owner, name, self.original, self._entry, self.callers)
+        self._own_references = self._count_references()
 
     @classmethod
     def of(cls, owner: Any, name: str, layer: Layer, former: list[object]) -> Stack:
@@ -144,6 +146,7 @@ class Stack:
                 return None
         return problem
 
+    @walking_once()
     def add(self, layer: Layer) -> str | None:
         """What would go on using the original, if anything would. The layer is then not added."""
         self._install([*self.layers, layer])
@@ -158,13 +161,17 @@ class Stack:
             self._forget_results()
         return problem
 
+    @walking_once()
     def remove(self, layer: Layer) -> None:
         self._install([each for each in self.layers if each is not layer])
         if not self.layers:
-            self._holders.release()
+            self._holders.release(is_entry_held=self._count_references() > self._own_references)
             if self._descendants:
                 self._descendants.release()
         self._forget_results()
+
+    def _count_references(self) -> int:
+        return sys.getrefcount(self._entry) + sys.getrefcount(self._relay.function)
 
     def _reach_the_rest(self, layer: Layer) -> str | None:
         """Those users of the original that hold it by other means than its name."""
