@@ -15,7 +15,9 @@ from vllm_compat._tools.index.extract.functions import Function, without_docstri
 from vllm_compat._tools.index.fetch.files import Files
 from vllm_compat._tools.index.symbols import Symbol
 
-from .subjects import Subject
+from .codebase import Codebase
+from .neutrality import Neutrality
+from .subjects import Slot, Subject
 from .swaps import Swap, find_swaps
 
 FILE = Path(__file__).with_name("evidence.tsv")
@@ -27,6 +29,8 @@ class StepEvidence:
     """By the old word."""
     unread: set[tuple[str, str]] = field(default_factory=set)
     """Each function, with a parameter that it loses in this step and never read before."""
+    neutral: set[tuple[str, str]] = field(default_factory=set)
+    """Each function, with a parameter that comes or goes and whose default is proven neutral."""
 
 
 Evidence = dict[str, StepEvidence]
@@ -42,6 +46,8 @@ def load(text: str) -> Evidence:
             step.swaps[old] = Swap(old, new, *map(int, counts))
         elif kind == "unread":
             step.unread.add((values[0], values[1]))
+        elif kind == "neutral":
+            step.neutral.add((values[0], values[1]))
     return dict(evidence)
 
 
@@ -51,6 +57,7 @@ def dump(evidence: Evidence) -> str:
         lines.append([release, "step"])
         lines += [[release, "swap", *map(str, astuple(each))] for each in step.swaps.values()]
         lines += [[release, "unread", *each] for each in sorted(step.unread)]
+        lines += [[release, "neutral", *each] for each in sorted(step.neutral)]
     return "".join("\t".join(line) + "\n" for line in lines)
 
 
@@ -59,18 +66,27 @@ def of_step(
 ) -> StepEvidence:
     """`leaving` are the names that leave vLLM's API in any release."""
     functions = functools.cache(functools.partial(_functions, before))
-    lost = {
-        (step.before[name].home, name)
+    steps = [
+        step
         for subject in subjects
         if not subject.is_class
         for step in subject.steps()
         if step.position == position and step.previous == position - 1
-        for name in step.lost
-    }
+    ]
+    lost = {(name, step.before[name]) for step in steps for name in step.lost}
+    gained = {(name, step.after[name]) for step in steps for name in step.gained}
+    old, new = Codebase(before), Codebase(after)
     return StepEvidence(
         swaps={swap.old: swap for swap in find_swaps(before, after, leaving)},
-        unread={(str(home), name) for home, name in lost if _is_unread(functions, home, name)},
+        unread={(str(s.home), name) for name, s in lost if _is_unread(functions, s.home, name)},
+        neutral={*_neutral(lost, Neutrality(old, new)), *_neutral(gained, Neutrality(new, old))},
     )
+
+
+def _neutral(parameters: set[tuple[str, Slot]], proofs: Neutrality) -> Iterator[tuple[str, str]]:
+    for name, slot in parameters:
+        if slot.plain_value is not None and proofs.is_proven(slot.home, name, slot.plain_value):
+            yield str(slot.home), name
 
 
 def _functions(files: Files, module: str) -> dict[str, list[Function]]:

@@ -1,7 +1,9 @@
 """The signatures and classes whose names differ between releases."""
 
+import ast
 import functools
 import itertools
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
@@ -14,6 +16,7 @@ from vllm_compat._tools.index.symbols import UNKNOWN, Symbol, is_vllm
 
 CONSTRUCTOR = "__init__"
 _NOT_FOR_PLUGINS = ("vllm.benchmarks.", "vllm.vllm_flash_attn.")
+_OPTIONAL = re.compile(r"^Optional\[|\| None$|^None \|")
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,20 @@ class Slot:
     """No base class has it too."""
     is_retired: bool = False
     """Still there, but deprecated or reset to None."""
+
+    @property
+    def literal_default(self) -> str | None:
+        try:
+            return None if ast.literal_eval(self.default or "") is ... else self.default
+        except (SyntaxError, ValueError):
+            return None
+
+    @property
+    def plain_value(self) -> str | None:
+        """The literal with which a caller seems to ask for nothing. That needs proof."""
+        if self.default is None and _OPTIONAL.search(self.annotation or ""):
+            return "None"
+        return self.literal_default
 
 
 Slots = Mapping[str, Slot]

@@ -1,14 +1,14 @@
 """What holds for each of a subject's names in the releases that lack it."""
 
-import ast
 import itertools
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from vllm_compat._bridges.drift import Row, Verdict
 
 from .defaults import default_of
+from .heirs import heir_of
+from .neutral_defaults import is_reviewed_neutral
 from .renames import Judge
 from .rulings import ruling_on
 from .subjects import Slot, Step, Subject
@@ -18,12 +18,13 @@ _ENGINE_CONFIGS = frozenset(
     {"CacheConfig", "CompilationConfig", "DeviceConfig", "KVCacheConfig", "LoadConfig"}
     | {"ModelConfig", "ObservabilityConfig", "ParallelConfig", "SchedulerConfig", "VllmConfig"}
 )
-_OPTIONAL = re.compile(r"^Optional\[|\| None$|^None \|")
 
 
 class Outcome(NamedTuple):
     verdict: Verdict = Verdict.NONE
     value: str = ""
+    heir: str = ""
+    difference: str = ""
 
 
 NOTHING = Outcome()
@@ -70,7 +71,7 @@ class Verdicts:
         return left if left == coming or left.verdict is Verdict.RENAMED else NOTHING
 
     def _as_twin(self, name: str, position: int) -> Outcome | None:
-        link = self._link_from(name, position) if self.subject.is_class else None
+        link = self._link_from(name, position)
         if link is None:
             return None
         new = self.renames[link.position][name]
@@ -94,7 +95,8 @@ class Verdicts:
                 if link := self._link_from(name, step.position):
                     new = self.renames[link.position][name]
                     return self._after_leaving(new, link.position, position)
-                return self._on_crossing(step, name, step.before[name], is_leaving=True)
+                outcome = self._on_crossing(step, name, step.before[name], is_leaving=True)
+                return self._with_heir(outcome, step, name, position)
         return Outcome(Verdict.RENAMED, name)
 
     def _before_arriving(self, name: str, start: int, position: int) -> Outcome:
@@ -103,8 +105,19 @@ class Verdicts:
                 for old, new in self.renames[step.position].items():
                     if new == name:
                         return self._before_arriving(old, step.previous, position)
-                return self._on_crossing(step, name, step.after[name], is_leaving=False)
+                outcome = self._on_crossing(step, name, step.after[name], is_leaving=False)
+                return self._with_heir(outcome, step, name, position)
         return Outcome(Verdict.RENAMED, name)
+
+    def _with_heir(self, outcome: Outcome, step: Step, name: str, position: int) -> Outcome:
+        """Where another name took over the value, none may be dropped or made up."""
+        heir = heir_of(self.judge, self.subject, step, name)
+        if heir is None:
+            return outcome
+        outcome = NOTHING if heir.is_direct else outcome
+        if heir.name not in (self.subject.states[position] or ()):
+            return outcome
+        return outcome._replace(heir=heir.name, difference=heir.difference)
 
     def _on_crossing(self, step: Step, name: str, slot: Slot, *, is_leaving: bool) -> Outcome:
         """For the releases on the far side of the step at which a name comes or goes."""
@@ -114,33 +127,26 @@ class Verdicts:
             if default:
                 verdict = Verdict.READ_AS if default.is_attribute else Verdict.DEFAULT
                 return Outcome(verdict, default.value)
-            if is_leaving or not slot.is_field or name.isupper() or not _is_literal(slot.default):
+            if is_leaving or not slot.is_field or name.isupper() or not slot.literal_default:
                 return NOTHING
             return Outcome(Verdict.DECLARED, slot.default or "")
         if default and not default.is_attribute:
             return Outcome(Verdict.NEUTRAL, default.value)
         if ruling := ruling_on(self.subject, release, name):
             return Outcome(ruling.verdict, ruling.value)
-        if is_leaving and (str(slot.home), name) in self.judge.evidence[release].unread:
+        evidence, parameter = self.judge.evidence[release], (str(slot.home), name)
+        if is_leaving and parameter in evidence.unread:
             return Outcome(Verdict.UNREAD)
-        if slot.default is not None:
-            return Outcome(Verdict.NEUTRAL, slot.default) if _is_literal(slot.default) else NOTHING
-        if self._others_crossing(step, is_leaving=is_leaving):
+        if slot.default is None and self._others_crossing(step, is_leaving=is_leaving):
             return NOTHING  # one may have taken the other's place
-        if (slot.annotation or "").strip("'\"") in _ENGINE_CONFIGS:
+        if slot.default is None and (slot.annotation or "").strip("'\"") in _ENGINE_CONFIGS:
             return Outcome(Verdict.CONTEXT)
-        if _OPTIONAL.search(slot.annotation or ""):
-            return Outcome(Verdict.NEUTRAL, "None")
-        return NOTHING
+        if slot.plain_value is None:
+            return NOTHING
+        is_proven = parameter in evidence.neutral or is_reviewed_neutral(release, slot.home, name)
+        return Outcome(Verdict.NEUTRAL if is_proven else Verdict.DECLARED, slot.plain_value)
 
     def _others_crossing(self, step: Step, *, is_leaving: bool) -> set[str]:
         """The names that go the other way in the same step, and aren't renames."""
         renames = self.renames[step.position]
         return set(step.gained if is_leaving else step.lost) - {*renames, *renames.values()}
-
-
-def _is_literal(text: str | None) -> bool:
-    try:
-        return ast.literal_eval(text or "") is not ...
-    except (SyntaxError, ValueError):
-        return False

@@ -21,15 +21,21 @@ def method(parameters, name="run", body="return {**locals(), 'self': None}"):
     return f"class Base:\n    def {name}(self, {parameters}):\n        {body}\n"
 
 
+def switching(parameters, *names):
+    """Each name turns on code of its own, so a false default is neutral."""
+    lines = [f"if {name}: given['{name}'] = {name}" for name in names]
+    return function(parameters, "\n    ".join(["given = {'a': a}", *lines, "return given"]))
+
+
 def respelt(name):
     return function(f"a, {name}=False", f"return [a + 1, {name} and a, not {name}, {name} * 2]")
 
 
 @pytest.mark.parametrize("order", [1, -1], ids=["arrives", "leaves"])
 def test_a_default_is_dropped_and_any_other_value_raises_with_the_hint(history, order):
-    releases = history(*[function("a"), function("a, scale=1.0")][::order])
-    call = adapt_call(releases.install(1 if order == 1 else 2).f)
-    assert call(1, scale=1) == {"a": 1}
+    sources = [function("a", "return a * 1.0"), function("a, scale=1.0", "return a * scale")]
+    call = adapt_call(history(*sources[::order]).install(1 if order == 1 else 2).f)
+    assert call(1, scale=1) == 1
     event = "arrives" if order == 1 else "leaves"
     with pytest.raises(UnsupportedError, match=rf'It {event} in 2\.0\..*hints=\["scale"\]'):
         call(1, scale=2)
@@ -37,8 +43,15 @@ def test_a_default_is_dropped_and_any_other_value_raises_with_the_hint(history, 
         call(1, scal=1)
 
 
+def test_a_default_that_changed_behaviour_is_only_quoted(history):
+    f = history(switching("a"), switching("a, on=True", "on")).install(1).f
+    with pytest.raises(UnsupportedError, match=r'neutral=\{"on": True\}'):
+        adapt_call(f)(1, on=True)
+    assert adapt_call(f, neutral={"on": True})(1, on=True) == {"a": 1}
+
+
 def test_the_neutral_value_is_the_default_at_the_boundary(history):
-    releases = history(function("a"), function("a, on=False"), function("a, on=True"))
+    releases = history(switching("a"), *(switching(f"a, on={v}", "on") for v in (False, True)))
     call = adapt_call(releases.install(1).f)
     assert call(1, on=False) == {"a": 1}
     with pytest.raises(UnsupportedError):
@@ -46,8 +59,8 @@ def test_the_neutral_value_is_the_default_at_the_boundary(history):
 
 
 def test_rows_that_differ_need_the_version(history):
-    sources = [function("a"), function("a, on=False"), function("a, on=True"), function("a")]
-    releases = history(*sources)
+    without, inverted = switching("a"), switching("a, on=True", "on").replace("if on", "if not on")
+    releases = history(without, switching("a, on=False", "on"), inverted, without)
     assert adapt_call(releases.install(4).f)(1, on=True) == {"a": 1}
     assert adapt_call(releases.install(1, "2.0.dev3").f)(1, on=False) == {"a": 1}
     assert adapt_call(releases.install(4, "4.0.dev3").f)(1, on=True) == {"a": 1}
@@ -65,10 +78,11 @@ def test_an_exact_respelling_is_bridged_both_ways(history, version):
 
 
 def test_a_chain_of_renames_is_followed(history):
-    releases = history(respelt("first"), respelt("second"), respelt("third"), function("a"))
+    last = function("a", "return [a + 1, False, True, False * 2]")
+    releases = history(respelt("first"), respelt("second"), respelt("third"), last)
     assert adapt_call(releases.install(1).f)(2, third=True)[1] == 2
     assert adapt_call(releases.install(3).f)(2, first=True)[1] == 2
-    assert adapt_call(releases.install(4).f)(2, first=False) == {"a": 2}
+    assert adapt_call(releases.install(4).f)(2, first=False) == [3, False, True, 0]
 
 
 def test_a_name_in_the_same_place_with_other_uses_is_no_rename(history):
@@ -120,7 +134,7 @@ def test_a_hooks_parameter_is_not_taken_for_unread(history):
     ],
 )
 def test_a_required_parameter(history, old, new, value, is_dropped):
-    call = adapt_call(history(function(old), function(new)).install(1).f)
+    call = adapt_call(history(switching(old), switching(new, "x")).install(1).f)
     if is_dropped:
         assert call(1, x=value) == {"a": 1}
     else:
@@ -129,9 +143,9 @@ def test_a_required_parameter(history, old, new, value, is_dropped):
 
 
 def test_kwargs_that_nothing_reads_cannot_swallow_a_value(history):
-    releases = history(function("a, bias=None", "return bias"), function("a, **kwargs", "return a"))
+    releases = history(switching("a, bias=None", "bias"), switching("a, **kwargs"))
     call = adapt_call(releases.install(2).f)
-    assert call(1, bias=None) == call(1, unknown=5) == 1
+    assert call(1, bias=None) == call(1, unknown=5) == {"a": 1}
     with pytest.raises(UnsupportedError):
         call(1, bias=5)
 
@@ -148,7 +162,8 @@ def test_kwargs_are_followed_to_the_base(history):
 
 
 def test_a_bound_method_has_the_rows_of_the_class_that_defines_it(history):
-    base = history(method("a"), method("a, b=0")).install(1).Base
+    old, new = method("a", body="return {'a': a + 0}"), method("a, b=0", body="return {'a': a + b}")
+    base = history(old, new).install(1).Base
 
     class Inherits(base):
         pass
@@ -176,7 +191,8 @@ def test_an_override_gets_a_renamed_argument_in_its_own_spelling(history):
 
 
 def test_an_override_may_require_what_this_release_does_not_pass(history):
-    base = history(method("a"), method("a, config: 'VllmConfig', n=3")).install(1).Base
+    new = method("a, config: 'VllmConfig', n=3", body="return a * n")
+    base = history(method("a", body="return a * 3"), new).install(1).Base
 
     class Mine(base):
         @adapt_override
@@ -185,13 +201,21 @@ def test_an_override_may_require_what_this_release_does_not_pass(history):
             return super().run(a, config, n)
 
     mine = Mine()
-    assert mine.run(1) == {"a": 1, "self": None}
+    assert mine.run(1) == 3
     config, n = mine.seen
     assert n == 3
     for use in (bool, str, lambda value: value.model_config, lambda value: [][:value]):
         with pytest.raises(UnsupportedError, match="doesn't pass 'config'"):
             use(copy.deepcopy(config))
-    assert cloudpickle.loads(cloudpickle.dumps(Mine))().run(1)["a"] == 1
+    assert cloudpickle.loads(cloudpickle.dumps(Mine))().run(1) == 3
+
+
+def test_an_override_gets_no_default_that_the_release_does_not_act_on(history):
+    new = method("a, n=0", body="return a * n")
+    base = history(method("a", body="return a * 3"), new).install(1).Base
+    with pytest.raises((UnsupportedError, RuntimeError)) as caught:
+        type("Mine", (base,), {"run": adapt_override(lambda self, a, n: a * n)})
+    assert "requires 'n'" in str(caught.value.__cause__ or caught.value)
 
 
 def test_an_override_that_replaces_the_method_may_ignore_only_what_is_needless(history):
@@ -328,7 +352,9 @@ NAMES = st.lists(st.sampled_from("bcdef"), unique=True).map(sorted)
 @settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(NAMES, min_size=2, max_size=4), st.data())
 def test_a_value_arrives_or_is_its_default_or_raises(history, signatures, data):
-    releases = history(*(function(", ".join(["a", *(f"{n}=0" for n in s)])) for s in signatures))
+    releases = history(
+        *(switching(", ".join(["a", *(f"{n}=0" for n in s)]), *s) for s in signatures)
+    )
     number = data.draw(st.integers(1, len(signatures)))
     written_for = data.draw(st.sampled_from(signatures))
     values = {name: data.draw(st.integers(0, 1)) for name in written_for}
