@@ -4,7 +4,10 @@ import copy
 import math
 from typing import Any
 
+from ..._core.errors import UnsupportedError
 from ..._core.probes import has_attribute, import_first
+from ..._core.version import installed_label
+from .engine_arguments import engine_arguments
 from .spec import SHIM
 
 _ALIGNS_IN_THE_WORKER = "vllm.platforms.interface:Platform._align_hybrid_block_size"
@@ -16,7 +19,7 @@ def set_default_block_size(vllm_config: Any, block_size: int) -> None:
     if has_flag and cache.user_specified_block_size:
         return
     if model is not None and model.is_hybrid and not has_attribute(_ALIGNS_IN_THE_WORKER):
-        if has_flag or cache.block_size == _hybrid_size_by_default(vllm_config):
+        if has_flag or _is_hybrid_size_open(vllm_config, block_size):
             _realign_hybrid(vllm_config, block_size)
     elif has_flag or cache.block_size is None:
         if model is not None and _states_follow_the_block_size(cache, model):
@@ -50,8 +53,27 @@ def _realign_hybrid(vllm_config: Any, block_size: int) -> None:
     _align(vllm_config)
 
 
+def _is_hybrid_size_open(vllm_config: Any, block_size: int) -> bool:
+    """Before 0.18 the config doesn't record whether the user chose the size."""
+    size = vllm_config.cache_config.block_size
+    if size != _hybrid_size_by_default(vllm_config):
+        return False
+    if size is None or size % block_size == 0:  # the same size follows from either answer
+        return True
+    # vLLM calls the hook again, in other processes and for copies, and all share this object.
+    shared = vllm_config.device_config
+    if (arguments := engine_arguments(vllm_config)) is not None:
+        shared._compat_block_size_is_open = arguments.block_size is None
+    if not hasattr(shared, "_compat_block_size_is_open"):
+        raise UnsupportedError(
+            f"Can't tell whether the user or {installed_label()} chose this hybrid model's block "
+            f"size of {size}, which is no multiple of the backend's {block_size}. Build the config "
+            f"with EngineArgs, or give CacheConfig a block size of {math.lcm(size, block_size)}."
+        )
+    return bool(shared._compat_block_size_is_open)
+
+
 def _hybrid_size_by_default(vllm_config: Any) -> int | None:
-    """Before 0.18 nothing records whether the user chose the size, so ask what vLLM would pick."""
     trial = copy.copy(vllm_config)
     trial.cache_config = copy.copy(vllm_config.cache_config)
     trial.cache_config.block_size = None

@@ -21,6 +21,7 @@ def set_backend_defaults(
     With only the first, async scheduling is turned off.
     """
     SHIM.found()
+    SHIM.check_switches()
     parallel = vllm_config.parallel_config
     if worker_cls is not None and parallel.worker_cls == "auto":
         parallel.worker_cls = worker_cls

@@ -1,16 +1,11 @@
-"""A backend's scheduler, unless the user or the model has one of its own."""
+"""A backend's scheduler, unless the user has chosen one."""
 
-import logging
-import pkgutil
 from typing import Any
 
-from ..._core.probes import module_exists
+from ..scheduler.diffusion import refuse_missing_diffusion
+from .engine_arguments import engine_arguments
 
-_LOGGER = logging.getLogger("vllm.compat")  # below vLLM's, to share its handlers
-_DIFFUSION = "vllm.v1.core.sched.diffusion_scheduler"
-# What scheduler_cls holds when the user chose nothing. 0.11.0 fills in its own classes.
-_UNCHOSEN = (
-    None,
+_FILLED_IN_BY_VLLM = (
     "vllm.core.scheduler.Scheduler",
     "vllm.v1.core.sched.scheduler.Scheduler",
     "vllm.v1.core.sched.async_scheduler.AsyncScheduler",
@@ -21,29 +16,25 @@ def set_default_scheduler(
     vllm_config: Any, sync_cls: str | type | None, async_cls: str | type | None
 ) -> None:
     scheduling = vllm_config.scheduler_config
-    if scheduling.scheduler_cls not in _UNCHOSEN:
+    if sync_cls is None and async_cls is None:
         return
-    if sync_cls is not None and async_cls is None:
+    if (users := _users_scheduler(vllm_config)) is not None:
+        scheduling.scheduler_cls = users
+        return
+    if async_cls is None:
         # vLLM turns async scheduling on by itself, and would then run its own scheduler.
         scheduling.async_scheduling = False
     chosen = async_cls if scheduling.async_scheduling else sync_cls
-    if chosen is None:
-        return
-    if _needs_a_diffusion_scheduler(vllm_config) and not _is_for_diffusion(chosen):
-        _LOGGER.warning("A diffusion model needs vLLM's scheduler for it, so %s is unused.", chosen)
-        return
-    scheduling.scheduler_cls = chosen
+    if chosen is not None:
+        refuse_missing_diffusion(chosen, vllm_config)
+        scheduling.scheduler_cls = chosen
 
 
-def _needs_a_diffusion_scheduler(vllm_config: Any) -> bool:
-    """vLLM picks one after the platform's hook, and only if the choice is still open."""
-    if getattr(vllm_config, "diffusion_config", None) is None or not module_exists(_DIFFUSION):
-        return False
-    if vllm_config.scheduler_config.async_scheduling:
-        return True
-    return hasattr(pkgutil.resolve_name(_DIFFUSION), "DiffusionScheduler")  # 0.31 has none
-
-
-def _is_for_diffusion(scheduler: str | type) -> bool:
-    cls = pkgutil.resolve_name(scheduler) if isinstance(scheduler, str) else scheduler
-    return any(base.__module__ == _DIFFUSION for base in cls.__mro__)
+def _users_scheduler(vllm_config: Any) -> Any:
+    scheduling = vllm_config.scheduler_config
+    has_default_class = getattr(type(scheduling), "scheduler_cls", None) in _FILLED_IN_BY_VLLM
+    if not has_default_class or scheduling.scheduler_cls not in _FILLED_IN_BY_VLLM:
+        return scheduling.scheduler_cls
+    # 0.11.0 fills in its own classes, and under async scheduling does so over the user's.
+    asked_for = getattr(engine_arguments(vllm_config), "scheduler_cls", None)
+    return None if asked_for in _FILLED_IN_BY_VLLM else asked_for

@@ -4,12 +4,10 @@ from typing import TYPE_CHECKING, Any
 
 from ..._bridges.overrides import adapt_drifted_overrides
 from ..._bridges.parameters import bridge_of
-from ..._core.errors import UnsupportedError
 from ..._core.probes import import_first
 from ..._core.relay.dispatch import Arguments, Relay, override_of
 from ..._core.relay.slots import OVERRIDE, OWNER
-from ..._core.version import installed_label
-from ..features import Feature
+from .diffusion import refuse_missing_diffusion
 from .spec import SHIM
 
 if TYPE_CHECKING:
@@ -32,21 +30,6 @@ def _hash_block_size(arguments: Arguments) -> int:
     if SHIM.found() == "no_block_size":  # context parallelism doesn't widen them there
         return int(arguments["vllm_config"].cache_config.block_size)
     return arguments.get("block_size") or _block_size(arguments)
-
-
-def _refuse_missing_diffusion(scheduler: object, vllm_config: Any) -> None:
-    """vLLM gives a diffusion model a scheduler of its own, but only if no other is chosen."""
-    if getattr(vllm_config, "diffusion_config", None) is None:
-        return
-    is_async = vllm_config.scheduler_config.async_scheduling
-    name = "DiffusionAsyncScheduler" if is_async else "DiffusionScheduler"
-    needed = import_first(f"vllm.v1.core.sched.diffusion_scheduler:{name}", default=None)
-    if needed is not None and not isinstance(scheduler, needed):
-        raise UnsupportedError(
-            f"{type(scheduler).__name__} can't schedule {Feature.DIFFUSION.value}, for which "
-            f"{installed_label()} has its own scheduler. Add {needed.__module__}.{name} "
-            "as the last of its bases."
-        )
 
 
 _CONSTRUCTOR = Relay(
@@ -96,7 +79,7 @@ class Scheduler(_Upstream):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         arguments = _CONSTRUCTOR.collect(self, args, kwargs)
-        _refuse_missing_diffusion(self, arguments.get("vllm_config"))
+        refuse_missing_diffusion(type(self), arguments.get("vllm_config"))
         super().__init__(**arguments)
 
     def schedule(self, *args: Any, **kwargs: Any) -> "SchedulerOutput":

@@ -1,21 +1,28 @@
 """What `Scheduler` bridges."""
 
-from ..._core.probes import has_parameter, import_first
-from ..declaration import BaseClass, Compared, PlainSpelling, Shape, Shim
+from ..._core.probes import import_first
+from ..._core.signatures import Parameters
+from ..declaration import BaseClass, Compared, PlainSpelling, Shape, Shim, no_known_shape
 from ..features import Feature
 
 _RELAYED = {"__init__": ("block_size", "hash_block_size"), "schedule": ("throttle_prefills",)}
+# The parameters of `__init__` and `schedule` that show each shape, the newest first.
+_MARKS = {
+    "collect_stats": ("collect_stats", "block_size", "hash_block_size", "throttle_prefills"),
+    "throttle_prefills": ("log_stats", "block_size", "hash_block_size", "throttle_prefills"),
+    "hash_block_size": ("log_stats", "block_size", "hash_block_size"),
+    "block_size": ("log_stats", "block_size"),
+    "no_block_size": ("log_stats",),
+}
 
 
 def detect() -> str:
     scheduler = import_first("vllm.v1.core.sched.scheduler:Scheduler")
-    if has_parameter(scheduler, "collect_stats"):
-        return "collect_stats"
-    if has_parameter(scheduler.schedule, "throttle_prefills"):
-        return "throttle_prefills"
-    if has_parameter(scheduler, "hash_block_size"):
-        return "hash_block_size"
-    return "block_size" if has_parameter(scheduler, "block_size") else "no_block_size"
+    taken = Parameters.of(scheduler).names | Parameters.of(scheduler.schedule).names
+    for key, names in _MARKS.items():
+        if taken.issuperset(("vllm_config", "kv_cache_config", *names)):
+            return key
+    raise no_known_shape("Scheduler")
 
 
 SHIM = Shim(
