@@ -7,9 +7,11 @@ import torch
 
 from support.comparison import compares
 from support.releases import release_in
+from support.unknown import FIELD, add_unknown_field, refuses_unknown
 from vllm_compat import (
     UnsupportedError,
     UsageError,
+    accept_unknown,
     build_attention_metadata,
     unpad_attention_metadata,
 )
@@ -105,6 +107,46 @@ def test_a_subclass_declares_its_own_arrays():
         unpad_attention_metadata(build(Mine, forgotten=LENGTHS), num_reqs=2, num_tokens=5)
     with pytest.raises(UsageError, match="Can't cut"):
         unpad_attention_metadata(cut, num_reqs=3, num_tokens=5)
+
+
+def test_a_subclasss_dictionary_is_cut_by_row_if_it_is_declared():
+    own = {"ages": {0: 5, 2: 6}, "offsets": {4: 1, 5: 1}, "forgotten": {2: "mine"}}
+    cut = unpad_attention_metadata(build(Mine, **own), num_reqs=2, num_tokens=5)
+    assert (cut.ages, cut.offsets, cut.forgotten) == ({0: 5}, {4: 1}, {2: "mine"})
+    with pytest.raises(UsageError, match="its keys aren't rows"):
+        unpad_attention_metadata(build(Mine, ages={"a": 5}), num_reqs=2, num_tokens=5)
+
+
+@pytest.mark.parametrize("checkpoints", [{0: (1, 7), 2: (1, 8)}, {2: (1, 8)}, {}])
+def test_the_checkpoints_of_states_are_cut_as_vllm_cuts_them(checkpoints):
+    if release_in("<0.36"):
+        with pytest.raises(UnsupportedError, match="mamba_prefill_checkpoints"):
+            build(mamba_prefill_checkpoints=checkpoints)
+        return
+    padded = build(mamba_prefill_checkpoints=checkpoints)
+    cut = unpad_attention_metadata(padded, num_reqs=2, num_tokens=5)
+    assert cut.mamba_prefill_checkpoints == padded.unpadded(5, 2).mamba_prefill_checkpoints
+    assert padded.mamba_prefill_checkpoints is checkpoints
+
+
+@refuses_unknown("attention_metadata", "CommonAttentionMetadata")
+@pytest.mark.parametrize("value", [7, {2: 1}, {2}, LENGTHS], ids=lambda each: type(each).__name__)
+def test_an_unknown_field_of_any_type_is_refused(value):
+    add_unknown_field(CommonAttentionMetadata, value)
+    unpad_attention_metadata(build(Mine), num_reqs=2, num_tokens=5)
+
+
+def test_an_unknown_field_may_be_declared_or_accepted():
+    add_unknown_field(CommonAttentionMetadata, {0: "a", 2: "b"})
+
+    class Declaring(CommonAttentionMetadata):
+        per_request = (FIELD,)
+
+    cut = unpad_attention_metadata(build(Declaring), num_reqs=2, num_tokens=5)
+    assert getattr(cut, FIELD) == {0: "a"}
+    accept_unknown("build_attention_metadata", f"CommonAttentionMetadata.{FIELD}")
+    cut = unpad_attention_metadata(build(Mine), num_reqs=2, num_tokens=5)
+    assert getattr(cut, FIELD) == {0: "a", 2: "b"}
 
 
 def newest_spelling(query_lens, **extra):

@@ -16,6 +16,7 @@ from support.comparison import compares
 from support.engine import greedy
 from support.releases import release_in
 from support.simulation import SimulatedWorker, engine_core, simulate
+from support.unknown import add_unknown_field, refuses_unknown
 from vllm_compat import (
     CachedTokens,
     UsageError,
@@ -130,6 +131,38 @@ def test_only_the_first_prefill_counts():
     request.status = RequestStatus.PREEMPTED
     record_cached_tokens(request, local=31)
     assert (cached_tokens(request).local, cached_tokens(request).external) == (16, 4)
+
+
+def test_a_preemption_is_remembered_when_the_request_runs_again(tmp_path):
+    llm, _ = simulate(tmp_path, num_gpu_blocks_override=7, long_prefill_token_threshold=16)
+    scheduler, resumed = engine_core(llm).scheduler, []
+
+    def schedule(*args, **kwargs):
+        preempted = [
+            each for each in scheduler.requests.values() if each.status.name == "PREEMPTED"
+        ]
+        step = type(scheduler).schedule(scheduler, *args, **kwargs)
+        for request in scheduler.running:
+            if request in preempted and not request.num_output_tokens:
+                resumed.append(request)
+            record_cached_tokens(request, local=9 if request in resumed else 1)
+        return step
+
+    scheduler.schedule = schedule
+    if hasattr(scheduler, "scheduler_reserve_full_isl"):  # or the second prompt would only wait
+        scheduler.scheduler_reserve_full_isl = False
+    prompts = [{"prompt_token_ids": [token] * 60} for token in (3, 4)]
+    outputs = llm.generate(prompts, greedy(2), use_tqdm=False)
+    assert resumed
+    assert [each.num_cached_tokens for each in outputs] == [1, 1]
+
+
+@refuses_unknown("cached_tokens", "PrefillStats", releases=">=0.20")
+@pytest.mark.parametrize("use", [cached_tokens, lambda each: record_cached_tokens(each, local=1)])
+def test_an_unknown_count_is_refused(use):
+    request = new_request()
+    add_unknown_field(type(request.prefill_stats))
+    use(request)
 
 
 def test_a_whole_prompt_may_be_cached_and_no_more():

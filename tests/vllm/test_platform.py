@@ -1,11 +1,13 @@
 """What a platform's hooks do through the shims, beside what vLLM does with a user's settings."""
 
 import dataclasses
+import functools
 import inspect
+import pickle
 
 import pytest
 import torch
-from vllm.config import set_current_vllm_config
+from vllm.config import CacheConfig, VllmConfig, set_current_vllm_config
 from vllm.forward_context import set_forward_context
 from vllm.model_executor.custom_op import CustomOp
 from vllm.platforms.interface import Platform
@@ -16,13 +18,16 @@ from support.kinds import build_layers, eagle, model_folder, refuse_nothing
 from support.layers import layer_context
 from support.plugins import pretend_triton
 from support.releases import release_in
+from support.unknown import FIELD, newer_class, refuses_unknown
 from torch_backend.attention import TorchAttentionImpl
 from torch_backend.platform import TorchPlatform
 from vllm_compat import (
+    UnsupportedError,
     adapt_call,
     attention_selector,
     disable_compilation,
     moves,
+    resolve,
     set_backend_defaults,
 )
 from vllm_compat._shims.features import Feature
@@ -93,6 +98,45 @@ def test_large_states_round_a_default_block_size_up():
     )
 
 
+@pytest.mark.parametrize("by_user", [16, 144])
+def test_a_users_block_size_is_kept_even_if_vllm_would_pick_the_same(by_user):
+    folder = model_folder("hybrid", conv_L_cache=141)
+    alone = cache_settings(folder, by_user=by_user, enable_prefix_caching=False)
+    assert alone["block_size"] == "144"
+    ours = cache_settings(folder, default=128, by_user=by_user, enable_prefix_caching=False)
+    assert ours == alone
+
+
+def default_of_128(config):
+    set_backend_defaults(config, block_size=128)
+
+
+def test_the_users_choice_is_known_when_the_hook_runs_again():
+    folder = model_folder("hybrid", conv_L_cache=141)
+    config = config_with(default_of_128, folder, block_size=144, enable_prefix_caching=False)
+    config.device_config = pickle.loads(pickle.dumps(config.device_config))
+    default_of_128(config)
+    assert config.cache_config.block_size == 144
+
+
+def test_a_block_size_of_unknown_origin_is_not_guessed_at():
+    folder = model_folder("hybrid", conv_L_cache=141)
+    other = config_with(default_of_128, folder, enable_prefix_caching=False)
+
+    def build(size):
+        other.model_config.config_updated = False
+        cache = CacheConfig(block_size=size, enable_prefix_caching=False)
+        parts = {"model_config": other.model_config, "scheduler_config": other.scheduler_config}
+        return VllmConfig(cache_config=cache, **parts).cache_config.block_size
+
+    if release_in("<0.18"):
+        with pytest.raises(UnsupportedError, match="a block size of 1152"):
+            build(144)
+    else:
+        assert build(144) == 144
+    assert build(1152) == 1152
+
+
 def choose_schedulers(config):
     set_backend_defaults(config, scheduler_cls=SYNC, async_scheduler_cls=ASYNC)
 
@@ -113,20 +157,36 @@ def test_a_default_scheduler_acts_as_the_users(is_async, cls):
     }
 
 
+@pytest.mark.parametrize("is_async", [False, True])
+def test_the_users_scheduler_is_kept(is_async):
+    def chosen(cls):
+        settings = {"async_scheduling": is_async, "scheduler_cls": cls}
+        return config_with(choose_schedulers, model_folder(), **settings).scheduler_config
+
+    assert chosen("support.schedulers.OldAsync").scheduler_cls == "support.schedulers.OldAsync"
+    if release_in(">=0.11.1"):  # on 0.11.0 it is also the default
+        vllms = "vllm.v1.core.sched.async_scheduler.AsyncScheduler"
+        assert chosen(vllms).scheduler_cls == vllms
+
+
 @compares("backend_defaults", Feature.DIFFUSION)
-def test_a_diffusion_model_keeps_vllms_scheduler_for_it():
+def test_a_diffusion_model_needs_a_scheduler_that_derives_from_vllms_for_it():
     from vllm.v1.core.sched.diffusion_scheduler import DiffusionAsyncScheduler
 
     class Mine(DiffusionAsyncScheduler): ...
 
-    def chosen(hook):
+    def chosen(**defaults):
         settings = {"diffusion_config": {"canvas_length": 8}, "async_scheduling": True}
+        hook = functools.partial(set_backend_defaults, **defaults)
         return config_with(hook, model_folder(), **settings).scheduler_config.scheduler_cls
 
     pretend_triton()
-    assert chosen(choose_schedulers) == chosen(lambda config: None)
-    assert chosen(choose_schedulers).endswith(".DiffusionAsyncScheduler")
-    assert chosen(lambda config: set_backend_defaults(config, async_scheduler_cls=Mine)) is Mine
+    try:
+        assert chosen().endswith(".DiffusionAsyncScheduler")
+        assert chosen(async_scheduler_cls=Mine) is Mine
+    except UnsupportedError as error:
+        pytest.fail(f"The remedy was refused: {error}")
+    chosen(async_scheduler_cls=ASYNC)
 
 
 @pytest.mark.parametrize(
@@ -205,6 +265,20 @@ def test_a_request_holds_what_vllm_gives_its_own_platforms(kind, settings, argum
         assert fields == {name: own.get(name) for name in fields}
         assert features == {name for name in own.keys() - fields.keys() - {"use_v1"} if own[name]}
         assert features >= set(arguments)
+
+
+@refuses_unknown("attention_selector", "AttentionSelectorConfig", releases=">=0.13")
+def test_an_unknown_setting_of_a_layer_is_refused():
+    newer = newer_class(resolve("vllm.v1.attention.selector:AttentionSelectorConfig"))
+    config = newer(16, torch.float32, "auto", 16, **{FIELD: 7})
+    TorchPlatform.get_attn_backend_cls(None, attn_selector_config=config)
+
+
+def test_an_unknown_argument_of_the_hook_is_refused():
+    sizes = {"head_size": 16, "dtype": torch.float32, "kv_cache_dtype": "auto"}
+    assert TorchPlatform.get_attn_backend_cls(None, **sizes, window=None)
+    with pytest.raises(UnsupportedError, match="is given window"):
+        TorchPlatform.get_attn_backend_cls(None, **sizes, window=7)
 
 
 @compares("attention_backend", Feature.FULL_ATTENTION)

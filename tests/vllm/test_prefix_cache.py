@@ -2,20 +2,29 @@
 
 import dataclasses
 import inspect
+import types
 
 import pytest
 from vllm import SamplingParams
+from vllm.config import KVTransferConfig
+from vllm.distributed.kv_transfer.kv_connector.v1.base import KVConnectorMetadata
+from vllm.v1 import kv_cache_interface
 from vllm.v1.core import single_type_kv_cache_manager as managers
+from vllm.v1.core.kv_cache_coordinator import HybridKVCacheCoordinator
 
+import vllm_compat
 from support.comparison import compares
 from support.engine import greedy, tokens
 from support.kinds import eagle
 from support.models import prompts
 from support.releases import release_in
 from support.simulation import continuation, engine_core, simulate
+from support.unknown import add_unknown_field, refuses_unknown
 from vllm_compat import (
     CacheHit,
     CacheQuery,
+    HybridKVConnectorBase,
+    PatchSet,
     UnsupportedError,
     UsageError,
     cache_lookup_override,
@@ -85,6 +94,11 @@ def test_each_lookup_finds_what_vllms_does(tmp_path, settings, num_hits):
         assert manager.make_prefix_cache_stats() == untouched
         record_prefix_cache_stats(manager, each, ours.num_tokens)
         assert manager.make_prefix_cache_stats() == stats
+
+    whole_blocks = waiting_request(llm, PROMPT[:64])
+    assert get_computed_blocks(manager, whole_blocks, 99) == get_computed_blocks(
+        manager, whole_blocks
+    )
 
     coordinator = manager.coordinator
     for bound in (0, 47, 48, 69):
@@ -207,6 +221,97 @@ def test_the_scheduler_honours_an_override_of_each_lookup(tmp_path):
         target.__class__ = cls.__base__
         assert (output.num_cached_tokens, tokens([output])) == (num_hits, [continuation(PROMPT, 2)])
         assert [(each.queries, each.hits) for each in counted if each.requests] == [(70, num_hits)]
+
+
+class PerGroup(HybridKVConnectorBase):
+    """For such a connector the scheduler looks a hybrid model's groups up one by one."""
+
+    supports_divergent_local_hybrid_hits = True
+
+    def get_num_new_matched_tokens(self, request, num_computed_tokens):
+        return 0, False
+
+    def build_connector_meta(self, scheduler_output):
+        return KVConnectorMetadata()
+
+    def request_finished_all_groups(self, request, block_ids):
+        return False, None
+
+    def nothing(self, *args, **kwargs): ...
+
+    start_load_kv = wait_for_layer_load = save_kv_layer = wait_for_save = nothing
+    update_state_after_alloc = nothing
+
+
+@pytest.mark.parametrize("level", ["manager", "coordinator"])
+def test_a_connector_leads_no_lookup_around_an_override(tmp_path, level):
+    if release_in("<0.24"):  # there is no other way
+        assert not hasattr(HybridKVCacheCoordinator, "find_longest_cache_hit_per_group")
+        return
+    transfer = KVTransferConfig(
+        kv_connector="PerGroup", kv_connector_module_path=__name__, kv_role="kv_both"
+    )
+    llm, manager = warm_engine(
+        tmp_path,
+        worker="test_cached_tokens.Trusting",
+        model="hybrid",
+        layers=("full", "states"),
+        kv_transfer_config=transfer,
+        disable_hybrid_kv_cache_manager=False,
+    )
+    assert ask(llm).num_cached_tokens > 0
+
+    class Coordinator(HybridKVCacheCoordinator):
+        @cache_lookup_override
+        def find_longest_cache_hit(self, block_hashes, max_cache_hit_length, num_request_tokens):
+            return find_longest_cache_hit(super(), block_hashes, 0, num_request_tokens)
+
+    class Manager(type(manager)):
+        @cache_lookup_override
+        def get_computed_blocks(self, request, max_cache_hit_length):
+            return get_computed_blocks(super(), request, 0)
+
+    if level == "manager":
+        manager.__class__ = Manager
+    else:
+        manager.coordinator.__class__ = Coordinator
+    if level == "manager" and release_in("<0.27"):
+        with pytest.raises(UnsupportedError, match=r"never calls Manager\.get_computed_blocks"):
+            ask(llm)
+    else:
+        assert ask(llm).num_cached_tokens == 0
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=refuses_unknown("prefix_lookup", name, releases=releases))
+        for name, releases in [("KVCacheGroupSpec", "<0.35"), ("KVCacheGroup", ">=0.35")]
+    ],
+)
+def test_an_unknown_field_of_a_group_is_refused(name):
+    cls = getattr(kv_cache_interface, name)
+    group = cls(["a"], None) if release_in("<0.35") else cls({}, None, 16)
+    add_unknown_field(cls)
+    CacheQuery.for_group(
+        group, block_hashes=[], max_length=0, kv_cache_group_ids=[], block_pool=None
+    )
+
+
+def test_an_override_may_be_a_patch(tmp_path):
+    llm, manager = warm_engine(tmp_path)
+    original = types.SimpleNamespace(
+        find_longest_cache_hit=manager.coordinator.find_longest_cache_hit
+    )
+    patches, cls = PatchSet("test"), type(manager.coordinator)
+
+    @patches.replace(f"{cls.__module__}:{cls.__name__}.find_longest_cache_hit", reason="a bound")
+    @cache_lookup_override
+    def find_longest_cache_hit(self, block_hashes, max_cache_hit_length, num_request_tokens):
+        return vllm_compat.find_longest_cache_hit(original, block_hashes, 0)
+
+    patches.apply()
+    assert ask(llm).num_cached_tokens == 0
 
 
 def test_an_override_with_another_signature_is_told_the_right_one():

@@ -11,10 +11,12 @@ from vllm.v1 import kv_cache_interface
 
 from support.comparison import compares
 from support.engine import generate, make_config, record, tokens
-from support.kinds import WORDS, model_folder, with_tokenizer
+from support.kinds import WORDS, build_layers, model_folder, with_tokenizer
+from support.layers import layer_context
 from support.releases import release_in
 from support.simulation import SimulatedWorker, expected, simulate
-from vllm_compat import UnsupportedError, model_runner_output
+from support.unknown import FIELD, add_unknown_field, refuses_unknown
+from vllm_compat import UnsupportedError, accept_unknown, model_runner_output
 from vllm_compat._shims.encoder_instance import samples_no_tokens
 from vllm_compat._shims.features import Feature
 
@@ -91,6 +93,35 @@ def test_specs_of_a_backend_with_its_own_model_code():
         worker.get_kv_cache_layer_configs()
 
 
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=refuses_unknown("worker", name, releases=">=0.35"))
+        for name in ("AttentionSpec", "MLAAttentionSpec")
+    ],
+)
+def test_a_spec_with_an_unknown_field_is_not_taken_for_full_attention(name):
+    kind = getattr(kv_cache_interface, name)
+    spec = kind(block_size=16, num_kv_heads=1, head_size=8, dtype=torch.float32)
+
+    class Mine(SimulatedWorker):
+        def get_kv_cache_spec(self):
+            return {"a": spec}
+
+    add_unknown_field(kind)
+    bare(Mine, make_config(model_folder())).get_kv_cache_layer_configs()
+
+
+@refuses_unknown("worker", "KVCacheLayerConfig", releases=">=0.35")
+def test_an_unknown_field_of_a_layers_config_is_not_copied_to_another_spec():
+    config = make_config(model_folder())
+    with layer_context(config):
+        build_layers(config, "full")
+        add_unknown_field(kv_cache_interface.KVCacheLayerConfig)
+        accept_unknown("describe_kv_cache", f"KVCacheLayerConfig.{FIELD}")
+        bare(OlderWorker, config).get_kv_cache_layer_configs()
+
+
 def last_allowed(mask):
     return int(mask[0]).bit_length() - 1
 
@@ -154,6 +185,10 @@ def test_a_mask_that_the_worker_reads_from_the_step_is_its_own_to_apply(tmp_path
 def test_an_encoders_engine_fetches_no_tokens(is_consumer, releases):
     transfer = types.SimpleNamespace(is_ec_producer=True, is_ec_consumer=is_consumer)
     config = types.SimpleNamespace(ec_transfer_config=transfer)
+    if release_in("==0.11.0"):  # which has no such engines, and so no rule
+        with pytest.raises(UnsupportedError, match="none of the forms"):
+            samples_no_tokens(config)
+        return
     assert samples_no_tokens(config) is release_in(releases)
     marked = types.SimpleNamespace(is_mm_encoder_only=True)
     assert samples_no_tokens(marked) is release_in(">=0.31")

@@ -1,13 +1,18 @@
 """What `CustomAttentionBackend` bridges."""
 
 from ..._bridges.resolving import resolve
-from ..declaration import BaseClass, Compared, PlainSpelling, Shape, Shim
+from ..._core.signatures import Parameters
+from ..declaration import BaseClass, Compared, PlainSpelling, Shape, Shim, no_known_shape
 from ..features import Feature
 
 
 def detect() -> str:
-    backend = resolve("vllm.v1.attention.backend:AttentionBackend")
-    return "opt_in" if hasattr(backend, "accept_output_buffer") else "always"
+    if hasattr(resolve("vllm.v1.attention.backend:AttentionBackend"), "accept_output_buffer"):
+        return "opt_in"
+    forward = Parameters.of(resolve("vllm.v1.attention.backend:AttentionImpl").forward)
+    if "output" in forward.names and "output" not in forward.defaults:
+        return "always"
+    raise no_known_shape("the output buffer of AttentionImpl.forward")
 
 
 SHIM = Shim(

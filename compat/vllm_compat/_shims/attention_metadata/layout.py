@@ -7,29 +7,9 @@ import inspect
 from ..._core.errors import UsageError
 from ..._core.hints import name_set
 from ..._core.version import constant_for_dynamo
-from .spec import SHIM
+from .spec import CUTS, SHIM
 
 DECLARATIONS = ("per_request", "per_token", "unsliced")
-# vLLM's own members, over all the releases.
-_CUTS = {
-    **dict.fromkeys(
-        (
-            *("seq_lens", "seq_lens_cpu", "_seq_lens_cpu", "seq_lens_cpu_upper_bound"),
-            *("num_computed_tokens_cpu", "_num_computed_tokens_cpu", "block_table_tensor"),
-            *("encoder_seq_lens", "encoder_seq_lens_cpu", "causal", "is_prefilling", "req_idx"),
-            *("dcp_local_seq_lens", "dcp_local_seq_lens_cpu", "dcp_local_seq_lens_cpu_upper_bound"),
-            *("rswa_prefix_lens", "replayssm_decode_base_cpu"),
-        ),
-        "per_request",
-    ),
-    **dict.fromkeys(("query_start_loc", "query_start_loc_cpu"), "boundaries"),
-    **dict.fromkeys(("_num_computed_tokens_cache", "_token_to_req_indices_cache"), "cache"),
-    "slot_mapping": "per_token",
-    "positions": "positions",
-    "logits_indices_padded": "unsliced",
-    "mm_req_doc_ranges": "by_request_index",
-}
-
 _LENGTHS = ("seq_lens_cpu", "_seq_lens_cpu")
 _COMPUTED = ("num_computed_tokens_cpu", "_num_computed_tokens_cpu")
 
@@ -90,7 +70,7 @@ def _members(cls: type) -> Names:
 
 @functools.cache
 def _cuts(cls: type) -> dict[str, str]:
-    cuts = dict(_CUTS)
+    cuts = dict(CUTS)
     for base in reversed(cls.__mro__):
         for name, member in vars(base).items():
             if isinstance(member, functools.cached_property):

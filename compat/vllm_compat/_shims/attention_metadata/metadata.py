@@ -5,7 +5,9 @@ from typing import Any, TypeVar
 from ..._core.errors import UnsupportedError, UsageError
 from ..._core.signatures import lacking
 from ..._core.version import installed_label
+from ..unknowns import refusal
 from .layout import DECLARATIONS, cut_of, has_field, members_of, placement
+from .spec import SHIM
 
 Metadata = TypeVar("Metadata")
 
@@ -20,6 +22,7 @@ def build_attention_metadata(
     **fields: Any,
 ) -> Metadata:
     """`cls(**fields)`, with the CPU lengths in whichever fields this release has for them."""
+    SHIM.check_switches()
     absent, for_lengths, for_computed, has_upper_bound = placement(cls, tuple(fields))
     if seq_lens_cpu is None and (seq_lens_cpu_upper_bound is None or not has_upper_bound):
         raise UnsupportedError(
@@ -62,6 +65,10 @@ def unpad_attention_metadata(metadata: Metadata, *, num_reqs: int, num_tokens: i
             f"to {num_reqs} and {num_tokens}."
         )
     cls = type(metadata)
+    SHIM.check_switches()
+    for unknown in SHIM.fields_in_use(metadata):
+        if cut_of(cls, unknown.name) is None:  # a subclass may declare what a newer vLLM added
+            raise refusal(SHIM.title, unknown.label, is_known=False)
     unpadded: Any = object.__new__(cls)  # copy.copy would break a torch.compile graph
     # vLLM's class may have slots, and a subclass attributes that are no fields.
     for name in dict.fromkeys([*members_of(cls), *getattr(padded, "__dict__", ())]):
@@ -71,8 +78,10 @@ def unpad_attention_metadata(metadata: Metadata, *, num_reqs: int, num_tokens: i
         value = getattr(padded, name)
         if value is None or cut == "cache":  # a cache was derived from the padded batch
             value = None
-        elif cut == "by_request_index":
-            value = {index: each for index, each in value.items() if index < num_reqs}
+        elif cut == "per_request_or_none":
+            value = _first_rows(value, num_reqs, name) or None
+        elif isinstance(value, dict) and cut in ("per_request", "per_token"):
+            value = _first_rows(value, num_reqs if cut == "per_request" else num_tokens, name)
         elif isinstance(value, (list, tuple)) or len(getattr(value, "shape", ())) > 0:
             if cut is None:
                 raise UnsupportedError(
@@ -83,6 +92,12 @@ def unpad_attention_metadata(metadata: Metadata, *, num_reqs: int, num_tokens: i
         setattr(unpadded, name, value)
     unpadded.num_reqs, unpadded.num_actual_tokens = num_reqs, num_tokens
     return unpadded  # type: ignore[no-any-return]
+
+
+def _first_rows(by_row: dict[Any, Any], count: int, name: str) -> dict[int, Any]:
+    if not all(hasattr(row, "__index__") for row in by_row):
+        raise UsageError(f"Can't cut {name}, since its keys aren't rows. List it in unsliced.")
+    return {row: each for row, each in by_row.items() if row < count}
 
 
 def _cut(array: Any, cut: str, num_reqs: int, num_tokens: int) -> Any:

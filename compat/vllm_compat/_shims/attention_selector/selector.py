@@ -7,6 +7,7 @@ from typing import Any
 
 from ..._core.probes import import_first
 from ..._core.signatures import Parameters
+from ..declaration import no_known_shape
 from .spec import SHIM
 
 
@@ -32,6 +33,13 @@ def positional_names() -> tuple[str, ...]:
     return Parameters.of(platform.get_attn_backend_cls).positional
 
 
+def _refuse_unknown_arguments(values: dict[str, Any]) -> None:
+    """A flag reaches the platform as a feature. Any other value has no place in the request."""
+    for name, value in values.items():
+        if name not in AttentionRequest.__annotations__ and not isinstance(value, bool | None):
+            raise no_known_shape(f"Platform.get_attn_backend_cls, which is given {name},")
+
+
 def attention_selector(select: Callable[[Any, AttentionRequest], str]) -> Callable[..., str]:
     """Let `get_attn_backend_cls(cls, request)` serve every release. Goes below `@classmethod`."""
 
@@ -40,8 +48,11 @@ def attention_selector(select: Callable[[Any, AttentionRequest], str]) -> Callab
         if len(args) == 1 and isinstance(args[0], AttentionRequest):  # a subclass's super() call
             return select(cls, args[0])
         values = {**dict(zip(positional_names(), args, strict=False)), **kwargs}
-        if "attn_selector_config" in values:
-            values.update(values.pop("attn_selector_config")._asdict())
+        config = values.pop("attn_selector_config", None)
+        _refuse_unknown_arguments(values)
+        if config is not None:
+            SHIM.check(config)
+            values.update(config._asdict())
         values.pop("use_v1", None)  # always on in the releases that pass it
         request = AttentionRequest(
             selected_backend=values["selected_backend"],

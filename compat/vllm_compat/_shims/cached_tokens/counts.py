@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..._core.errors import UsageError
+from .preemptions import note_preemptions, was_preempted
 from .spec import SHIM
 
 
@@ -27,7 +28,8 @@ def record_cached_tokens(request: Any, *, local: int, external: int = 0) -> None
         raise UsageError(f"Hits can't be negative: {local} local and {external} external.")
     if hasattr(request, "num_external_computed_tokens"):
         request.num_external_computed_tokens = external  # vLLM sets it at every admission
-    if _has_output(request) or _was_preempted(request):
+    note_preemptions(request)
+    if _has_output(request) or was_preempted(request):
         return
     length = request.num_prompt_tokens
     if local + external > length:
@@ -36,6 +38,7 @@ def record_cached_tokens(request: Any, *, local: int, external: int = 0) -> None
             f"in a prompt of {length} tokens."
         )
     if SHIM.found() == "stats":
+        SHIM.check(request.prefill_stats)
         request.prefill_stats.set(
             num_prompt_tokens=length,
             num_local_cached_tokens=local,
@@ -53,6 +56,7 @@ def cached_tokens(request: Any) -> CachedTokens | None:
         return None
     if SHIM.found() == "stats":
         stats = request.prefill_stats
+        SHIM.check(stats)
         if not stats.num_prompt_tokens:
             return None
         return CachedTokens(
@@ -87,8 +91,3 @@ def take_cached_token_fields(request: Any, *, kv_cache_manager: Any) -> dict[str
 def _has_output(request: Any) -> bool:
     is_taken = SHIM.found() == "stats" and request.prefill_stats is None
     return is_taken or request.num_output_tokens > 0
-
-
-def _was_preempted(request: Any) -> bool:
-    """0.11.0 keeps no count, so there only the status tells, while the request waits."""
-    return getattr(request, "num_preemptions", 0) > 0 or request.status.name == "PREEMPTED"

@@ -1,14 +1,17 @@
 """What `record_cached_tokens` bridges."""
 
 from ..._core.probes import has_field, import_first
-from ..declaration import Compared, Shape, Shim
+from ..declaration import Compared, Shape, Shim, no_known_shape
 from ..features import Feature
+from ..understanding import Record
 
 
 def detect() -> str:
     output = import_first("vllm.v1.engine:EngineCoreOutput")
     if has_field(output, "prefill_stats"):
         return "stats"
+    if not has_field(output, "num_cached_tokens"):
+        raise no_known_shape("an output's count of cached tokens")
     return "two_counters" if has_field(output, "num_external_computed_tokens") else "one_counter"
 
 
@@ -37,4 +40,15 @@ SHIM = Shim(
         Shape("stats", ">=0.20", "bridged", "`PrefillStats`"),
     ),
     compared=(Compared(Feature.DEFAULTS), Compared(Feature.EXTERNAL_HITS)),
+    records=(
+        Record(
+            "vllm.v1.metrics.stats:PrefillStats",
+            read=("num_prompt_tokens", "num_cached_tokens", "num_external_cached_tokens"),
+            # vLLM's own `set` and `finalize` derive these, and the output carries them.
+            passed_on=(
+                *("num_local_cached_tokens", "num_computed_tokens"),
+                "num_cache_creation_tokens",
+            ),
+        ),
+    ),
 )

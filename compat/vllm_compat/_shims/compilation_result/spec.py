@@ -1,16 +1,19 @@
 """What `compilation_result` bridges."""
 
 from ..._core.probes import has_field, import_first
-from ..declaration import Compared, PlainSpelling, Shape, Shim
+from ..declaration import Compared, PlainSpelling, Shape, Shim, no_known_shape
 from ..features import Feature
 
 
 def detect() -> str:
     times = import_first("vllm.v1.worker.worker_base:CompilationTimes", default=None)
     if times is None:
-        import_first("vllm")  # raises if the cause is that vLLM is missing
-        return "float"
-    return "times_and_blocks" if has_field(times, "num_kv_blocks") else "times"
+        warm_up = import_first("vllm.v1.worker.worker_base:WorkerBase.compile_or_warm_up_model")
+        if warm_up.__annotations__.get("return", "") in (None, float, "None", "float"):
+            return "float"
+    elif getattr(times, "_fields", ())[:2] == ("language_model", "encoder"):
+        return "times_and_blocks" if has_field(times, "num_kv_blocks") else "times"
+    raise no_known_shape("the result of compile_or_warm_up_model")
 
 
 SHIM = Shim(

@@ -42,7 +42,7 @@ def compilation_result(
     if num_kv_blocks is not None:
         if "num_kv_blocks" not in times._fields:
             raise lacking("CompilationTimes", "num_kv_blocks", ">=0.34")
-        return times(language_model, encoder, num_kv_blocks)
+        return times(language_model, encoder, num_kv_blocks=num_kv_blocks)
     if times is _CompilationTimes:
         return float(language_model + encoder)
     return times(language_model, encoder)

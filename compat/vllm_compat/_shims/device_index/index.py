@@ -4,7 +4,10 @@ from typing import Any
 
 from ..._core.errors import UsageError
 from ..._core.probes import getattr_first, import_first, mentions
+from ..declaration import no_known_shape
 from .spec import SHIM
+
+_SHARES_OUT_DEVICES = ("set_device_control_env_var", "set_assigned_physical_gpu_ids_for_dp_rank")
 
 
 def worker_device_index(*, vllm_config: Any, local_rank: int) -> int:
@@ -14,6 +17,7 @@ def worker_device_index(*, vllm_config: Any, local_rank: int) -> int:
     """
     if local_rank < 0:
         raise UsageError(f"local_rank can't be negative, and is {local_rank}.")
+    SHIM.check_switches()
     parallel = vllm_config.parallel_config
     platform = import_first("vllm.platforms:current_platform")
     logical = local_rank
@@ -38,8 +42,10 @@ def _sees_other_engines_devices(parallel: Any, platform: Any) -> bool:
     if SHIM.found() == "assigned" and parallel.assigned_physical_gpu_ids is None:
         return True
     launch = import_first("vllm.v1.engine.utils:CoreEngineProcManager.__init__")
-    exceptions = ("is_cuda_alike", "is_xpu")
-    return any(mentions(launch, test) and getattr(platform, test)() for test in exceptions)
+    exceptions = [test for test in ("is_cuda_alike", "is_xpu") if getattr(platform, test)()]
+    if exceptions and not any(mentions(launch, name) for name in _SHARES_OUT_DEVICES):
+        raise no_known_shape("the launcher of data-parallel engines")
+    return any(mentions(launch, test) for test in exceptions)
 
 
 def _after_earlier_engines(parallel: Any, local_rank: int) -> int:

@@ -5,6 +5,7 @@ from typing import Any
 
 from ..._core.probes import import_first, mentions
 from .mode import set_compilation_mode
+from .spec import SHIM
 
 # What vLLM derives for a platform that can capture graphs, over all the releases.
 _GRAPH_SETTINGS: dict[str, object] = {
@@ -26,6 +27,7 @@ def disable_compilation(vllm_config: Any) -> None:
 
     vLLM has acted on `enforce_eager` before it calls that hook, so this repeats what it would do.
     """
+    SHIM.check_switches()
     _enforce_eager(vllm_config)
     compilation = vllm_config.compilation_config
     set_compilation_mode(compilation, "NONE")

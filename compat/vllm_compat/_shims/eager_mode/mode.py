@@ -5,7 +5,7 @@ from typing import Any
 
 from ..._core.errors import UsageError
 from ..._core.probes import import_first
-from .spec import SHIM
+from .spec import IS_UNCHOSEN, SHIM
 
 
 class CompilationMode(enum.IntEnum):
@@ -19,8 +19,10 @@ class CompilationMode(enum.IntEnum):
 
 def compilation_mode(config: Any) -> enum.IntEnum | None:
     """The mode of a `VllmConfig` or a `CompilationConfig`, or None until vLLM has chosen one."""
-    number = getattr(_compilation_config(config), SHIM.found())
-    return None if number is None else _modes()(number)
+    number = getattr(_compilation_config(config), _field())
+    if number is None or (SHIM.found() == "marked" and import_first(IS_UNCHOSEN)(number)):
+        return None
+    return _modes()(number)
 
 
 def set_compilation_mode(config: Any, mode: int | str) -> None:
@@ -33,7 +35,11 @@ def set_compilation_mode(config: Any, mode: int | str) -> None:
         raise UsageError(f"{mode!r} is not a compilation mode. The modes are {names}.") from None
     # vLLM hashes the value's text into the key of its compilation cache.
     value = int(member) if modes is CompilationMode else member
-    setattr(_compilation_config(config), SHIM.found(), value)
+    setattr(_compilation_config(config), _field(), value)
+
+
+def _field() -> str:
+    return "level" if SHIM.found() == "level" else "mode"
 
 
 def _compilation_config(config: Any) -> Any:

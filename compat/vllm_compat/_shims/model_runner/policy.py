@@ -14,6 +14,7 @@ from ..._core.journal import on_undo
 from ..._core.probes import has_attribute, import_first
 from ..._core.version import installed_label
 from ..._patches.patch_set import PatchSet
+from ..declaration import no_known_shape
 from .served_model import served_model
 from .spec import SHIM
 
@@ -45,6 +46,7 @@ def set_model_runner_policy(
     """
     if not as_gate(when):
         return
+    SHIM.check_switches()
     policy = _Policy(name_set(architectures), name_set(speculative_methods), refuse_unlisted)
     if _State.policy not in (None, policy):
         raise UsageError("This process already has another model runner policy.")
@@ -93,7 +95,7 @@ def _patches_for(policy: _Policy) -> PatchSet:
     reason = "the backend's model runner policy"
     if era == "property":
         if not has_attribute(_CONFIG, "_get_v2_model_runner_unsupported_features"):
-            raise UnsupportedError(f"Can't tell how {installed_label()} chooses its model runner.")
+            raise no_known_shape("the choice of a model runner")
 
         @patches.wrap(f"{_CONFIG}.use_v2_model_runner", reason=reason)
         def choose(original: Callable[[Any], bool], config: Any) -> bool:

@@ -1,8 +1,9 @@
 """What `uses_v2_model_runner` bridges."""
 
 from ..._core.probes import has_attribute, has_module, import_first
-from ..declaration import Compared, PlainSpelling, Shape, Shim
+from ..declaration import Compared, PlainSpelling, Shape, Shim, no_known_shape
 from ..features import Feature
+from ..understanding import Switches
 
 
 def detect() -> str:
@@ -10,7 +11,11 @@ def detect() -> str:
         return "property"
     if "VLLM_USE_V2_MODEL_RUNNER" in import_first("vllm.envs").environment_variables:
         return "variable"
-    return "only_v1" if has_module("vllm.v1.worker.gpu_model_runner") else "only_v2"
+    has_v1 = has_module("vllm.v1.worker.gpu_model_runner")
+    has_v2 = has_module("vllm.v1.worker.gpu.model_runner")
+    if has_v1 == has_v2:
+        raise no_known_shape("the choice of a model runner")
+    return "only_v1" if has_v1 else "only_v2"
 
 
 SHIM = Shim(
@@ -42,5 +47,9 @@ SHIM = Shim(
         Compared(Feature.DATA_PARALLEL),
         Compared(Feature.FORK),
         Compared(Feature.SPAWN),
+    ),
+    switches=Switches(
+        stands_in_for=("vllm.config.vllm:VllmConfig.use_v2_model_runner",),
+        read=("VLLM_USE_V2_MODEL_RUNNER",),
     ),
 )

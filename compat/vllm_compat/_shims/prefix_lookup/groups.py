@@ -6,6 +6,7 @@ from ..._core.errors import UnsupportedError, UsageError
 from ..._core.probes import import_first
 from ..._core.signatures import lacking
 from ..._core.version import installed_label
+from ..declaration import no_known_shape
 from .installed import parameters, returns_more
 from .query import CacheQuery
 from .results import CacheHit
@@ -81,6 +82,8 @@ def query_from(arguments: dict[str, Any]) -> CacheQuery:
     # vLLM's view for wider blocks holds the request's own list.
     hashes = fields["block_hashes"]
     fields["block_hashes"] = getattr(hashes, "block_hashes", hashes)
+    if unknown := sorted(fields.keys() - CacheQuery.__annotations__.keys()):
+        raise no_known_shape(f"find_longest_cache_hit, which is given {', '.join(unknown)},")
     return CacheQuery(**fields)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from ..._core.errors import UsageError
 from ..._core.probes import import_first
+from .detours import Override, close_in_coordinator, close_in_manager
 from .groups import query_from, result_from
 from .installed import counts_each_lookup, returns_more
 from .requests import record_prefix_cache_stats, uncounted
@@ -28,12 +29,13 @@ def cache_lookup_override(method: Any) -> Any:
     name = getattr(function, "__name__", None)
     if name == "get_computed_blocks" and not is_classmethod:
         _check_parameters(function, "self", "request", "max_cache_hit_length")
-        return _posing_as(MANAGER, function, _for_a_manager(function))
+        return Override(_posing_as(MANAGER, function, _for_a_manager(function)), close_in_manager)
     if name == "find_longest_cache_hit" and not is_classmethod:
         _check_parameters(
             function, "self", "block_hashes", "max_cache_hit_length", "num_request_tokens"
         )
-        return _posing_as(COORDINATOR, function, _for_a_coordinator(function))
+        adapted = _posing_as(COORDINATOR, function, _for_a_coordinator(function))
+        return Override(adapted, close_in_coordinator)
     if name == "find_longest_cache_hit":
         _check_parameters(function, "cls", "query")
         return classmethod(_posing_as(GROUP_MANAGER, function, _for_a_group(function)))

@@ -29,6 +29,7 @@ class CacheQuery:
     @classmethod
     def for_group(cls, kv_cache_group: Any, **fields: Any) -> "CacheQuery":
         """With the `block_size` and `group_config` of one of `KVCacheConfig.kv_cache_groups`."""
+        SHIM.check(kv_cache_group)
         if SHIM.found() == "configs":
             size, config = kv_cache_group.block_size, kv_cache_group.manager_config
         else:

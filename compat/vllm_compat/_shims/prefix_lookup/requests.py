@@ -7,7 +7,7 @@ from typing import Any
 from ..._core.errors import UsageError
 from .installed import counts_each_lookup, parameters
 from .results import ComputedBlocks
-from .spec import MANAGER
+from .spec import MANAGER, SHIM
 
 
 class _Shortened:
@@ -25,12 +25,14 @@ def get_computed_blocks(
     kv_cache_manager: Any, request: Any, max_cache_hit_length: int | None = None
 ) -> ComputedBlocks:
     """The request's cached prefix. It leaves the statistics alone, so a scheduler may peek."""
+    SHIM.check_switches()
     bound = {}
     if max_cache_hit_length is not None:
         if max_cache_hit_length < 0:
             raise UsageError(f"max_cache_hit_length is negative: {max_cache_hit_length}.")
         if "max_cache_hit_length" in parameters(MANAGER, "get_computed_blocks").names:
-            bound["max_cache_hit_length"] = max_cache_hit_length
+            # The last token must run for its logits, and 0.33 leaves that to the caller.
+            bound["max_cache_hit_length"] = min(max_cache_hit_length, request.num_tokens - 1)
         elif max_cache_hit_length < request.num_tokens - 1:
             request = _Shortened(request, max_cache_hit_length + 1)
     with uncounted(kv_cache_manager):

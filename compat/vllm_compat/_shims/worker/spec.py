@@ -1,15 +1,19 @@
 """What `WorkerBase` bridges."""
 
-from ..._core.probes import import_first
-from ..declaration import BaseClass, Compared, Shape, Shim
+from ..._core.probes import has_field, has_parameter, import_first
+from ..declaration import BaseClass, Compared, Shape, Shim, no_known_shape
 from ..features import Feature
+from ..understanding import Record
 
 
 def detect() -> str:
     worker = import_first("vllm.v1.worker.worker_base:WorkerBase")
-    if not hasattr(worker, "sample_tokens"):
+    if hasattr(worker, "sample_tokens"):
+        if has_parameter(worker.sample_tokens, "grammar_output"):
+            return "two_calls" if hasattr(worker, "initialize_cache") else "no_counts"
+    elif has_field("vllm.v1.core.sched.output:SchedulerOutput", "grammar_bitmask"):
         return "one_call"
-    return "two_calls" if hasattr(worker, "initialize_cache") else "no_counts"
+    raise no_known_shape("the way in which a worker is asked for tokens")
 
 
 SHIM = Shim(
@@ -47,5 +51,36 @@ SHIM = Shim(
         Compared(Feature.PIPELINE_PARALLEL),
         Compared(Feature.TENSOR_PARALLEL),
         Compared(Feature.STRUCTURED_OUTPUT),
+    ),
+    # A step, its output and the KVCacheConfig aren't translated: each goes on whole.
+    records=(
+        Record(
+            "vllm.v1.kv_cache_interface:KVCacheLayerConfig",
+            read=("spec",),
+            passed_on=("manager_config", "is_draft"),
+        ),
+        # A spec of no layer gets full attention, so none of its fields may limit what is kept.
+        Record(
+            "vllm.v1.kv_cache_interface:AttentionSpec",
+            passed_on=(
+                *("block_size", "num_kv_heads", "head_size", "head_size_v", "dtype"),
+                *("kv_quant_mode", "page_size_padded", "num_head_slots", "state_content_bytes"),
+                *("block_stride_alignment", "indexes_kv_by_block_stride", "kv_head_major_slots"),
+                *("tokens_per_state", "dcp_sharded", "max_tp_shards", "cache_role"),
+                *("topk_buffer_width", "is_index_group_leader"),
+            ),
+            refused=("is_draft",),
+        ),
+        Record(
+            "vllm.v1.kv_cache_interface:MLAAttentionSpec",
+            passed_on=(
+                *("cache_dtype_str", "alignment", "model_version", "compress_ratio"),
+                "storage_block_size",
+            ),
+            refused=(
+                *("sliding_window", "attention_chunk_size"),
+                *("non_causal", "non_causal_multi_token_decode"),
+            ),
+        ),
     ),
 )
