@@ -202,7 +202,7 @@ NO_ROW = {
         Refused("mamba_cache_mode", "0.15.0", "it is 'all' where states were cached"),
     ],
     "vllm.config:CompilationConfig": [
-        Refused("compile_ranges_endpoints", "0.13.0", "it is computed from the batch's limit"),
+        Refused("compile_ranges_split_points", "0.13.0", "it is computed from the batch's limit"),
         Refused("cudagraph_mm_encoder", "0.19.0", ON_A_GPU),
     ],
     "vllm.config:EPLBConfig": [
