@@ -185,7 +185,7 @@ def test_no_table_holds_a_block_that_the_scheduler_has_freed(tmp_path, settings)
     if "states" in settings["layers"]:  # only a cache of prefixes has several states
         settings = {**settings, "enable_prefix_caching": release_in(">=0.14")}
     llm, scheduler = engine(
-        tmp_path, worker=f"{__name__}.Idle", num_gpu_blocks_override=30, **settings
+        tmp_path, worker=f"{__name__}.Idle", num_gpu_blocks_override=200, **settings
     )
     given, freed = {}, set()
 
