@@ -1,6 +1,7 @@
 """Write the bridge table and the table of successors, from the index and the evidence.
 
 For a release that has no evidence yet, this first reads its source and that of the one before.
+It does the same for a proposed rename on which the callers haven't been heard.
 """
 
 import gc
@@ -10,6 +11,7 @@ from pathlib import Path
 from packaging.version import Version
 
 from bridges import evidence
+from bridges.proposals import Hearing
 from bridges.renames import Judge
 from bridges.subjects import Subjects, method_names
 from bridges.successors import Succession, Successions
@@ -61,7 +63,9 @@ def texts(table: Table, modules: Iterable[str]) -> dict[Path, str]:
 
 def table_for(index: Index) -> Table:
     subjects = Subjects(Lineages(Api(index)))
-    return Table(subjects, Judge(index, complete_evidence(subjects)))
+    known = complete_evidence(subjects)
+    hearing = Hearing(subjects, known, lambda release: release_sources(Version(release)))
+    return Table(subjects, Judge(index, known, hearing))
 
 
 def _write(path: Path, text: str) -> None:

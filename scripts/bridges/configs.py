@@ -109,16 +109,32 @@ def rows_for(move: Move, trees: list[Tree], releases: list[str]) -> Iterator[Con
         yield ConfigRow(holder, old, Row(since, gone, Verdict.TWIN, new))
         if "." in old:
             yield ConfigRow(before[move.old].owner, _leaf(old), Row(since, gone, Verdict.TWIN))
+
+    def lacking(path: str, owner: Symbol, other: str, periods: list[Row]) -> Iterator[ConfigRow]:
+        for row in periods:
+            is_moved = row.verdict is Verdict.MOVED
+            yield ConfigRow(holder, path, row._replace(value=other) if is_moved else row)
+            if "." in path:
+                start = f"{holder.name}, with {path!r}"
+                elsewhere = row._replace(verdict=Verdict.ELSEWHERE, value=start)
+                yield ConfigRow(owner, _leaf(path), elsewhere if is_moved else row)
+
     if gone:
-        yield ConfigRow(holder, old, Row(gone, "", Verdict.MOVED, new))
-        if "." in old:
-            row = Row(gone, "", Verdict.ELSEWHERE, f"{holder.name}, with {old!r}")
-            yield ConfigRow(before[move.old].owner, _leaf(old), row)
+        periods = _periods(move.new, range(releases.index(gone), len(trees)), trees, releases)
+        yield from lacking(old, before[move.old].owner, new, periods)
     if move.new not in before:
-        yield ConfigRow(holder, new, Row("", since, Verdict.MOVED, old))
-        if "." in new:
-            row = Row("", since, Verdict.ELSEWHERE, f"{holder.name}, with {new!r}")
-            yield ConfigRow(after[move.new].owner, _leaf(new), row)
+        periods = _periods(move.old, range(move.position), trees, releases)
+        yield from lacking(new, after[move.new].owner, old, periods)
+
+
+def _periods(path: str, positions: range, trees: list[Tree], releases: list[str]) -> list[Row]:
+    """Rows that cover these releases, and say `MOVED` for those that have the path."""
+    bounds, rows = ["", *releases[1:], ""], []
+    for is_there, group in itertools.groupby(positions, lambda at: path in trees[at]):
+        run = list(group)
+        verdict = Verdict.MOVED if is_there else Verdict.NONE
+        rows.append(Row(bounds[run[0]], bounds[run[-1] + 1], verdict))
+    return rows
 
 
 def _leaf(path: str) -> str:

@@ -15,6 +15,7 @@ from vllm_compat._tools.index.fetch.files import Files
 _REACH = 3
 _FEWEST_SHARED = 2
 _LEAST_SHARE = 0.25
+_LIKELY_SHARE = 0.75
 _PROSE = re.compile(r'"""(?s:.*?)"""|#.*')
 # Without brackets, commas and quotes, which a formatter adds and removes.
 _WORD = re.compile(r"\w+|[-+*/%<>=!&|~]+")
@@ -33,6 +34,11 @@ class Swap:
     """All the uses that the old word lost."""
     gained: int
     """All the uses that the new word gained."""
+
+    @property
+    def is_likely(self) -> bool:
+        """Whether the new word has taken the old one's place, whatever it means."""
+        return self.shared >= _LIKELY_SHARE * max(self.lost, self.gained)
 
 
 def find_swaps(before: Files, after: Files, leaving: Container[str]) -> list[Swap]:

@@ -1,9 +1,12 @@
 """Put the rows of all subjects together as the table's text."""
 
+import functools
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+
+from packaging.version import Version
 
 from vllm_compat._bridges.drift import HEADER, Row, Verdict
 from vllm_compat._tools.index.extract.areas import is_a_model
@@ -12,6 +15,7 @@ from vllm_compat._tools.index.symbols import Symbol
 
 from . import defaults
 from .configs import ConfigRow, config_trees, moves_between_configs, rows_for
+from .overlaps import Rows, with_overlaps
 from .renames import Judge
 from .subjects import Subject, Subjects, method_names
 from .verdicts import Verdicts
@@ -38,13 +42,17 @@ class Table:
 
     def lines_of(self, lineage: Lineage) -> Iterator[Line]:
         members = self.members_of(lineage)
-        if rows := self._member_rows(members):
-            yield Line(self._own(members.subject, lineage, ""), rows)
-        for names in [(), *_spellings_of_methods(members)]:
+        if member_rows := self._member_rows(members):
+            yield Line(self._own(members.subject, lineage, ""), member_rows)
+        for names in [(), *spellings_of_methods(members)]:
             subject = self.subjects.signature_of(lineage, names)
             if _is_inherited(subject, lineage):
                 continue
-            if rows := Verdicts(subject, self.judge).rows():
+            if not names and not any(subject.states):
+                rows = self._keywords_of_a_model(members, lineage)
+            else:
+                rows = with_overlaps(subject, Verdicts(subject, self.judge).rows())
+            if rows:
                 yield Line(self._own(subject, lineage, "()"), rows)
 
     def moved_field(self, field: Symbol, position: int) -> Symbol | None:
@@ -71,13 +79,33 @@ class Table:
         moved: dict[str, list[Row]] = defaultdict(list)
         for home in subject.addresses:
             for each in self._config_rows.get(home, ()):
-                moved[each.name].append(each.row)
-        return {**rows, **moved}
+                if each.row.verdict is not Verdict.ELSEWHERE or self._lacks(subject, each):
+                    moved[each.name].append(each.row)
+        return with_overlaps(subject, {**rows, **moved})
+
+    def _lacks(self, subject: Subject, config_row: ConfigRow) -> bool:
+        """A class may have had the field all along, while no config was declared to hold it."""
+        return any(
+            state and config_row.name not in state and config_row.row.holds_in(Version(release))
+            for release, state in zip(self.judge.releases, subject.states, strict=True)
+        )
+
+    def _keywords_of_a_model(self, members: Verdicts, lineage: Lineage) -> Rows:
+        """Pydantic writes a model's constructor, whose keywords are the fields."""
+        pairs = [pair for each in members.renames.values() for pair in each.items()]
+        if not pairs:
+            return {}
+        home, releases = next(iter(lineage.items()))
+        bases = functools.partial(self.subjects.api.classes.foreign_bases, home)
+        if "BaseModel" not in self.subjects.reader.at(releases.last, bases):
+            return {}
+        rows = members.rows()
+        return {name: rows[name] for pair in pairs for name in pair if name in rows}
 
 
 def _tell(subject: Subject, name: str, rows: list[Row]) -> bool:
     """Rows without a verdict only say when a name comes and goes, which is kept for fields."""
-    if any(row.verdict is not Verdict.NONE for row in rows):
+    if any(row.verdict is not Verdict.NONE or row.heir for row in rows):
         return True
     if name in defaults.NAMES:  # a subclass that redefines it mustn't get its base's value
         return True
@@ -93,7 +121,7 @@ def _is_inherited(subject: Subject, lineage: Lineage) -> bool:
     return len(owners) == 1 and owners.isdisjoint(lineage) and all(subject.states)
 
 
-def _spellings_of_methods(members: Verdicts) -> list[tuple[str, ...]]:
+def spellings_of_methods(members: Verdicts) -> list[tuple[str, ...]]:
     """Each method's names, the latest first."""
     spellings: dict[str, tuple[str, ...]] = {
         name: (name,) for name in method_names(members.subject)
@@ -114,7 +142,10 @@ def render(lines: Iterable[Line]) -> str:
 
 def encode(rows: dict[str, list[Row]]) -> str:
     def plain(row: Row) -> list[str]:
-        return [row.since, row.until, *filter(None, [row.verdict.value, row.value])]
+        rest = [row.verdict.value, row.value, row.heir, row.difference]
+        while rest and not rest[-1]:
+            rest.pop()
+        return [row.since, row.until, *rest]
 
     return json.dumps(
         {name: [*map(plain, each)] for name, each in rows.items()}, separators=(",", ":")

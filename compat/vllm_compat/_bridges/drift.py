@@ -22,7 +22,7 @@ HEADER = "# vllm-compat bridge table, format 1\n"
 
 
 class Verdict(str, enum.Enum):
-    """What holds for a name in the releases that lack it."""
+    """What holds for a name in the releases that lack it, or that have it twice."""
 
     NONE = ""
     RENAMED = "renamed"
@@ -38,10 +38,22 @@ class Verdict(str, enum.Enum):
     MOVED = "moved"
     ELSEWHERE = "elsewhere"
     TWIN = "twin"
-    """The exception: these releases have the name, but it is dead beside its new one.
+    """From here on, the releases have the name. This one is dead beside its new one.
 
     With no value, the class can't reach the new one.
     """
+    COPY = "copy"
+    """Another field holds the value too, and both are live."""
+    COPY_OF = "copy of"
+    """The same, but the other is the one to read."""
+    COPY_ELSEWHERE = "copy elsewhere"
+    """The same, but the class can't reach the other."""
+    FED_BY = "fed by"
+    """vLLM will copy older names over it. Each is given with the value for which it doesn't."""
+
+
+COPIES = (Verdict.COPY, Verdict.COPY_OF, Verdict.COPY_ELSEWHERE)
+_OF_A_PRESENT_NAME = (Verdict.TWIN, *COPIES, Verdict.FED_BY)
 
 
 class Row(NamedTuple):
@@ -52,6 +64,10 @@ class Row(NamedTuple):
     verdict: Verdict = Verdict.NONE
     value: str = ""
     """A name, a dotted path or a Python literal, as the verdict needs."""
+    heir: str = ""
+    """A name that these releases have in its place, and that isn't known to mean the same."""
+    difference: str = ""
+    """A clause on how the two differ, where that was reviewed."""
 
     @property
     def literal(self) -> object:
@@ -87,8 +103,8 @@ def rows_at(address: str) -> Rows:
     return {name: [_row(*each) for each in rows] for name, rows in plain.items()}
 
 
-def _row(since: str, until: str, verdict: str = "", value: str = "") -> Row:
-    return Row(since, until, Verdict(verdict), value)
+def _row(since: str, until: str, verdict: str = "", *rest: str) -> Row:
+    return Row(since, until, Verdict(verdict), *rest)
 
 
 def is_of_vllm(thing: object) -> bool:
@@ -115,9 +131,29 @@ def row_in(rows: Sequence[Row], version: VersionSource) -> Row | None:
         return None
 
 
+def rows_in(rows: Iterable[Row], version: VersionSource) -> list[Row]:
+    """Those that may hold in one release. With no version to go by, any may."""
+    rows = list(rows)
+    try:
+        return [row for row in rows if row.holds_in(version())]
+    except UnknownVersionError:
+        return rows
+
+
+def where_lacking(rows: Iterable[Row]) -> list[Row]:
+    return [row for row in rows if row.verdict not in _OF_A_PRESENT_NAME]
+
+
+def note_on_heir(row: Row) -> str:
+    """A sentence on what stands in a name's place."""
+    if row.difference:
+        return f"{row.heir!r} stands in its place, but {row.difference}."
+    return f"{row.heir!r} may stand in its place." if row.heir else ""
+
+
 def note_on(rows: Iterable[Row]) -> str:
     """A sentence on when a name comes and goes."""
-    lacking = [row for row in rows if row.verdict is not Verdict.TWIN]
+    lacking = where_lacking(rows)
     starts, ends = {row.since for row in lacking}, {row.until for row in lacking}
     events = []
     for row in lacking:

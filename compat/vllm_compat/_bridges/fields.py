@@ -2,13 +2,14 @@
 
 import dataclasses
 import functools
+from collections.abc import Sequence
 from typing import Any
 
 from .._core.errors import MissingAttributeError, UnknownVersionError, UnsupportedError, UsageError
 from .._core.probes import MISSING, getattr_first
 from .._core.signatures import is_neutral
 from .._core.version import constant_for_dynamo, installed_label, vllm_version
-from .drift import Verdict, note_on
+from .drift import Row, Verdict, note_on, note_on_heir, rows_in, where_lacking
 from .members import Members, Step
 
 
@@ -25,16 +26,22 @@ def get_field(obj: object, path: str, *, default: Any = MISSING) -> Any:
 
 
 def set_field(obj: object, path: str, value: object) -> None:
-    """Set the field that `get_field` reads. It never adds an attribute that vLLM wouldn't read."""
+    """Set the field that `get_field` reads, and each live copy of it.
+
+    It never adds an attribute that vLLM wouldn't read.
+    """
     if not _write(obj, path, value):
         raise _missing(obj, path)
 
 
 def _read(obj: object, path: str, own_default: Any) -> Any:
-    names, rest, moved, read_as, default = _step(obj if isinstance(obj, type) else type(obj), path)
+    step = _step(obj if isinstance(obj, type) else type(obj), path)
+    names, rest, moved, read_as, default, _, _, feeders = step
     for name in names:
         value = getattr(obj, name, MISSING)
         if value is not MISSING:
+            if feeders and name == names[0]:
+                _check_is_settled(obj, step, value)
             break
     else:
         value = getattr(obj, read_as, MISSING) if read_as else MISSING
@@ -53,15 +60,21 @@ def _read(obj: object, path: str, own_default: Any) -> Any:
 
 def _write(obj: object, path: str, value: object) -> bool:
     step = _step(obj if isinstance(obj, type) else type(obj), path)
+    if step.copy and _write_copies(obj, path, step.copy, value):
+        return True
     name = next((each for each in step.names if hasattr(obj, each)), None)
     if name is not None and not step.rest:
+        if step.start:
+            raise _out_of_reach(obj, name, step.start)
+        if step.feeders and name == step.names[0]:
+            _silence_feeders(obj, step)
         setattr(obj, name, value)
         return True
     if name is not None and _write(getattr(obj, name), step.rest, value):
         return True
     if step.moved and _follow(obj, step.moved) is not MISSING:
-        owner_path, _, last = step.moved.rpartition(".")
-        setattr(_follow(obj, owner_path) if owner_path else obj, last, value)
+        owner, last = _place(obj, step.moved)
+        setattr(owner, last, value)
         return True
     if step.default is MISSING:
         return False
@@ -71,6 +84,54 @@ def _write(obj: object, path: str, value: object) -> bool:
             f"{step.default!r}. {note_on(Members.of(_class_of(obj).__mro__).rows(path))}"
         )
     return True
+
+
+def _write_copies(obj: object, path: str, copy: str, value: object) -> bool:
+    """Only what an object itself stores is a copy, so this needs no version."""
+    places = [_place(obj, each) for each in (path, copy)]
+    if places[0][0] is None:
+        return False
+    stored = [(owner, name) for owner, name in places if name in getattr(owner, "__dict__", ())]
+    for owner, name in stored:
+        setattr(owner, name, value)
+    return bool(stored)
+
+
+def _place(obj: object, path: str) -> tuple[Any, str]:
+    """The object that holds a path's last name, and that name."""
+    owner_path, _, name = path.rpartition(".")
+    return (_follow(obj, owner_path) if owner_path else obj), name
+
+
+def _out_of_reach(obj: object, name: str, start: str) -> UnsupportedError:
+    where = f"in {installed_label()}" if _is_version_known() else "in some releases"
+    return UnsupportedError(
+        f"Another config holds a live copy of {_label(obj)}.{name} {where}, and it can't be "
+        f"reached from here. To set both, start from a {start}."
+    )
+
+
+def _check_is_settled(obj: object, step: Step, value: object) -> None:
+    for feeder in () if isinstance(obj, type) else step.feeders:
+        if getattr(obj, feeder.name, feeder.idle) not in (feeder.idle, value):
+            raise UnsupportedError(
+                f"This {_label(obj)} was given the deprecated {feeder.name!r}, from which "
+                f"{installed_label()} may yet work out {step.names[0]!r}. Give the value with "
+                "set_field(), or under the newer name."
+            )
+
+
+def _silence_feeders(obj: object, step: Step) -> None:
+    """Otherwise vLLM would later put their value in the place of the one being written."""
+    active = [each for each in step.feeders if getattr(obj, each.name, each.idle) != each.idle]
+    for feeder in active:
+        if not feeder.is_sure:
+            raise UnsupportedError(
+                f"{_label(obj)}.{feeder.name} overrides {step.names[0]!r} only in some releases. "
+                "Set VLLM_VERSION to the one that this build acts as."
+            )
+    for feeder in active:
+        setattr(obj, feeder.name, feeder.idle)
 
 
 def _follow(obj: object, path: str) -> Any:
@@ -112,20 +173,32 @@ def _missing(obj: object, path: str) -> MissingAttributeError:
         return MissingAttributeError(f"{walked} is None, so it has no {name!r}.")
     rows = Members.of(_class_of(obj).__mro__).rows(name)
     sentences = [f"{walked} has no {name!r} in {installed_label()}.", note_on(rows)]
-    for row in rows:
-        if row.verdict is Verdict.ELSEWHERE:
-            sentences.append(f"It belongs to another config there, so start from a {row.value}.")
-        elif row.verdict is Verdict.TWIN and hasattr(obj, name):
+    sentences += [
+        f"It belongs to another config there, so start from a {row.value}."
+        for row in rows
+        if row.verdict is Verdict.ELSEWHERE
+    ]
+    for row in rows_in(rows, vllm_version):
+        sentences.append(note_on_heir(row))
+        if row.verdict is Verdict.TWIN and hasattr(obj, name):
             sentences.append("The name is still there, but vLLM neither sets nor reads it.")
         elif row.verdict is Verdict.DEFAULT and not _is_version_known():
             sentences.append("Set VLLM_VERSION, so that its default can be given.")
         elif row.verdict is Verdict.DECLARED:
             sentences.append(
-                f"vLLM {row.until} declares the default {row.value}, but earlier releases may act "
-                "otherwise."
+                f"vLLM {_arrival(rows, row)} declares the default {row.value}, but earlier "
+                "releases may act otherwise."
             )
     sentences.append("If you know the value that holds here, pass default= to get_field().")
     return MissingAttributeError(" ".join(dict.fromkeys(filter(None, sentences))))
+
+
+def _arrival(rows: Sequence[Row], row: Row) -> str:
+    """The release that ends a lack, which may take several rows."""
+    for each in where_lacking(rows):
+        if each.since == row.until:
+            row = each
+    return row.until
 
 
 def _is_version_known() -> bool:

@@ -1,12 +1,33 @@
 """The table's rows for the fields, attributes and methods of a class."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
-from .._core.errors import UnknownVersionError
+from .._core.errors import UnknownVersionError, UnsupportedError
 from .._core.probes import MISSING
 from .._core.version import vllm_version
-from .drift import Row, Verdict, VersionSource, address_of, agreed, is_of_vllm, row_in, rows_at
+from .drift import (
+    COPIES,
+    Row,
+    Verdict,
+    VersionSource,
+    address_of,
+    agreed,
+    is_of_vllm,
+    row_in,
+    rows_at,
+    rows_in,
+    where_lacking,
+)
+
+
+class Feeder(NamedTuple):
+    """A deprecated field that vLLM will copy over the live one, unless it is idle."""
+
+    name: str
+    idle: object
+    is_sure: bool
+    """Otherwise that depends on the release, which isn't known well enough."""
 
 
 class Step(NamedTuple):
@@ -19,6 +40,12 @@ class Step(NamedTuple):
     """Another path for the whole, where the field belongs to another config."""
     read_as: str
     default: Any
+    copy: str = ""
+    """Another path that may hold the whole path's value too. The object must confirm that."""
+    start: str = ""
+    """Where a write has to start, if this object can't reach such a copy."""
+    feeders: tuple[Feeder, ...] = ()
+    """Of the first of the names."""
 
 
 class Members(NamedTuple):
@@ -41,7 +68,7 @@ class Members(NamedTuple):
 
     def if_lacking(self, name: str) -> Row | None:
         """What holds for a member that the class lacks."""
-        rows = [row for row in self.rows(name) if row.verdict is not Verdict.TWIN]
+        rows = where_lacking(self.rows(name))
         # Nothing in the class confirms a default, which is wrong once the field has come and gone.
         if not any(row.verdict is Verdict.DEFAULT for row in rows):
             return row_in(rows, self.version)
@@ -59,6 +86,11 @@ class Members(NamedTuple):
             row = agreed(rows)
         return row.value if row else None
 
+    def copy(self, path: str) -> Row | None:
+        """Where the release may hold the field's value twice."""
+        rows = rows_in((row for row in self.rows(path) if row.verdict in COPIES), self.version)
+        return rows[0] if rows else None
+
     def live_name(self, name: str, has: Callable[[str], bool]) -> str:
         """The name under which the release uses a member. `has` confirms it."""
         if has(name):
@@ -70,20 +102,50 @@ class Members(NamedTuple):
 
     def step(self, path: str, *, is_init_var: bool, has: Callable[[str], bool]) -> Step:
         """An `InitVar`'s default can be read from any instance, whatever that was given."""
+        step, copy = self._step(path, is_init_var=is_init_var, has=has), self.copy(path)
+        if copy is None:
+            return step
+        if copy.verdict is Verdict.COPY_ELSEWHERE:
+            return step if is_init_var else step._replace(start=copy.value)
+        return step._replace(copy=copy.value)
+
+    def _step(self, path: str, *, is_init_var: bool, has: Callable[[str], bool]) -> Step:
         name, _, rest = path.partition(".")
         twin, heir = self.twin(name), self._heir(path, has)
         if heir or twin == "":
             return Step((), rest, heir, "", MISSING)
-        row = self.if_lacking(name)
-        names = [twin, None if is_init_var and row else name]
+        if twin and has(name) and has(twin):
+            self._check_is_dead(name, twin)
+        row, copy = self.if_lacking(name), self.copy(name)
+        spellings = [twin, None if is_init_var and row else name]
+        if copy and copy.verdict is not Verdict.COPY_ELSEWHERE:
+            spellings.insert(0, copy.value if copy.verdict is Verdict.COPY_OF else name)
         read_as, default = "", MISSING
         if row and row.verdict is Verdict.RENAMED:
-            names.append(row.value)
+            spellings.append(row.value)
         elif row and row.verdict is Verdict.READ_AS:
             read_as = row.value
         elif row and row.verdict is Verdict.DEFAULT and not rest:
             default = row.literal
-        return Step(tuple(filter(None, names)), rest, self._moved(path), read_as, default)
+        names = tuple(dict.fromkeys(filter(None, spellings)))
+        feeders = self._feeders(names[0]) if names else ()
+        return Step(names, rest, self._moved(path), read_as, default, feeders=feeders)
+
+    def _check_is_dead(self, name: str, twin: str) -> None:
+        """A name may be there for some releases before it takes over from another."""
+        if any(each.name == name and not each.is_sure for each in self._feeders(twin)):
+            raise UnsupportedError(
+                f"{twin!r} takes over from {name!r} only in some releases. "
+                "Set VLLM_VERSION to the one that this build acts as."
+            )
+
+    def _feeders(self, name: str) -> tuple[Feeder, ...]:
+        rows = (row for row in self.rows(name) if row.verdict is Verdict.FED_BY)
+        possible = [cast(dict[str, object], row.literal) for row in rows_in(rows, self.version)]
+        merged = {old: idle for each in possible for old, idle in each.items()}
+        return tuple(
+            Feeder(old, idle, all(old in each for each in possible)) for old, idle in merged.items()
+        )
 
     def _heir(self, path: str, has: Callable[[str], bool]) -> str:
         """The live path, for one through a field that stays as a dead twin of another config's."""

@@ -1,6 +1,6 @@
 """What is known of the parameters that one function has only in some releases."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
@@ -13,6 +13,8 @@ from .version import installed_label
 class Bridge:
     spellings: Mapping[str, str] = field(default_factory=dict)
     """Each name that this release lacks, with the one that it has for it."""
+    twins: Mapping[str, str] = field(default_factory=dict)
+    """Each deprecated name that this release still takes, with the one that it acts on."""
     neutral: Mapping[str, object] = field(default_factory=dict)
     """The value with which an argument asks for nothing."""
     derived: Mapping[str, str] = field(default_factory=dict)
@@ -25,6 +27,10 @@ class Bridge:
     """Those that this release lacks, and that its `**kwargs` would take and ignore."""
     notes: Mapping[str, str] = field(default_factory=dict)
     """For each name that drifts, a sentence on its releases."""
+    heirs: Mapping[str, str] = field(default_factory=dict)
+    """Names that this release lacks, each with one that it seems to have in its place."""
+    look_alikes: frozenset[str] = frozenset()
+    """Those whose heir is known to mean something else."""
 
     def can_do_without(self, name: str, arguments: Mapping[str, Any]) -> bool:
         """Whether the call means the same without this one of its arguments."""
@@ -49,29 +55,38 @@ class Bridge:
             value = getattr(value, attribute)
         return value
 
-    def advice(self, name: str, adapter: str, unfilled: Iterable[str]) -> str:
-        """The hint to write for a lacking argument. `unfilled` are those not in the call."""
-        sentences = [
-            self.notes.get(name, ""),
-            f'If this release needs no such value, give {adapter} hints=["{name}"].',
-        ]
-        others = [other for other in unfilled if other in self.notes]
-        if name in self.notes and len(others) == 1:
-            pair = f'{{"{name}": "{others[0]}"}}'
-            sentences.append(f"If {others[0]!r} means just the same, give it renamed={pair}.")
-        return " ".join(filter(None, sentences))
+    def advice(self, name: str, adapter: str, unfilled: Container[str]) -> str:
+        """What to write for a lacking argument. `unfilled` are those not in the call.
+
+        A hint drops the value, so none is advised until the argument's heir has one.
+        """
+        heir = self.heirs.get(name, "")
+        if heir not in unfilled:
+            step = f'If this release needs no such value, give {adapter} hints=["{name}"].'
+        elif name in self.look_alikes:
+            step = f"Pass {heir!r} too, with a value of its own."
+        else:
+            pair = f'{{"{name}": "{heir}"}}'
+            step = (
+                f"If {heir!r} means just the same, give {adapter} renamed={pair}. "
+                "Otherwise pass it too, with a value of its own."
+            )
+        return f"{self.notes.get(name, '')} {step}".lstrip()
 
     def without(self, names: Iterable[str]) -> "Bridge":
         """Less what it says about these names, on which the author's own hints come first."""
         hinted = frozenset(names)
         return Bridge(
             spellings={k: v for k, v in self.spellings.items() if k not in hinted},
+            twins={k: v for k, v in self.twins.items() if k not in hinted},
             neutral={k: v for k, v in self.neutral.items() if k not in hinted},
             derived={k: v for k, v in self.derived.items() if k not in hinted},
             needless=self.needless - hinted,
             suppliable=self.suppliable - hinted,
             swallowed=self.swallowed,
             notes=self.notes,
+            heirs=self.heirs,
+            look_alikes=self.look_alikes,
         )
 
 

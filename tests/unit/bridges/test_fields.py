@@ -2,6 +2,7 @@ import importlib
 
 import pytest
 
+from bridges import defaults
 from vllm_compat import MissingAttributeError, UnsupportedError, UsageError, get_field, set_field
 
 
@@ -27,7 +28,34 @@ def test_either_name_reads_and_writes_the_one_field(history, number, version):
     assert len(vars(config)) == 2
 
 
-def test_a_field_has_its_default_before_it_arrives_and_raises_after_it_has_left(history):
+@pytest.fixture
+def review(monkeypatch):
+    """Give a field that arrives in 2.0 a reviewed value for the releases before."""
+
+    def review(cls, name, value):
+        monkeypatch.setattr(defaults, "DEFAULTS", [defaults.Default("2.0", (cls,), name, value)])
+        monkeypatch.setattr(defaults, "NAMES", {name})
+
+    return review
+
+
+def test_a_declared_default_is_only_quoted_and_only_before_it_arrives(history):
+    modes = ["", "mode: str = 'none'", "", "mode: str = 'all'"]
+    releases = history(*map(record, modes))
+    before = releases.install(1).Config()
+    with pytest.raises(MissingAttributeError, match=r"vLLM 2\.0 declares the default 'none'") as e:
+        get_field(before, "mode")
+    assert "'all'" not in str(e.value)
+    assert get_field(before, "mode", default="mine") == "mine"
+    with pytest.raises(MissingAttributeError):
+        set_field(before, "mode", "none")
+    with pytest.raises(MissingAttributeError) as e:
+        get_field(releases.install(3).Config(), "mode")
+    assert "'none'" not in str(e.value)
+
+
+def test_a_field_has_its_reviewed_value_before_it_arrives_but_not_after_it_leaves(history, review):
+    review("Config", "mode", "'none'")
     releases = history(record(), record("mode: str = 'none'"), record())
     before = releases.install(1).Config()
     assert get_field(before, "mode") == "none"
@@ -61,19 +89,25 @@ def test_a_default_that_may_not_be_the_value_is_not_given(history, releases):
         get_field(history(*releases).install(1).Config(), "fast")
 
 
-def test_a_subclass_has_the_default_of_the_class_that_introduced_the_name(history):
+def test_a_subclass_that_redefines_the_name_does_not_get_its_bases_value(history, review):
+    review("Base", "writes", "True")
     old = "class Base: ...\nclass Child(Base): ..."
     new = "class Base:\n    writes: bool = True\nclass Child(Base):\n    writes: bool = False"
-    assert get_field(history(old, new).install(1).Child(), "writes") is True
+    module = history(old, new).install(1)
+    assert get_field(module.Base(), "writes") is True
+    with pytest.raises(MissingAttributeError, match="declares the default False"):
+        get_field(module.Child(), "writes")
 
 
-def test_a_mutable_default_is_each_readers_own(history):
+def test_a_mutable_default_is_each_readers_own(history, review):
+    review("Base", "kinds", "[]")
     module = history("class Base: ...", "class Base:\n    kinds = []").install(1)
     get_field(module.Base, "kinds").append(1)
     assert get_field(module.Base, "kinds") == []
 
 
-def test_a_path_is_walked_and_its_failure_names_the_step(history):
+def test_a_path_is_walked_and_its_failure_names_the_step(history, review):
+    review("Config", "n", "2")
     config = history(record("part: object = None"), record("part: object = None", "n: int = 2"))
     outer = config.install(1).Config()
     with pytest.raises(MissingAttributeError, match=r"Config\.part is None, so it has no 'n'"):

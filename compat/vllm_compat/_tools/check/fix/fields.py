@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ...index.signatures import signature
 from ..infer.adapted_overrides import class_of, definition_of, super_calls
-from ..infer.fields import Absent, Defaulted, Field, Present, path_from
+from ..infer.fields import Absent, Defaulted, Field, Present, Write, path_from
 from ..infer.hollow import hollowness
 from ..infer.reads import Read
 from ..infer.values import Owner, SuperProxy
@@ -26,7 +26,7 @@ class Route(NamedTuple):
     owner: ast.expr
     path: str
     plain: str | None
-    """The path that is the field's own on all of them, if there is one."""
+    """The path that is the field's own on all of them, unless a write needs to set a copy too."""
     fields: list[Field]
 
 
@@ -68,8 +68,15 @@ def route_to(occasion: Occasion, owner: Term, node: ast.Attribute) -> Route | No
                 occasion.where(partial(_is_a_namesake, occasion, term, path, f)) for f in fields
             ):
                 return None
-            return Route(start, path, plain_path(occasion, term, path), fields)
+            writes = set() if isinstance(node.ctx, ast.Load) else _writes(occasion, term, path)
+            if Write.OUT_OF_REACH not in writes:
+                plain = None if Write.SEVERAL in writes else plain_path(occasion, term, path)
+                return Route(start, path, plain, fields)
     return None
+
+
+def _writes(setting: Setting, owner: Term, path: str) -> set[Write]:
+    return set(setting.answers(partial(setting.project.fields.write, owner, path)))
 
 
 def _is_a_namesake(setting: Setting, owner: Term, path: str, renamed: Field) -> bool:
