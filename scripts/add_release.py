@@ -75,7 +75,7 @@ if __name__ == "__main__":
         sys.exit(status)
     known = Index.load(store.BUNDLED)
     added = known.position(sys.argv[1])
-    for script in ("moves_module.py", "bridge_tables.py"):
+    for script in ("proven_moves.py", "moves_module.py", "bridge_tables.py"):
         runpy.run_path(str(SCRIPTS / script), run_name="__main__")
     matrix = runpy.run_path(str(SCRIPTS / "tox_matrix.py"))
     matrix["PYPROJECT"].write_text(matrix["pyproject"](known.releases[added]), encoding="utf-8")
