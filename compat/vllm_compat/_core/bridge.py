@@ -17,6 +17,8 @@ class Bridge:
     """Each deprecated name that this release still takes, with the one that it acts on."""
     neutral: Mapping[str, object] = field(default_factory=dict)
     """The value with which an argument asks for nothing."""
+    declared: Mapping[str, str] = field(default_factory=dict)
+    """The text of a default that isn't proven to be neutral. It is only quoted."""
     derived: Mapping[str, str] = field(default_factory=dict)
     """Where a release without the argument gets its value: a dotted path from another one."""
     needless: frozenset[str] = frozenset()
@@ -63,6 +65,9 @@ class Bridge:
         heir = self.heirs.get(name, "")
         if heir not in unfilled:
             step = f'If this release needs no such value, give {adapter} hints=["{name}"].'
+            if name in self.declared and adapter == "adapt_call":  # the others take no `neutral`
+                pair = f'{{"{name}": {self.declared[name]}}}'
+                step += f" If it acts as the default does, give it neutral={pair}."
         elif name in self.look_alikes:
             step = f"Pass {heir!r} too, with a value of its own."
         else:
@@ -85,6 +90,7 @@ class Bridge:
             suppliable=self.suppliable - hinted,
             swallowed=self.swallowed,
             notes=self.notes,
+            declared=self.declared,
             heirs=self.heirs,
             look_alikes=self.look_alikes,
         )
