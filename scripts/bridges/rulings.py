@@ -41,7 +41,6 @@ RULINGS = (
     # From 0.16 the dictionaries that hold an element tell its key and its modality.
     Ruling("0.16.0", "key", ("MultiModalFieldElem.__init__",), Verdict.CONTEXT),
     Ruling("0.16.0", "modality", ("MultiModalFieldElem.__init__",), Verdict.CONTEXT),
-    Ruling("0.18.0", "block_size", ("get_attn_backend",), Verdict.CONTEXT),
     Ruling("0.22.0", "model", ("*WeightTransferEngine.__init__",), Verdict.CONTEXT),
     Ruling("0.23.0", "scheduler_block_size", _MANAGERS, Verdict.CONTEXT),
     Ruling("0.23.0", "max_tokens", ("RequestState.add_request",), Verdict.CONTEXT),
