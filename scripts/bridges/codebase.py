@@ -44,6 +44,14 @@ class Codebase:
     def files_with_attribute(self, name: str) -> list[str]:
         return self._reading.get(name, [])
 
+    def values_given(self, keyword: str) -> Iterator[ast.expr]:
+        """Each expression that a function passes under this keyword."""
+        written = f"{keyword}=".encode()
+        for path in (path for path, source in self._files.items() if written in source):
+            for definition in self.in_file(path):
+                nodes = (n for n in ast.walk(definition.node) if isinstance(n, ast.keyword))
+                yield from (each.value for each in nodes if each.arg == keyword)
+
     def called(self, name: str) -> list[Definition]:
         """Every function, method and class of this name."""
         found = (each for path in self.files_defining(name) for each in self.in_file(path))

@@ -41,13 +41,15 @@ class Neutrality:
         found = self._having.at(home.module, home.name)
         if len(found) != 1:
             return False
-        claims = [_Claim(found[0] if isinstance(found[0].node, Function) else None, name)]
+        is_field = not _is_function(found[0])
+        claims = [_Claim(None if is_field else found[0], name)]
         for claim in claims:
             grounds = self._grounds_of(claim, default)
             if grounds is None:
                 return False
             claims += [each for each in dict.fromkeys(grounds) if each not in claims]
-        return True
+        # A field that vLLM computes describes a state, which older releases may have had too.
+        return not is_field or all(_is_copy(e, name) for e in self._having.values_given(name))
 
     def _grounds_of(self, claim: _Claim, default: str) -> list[_Claim] | None:
         """The further claims on which this one rests, or None if it fails by itself."""
@@ -213,10 +215,13 @@ def _computes(function: ast.AST, attribute: str) -> bool:
             targets = node.targets if isinstance(node, ast.Assign) else [node.target]
             stored = (each for target in targets for each in ast.walk(target))
             if any(isinstance(each, ast.Attribute) and each.attr == attribute for each in stored):
-                is_copy = _last_name(node.value).lstrip("_") == attribute.lstrip("_")
-                if not is_copy or isinstance(node, ast.AugAssign):
+                if not _is_copy(node.value, attribute) or isinstance(node, ast.AugAssign):
                     return True
     return False
+
+
+def _is_copy(value: ast.expr, name: str) -> bool:
+    return _last_name(value).lstrip("_") == name.lstrip("_")
 
 
 def _text(line: Line, known_words: set[str]) -> str:

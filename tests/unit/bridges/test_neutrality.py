@@ -67,6 +67,7 @@ def test_a_value_is_followed_into_a_call(call, default, expected, had_it):
         (["if a.p: run(a)"], False),
         (["a.p = a.n > 1", "if a.p: a.n += 1", "run(a)"], False),
         (["run(a)"], False),
+        (["b = Step(1, p=a.n > 1)", "if a.p: a.n += 1", "run(a)"], False),
     ],
 )
 def test_a_records_field_is_followed_to_its_readers(reader, expected):

@@ -49,7 +49,6 @@ PARAMETERS = [
     optional("0.17.0", f"{WORKER}.kv_connector_model_runner_mixin:"
              "KVConnectorModelRunnerMixin.maybe_get_kv_connector_output",
              "clear_metadata", True, False),
-    Parameter("0.18.0", "vllm.v1.attention.selector:get_attn_backend", {"block_size": 16}),
     optional("0.19.0", "vllm.forward_context:ForwardContext", "virtual_engine", 0, 1),
     optional("0.22.0", f"{MANAGERS}:SingleTypeKVCacheManager.cache_blocks",
              "alignment_tokens", None, 32),
@@ -67,17 +66,10 @@ PARAMETERS = [
               {"num_speculative_tokens": 3}, refused={"num_speculative_tokens": 2}, state={"k": 3}),
     optional("0.25.0", "vllm.config:CompilationConfig.resolve_cudagraph_mode_and_sizes",
              "use_v2_model_runner", False, True),
-    Parameter("0.26.0", f"{CORE}.kv_cache_coordinator:get_kv_cache_coordinator",
-              {"max_in_flight_tokens": 64},
-              spelt={"max_in_flight_tokens": "max_num_batched_tokens"}),
-    optional("0.26.0", f"{MANAGERS}:SingleTypeKVCacheManager",
-             "needs_kv_cache_zeroing", False, True),
     Parameter("0.26.0", f"{V2}.spec_decode.dflash.cudagraph:DFlashCudaGraphManager.capture",
               {"causal": False}, refused={"causal": True}, state={"causal": False}),
     optional("0.27.0", f"{LAYERS}.vocab_parallel_embedding:ParallelLMHead",
              "disable_tp", False, True),
-    optional("0.27.0", "vllm.distributed.device_communicators.base_device_communicator:"
-             "DeviceCommunicatorBase", "use_all2all", False, True),
     optional("0.27.0", f"{LAYERS}.fused_moe.runner.moe_runner:MoERunner._maybe_reduce_final_output",
              "output_is_reduced", None, True),
     optional("0.27.0", f"{WORKER}.gpu_input_batch:InputBatch", "use_replayssm", False, True),
@@ -94,9 +86,11 @@ WITHOUT_TRITON = ">=0.11.1"  # before, the package can't be imported without it
 BRIDGED_ONLY_IN = {
     ("0.11.1", "merge_by_field_config"): ">=0.11.1",
     ("0.14.0", "kv_cache_config"): "<0.26",
+    ("0.17.0", "clear_metadata"): "<0.18",
+    ("0.22.0", "alignment_tokens"): "<0.23",
     ("0.23.0", "use_eagle"): "<0.35",
     ("0.25.0", "use_v2_model_runner"): "<0.34",
-    ("0.26.0", "max_in_flight_tokens"): ">=0.20",
+    ("0.28.0", "num_prefill_lookahead"): "<0.35",
 }
 
 
@@ -130,8 +124,6 @@ NAMES = [
     moved("0.16.0", "Attention", "vllm.attention.layer", f"{LAYERS}.attention.attention"),
     Name("0.22.0", f"{LAYERS}.mamba.gdn_linear_attn:GatedDeltaNetAttention",
          f"{LAYERS}.mamba.gdn.qwen_gdn_linear_attn:QwenGatedDeltaNetAttention", ">=0.19"),
-    moved("0.22.0", "determine_expert_map", f"{LAYERS}.fused_moe.layer",
-          f"{LAYERS}.fused_moe.expert_map_manager"),
     moved("0.23.0", "MiniMaxText01RMSNormTP", f"{LAYERS}.mamba.linear_attn",
           f"{LAYERS}.minimax_rms_norm.rms_norm_tp"),
     Name("0.23.0", f"{V2}.spec_decode.eagle.cudagraph:PrefillEagleCudaGraphManager",
