@@ -169,8 +169,9 @@ def test_drafts_are_verified(tmp_path, is_async):
     assert 3 in seen(events, "drafts")
     assert len(events.of("request")) < sum(map(len, expected())), "no draft was accepted"
     # Before 0.14 a resumed request brings stale placeholders, and all three are rejected.
-    stale = {3} if is_async and release_in("<0.14") else set()
-    assert seen(events, "rejected") - stale == {0, 1, 2}
+    # So are those that pad a request as it joins, which depends on when the requests arrive.
+    has_padding = True in seen(events, "is_padded") or (is_async and release_in("<0.14"))
+    assert seen(events, "rejected") - ({3} if has_padding else set()) == {0, 1, 2}
     assert "resumed" in seen(events, "status")
     assert bool(events.of("correction")) is is_async
 
