@@ -6,6 +6,7 @@ import types
 
 import pytest
 import torch
+import vllm.config
 import vllm.platforms
 import vllm.plugins
 import vllm.v1.engine.core
@@ -131,6 +132,20 @@ def test_a_class_with_instances_that_its_replacement_would_construct_is_refused(
     assert type(request) is vllm.v1.request.Request
 
 
+def test_a_configs_validator_is_refused_but_its_class_may_be_replaced():
+    thaw()
+    original, patches, refused = vllm.config.ParallelConfig, PatchSet("tests"), PatchSet("refused")
+    validator = next(iter(original.__pydantic_decorators__.model_validators))
+    refused.wrap(f"vllm.config:ParallelConfig.{validator}", reason="")(lambda original, self: self)
+    with pytest.raises(PatchError, match="pydantic has compiled the target"):
+        refused.apply()
+    mine = patches.replace("vllm.config:CacheConfig", reason="")(
+        type("Mine", (vllm.config.CacheConfig,), {})
+    )
+    patches.apply()
+    assert type(vllm.config.CacheConfig()) is mine
+
+
 def test_a_registered_op_runs_the_patch():
     thaw()
     state = importlib.import_module("vllm.distributed.parallel_state")
@@ -178,6 +193,7 @@ direct_register_custom_op(op_name="shared", op_func=ops.shared, mutates_args=[])
 
 
 def test_an_op_runs_the_patch_or_refuses_it(tmp_path):
+    thaw()
     (tmp_path / "made_up_ops.py").write_text(OPS)
     (tmp_path / "other_ops.py").write_text(OTHER_OPS)
     sys.path.append(str(tmp_path))

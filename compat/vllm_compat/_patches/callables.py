@@ -95,6 +95,13 @@ def is_only_called(value: object, package: str) -> bool:
     return is_object and package_of(type(value).__module__) not in (package, "torch")
 
 
+def validators_of(owner: object) -> set[str]:
+    """The methods that pydantic has compiled into a class's validator or serializer."""
+    decorators = inspect.getattr_static(owner, "__pydantic_decorators__", None)
+    kinds = ("field_validators", "model_validators", "field_serializers", "model_serializers")
+    return {name for kind in kinds for name in getattr(decorators, kind, ())}
+
+
 def stands_alone(model: Any, replacement: Any, *, is_member: bool) -> bool:
     """Whether a function's replacement is an object that is more than its call."""
     if is_kernel(replacement):

@@ -7,6 +7,7 @@ import weakref
 from types import MethodType
 from typing import Any
 
+from .callables import validators_of
 from .derived import Swap, exchange, survivor
 from .heap import collect, family_of, instances_of, referrers, subclasses_of
 from .reach import Reach, package_of
@@ -48,8 +49,14 @@ class Descendants:
                 object.__setattr__(instance, "__class__", replacement)
                 self._reclassed.add(id(instance))
         except TypeError as error:
-            return f"an instance of it exists, and can't take the replacement's class: {error}"
-        left = survivor(exchange(self._rebound(family, original, replacement)))
+            return (
+                f"an instance of it exists, and can't take the replacement's class ({error}). "
+                "Give the replacement `__slots__ = ()`, or patch the class's methods instead"
+            )
+        olds = exchange(self._rebound(family, original, replacement))
+        # pydantic's compiled validator of the original class rightly keeps its class methods.
+        validators = validators_of(original)
+        left = survivor([old for old in olds if getattr(old(), "__name__", "") not in validators])
         return left and f"the patch can't reach {left}"
 
     def release(self) -> None:

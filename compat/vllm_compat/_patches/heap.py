@@ -39,7 +39,8 @@ def referrers(values: list[Any]) -> list[Any]:
     if not values:
         return []
     if len(values) <= _FEW and not _is_frozen():
-        return gc.get_referrers(*values)
+        arguments = tuple(values)  # which Python 3.13 counts among the referrers
+        return [each for each in gc.get_referrers(*arguments) if each is not arguments]
     wanted, everything = set(map(id, values)), _tracked()
 
     def hold(*holders: object) -> bool:

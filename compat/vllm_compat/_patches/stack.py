@@ -21,6 +21,7 @@ from .callables import (
     like,
     misfit,
     stands_alone,
+    validators_of,
 )
 from .callers import Caller, Callers
 from .descendants import Descendants
@@ -134,6 +135,11 @@ class Stack:
         kernel = next((e for e in layers if not e.is_wrap and is_kernel(e.function)), None)
         if kernel is not None and len(layers) > 1:
             return f"{kernel.label} is a kernel object, which a wrap would hide"
+        if self.name in validators_of(self.owner):
+            return (
+                "pydantic has compiled the target into its class's validator, which would go on "
+                "calling the original. Patch __post_init__ instead"
+            )
         is_bound = self.is_member and not isinstance(self.original, staticmethod | type)
         original = function_in(self.original)
         if layer.is_wrap and (callable(original) or is_kernel(original)) and not self._is_function:
