@@ -13,6 +13,7 @@ from packaging.version import Version
 from ..index.index import Index
 from ..index.releases import NO_RELEASES, Releases
 from ..index.symbols import is_vllm
+from .admitted import Admitted
 from .answers import Answers, Found
 from .cache import ScanCache
 from .changes import Changes
@@ -25,6 +26,7 @@ from .infer.project import Project
 from .problems import ERROR, Advice, Remedy
 from .review import ToReview, to_review
 from .scan.module import scan
+from .scope import Scope
 from .spans import Span
 from .uses import ScannedModule
 
@@ -47,6 +49,8 @@ class Selection:
     """A release whose findings are left out."""
     declared: Mapping[Path, Releases] = field(default_factory=dict)
     """The project's own range for each file. A remedy keeps it working, checked or not."""
+    admitted: Mapping[Path, Admitted] = field(default_factory=dict)
+    """All that is checked or kept, with its unindexed parts, for each file that has a range."""
 
     def kept(self, path: Path) -> Releases:
         return self.since | self.declared.get(path, NO_RELEASES)
@@ -68,6 +72,8 @@ class Outcome:
     num_followed: int = 0
     unfollowed: list[Unfollowed] = field(default_factory=list)
     breaks: list[Break] = field(default_factory=list)
+    scope: Scope = field(default_factory=Scope)
+    """Of a whole run of the command."""
 
     def add(self, other: Outcome) -> None:
         """And put each list in the order of the files."""
@@ -116,7 +122,14 @@ class Checker:
         selection, outcome = self.selection, Outcome()
         modules = self._modules(contents, outcome)
         checked = Releases.union(selection.releases.values()) | selection.since
-        self.project = Project(selection.index, modules, selection.versions, checked, self._history)
+        admitted = {
+            self.scans[path].module.name: each
+            for path, each in selection.admitted.items()
+            if path in self.scans
+        }
+        self.project = Project(
+            selection.index, modules, selection.versions, checked, self._history, admitted
+        )
         return outcome
 
     def run(self, contents: Mapping[Path, bytes]) -> Outcome:

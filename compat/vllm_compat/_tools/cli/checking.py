@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..._core.errors import CompatError, UsageError
+from ..check.admitted import Admitted
 from ..check.baseline import Baseline
 from ..check.cache import ScanCache, cache_folder
 from ..check.files import Files, find_files
@@ -55,7 +56,14 @@ def checked(options: argparse.Namespace) -> Report:
         releases |= Releases.union(by_file.values()) or default
         checker = Checker(
             project.files.sources,
-            Selection(index, versions, by_file, since, _declared_by_file(index, project)),
+            Selection(
+                index,
+                versions,
+                by_file,
+                since,
+                _declared_by_file(index, project),
+                _admitted(options, project),
+            ),
             ignored=settings.ignore,
             cache=cache,
             progress=show_progress,
@@ -141,3 +149,16 @@ def _releases_by_file(
             own = default & (own | Releases.of(p for p in trees if p - 1 in own))
         by_file.update({path: own for path in by_file if is_ignored(path, matching)})
     return by_file
+
+
+def _admitted(options: argparse.Namespace, project: _Project) -> dict[Path, Admitted]:
+    settings, admitted = project.settings, {}
+    for path in project.reported:
+        text = settings.vllm.text if settings.vllm else None
+        for pattern, own in settings.ranges.items():
+            if is_ignored(path, (from_settings(settings.root, [pattern], "ranges"),)):
+                text = own
+        if text or options.vllm:
+            texts = filter(None, (text, options.vllm, options.since))
+            admitted[path] = Admitted(sum((Admitted.parse(t).alternatives for t in texts), ()))
+    return admitted

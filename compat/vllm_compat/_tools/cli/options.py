@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ..._core.errors import UsageError
 from ..._core.ranges import in_range, parse_range
+from ..check.admitted import is_range as is_range
 from ..index.fetch.builds import as_build, cached_builds, with_builds
 from ..index.index import Index
 from ..index.releases import Releases
@@ -44,10 +45,6 @@ def with_source(index: Index, source: str) -> tuple[Index, int]:
     from ..index.fetch.trees import with_tree
 
     return with_tree(index, source, show_progress)
-
-
-def is_range(text: str) -> bool:
-    return any(mark in text for mark in "<>=~*")
 
 
 def stated_range(given: str | None) -> str | None:

@@ -6,6 +6,7 @@ from packaging.version import Version
 
 from ...index.index import Index
 from ...index.releases import Releases
+from ..admitted import Admitted
 from ..knowledge.calls import Known, known_at
 from ..terms import Term
 from ..uses import CallUse, ScannedModule
@@ -33,8 +34,9 @@ class Project:
         versions: Sequence[Version],
         checked: Releases,
         history: History | None = None,
+        admitted: Mapping[str, Admitted] | None = None,
     ) -> None:
-        self.index, self.checked = index, checked
+        self.index, self.checked, self._admitted = index, checked, admitted or {}
         self.backend, self.history = Backend(modules), history or History(index)
         self.types = Types(self.backend, self.history, self._truth, self._field)
         self.api, self.reader = self.types.api, self.types.reader
@@ -47,6 +49,10 @@ class Project:
         self.callees = Callees(self.backend, self.types, self.hierarchy, self.bridges)
         self.members = Members(self.backend, self.types, self.hierarchy)
         self.fields = Fields(self.types, self.members, self.bridges)
+
+    def admitted(self, module: str) -> Admitted | None:
+        """Every version on which a module must go on working, or None if no range is stated."""
+        return self._admitted.get(module)
 
     def _field(self, owner: Term, path: str) -> Term:
         return self.fields.at(owner, path).term
