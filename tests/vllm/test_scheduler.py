@@ -53,8 +53,6 @@ def test_subclass_runs_in_a_real_engine(models, tmp_path, cls, levels):
 def test_which_class_a_users_own_choice_gives(models, is_async):
     chosen = "support.schedulers.OldAsync"
     config = make_config(models.path("qwen3"), scheduler_cls=chosen, async_scheduling=is_async)
-    if is_async and release_in("==0.11.0"):  # vLLM overwrites it before any plugin sees it
-        chosen = "torch_backend.scheduler.AsyncTorchScheduler"
     assert config.scheduler_config.scheduler_cls == chosen
 
 
