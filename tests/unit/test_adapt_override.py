@@ -193,3 +193,17 @@ def test_forwarding_gives_what_the_base_gives(theirs, ours, called_by, forwarded
     args = [values[name] for name in theirs[:called_by]]
     kwargs = {name: values[name] for name in theirs[called_by:]}
     assert mine().run(*args, **kwargs) == ([values.get(n) for n in ours], list(values.values()))
+
+
+def test_a_constructor_reads_vllms_positional_arguments_in_vllms_order():
+    vllm = {"__name__": "vllm.made_up", "__package__": "vllm"}
+    exec("class Impl:\n  def __init__(self, a, new=0, b=0): self.got = a, new, b", vllm)
+    exec("def build(cls): return cls(1, 2)", vllm)
+
+    class Mine(vllm["Impl"]):
+        @adapt_override
+        def __init__(self, a, b=0):
+            super().__init__(a, b=b)
+
+    assert vllm["build"](Mine).got == (1, 2, 0)
+    assert Mine(1, 2).got == (1, 0, 2)

@@ -10,6 +10,7 @@ from __future__ import annotations
 import dataclasses
 import functools
 import inspect
+import sys
 import uuid
 from collections.abc import Callable, Iterable, Mapping
 from types import CodeType
@@ -206,9 +207,12 @@ class Override:
                 if name not in relay.bridge.derived:
                     self.defaults[name] = relay.bridge.stand_in(name, {})
             elif not (relay.provides(name) or relay.is_constructor):
+                advice = "Give it a default, or declare it as renamed."
+                if name in relay.bridge.look_alikes:
+                    advice = f"{relay.bridge.notes[name]} Declare both, each with a default."
                 raise UnsupportedError(
                     f"{self.name} requires {own_name!r}, which {relay.subject} doesn't have in "
-                    f"{installed_label()}. Give it a default, or declare it as renamed."
+                    f"{installed_label()}. {advice}"
                 )
         self.forward = shortcuts.forward(self)
 
@@ -224,6 +228,8 @@ class Override:
             given = tuple(name for name in plan.order[: len(args)] if name in values)
         else:
             given = self._reading(plan.incoming, len(args), f"A call to {self.name}")
+            if relay.is_constructor and self._is_vllms_order(given):
+                given = relay.order[: len(given)]
             values = relay.name_arguments(given, args, kwargs)
 
         self._fill_in(owner, values)
@@ -248,6 +254,18 @@ class Override:
             if name in rest and relay.can_drop(name, values, {}):
                 del rest[name]  # it says only what the other arguments do
         return [owner, self, rest, own.takes_kwargs], own_args, own_kwargs
+
+    def _is_vllms_order(self, given: Order) -> bool:
+        """Whether vLLM itself passes these, and has one of their names in another position."""
+        order = self.relay.order
+        if len(given) > len(order) or all(
+            ours == theirs or ours not in order for ours, theirs in zip(given, order, strict=False)
+        ):
+            return False
+        frame = sys._getframe(1)
+        while frame.f_back and frame.f_globals.get("__package__", __package__) == __package__:
+            frame = frame.f_back
+        return str(frame.f_globals.get("__name__")).partition(".")[0] == "vllm"
 
     def is_reached_by_super(self, caller: Call, owner: object) -> bool:
         # The most derived override never is: that is a new call.
@@ -309,10 +327,13 @@ class Override:
         relay = self.relay
         for name in carried:
             if name in relay.emulated or not relay.can_drop(name, carried, relay.upstream.defaults):
+                advice = f'Declare it, or give {relay.adapter_label} hints=["{name}"].'
+                for other in self.plan.declared:
+                    if relay.bridge.heirs.get(other) == name:
+                        advice = f"Declare it. As to {other!r}: {relay.bridge.notes[other]}"
                 raise UnsupportedError(
                     f"{installed_label()} passed {name!r} to {self.name}, which neither "
-                    f"declares it nor called {relay.callee_label}, so it was ignored. "
-                    f'Declare it, or give {relay.adapter_label} hints=["{name}"].'
+                    f"declares it nor called {relay.callee_label}, so it was ignored. {advice}"
                 )
 
     def _reading(self, readings: tuple[Reading, ...], count: int, subject: str) -> Order:
