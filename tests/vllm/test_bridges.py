@@ -61,7 +61,7 @@ def test_each_row_of_a_signature_holds_for_the_real_one():
         if parameters.takes_args:  # a decorator or a base from outside vLLM hides the names
             continue
         for name, rows in names.items():
-            row, checked = installed_row(rows), checked + 1
+            row, checked = installed_row(drift.where_lacking(rows)), checked + 1
             is_renamed = row is not None and row.verdict is Verdict.RENAMED
             is_there = row.value in parameters.names if is_renamed else True
             if (row is None) != (name in parameters.names) or not is_there:
@@ -82,9 +82,10 @@ def test_each_row_of_a_dataclass_holds_for_the_real_one():
             if row.verdict is Verdict.TWIN and not row.value:
                 continue
             checked += 1
-            if (name in fields) and row.verdict is not Verdict.TWIN:
+            if name in fields and drift.where_lacking([row]):
                 wrong.append((address, name, row))
             is_respelt = row.verdict in (Verdict.RENAMED, Verdict.TWIN, Verdict.READ_AS)
+            is_respelt |= row.verdict in (Verdict.COPY, Verdict.COPY_OF)
             is_there = row.value in fields or hasattr(cls, row.value)
             if is_respelt and not is_there and f"self.{row.value}" not in inspect.getsource(cls):
                 wrong.append((address, name, row))

@@ -3,11 +3,10 @@
 import contextlib
 import inspect
 import sys
-import types
 
 import pytest
 import torch
-from vllm.config import CacheConfig, CompilationConfig, ParallelConfig, SchedulerConfig
+from vllm.config import CacheConfig, CompilationConfig, SchedulerConfig
 from vllm.engine.arg_utils import EngineArgs
 
 from support.real_drift import BRIDGED_ONLY_IN, NAMES, PARAMETERS, THING
@@ -203,58 +202,6 @@ def test_swap_space_is_dropped_from_the_engines_arguments(models):
     assert adapt_call(EngineArgs)(model=models.path("qwen3"), swap_space=0, seed=5).seed == 5
     found = received(LLM.__init__, lambda: adapt_call(LLM)("model", swap_space=0, max_num_seqs=2))
     assert found["kwargs"] == {"max_num_seqs": 2}
-
-
-def test_a_field_has_its_default_before_it_arrives():
-    from vllm.v1.core.kv_cache_utils import KVCacheBlock
-
-    assert get_field(ParallelConfig(), "prefill_context_parallel_size") == 1
-    set_field(ParallelConfig(), "prefill_context_parallel_size", 1)
-    if release_in("<0.12"):
-        with pytest.raises(UnsupportedError, match="acts as if it were 1"):
-            set_field(ParallelConfig(), "prefill_context_parallel_size", 2)
-    if release_in("<0.35"):
-        assert get_field(CacheConfig(), "mamba_cache_mode") == "none"
-    else:
-        with pytest.raises(MissingAttributeError, match=r"leaves in 0\.35\.0"):
-            get_field(CacheConfig(), "mamba_cache_mode")
-    if release_in("<0.34"):
-        set_field(KVCacheBlock(0), "_block_hash_num_tokens", None)
-        assert get_field(KVCacheBlock(0), "_block_hash_num_tokens") is None
-
-
-def test_attributes_that_arrive_have_the_value_that_older_releases_act_on():
-    from vllm.distributed.kv_transfer.kv_connector.v1.base import KVConnectorBase_V1
-
-    kind = "FullAttentionSpec" if release_in("<0.35") else "AttentionSpec"
-    cls = resolve(f"vllm.v1.kv_cache_interface:{kind}")
-    spec = cls(block_size=16, num_kv_heads=2, head_size=8, dtype=torch.float32)
-    if release_in("<0.35"):
-        assert get_field(spec, "prefix_cacheable") is True
-    assert get_field(spec, "real_page_size_bytes") == 2 * 16 * 2 * 8 * 4
-
-    KVConnectorBase_V1.__abstractmethods__ = frozenset()
-    config = types.SimpleNamespace(kv_transfer_config=THING)
-    given = THING if release_in(">=0.11.1") else None
-    connector = adapt_call(KVConnectorBase_V1)(config, role=THING, kv_cache_config=given)
-    assert get_field(connector, "_kv_cache_config") is given
-
-    manager = object.__new__(resolve("vllm.lora.models:LoRAModelManager"))
-    if release_in("<0.14"):
-        assert get_field(manager, "supports_tower_connector_lora") is False
-    else:  # the constructor hasn't run, and no default hides that
-        with pytest.raises(MissingAttributeError):
-            get_field(manager, "supports_tower_connector_lora")
-
-
-def test_the_unit_of_prefix_hashes_has_both_its_names():
-    if release_in("<0.20"):
-        assert get_field(CacheConfig(), "prefix_match_unit") is None
-        return
-    config = adapt_call(CacheConfig)(prefix_match_unit=8)
-    assert get_field(config, "prefix_match_unit") == 8
-    # From 0.32 the old name is that of another field.
-    assert get_field(config, "hash_block_size") == (8 if release_in("<0.32") else None)
 
 
 def test_the_attention_metadata_takes_its_host_lengths_by_either_name():

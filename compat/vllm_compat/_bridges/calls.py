@@ -35,7 +35,8 @@ def adapt_call(
     own_spellings = local_spellings(renamed or {}, taken)
     bridge = bridge_for(function).without([*own_neutral, *own_hints, *own_spellings])
 
-    spellings = {**bridge.spellings, **own_spellings}
+    spellings = {**bridge.spellings, **bridge.twins, **own_spellings}
+    live = taken.difference(bridge.twins)
     neutral_values = {**bridge.neutral, **own_neutral}
     needless = bridge.needless | own_hints
     # **kwargs may swallow an argument that is known to drift.
@@ -58,16 +59,23 @@ def adapt_call(
             advice = bridge.advice(name, "adapt_call", taken.difference(by_name(args, kwargs)))
             raise lacking(subject, name, known_releases.get(name), advice)
 
+    def respell(name: str, args: tuple[Any, ...], kwargs: Arguments) -> None:
+        """Beside another spelling, None says that this one isn't given."""
+        local, value = spellings[name], kwargs.pop(name)
+        is_positional = local in parameters.positional[: len(args)]
+        if value is None and (is_positional or local in kwargs or name in taken):
+            return
+        if is_positional or kwargs.get(local) is not None:
+            raise UsageError(f"{subject} got both {name!r} and {local!r}.")
+        kwargs[local] = value
+
     def call(*args: Any, **kwargs: Any) -> Result:
-        if not taken.issuperset(kwargs):
+        if not live.issuperset(kwargs):
             for name in tuple(kwargs):
-                if name in taken:
+                if name in live:
                     continue
                 if name in spellings:
-                    local = spellings[name]
-                    if local in kwargs:
-                        raise UsageError(f"{subject} got both {name!r} and {local!r}.")
-                    kwargs[local] = kwargs.pop(name)
+                    respell(name, args, kwargs)
                 elif name in needless or kwargs[name] is neutral_values.get(name, MISSING):
                     del kwargs[name]
                 else:

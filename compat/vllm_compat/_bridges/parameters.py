@@ -5,7 +5,7 @@ import functools
 import inspect
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from .._core.bridge import NO_BRIDGE, Bridge
@@ -79,8 +79,11 @@ def _links(mro: Sequence[type], method: str) -> Iterator[_Link]:
         if is_of_vllm(cls):
             rows = {**rows_at(f"{address_of(cls)}.{method}()"), **rows}
         is_constructor = method == "__init__"
+        if is_constructor and "__pydantic_fields__" in vars(cls) and method not in vars(cls):
+            yield _link_of_a_model(cls, rows)
+            return
         # A struct and a named tuple have a constructor, but no `__init__`.
-        is_record = "__struct_fields__" in vars(cls) or "_fields" in vars(cls)
+        is_record = hasattr(cls, "__struct_fields__") or "_fields" in vars(cls)
         if method not in vars(cls) and not (is_constructor and is_record):
             continue
         if cls is object or cls.__module__.startswith("torch."):
@@ -100,6 +103,13 @@ def _links(mro: Sequence[type], method: str) -> Iterator[_Link]:
         if is_constructor and address_of(cls) in _FORWARDS:
             yield from _links(import_first(_FORWARDS[address_of(cls)]).__mro__, method)
             return
+
+
+def _link_of_a_model(cls: type, rows: Rows) -> _Link:
+    """Pydantic's own constructor takes the fields as **kwargs."""
+    fields = vars(cls)["__pydantic_fields__"]
+    parameters = replace(Parameters.of(cls), names=frozenset(fields), defaults=fields)
+    return _Link(cls, parameters, rows)
 
 
 def _takes_nothing() -> None: ...

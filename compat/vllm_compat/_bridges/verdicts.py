@@ -7,7 +7,19 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from .._core.bridge import Bridge
-from .drift import Row, Rows, Verdict, VersionSource, agreed, note_on, row_in
+from .._core.errors import UnknownVersionError
+from .drift import (
+    Row,
+    Rows,
+    Verdict,
+    VersionSource,
+    agreed,
+    note_on,
+    note_on_heir,
+    row_in,
+    rows_in,
+    where_lacking,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,7 +36,9 @@ class Taker:
 
 def confirmed_bridge(rows: Rows, taker: Taker, version: VersionSource) -> Bridge:
     verdicts: dict[str, Row] = {}
-    for name, each in rows.items():
+    lacking = {name: where_lacking(each) for name, each in rows.items()}
+    heirs = _heirs(lacking, taker, version)
+    for name, each in lacking.items():
         row = agreed(each) if name in taker.taken else row_in(each, version)
         if row is not None and _is_confirmed(name, row, taker):
             verdicts[name] = row
@@ -32,6 +46,8 @@ def confirmed_bridge(rows: Rows, taker: Taker, version: VersionSource) -> Bridge
     def having(*kinds: Verdict) -> dict[str, Row]:
         return {name: row for name, row in verdicts.items() if row.verdict in kinds}
 
+    notes = {name: note_on(each) for name, each in rows.items()}
+    notes |= {name: f"{notes[name]} {note_on_heir(row)}" for name, row in heirs.items()}
     suppliable = having(Verdict.IMPLIED, Verdict.DERIVED, Verdict.UNREAD)
     return Bridge(
         spellings={name: row.value for name, row in having(Verdict.RENAMED).items()},
@@ -42,8 +58,53 @@ def confirmed_bridge(rows: Rows, taker: Taker, version: VersionSource) -> Bridge
         needless=frozenset(having(Verdict.UNREAD, Verdict.CONTEXT)),
         suppliable=taker.required.intersection(suppliable),
         swallowed=frozenset(rows.keys() - taker.taken if taker.ignores_kwargs else ()),
-        notes={name: note_on(each) for name, each in rows.items()},
+        notes=notes,
+        declared={name: row.value for name, row in having(Verdict.DECLARED).items()},
+        twins=_twins(rows, taker, version),
+        heirs={name: row.heir for name, row in heirs.items()},
+        look_alikes=frozenset(name for name, row in heirs.items() if row.difference),
     )
+
+
+def _heirs(lacking: Rows, taker: Taker, version: VersionSource) -> dict[str, Row]:
+    """For each name that the function lacks, a row whose heir it takes."""
+    found = {}
+    for name in lacking.keys() - taker.taken:
+        for row in rows_in(lacking[name], version):
+            likely = row if row.heir else row._replace(heir=_opposite(row, lacking, taker))
+            if likely.heir in taker.taken:
+                found[name] = likely
+    return found
+
+
+def _opposite(row: Row, lacking: Rows, taker: Taker) -> str:
+    """The one name that came as this row's left, or left as it came. Empty if there are more."""
+    others = {
+        name
+        for name in taker.taken.intersection(lacking)
+        for each in lacking[name]
+        if each.verdict is not Verdict.RENAMED
+        if (row.since and row.since == each.until) or (row.until and row.until == each.since)
+    }
+    return others.pop() if len(others) == 1 else ""
+
+
+def _twins(rows: Rows, taker: Taker, version: VersionSource) -> dict[str, str]:
+    def holds(twin: Row) -> bool:
+        # A new name that came as the old one died shows so by being there.
+        if any(each.until == twin.since for each in where_lacking(rows.get(twin.value, ()))):
+            return bool(twin.since)
+        try:
+            return twin.holds_in(version())
+        except UnknownVersionError:
+            return False
+
+    return {
+        name: row.value
+        for name in taker.taken.intersection(rows)
+        for row in rows[name]
+        if row.verdict is Verdict.TWIN and row.value in taker.taken and holds(row)
+    }
 
 
 def _is_confirmed(name: str, row: Row, taker: Taker) -> bool:

@@ -2,6 +2,7 @@
 
 import functools
 import random
+from fnmatch import fnmatchcase
 
 import pytest
 
@@ -73,7 +74,8 @@ def test_each_move_that_no_file_holds_leads_to_something(index):
 def test_each_reviewed_row_is_in_the_table(row):
     text = drift.TABLE.read_text("utf-8")
     if isinstance(row, reviewed.Rename):
-        assert f'"{row.release}","renamed","{row.old}"]' in text
+        merged = f'"{row.release}","","renamed","{row.new}"]'
+        assert (merged if row.is_merged else f'"{row.release}","renamed","{row.old}"]') in text
     else:
         verdict = "".join(f',"{each}"' for each in (row.verdict.value, row.value) if each)
         rows = [line.partition(f'"{row.name}":')[2].partition("]]")[0] for line in lines_of(text)]
@@ -82,10 +84,15 @@ def test_each_reviewed_row_is_in_the_table(row):
 
 @pytest.mark.parametrize("row", reviewed.LOOK_ALIKES, ids=str)
 def test_no_look_alike_is_bridged(row):
+    is_shown = False
     for line in lines_of(drift.TABLE.read_text("utf-8")):
         rows = line.partition(f'"{row.old}":')[2].partition("]]")[0]
-        assert f'"renamed","{row.new}"' not in rows
-        assert f'"twin","{row.new}"' not in rows
+        name = line.split()[0].partition(":")[2].removesuffix("()")
+        if any(fnmatchcase(name, pattern) for pattern in row.of):
+            assert f'"renamed","{row.new}"' not in rows
+            assert f'"twin","{row.new}"' not in rows
+            is_shown |= row.difference in line
+    assert is_shown
 
 
 def test_each_reviewed_successor_is_in_the_table():

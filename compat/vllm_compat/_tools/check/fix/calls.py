@@ -183,7 +183,7 @@ class _Mending:
             spellings = {adaptation.spell(each.name) for adaptation in self._adaptations}
             if self._can_be_left_out(call, each, hints):
                 call = call.changing(each, replace(each, is_dropped=True))
-            elif len(spellings) == 1:
+            elif len(spellings) == 1 and spellings.isdisjoint(one.name for one in call.keywords):
                 call = call.changing(each, replace(each, name=spellings.pop()))
         return call
 

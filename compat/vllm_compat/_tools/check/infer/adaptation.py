@@ -60,13 +60,18 @@ class Adaptation:
         arguments = {name: each.value for name, each in (*positional, *call.keywords.items())}
         return {name: self.fate(name, arguments) for name in call.keywords if self.lacks(name)}
 
+    def _gives_way(self, name: str, call: CallUse) -> bool:
+        """Under another spelling, None is dropped where the argument is also given by position."""
+        is_given = self.spell(name) in self.signature.positional[: len(call.positional)]
+        return is_given and name in self.spellings and literal_of(call.keywords[name].value) is None
+
     def misfits(self, call: CallUse) -> list[tuple[str, str]]:
         """As `Signature.misfits`, with each name as the call spells it."""
         fates, count = self.fates(call), len(call.positional)
         passed = {
             self.spell(name): name
             for name in call.keywords
-            if fates.get(name, Fate.REFUSED) is Fate.REFUSED
+            if fates.get(name, Fate.REFUSED) is Fate.REFUSED and not self._gives_way(name, call)
         }
         supplied = self.bridge.suppliable.difference(self.signature.positional[:count])
         found = self.signature.misfits(count, [*passed, *supplied], is_partial=call.is_partial)

@@ -7,7 +7,7 @@ from functools import partial
 from ...._core.signatures import is_neutral
 from ...index.symbols import Symbol, is_vllm
 from ..fix.fields import mend_read
-from ..infer.fields import Defaulted, Present
+from ..infer.fields import Defaulted, Present, Write
 from ..infer.hints import literal_of
 from ..infer.memo import once
 from ..infer.project import Project
@@ -49,6 +49,14 @@ class Unsettable(Problem):
 
     def message(self) -> str:
         return f"{self.name} is yet to come, so set_field raises for any value but {self.default}."
+
+
+@dataclass(frozen=True, kw_only=True)
+class CopyOutOfReach(Problem):
+    code = MISSING_ATTRIBUTE
+
+    def message(self) -> str:
+        return f"Another config has a copy of {self.name}, so set_field must start at a VllmConfig."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,6 +108,8 @@ def _read_by_key(project: Project, owner: Term, name: str) -> Iterator[Problem]:
 def _bridged(project: Project, call: CallUse, path: str) -> Iterator[Problem]:
     owner, _, *written = call.positional
     field = project.fields.at(owner.value, path)
+    if written and project.fields.write(owner.value, path) is Write.OUT_OF_REACH:
+        yield CopyOutOfReach(name=field.term.name)
     lack = None if isinstance(field, Present) else _lack(project, field.term.owner, field.term.name)
     if lack is None:
         return
