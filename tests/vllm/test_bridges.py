@@ -25,6 +25,7 @@ from vllm_compat._bridges import drift
 from vllm_compat._bridges.drift import Verdict
 from vllm_compat._core.signatures import Parameters
 from vllm_compat._tools.index.index import Index
+from vllm_compat._tools.index.releases import Releases
 from vllm_compat._tools.index.symbols import Symbol
 
 
@@ -48,7 +49,7 @@ def varies(address):
     index = Index.load()
     timeline = index.entry_timeline(Symbol.parse(address.removesuffix("()")))
     here = index.position(RELEASE)
-    return any(here in where and getattr(entry, "varies", False) for where, entry in timeline)
+    return any(getattr(each, "varies", False) for bits, each in timeline if here in Releases(bits))
 
 
 def test_each_row_of_a_signature_holds_for_the_real_one():
@@ -58,6 +59,8 @@ def test_each_row_of_a_signature_holds_for_the_real_one():
         if not address.endswith("()") or not callable(function):
             continue
         parameters = Parameters.of(function)
+        if hasattr(function, "model_fields"):  # pydantic's constructor takes them as **kwargs
+            parameters = dataclasses.replace(parameters, names=frozenset(function.model_fields))
         if parameters.takes_args:  # a decorator or a base from outside vLLM hides the names
             continue
         for name, rows in names.items():
