@@ -3,9 +3,12 @@
 To have them in your own suite, write `from vllm_compat.conformance import *` in a test file.
 """
 
+import fcntl
+import hashlib
 import json
 import subprocess
 import sys
+from pathlib import Path
 from typing import Any
 
 import pytest
@@ -21,7 +24,9 @@ _NAMES = [each.name for each in chosen_scenarios(project_settings())]
 
 
 @pytest.fixture(scope="session")
-def vllm_conformance_results(request: pytest.FixtureRequest) -> dict[str, dict[str, Any]]:
+def vllm_conformance_results(
+    request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory
+) -> dict[str, dict[str, Any]]:
     """One run serves all the selected tests, since scenarios share engines."""
     selected = [
         str(item.callspec.params["scenario"])
@@ -29,14 +34,28 @@ def vllm_conformance_results(request: pytest.FixtureRequest) -> dict[str, dict[s
         if isinstance(item, pytest.Function) and item.function is test_vllm_conformance
     ]
     command = [sys.executable, "-m", "vllm_compat", "verify", "--format", "json"]
-    done = subprocess.run(
-        [*command, "--scenario", ",".join(selected)],
-        cwd=request.config.invocation_params.dir,
-        capture_output=True,
-    )
-    if not done.stdout:
-        pytest.fail(done.stderr.decode(errors="replace"), pytrace=False)
-    return {each["name"]: each for each in json.loads(done.stdout)["scenarios"]}
+    command += ["--scenario", ",".join(selected)]
+    folder, run_id = tmp_path_factory.getbasetemp(), ""
+    if worker := getattr(request.config, "workerinput", None):  # pytest-xdist's
+        folder, run_id = folder.parent, worker["testrunuid"]
+    key = hashlib.sha256(json.dumps([run_id, command]).encode()).hexdigest()
+    output = _run_once(command, request.config.invocation_params.dir, folder / f"verify-{key}.json")
+    if not output["stdout"]:
+        pytest.fail(output["stderr"], pytrace=False)
+    return {each["name"]: each for each in json.loads(output["stdout"])["scenarios"]}
+
+
+def _run_once(command: list[str], cwd: Path, shared: Path) -> dict[str, str]:
+    """The first worker to come runs it, and the others wait for its output."""
+    with shared.open("a", encoding="utf-8") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        if not shared.stat().st_size:
+            done = subprocess.run(
+                command, cwd=cwd, capture_output=True, encoding="utf-8", errors="replace"
+            )
+            json.dump({"stdout": done.stdout, "stderr": done.stderr}, file)
+    output: dict[str, str] = json.loads(shared.read_bytes())
+    return output
 
 
 @pytest.mark.parametrize("scenario", _NAMES)
