@@ -57,6 +57,20 @@ A_MOVED_NAME = Fault(
     f"{POSITIONS}\n            if start > 256:\n                from vllm.utils import cdiv",
     told="cannot import name 'cdiv'",
 )
+
+
+def misread(name, scenario, change, told="should be"):
+    """The worker makes this change to each new request's `params`."""
+    update = "        self.requests = self.tracker.update("
+    wrong = (
+        "        for new in scheduler_output.scheduled_new_reqs:\n"
+        "            params = new.sampling_params = new.sampling_params.clone()\n"
+        f"            {change}\n{update}"
+    )
+    return Fault(name, scenario, "worker.py", update, wrong, told)
+
+
+CHECK = "        check_sampling_params(params, vllm_config=cls.served_config)\n"
 FAULTS = [
     A_POSITION,
     A_MOVED_NAME,
@@ -142,6 +156,58 @@ FAULTS = [
         "logits=self.model.compute_logits(hidden[last_rows])\n"
         "* torch.tensor([[e.data.sampling_params.temperature or 1.0] for e in requests]),",
         told="less likely than their temperature allows",
+    ),
+    misread("top_p is ignored", "top-p", "params.top_p = 1.0"),
+    misread("min_p is ignored", "min-p", "params.min_p = 0.0"),
+    misread("the repetition penalty is ignored", "penalties", "params.repetition_penalty = 1.0"),
+    misread(
+        "the frequency and presence penalties are swapped",
+        "penalties",
+        "params.frequency_penalty, params.presence_penalty = "
+        "params.presence_penalty, params.frequency_penalty",
+    ),
+    misread("min_tokens ends a token early", "min-tokens", "params.min_tokens -= 1"),
+    Fault(
+        "the scheduler keeps only the first stop token",
+        "stop-tokens",
+        "scheduler.py",
+        "    def schedule(self)",
+        "    def add_request(self, request):\n"
+        "        params = request.sampling_params\n"
+        "        request.sampling_params = type(params)(\n"
+        "            max_tokens=params.max_tokens, temperature=0, ignore_eos=True,\n"
+        "            stop_token_ids=params.stop_token_ids[:1],\n"
+        "        )\n"
+        "        super().add_request(request)\n\n"
+        "    def schedule(self)",
+        told="should have ended",
+    ),
+    Fault(
+        "every request but the first is rejected, in the words of a refusal",
+        "logprobs",
+        "platform.py",
+        CHECK,
+        f"{CHECK}        if hasattr(cls, 'has_served'):\n"
+        "            raise ValueError('This is not supported.')\n"
+        "        cls.has_served = True\n",
+        told="This is not supported",
+    ),
+    Fault(
+        "the platform forces bfloat16",
+        "basic",
+        "platform.py",
+        "            cls.served_config = vllm_config\n",
+        "            cls.served_config = vllm_config\n"
+        "            vllm_config.model_config.dtype = torch.bfloat16\n",
+        told="pass --dtype bfloat16",
+    ),
+    Fault(
+        "the worker hangs as it shuts down",
+        "shutdown",
+        "worker.py",
+        "KVConnectorDriver.shutdown()",
+        "time.sleep(600)",
+        told="still ran",
     ),
     Fault(
         "sampling raises, and vLLM tells only of the step after it",

@@ -21,6 +21,7 @@ class LLM:
             print(os.getpid(), os.getppid(), file=pids, flush=True)
             subprocess.run([sys.executable, "-c", sleeper], stdout=pids, start_new_session=True)
         mine.start(arguments)
+        self.llm_engine = Record(add_request=lambda _, p, o: mine.validate_request(p, o))
         module, _, name = worker_extension_cls.rpartition(".")
         self.worker = getattr(sys.modules[module], name)()
         self.worker.execute_model = lambda step: None
@@ -37,7 +38,9 @@ class LLM:
         return [getattr(self.worker, name)()]
 
     def generate(self, prompts, parameters, use_tqdm):
-        pairs = zip(prompts, parameters)
+        pairs = list(zip(prompts, parameters))
+        for pair in pairs:
+            self.llm_engine.add_request("a", *pair)
         return [self.answer(p["prompt_token_ids"], o.max_tokens) for p, o in pairs]
 
     def answer(self, prompt, count):
@@ -65,10 +68,25 @@ current_platform = CpuPlatform() if os.environ.get("FAKE_WAY") == "fallback" els
 """
 BACKEND = """
 import os
+WAY, seen = os.environ.get("FAKE_WAY"), []
 class Platform: ...
 def start(arguments):
-    if arguments.get("tensor_parallel_size") or os.environ.get("FAKE_WAY") == "refuse":
+    if arguments.get("tensor_parallel_size") or WAY == "refuse":
         raise NotImplementedError("One device \\x1b[31monly.")
+    if WAY == "bfloat16" or (WAY == "bfloat16 later" and "async_scheduling" in arguments):
+        arguments["dtype"] = "torch.bfloat16"
+def validate_request(prompt, params):
+    seen.append(prompt)
+    if WAY == "stray assert":
+        assert len(seen) == 1
+    if WAY == "only the first" and len(seen) > 1:
+        raise ValueError("That is not supported.")
+    if WAY == "only short" and len(prompt["prompt_token_ids"]) > 20:
+        raise ValueError("That is not supported.")
+    if WAY == "no reason" and hasattr(params, "prompt_logprobs"):
+        raise NotImplementedError
+    if hasattr(params, "prompt_logprobs"):
+        raise ValueError("Ask for no prompt logprobs.")
 """
 COMMAND = """
 import signal, sys, types
@@ -76,7 +94,7 @@ import signal, sys, types
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
 
 class Reference:
-    path, vocabulary_size = "made-up", 16
+    path, vocabulary_size, stand_in_tokenizer = "made-up", 16, None
     def __init__(self, name, folder): ...
     def logits(self, tokens, first):
         return [[float(n == (t + 1) % 16) for n in range(16)] for t in tokens[first - 1 : -1]]

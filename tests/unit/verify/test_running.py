@@ -49,6 +49,32 @@ def test_a_refusal_is_no_failure_and_an_event_that_doesnt_happen_is(verifier):
     assert "wasn't split into chunks" in verifier.text
 
 
+def test_a_request_is_refused_for_its_option_with_a_reason(verifier):
+    assert verifier.run("", "prompt-logprobs") == (0, ["passed", "refused"])
+    assert "ValueError: Ask for no prompt logprobs." in verifier.text
+    assert verifier.run("no reason", "prompt-logprobs") == (1, ["passed", "failed"])
+
+
+@pytest.mark.parametrize("way", ["stray assert", "only the first", "only short"])
+@pytest.mark.parametrize("scenario", ["long-prompt", "prompt-logprobs"])
+def test_to_reject_a_plain_request_is_no_refusal(verifier, way, scenario):
+    assert verifier.run(way, scenario) == (1, ["passed", "failed"])
+
+
+def test_an_engine_with_other_settings_must_admit_some_request(verifier):
+    assert verifier.run("only short", "chunked-prefill") == (0, ["passed", "refused"])
+    assert verifier.run("only the first", "chunked-prefill") == (1, ["passed", "failed"])
+
+
+def test_a_forced_dtype_fails_until_the_user_chooses_it(verifier):
+    assert verifier.run("bfloat16", "basic") == (1, ["failed"])
+    assert "tolerance 0.002" in verifier.text
+    assert "pass --dtype bfloat16" in verifier.text
+    assert verifier.run("bfloat16", "basic", "--dtype", "bfloat16") == (0, ["passed"])
+    assert "tolerance 0.5" in verifier.text
+    assert verifier.run("bfloat16 later", "async-scheduling") == (1, ["passed", "failed"])
+
+
 def test_a_wrong_token_is_shown_unless_the_tolerance_admits_it(verifier):
     assert verifier.run("wrong", "basic") == (1, ["failed"])
     assert verifier.results["basic"]["wrong_token"]["position"] == 11
@@ -56,15 +82,16 @@ def test_a_wrong_token_is_shown_unless_the_tolerance_admits_it(verifier):
 
 
 @pytest.mark.parametrize(
-    ("way", "status", "told"),
+    ("way", "told"),
     [
-        ("no import", "failed", "No module named 'no_such_driver'"),
-        ("refuse", "refused", "One device"),
-        ("fallback", "failed", "vLLM chose vllm.platforms.CpuPlatform, and not the plugin mine"),
+        ("no import", "No module named 'no_such_driver'"),
+        ("refuse", "One device"),
+        ("fallback", "vLLM chose vllm.platforms.CpuPlatform, and not the plugin mine"),
+        ("bfloat16", "float32 was asked for, and the engine runs in bfloat16"),
     ],
 )
-def test_without_the_basic_scenario_nothing_passes(verifier, way, status, told):
-    assert verifier.run(way, "long-prompt") == (1, [status, status])
+def test_without_the_basic_scenario_nothing_passes(verifier, way, told):
+    assert verifier.run(way, "long-prompt") == (1, ["failed", "failed"])
     assert told in verifier.results["basic"]["message"]
 
 

@@ -72,10 +72,19 @@ def test_pydantics_wrapper_is_taken_off_with_the_input_that_it_quotes():
 @pytest.mark.parametrize(
     ("ending", "details", "expected"),
     [
-        ("NotImplementedError", {"source": "raise NotImplementedError"}, True),
+        ("NotImplementedError: One device", {"source": "raise NotImplementedError("}, True),
+        ("NotImplementedError", {"source": "raise NotImplementedError"}, False),
+        ("ValueError: 3", {"source": "raise ValueError(n)", "function": "validate_request"}, False),
+        ("AssertionError", {"source": "assert a", "function": "validate_request"}, False),
+        ("AssertionError: stale", {"source": "assert a, b", "function": "validate_request"}, False),
+        ("ValueError: \n  LoRA isn't supported", {"source": "raise ValueError("}, True),
         ("AssertionError: TP isn't supported", {"source": "assert size == 1"}, True),
         ("ValueError: no", {"source": "raise ValueError(", "function": "validate_request"}, True),
-        ("NotImplementedError", {"source": "raise NotImplementedError", "path": THEIRS}, False),
+        (
+            "NotImplementedError: no",
+            {"source": "raise NotImplementedError(", "path": THEIRS},
+            False,
+        ),
         ("ValueError: wrong shape", {"source": "raise ValueError("}, False),
         ("TypeError: unsupported operand type(s)", {"source": "a + b"}, False),
         ("KeyError: 'a'", {"source": "raise KeyError(a)", "function": "validate_request"}, False),

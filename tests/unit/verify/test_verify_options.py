@@ -31,7 +31,8 @@ def test_flags_go_over_the_settings(command, project):
     settings = _settings(argparse.Namespace(**unset, engine_arg=given))
     assert settings.dtype == "bfloat16"
     flags = ["--max-num-seqs=3", "--no-enforce-eager", "--load-format=auto", '--extra={"a": 1}']
-    assert as_flags(settings.engine_args) == flags
+    assert as_flags(settings.engine_args, lambda flag: True) == flags
+    assert as_flags({"disable_log_stats": False}, lambda flag: False) == []
 
 
 @pytest.mark.parametrize(

@@ -3,25 +3,39 @@
 import dataclasses
 import json
 import multiprocessing
+import time
 from collections.abc import Sequence
 from typing import Any
+from unittest import mock
 
+import psutil
 from vllm import LLM, SamplingParams
 from vllm.sampling_params import StructuredOutputsParams
 
 from .asking import Request, random_prompt
 from .probe import WorkerProbe
-from .records import Launch, Logprobs, Sample, Traits
+from .records import Launch, Logprobs, Raised, Sample, Traits
 from .settings import MAX_MODEL_LEN
 from .steps import Trace, read_trace
+from .tracebacks import formatted
 
 PROBE = f"{WorkerProbe.__module__}.{WorkerProbe.__name__}"
+_SECONDS_TO_REST, _SECONDS_TO_END = 5, 30
+_JUDGED_OPTIONS = (
+    "top_p",
+    "min_p",
+    "repetition_penalty",
+    "frequency_penalty",
+    "presence_penalty",
+    "min_tokens",
+)
 
 
 class Engine:
     def __init__(self, launch: Launch) -> None:
         _require_a_platform()
         self._vocabulary_size = launch.vocabulary_size
+        self._latest: Sequence[Request] = ()
         self._llm = LLM(launch.model, worker_extension_cls=PROBE, **launch.arguments)
         self.traits = Traits(**json.loads(self._llm.collective_rpc("vllm_compat_watch")[0]))
 
@@ -34,6 +48,7 @@ class Engine:
         return length * min(self.traits.max_model_len, MAX_MODEL_LEN) // MAX_MODEL_LEN
 
     def generate(self, *requests: Request) -> list[Sample]:
+        self._latest = requests
         prompts = [{"prompt_token_ids": each.prompt} for each in requests]
         outputs = self._llm.generate(prompts, list(map(_parameters, requests)), use_tqdm=False)
         return [_sample(*pair) for pair in zip(requests, outputs, strict=True)]
@@ -41,6 +56,7 @@ class Engine:
     def generate_and_abort(self, doomed: Request, others: Sequence[Request]) -> list[Sample]:
         """`doomed` goes first, and is aborted once two requests have a token."""
         engine, requests = self._llm.llm_engine, [doomed, *others]
+        self._latest = requests
         for each in requests:
             engine.add_request(each.label, {"prompt_token_ids": each.prompt}, _parameters(each))
         latest: dict[str, Any] = {}
@@ -54,6 +70,19 @@ class Engine:
         first, *rest = (_sample(each, latest[each.label]) for each in requests)
         return [dataclasses.replace(first, length=None), *rest]
 
+    def raised(self, error: BaseException) -> Raised:
+        """With a control: an engine that also rejects plain requests has declined no feature."""
+        had_options = any(each.options or each.pattern for each in self._latest)
+        controls = self._latest if had_options else [self.request("control", 7, 32)]
+        try:
+            for number, each in enumerate(controls):
+                plain = _parameters(Request(each.label, each.prompt, each.length))
+                prompt = {"prompt_token_ids": each.prompt}
+                self._llm.llm_engine.add_request(f"control {number}", prompt, plain)
+        except Exception:
+            return Raised(formatted(error))
+        return Raised(formatted(error), is_selective=True, had_options=had_options)
+
     def traces(self) -> list[Trace]:
         """For each rank, the steps since the last call."""
         return list(map(read_trace, self._llm.collective_rpc("vllm_compat_steps")))
@@ -61,13 +90,34 @@ class Engine:
     def vocabulary(self) -> dict[str, int]:
         return dict(self._llm.get_tokenizer().get_vocab())
 
+    def end_tokens(self) -> list[int]:
+        """Those that end a text, which `min_tokens` bans too."""
+        model = self._llm.llm_engine.model_config
+        listed = model.try_get_generation_config().get("eos_token_id")
+        tokens = list(listed) if isinstance(listed, list) else [listed]
+        if not model.skip_tokenizer_init:
+            tokens.append(self._llm.get_tokenizer().eos_token_id)
+        return [each for each in tokens if each is not None and 0 <= each < self._vocabulary_size]
+
     def shut_down(self) -> list[int | None]:
         """The exit code of each of the engine's own processes. None for one that still runs."""
         processes = multiprocessing.active_children()
-        self._llm.llm_engine.engine_core.shutdown()
         for each in processes:
-            each.join(10)
+            _await_rest(psutil.Process(each.pid))
+        # vLLM kills what takes five seconds, as a sound engine may on a busy machine.
+        with mock.patch("vllm.v1.utils.kill_process_tree"):
+            self._llm.llm_engine.engine_core.shutdown()
+        for each in processes:
+            each.join(_SECONDS_TO_END)
         return [each.exitcode for each in processes]
+
+
+def _await_rest(process: psutil.Process) -> None:
+    """Python misses a signal that comes just as it starts to wait, as after an engine's reply."""
+    deadline, restful = time.monotonic() + _SECONDS_TO_REST, 0
+    while restful < 5 and time.monotonic() < deadline:
+        time.sleep(0.1)
+        restful = 0 if process.status() == psutil.STATUS_RUNNING else restful + 1
 
 
 def _require_a_platform() -> None:
@@ -95,13 +145,15 @@ def _sample(request: Request, output: Any) -> Sample:
         label=request.label,
         prompt=request.prompt,
         tokens=list(answer.token_ids),
-        length=None if "stop_token_ids" in options else request.length,
+        length=request.length,
         temperature=options.get("temperature", 0.0),
-        top_k=options.get("top_k", 1),
+        top_k=options.get("top_k", 0) if options.get("temperature") else 1,
+        stops=options.get("stop_token_ids", ()),
         bias=options.get("logit_bias", {}),
         logprobs=list(map(_plain, answer.logprobs or ())),
         prompt_logprobs=list(map(_plain, list(output.prompt_logprobs or ())[1:])),
         num_cached_tokens=output.num_cached_tokens or 0,
+        **{name: options[name] for name in _JUDGED_OPTIONS if name in options},
     )
 
 

@@ -84,13 +84,14 @@ def _run_an_engine(pipe: Connection) -> None:
         os.dup2(log.fileno(), 2)
     # For a backend that joins its ranks by torch's `env://`.
     os.environ.update(launch.environment, MASTER_ADDR=HOST, MASTER_PORT=str(free_port()))
+    engine: Server | Engine | None = None
     try:
         engine = Server(launch) if launch.is_server else Engine(launch)
         pipe.send(engine.traits if isinstance(engine, Engine) else None)
         while True:
             pipe.send(SCENARIOS[pipe.recv()].run(engine))
     except BaseException as error:
-        pipe.send(Raised(formatted(error)))
+        pipe.send(engine.raised(error) if isinstance(engine, Engine) else Raised(formatted(error)))
 
 
 def end_descendants(root: psutil.Process, spared: Collection[psutil.Process] = ()) -> None:

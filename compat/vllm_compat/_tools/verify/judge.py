@@ -3,11 +3,11 @@
 Each token is judged given the engine's own earlier tokens, so that a near tie spoils no others.
 """
 
-import heapq
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
+from .distribution import adjusted, candidates, is_within_reach
 from .records import Logprobs, Sample
 
 Logits = Callable[[Sequence[int], int], list[list[float]]]
@@ -82,8 +82,14 @@ class Judge:
                 where = f"At position {position} of the request {sample.label!r}"
                 for account in self._wrong_logprobs(told[position], sequence[position], row):
                     yield Mismatch(f"{where}, {account}.")
-        if sample.length not in (None, len(sample.tokens)):
-            count = len(sample.tokens)
+        count = len(sample.tokens)
+        stops = [n for n, token in enumerate(sample.tokens, 1) if token in sample.stops]
+        if stops and stops[0] < count:
+            yield Mismatch(
+                f"The request {sample.label!r} should have ended with new token {stops[0]}, which "
+                f"is a stop token. It got {count} tokens."
+            )
+        if not stops and sample.length not in (None, count):
             yield Mismatch(f"The request {sample.label!r} got {count} of {sample.length} tokens.")
 
     def _wrong_token(
@@ -91,18 +97,18 @@ class Judge:
     ) -> Iterator[Mismatch]:
         number = position - len(sample.prompt)
         token = sample.tokens[number]
-        allowed = range(len(row)) if sample.allowed is None else sample.allowed
-        scores = {each: row[each] + sample.bias.get(each, 0.0) for each in allowed}
-        best = heapq.nlargest(sample.top_k, scores, key=scores.__getitem__)
-        shortfall = scores[best[-1]] - scores.get(token, -math.inf)
-        if shortfall <= self._tolerance:
+        scores = adjusted(sample, number, row)
+        kept = candidates(sample, scores)
+        if is_within_reach(sample, scores, token, self._tolerance):
             if sample.temperature:
-                draws.add({each: scores[each] for each in best}, token, sample.temperature)
+                draws.add(kept, token, sample.temperature)
             return
+        best = list(kept)
+        shortfall = scores[best[-1]] - scores.get(token, -math.inf)
         if token not in scores:
             reason = "which the request doesn't allow"
         elif sample.temperature:
-            reason = f"which is {shortfall:.3g} below the top {sample.top_k} logits"
+            reason = f"which is {shortfall:.3g} below the top {len(best)} logits"
         else:
             reason = f"whose logit is {shortfall:.3g} lower"
         yield Mismatch(

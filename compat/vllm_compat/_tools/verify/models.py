@@ -51,11 +51,15 @@ def make_model(architecture: str, folder: Path) -> None:
     make_tokenizer().save_pretrained(folder)
 
 
-def make_tokenizer() -> Any:
+def make_tokenizer(size: int = int(_SIZES["vocab_size"])) -> Any:
     """Token 0 ends a text, token 1 is a space, and the rest are printable ASCII."""
-    pairs = map("".join, itertools.product(string.ascii_lowercase, repeat=2))
+    words = (
+        "".join(letters)
+        for length in itertools.count(2)
+        for letters in itertools.product(string.ascii_lowercase, repeat=length)
+    )
     characters = [*string.ascii_letters, *string.digits, *string.punctuation]
-    pieces = ["<end>", "\u0120", *characters, *pairs][: int(_SIZES["vocab_size"])]
+    pieces = itertools.islice(itertools.chain(["<end>", "\u0120"], characters, words), size)
     model = tokenizers.models.BPE({piece: number for number, piece in enumerate(pieces)}, [])
     tokenizer = tokenizers.Tokenizer(model)
     tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.ByteLevel(add_prefix_space=False)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 import traceback
 from collections.abc import Callable
@@ -62,6 +63,12 @@ def _described(step: Any) -> dict[str, object]:
     }
 
 
+def _name_of(dtype: object) -> str:
+    """A backend may put its own framework's type in the place of torch's."""
+    name = re.search(r"b?float\d\w*", str(dtype))
+    return name[0] if name else str(dtype)
+
+
 def _traits(config: Any) -> dict[str, object]:
     from vllm.platforms import current_platform
 
@@ -70,7 +77,7 @@ def _traits(config: Any) -> dict[str, object]:
     home = scheduler_cls if isinstance(scheduler_cls, str) else scheduler_cls.__module__
     return {
         "platform": f"{platform.__module__}.{platform.__qualname__}",
-        "dtype": str(config.model_config.dtype).removeprefix("torch."),
+        "dtype": _name_of(config.model_config.dtype),
         "block_size": config.cache_config.block_size,
         "max_model_len": config.model_config.max_model_len,
         "max_num_seqs": scheduler.max_num_seqs,

@@ -49,9 +49,17 @@ class Sample:
     prompt: Sequence[int]
     tokens: Sequence[int]
     length: int | None
-    """The number of tokens that were asked for. None for a request that was cut short."""
+    """The number of tokens that were asked for. None for a request that was aborted."""
     temperature: float = 0.0
     top_k: int = 1
+    """0 for all tokens."""
+    top_p: float = 1.0
+    min_p: float = 0.0
+    repetition_penalty: float = 1.0
+    frequency_penalty: float = 0.0
+    presence_penalty: float = 0.0
+    stops: Sequence[int] = ()
+    min_tokens: int = 0
     bias: Mapping[int, float] = field(default_factory=dict)
     allowed: Sequence[int] | None = None
     logprobs: Sequence[Logprobs] = ()
@@ -72,3 +80,7 @@ class Evidence:
 @dataclass(frozen=True)
 class Raised:
     traceback: str
+    is_selective: bool = False
+    """Whether the engine then admitted requests that ask for less than those that it rejected."""
+    had_options: bool = False
+    """Whether any of the latest requests asked for more than greedy tokens."""

@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING
 from ..installed.plugins import PLATFORMS, Plugin, python_path
 from .hosting import Host, Line, Silence
 from .judge import Judge
-from .records import FAILED, REFUSED, Evidence, Launch, Raised, Status, Traits
+from .records import FAILED, REFUSED, Evidence, Launch, Raised, Traits
 from .refusals import is_refusal
 from .results import Result, Verification
 from .scenarios import BASIC
 from .scenarios.scenario import Scenario, Setup
-from .settings import MAX_MODEL_LEN, OFFLINE, TINY_MODELS, VerifySettings
+from .settings import MAX_MODEL_LEN, OFFLINE, TINY_MODELS, TOLERANCES, VerifySettings
 from .tracebacks import first_cause
 
 if TYPE_CHECKING:
@@ -30,6 +30,7 @@ _SMALL_ENGINE = {
     "block_size": 16,
 }
 _LEAST_SECONDS_TO_IMPORT = 300.0  # the first import compiles thousands of files
+_NO_REFUSAL = "(Only a special setting or option can be refused, at the start or at admission.)"
 
 
 def verify(
@@ -78,18 +79,20 @@ class _Run:
         answer = self._host.await_import(max(self._settings.timeout, _LEAST_SECONDS_TO_IMPORT))
         results: list[Result] = []
         if answer is not None:
-            failure = self._unanswered(BASIC, answer, _text_of(self._host.log), is_start=False)
-            results.append(dataclasses.replace(failure, status=FAILED))
+            results.append(self._failure(BASIC, answer, _text_of(self._host.log)))
         while waiting := scenarios[len(results) :]:
             if results and self._traits is None:
                 account = "It wasn't run, since the basic engine didn't start."
-                results += _alike(waiting, results[0].status, account)
+                results += _failed(waiting, account)
+                continue
+            if self._traits and self._traits.dtype != self._settings.dtype:
+                results += _failed(waiting, "It wasn't run, since the engine has another dtype.")
                 continue
             try:
                 results.extend(self._on_one_engine(waiting))
             except (EOFError, ConnectionError):  # as when the system runs out of memory
                 account = "The process that starts the engines has died."
-                results += _alike(scenarios[len(results) :], FAILED, account)
+                results += _failed(scenarios[len(results) :], account)
         return Verification(results, self._traits)
 
     def _setup(self, scenario: Scenario) -> Setup:
@@ -111,6 +114,8 @@ class _Run:
     def _launch(self, setup: Setup, name: str) -> Launch:
         reference, settings = self._reference(setup), self._settings
         arguments = {**_SMALL_ENGINE, "dtype": settings.dtype, **settings.engine_args}
+        if reference.stand_in_tokenizer:
+            arguments.setdefault("tokenizer", reference.stand_in_tokenizer)
         return Launch(
             model=reference.path,
             vocabulary_size=reference.vocabulary_size,
@@ -140,7 +145,8 @@ class _Run:
                 if isinstance(answer, Evidence):
                     result = self._judged(scenario, answer, setup, log)
                 else:
-                    result = self._unanswered(scenario, answer, log, is_start=False)
+                    refusal = self._refusal_of_a_request(scenario, answer)
+                    result = refusal or self._failure(scenario, answer, log)
                 yield dataclasses.replace(result, seconds=time.monotonic() - started)
                 if not isinstance(answer, Evidence) or scenario.ends_the_engine:
                     return
@@ -149,44 +155,69 @@ class _Run:
     def _start(self, first: Scenario, line: Line, launch: Launch, started: float) -> Result | None:
         answer = line.answer(started, self._settings.timeout)
         if isinstance(answer, Raised | Silence):
-            return self._unanswered(first, answer, _text_of(launch.log), is_start=True)
-        if first is not BASIC or not isinstance(answer, Traits):
+            log = _text_of(launch.log)
+            return self._refusal_to_start(first, answer, log) or self._failure(first, answer, log)
+        if not isinstance(answer, Traits):
             return None
         offered = [each.name for each in self._plugins if each.group == PLATFORMS]
         if offered and answer.platform.startswith("vllm."):
             # vLLM swallows a plugin's error, and its own platform would then pass for the backend.
             account = f"vLLM chose {answer.platform}, and not the plugin {offered[0]}."
             return Result(name=first.name, status=FAILED, account=account)
-        self._traits = answer
+        if first is BASIC:
+            self._traits = answer
+        if answer.dtype != self._settings.dtype:
+            account = _another_dtype(self._settings.dtype, answer.dtype)
+            return Result(name=first.name, status=FAILED, account=account)
         return None
 
     def _judged(self, scenario: Scenario, evidence: Evidence, setup: Setup, log: str) -> Result:
-        assert self._traits is not None
         reference, name = self._reference(setup), scenario.name
-        tolerance = self._settings.tolerance_for(self._traits.dtype)
-        judge = Judge(reference.logits, reference.vocabulary_size, tolerance)
+        judge = Judge(reference.logits, reference.vocabulary_size, self._settings.chosen_tolerance)
         if wrong := judge.first_mismatch(evidence.samples):
             return Result(name=name, status=FAILED, account=wrong.account, wrong_token=wrong.token)
         if scenario.ends_the_engine and (error := first_cause(log, self._backend)):
             return Result(name=name, status=FAILED, account=str(error), error=error)
         return Result(name=name, status=evidence.status, account=evidence.account)
 
-    def _unanswered(
-        self, scenario: Scenario, answer: object, log: str, *, is_start: bool
-    ) -> Result:
+    def _refusal_to_start(self, scenario: Scenario, answer: object, log: str) -> Result | None:
+        if not isinstance(answer, Raised) or not self._setup(scenario).is_special:
+            return None
+        return self._refusal(scenario, f"{log}\n{answer.traceback}")
+
+    def _refusal_of_a_request(self, scenario: Scenario, answer: object) -> Result | None:
+        if not isinstance(answer, Raised) or not answer.is_selective:
+            return None
+        if not answer.had_options and not self._setup(scenario).is_special:
+            return None
+        # Not the log: only an error in the caller's own process leaves the engine running.
+        return self._refusal(scenario, answer.traceback)
+
+    def _refusal(self, scenario: Scenario, text: str) -> Result | None:
+        error = first_cause(text, self._backend)
+        if error is None or not is_refusal(error, self._backend):
+            return None
+        return Result(name=scenario.name, status=REFUSED, account=str(error), error=error)
+
+    def _failure(self, scenario: Scenario, answer: object, log: str) -> Result:
         own = answer.traceback if isinstance(answer, Raised) else ""
         error = first_cause(f"{log}\n{own}", self._backend)
-        # Once the engine runs, only an error in its caller's own process leaves it running.
-        declined = error if is_start else first_cause(own, self._backend)
-        if own and declined and is_refusal(declined, self._backend):
-            return Result(name=scenario.name, status=REFUSED, account=str(declined), error=declined)
         causes = [answer.cause if isinstance(answer, Silence) else "", str(error or "")]
+        if error and is_refusal(error, self._backend):
+            causes.append(_NO_REFUSAL)
         account = " ".join(filter(None, causes)) or own.strip().rpartition("\n")[2]
         return Result(name=scenario.name, status=FAILED, account=account, error=error)
 
 
-def _alike(scenarios: Sequence[Scenario], status: Status, account: str) -> list[Result]:
-    return [Result(name=each.name, status=status, account=account) for each in scenarios]
+def _another_dtype(chosen: str, found: str) -> str:
+    account = f"{chosen} was asked for, and the engine runs in {found}."
+    if found not in TOLERANCES:
+        return account
+    return f"{account} To verify it at that dtype's tolerance, pass --dtype {found}."
+
+
+def _failed(scenarios: Sequence[Scenario], account: str) -> list[Result]:
+    return [Result(name=each.name, status=FAILED, account=account) for each in scenarios]
 
 
 def _fresh(log: Path) -> Path:

@@ -6,7 +6,7 @@ import os
 import socket
 import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import requests
@@ -16,6 +16,8 @@ from .records import Launch
 from .tracebacks import formatted
 
 HOST = "127.0.0.1"
+# Otherwise the server adds a model's own penalties and limits to each request, as `LLM` doesn't.
+_NO_SAMPLING_DEFAULTS = {"generation_config": "vllm", "override_generation_config": None}
 
 
 def free_port() -> int:
@@ -24,12 +26,14 @@ def free_port() -> int:
         return int(free.getsockname()[1])
 
 
-def as_flags(arguments: Mapping[str, object]) -> list[str]:
+def as_flags(arguments: Mapping[str, object], can_negate: Callable[[str], bool]) -> list[str]:
     flags = []
     for name, value in arguments.items():
         flag = name.replace("_", "-")
-        if isinstance(value, bool):
-            flags.append(f"--{flag}" if value else f"--no-{flag}")
+        if value is True:
+            flags.append(f"--{flag}")
+        elif value is False:  # a switch without a negative is off unless it is given
+            flags += [f"--no-{flag}"] if can_negate(flag) else []
         elif isinstance(value, list):
             flags += [f"--{flag}", *map(str, value)]
         elif value is not None:
@@ -40,9 +44,9 @@ def as_flags(arguments: Mapping[str, object]) -> list[str]:
 class Server:
     def __init__(self, launch: Launch) -> None:
         self._launch, self.port = launch, free_port()
-        address = ["--host", HOST, "--port", str(self.port)]
-        command = ["vllm", "serve", launch.model, *as_flags(launch.arguments), *address]
-        process = multiprocessing.get_context("fork").Process(target=_serve, args=(command,))
+        arguments = {**launch.arguments, **_NO_SAMPLING_DEFAULTS, "host": HOST, "port": self.port}
+        fork = multiprocessing.get_context("fork")
+        process = fork.Process(target=_serve, args=(launch.model, arguments))
         process.start()
         self._session = requests.Session()
         self._session.trust_env = False  # never through a proxy
@@ -72,12 +76,21 @@ class Server:
             return False
 
 
-def _serve(command: list[str]) -> None:
+def _can_negate(flag: str) -> bool:
+    from vllm.engine.arg_utils import EngineArgs
+
+    from ...moves import FlexibleArgumentParser
+
+    parser = EngineArgs.add_cli_args(FlexibleArgumentParser())
+    return f"--no-{flag}" in parser._option_string_actions
+
+
+def _serve(model: str, arguments: Mapping[str, object]) -> None:
     # As the other scenarios do. The command's own default, spawn, has a scenario of its own.
     os.environ.setdefault("VLLM_WORKER_MULTIPROC_METHOD", "fork")
     os.environ.pop("VLLM_API_KEY", None)
-    sys.argv = command
     try:
+        sys.argv = ["vllm", "serve", model, *as_flags(arguments, _can_negate)]
         from vllm.entrypoints.cli.main import main
 
         main()

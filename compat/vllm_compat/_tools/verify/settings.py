@@ -64,11 +64,10 @@ class VerifySettings:
         if fixed := sorted(OFFLINE.keys() & self.env.keys()):
             raise UsageError(f"{fixed[0]} can't be set, since it keeps vLLM off the network.")
 
-    def tolerance_for(self, dtype: str) -> float:
-        """For the dtype that the engine really has."""
-        if self.tolerance is not None:
-            return self.tolerance
-        return TOLERANCES.get(dtype, TOLERANCES[self.dtype])
+    @property
+    def chosen_tolerance(self) -> float:
+        """Never by the engine's dtype, or a backend could loosen its own test."""
+        return TOLERANCES[self.dtype] if self.tolerance is None else self.tolerance
 
 
 def from_table(table: Mapping[str, Any], where: str) -> VerifySettings:

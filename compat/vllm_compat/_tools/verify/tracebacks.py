@@ -89,15 +89,21 @@ def _chains(lines: Sequence[str]) -> list[list[Error]]:
 
 def _read(lines: Sequence[str], prefix: str) -> Error | None:
     error = Error()
+    is_message_below = False
     for line in lines:
         text = line.removeprefix(prefix)
         if not line.startswith(prefix) or _ANOTHER_PROCESS.match(text):
             continue
+        if is_message_below:
+            error.message = text.strip()
+            return error
         if frame := _FRAME.fullmatch(text):
             error.frames.append(Frame(frame["path"], int(frame["line"]), frame["function"]))
         elif text.startswith(" ") and error.frames:
             error.frames[-1].source = error.frames[-1].source or text.strip()
         elif ending := _ENDING.fullmatch(text):
             error.kind, error.message = ending["kind"].rpartition(".")[2], ending["message"] or ""
-            return error
-    return None
+            is_message_below = ending["message"] == ""  # it starts with a line break
+            if not is_message_below:
+                return error
+    return error if is_message_below else None

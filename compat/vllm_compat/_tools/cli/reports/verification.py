@@ -32,7 +32,7 @@ def as_json(
         "platform": traits.platform if traits else None,
         "model": settings.model,
         "dtype": dtype,
-        "tolerance": settings.tolerance_for(dtype),
+        "tolerance": settings.chosen_tolerance,
         "passed": verification.is_passed,
         "scenarios": [_result_as_json(each, explainer) for each in verification.results],
     }

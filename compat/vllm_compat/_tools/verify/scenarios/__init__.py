@@ -1,6 +1,6 @@
 """The scenarios, in the order in which they run. Neighbours with one setup share an engine."""
 
-from . import answers, batching, deployment, sampling
+from . import answers, batching, deployment, sampling, shaping, stopping
 from .scenario import Scenario
 
 BASIC = answers.BASIC
@@ -12,6 +12,11 @@ SCENARIOS: dict[str, Scenario] = {
         answers.LONG_PROMPT,
         batching.ABORT,
         sampling.SEEDED_SAMPLING,
+        shaping.TOP_P,
+        shaping.MIN_P,
+        shaping.PENALTIES,
+        stopping.STOP_TOKENS,
+        stopping.MIN_TOKENS,
         sampling.LOGIT_BIAS,
         sampling.LOGPROBS,
         sampling.PROMPT_LOGPROBS,

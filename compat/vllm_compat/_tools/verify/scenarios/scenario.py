@@ -16,6 +16,11 @@ class Setup:
     model: str | None = None
     is_server: bool = False
 
+    @property
+    def is_special(self) -> bool:
+        """Whether it asks the backend for anything that the basic engine doesn't."""
+        return bool(self.arguments or self.environment or self.model)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Scenario:
