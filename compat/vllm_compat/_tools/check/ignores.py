@@ -1,7 +1,9 @@
-"""Patterns of paths, as git reads them in `.gitignore`."""
+"""What git ignores, and patterns of paths as it reads them in `.gitignore`."""
 
 import contextlib
 import os
+import re
+import subprocess
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +11,8 @@ from typing import NamedTuple
 from pathspec import GitIgnoreSpec, PathSpec
 
 from ..._core.errors import UsageError
+
+_OF_A_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
 
 
 class Ignore(NamedTuple):
@@ -19,13 +23,41 @@ class Ignore(NamedTuple):
 
 def from_settings(root: Path, lines: Iterable[str], key: str) -> Ignore:
     try:
-        return Ignore(root, GitIgnoreSpec.from_lines(lines))
-    except ValueError as error:
+        return Ignore(root, _compiled(lines))
+    except (ValueError, re.error) as error:
         raise UsageError(f"Can't read `{key}` in [tool.vllm-compat]: {error}") from None
 
 
+def _compiled(lines: Iterable[str]) -> GitIgnoreSpec:
+    """To git, `a/**` is what `a` holds. pathspec takes it for `a` too, which nothing takes back."""
+    return GitIgnoreSpec.from_lines(re.sub(r"/\*\*\s*$", "/**/*", line) for line in lines)
+
+
+def ignored_by_git(folder: Path) -> set[Path] | None:
+    """The untracked files and folders below it that git ignores, or None if git can't say."""
+    repository = repository_of(Path(os.path.realpath(folder)))
+    if repository is None:
+        return None
+    # A hook's variables describe the repository that runs it, which may be another.
+    variables = {name: value for name, value in os.environ.items() if name not in _OF_A_HOOK}
+    variables["GIT_CEILING_DIRECTORIES"] = str(repository.parent)
+    git = ["git", "-c", "core.fsmonitor=", "-C", str(folder)]  # a monitor is a program to run
+    listing = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"]
+    try:
+        done = subprocess.run([*git, *listing], env=variables, capture_output=True, check=True)
+    except (OSError, subprocess.CalledProcessError):
+        return None
+    ignored = {folder / os.fsdecode(name) for name in done.stdout.split(b"\0") if name}
+    return None if folder in ignored else ignored  # the user named it all the same
+
+
 def gitignore(folder: Path) -> tuple[Ignore, ...]:
-    path = folder / ".gitignore"
+    return _patterns(folder, folder / ".git/info/exclude") + _patterns(
+        folder, folder / ".gitignore"
+    )
+
+
+def _patterns(folder: Path, path: Path) -> tuple[Ignore, ...]:
     if not os.path.isfile(path):
         return ()
     try:
@@ -34,14 +66,15 @@ def gitignore(folder: Path) -> tuple[Ignore, ...]:
         raise UsageError(f"Can't read {path}: {error}") from None
     patterns = GitIgnoreSpec.from_lines([])
     for line in lines:
-        with contextlib.suppress(ValueError):  # to git, an invalid pattern matches nothing
-            patterns += GitIgnoreSpec.from_lines([line])
+        with contextlib.suppress(ValueError, re.error):  # to git, it matches nothing
+            patterns += _compiled([line])
     return (Ignore(Path(os.path.abspath(folder)), patterns),)
 
 
 def repository_of(path: Path) -> Path | None:
     absolute = Path(os.path.abspath(path))
-    return next((each for each in (absolute, *absolute.parents) if (each / ".git").exists()), None)
+    folders = (absolute, *absolute.parents)
+    return next((each for each in folders if os.path.exists(each / ".git")), None)
 
 
 def ignores_above(folder: Path) -> tuple[Ignore, ...]:

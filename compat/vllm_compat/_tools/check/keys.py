@@ -15,6 +15,7 @@ def _are_strings(items: Iterable[object]) -> bool:
     return all(isinstance(each, str) for each in items)
 
 
+BOOLEAN = Kind("true or false", lambda value: isinstance(value, bool))
 STRING = Kind("a string", lambda value: isinstance(value, str))
 STRINGS = Kind("a list of strings", lambda value: isinstance(value, list) and _are_strings(value))
 TABLE = Kind("a table", lambda value: isinstance(value, dict))

@@ -127,8 +127,10 @@ class Checker:
             for path, each in selection.admitted.items()
             if path in self.scans
         }
+        scanned = (each for each in self._files if each.path in self.scans)
+        tests = {self.scans[each.path].module.name for each in scanned if each.is_test}
         self.project = Project(
-            selection.index, modules, selection.versions, checked, self._history, admitted
+            selection.index, modules, selection.versions, checked, self._history, admitted, tests
         )
         return outcome
 
@@ -157,7 +159,8 @@ class Checker:
         self, contents: Mapping[Path, bytes], outcome: Outcome
     ) -> dict[str, ScannedModule]:
         modules: dict[str, ScannedModule] = {}
-        for file in self._shown(self._files, "Reading"):
+        # Of two modules with one name, the package's is the one that others import.
+        for file in self._shown(sorted(self._files, key=_rank), "Reading"):
             path, name = file.path, f"_{file.module}" if is_vllm(file.module) else file.module
             while name in modules:  # such as two conftest.py
                 name += "_"
@@ -202,6 +205,10 @@ class Checker:
         num_followed, unfollowed = coverage_of(project, module, str(path))
         outcome.num_followed += num_followed
         outcome.unfollowed += unfollowed
+
+
+def _rank(file: SourceFile) -> tuple[bool, bool]:
+    return file.is_test, not file.is_reported
 
 
 def _breaks(path: str, found: Iterable[Found], releases: Releases) -> list[Break]:

@@ -11,7 +11,7 @@ from ..check.admitted import is_range as is_range
 from ..index.fetch.builds import as_build, cached_builds, with_builds
 from ..index.index import Index
 from ..index.releases import Releases
-from .output import show_progress
+from .output import printable, show_progress
 
 AddParser = Callable[..., argparse.ArgumentParser]
 
@@ -51,8 +51,12 @@ def stated_range(given: str | None) -> str | None:
     """The option if it is given, or else the range of the project in this folder."""
     from ..check.settings import read_settings
 
-    declared = read_settings(Path()).vllm if given is None else None
-    return declared.text if declared else given
+    if given is not None:
+        return given
+    settings = read_settings(Path())
+    for doubt in settings.doubts:
+        print(f"vllm-compat: {printable(doubt)}", file=sys.stderr)
+    return settings.vllm.text if settings.vllm else None
 
 
 def chosen_releases(index: Index, text: str | None) -> Releases:

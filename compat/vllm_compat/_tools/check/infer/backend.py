@@ -2,7 +2,7 @@
 
 import functools
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 
 from ...index.symbols import Symbol
 from ..terms import UNREAD, Term, choice, last_name_of
@@ -13,8 +13,8 @@ _MOST_ASSIGNMENTS = 8
 
 
 class Backend:
-    def __init__(self, modules: Mapping[str, ScannedModule]) -> None:
-        self.modules = modules
+    def __init__(self, modules: Mapping[str, ScannedModule], tests: Collection[str] = ()) -> None:
+        self.modules, self._tests = modules, tests
 
     @functools.cached_property
     def called(self) -> set[str]:
@@ -76,13 +76,25 @@ class Backend:
         module = self.modules.get(function.module)
         return module.failures.get(function.name, UNREAD) if module else UNREAD
 
-    def injections(self, module: str) -> list[str]:
+    def injections(self, module: str, importer: str = "") -> list[str]:
         """Among the module and the packages around it, those that it puts into `sys.modules`."""
-        return [each for each in self._injected if f"{module}.".startswith(f"{each}.")]
+        sources = (each for each in self._injecting if self._reaches(each, importer))
+        injected = {name for each in sources for name in each.injected}
+        return [each for each in injected if f"{module}.".startswith(f"{each}.")]
+
+    def stores_for(self, name: str, importer: str) -> Iterator[Store]:
+        """Those of `stores` that may have run when a module imports the name."""
+        for module in self._storing.get(name, ()):
+            if self._reaches(module, importer):
+                yield from module.stores[name]
+
+    def _reaches(self, source: ScannedModule, importer: str) -> bool:
+        """What a test puts in place is there for tests only."""
+        return source.name not in self._tests or importer in self._tests
 
     @functools.cached_property
-    def _injected(self) -> set[str]:
-        return set().union(*(module.injected for module in self.modules.values()))
+    def _injecting(self) -> list[ScannedModule]:
+        return [module for module in self.modules.values() if module.injected]
 
     @functools.cached_property
     def _mentioning(self) -> dict[str, list[ScannedModule]]:

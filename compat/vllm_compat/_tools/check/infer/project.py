@@ -1,6 +1,6 @@
 """The objects that a rule asks, put together."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from packaging.version import Version
 
@@ -35,9 +35,10 @@ class Project:
         checked: Releases,
         history: History | None = None,
         admitted: Mapping[str, Admitted] | None = None,
+        tests: Collection[str] = (),
     ) -> None:
         self.index, self.checked, self._admitted = index, checked, admitted or {}
-        self.backend, self.history = Backend(modules), history or History(index)
+        self.backend, self.history = Backend(modules, tests), history or History(index)
         self.types = Types(self.backend, self.history, self._truth, self._field)
         self.api, self.reader = self.types.api, self.types.reader
         self.copies = self.types.copies
