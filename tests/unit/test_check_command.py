@@ -25,7 +25,7 @@ def test_the_text_is_what_the_manual_shows(command, project):
 
 
 def test_releases_and_exit_status(command, project):
-    project({"a.py": BROKEN, "w.py": "import vllm.utils\nvllm.utils.get_open_port = None"})
+    project({"a.py": BROKEN, "w.py": "def _unused():\n    import vllm.gone"})
     assert command("check", "a.py", "--vllm", "v0.11").status == 0
     assert command("check", "w.py").status == 0
     report = command("check", "a.py", "--vllm", "0.11.0, 0.20", "--format", "json").json

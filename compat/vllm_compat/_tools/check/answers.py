@@ -10,6 +10,7 @@ from .infer.project import Project
 from .knowledge.python import CATCH_ALL
 from .problems import ERROR, Mend, Problem, Question
 from .rules import RULES
+from .silent import SilentProblem
 from .spans import Span
 from .terms import Not, Succeeds
 from .uses import Place, ScannedModule, Site, explained
@@ -18,8 +19,13 @@ from .uses import Place, ScannedModule, Site, explained
 class Use(NamedTuple):
     place: Place
     mend: Mend | None
-    broken: Releases
-    """All those on which it has this problem or another."""
+    problems: tuple[tuple[Problem, Releases], ...]
+    """Each that it has on some release, in that release's own terms."""
+
+    @property
+    def broken(self) -> Releases:
+        """All those on which it has this problem or another."""
+        return Releases.union(releases for _, releases in self.problems)
 
 
 class Found(NamedTuple):
@@ -42,7 +48,7 @@ class Answers:
             for problem, releases in problems.items():
                 for place in question.places:
                     if not _is_caught(problem, place) and not self._is_silenced(problem, place):
-                        use = Use(place, question.mend, Releases.union(problems.values()))
+                        use = Use(place, question.mend, tuple(problems.items()))
                         yield from self._where_it_runs(problem, use, releases)
 
     def _where_it_runs(self, problem: Problem, use: Use, releases: Releases) -> Iterator[Found]:
@@ -50,7 +56,7 @@ class Answers:
         possible, certain, doubt = self._reached(place.site)
         if problem.needs_both_sides and (possible & self._checked).is_within(releases):
             return
-        if not place.site.catches.isdisjoint(map(explained, problem.code.raises)):
+        if not place.site.catches.isdisjoint(map(explained, _raised(problem))):
             certain, doubt = NO_RELEASES, Doubt.EXPLAINED
         span = problem.span or place.span
         if releases & certain:
@@ -113,7 +119,11 @@ class Answers:
         return False
 
 
+def _raised(problem: Problem) -> tuple[str, ...]:
+    return () if isinstance(problem, SilentProblem) else problem.code.raises
+
+
 def _is_caught(problem: Problem, place: Place) -> bool:
-    if problem.severity != ERROR or not problem.code.raises:
+    if problem.severity != ERROR or not _raised(problem):
         return False
     return not place.site.catches.isdisjoint([*problem.code.raises, *CATCH_ALL])

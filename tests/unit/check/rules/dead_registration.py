@@ -12,6 +12,9 @@ CustomOp.register_oot(other.Op, name="Gelu")
 @CustomOp.register_oot(name="Nrom")
 class Decorated(Norm): ...
 
+class Early(Norm): ...
+CustomOp.register_oot(Early, "Late")
+
 # No finding:
 CustomOp.register_oot(MyNorm, name="Norm")
 CustomOp.register_oot(MyNorm, name="Silu")
@@ -49,3 +52,4 @@ class CustomOp:
 class Norm(CustomOp): ...
 class Silu(CustomOp): ...
 class Gelu(CustomOp): ...  # vLLM <3
+class Late(CustomOp): ...  # vLLM >=3

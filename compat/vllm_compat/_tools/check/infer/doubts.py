@@ -20,6 +20,14 @@ class Doubt(Enum):
     OLD_MODULE = "Nothing imports this module, which is named after a release."
     UNIMPORTED = "Nothing in the backend is seen to import this module."
     CALLER_REPLACED = "The backend replaces code of vLLM's that makes this call."
+    PORTED = "The backend also uses what vLLM has in its place."
+    OWN_USE = "Other code than vLLM's may use the value."
+    OWN_VALUE = "The backend also sets it, so it may hold the backend's own value."
+    NAMESAKE = "vLLM still calls a method of this name, on some object."
+    WAS_REQUIRED = "vLLM used to require this method, so it may only be there for older releases."
+    V0 = "It went with the V0 engine, so it has no effect on any later release."
+    TO_COME = "A later release has it, so this may only be there for that."
+    NEUTRAL = "The value asks for nothing."
 
 
 class Reached(NamedTuple):

@@ -4,16 +4,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
+from ...._bridges.drift import Verdict
+from ...._core.signatures import is_neutral
 from ...index.symbols import Symbol
 from ..fix.calls import mend_call
 from ..infer.adaptation import Fate
 from ..infer.adapted_overrides import is_relayed
 from ..infer.callees import Callee
+from ..infer.doubts import Doubt
+from ..infer.hints import literal_of
 from ..infer.project import Project
 from ..infer.values import Instance, Method, Ref, SelfInstance, label
 from ..knowledge.calls import Known
 from ..problems import (
-    ERROR,
     WARNING,
     Code,
     ParameterProblem,
@@ -22,13 +25,14 @@ from ..problems import (
     Rule,
     SignatureProblem,
 )
+from ..silent import SilentProblem, new_names
 from ..terms import Call, Table, text_of
 from ..uses import Argument, CallUse, ScannedModule
 
 CALL_MISMATCH = Code(
     "call-mismatch",
-    meaning="A call, constructor or `dataclasses.replace` doesn't bind. A warning where pydantic "
-    "drops the keyword",
+    meaning="A call, constructor or `dataclasses.replace` doesn't bind, or pydantic silently "
+    "drops a keyword",
     remedy="Find out from vLLM's change what the call has to pass.",
     raises=("TypeError",),
 )
@@ -72,7 +76,7 @@ class MaybeRefused(_Lacked):
         return f"{lack}, so this raises unless the value asks for nothing."
 
 
-class DroppedKeyword(_Lacked):
+class DroppedKeyword(_Lacked, SilentProblem):
     def message(self) -> str:
         return f"{label(self.callee)}() has no field {self.names}, and silently drops it."
 
@@ -85,6 +89,10 @@ class RepeatedArgument(_Unbound):
 class UnknownField(_Unbound):
     def message(self) -> str:
         return f"{label(self.callee)} has no field {self.names} to replace."
+
+
+class DroppedField(UnknownField, SilentProblem):
+    pass
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -159,9 +167,8 @@ def _called(project: Project, call: CallUse, fits_some_release: bool) -> Iterato
             elif callee.adaptation:
                 yield Refused(name=name, symbol=upstream, span=span, callee=function)
             elif _ignores_keywords(project, function):
-                yield DroppedKeyword(
-                    name=name, symbol=upstream, severity=WARNING, span=span, callee=function
-                )
+                dropped = DroppedKeyword(name=name, symbol=upstream, span=span, callee=function)
+                yield dropped.unless(_doubt_about_dropping(project, function, call, name))
             else:
                 yield UnknownKeyword(name=name, symbol=upstream, span=span, callee=function)
 
@@ -183,6 +190,15 @@ def _ignores_keywords(project: Project, cls: Symbol) -> bool:
     return decorator is not None and decorator.module.startswith("pydantic")
 
 
+def _doubt_about_dropping(project: Project, cls: Symbol, call: CallUse, name: str) -> Doubt | None:
+    if not new_names(project, cls.child(name)).isdisjoint(call.keywords):
+        return Doubt.PORTED
+    value = literal_of(call.keywords[name].value)
+    row = project.bridges.members(project.api.names.mro(cls)).if_lacking(name)
+    is_default = row and row.verdict is Verdict.DEFAULT and is_neutral(value, row.literal)
+    return Doubt.NEUTRAL if value is None or is_default else None
+
+
 def _replaced(project: Project, call: CallUse) -> Iterator[Problem]:
     record = project.types.value(call.positional[0].value)
     if not isinstance(record, Instance):
@@ -191,13 +207,16 @@ def _replaced(project: Project, call: CallUse) -> Iterator[Problem]:
     callee = project.callees.constructor(project.types.classes_of(record), True)
     if callee is None:
         return
-    severity = WARNING if _ignores_keywords(project, callee.symbol) else ERROR
     for name, argument in call.keywords.items():
         is_taken = name in callee.signature.names or hierarchy.subclass_defines(cls, name)
-        if not is_taken and hierarchy.releases_with(cls, name):
-            yield UnknownField(
-                name=name, symbol=cls.child(name), severity=severity, span=argument.span, callee=cls
-            )
+        if is_taken or not hierarchy.releases_with(cls, name):
+            continue
+        field, span = cls.child(name), argument.span
+        if _ignores_keywords(project, callee.symbol):
+            dropped = DroppedField(name=name, symbol=field, span=span, callee=cls)
+            yield dropped.unless(_doubt_about_dropping(project, cls, call, name))
+        else:
+            yield UnknownField(name=name, symbol=field, span=span, callee=cls)
 
 
 RULE = Rule([CALL_MISMATCH], questions)

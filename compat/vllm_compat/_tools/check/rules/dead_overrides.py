@@ -4,14 +4,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
+from ...index.extract.calls import words
+from ...index.releases import Releases
 from ...index.symbols import UNKNOWN, Symbol
 from ..fix.overrides import mend_override
 from ..infer.adapted_overrides import adapted_override, class_of, definition_of, name_in_use
+from ..infer.doubts import Doubt
+from ..infer.inherited import calls_its_base
 from ..infer.overrides import is_ordinary, methods_of_subclasses
 from ..infer.project import Project
 from ..infer.values import label
 from ..knowledge.vllm import GPU_WORKER
-from ..problems import WARNING, Code, Problem, Question, Rule
+from ..problems import Code, Problem, Question, Rule
+from ..silent import SilentProblem, new_names, went_with_v0
 from ..uses import ScannedModule
 
 DEAD_OVERRIDE = Code(
@@ -22,7 +27,7 @@ DEAD_OVERRIDE = Code(
 
 
 @dataclass(frozen=True, kw_only=True)
-class DeadOverride(Problem):
+class DeadOverride(SilentProblem):
     code = DEAD_OVERRIDE
     cls: Symbol
 
@@ -30,7 +35,11 @@ class DeadOverride(Problem):
         return f"{label(self.cls)}.{self.name}() overrides nothing, so vLLM never calls it."
 
 
-class NothingToAdapt(DeadOverride):
+@dataclass(frozen=True, kw_only=True)
+class NothingToAdapt(Problem):
+    code = DEAD_OVERRIDE
+    cls: Symbol
+
     def message(self) -> str:
         return f"{label(self.cls)}.{self.name}() overrides nothing, so adapt_override raises."
 
@@ -69,8 +78,43 @@ def _dead(project: Project, cls: Symbol, name: str) -> Iterator[Problem]:
     if not project.has_gone(project.hierarchy.releases_with(cls, name)):
         return
     if project.hierarchy.vllm_bases(cls) and not _is_called_by_name(project, cls, name):
-        home = project.hierarchy.home_of(cls, name)
-        yield DeadOverride(name=name, symbol=home.child(name), severity=WARNING, cls=cls)
+        old = project.hierarchy.home_of(cls, name).child(name)
+        yield DeadOverride(name=name, symbol=old, cls=cls).unless(_doubt(project, cls, old))
+
+
+def _doubt(project: Project, cls: Symbol, old: Symbol) -> Doubt | None:
+    having = project.hierarchy.releases_with(cls, old.last_name)
+    if went_with_v0(project, having):
+        return Doubt.V0
+    if any(map(project.backend.definers, new_names(project, old))):
+        return Doubt.PORTED
+    if _has_a_newer_look_alike(project, cls, old.last_name, having):
+        return Doubt.PORTED
+    # One that calls its base's would raise, if a call of the name did reach it.
+    is_free_standing = not calls_its_base(project, cls.child(old.last_name))
+    if is_free_standing and project.api.usage.is_used(old.last_name):
+        return Doubt.NAMESAKE
+    was_required = project.reader.at(having.last, partial(_is_required, project, cls, old))
+    return Doubt.WAS_REQUIRED if was_required else None
+
+
+def _has_a_newer_look_alike(project: Project, cls: Symbol, name: str, having: Releases) -> bool:
+    """Whether the class overrides a method, named like this one, that came before this one went."""
+    for other in project.api.facts.members(cls):
+        if len(words(other) & words(name)) > 1:
+            newer = project.hierarchy.releases_with(cls, other)
+            if project.reader.is_among(newer) and having.first < newer.first <= having.last + 1:
+                return True
+    return False
+
+
+def _is_required(project: Project, cls: Symbol, method: Symbol) -> bool:
+    facts = project.api.facts
+    inherited = (base.child(method.last_name) for base in project.hierarchy.vllm_bases(cls))
+    nearest = next(filter(facts.has, inherited), None)
+    if nearest is None:
+        return False
+    return facts.is_stub(nearest) or "abstractmethod" in facts.decorators(nearest)
 
 
 def _is_called_by_name(project: Project, cls: Symbol, name: str) -> bool:

@@ -7,15 +7,15 @@ from functools import partial
 from ...index.symbols import Symbol, is_vllm
 from ..fix.assignments import mend_assignment
 from ..fix.strings import mend_mocked_address
-from ..infer.memo import once
+from ..infer.doubts import Doubt
 from ..infer.patches import declared_patches, located, stores_on_vllm
 from ..infer.project import Project
-from ..infer.reads import reads_in
 from ..infer.values import Instance, Ref, label
 from ..knowledge.calls import Known
-from ..problems import WARNING, Code, PatchProblem, Problem, Question, Rule
+from ..problems import Code, PatchProblem, Problem, Question, Rule
+from ..silent import SilentProblem, doubt_about_a_write, is_read, went_with_v0
 from ..terms import Attr, Import, Term, probes_for, text_of
-from ..uses import ScannedModule
+from ..uses import ScannedModule, Store
 
 DEAD_PATCH = Code(
     "dead-patch",
@@ -38,13 +38,13 @@ class _Absent(PatchProblem):
     owner: Symbol
 
 
-class IdleAssignment(_Absent):
+class IdleAssignment(_Absent, SilentProblem):
     def message(self) -> str:
         lack = f"{label(self.owner)} has no {self.name}"
         return f"{lack}, so setting {self.name} has no effect on vLLM."
 
 
-class AssignmentToFunction(_Absent):
+class AssignmentToFunction(_Absent, SilentProblem):
     is_listed = True
 
     def message(self) -> str:
@@ -63,7 +63,7 @@ def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
         is_vllms = any(e and is_vllm(e.symbol.module) for e in project.types.possible(store.owner))
         # After a probe for it, it is filled in on purpose.
         if is_vllms and not probes_for(store.place.site.guard, store.name):
-            ask = partial(_assigned, project, store.owner, store.name)
+            ask = partial(_assigned, project, store)
             yield Question([store.place], ask, mend=partial(mend_assignment, store))
     for patch in declared_patches(project, module):
         yield Question([patch.place], partial(_declared, project, patch.target))
@@ -100,8 +100,9 @@ def _lacking_owner(project: Project, term: Term, name: str) -> Ref | Instance | 
     return None
 
 
-def _assigned(project: Project, term: Term, name: str) -> Iterator[Problem]:
-    owner = _lacking_owner(project, term, name)
+def _assigned(project: Project, store: Store) -> Iterator[Problem]:
+    name = store.name
+    owner = _lacking_owner(project, store.owner, name)
     if owner is None or (isinstance(owner, Instance) and _reads_it_back(project, owner, name)):
         return
     address = owner.symbol.child(name)
@@ -113,17 +114,16 @@ def _assigned(project: Project, term: Term, name: str) -> Iterator[Problem]:
     if project.has_gone(having):
         is_function = project.api.facts.kind(owner.symbol) == "def"
         kind = AssignmentToFunction if is_function else IdleAssignment
-        yield kind(name=name, symbol=address, severity=WARNING, owner=owner.symbol)
+        is_old = went_with_v0(project, having)
+        doubt = Doubt.V0 if is_old else doubt_about_a_write(project, store, owner)
+        yield kind(name=name, symbol=address, owner=owner.symbol).unless(doubt)
 
 
-@once
 def _reads_it_back(project: Project, owner: Instance, name: str) -> bool:
     """Then the backend keeps state of its own there."""
     if any(store.is_update for store in project.backend.stores(name)):
         return False
-    modules = {site.unit.module for site in project.backend.mentions(name)}
-    reads = (each for module in sorted(modules) for each in reads_in(project, module))
-    return any(each.name == name and owner in each.possible for each in reads)
+    return is_read(project, owner, name)
 
 
 def _mocked(project: Project, term: Term, name: str) -> Iterator[Problem]:

@@ -5,12 +5,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
+from ...index.releases import Releases
 from ...index.symbols import UNKNOWN, Symbol
+from ..infer.doubts import Doubt
+from ..infer.memo import once
 from ..infer.project import Project
-from ..infer.registrations import registrations_in
+from ..infer.registrations import Registration, registrations_in
 from ..infer.values import label
-from ..problems import ERROR, WARNING, Code, Problem, Question, Rule, Severity
-from ..terms import Term
+from ..problems import Code, Problem, Question, Rule
+from ..silent import SilentProblem, went_with_v0
 from ..uses import ScannedModule
 
 DEAD_REGISTRATION = Code(
@@ -21,7 +24,7 @@ DEAD_REGISTRATION = Code(
 )
 
 
-class GoneOp(Problem):
+class GoneOp(SilentProblem):
     code = DEAD_REGISTRATION
     is_listed = True
 
@@ -30,7 +33,7 @@ class GoneOp(Problem):
 
 
 @dataclass(frozen=True, kw_only=True)
-class UnknownOp(Problem):
+class UnknownOp(SilentProblem):
     code = DEAD_REGISTRATION
     is_listed = True
     cls: Symbol
@@ -53,10 +56,9 @@ class UnrelatedOp(Problem):
 
 
 def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
-    for name, cls, place, is_strict in registrations_in(project, module):
-        if name:
-            severity = ERROR if is_strict else WARNING
-            yield Question([place], partial(_registered, project, name, cls, severity))
+    for each in registrations_in(project, module):
+        if each.name:
+            yield Question([each.place], partial(_registered, project, each.name, each))
 
 
 def _is_an_op(project: Project, name: str) -> bool:
@@ -64,12 +66,11 @@ def _is_an_op(project: Project, name: str) -> bool:
     return any(map(project.api.classes.is_overridable, homes))
 
 
-def _registered(project: Project, name: str, term: Term, severity: Severity) -> Iterator[Problem]:
-    api, found = project.api, project.types.value(term)
+def _registered(project: Project, name: str, registration: Registration) -> Iterator[Problem]:
+    api, found = project.api, project.types.value(registration.cls)
     if found is None or not api.facts.covers(found.symbol.module):
-        was_one = project.reader.where(partial(_is_an_op, project, name))
-        if project.has_lost(was_one):
-            yield GoneOp(name=name, severity=severity)
+        if project.has_lost(_releases_with_op(project, name)):
+            yield GoneOp(name=name).unless(_doubt(project, name, registration))
         return
     cls = found.symbol
     if cls.module not in project.backend.modules or not api.classes.is_overridable(cls):
@@ -80,9 +81,38 @@ def _registered(project: Project, name: str, term: Term, severity: Severity) -> 
         return
     if not _is_an_op(project, name):
         nearest = next(iter(difflib.get_close_matches(name, ops, n=1, cutoff=0)), None)
-        yield UnknownOp(name=name, severity=severity, cls=cls, nearest=nearest)
-    elif severity == ERROR:
+        doubt = _doubt(project, name, registration)
+        yield UnknownOp(name=name, cls=cls, nearest=nearest).unless(doubt)
+    elif registration.is_strict:
         yield UnrelatedOp(name=name, cls=cls)
+
+
+@once
+def _releases_with_op(project: Project, name: str) -> Releases:
+    return project.reader.where(partial(_is_an_op, project, name))
+
+
+def _doubt(project: Project, name: str, dead: Registration) -> Doubt | None:
+    if dead.is_strict:
+        return None
+    if having := _releases_with_op(project, name):
+        if went_with_v0(project, having):
+            return Doubt.V0
+        if not project.has_gone(having):
+            return Doubt.TO_COME
+    # A class may be registered under each name that its op has had.
+    cls = project.types.value(dead.cls)
+    for each in _registrations(project):
+        is_same = each.cls is dead.cls or (cls and project.types.value(each.cls) == cls)
+        if is_same and (each.name is None or _is_an_op(project, each.name)):
+            return Doubt.PORTED
+    return None
+
+
+@once
+def _registrations(project: Project) -> list[Registration]:
+    modules = project.backend.modules.values()
+    return [each for module in modules for each in registrations_in(project, module)]
 
 
 RULE = Rule([DEAD_REGISTRATION], questions)

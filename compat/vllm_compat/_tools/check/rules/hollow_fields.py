@@ -8,15 +8,17 @@ from ...index.releases import NO_RELEASES, Releases
 from ...index.symbols import Symbol, is_vllm
 from ..fix.assignments import mend_assignment
 from ..fix.fields import mend_read
+from ..infer.doubts import Doubt
 from ..infer.hollow import Hollow, hollowness
 from ..infer.memo import once
 from ..infer.patches import stores_on_instances
 from ..infer.project import Project
 from ..infer.reads import reads_in
 from ..infer.values import Instance, Value, label
-from ..problems import WARNING, Code, Problem, Question, Rule, Severity
+from ..problems import ERROR, WARNING, Code, Problem, Question, Rule
+from ..silent import SilentProblem, doubt_about_a_write, new_names, went_with_v0
 from ..terms import Const, Term
-from ..uses import ScannedModule
+from ..uses import ScannedModule, Store
 
 HOLLOW_FIELD = Code(
     "hollow-field",
@@ -27,9 +29,8 @@ HOLLOW_FIELD = Code(
 
 
 @dataclass(frozen=True, kw_only=True)
-class HollowField(Problem):
+class HollowField(SilentProblem):
     code = HOLLOW_FIELD
-    severity: Severity = WARNING
     symbol: Symbol
     how: Hollow
     is_written: bool = False
@@ -45,14 +46,14 @@ class HollowField(Problem):
 def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
     for read in reads_in(project, module.name):
         if any(_is_ever_hollow(project, each, read.name) for each in _instances(read.possible)):
-            ask = partial(_used, project, read.owner, read.name, is_written=False)
+            ask = partial(_used, project, read.owner, read.name, None)
             yield Question(read.places, ask, mend=partial(mend_read, read))
     for store in stores_on_instances(project, module.name):
         if store.value is Const(None):
             continue  # that is what it holds anyway
         owners = _instances(project.types.possible(store.owner))
         if any(_is_ever_hollow(project, each, store.name) for each in owners):
-            ask = partial(_used, project, store.owner, store.name, is_written=True)
+            ask = partial(_used, project, store.owner, store.name, store)
             yield Question([store.place], ask, mend=partial(mend_assignment, store))
 
 
@@ -69,11 +70,30 @@ def _is_ever_hollow(project: Project, owner: Instance, name: str) -> bool:
     )
 
 
-def _used(project: Project, term: Term, name: str, *, is_written: bool) -> Iterator[Problem]:
+def _used(project: Project, term: Term, name: str, store: Store | None) -> Iterator[Problem]:
     owner = project.types.value(term)
-    field = project.types.member_of(owner, name) if isinstance(owner, Instance) else None
+    if not isinstance(owner, Instance):
+        return
+    field = project.types.member_of(owner, name)
     if field and (how := hollowness(project, field)) and project.has_gone(_filled(project, field)):
-        yield HollowField(name=name, symbol=field, how=how, is_written=is_written)
+        # A deprecated field may still be given, and vLLM may still heed it.
+        severity = WARNING if how is Hollow.DEPRECATED else ERROR
+        problem = HollowField(
+            name=name, symbol=field, severity=severity, how=how, is_written=store is not None
+        )
+        if went_with_v0(project, _filled(project, field)):
+            yield problem.doubted(Doubt.V0)
+        elif store:
+            yield problem.unless(doubt_about_a_write(project, store, owner))
+        else:
+            yield problem.unless(_doubt_about_a_read(project, owner, name))
+
+
+def _doubt_about_a_read(project: Project, owner: Instance, name: str) -> Doubt | None:
+    if any(map(project.backend.is_mentioned, new_names(project, owner.symbol.child(name)))):
+        return Doubt.PORTED
+    is_set = any(project.types.value(e.owner) == owner for e in project.backend.stores(name))
+    return Doubt.OWN_VALUE if is_set else None
 
 
 @once

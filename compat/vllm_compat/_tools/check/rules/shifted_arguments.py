@@ -15,7 +15,8 @@ from ..infer.patches import Replacement, replacements_in
 from ..infer.project import Project
 from ..infer.stand_ins import Swap
 from ..infer.values import label
-from ..problems import WARNING, Code, Problem, Question, Rule, Severity, SignatureProblem
+from ..problems import ERROR, WARNING, Code, Problem, Question, Rule, Severity, SignatureProblem
+from ..silent import SilentProblem
 from ..uses import CallUse, ScannedModule
 
 SHIFTED_ARGUMENT = Code(
@@ -27,7 +28,7 @@ SHIFTED_ARGUMENT = Code(
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Shifted(SignatureProblem):
+class _Shifted(SignatureProblem, SilentProblem):
     code = SHIFTED_ARGUMENT
     name: str = "shifted"
     severity: Severity = WARNING
@@ -74,11 +75,27 @@ def _called(project: Project, call: CallUse, meant: Signature) -> Iterator[Probl
     if callee is None or callee.misfits(call) or is_relayed(project, call):
         return
     taken = callee.signature
-    for was, now in zip(meant.positional[: len(call.positional)], taken.positional, strict=False):
+    for given, was, now in zip(call.positional, meant.positional, taken.positional, strict=False):
         if was != now and (was in taken.names or now in meant.names):
-            upstream = project.callees.upstream_of(callee)
-            yield ShiftedInCall(symbol=upstream, function=callee.symbol, swap=Swap(was, now))
+            # What was meant is a guess, unless the argument has the very name of a parameter.
+            is_named = given.spelling == was and was in taken.names
+            is_sure = is_named and not _stands_in(project, call.place.site.unit, callee.symbol)
+            yield ShiftedInCall(
+                symbol=project.callees.upstream_of(callee),
+                severity=ERROR if is_sure else WARNING,
+                function=callee.symbol,
+                swap=Swap(was, now),
+            )
             return
+
+
+def _stands_in(project: Project, caller: Symbol, callee: Symbol) -> bool:
+    """An override or a patch that passes its arguments on may have got them shifted alike."""
+    if caller.last_name == callee.last_name:
+        return True
+    modules = project.backend.modules.values()
+    fits = (each.fit() for module in modules for each in replacements_in(project, module))
+    return any(fit and fit.own == caller for fit in fits)
 
 
 def _overriding(project: Project, override: Override) -> Iterator[Problem | None]:
