@@ -61,7 +61,7 @@ def eval_template(module, models):
 @probe()
 def null_connector(module, models):
     caches, config = object(), types.SimpleNamespace(kv_transfer_config=object())
-    kept = get_field(module.NullConnector(config, "role", caches), "_kv_cache_config")
+    kept = get_field(module.NullConnector(config, "role", caches), "_kv_cache_config", default=None)
     assert kept is (caches if release_in(">=0.11.1") else None)
 
 

@@ -1,4 +1,4 @@
-# check: >=0.11
+# check: >=0.11 --unsafe-fixes
 # breaks: >=0.13
 import vllm.lora.models
 

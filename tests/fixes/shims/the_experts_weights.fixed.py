@@ -5,7 +5,7 @@ from vllm_compat import make_expert_params_mapping
 
 
 class Model(torch.nn.Module):
-    def mapping(self):
+    def get_expert_mapping(self):
         return make_expert_params_mapping(
             self,
             ckpt_gate_proj_name="gate",
@@ -15,4 +15,4 @@ class Model(torch.nn.Module):
         )
 
 
-assert [row[1:] for row in Model().mapping()][4] == ("experts.1.down.", 1, "w2")
+assert [row[1:] for row in Model().get_expert_mapping()][4] == ("experts.1.down.", 1, "w2")

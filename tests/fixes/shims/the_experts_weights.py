@@ -5,7 +5,7 @@ from vllm.model_executor.layers.fused_moe import FusedMoE
 
 
 class Model(torch.nn.Module):
-    def mapping(self):
+    def get_expert_mapping(self):
         return FusedMoE.make_expert_params_mapping(
             ckpt_gate_proj_name="gate",
             ckpt_down_proj_name="down",
@@ -14,4 +14,4 @@ class Model(torch.nn.Module):
         )
 
 
-assert [row[1:] for row in Model().mapping()][4] == ("experts.1.down.", 1, "w2")
+assert [row[1:] for row in Model().get_expert_mapping()][4] == ("experts.1.down.", 1, "w2")

@@ -11,6 +11,7 @@ from .changes import Changes
 from .infer.doubts import Doubt
 from .infer.project import Project
 from .spans import Edit, Span
+from .terms import Attr
 from .uses import Place, ScannedModule
 
 if TYPE_CHECKING:
@@ -43,6 +44,12 @@ class Remedy(NamedTuple):
     """False if the edits leave part of the finding."""
     shim: Shim | None = None
     """The one that the text tells to use, if it doesn't show the code."""
+    field: Attr | None = None
+    """The one whose read or write the edits mend."""
+    alone: tuple[Edit, ...] = ()
+    """If the edits mend other findings too, those that mend only this one."""
+    obstacle: str = ""
+    """Why the file is left alone, though there would be edits."""
 
 
 class Advice(NamedTuple):

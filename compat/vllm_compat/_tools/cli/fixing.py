@@ -8,10 +8,6 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from packaging.version import Version
-
-from ..._core.errors import UsageError
-from ..._core.ranges import in_range, parse_range
 from ..check.declared import is_required
 from ..check.findings import Finding
 from ..check.fix.passes import Mender, Mending, Skipped
@@ -20,7 +16,7 @@ from ..check.fix.writing import ChangedError, write_atomically
 from ..check.knowledge.calls import LIBRARY
 from ..check.run import Checker, Outcome
 from ..check.settings import Settings
-from .options import is_range
+from ..matrix.installing import own_requirement
 from .output import printable
 from .reports.report import Fixed, plural
 
@@ -32,32 +28,24 @@ def fixed(
     chosen: Callable[[list[Finding]], list[Finding]],
 ) -> tuple[Outcome, Fixed]:
     """With the findings of the files as they then are."""
-    pruner = Pruner(checker, _admitting(options, settings)).edits if options.prune else None
+    pruner = Pruner(checker).edits if options.prune else None
     mending = Mender(
         checker=checker, is_unsafe_allowed=options.unsafe_fixes, chosen=chosen, pruner=pruner
     ).mend()
     outcome = mending.before if options.diff else _written(checker, mending)
     contents, word = mending.contents, LIBRARY.encode()
-    mended = [each for each in mending.mended if Path(each.path) in contents]
     num_pruned = sum(mending.num_pruned[path] for path in contents)
 
-    lines = fix_lines(mended, mending.skipped, is_written=not options.diff)
+    lines = fix_lines(mending.mended, mending.skipped, is_written=not options.diff)
+    lines[1:1] = _further_lines(mending)
     if options.prune:
         verb = "Would prune" if options.diff else "Pruned"
         lines.append(f"{verb} {plural(num_pruned, 'place')}.")
     if any(data.count(word) > checker.saved[path].count(word) for path, data in contents.items()):
         lines += dependency_notice(settings)
     diffs = [_diff(path, checker.saved[path], contents[path]) for path in sorted(contents)]
+    mended = mending.mended + mending.uncovered
     return outcome, Fixed(sorted(contents), mended, [*mending.skipped], b"".join(diffs), lines)
-
-
-def _admitting(options: argparse.Namespace, settings: Settings) -> Callable[[Version], bool]:
-    declared = [settings.vllm.text] if settings.vllm else []
-    if not declared and options.vllm is None:
-        raise UsageError("--prune needs a range. Declare one, or give it with --vllm.")
-    texts = [text for text in [*declared, options.vllm] if text and is_range(text)]
-    ranges = [parse_range(each) for text in texts for each in text.split(" or ")]
-    return lambda version: any(in_range(version, each) for each in ranges)
 
 
 def _written(checker: Checker, mending: Mending) -> Outcome:
@@ -68,7 +56,7 @@ def _written(checker: Checker, mending: Mending) -> Outcome:
         except (ChangedError, OSError) as error:
             cause = str(getattr(error, "strerror", None) or "it changed meanwhile")
             mending.skipped.append(Skipped(path, cause.lower()))
-            del mending.contents[path]
+            mending.take_back(path)
     return mending.after if len(mending.contents) == count else checker.run(mending.contents)
 
 
@@ -79,15 +67,33 @@ def fix_lines(
     lines = [
         f"{'Fixed' if is_written else 'Would fix'} {plural(len(mended), 'finding')} in {files}."
     ]
-    cautions = {(each.path, each.advice.remedy.caution): None for each in mended}
-    lines += [f"Review {path}: {caution}" for path, caution in cautions if caution]
+    lines += _reviews(mended)
     return lines + [f"Left {path} alone: {reason}." for path, reason in skipped]
+
+
+def _further_lines(mending: Mending) -> list[str]:
+    """About the edits that the count of findings leaves out."""
+    lines = []
+    if mending.uncovered:
+        lines.append(f"So too {plural(len(mending.uncovered), 'finding')} that those had hidden.")
+    in_part = {each.path for each in mending.applied if not each.fixable}
+    lines += [f"A finding in {path} is mended only in part." for path in sorted(in_part)]
+    told = _reviews(mending.mended)
+    return lines + [each for each in _reviews(mending.applied) if each not in told]
+
+
+def _reviews(findings: Iterable[Finding]) -> list[str]:
+    cautions = {(each.path, each.advice.remedy.caution): None for each in findings}
+    return [f"Review {path}: {caution}" for path, caution in cautions if caution]
 
 
 def dependency_notice(settings: Settings) -> list[str]:
     if is_required(settings.root, "vllm-compat"):
         return []
-    return ["The code now imports vllm_compat, so add vllm-compat to the project's dependencies."]
+    return [
+        "The code now imports vllm_compat, so add vllm-compat to the project's dependencies, as: "
+        + own_requirement()
+    ]
 
 
 def _diff(path: Path, old: bytes, new: bytes) -> bytes:

@@ -16,10 +16,14 @@ from ..infer.project import Project
 from ..infer.shims import is_usable
 from ..knowledge.calls import LIBRARY
 from ..problems import Advice, Remedy
-from ..uses import ScannedModule
+from ..terms import Term
+from ..uses import Place, ScannedModule
 from .document import Document
+from .obstacles import obstacle_to_editing, obstacle_to_the_library
 from .occasion import Occasion
+from .risks import guess_behind, lost_comment, terms_by_place
 from .shims import mend_with_a_shim
+from .together import with_its_counterparts
 
 _MAYBE_ON_PURPOSE = (Doubt.CONDITION, Doubt.REFUSED, Doubt.EXPLAINED, Doubt.OLD_MODULE)
 
@@ -41,6 +45,18 @@ class Adviser:
     def document(self) -> Document:
         return Document(self.data)
 
+    @cached_property
+    def _terms(self) -> dict[Place, list[Term]]:
+        return terms_by_place(self.module)
+
+    @cached_property
+    def _obstacle(self) -> str:
+        return obstacle_to_editing(self.path, self.document)
+
+    @cached_property
+    def _hiding(self) -> str:
+        return obstacle_to_the_library(self._top_package(), self.document)
+
     def advice(self, found: Found) -> Advice:
         general = found.problem.advice(self.changes, found.releases)
         remedies = [self._remedy(found, use) for use in found.uses]
@@ -54,7 +70,10 @@ class Adviser:
             caution = caution or "The code may be meant to fail on that release."
         is_whole = all(each and each.edits and each.is_whole for each in remedies)
         text = exact[0].text if is_whole else exact[0].text + self._vendoring(found)
-        remedy = Remedy(text, edits, caution, is_whole)
+        if edits and self._obstacle:
+            remedy = Remedy(text, caution=caution, obstacle=self._obstacle)
+            return Advice(general.upstream, remedy)
+        remedy = Remedy(text, edits, caution, is_whole, alone=exact[0].alone)
         return Advice(general.upstream, remedy, tuple(each.edits for each in exact))
 
     def _remedy(self, found: Found, use: Use) -> Remedy | None:
@@ -72,14 +91,30 @@ class Adviser:
                 place=use.place,
                 problem=found.problem,
                 releases=releases,
+                is_package=self.path.name == "__init__.py",
             )
             menders: list[Callable[[Occasion], Remedy | None]] = [mend_with_a_shim]
             menders += [use.mend] if use.mend else []
             remedies = [each for mend in menders if releases and (each := mend(occasion))]
-            remedy = min(remedies, key=_rank, default=None)
+            vetted = filter(None, (self._vetted(occasion, each) for each in remedies))
+            remedy = min(vetted, key=_rank, default=None)
             if remedy and remedy.edits:
                 break
         return remedy
+
+    def _vetted(self, occasion: Occasion, remedy: Remedy) -> Remedy | None:
+        """What holds for every mender's edits."""
+        if not remedy.edits:
+            return remedy
+        if all(self.document.text[start:end] == text for start, end, text in remedy.edits):
+            return None
+        if remedy.field:
+            remedy = with_its_counterparts(occasion, remedy, remedy.field)
+        if _needs_the_library(remedy) and self._hiding:
+            return Remedy(f"{remedy.text}  # but {self._hiding}, so rename that first")
+        guess = guess_behind(occasion, self._terms.get(occasion.place, ()))
+        cautions = [remedy.caution, guess, lost_comment(self.document, remedy.edits)]
+        return remedy._replace(caution=" ".join(dict.fromkeys(filter(None, cautions))))
 
     def _vendoring(self, found: Found) -> str:
         symbol, newest = found.problem.symbol, found.releases.last
@@ -119,5 +154,8 @@ class Adviser:
 
 def _rank(remedy: Remedy) -> tuple[bool, bool, bool]:
     """One that makes edits, is safe, and is plain. Among equals, a shim's is first."""
-    needs_the_library = any(LIBRARY in edit.new_text for edit in remedy.edits)
-    return not remedy.edits, bool(remedy.caution), needs_the_library
+    return not remedy.edits, bool(remedy.caution), _needs_the_library(remedy)
+
+
+def _needs_the_library(remedy: Remedy) -> bool:
+    return any(LIBRARY in edit.new_text for edit in remedy.edits)

@@ -10,6 +10,7 @@ from ..infer.values import Ref
 from ..knowledge.calls import LIBRARY
 from ..problems import Remedy
 from ..spans import Edit
+from ..terms import Attr
 from ..uses import Store
 from . import syntax
 from .addresses import Wanted
@@ -41,6 +42,7 @@ def mend_assignment(store: Store, occasion: Occasion) -> Remedy | None:
         before = f'{LIBRARY}.set_field({document.text_of(route.owner)}, "{route.path}", '
         shown = f'{LIBRARY}.set_field({syntax.in_short(route.owner)}, "{route.path}", ...)'
         remedy = Remedy(shown, _as_a_call(document, target, before))
+    remedy = remedy._replace(field=Attr(store.owner, store.name))
     if occasion.project.backend.is_mentioned(store.name):
         caution = f"Code of yours that the checker can't follow may still read {store.name}."
         return remedy._replace(caution=caution)

@@ -115,7 +115,7 @@ class _Mending:
                 continue  # the adapter supplies it
             if implied:
                 added, caution = _constant(name, implied[0]), call.caution
-            elif name in self._variables(call.node):
+            elif name in self._variables(call.node) and self._has_come_or_gone(name):
                 added = Added(name, name)
                 caution = f"Your variable {name} is taken to hold what vLLM asks for."
                 needless.add(name)
@@ -124,6 +124,11 @@ class _Mending:
             call = replace(call, added=(*call.added, added), caution=caution)
         lacked = {name for name in needless if any(each.lacks(name) for each in self._adaptations)}
         return call, Hints(needless=frozenset(lacked))
+
+    def _has_come_or_gone(self, name: str) -> bool:
+        """If every release requires it, the call is likelier misread than wrong."""
+        callees = self._occasion.project.callees.possible(self._function)
+        return any(name not in each.signature.required for each in callees)
 
     def _missing(self, call: NewCall) -> list[str]:
         found: dict[str, None] = {}

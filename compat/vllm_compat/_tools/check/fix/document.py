@@ -38,9 +38,13 @@ class Document:
     def tree(self) -> ast.Module:
         return parsed(self.data)
 
+    @cached_property
+    def is_lossless(self) -> bool:
+        return self._encoded(self._saved) == self.data
+
     def edited(self, edits: Iterable[Edit]) -> bytes:
         """Raises `UnicodeError` if the file's encoding would lose or change something."""
-        if self._encoded(self._saved) != self.data:
+        if not self.is_lossless:
             raise UnicodeError(f"{self._encoding} doesn't give its bytes back")
         replacements = [
             (each.start, each.end, _LINE_END.sub(self._line_end_at(each.start), each.new_text))
@@ -88,9 +92,11 @@ class Document:
         return self.text[offset : self.line_end(offset)]
 
     def comments(self, node: Located) -> list[str]:
-        text = self.text_of(node)
-        tokens = tokenize.generate_tokens(io.StringIO(f"({text})").readline) if "#" in text else ()
-        return [each.string for each in tokens if each.type == tokenize.COMMENT]
+        return _comments_in(f"({self.text_of(node)})")
+
+    def all_comments(self, edits: Iterable[Edit] = ()) -> list[str]:
+        """As they would be after the edits."""
+        return _comments_in(replace(self.text, list(edits)))
 
     def enclosing(self, span: Span, *kinds: type[Kind]) -> Kind | None:
         """The innermost node of these kinds that holds the span."""
@@ -130,6 +136,11 @@ class Document:
                 self._parents[child] = node
                 found.append(child)
         return found
+
+
+def _comments_in(text: str) -> list[str]:
+    tokens = tokenize.generate_tokens(io.StringIO(text).readline) if "#" in text else ()
+    return [each.string for each in tokens if each.type == tokenize.COMMENT]
 
 
 def first_line(node: Located) -> int:

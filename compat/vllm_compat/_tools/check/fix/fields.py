@@ -40,14 +40,15 @@ def mend_read(read: Read, occasion: Occasion) -> Remedy | None:
         return _kept_from_the_constructor(read, occasion) or _in_another_config(read, occasion)
     if not syntax.can_be_rewritten(document, node):
         return None
+    field = Attr(read.owner, read.name)
     if route.plain:
-        return plainly(occasion, node, route)
+        return plainly(occasion, node, route)._replace(field=field)
     if not isinstance(node.ctx, ast.Load):
         return None
     path = syntax.quoted(document, node, route.path)
     text = f"{LIBRARY}.get_field({document.text_of(route.owner)}, {path})"
     shown = f'{LIBRARY}.get_field({syntax.in_short(route.owner)}, "{route.path}")'
-    return Remedy(shown, (syntax.replacing(document, node, text),))
+    return Remedy(shown, (syntax.replacing(document, node, text),), field=field)
 
 
 def plainly(occasion: Occasion, node: ast.Attribute, route: Route) -> Remedy:
@@ -61,7 +62,7 @@ def plainly(occasion: Occasion, node: ast.Attribute, route: Route) -> Remedy:
 def route_to(occasion: Occasion, owner: Term, node: ast.Attribute) -> Route | None:
     """The shortest. A field that has moved is reached from a config that holds both places."""
     for term, start, path in _longer_and_longer(owner, node):
-        found = occasion.answers(partial(_known, occasion, term, path))
+        found = occasion.answers(partial(live_field, occasion, term, path))
         if None not in found:
             fields = [each for each in found if each]
             if any(
@@ -81,7 +82,9 @@ def _writes(setting: Setting, owner: Term, path: str) -> set[Write]:
 
 def _is_a_namesake(setting: Setting, owner: Term, path: str, renamed: Field) -> bool:
     """Whether this release has given a field's old name to another field."""
-    here, there = (_known(setting, owner, each) for each in (path, path_from(owner, renamed.term)))
+    here, there = (
+        live_field(setting, owner, each) for each in (path, path_from(owner, renamed.term))
+    )
     if not isinstance(here, Present) or not isinstance(there, Present):
         return False
     return here != there and here.term.owner is there.term.owner
@@ -89,12 +92,12 @@ def _is_a_namesake(setting: Setting, owner: Term, path: str, renamed: Field) -> 
 
 def plain_path(setting: Setting, owner: Term, path: str) -> str | None:
     """One of the field's spellings that is the live one on every release."""
-    found = setting.answers(partial(_known, setting, owner, path))
+    found = setting.answers(partial(live_field, setting, owner, path))
     newest = found[-1]
     if None in found or newest is None:
         return None
     plain = path_from(owner, newest.term)
-    is_live = setting.always(lambda: _known(setting, owner, plain) == Present(newest.term))
+    is_live = setting.always(lambda: live_field(setting, owner, plain) == Present(newest.term))
     return plain if is_live else None
 
 
@@ -107,7 +110,7 @@ def _longer_and_longer(owner: Term, node: ast.Attribute) -> Iterator[tuple[Term,
         yield owner, start, path
 
 
-def _known(setting: Setting, owner: Term, path: str) -> Field | None:
+def live_field(setting: Setting, owner: Term, path: str) -> Field | None:
     """None unless it is sure to hold the value."""
     project = setting.project
     field = project.fields.at(owner, path)
@@ -131,7 +134,7 @@ def _in_another_config(read: Read, occasion: Occasion) -> Remedy | None:
         if owners & {each.symbol for each in values if each}:
             if plain := plain_path(occasion, config, path):
                 return Remedy(f"Read it from the VllmConfig: vllm_config.{plain}")
-            if occasion.always(partial(_known, occasion, config, path)):
+            if occasion.always(partial(live_field, occasion, config, path)):
                 return Remedy(
                     f'Read it from the VllmConfig: {LIBRARY}.get_field(vllm_config, "{path}")'
                 )

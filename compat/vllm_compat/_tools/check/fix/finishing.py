@@ -5,6 +5,7 @@ A fix writes `vllm_compat.name`. That becomes a plain name wherever the file has
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Callable
 
 from ...._shims.registry import BASE_CLASSES
@@ -14,15 +15,20 @@ from ..spans import Edit
 from . import syntax
 from .document import Document
 from .listings import names_of
+from .placing import is_attempted
 
 _LONGEST_LINE = 79
 
 
 def finished(before: Document, after: Document, is_exported: Callable[[str], bool]) -> Document:
-    """`is_exported` tells whether another module imports a name from this one."""
-    if LIBRARY in after.text:
+    """`is_exported` tells whether another module gets a name from this one."""
+    if _uses_of_the_library(after) - _uses_of_the_library(before):
         may_shorten = LIBRARY not in before.text or LIBRARY not in syntax.names_in(before.tree)
-        if edits := _importing(after, may_shorten=may_shorten):
+        # A star may bring a namesake, here or in a module that gets this one's names.
+        has_a_star = "*" in map(syntax.bound_name, ast.walk(after.tree))
+        if edits := _importing(
+            after, lambda name: may_shorten and not has_a_star and not is_exported(name)
+        ):
             after = Document(after.edited(edits))
     # One statement at a time, since a block has to keep one.
     was_used = _used_names(before.tree)
@@ -34,7 +40,11 @@ def finished(before: Document, after: Document, is_exported: Callable[[str], boo
     return after
 
 
-def _importing(document: Document, *, may_shorten: bool) -> list[Edit]:
+def _uses_of_the_library(document: Document) -> Counter[str]:
+    return Counter(re.findall(rf"\b{LIBRARY}\.\w+", document.text))
+
+
+def _importing(document: Document, may_shorten: Callable[[str], bool]) -> list[Edit]:
     uses = [
         node
         for node in ast.walk(document.tree)
@@ -61,7 +71,7 @@ def _importing(document: Document, *, may_shorten: bool) -> list[Edit]:
         name = node.attr
         is_ours = name in imported and bindings.count(name) == 1
         # A base class imports vLLM, which mustn't happen any earlier than it did.
-        if may_shorten and (is_ours or name not in taken) and name not in BASE_CLASSES:
+        if may_shorten(name) and (is_ours or name not in taken) and name not in BASE_CLASSES:
             edits.append(syntax.replacing(document, node, name))
             names.add(name)
         elif name == "moves" and "moves" not in imported:
@@ -106,25 +116,19 @@ def _is_about_vllm(statement: ast.Import | ast.ImportFrom) -> bool:
 
 def _used_names(tree: ast.Module) -> set[str]:
     """With the words of short strings, which may be annotations or `__all__`."""
-    used = set()
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Name):
-            used.add(node.id)
-        elif isinstance(node, ast.Constant) and isinstance(node.value, str):
-            is_short = "\n" not in node.value and "vllm." not in node.value
-            used.update(re.findall(r"\w+", node.value) if is_short else ())
+    used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+    for text in syntax.strings_in(tree):
+        used.update(() if "vllm." in text else re.findall(r"\w+", text))
     return used
 
 
 def _dropping(document: Document, freed: set[str]) -> list[Edit]:
-    """Another package's `import module` may be there for its effects."""
     for node in ast.walk(document.tree):
         if isinstance(node, ast.ImportFrom | ast.Import):
             places = [
                 place
                 for place, alias in enumerate(node.names)
-                if syntax.bound_name(alias) in freed
-                and (isinstance(node, ast.ImportFrom) or _is_without_effects(alias))
+                if syntax.bound_name(alias) in freed and _may_be_dropped(document, node, alias)
             ]
             if len(places) == len(node.names) and not document.comments(node):
                 return [syntax.removing(document, node)]
@@ -133,5 +137,21 @@ def _dropping(document: Document, freed: set[str]) -> list[Edit]:
     return []
 
 
-def _is_without_effects(alias: ast.alias) -> bool:
-    return alias.name in ("vllm", "vllm.envs") or alias.name.partition(".")[0] == LIBRARY
+def _may_be_dropped(
+    document: Document, statement: ast.Import | ast.ImportFrom, alias: ast.alias
+) -> bool:
+    """Any other may be there for its effects, or to see whether it fails."""
+    is_remarked_on = "#" in document.rest_of_line(document.end(alias))
+    if is_remarked_on or alias.asname == alias.name or is_attempted(document, statement):
+        return False
+    if isinstance(statement, ast.ImportFrom):
+        module = "" if statement.level else statement.module or ""
+    else:
+        module = alias.name
+    if module.partition(".")[0] == LIBRARY:
+        return True
+    if document.scope_of(statement) is not document.tree and alias.name == "vllm":
+        return False  # a caller may catch its failure
+    if isinstance(statement, ast.Import):
+        return module in ("vllm", "vllm.envs")
+    return is_vllm(module)

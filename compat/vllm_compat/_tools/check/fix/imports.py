@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from ...index.symbols import Symbol, is_vllm
 from ..infer.doubts import Doubt
+from ..infer.guesses import Guess, guesses_in
+from ..infer.own_names import Sets
 from ..knowledge.calls import LIBRARY
 from ..knowledge.vllm import LOGGER
 from ..problems import Remedy
@@ -43,13 +45,16 @@ def mend_import(occasion: Occasion) -> Remedy | None:
         return None
 
     moves, stuck = [], []
+    own_names = guesses_in(occasion.project).own_names
     for place, alias in enumerate(statement.names):
         address = Symbol(statement.module, alias.name.replace("*", ""))
         if occasion.always(partial(occasion.project.api.names.find, address)):
             continue
-        wanted = Wanted(occasion, address)
-        if move := _move(occasion, wanted, place, alias):
-            moves.append(move)
+        wanted, sets = Wanted(occasion, address), own_names.sets(address)
+        if sets is Sets.YES or _is_silenced(occasion, statement, alias):
+            stuck.append(alias.name)
+        elif move := _move(occasion, wanted, place, alias):
+            moves.append(move._replace(caution=Guess.SET.value) if sets is Sets.MAYBE else move)
         elif address.name and not wanted.address.name:
             return modules.mend_by_uses(occasion, statement, alias, wanted)
         else:
@@ -58,13 +63,31 @@ def mend_import(occasion: Occasion) -> Remedy | None:
         return Remedy("Import the names that you use in place of *, and --fix can mend those.")
     if not moves or (occasion.problem.name in stuck):
         return None
+    own = [each for each in moves if statement.names[each.place].name == occasion.problem.name]
+    if own:  # a neighbour's risk isn't this finding's
+        moves = [each for each in moves if each.caution == own[0].caution]
     text = "; ".join(_lines(moves))
     return Remedy(
         f"{text}  # and nothing stands in for {', '.join(stuck)}." if stuck else text,
-        tuple(moving(occasion.document, statement, moves)),
+        _claiming(occasion.document, statement, moves),
         caution=next((each.caution for each in moves if each.caution), ""),
         is_whole=not stuck or occasion.problem.name != statement.module,
+        alone=_claiming(occasion.document, statement, own) if own else (),
     )
+
+
+def _is_silenced(occasion: Occasion, statement: ast.ImportFrom, alias: ast.alias) -> bool:
+    """A comment on the statement's first line would have silenced this finding too."""
+    is_apart = alias.lineno != statement.lineno and alias.name != occasion.problem.name
+    return is_apart and occasion.is_silenced(alias.lineno)
+
+
+def _claiming(document: Document, statement: ast.ImportFrom, moves: list[Move]) -> tuple[Edit, ...]:
+    """With an edit of its first word, so that other moves out of it wait for the next pass."""
+    edits, start = moving(document, statement, moves), document.start(statement)
+    if any(each.start <= start < each.end for each in edits):
+        return tuple(edits)
+    return (Edit(start, start + len("from"), "from"), *edits)
 
 
 def _move(occasion: Occasion, wanted: Wanted, place: int, alias: ast.alias) -> Move | None:

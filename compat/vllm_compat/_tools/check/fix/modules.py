@@ -4,7 +4,10 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ...index.releases import Releases
 from ...index.symbols import Symbol, is_vllm
+from ..infer.guesses import guesses_in
+from ..infer.own_names import Sets
 from ..infer.reads import Read
 from ..infer.values import Ref
 from ..knowledge.calls import LIBRARY
@@ -14,8 +17,10 @@ from ..spans import Edit
 from . import syntax
 from .addresses import Wanted
 from .document import Document
+from .exports import is_exported
 from .listings import names_of
 from .occasion import Occasion
+from .placing import is_attempted, statement_that_starts_with
 
 Import = ast.Import | ast.ImportFrom
 
@@ -23,7 +28,7 @@ Import = ast.Import | ast.ImportFrom
 class _Rewrite(NamedTuple):
     expression: str
     import_line: str = ""
-    """What the expression needs, if it is a plain name."""
+    """What the expression needs, if it is plain code."""
 
 
 def mend_plain_import(occasion: Occasion, statement: ast.Import) -> Remedy | None:
@@ -49,21 +54,69 @@ def mend_by_uses(
 ) -> Remedy | None:
     """Do without a module whose names have gone different ways."""
     document, local = occasion.document, alias.asname or alias.name
-    edits, lines, shown = [], ["import vllm"] if "." in local else [], []
+    if not _is_free_to_go(occasion, statement, alias):
+        return None
+    edits, rewrites = [], []
     for use in _uses(document, statement, local):
         read = document.parent(use)
         if not isinstance(read, ast.Attribute) or not isinstance(read.ctx, ast.Load):
             return None
-        rewrite = _rewrite(occasion, read, module.address.child(read.attr), may_import=True)
+        wanted = Wanted(occasion, module.address.child(read.attr))
+        if not _can_be_rewritten(occasion, read, wanted) or occasion.is_silenced(read.lineno):
+            return None
+        rewrite = _imported_at(occasion, statement, wanted) or _looked_up(occasion, read, wanted)
         if rewrite is None:
             return None
         edits.append(syntax.replacing(document, read, rewrite.expression))
-        lines.append(rewrite.import_line)
-        shown.append(rewrite.import_line or rewrite.expression)
+        rewrites.append(rewrite)
     if not edits:
         return None
-    edits += _instead_of(document, statement, alias, list(dict.fromkeys(filter(None, lines))))
-    return Remedy("; ".join(dict.fromkeys(shown)), tuple(edits))
+
+    lines, caution = [each.import_line for each in rewrites if each.import_line], ""
+    if len(lines) < len(rewrites):  # the module is still to be imported here
+        if expression := module.expression():
+            lines.append(expression)
+        else:
+            caution = f"What was in {module.address} is now imported only when it is used."
+    if "." in local and not any(each.startswith("import vllm") for each in lines):
+        lines.insert(0, "import vllm")
+    if not lines and is_attempted(document, statement):
+        return None
+    edits += _instead_of(document, statement, alias, list(dict.fromkeys(lines)))
+    shown = dict.fromkeys(each.import_line or each.expression for each in rewrites)
+    return Remedy("; ".join(shown), tuple(edits), caution=caution)
+
+
+def _is_free_to_go(occasion: Occasion, statement: Import, alias: ast.alias) -> bool:
+    """Whether the name that it binds is only this module, and only for this file."""
+    document, name = occasion.document, syntax.bound_name(alias) or ""
+    if occasion.is_silenced(statement.lineno, alias.lineno):
+        return False
+    running = Releases.union(
+        occasion.project.reach.of(each.place.site).possible
+        for each in occasion.module.imports
+        if each.place.statement_line == statement.lineno
+    )
+    if (running & occasion.project.checked).without(occasion.releases) and (
+        occasion.place.statement_line != statement.lineno
+    ):
+        return False  # this use runs on fewer releases than the import
+    if name == "vllm":
+        return _is_only_the_package(document)
+    scope = document.scope_of(statement)
+    if sum(syntax.bound_name(each) == name for each in ast.walk(scope)) > 1:
+        return False
+    if scope is not document.tree:
+        return True
+    is_named = any(name in each.split(".")[:1] for each in syntax.strings_in(document.tree))
+    return not (
+        is_named or occasion.is_package or is_exported(occasion.project, occasion.module, name)
+    )
+
+
+def _is_only_the_package(document: Document) -> bool:
+    bindings = [each for each in ast.walk(document.tree) if syntax.bound_name(each) == "vllm"]
+    return all(isinstance(each, ast.alias) and is_vllm(each.name) for each in bindings)
 
 
 def mend_module_read(read: Read, occasion: Occasion) -> Remedy | None:
@@ -89,13 +142,14 @@ def mend_module_read(read: Read, occasion: Occasion) -> Remedy | None:
     if plain and plain.module == wanted.address.module and len(set(owners)) == 1:
         text = f"{syntax.in_short(node.value)}.{plain.name}"
         return Remedy(text, (syntax.renaming(document, node, plain.name),))
-    rewrite = _rewrite(occasion, node, wanted.address, may_import=statement is not None)
+    if not _can_be_rewritten(occasion, node, wanted):
+        return None
+    if remedy := _imported_just_before(occasion, node, wanted):
+        return remedy
+    rewrite = _looked_up(occasion, node, wanted)
     if rewrite is None:
         return None
-    edits = [syntax.replacing(document, node, rewrite.expression)]
-    if statement and rewrite.import_line:
-        edits.append(syntax.following(document, statement, [rewrite.import_line]))
-    return Remedy(rewrite.import_line or rewrite.expression, tuple(edits))
+    return Remedy(rewrite.expression, (syntax.replacing(document, node, rewrite.expression),))
 
 
 def _settled(occasion: Occasion, node: ast.Attribute, wanted: Wanted) -> Remedy | None:
@@ -108,23 +162,62 @@ def _settled(occasion: Occasion, node: ast.Attribute, wanted: Wanted) -> Remedy 
     return Remedy(text, (syntax.replacing(document, node, text),))
 
 
-def _rewrite(
-    occasion: Occasion, node: ast.Attribute, address: Symbol, *, may_import: bool
-) -> _Rewrite | None:
-    document, wanted = occasion.document, Wanted(occasion, address)
-    if not syntax.can_be_rewritten(document, node):
-        return None
+def _can_be_rewritten(occasion: Occasion, node: ast.Attribute, wanted: Wanted) -> bool:
+    is_own = guesses_in(occasion.project).own_names.sets(wanted.address) is Sets.YES
+    return not is_own and syntax.can_be_rewritten(occasion.document, node)
+
+
+def _source(wanted: Wanted) -> Symbol | None:
     source = wanted.in_a_copy() or wanted.plain()
-    origin = occasion.in_newest(wanted.definition)
+    return source if source and source.name else None
+
+
+def _imported_just_before(occasion: Occasion, node: ast.Attribute, wanted: Wanted) -> Remedy | None:
+    """That runs the import when the read ran, and as often, so it sees a later patch too."""
+    document, source, name = occasion.document, _source(wanted), wanted.address.name
+    statement = statement_that_starts_with(document, node)
+    if source is None or statement is None or not _is_unused(occasion, name):
+        return None
+    line = syntax.import_line(*source, name)
+    edit = syntax.preceding(document, statement, [line])
+    return Remedy(line, (edit, syntax.replacing(document, node, name))) if edit else None
+
+
+def _is_unused(occasion: Occasion, name: str) -> bool:
+    return not occasion.module.stars and name not in syntax.names_in(occasion.document.tree)
+
+
+def _imported_at(occasion: Occasion, statement: Import, wanted: Wanted) -> _Rewrite | None:
+    """With an import in the place of the module's."""
+    document, source, name = occasion.document, _source(wanted), wanted.address.name
+    if source is None:
+        return None
+    if is_vllm(source.module):
+        # In a function, the statement would make `vllm` a variable that has no value before it.
+        scope = document.scope_of(statement)
+        is_read_earlier = scope is not document.tree and any(
+            document.start(each) < document.start(statement)
+            for each in _uses(document, statement, "vllm")
+        )
+        package, _, last = source.module.rpartition(".")
+        is_hidden = wanted.origin_of(Symbol(package, last)) not in (None, Symbol(source.module))
+        if is_read_earlier or is_hidden or not _is_only_the_package(document):
+            return None
+        return _Rewrite(f"{source.module}.{source.name}", f"import {source.module}")
     # An imported name wouldn't see a later assignment.
+    own_names = guesses_in(occasion.project).own_names
+    origin = occasion.in_newest(wanted.definition)
     kind = origin and occasion.in_newest(lambda: occasion.project.api.facts.kind(origin))
-    is_assigned = address.name in occasion.project.backend.stored_names
-    is_constant = not is_assigned and (kind != "var" or address.name.isupper())
-    may_import = may_import and is_constant and not address.name.startswith("_")
-    if source and source.name and may_import and address.name not in syntax.names_in(document.tree):
-        return _Rewrite(address.name, syntax.import_line(*source, address.name))
+    is_patched = own_names.sets(wanted.address) is not Sets.NO or own_names.is_mocked(name)
+    if is_patched or (kind == "var" and not name.isupper()) or not _is_unused(occasion, name):
+        return None
+    return _Rewrite(name, syntax.import_line(*source, name))
+
+
+def _looked_up(occasion: Occasion, node: ast.Attribute, wanted: Wanted) -> _Rewrite | None:
+    document, source = occasion.document, _source(wanted)
     expression = wanted.expression(syntax.quoted(document, node, "")[0])
-    if expression is None and source and source.name and not is_vllm(source.module):
+    if expression is None and source and not is_vllm(source.module):
         return _Rewrite(f"{LIBRARY}.import_first({syntax.quoted(document, node, str(source))})")
     return _Rewrite(expression) if expression else None
 

@@ -44,3 +44,8 @@ class Occasion(Setting):
     changes: Changes
     place: Place
     problem: Problem
+    is_package: bool
+
+    def is_silenced(self, *lines: int) -> bool:
+        """Whether a comment silences any finding on one of these lines."""
+        return any(each.line in lines for each in self.module.silencers)

@@ -9,10 +9,14 @@ from typing import NamedTuple
 from ...index.releases import NO_RELEASES, Releases
 from ..findings import Finding
 from ..problems import ERROR
-from ..run import Break, Checker, Outcome
+from ..run import Checker, Outcome
+from ..silent import SilentProblem
 from ..spans import Edit
+from .blame import culprit, new_breaks
 from .document import Document
+from .exports import is_exported
 from .finishing import finished
+from .obstacles import obstacle_to_editing
 
 _MOST_PASSES = 12
 
@@ -24,6 +28,19 @@ class Skipped(NamedTuple):
     reason: str
 
 
+class _Fix(NamedTuple):
+    finding: Finding
+    groups: Sequence[tuple[Edit, ...]]
+
+
+class _Key(NamedTuple):
+    """What stays of a finding as lines move."""
+
+    path: str
+    code: str
+    name: str
+
+
 @dataclass
 class Mending:
     """What the fixes come to. Nothing has been written."""
@@ -32,10 +49,19 @@ class Mending:
     after: Outcome
     contents: dict[Path, bytes] = field(default_factory=dict)
     """Of the files that change."""
+    applied: list[Finding] = field(default_factory=list)
+    """Those for which edits were made, each as it stood in that pass."""
     mended: list[Finding] = field(default_factory=list)
-    """Each as it stood in the pass that mended it."""
+    """Those of `before` whose fixes were made, and that are gone."""
+    uncovered: list[Finding] = field(default_factory=list)
+    """Those that came to light, or could be mended, only after others were."""
     num_pruned: Counter[Path] = field(default_factory=Counter)
     skipped: list[Skipped] = field(default_factory=list)
+
+    def take_back(self, path: Path) -> None:
+        del self.contents[path]
+        for findings in (self.applied, self.mended, self.uncovered):
+            findings[:] = [each for each in findings if Path(each.path) != path]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,100 +79,138 @@ class Mender:
             mending = self._attempt({each.path for each in skipped})
             more = mending.skipped or self._harmful(mending)
             if not more:
-                mending.skipped = skipped
+                mending.skipped = [*skipped, *self._obstructed(mending.after)]
                 return mending
             skipped += more
+
+    def _is_allowed(self, finding: Finding) -> bool:
+        return self.is_unsafe_allowed or not finding.advice.remedy.caution
+
+    def _obstructed(self, outcome: Outcome) -> list[Skipped]:
+        findings = filter(self._is_allowed, self.chosen(outcome.findings))
+        found = (Skipped(Path(each.path), each.advice.remedy.obstacle) for each in findings)
+        return list(dict.fromkeys(each for each in found if each.reason))
 
     def _attempt(self, skipped: set[Path]) -> Mending:
         before = self.checker.run({})
         mending, pending = Mending(before, before), set(self.checker.reported)
+        applied: list[Finding] = []
         for _ in range(_MOST_PASSES):
-            fixes = defaultdict(list)
-            for finding in self.chosen(mending.after.findings):
-                remedy = finding.advice.remedy
-                if remedy.edits and (self.is_unsafe_allowed or not remedy.caution):
-                    fixes[Path(finding.path)].append(finding)
-            paths = {*fixes, *(pending if self.pruner else ())} - skipped
-            pending = {path for path in sorted(paths) if self._edit(mending, path, fixes[path])}
+            fixes = self._fixes(mending.after.findings)
+            paths = sorted({*fixes, *(pending if self.pruner else ())} - skipped)
+            pending = {path for path in paths if self._edit(mending, path, fixes[path], applied)}
             if not pending or mending.skipped:
+                self._count(mending, applied)
                 return mending
             mending.after = self.checker.run(mending.contents)
         mending.skipped = [Skipped(path, "its fixes didn't come to an end") for path in pending]
         return mending
 
-    def _edit(self, mending: Mending, path: Path, findings: Sequence[Finding]) -> bool:
+    def _fixes(self, findings: list[Finding]) -> dict[Path, list[_Fix]]:
+        """The edits that a finding shares with an accepted one aren't made, if it has its own."""
+        chosen = self.chosen(findings)
+        wanted = set(map(id, chosen))
+        accepted = {(e.path, e.advice.remedy.edits) for e in findings if id(e) not in wanted}
+        fixes = defaultdict(list)
+        for each in filter(self._is_allowed, chosen):
+            remedy = each.advice.remedy
+            if remedy.alone and (each.path, remedy.edits) in accepted:
+                fixes[Path(each.path)].append(_Fix(each, (remedy.alone,)))
+            elif remedy.edits:
+                fixes[Path(each.path)].append(_Fix(each, each.advice.edits_by_use))
+        return fixes
+
+    def _edit(
+        self, mending: Mending, path: Path, fixes: Sequence[_Fix], applied: list[Finding]
+    ) -> bool:
         """Whether the file changes. An edit that touches another waits for the next pass."""
         taken: list[Edit] = []
         for group in self.pruner(path) if self.pruner else ():
             mending.num_pruned[path] += _take(taken, group)
-        for finding in () if taken else findings:  # what has been pruned needs no fix
-            outcomes = [_take(taken, group) for group in finding.advice.edits_by_use]
-            if all(outcomes) and finding.fixable:
-                mending.mended.append(finding)
+        for finding, groups in () if taken else fixes:  # what has been pruned needs no fix
+            outcomes = [_take(taken, group) for group in groups]
+            if any(outcomes):
+                applied.append(finding)
         if not taken:
             return False
         document = Document(mending.contents.get(path) or self.checker.saved[path])
+        if obstacle := obstacle_to_editing(path, document):
+            mending.skipped.append(Skipped(path, obstacle))
+            return False
         try:
-            edited = Document(document.edited(taken))
-            edited = finished(document, edited, self.checker.exports_of(path))
+            edited = finished(document, Document(document.edited(taken)), self._exports(path))
             compile(edited.tree, "", "exec", dont_inherit=True)
         except (SyntaxError, ValueError) as error:
             mending.skipped.append(Skipped(path, f"its fixes can't be written: {_cause(error)}"))
             return False
+        if edited.data == document.data:
+            return False
         mending.contents[path] = edited.data
-        return edited.data != document.data
+        return True
+
+    def _exports(self, path: Path) -> Callable[[str], bool]:
+        project, module = self.checker.project, self.checker.scans[path].module
+        return lambda name: path.name == "__init__.py" or is_exported(project, module, name)
+
+    def _count(self, mending: Mending, applied: list[Finding]) -> None:
+        """By what is gone, since one edit may mend several findings, and another none."""
+        mending.applied = [each for each in applied if Path(each.path) in mending.contents]
+        before, after = (Counter(map(_key, e.findings)) for e in (mending.before, mending.after))
+        due = filter(self._is_allowed, self.chosen(mending.before.findings))
+        mending.mended = _at_most([each for each in due if each.fixable], before - after)
+        whole = [each for each in mending.applied if each.fixable]
+        later = Counter(map(_key, whole)) - Counter(map(_key, mending.mended)) - after
+        mending.uncovered = _at_most(whole[::-1], later)[::-1]
 
     def _harmful(self, mending: Mending) -> list[Skipped]:
         """A mended error may have hidden others on its release. Any other new error is harm."""
-        behind: dict[str, Releases] = defaultdict(lambda: NO_RELEASES)
-        for finding in mending.mended:
-            if finding.problem.severity == ERROR:
-                behind[finding.path] |= Releases.union(use.broken for use in finding.uses)
-        patching = [Path(e.path) for e in mending.mended if e.problem.code.name == "dead-patch"]
+        behind: dict[Path, Releases] = defaultdict(lambda: NO_RELEASES)
+        for finding in filter(_raises, mending.applied):
+            behind[Path(finding.path)] |= Releases.union(use.broken for use in finding.uses)
 
         harmful: dict[Path, str] = {}
-        for new in _new_breaks(mending.before.breaks, mending.after.breaks):
+        for new in new_breaks(mending.before.breaks, mending.after.breaks):
             path = Path(new.path)
-            near = [
-                each for each in mending.contents if each == path or self.checker.uses(path, each)
-            ]
-            excused = Releases.union(behind[str(each)] for each in near)
-            if releases := new.releases.without(excused):
+            near = [e for e in mending.contents if e == path or self.checker.uses(path, e)]
+            releases = new.releases.without(Releases.union(behind[each] for each in near))
+            if not releases or not harmful.keys().isdisjoint(near):
+                continue  # the next attempt will show whether that file was the cause
+            blamed = culprit(self.checker, mending.contents, new._replace(releases=releases))
+            if releases := releases.without(behind[blamed]):
                 on = self.checker.selection.index.describe(releases)
                 reason = f"its fixes would bring an error in {path} on vLLM {on}: {new.message}"
-                suspects = [path] if path in near else near or self._importers(path, mending)
-                for each in suspects or patching or mending.contents:
-                    harmful.setdefault(each, reason.rstrip("."))
+                harmful.setdefault(blamed, reason.rstrip("."))
         return [Skipped(*pair) for pair in harmful.items()]
 
-    def _importers(self, path: Path, mending: Mending) -> list[Path]:
-        """The changed files from which imports lead to one that hasn't changed."""
-        found = [path]
-        for used in found:
-            if used not in mending.contents:
-                users = (each for each in self.checker.scans if self.checker.uses(each, used))
-                found += [each for each in users if each not in found]
-        return [each for each in found if each in mending.contents]
+
+def _raises(finding: Finding) -> bool:
+    """Where its code runs, which need not be sure."""
+    problem = finding.problem
+    is_an_error = problem.severity == ERROR or problem.doubt is not None
+    return is_an_error and not isinstance(problem, SilentProblem)
+
+
+def _key(finding: Finding) -> _Key:
+    return _Key(finding.path, finding.problem.code.name, finding.problem.name)
+
+
+def _at_most(findings: list[Finding], counts: Counter[_Key]) -> list[Finding]:
+    kept = []
+    for each in findings:
+        counts[_key(each)] -= 1
+        if counts[_key(each)] >= 0:
+            kept.append(each)
+    return kept
 
 
 def _take(taken: list[Edit], group: Sequence[Edit]) -> bool:
-    """Add all of a group's edits, or none."""
-    fresh = [each for each in group if each not in taken]
-    if any(new.start < old.end and old.start < new.end for new in fresh for old in taken):
+    """Add all of a group's edits, or none. Another finding may have had the same ones."""
+    if all(each in taken for each in group):
+        return True
+    if any(new.start < old.end and old.start < new.end for new in group for old in taken):
         return False
-    taken += fresh
+    taken += [each for each in group if each not in taken]
     return True
-
-
-def _new_breaks(before: Iterable[Break], after: Iterable[Break]) -> list[Break]:
-    """By their cause, since lines move, and a fix may reword a message."""
-    known: dict[tuple[str, str], Releases] = defaultdict(lambda: NO_RELEASES)
-    for each in before:
-        known[each.path, each.name] |= each.releases
-    new = (
-        each._replace(releases=each.releases.without(known[each.path, each.name])) for each in after
-    )
-    return [each for each in new if each.releases]
 
 
 def _cause(error: Exception) -> str:

@@ -19,6 +19,8 @@ from .bases import mend_with_a_base
 from .listings import arguments_of
 from .occasion import Occasion
 
+_MODEL_HOOKS = ("load_weights", "get_expert_mapping")
+
 
 def mend_with_a_shim(occasion: Occasion) -> Remedy | None:
     symbol = occasion.problem.symbol
@@ -98,13 +100,15 @@ def _expert_mapping(occasion: Occasion) -> Remedy | None:
     if listing is None or len(node.args) > 1 or not keywords <= own_parameters(name):
         return None
     text = f"{LIBRARY}.{name}"
-    edits = [syntax.replacing(document, node.func, text)]
+    edits, caution = [syntax.replacing(document, node.func, text)], ""
     if not node.args and "model" not in keywords:
         if "self" not in syntax.names_in(getattr(document.scope_of(node), "args", ast.Pass())):
             return None
         edits.append(listing.inserting(0, ["self"]))
+        if getattr(document.scope_of(node), "name", "") not in _MODEL_HOOKS:
+            caution = "It is taken that self is the model that has the experts."
     is_served = occasion.always(lambda: is_usable(occasion.project, shim))
-    return Remedy(f"{text}(self, ...)", tuple(edits)) if is_served else None
+    return Remedy(f"{text}(self, ...)", tuple(edits), caution=caution) if is_served else None
 
 
 def _lora_classes(occasion: Occasion) -> Remedy | None:

@@ -2,6 +2,7 @@
 
 import ast
 
+from ...index.extract.expressions import last_name
 from ...index.symbols import Symbol
 from ..infer.patches import located
 from ..knowledge.calls import LIBRARY
@@ -9,6 +10,7 @@ from ..problems import Remedy
 from ..spans import Edit
 from . import syntax
 from .addresses import Wanted
+from .document import Document
 from .occasion import Occasion
 
 
@@ -88,4 +90,15 @@ def _replaced(occasion: Occasion, text: str, *, plain: str = "", code: str = "")
     start = document.text.find(text, document.start(literals[0]), document.end(literals[0]))
     if plain and start >= 0:
         return Remedy(shown, (Edit(start, start + len(text), plain),))
-    return Remedy(shown, (syntax.replacing(document, literals[0], shown),))
+    is_early = code and not _is_imported_at_once(document, literals[0])
+    caution = "locate() imports the module there, which is earlier than before." if is_early else ""
+    return Remedy(shown, (syntax.replacing(document, literals[0], shown),), caution=caution)
+
+
+def _is_imported_at_once(document: Document, address: ast.Constant) -> bool:
+    """A mock imports its target only as it starts, and vLLM a class only where it builds it."""
+    call = document.parent(address)
+    if not isinstance(call, ast.Call):
+        return False
+    is_entered = isinstance(document.parent(call), ast.withitem)
+    return is_entered or last_name(call.func) in ("import_module", "setattr")

@@ -152,6 +152,17 @@ def names_in(tree: ast.AST) -> set[str]:
     return {each.id if isinstance(each, ast.Name) else bound_name(each) or "" for each in nodes}
 
 
+def strings_in(tree: ast.AST) -> Iterator[str]:
+    """The short ones, which may be annotations or the names in `__all__`."""
+    for node in ast.walk(tree):
+        if (
+            isinstance(node, ast.Constant)
+            and isinstance(node.value, str)
+            and "\n" not in node.value
+        ):
+            yield node.value
+
+
 def import_line(module: str, name: str, local: str) -> str:
     return f"from {module} import {aliased(name, local)}"
 

@@ -127,6 +127,8 @@ class Types:
                 return containers.indexed(self.value(owner), key)
             case Parameter(_, Unread()):
                 return self._passed(term)
+            case Parameter(_, Annotated(module)) if is_vllm(module):
+                return self._named(term)
             case Parameter(_, value):
                 return self.value(value)
             case Item(iterable):
@@ -252,6 +254,19 @@ class Types:
         found = given.pop() if len(given) == 1 else None
         return Instance(found.symbol) if isinstance(found, Instance | SelfInstance) else None
 
+    def _named(self, parameter: Parameter) -> Value | None:
+        """The class that a parameter's name suggests, unless a call gives it something else."""
+        suggested = self.value(parameter.value)
+        if suggested is self.value(declared_by_a_base(parameter)):
+            return suggested
+        for each in self.callers.passed(parameter):
+            given = self.value(each.value)
+            if given is None or given is NONE:
+                continue
+            if suggested is None or suggested.symbol not in self.classes_of(given):
+                return None
+        return suggested
+
     def _proxy(self, cls: Value | None) -> Value | None:
         """`super(cls, self)`."""
         return SuperProxy(cls.symbol) if isinstance(cls, Ref) else None
@@ -336,7 +351,25 @@ class Types:
             return self._declared_result(found) or self._inferred(found)
         if facts.kind(found) == "var" and self.api.classes.is_enum(symbol):
             return Instance(symbol) if isinstance(owner, Ref) else None
-        return self.value_of(found)
+        held = self.value_of(found)
+        if isinstance(held, Ref | Method) and not isinstance(owner, Ref):
+            return self._as_bound(held, found, owner)
+        return held
+
+    def _as_bound(self, held: Ref | Method, member: Symbol, owner: Value) -> Value | None:
+        """A function in a class's body is bound like a method. One set on an object is not."""
+        module = self._modules.get(member.module)
+        if module is None or self._facts.kind(held.symbol) != "def":
+            return held
+        decorators = self._facts.decorators(held.symbol)
+        is_of_an_object = isinstance(held, Method) and not isinstance(held.receiver, Ref)
+        if is_of_an_object or "classmethod" in decorators:
+            return held  # it is bound already
+        cls = Self(Symbol(member.module, member.name.rpartition(".")[0]))
+        on_objects = [each for each in module.stores.get(member.last_name, ()) if each.owner is cls]
+        if len(on_objects) == len(module.assigned.get(member.name, ())):
+            return held
+        return None if on_objects or decorators else Method(held.symbol, owner)
 
     def _call(self, call: Call) -> Value | None:
         function, arguments = call.function, call.arguments
@@ -380,6 +413,13 @@ class Types:
         shim = Symbol(LIBRARY, adapter.name.partition(".")[0])
         adapted = self.member_of(SuperProxy(shim), name)
         return self.result_of(adapted) if adapted else None
+
+
+def declared_by_a_base(parameter: Parameter) -> Term:
+    owner, _, method = parameter.function.name.rpartition(".")
+    if not owner or method == "__init__":  # a constructor needn't take what its base's takes
+        return UNREAD
+    return Inherited(Symbol(parameter.function.module, owner), method, parameter.name)
 
 
 def _imports_itself(bound: Term, module: str, name: str) -> bool:

@@ -1,0 +1,32 @@
+"""Which of a module's names other modules get from it."""
+
+from ..infer.project import Project
+from ..infer.values import Ref
+from ..uses import ScannedModule
+
+
+def is_exported(project: Project, module: ScannedModule, name: str) -> bool:
+    """By an import, a star import, an attribute of the module, or a string."""
+    if project.backend.is_mentioned(f"{module.name}.{name}"):
+        return True
+    for other in project.backend.modules.values():
+        if module.name in other.stars:
+            return True
+        if other is not module and module.name in other.mentions and name in other.mentions:
+            is_its_own = any(each.address.name == name for each in other.imports)
+            if not is_its_own or _reads(project, other, module.name, name):
+                return True
+    return False
+
+
+def _reads(project: Project, reader: ScannedModule, module: str, name: str) -> bool:
+    owners = [each.owner for each, _ in reader.attributes if each.name == name]
+    owners += [each.owner for each in reader.stores.get(name, ())]
+    owners += [
+        argument.value
+        for calls in reader.known_calls.values()
+        for call in calls
+        for argument in call.positional[:1]
+    ]
+    values = (value for owner in owners for value in project.types.possible(owner))
+    return any(isinstance(each, Ref) and each.symbol == (module, "") for each in values)

@@ -1,0 +1,42 @@
+"""What makes any mender's edits unsafe."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from ..infer.guesses import guesses_in
+from ..spans import Edit
+from ..terms import Term
+from ..uses import Place, ScannedModule
+from .document import Document
+from .occasion import Occasion
+
+
+def terms_by_place(module: ScannedModule) -> dict[Place, list[Term]]:
+    """What the rules took to be vLLM's at each place."""
+    found: dict[Place, list[Term]] = {}
+    for place, term in _subjects(module):
+        found.setdefault(place, []).append(term)
+    return found
+
+
+def _subjects(module: ScannedModule) -> Iterator[tuple[Place, Term]]:
+    for attribute, places in module.attributes:
+        yield from ((place, attribute) for place in places)
+    for function, calls in module.calls:
+        yield from ((call.place, function) for call in calls)
+    for stores in module.stores.values():
+        yield from ((store.place, store.owner) for store in stores)
+    yield from ((each.place, each.value) for each in module.unpackings)
+
+
+def guess_behind(occasion: Occasion, terms: Sequence[Term]) -> str:
+    guesses = guesses_in(occasion.project)
+    found = occasion.answers(lambda: [guesses.behind(term) for term in terms])
+    return next((guess.value for each in found for guess in each if guess), "")
+
+
+def lost_comment(document: Document, edits: Sequence[Edit]) -> str:
+    if not any("#" in document.text[each.start : each.end] for each in edits):
+        return ""
+    lost = Counter(document.all_comments()) - Counter(document.all_comments(edits))
+    return "A comment is dropped." if lost else ""
