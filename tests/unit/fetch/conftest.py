@@ -18,7 +18,9 @@ from vllm_compat._tools.index.fetch import uv_settings
 def home(tmp_path, monkeypatch):
     """An empty home and working folder, with none of this machine's settings."""
     for name in list(os.environ):
-        if name.startswith(("PIP_", "UV_", "XDG_CONFIG")) or name.lower().endswith("_proxy"):
+        if name.startswith(("PIP_", "UV_", "XDG_CONFIG", "SSL_")) or name.lower().endswith(
+            "_proxy"
+        ):
             monkeypatch.delenv(name)
     monkeypatch.delenv("NETRC", raising=False)
     monkeypatch.setenv("HOME", str(tmp_path))

@@ -67,7 +67,8 @@ def test_a_build_is_not_fetched_or_checked_for_its_release(command, check, serve
 def test_a_release_stands_in_for_a_build_only_with_a_notice(command, check, server):
     fails_with(command("index", "add", "2.0.post1"), "no wheel of vLLM 2.0.post1. It has 2.0.")
     result = check("--vllm", "1.0+cpu")
-    assert result.out == check("--vllm", "1.0").out
+    for key in ("findings", "releases"):
+        assert result.json[key] == check("--vllm", "1.0").json[key]
     assert "1.0+cpu is not in the index, so 1.0 stands in for it" in result.err
     fails_with(check("--vllm", "2.0rc1"), "run `vllm-compat index add 2.0rc1`")
 

@@ -87,6 +87,20 @@ def test_a_yanked_release_is_read_by_name_but_is_not_the_newest(command, server)
     assert added_parameters(command) == ["x"]
 
 
+@pytest.mark.parametrize(
+    ("attributes", "reason", "told"),
+    [
+        ("", None, "vllm-compat/index.\n"),
+        ("data-yanked", "", "The reason: none is given.\n"),
+        ('data-yanked="bad\x1b[2J"', "bad\x1b[2J", "The reason: bad\\x1b[2J\n"),
+    ],
+)
+def test_a_yanked_release_is_told_with_its_reason(command, server, attributes, reason, told):
+    server.publish(NAME, wheel_of(), attributes=attributes)
+    assert command("index", "add", "2.0").out.endswith(told)
+    assert command("index", "add", "2.0", "--format", "json").json["yanked"] == reason
+
+
 def test_a_whole_download_must_have_the_listed_sha256(command, server, cache):
     server.has_ranges = False
     href = f"/{NAME}#sha256={hashlib.sha256(wheel_of()).hexdigest()}"
@@ -113,9 +127,18 @@ def test_a_json_page_gives_the_hash_and_the_day(command, server):
 
 
 @pytest.mark.filterwarnings("ignore:Unverified HTTPS request")
-@pytest.mark.parametrize("variable", ["PIP_CERT", "PIP_TRUSTED_HOST"])
-def test_pips_settings_make_a_certificate_trusted(
-    command, server, start_server, home, monkeypatch, waits, variable
+@pytest.mark.parametrize(
+    ("variable", "value"),
+    [
+        ("PIP_CERT", "~/own.pem"),
+        ("PIP_TRUSTED_HOST", "{host}"),
+        ("SSL_CERT_FILE", "{home}/own.pem"),
+        ("SSL_CERT_DIR", "{home}/absent:{home}"),
+        ("UV_INSECURE_HOST", "other.test https://{host}/"),
+    ],
+)
+def test_the_installers_settings_make_a_certificate_trusted(
+    command, server, start_server, home, monkeypatch, waits, variable, value
 ):
     authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     authority.issue_cert("127.0.0.1").configure_cert(tls)
@@ -126,7 +149,8 @@ def test_pips_settings_make_a_certificate_trusted(
     monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(home / "other.pem"))
     fails_with(command("index", "add", "2.0"), "its certificate isn't trusted")
     assert not waits
-    monkeypatch.setenv(variable, {"PIP_CERT": "~/own.pem", "PIP_TRUSTED_HOST": host}[variable])
+    (home / "notes.txt").write_text("no certificate")
+    monkeypatch.setenv(variable, value.format(home=home, host=host))
     assert command("index", "add", "2.0").status == 0
 
 

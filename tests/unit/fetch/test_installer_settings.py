@@ -1,9 +1,11 @@
 """The index that pip's and uv's settings name."""
 
+import contextlib
 import os
+from pathlib import Path
 
 import pytest
-from loopback import basic
+from loopback import NAME, basic, fails_with, wheel_of
 from pip._internal.commands import create_command
 
 from vllm_compat._tools.index.facts import IndexDataError
@@ -111,9 +113,13 @@ def test_the_order_among_the_option_uv_and_pip(chosen, setup, given):
     [
         ({"PIP_DEFAULT_TIMEOUT": "long"}, "`timeout` is not a number"),
         ({"PIP_CLIENT_CERT": "~/absent.pem"}, "`client-cert` names a file that doesn't exist"),
-        ({"PIP_INDEX_URL": "file:///wheels"}, "from pip's settings is not a well-formed http"),
+        (
+            {"PIP_INDEX_URL": "ftp://127.0.0.1/wheels"},
+            "from pip's settings is not a well-formed http",
+        ),
         ({"UV_CONFIG_FILE": "~/absent.toml"}, "absent.toml: No such file"),
         ({UV_USER: "[[index]]\ndefault = true"}, "an index is malformed"),
+        ({UV_USER: "allow-insecure-host = 1"}, "`allow-insecure-host` is not a list"),
     ],
 )
 def test_a_bad_setting_is_named(chosen, setup, cause):
@@ -130,3 +136,63 @@ def test_a_named_uv_index_has_credentials_in_variables(
     monkeypatch.setenv("UV_INDEX_OUR_OWN_INDEX_PASSWORD", "named")
     server.authorization = basic("me", password)
     assert command("index", "add", "2.0").status == 0
+
+
+@pytest.mark.parametrize(
+    ("setup", "cause"),
+    [
+        ({"PIP_NO_INDEX": "1"}, "`no-index` in pip's settings"),
+        ({PIP_USER: "[install]\nno-index = Yes"}, "`no-index` in pip's settings"),
+        ({"project/uv.toml": "no-index = true"}, "project/uv.toml forbids a package index"),
+        ({"project/uv.toml": "no-index = false", UV_USER: "pip.no-index = true"}, UV_USER),
+        ({"UV_OFFLINE": "true"}, "UV_OFFLINE forbids the network"),
+        ({"project/pyproject.toml": "tool.uv.offline = true"}, "`offline` in"),
+        ({"PIP_NO_INDEX": "0", PIP_USER: "[install]\nno-index = yes"}, None),
+        ({"UV_OFFLINE": "0", UV_USER: "offline = true"}, None),
+        ({"project/uv.toml": "offline = false", UV_USER: "offline = true"}, None),
+    ],
+)
+def test_no_request_is_sent_where_pip_or_uv_would_send_none(command, server, chosen, setup, cause):
+    with contextlib.suppress(IndexDataError):
+        chosen(setup)
+    result = command("index", "add", "2.0", "--index-url", server.url)
+    if cause is None:
+        assert result.status == 0
+    else:
+        fails_with(result, cause)
+        assert server.requests == []
+
+
+@pytest.fixture
+def folder(home, small_package_data):
+    folder = home / "our wheels"
+    (folder / "vllm").mkdir(parents=True)
+    (folder / "vllm/index.html").write_text(f'<a href="../{NAME}">{NAME}</a>')
+    (folder / NAME).write_bytes(wheel_of())
+    return folder
+
+
+@pytest.mark.parametrize("spelt", [Path.as_uri, str, lambda path: f"./{path.name}/"])
+def test_a_folder_is_an_index_even_offline(command, folder, monkeypatch, spelt):
+    monkeypatch.setenv("UV_OFFLINE", "1")
+    assert command("index", "add", "2.0", "--index-url", spelt(folder)).status == 0
+
+
+def test_a_folder_in_uvs_file_is_relative_to_that(command, folder, chosen):
+    assert chosen({"project/uv.toml": uv_index("../our wheels")}).startswith("file:")
+    assert command("index", "add", "2.0").status == 0
+
+
+def test_what_a_folder_lacks_or_has_wrong_is_named(command, folder):
+    adding = ("index", "add", "2.0", "--index-url", folder)
+    (folder / "vllm/index.html").write_text(f'<a href="../{NAME}#sha256=00">{NAME}</a>')
+    fails_with(command(*adding), "its sha256 differs")
+    (folder / NAME).unlink()
+    fails_with(command(*adding), f"Can't read {NAME}: No such file")
+    (folder / "vllm/index.html").unlink()
+    fails_with(command(*adding), "the folder has no vllm/index.html")
+
+
+def test_a_servers_page_may_not_link_to_a_file(command, server, folder):
+    server.publish(NAME, b"", href=(folder / NAME).as_uri())
+    fails_with(command("index", "add", "2.0"), "a link or an answer is malformed")

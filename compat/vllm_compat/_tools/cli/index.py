@@ -29,7 +29,7 @@ def add_parser(add: AddParser) -> None:
 def run_add(options: argparse.Namespace) -> int:
     from ..index.fetch.adding import add_release
 
-    path, is_new = add_release(
+    path, is_new, yanked_for = add_release(
         options.version,
         index_url=options.index_url,
         into_source=options.into_source,
@@ -37,9 +37,14 @@ def run_add(options: argparse.Namespace) -> int:
     )
     release = store.release_of(path)
     if options.format == "json":
-        print_json({"release": release, "path": str(path), "added": is_new})
+        print_json({"release": release, "path": str(path), "added": is_new, "yanked": yanked_for})
     elif is_new:
         print_line(f"Added vLLM {release} to {path.parent}.")
+        if yanked_for is not None:
+            print_line(
+                "It is yanked, so pip and uv install it only where it is pinned. "
+                f"The reason: {yanked_for or 'none is given.'}"
+            )
     else:
         print_line(f"vLLM {release} comes with this package.")
     return 0

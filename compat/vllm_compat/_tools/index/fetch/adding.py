@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from packaging.version import InvalidVersion, Version
 
@@ -18,23 +19,30 @@ from .local_wheels import read_local_wheel
 from .wheels import PackageIndex
 
 
+class Added(NamedTuple):
+    path: Path
+    is_new: bool
+    yanked_for: str | None = None
+    """None unless the wheel is yanked. Empty if the package index gives no reason."""
+
+
 def add_release(
     release: str, *, index_url: str | None, into_source: bool, progress: Progress
-) -> tuple[Path, bool]:
-    """The file of a release, a build or a local wheel, and whether it was written now."""
+) -> Added:
+    """`release` may also be a build, or the path of a wheel."""
     if "://" in release:
         raise UsageError("Give a version or a wheel's path. An index's URL goes in --index-url.")
     if into_source and (release.endswith(".whl") or as_build(release)):
         raise UsageError("--into-source takes a plain release, such as 0.19.1.")
     if release.endswith(".whl"):
-        return _add_local_wheel(release, progress), True
+        return Added(_add_local_wheel(release, progress), is_new=True)
 
     version = _parse_version(release)
     if into_source and not (store.BUNDLED.parents[4] / "pyproject.toml").is_file():
         raise IndexDataError("--into-source needs vllm-compat installed from a clone, with -e.")
     for path in store.release_files(store.BUNDLED):
         if not into_source and Version(store.release_of(path)) == version:
-            return path, False
+            return Added(path, is_new=False)
 
     package_index = PackageIndex(index_url)
     wheel = package_index.wheel(version)
@@ -49,7 +57,8 @@ def add_release(
     path = store_release(header, tables, into_source=into_source)
     if into_source:
         write_address_table(Index.load(store.BUNDLED))
-    return path, True
+    yanked_for = (wheel.yanked_reason or "") if wheel.is_yanked else None
+    return Added(path, is_new=True, yanked_for=yanked_for)
 
 
 def _parse_version(text: str) -> Version:

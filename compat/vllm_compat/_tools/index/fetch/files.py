@@ -1,6 +1,7 @@
 """From a release's files to its tables."""
 
 import contextlib
+import hashlib
 import os
 from collections.abc import Iterable
 from typing import Protocol, TypeVar
@@ -25,6 +26,13 @@ def silently(items: Iterable[Item], total: int, label: str) -> Iterable[Item]:
 
 def is_module_file(path: str) -> bool:
     return path.startswith("vllm/") and path.endswith((".py", *COMPILED))
+
+
+def digest_of(files: Files, prefix: bytes = b"") -> str:
+    digest = hashlib.sha256(prefix)
+    for path in sorted(files):
+        digest.update(os.fsencode(path) + hashlib.sha256(files[path]).digest())
+    return digest.hexdigest()
 
 
 def extract(files: Files, progress: Progress = silently) -> Tables:

@@ -2,9 +2,12 @@
 
 import contextlib
 import logging
+import os
+import ssl
 import zipfile
 import zlib
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -72,6 +75,18 @@ def _cause(error: Exception) -> str:
     return f"a link or an answer is malformed ({type(error).__name__})"
 
 
+def _system_trust() -> ssl.SSLContext:
+    """The system's authorities, or SSL_CERT_FILE's and SSL_CERT_DIR's. requests adds its own."""
+    context = urllib3.util.create_urllib3_context()
+    context.load_default_certs()
+    # OpenSSL finds only the files of a folder that are named by their hash, and uv reads them all.
+    for folder in filter(None, os.getenv("SSL_CERT_DIR", "").split(os.pathsep)):
+        for path in Path(folder).glob("*"):
+            with contextlib.suppress(OSError):  # it is no certificate
+                context.load_verify_locations(path)
+    return context
+
+
 class _Retry(urllib3.Retry):
     def parse_retry_after(self, retry_after: str) -> float:
         return min(super().parse_retry_after(retry_after), _LONGEST_WAIT_SECONDS)
@@ -88,15 +103,25 @@ class _Adapter(HTTPAdapter):
             backoff_factor=_BACKOFF_SECONDS,
             raise_on_status=False,
         )
+        self._settings, self._trust = settings, _system_trust()
         super().__init__(max_retries=retry)
-        self._settings = settings
+        self._unverified = HTTPAdapter(max_retries=retry)
+
+    def init_poolmanager(self, *arguments: Any, **options: Any) -> None:
+        super().init_poolmanager(*arguments, ssl_context=self._trust, **options)
+
+    def proxy_manager_for(self, proxy: str, **options: Any) -> Any:
+        return super().proxy_manager_for(proxy, ssl_context=self._trust, **options)
 
     def send(  # type: ignore[override]  # requests passes the options by keyword
         self, request: requests.PreparedRequest, **options: Any
     ) -> requests.Response:
+        if self._settings.offline_by:
+            raise FetchError(f"{self._settings.offline_by} forbids the network")
         options.update(self._options_for(str(request.url)))
+        send = self._unverified.send if options.get("verify") is False else super().send
         try:
-            response = super().send(self._authorised(request), **options)
+            response = send(self._authorised(request), **options)
         except requests.RequestException as error:
             raise FetchError(_cause(error)) from None
         if not response.ok:

@@ -4,6 +4,7 @@ import contextlib
 import os
 import re
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TypeVar
 from urllib.parse import unquote, urlsplit
 
@@ -30,6 +31,10 @@ class IndexAddress:
     user: str | None = field(repr=False)
     password: str | None = field(repr=False)
 
+    @property
+    def is_a_folder(self) -> bool:
+        return self.url.startswith("file:")
+
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
@@ -40,18 +45,30 @@ class Settings:
     proxy: str | None = field(repr=False)
     retries: int
     timeout: float
+    offline_by: str | None
+    """The setting that forbids the network."""
 
 
 def read_settings(index_url: str | None) -> Settings:
     pip = _Pip()
+    no_index_by = "pip's settings" if pip.is_on("no-index") else uv_settings.no_index_by()
+    if no_index_by:
+        raise IndexDataError(
+            f"`no-index` in {no_index_by} forbids a package index, so nothing is fetched. "
+            "Turn it off for this command. `index add` also takes a wheel's path."
+        )
     return Settings(
         index=_chosen_index(index_url, pip),
         certificates=pip.path("cert"),
-        client_certificate=pip.path("client-cert"),
-        trusted_hosts=(pip.text("trusted-host") or "").lower().split(),
+        client_certificate=pip.path("client-cert") or os.getenv("SSL_CLIENT_CERT") or None,
+        trusted_hosts=[
+            *(pip.text("trusted-host") or "").lower().split(),
+            *uv_settings.insecure_hosts(),
+        ],
         proxy=pip.text("proxy"),
         retries=pip.number("retries", default=_RETRIES),
         timeout=pip.number("timeout", "default-timeout", default=_TIMEOUT_SECONDS),
+        offline_by=uv_settings.offline_by(),
     )
 
 
@@ -74,6 +91,9 @@ class _Pip:
                     if value := self._configuration.get_value(f"{section}.{name}"):
                         return str(value)
         return None
+
+    def is_on(self, name: str) -> bool:
+        return (self.text(name) or "").lower() in uv_settings.TRUE
 
     def path(self, name: str) -> str | None:
         if (text := self.text(name)) is None:
@@ -103,10 +123,13 @@ def _chosen_index(given: str | None, pip: _Pip) -> IndexAddress:
 
 
 def _address(url: str, origin: str, uv_name: str | None = None) -> IndexAddress:
+    label = f"the package index from {origin}"
+    if folder := _folder_url(url):
+        return IndexAddress(label=label, url=folder, user=None, password=None)
     if not _is_well_formed(url):
         raise IndexDataError(
-            f"The index URL from {origin} is not a well-formed http or https URL. "
-            "Special characters in a user name or password must be percent-encoded."
+            f"The index URL from {origin} is not a well-formed http or https URL, nor a "
+            "folder. Special characters in a user name or password must be percent-encoded."
         )
     parts = urlsplit(url.strip())
     user = parts.username and unquote(parts.username)
@@ -115,11 +138,18 @@ def _address(url: str, origin: str, uv_name: str | None = None) -> IndexAddress:
         prefix = f"UV_INDEX_{re.sub('[^A-Z0-9]', '_', uv_name.upper())}"
         user, password = os.getenv(f"{prefix}_USERNAME"), os.getenv(f"{prefix}_PASSWORD")
     return IndexAddress(
-        label=f"the package index from {origin}",
+        label=label,
         url=parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl(),
         user=user,
         password=password,
     )
+
+
+def _folder_url(url: str) -> str | None:
+    if url.startswith(("file:///", "file://localhost/")):
+        return url
+    path = os.path.expanduser(url)
+    return Path(path).absolute().as_uri() if os.path.isdir(path) else None
 
 
 def _is_well_formed(url: str) -> bool:

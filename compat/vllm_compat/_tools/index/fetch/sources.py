@@ -5,35 +5,77 @@ import os
 import zipfile
 import zlib
 from pathlib import Path
+from typing import NamedTuple
 
 from packaging.version import Version
 
 from .. import store
-from .files import Files, Progress, silently
+from .files import Files, Progress, digest_of, silently
 from .wheels import PackageIndex, module_files
 
 
+class _Kept(NamedTuple):
+    files: Files
+    wheel_sha256: str | None
+    """None unless the files came from a whole wheel whose hash was checked."""
+
+
 def release_sources(version: Version, progress: Progress = silently) -> Files:
-    path = store.cache_folder().with_name("sources") / f"{version}.zip"
-    with (
-        contextlib.suppress(OSError, EOFError, zipfile.BadZipFile, zlib.error),  # so fetch it anew
-        zipfile.ZipFile(path) as archive,
-    ):
-        return module_files(archive, silently, "")
+    """For reading. They may have come by range requests, which no hash covers."""
+    if kept := _load(version):
+        return kept.files
     package_index = PackageIndex()
     files = package_index.read(package_index.wheel(version), progress)
-    with contextlib.suppress(OSError):  # keeping them only saves time
-        _keep(files, path)
+    _keep(version, _Kept(files, None))
     return files
 
 
-def _keep(files: Files, path: Path) -> None:
+def checked_sources(version: Version, sha256: str | None, progress: Progress) -> Files:
+    """For running: from a wheel with the hash that the package index lists, and with this one."""
+    sha256 = sha256 and sha256.lower()
+    kept = _load(version)
+    if kept and kept.wheel_sha256 and sha256 in (None, kept.wheel_sha256):
+        return kept.files
+    package_index = PackageIndex()
+    wheel = package_index.wheel(version)
+    files = package_index.read_checked(wheel, sha256, progress)
+    _keep(version, _Kept(files, sha256 or str(wheel.sha256).lower()))
+    return files
+
+
+def _path(version: Version) -> Path:
+    return store.cache_folder().with_name("sources") / f"{version}.zip"
+
+
+def _load(version: Version) -> _Kept | None:
+    try:
+        with zipfile.ZipFile(_path(version)) as archive:
+            files, seal = module_files(archive, silently, ""), archive.comment
+    except (OSError, EOFError, zipfile.BadZipFile, zlib.error):  # so fetch it anew
+        return None
+    sha256 = seal.partition(b" ")[0].decode("ascii", "replace")
+    return _Kept(files, sha256 if seal and seal == _seal(files, sha256) else None)
+
+
+def _seal(files: Files, wheel_sha256: str) -> bytes:
+    """The archive's comment. It holds only while the files are as they were checked."""
+    return f"{wheel_sha256} {digest_of(files)}".encode()
+
+
+def _keep(version: Version, kept: _Kept) -> None:
+    with contextlib.suppress(OSError):  # keeping them only saves time
+        _write(kept, _path(version))
+
+
+def _write(kept: _Kept, path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_suffix(f".{os.getpid()}.part")
     try:
         with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-            for name, source in files.items():
+            for name, source in kept.files.items():
                 archive.writestr(name, source)
+            if kept.wheel_sha256:
+                archive.comment = _seal(kept.files, kept.wheel_sha256)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

@@ -15,7 +15,7 @@ from ..extract.release import COMPILED
 from ..facts import EXTRACTOR, MODULES, IndexDataError, Tables
 from ..index import Index
 from ..matching import move_tables
-from .files import Files, Progress, extract, is_module_file
+from .files import Files, Progress, digest_of, extract, is_module_file
 
 INSTALLED = "installed"
 # vLLM's build writes or downloads these, so a checkout lacks them.
@@ -29,9 +29,7 @@ def with_tree(index: Index, source: str, progress: Progress) -> tuple[Index, int
     label = INSTALLED if source == INSTALLED else "source"
     while label in index.releases:
         label += "'"
-    digest = hashlib.sha256(repr([label, index.releases]).encode())
-    for path in sorted(files):
-        digest.update(os.fsencode(path) + hashlib.sha256(files[path]).digest())
+    digest = digest_of(files, repr([label, index.releases]).encode())
     # One file for each folder, so that following vLLM's main doesn't fill the disk.
     name = hashlib.sha256(os.fsencode(package)).hexdigest()[:16]
     cached = store.cache_folder() / "trees" / f"{name}{store.SUFFIX}"
@@ -39,9 +37,9 @@ def with_tree(index: Index, source: str, progress: Progress) -> tuple[Index, int
     stored = None
     with contextlib.suppress(IndexDataError):  # it is only a memo of the files at hand
         stored = store.read(cached)
-    wanted = EXTRACTOR, digest.hexdigest()
+    wanted = EXTRACTOR, digest
     if stored is None or (stored.header.extractor, stored.header.digest) != wanted:
-        stored = _index_tree(index, extract(files, progress), label, digest.hexdigest())
+        stored = _index_tree(index, extract(files, progress), label, digest)
         with contextlib.suppress(IndexDataError):
             store.write(stored, cached)
     index = index.including(stored)

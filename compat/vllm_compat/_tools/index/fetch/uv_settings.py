@@ -1,4 +1,4 @@
-"""uv's default index. uv has no command or library that tells it."""
+"""uv's default index, and how it may be reached. uv has no command or library that tells it."""
 
 import contextlib
 import os
@@ -17,7 +17,7 @@ else:
     import tomli as tomllib
 
 _NAMED_URL = re.compile(r"([\w.-]+)=(.*)")
-_TRUE = ("1", "true", "t", "yes", "y", "on")
+TRUE = ("1", "true", "t", "yes", "y", "on")
 _SYSTEM_FOLDER = "/etc"
 
 Table = dict[str, Any]
@@ -48,14 +48,55 @@ def index_in_files() -> UvIndex | None:
         for path, settings in files:
             for index in settings.get("index", []):
                 if index.get("default"):
-                    return UvIndex(str(index["url"]), str(path), index.get("name"))
-        pip_sections = [(path, settings.get("pip", {})) for path, settings in files]
-        for path, settings in [*pip_sections, *files]:
+                    return UvIndex(_located(index["url"], path), str(path), index.get("name"))
+        for path, settings in _with_pip_sections(files):
             if "index-url" in settings:
-                return UvIndex(str(settings["index-url"]), str(path))
+                return UvIndex(_located(settings["index-url"], path), str(path))
     except (AttributeError, KeyError, TypeError):
         raise IndexDataError("Can't read uv's settings: an index is malformed.") from None
     return None
+
+
+def no_index_by() -> str | None:
+    """The file that turns `no-index` on. uv has no variable for it."""
+    return _turned_on_by("no-index", _with_pip_sections(list(_files())))
+
+
+def offline_by() -> str | None:
+    if value := os.getenv("UV_OFFLINE"):
+        return "UV_OFFLINE" if value.lower() in TRUE else None
+    path = _turned_on_by("offline", list(_files()))
+    return path and f"`offline` in {path}"
+
+
+def insecure_hosts() -> list[str]:
+    """As `host` or `host:port`. uv also takes a URL."""
+    hosts = os.getenv("UV_INSECURE_HOST", "").split()
+    for path, settings in _files():
+        listed = settings.get("allow-insecure-host", [])
+        if not isinstance(listed, list):
+            raise IndexDataError(f"Can't read {path}: `allow-insecure-host` is not a list.")
+        hosts += map(str, listed)
+    return [each.lower().removeprefix("https://").partition("/")[0] for each in hosts]
+
+
+def _turned_on_by(key: str, files: list[tuple[Path, Table]]) -> str | None:
+    for path, settings in files:
+        if key in settings:
+            return str(path) if settings[key] is True else None
+    return None
+
+
+def _with_pip_sections(files: list[tuple[Path, Table]]) -> list[tuple[Path, Table]]:
+    """For `uv pip`, any file's `[pip]` comes before the top of every file."""
+    sections = [(path, settings.get("pip")) for path, settings in files]
+    return [(path, table) for path, table in [*sections, *files] if isinstance(table, dict)]
+
+
+def _located(url: object, file: Path) -> str:
+    """A relative path starts from the file that gives it."""
+    folder = file.parent / str(url)
+    return str(folder) if os.path.isdir(folder) else str(url)
 
 
 def _files() -> Iterator[tuple[Path, Table]]:
@@ -63,7 +104,7 @@ def _files() -> Iterator[tuple[Path, Table]]:
     if named := os.getenv("UV_CONFIG_FILE"):
         yield Path(named), _read(Path(named))
         return
-    if os.getenv("UV_NO_CONFIG", "").lower() in _TRUE:
+    if os.getenv("UV_NO_CONFIG", "").lower() in TRUE:
         return
     if project := _project_file():
         yield project

@@ -8,8 +8,10 @@ import tempfile
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import IO
 from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 import pypi_simple
 import requests
@@ -25,6 +27,7 @@ from .network import FetchError, failing_as, open_session
 from .settings import read_settings
 
 _READ_AHEAD_BYTES = 1 << 18
+_AS_STORED = {"Accept-Encoding": "identity"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +36,7 @@ class Wheel:
     version: Version
     build_tag: BuildTag
     is_yanked: bool
+    yanked_reason: str | None
     upload_time: datetime.datetime | None
     requires_python: str | None
     sha256: str | None
@@ -57,11 +61,18 @@ class PackageIndex:
 
     def wheels(self) -> dict[Version, Wheel]:
         """The best wheel of each version. As in pip, a yanked one serves if there is no other."""
-        client = _Client(self._address.url, session=self._session)
         with failing_as(f"Can't list vLLM's releases on {self._address.label}"):
-            packages = client.get_project_page("vllm").packages
+            packages = self._page().packages
         wheels = sorted(filter(None, map(_as_wheel, packages)), key=Wheel.preference)
         return {each.version: each for each in wheels}
+
+    def _page(self) -> pypi_simple.ProjectPage:
+        if not self._address.is_a_folder:
+            return _Client(self._address.url, session=self._session).get_project_page("vllm")
+        page = _path_of(self._address.url) / "vllm/index.html"
+        if not page.is_file():
+            raise FetchError("the folder has no vllm/index.html")
+        return pypi_simple.ProjectPage.from_html("vllm", page.read_bytes(), page.as_uri())
 
     def wheel(self, version: Version) -> Wheel:
         """Of that very version: a release never stands in for a build, nor a build for it."""
@@ -77,21 +88,43 @@ class PackageIndex:
         raise IndexDataError(problem)
 
     def read(self, wheel: Wheel, progress: Progress) -> Files:
+        """For files that are only read: a range of a wheel has no hash to check."""
+        return self._read(wheel, self._open(wheel), progress)
+
+    def read_checked(self, wheel: Wheel, sha256: str | None, progress: Progress) -> Files:
+        """For files that will be run. The wheel must have this hash, and the one that is listed."""
+        if not (sha256 or wheel.sha256):
+            raise IndexDataError(
+                f"On {self._address.label}, {wheel.filename} has no sha256 to check it by. "
+                "Give the one that its publisher lists with --sha256."
+            )
+        return self._read(wheel, self._open_whole(wheel, sha256), progress)
+
+    def _read(
+        self,
+        wheel: Wheel,
+        opening: contextlib.AbstractContextManager[IO[bytes]],
+        progress: Progress,
+    ) -> Files:
         with (
             failing_as(f"Can't read {wheel.filename}"),
-            self._open(wheel) as file,
+            opening as file,
             zipfile.ZipFile(file) as archive,
         ):
             return module_files(archive, progress, "Downloading")
 
     @contextlib.contextmanager
     def _open(self, wheel: Wheel) -> Iterator[IO[bytes]]:
+        if self._is_on_disk(wheel):
+            with self._open_whole(wheel, None) as whole:
+                yield whole
+            return
         # A wheel is hundreds of MB of compiled kernels. Seeking skips them, by range requests.
-        first_byte = {"Range": "bytes=0-0", "Accept-Encoding": "identity"}
+        first_byte = {"Range": "bytes=0-0", **_AS_STORED}
         with self._session.get(wheel.url, headers=first_byte, stream=True) as response:
             if response.status_code != requests.codes.partial_content:
-                with tempfile.TemporaryFile() as whole:
-                    _download(response, whole, wheel.sha256)
+                with _downloaded(response) as whole:
+                    _check(whole, wheel.sha256, None)
                     yield whole
                 return
         options = {"session": self._session}
@@ -99,6 +132,22 @@ class PackageIndex:
             wheel.url, "rb", compression="disable", transport_params=options
         ) as remote:
             yield io.BufferedReader(remote, _READ_AHEAD_BYTES)  # type: ignore[type-var]
+
+    @contextlib.contextmanager
+    def _open_whole(self, wheel: Wheel, sha256: str | None) -> Iterator[IO[bytes]]:
+        with contextlib.ExitStack() as stack:
+            whole: IO[bytes]
+            if self._is_on_disk(wheel):
+                whole = stack.enter_context(_path_of(wheel.url).open("rb"))
+            else:
+                response = self._session.get(wheel.url, headers=_AS_STORED, stream=True)
+                whole = stack.enter_context(_downloaded(stack.enter_context(response)))
+            _check(whole, wheel.sha256, sha256)
+            yield whole
+
+    def _is_on_disk(self, wheel: Wheel) -> bool:
+        """Only a folder's page may link to a file, and never a server's."""
+        return self._address.is_a_folder and urlsplit(wheel.url).scheme == "file"
 
 
 def newest_release(wheels: dict[Version, Wheel]) -> Version | None:
@@ -128,6 +177,7 @@ def _as_wheel(package: pypi_simple.DistributionPackage) -> Wheel | None:
         version=version,
         build_tag=build_tag,
         is_yanked=package.is_yanked,
+        yanked_reason=package.yanked_reason,
         upload_time=package.upload_time,
         requires_python=package.requires_python,
         sha256=package.digests.get("sha256"),
@@ -135,10 +185,23 @@ def _as_wheel(package: pypi_simple.DistributionPackage) -> Wheel | None:
     )
 
 
-def _download(response: requests.Response, file: IO[bytes], listed_sha256: str | None) -> None:
+def _path_of(url: str) -> Path:
+    return Path(url2pathname(urlsplit(url).path))
+
+
+@contextlib.contextmanager
+def _downloaded(response: requests.Response) -> Iterator[IO[bytes]]:
+    with tempfile.TemporaryFile() as file:
+        file.writelines(response.iter_content(_READ_AHEAD_BYTES))
+        yield file
+
+
+def _check(file: IO[bytes], listed: str | None, given: str | None) -> None:
+    file.seek(0)
     digest = hashlib.sha256()
-    for chunk in response.iter_content(_READ_AHEAD_BYTES):
+    while chunk := file.read(_READ_AHEAD_BYTES):
         digest.update(chunk)
-        file.write(chunk)
-    if listed_sha256 and digest.hexdigest() != listed_sha256.lower():
+    if listed and digest.hexdigest() != listed.lower():
         raise FetchError("its sha256 differs from the one that the package index lists")
+    if given and digest.hexdigest() != given.lower():
+        raise FetchError("its sha256 differs from the one that --sha256 gives")
