@@ -1,14 +1,18 @@
 """`vendor`, on a made-up vLLM whose last release has deleted its sampler."""
 
+import errno
 import importlib
+import itertools
+import os
 import sys
-import zipfile
+import warnings
 from pathlib import Path
 
 import pytest
 
 from made_up import files_of, index_of
 from vllm_compat import UsageError, prefer_vllm
+from vllm_compat._tools.cli import vendoring
 from vllm_compat._tools.index import store
 
 HEADER = "# SPDX-License-Identifier: Apache-2.0\n"
@@ -44,21 +48,29 @@ COPY = Path("mine/_vllm/sample/sampler.py")
 
 
 @pytest.fixture(autouse=True)
-def releases(project, cache, tmp_path_factory, monkeypatch):
+def releases(project, tmp_path_factory, monkeypatch):
     data = tmp_path_factory.mktemp("data")
     for stored in index_of(OLD, OLD, NEW).stored:
         store.write(stored, data / f"{stored.header.release}{store.SUFFIX}")
     monkeypatch.setattr(store, "BUNDLED", data)
-    cache.with_name("sources").mkdir(parents=True)
-    with zipfile.ZipFile(cache.with_name("sources") / "2.0.zip", "w") as archive:
-        for name, source in files_of(OLD).items():
-            archive.writestr(name, source)
+    monkeypatch.setattr(vendoring, "checked_sources", lambda *_: files_of(OLD))
     project({"mine/__init__.py": "from vllm.sample.sampler import Sampler\n"})
     monkeypatch.setattr(sys, "meta_path", sys.meta_path.copy())
 
 
 def written():
     return {path.as_posix(): path.read_bytes() for path in Path("mine/_vllm").rglob("*.py")}
+
+
+def everything():
+    """Hidden files and empty folders too."""
+    return {path: path.is_file() and path.read_bytes() for path in Path().rglob("*")}
+
+
+def refusal(command, *arguments):
+    before, result = everything(), command(*arguments)
+    assert (result.status, everything()) == (2, before)
+    return result.err
 
 
 def test_a_dry_run_lists_what_some_release_lacks(command):
@@ -177,7 +189,9 @@ def test_what_no_release_lacks_is_not_copied(command):
         (["vllm.typo", *VENDOR[2:]], "vLLM 2.0 has no vllm.typo. No indexed release has it."),
         ([VENDOR[1], "--from", "3.0", *VENDOR[4:]], "It is in 1.0 to 2.0."),
         ([*VENDOR[1:5], "mine/a-b"], "a folder that can be imported"),
-        ([*VENDOR[1:5], "mine"], "is yours, or has been edited"),
+        ([*VENDOR[1:5], "mine/class"], "a folder that can be imported"),
+        ([*VENDOR[1:5], "mine"], "mine/__init__.py is yours"),
+        ([*VENDOR[1:], "--sha256", "abc"], "64 hexadecimal digits"),
     ],
 )
 def test_misuse_is_named_and_writes_nothing(command, arguments, message):
@@ -189,3 +203,205 @@ def test_misuse_is_named_and_writes_nothing(command, arguments, message):
 def test_only_vllms_modules_can_be_preferred():
     with pytest.raises(UsageError, match="not in vLLM"):
         prefer_vllm("mine", "torch.nn")
+
+
+@pytest.mark.parametrize(
+    ("files", "into", "cause"),
+    [
+        ({"p/__init__.py": "", "p/tools.py": "ANSWER = 42"}, "p", "p/tools.py is yours"),
+        ({"p/tools.py": ""}, "p", "p/tools.py is yours"),
+        ({"p/own/__init__.py": ""}, "p", "p/own/__init__.py is yours"),
+        ({"p/sample/sampler.py": "x = 1"}, "p", "p/sample/sampler.py is yours"),
+        ({"p/tools.abi3.so": ""}, "p", "p/tools.abi3.so is yours"),
+        ({"p/config.json": "{}"}, "p", "p/config.json is yours"),
+        ({"p/__init__.py": "GROUP = 'vllm.sample.sampler'"}, "p", "p/__init__.py is yours"),
+        ({"mine/utils.py": ""}, "mine/utils", "would hide mine/utils.py"),
+        ({"mine/_C.abi3.so": ""}, "mine/_C", "would hide mine/_C.abi3.so"),
+        ({"mine/__init__.py": "def copies(): ..."}, "mine/copies", "the name copies in mine/"),
+        ({}, "json", "would hide the module json"),
+        ({}, "pytest", "would hide the module pytest"),
+    ],
+)
+@pytest.mark.parametrize("flags", [(), ("--dry-run",)])
+def test_a_folder_or_a_name_of_the_projects_is_refused(command, project, files, into, cause, flags):
+    project(files)
+    assert cause in refusal(command, *VENDOR[:-1], into, *flags)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"mine/_vllm/__init__.py": "\ufeff\r\n"},
+        {"mine/_vllm/.gitkeep": "", "mine/_vllm/__pycache__/tools.cpython-311.pyc": ""},
+        {"mine/__init__.py": "from . import _vllm"},
+        {"mine/__init__.py": "def broken("},
+    ],
+)
+def test_a_folder_that_was_made_ready_is_taken(command, project, files):
+    project(files)
+    assert (command(*VENDOR).status, COPY.exists()) == (0, True)
+
+
+def test_a_licence_may_join_the_copies_but_no_module(command, project):
+    command(*VENDOR)
+    project({"mine/_vllm/LICENSE": "", COPY: "# rewritten whole"})
+    assert command(*VENDOR).status == 0
+    project({"mine/_vllm/runner.py": "class Own: ..."})
+    assert "runner.py is yours" in refusal(command, "vendor", "vllm.runner", *VENDOR[2:])
+
+
+@pytest.mark.parametrize("link", ["mine/_vllm", "mine/_vllm/sample", "mine/_vllm/tools.py"])
+def test_nothing_is_written_through_a_link(command, link):
+    Path("elsewhere").mkdir()
+    Path(link).parent.mkdir(exist_ok=True)
+    Path(link).symlink_to(Path("elsewhere/new.py" if "." in link else "elsewhere").absolute())
+    assert f"{link} is a link" in refusal(command, *VENDOR)
+
+
+@pytest.mark.parametrize("module", ["vllm.runner", "vllm.sample.sampler"])
+@pytest.mark.parametrize("saved_as", [lambda data: data, lambda data: data + b"edited = 1\r\n"])
+def test_a_folder_holds_one_release(command, module, saved_as):
+    command(*VENDOR)
+    for path, data in written().items():
+        if path != "mine/_vllm/__init__.py" and data:
+            Path(path).write_bytes(saved_as(data))
+    other = ("vendor", module, "--from", "1.0", "--into")
+    assert "holds copies from vLLM 2.0" in refusal(command, *other, "mine/_vllm")
+    assert command(*other, "mine/_older").status == 0
+
+
+def test_an_edited_excerpt_is_not_said_to_have_a_further_name(command):
+    command("vendor", "vllm.tools:_step", *VENDOR[2:])
+    excerpt = Path("mine/_vllm/tools.py")
+    excerpt.write_text(excerpt.read_text() + "edited = 1\n")
+    assert "vllm.tools:pad can't be added" in refusal(command, *VENDOR)
+
+
+def test_an_edited_listing_is_not_left_short(command):
+    command(*VENDOR)
+    listing = Path("mine/_vllm/__init__.py")
+    listing.write_text(listing.read_text() + "edited = 1\n")
+    assert "has been edited" in refusal(command, "vendor", "vllm.runner", *VENDOR[2:])
+
+
+@pytest.mark.parametrize("step", ["mkdir", "fsync", "rename", "replace"])
+@pytest.mark.parametrize("earlier", [None, "vllm.tools:_step"])
+def test_a_disk_that_fills_at_any_step_leaves_all_as_it_was(command, monkeypatch, step, earlier):
+    if earlier:
+        command("vendor", earlier, *VENDOR[2:])
+    before, real = everything(), getattr(os, step)
+    for failing in itertools.count():
+        calls = itertools.count()
+
+        def fill(*arguments, calls=calls, failing=failing):
+            if next(calls) == failing:
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+            return real(*arguments)
+
+        monkeypatch.setattr(os, step, fill)
+        result = command(*VENDOR)
+        if result.status == 0:
+            break
+        assert (result.status, everything()) == (2, before)
+        assert "Can't write mine/_vllm" in result.err
+        assert "No space left on device. Nothing was written." in result.err
+    assert failing or (step, earlier) == ("replace", None)
+    assert len(written()) == 6
+
+
+def test_an_interruption_takes_the_renames_back(command, monkeypatch):
+    command("vendor", "vllm.tools:_step", *VENDOR[2:])
+    before, replace = everything(), os.replace
+
+    def interrupt(source, target):
+        if Path(target).name == "__init__.py":
+            monkeypatch.setattr(os, "replace", replace)
+            raise KeyboardInterrupt
+        replace(source, target)
+
+    monkeypatch.setattr(os, "replace", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        command(*VENDOR)
+    assert everything() == before
+
+
+def test_a_read_only_copy_holds_back_every_file(command):
+    command("vendor", "vllm.tools:_step", *VENDOR[2:])
+    Path("mine/_vllm/tools.py").chmod(0o444)
+    assert "tools.py is read-only" in refusal(command, *VENDOR)
+
+
+def test_a_file_that_appears_meanwhile_holds_back_every_file(command, project, monkeypatch):
+    monkeypatch.setattr(os, "fsync", lambda _: project({COPY: "mine = 1"}))
+    assert f"{COPY} changed meanwhile" in command(*VENDOR).err
+    assert written() == {COPY.as_posix(): b"mine = 1"}
+
+
+def test_no_copy_is_made_on_a_guessed_range(command, project):
+    project({"pyproject.toml": '[project]\nname = "p"\ndependencies = ["vllm>=>2"]\n'})
+    assert "guessed range" in refusal(command, *VENDOR)
+
+
+@pytest.fixture
+def warnings_on(write_modules):
+    """What a user is told who imports the sampler's copy where this vLLM is installed."""
+
+    def run(installed):
+        files = {name: data.decode() for name, data in files_of(installed).items()}
+        write_modules(files | {"mine/__init__.py": ""})
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            importlib.import_module("mine._vllm.sample.sampler")
+            importlib.import_module("mine._vllm.sample.ops")
+        return [str(each.message) for each in caught]
+
+    return run
+
+
+@pytest.mark.parametrize("copy", ["sample/sampler.py", "sample/ops/scores.py", "tools.py"])
+@pytest.mark.parametrize("edit", [lambda text: f"{text}edited = 1\n", lambda text: "edited = 1"])
+def test_an_edit_that_does_not_run_is_told_once(command, warnings_on, copy, edit):
+    command(*VENDOR)
+    path = Path("mine/_vllm", copy)
+    path.write_text(edit(path.read_text()))
+    [told] = warnings_on(OLD)
+    assert f"{path} has been edited, but the edits don't run" in told
+
+
+def test_an_edit_runs_where_vllm_lacks_the_module(command, warnings_on):
+    command(*VENDOR)
+    COPY.write_text(COPY.read_text() + "edited = 1\n")
+    assert (
+        warnings_on({**NEW, "sample/ops/__init__.py": "", "sample/ops/scores.py": "score = 1"})
+        == []
+    )
+    assert sys.modules["mine._vllm.sample.sampler"].edited == 1
+
+
+def test_an_edit_runs_everywhere_once_its_module_is_not_listed(command, warnings_on):
+    command(*VENDOR)
+    COPY.write_text(COPY.read_text() + "edited = 1\n")
+    listing = Path("mine/_vllm/__init__.py")
+    listing.write_text(listing.read_text().replace('"vllm.sample.sampler",', ""))
+    assert warnings_on(OLD) == []
+    assert sys.modules["mine._vllm.sample.sampler"].edited == 1
+
+
+@pytest.mark.parametrize(
+    "saved_as",
+    [
+        lambda data: data,
+        lambda data: b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n"),
+        lambda data: data + b"# vllm-compat: edited only for releases that lack the original\n",
+    ],
+)
+def test_nothing_is_told_of_a_copy_that_may_give_way(command, warnings_on, saved_as):
+    command(*VENDOR)
+    COPY.write_bytes(saved_as(COPY.read_bytes()))
+    assert warnings_on(OLD) == []
+
+
+def test_nothing_is_told_of_copies_that_vendor_did_not_make(project, warnings_on):
+    listing = "import vllm_compat\nvllm_compat.prefer_vllm(__name__, 'vllm.sample.sampler')"
+    project({"mine/_vllm/__init__.py": listing, COPY: "x = 1", "mine/_vllm/sample/ops.py": ""})
+    assert warnings_on(OLD) == []

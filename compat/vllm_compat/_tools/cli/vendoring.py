@@ -10,13 +10,14 @@ from ..check.ignores import from_settings
 from ..check.infer.history import History
 from ..check.problems import ERROR
 from ..check.settings import read_settings
-from ..index.fetch.sources import release_sources
+from ..index.fetch.sources import checked_sources
 from ..index.index import Index
 from ..index.releases import Releases
 from ..index.symbols import Symbol
 from ..vendor.closure import Closure
 from ..vendor.copying import Copied, copy
-from ..vendor.layout import Planned, copied_earlier, planned_files
+from ..vendor.folder import copied_earlier, require_own
+from ..vendor.layout import Planned, planned_files
 from .fixing import dependency_notice, fix_lines
 from .options import chosen_releases, load_index
 from .output import print_json, print_line, show_progress
@@ -26,6 +27,8 @@ from .reports.report import details, plural
 
 def vendored(options: argparse.Namespace, folder: Path) -> int:
     settings = read_settings(folder)
+    if options.vllm is None and not options.dry_run:
+        settings.require_certain_range()
     index = load_index(options.vllm, options.release)
     position = index.position(options.release)
     release = index.releases[position]
@@ -43,7 +46,8 @@ def vendored(options: argparse.Namespace, folder: Path) -> int:
     ]
     files, copied = list[Planned](), Copied([], [], [])
     if needed:
-        sources = release_sources(Version(release), show_progress)
+        require_own(folder, release)
+        sources = checked_sources(Version(release), options.sha256, show_progress)
         originals = closure.originals(sources, needed, copied_earlier(folder))
         files = planned_files(folder, originals, release)
     if files and not options.dry_run:
