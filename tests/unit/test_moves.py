@@ -76,6 +76,10 @@ UNPROVEN = {
         {"a.py": F},
         {"a.py": "if on_rocm:\n    from .rocm import f", "rocm.py": CHANGED},
     ),
+    "another model's copy": (
+        {"models/a.py": F},
+        {"models/a.py": "", "models/b.py": F},
+    ),
     "split by vendor": (
         {"a.py": F, "c.py": USES_A},
         {"amd.py": F, "nvidia.py": F, "c.py": "from .nvidia import f"},

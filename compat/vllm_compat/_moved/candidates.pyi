@@ -110,9 +110,9 @@ from vllm.model_executor.layers.pooler.seqwise.heads import EmbeddingPoolerHead 
 from vllm.inputs.engine import EncoderDecoderInput as EncoderDecoderInput
 from vllm.inputs.engine import EncoderDecoderInput as EncoderDecoderInput
 EncoderDecoderInputs = EncoderDecoderInput
-from vllm.model_executor.models.conformer_encoder import EncoderMultiHeadAttention as EncoderMultiHeadAttention
 from vllm.entrypoints.serve.sagemaker.api_router import EndpointFn as EndpointFn
 from vllm.inputs.engine import EngineInput as EngineInput
+from vllm.model_executor.models.clef_joint_schema import EvidenceRoutingLayer as EvidenceRoutingLayer
 from vllm.distributed.kv_transfer.kv_connector.v1.example_connector import ExampleConnector as ExampleConnector
 from vllm.distributed.kv_transfer.kv_connector.v1.example_connector import ExampleConnectorMetadata as ExampleConnectorMetadata
 from vllm.model_executor.kernels.linear.fp8.base import Fp8LinearKernel as Fp8LinearKernel
@@ -205,6 +205,7 @@ from vllm.entrypoints.openai.decisions.strategies import LiquidStrategy as Liqui
 from vllm.transformers_utils.processors.nemotron_vl import LlamaNemotronVLEmbedProcessor as LlamaNemotronVLEmbedProcessor
 from vllm.config.model import LogprobsMode as LogprobsMode
 from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.worker import LookupKeyServer as LookupKeyServer
+from vllm.model_executor.models.clef_joint_schema import MAX_LOGIT_SCALE as MAX_LOGIT_SCALE
 from vllm.model_executor.layers.attention.mla_attention import MLACommonBaseImpl as MLACommonBaseImpl
 from vllm.model_executor.layers.fused_moe.experts.marlin_moe import MarlinExpertsBase as MarlinExpertsBase
 from vllm.model_executor.models.mimo_v2 import MiMoV2Attention as MiMoV2Attention
@@ -266,6 +267,7 @@ from vllm.models.muse_spark.common.layers import MuseSparkRMSNormWithInputScale 
 from vllm.models.muse_spark.common.layers import MuseSparkResidualConnection as MuseSparkResidualConnection
 from vllm.models.muse_spark.common.layers import MuseSparkResidualStream as MuseSparkResidualStream
 from vllm.models.muse_spark.common.moe import MuseSparkRouter as MuseSparkRouter
+from vllm.model_executor.models.clef_joint_schema import NUM_QUESTION_TYPES as NUM_QUESTION_TYPES
 from vllm.model_executor.models.nano_nemotron_vl import NemotronH_Nano_VL_V2 as NemotronH_Nano_VL_V2
 NemotronH_Nano_VL = NemotronH_Nano_VL_V2
 from vllm.model_executor.models.nano_nemotron_vl import NemotronH_Nano_VL_V2 as NemotronH_Nano_VL_V2
@@ -335,7 +337,6 @@ from vllm.v1.metrics.ray_wrappers import RayKVConnectorProm as RayKVConnectorPro
 from vllm.v1.metrics.ray_wrappers import RayKVConnectorProm as RayKVConnectorProm
 RayKVConnectorPrometheus = RayKVConnectorProm
 from vllm.entrypoints.openai.decisions.strategies import ReadStrategy as ReadStrategy
-from vllm.model_executor.models.conformer_encoder import RelPosMultiHeadAttention as RelPosMultiHeadAttention
 from vllm.entrypoints.openai.responses.protocol import ResponseCompletedEvent as ResponseCompletedEvent
 from vllm.entrypoints.openai.responses.protocol import ResponseCreatedEvent as ResponseCreatedEvent
 from vllm.entrypoints.openai.responses.protocol import ResponseInProgressEvent as ResponseInProgressEvent
@@ -350,6 +351,7 @@ from vllm.model_executor.kernels.linear.fp8.pytorch import RowWiseTorchFp8Linear
 from vllm.model_executor.layers.fused_moe.utils import SILU_NO_MUL as SILU_NO_MUL
 from vllm.vllm_flash_attn.cute.config import SM100_FP8_TUNING as SM100_FP8_TUNING
 from vllm.third_party.triton_kernels.routing import ScatterIndx as ScatterIndx
+from vllm.model_executor.models.clef_joint_schema import SchemaIndices as SchemaIndices
 from vllm.entrypoints.pooling.scoring.protocol import ScoreDataRequest as ScoreDataRequest
 from vllm.entrypoints.pooling.scoring.protocol import ScoreQueriesDocumentsRequest as ScoreQueriesDocumentsRequest
 from vllm.entrypoints.pooling.scoring.protocol import ScoreQueriesItemsRequest as ScoreQueriesItemsRequest
@@ -403,11 +405,9 @@ from vllm.model_executor.models.voxtral_realtime import VoxtralRealtimeGeneratio
 VoxtralStreamingGeneration = VoxtralRealtimeGeneration
 from vllm.model_executor.layers.quantization.compressed_tensors.schemes.compressed_tensors_wNa16 import WNA16_SUPPORTED_BITS as WNA16_SUPPORTED_BITS
 from vllm.preload.warmup_cache.base import WarmupCache as WarmupCache
-from vllm.model_executor.models.whisper_causal import WhisperCausalAttentionWithBlockPooling as WhisperCausalAttentionWithBlockPooling
-WhisperAttentionWithBlockPooling = WhisperCausalAttentionWithBlockPooling
 from vllm.v1.worker.gpu.model_states.encoder_decoder import EncoderDecoderAttnMetadata as EncoderDecoderAttnMetadata
 WhisperAttnMetadata = EncoderDecoderAttnMetadata
-from vllm.model_executor.models.whisper_causal import WhisperCausalAttentionWithBlockPooling as WhisperCausalAttentionWithBlockPooling
+from vllm.model_executor.models.whisper_causal import WhisperCausalConv1d as WhisperCausalConv1d
 from vllm.profiler.wrapper import WorkerProfiler as WorkerProfiler
 from vllm.model_executor.layers.fused_moe.experts.xpu_moe import XPUExpertsMxFp4 as XPUExpertsMxFp4
 XPUExpertsMXFp4 = XPUExpertsMxFp4
@@ -842,8 +842,7 @@ from vllm._custom_ops import _marlin_gemm_fake as _marlin_gemm_fake
 _gptq_marlin_gemm_fake = _marlin_gemm_fake
 from vllm.distributed.device_communicators.all_reduce_utils import _gpu_p2p_access_cache as _gpu_p2p_access_cache
 from vllm.distributed.kv_transfer.kv_connector.v1.mooncake_store.worker import _group_layer_specs as _group_layer_specs
-from vllm.models.common.ops.moe_tail_fusion.primitives import group_leader_block_sum as group_leader_block_sum
-_group_leader_block_sum = group_leader_block_sum
+from vllm.models.deepseek_v41.nvidia.ops.cute_dsl.all_reduce_mhc import _group_leader_block_sum as _group_leader_block_sum
 from vllm.model_executor.layers.quantization.utils.humming.schema import _group_shape as _group_shape
 from vllm.model_executor.layers.fused_moe.router.cpu_router import _grouped_topk as _grouped_topk
 from vllm.entrypoints.openai.parser.harmony_utils import _harmony_encoding as _harmony_encoding
@@ -1261,7 +1260,6 @@ from vllm.third_party.flashmla.flash_mla_interface import get_mla_metadata as ge
 from vllm.model_executor.layers.quantization.auto_gptq import get_moe_quant_method as get_moe_quant_method
 from vllm.entrypoints.common.startup import get_non_default_args as get_non_default_args
 from vllm.tracing.otel import get_span_exporter as get_span_exporter
-from vllm.models.common.ops.moe_tail_fusion.primitives import group_leader_block_sum as group_leader_block_sum
 from vllm.utils.flashinfer import has_flashinfer_nvlink_two_sided as has_flashinfer_nvlink_two_sided
 has_flashinfer_all2all = has_flashinfer_nvlink_two_sided
 from vllm.utils.flashinfer import has_flashinfer_nvlink_two_sided as has_flashinfer_nvlink_two_sided
@@ -1305,6 +1303,7 @@ from vllm.model_executor.layers.fused_moe.experts.gpt_oss_triton_kernels_moe imp
 from vllm.model_executor.layers.fused_moe.experts.deep_gemm_moe import pack_deepgemm_mxfp4_scales as pack_deepgemm_mxfp4_scales
 from vllm.renderers.chat_utils.chat_message import parse_chat_message_content_parts as parse_chat_message_content_parts
 from vllm.entrypoints.openai.parser.harmony_utils import parse_input_to_harmony_message as parse_input_to_harmony_message
+from vllm.model_executor.models.clef_joint_schema import parse_joint_schema as parse_joint_schema
 from vllm.entrypoints.openai.responses.harmony import response_input_to_harmony as response_input_to_harmony
 parse_response_input = response_input_to_harmony
 from vllm.entrypoints.pooling.scoring.utils import parse_score_data as parse_score_data
@@ -1349,9 +1348,7 @@ from vllm.model_executor.layers.quantization.utils.flashinfer_utils import rotat
 from vllm.entrypoints.launchers.run_batch import run_batch as run_batch
 from vllm.entrypoints.serve.elastic_ep.api_router import scale_elastic_ep as scale_elastic_ep
 from vllm.parser.utils import scan_json_object_end as scan_json_object_end
-from vllm.model_executor.models.utils import sequence_parallel_chunk_impl_fake as sequence_parallel_chunk_impl_fake
-sequence_parallel_chunk_fake = sequence_parallel_chunk_impl_fake
-from vllm.model_executor.models.utils import sequence_parallel_chunk_impl_fake as sequence_parallel_chunk_impl_fake
+from vllm.model_executor.models.clef_joint_schema import segment_mean as segment_mean
 from vllm.entrypoints.serve.dev.server_info.api_router import show_server_info as show_server_info
 from vllm.model_executor.layers.quantization.online.requantization import skip_checkpoint_backend_selection as skip_checkpoint_backend_selection
 from vllm.model_executor.layers.sparse_attn_indexer import sparse_attn_indexer as sparse_attn_indexer
@@ -1387,7 +1384,6 @@ from vllm.model_executor.layers.quantization.utils.fp8_utils import w8a8_triton_
 from vllm.model_executor.layers.fused_moe.router.bf16x3_router_gemm_sm100 import warmup_bf16x3_router_gemm as warmup_bf16x3_router_gemm
 from vllm.model_executor.kernels.linear.cute_dsl.gemm_rs_ar import warmup_gemm_rs_ar as warmup_gemm_rs_ar
 from vllm.cute_utils import warp_scan_inclusive_i32 as warp_scan_inclusive_i32
-from vllm.models.deepseek_v4.amd.mono.attention.back import woa_loads as woa_loads
 
 from vllm.compilation.fusion import *
 from vllm.compilation.passes.fusion.rms_quant_fusion import *
@@ -2097,7 +2093,6 @@ from vllm.model_executor.models.conformer_encoder import *
 from vllm.model_executor.models.deepseek_v2 import *
 from vllm.model_executor.models.deepseek_v4 import *
 from vllm.model_executor.models.diffusion_gemma import *
-from vllm.model_executor.models.fireredasr2 import *
 from vllm.model_executor.models.glm4v import *
 from vllm.model_executor.models.granite_speech import *
 from vllm.model_executor.models.h2ovl import *
@@ -2169,13 +2164,10 @@ from vllm.models.deepseek_v4.nvidia.flashmla import *
 from vllm.models.deepseek_v4.nvidia.ops.fused_indexer_q_cutedsl import *
 from vllm.models.deepseek_v4.quant_config import *
 from vllm.models.deepseek_v4.sparse_mla import *
-from vllm.models.deepseek_v41.amd.mono.attention.back import *
-from vllm.models.deepseek_v41.amd.mono.attention.device import *
 from vllm.models.deepseek_v41.amd.rocm import *
 from vllm.models.deepseek_v41.common.engram import *
 from vllm.models.deepseek_v41.common.ops.cache_utils import *
 from vllm.models.deepseek_v41.nvidia.engram import *
-from vllm.models.deepseek_v41.nvidia.ops.cute_dsl.all_reduce_mhc import *
 from vllm.models.deepseek_v41.nvidia.ops.engram_fabric_table import *
 from vllm.models.deepseek_v41.nvidia.ops.engram_host_table import *
 from vllm.models.deepseek_v41.nvidia.ops.mega_mhc import *
@@ -2195,7 +2187,6 @@ from vllm.models.hy_v4.nvidia.mtp import *
 from vllm.models.inkling.common.mm_preprocess import *
 from vllm.models.inkling.nvidia.ops.fa4_rel_attention import *
 from vllm.models.kimi_k3.amd.linear import *
-from vllm.models.kimi_k3.amd.specialized_decode.mono.common.plan import *
 from vllm.models.kimi_k3.nvidia.latent_moe_runner import *
 from vllm.models.kimi_k3.nvidia.ops.cute_dsl.gemm_rs import *
 from vllm.models.kimi_k3.nvidia.ops.cute_dsl.gemm_rs_ar import *

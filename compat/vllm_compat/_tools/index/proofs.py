@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from .entries import ImportEntry
+from .extract.areas import model_of
 from .matches import Proof
 from .sides import Import, Side, likeness
 from .symbols import Symbol
@@ -45,12 +46,19 @@ class Prover:
     def is_unique_and_same(self, old: Symbol, new: Symbol) -> bool:
         if not (self.old.is_unique(old.name) and self.new.is_unique(new.name)):
             return False
+        if self._is_another_models_copy(old, new):
+            return False
         if old.name != new.name:
             if self.new.homes.get(old.name) or self.old.homes.get(new.name):
                 return False
             if len(self.old.bases(old)) != len(self.new.bases(new)):
                 return False
         return self.has_same_body(old, new) and not self._is_a_vendors_take(old, new)
+
+    def _is_another_models_copy(self, old: Symbol, new: Symbol) -> bool:
+        """A new model starts from a copy of another's files, and the first may then drop a part."""
+        models = model_of(old.module), model_of(new.module)
+        return all(models) and models[0] != models[1] and old.module in self.new.modules
 
     def has_same_body(self, old: Symbol, new: Symbol) -> bool:
         if self.old.kind(old) != self.new.kind(new):

@@ -12,5 +12,11 @@ def is_a_model(module: str) -> bool:
     return module.startswith(_MODEL_PACKAGES)
 
 
+def model_of(module: str) -> str:
+    """The first name below a package of models, or nothing for any other module."""
+    below = (module.removeprefix(each) for each in _MODEL_PACKAGES if module.startswith(each))
+    return next(below, "").partition(".")[0]
+
+
 def keeps_mentions(module: str) -> bool:
     return not is_vendored(module) and not module.startswith(("vllm.benchmarks.", "vllm.models."))
