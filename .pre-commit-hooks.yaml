@@ -1,8 +1,8 @@
 - id: vllm-compat
   name: vllm-compat check
   description: Find what breaks on the vLLM releases that the project declares.
-  entry: vllm-compat check
+  entry: vllm-compat check --changed
   language: python
-  types: [python]
-  files: \.py$
+  # Code, and the files that may declare the range.
+  files: \.(py|txt|in)$|(^|/)(pyproject\.toml|setup\.cfg)$
   require_serial: true

@@ -1,8 +1,13 @@
 """Which files and settings the checker reads."""
 
 import os
+import subprocess
+from pathlib import Path
 
 import pytest
+
+from vllm_compat._tools.check.files import find_files, module_of
+from vllm_compat._tools.check.ignores import from_settings
 
 BROKEN = "import vllm.gone\n"
 
@@ -65,4 +70,73 @@ def test_what_is_no_source_file_is_reported(found, tmp_path):
     os.mkfifo(tmp_path / "pipe.py")
     assert found({"zero.py": "x = 1\0"}, ".") == [
         (name, "unreadable-file") for name in ("dangling.py", "pipe.py", "zero.py")
+    ]
+
+
+def git(*arguments):
+    subprocess.run(["git", *arguments], check=True, capture_output=True)
+
+
+def modules_in(*paths):
+    sources = find_files(list(map(Path, paths)), from_settings(Path.cwd(), [], "")).sources
+    return {each.path.as_posix(): each.module for each in sources if each.is_reported}
+
+
+def test_git_says_what_is_ignored(project, tmp_path, monkeypatch):
+    names = ["core/tracked.py", "core/untracked.py", "build/a.py", "mine.py", "né w.py"]
+    project({**dict.fromkeys(names, ""), ".gitignore": "core\nbuild/\n", ".own": "mine.py"})
+    git("init")
+    git("add", "--force", "core/tracked.py")
+    git("config", "core.excludesFile", str(tmp_path / ".own"))
+    git("config", "core.fsmonitor", "touch ran")
+    monkeypatch.setenv("GIT_INDEX_FILE", "that of another repository's hook")
+    assert sorted(modules_in(".")) == ["core/tracked.py", "né w.py"]
+    assert list(modules_in("core")) == ["core/tracked.py"]
+    assert list(modules_in("build")) == ["build/a.py"]
+    assert not Path("ran").exists()
+
+    monkeypatch.setenv("PATH", "")
+    assert sorted(modules_in(".")) == ["mine.py", "né w.py"]
+
+
+def test_a_nested_repository_is_entered_only_if_it_is_named(command, project):
+    code = "from vllm.utils import get_ip\n"
+    project({"p/a.py": "", "third/x/.git": "gitdir: elsewhere", "third/x/lib/w.py": code})
+    os.symlink("../third/x/lib", "p/linked")
+    os.symlink("../third/x/lib/w.py", "p/w.py")
+    git("init")
+    result = command("check", ".", "--fix")
+    assert (result.status, Path("third/x/lib/w.py").read_text()) == (0, code)
+    assert "third/x" in result.out
+    assert "such as third/x, name it" in command("check", "third").err
+    assert command("check", "third/x").status == 1
+
+
+@pytest.mark.parametrize(
+    ("files", "module"),
+    [
+        ({"a/b/w.py": "", "main.py": "from a.b import w"}, "a.b.w"),
+        ({"a/w.py": "", "a/b/c.py": "from ..w import x"}, "a.w"),
+        ({"lib/a/b/w.py": "from . import c", "lib/a/d.py": "", "e.py": "import a.d"}, "a.b.w"),
+        ({"a/w.py": "import helper", "a/helper.py": "", "a/b/c.py": "from . import d"}, "w"),
+        ({"a/w.py": "import b, c", "a/b.py": "", "a/c.py": "import a.b"}, "w"),
+        ({"utils/w.py": "import utils\nfrom utils import seed"}, "w"),
+        ({"src/__init__.py": "", "src/p/__init__.py": "", "src/p/w.py": "import p.w"}, "p.w"),
+        ({"src/__init__.py": "", "src/p/__init__.py": "", "src/p/w.py": "import src.p"}, "src.p.w"),
+        ({"lib/w.py": "", "setup.py": "setup(package_dir={'a.b': 'lib'})"}, "a.b.w"),
+        ({"lib/a/w.py": "from . import b", "setup.cfg": "[options]\npackage_dir = =lib"}, "a.w"),
+    ],
+)
+def test_a_file_has_the_name_by_which_it_is_imported(project, files, module):
+    project({"pyproject.toml": "", **files})
+    [path] = [each for each in files if each.endswith("w.py")]
+    assert modules_in(".")[path] == modules_in(path)[path] == module
+
+
+def test_a_new_folder_has_its_name_in_a_package(project):
+    project({"pyproject.toml": "", "p/__init__.py": ""})
+    assert [module_of(Path(each)) for each in ("p/new", "p/a/new", "new")] == [
+        "p.new",
+        "p.a.new",
+        "new",
     ]

@@ -15,7 +15,7 @@ from .walk import Walk, is_project_root
 
 _MOST_NAMESPACES = 3
 _MOST_BYTES = 2_000_000
-_IMPORT = re.compile(rb"\b(?:from +([\w.]+) +import[ (\r\n]+(\w*)|import +([\w.]+))")
+_IMPORT = re.compile(rb"\b(?:from +([\w.]+) +)?import[ (][ (\r\n]*([\w.*][\w., ]*)")
 
 
 class Home(NamedTuple):
@@ -35,15 +35,16 @@ class Imports(NamedTuple):
 
 def imports_in(paths: Iterable[Path]) -> Imports:
     """By their look alone, since a file can't be scanned until its name is known."""
-    names, relative_in = set(), set()
+    names, relative_in = set[str](), set[Path]()
     for path in filter(os.path.isfile, paths):
         with contextlib.suppress(OSError), path.open("rb") as file:
-            for words in set(_IMPORT.findall(file.read(_MOST_BYTES))):
-                parts = b".".join(filter(None, words)).decode().split(".")
-                if parts[0]:
-                    names.update(".".join(parts[: end + 1]) for end in range(len(parts)))
-                else:
+            for source, listed in set(_IMPORT.findall(file.read(_MOST_BYTES))):
+                if source.startswith(b"."):
                     relative_in.add(path.parent)
+                    continue
+                for name in re.findall(rb"(?:^|, *)([\w.*]+)", listed):
+                    parts = (source + b"." + name).decode().strip(".").split(".")
+                    names.update(".".join(parts[: end + 1]) for end in range(len(parts)))
     return Imports(frozenset(names), frozenset(relative_in))
 
 
@@ -94,15 +95,15 @@ class Layout:
         self, folder: Path, candidates: list[Path], imports: Imports, *, is_in_a_project: bool
     ) -> Home:
         """One without `__init__.py` is a package, or holds scripts that import their neighbours."""
-        for top in candidates:
-            if _is_imported(folder, _dotted(folder, top), imports):
-                return Home(top, top.name)
+        as_scripts = 0 if folder in imports.relative_in else _num_imported(folder, "", imports)
+        counts = {top: _num_imported(folder, _dotted(folder, top), imports) for top in candidates}
+        commonest = max(counts, key=counts.__getitem__)
+        if counts[commonest] >= max(as_scripts, 1):
+            return Home(commonest, commonest.name)
         plain = (each for each in imports.relative_in if not os.path.isfile(each / "__init__.py"))
-        if not any(each.is_relative_to(candidates[0]) for each in plain):
+        if as_scripts or not any(each.is_relative_to(candidates[0]) for each in plain):
             return Home(folder, "")
-        named = (each for each in candidates if _is_imported(each, each.name, imports))
-        if folder not in imports.relative_in and _is_imported(folder, "", imports):
-            return Home(folder, "")
+        named = (each for each in candidates if _num_imported(each, each.name, imports))
         top = next(named, candidates[0] if is_in_a_project else folder)
         return Home(top, top.name)
 
@@ -133,7 +134,7 @@ class Layout:
     def _is_stray(self, root: Path) -> bool:
         """Whether imports start from a folder, though it has an `__init__.py`."""
         imports = self._imports_below(root)
-        return not _is_imported(root, root.name, imports) and _is_imported(root, "", imports)
+        return _num_imported(root, "", imports) > _num_imported(root, root.name, imports)
 
 
 def _imports_below(folder: Path) -> Imports:
@@ -146,8 +147,8 @@ def _dotted(folder: Path, top: Path) -> str:
     return ".".join(folder.relative_to(top.parent).parts)
 
 
-def _is_imported(folder: Path, name: str, imports: Imports) -> bool:
-    """Whether something in the folder is imported as if the folder had this name."""
+def _num_imported(folder: Path, name: str, imports: Imports) -> int:
+    """How many of the folder's entries are imported as if it had this name."""
     children = {each.stem for each in folder.glob("*") if each.suffix in ("", ".py")}
     children -= {"vllm"} if not name else set()
-    return any(f"{name}.{each}".lstrip(".") in imports.names for each in children)
+    return sum(f"{name}.{each}".lstrip(".") in imports.names for each in children)

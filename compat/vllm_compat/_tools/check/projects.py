@@ -43,7 +43,7 @@ def find_projects(words: Sequence[str], *, are_changes: bool = False) -> list[Fo
     """Among changed files, a declaration stands for its whole project, and only code for itself."""
     if "" in words:
         raise UsageError("A path is empty.")
-    finder, paths = SettingsFinder(), defaultdict(list)
+    finder, paths = SettingsFinder(), defaultdict[Path, list[Path]](list)
     projects: dict[Path, FoundProject] = {}
     for word in words:
         path = Path(word)

@@ -116,7 +116,7 @@ def read_text(path: Path) -> str:
 
 def _entries(text: str) -> Iterator[tuple[str, str]]:
     """Each requirement after an empty option, and each file after `-r` or `-c`."""
-    import pip_requirements_parser as pip  # slow to import
+    import pip_requirements_parser as pip  # type: ignore[import-untyped]  # slow to import
 
     parse = pip.get_line_parser()
     for entry in pip.preprocess(text):

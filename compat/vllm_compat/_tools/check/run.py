@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
@@ -141,11 +141,6 @@ class Checker:
             self._check(path, outcome)
         self._progress = None  # later runs are quicker
         return outcome
-
-    def exports_of(self, path: Path) -> Callable[[str], bool]:
-        """Whether something outside the file may import a name from it."""
-        module, is_mentioned = self.scans[path].module.name, self.project.backend.is_mentioned
-        return lambda name: path.name == "__init__.py" or is_mentioned(f"{module}.{name}")
 
     def uses(self, path: Path, other: Path) -> bool:
         return self.scans[other].module.name in self.scans[path].module.mentions

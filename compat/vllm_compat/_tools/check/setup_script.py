@@ -80,9 +80,9 @@ class SetupScript:
                 return dict(ast.literal_eval(value))
         return {}
 
-    def _only_value(self, node: ast.AST) -> ast.AST:
+    def _only_value(self, node: ast.expr) -> ast.expr:
         feeds = self._feeds.get(node.id, []) if isinstance(node, ast.Name) else []
-        return feeds[0] if len(feeds) == 1 else node
+        return feeds[0] if len(feeds) == 1 and isinstance(feeds[0], ast.expr) else node
 
     def _listings(self, node: ast.AST, seen: set[str]) -> Iterator[Listing]:
         children = list(ast.iter_child_nodes(node))

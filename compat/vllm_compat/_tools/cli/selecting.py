@@ -88,7 +88,7 @@ class Selector:
         return admitted
 
     def _gaps(self, project: FoundProject, checked: Releases) -> list[Gap]:
-        wanted, gaps = self._wanted(project), []
+        wanted, gaps = self._wanted(project), list[Gap]()
         stated = [_declared_text(project), *project.own_ranges.values()]
         texts = {*filter(None, [self._options.vllm] if self.is_given else stated)}
         # A list that could be checked has only what the index has, which may be builds.
