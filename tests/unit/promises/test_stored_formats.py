@@ -27,10 +27,14 @@ def test_settings_with_every_key(command, write_modules, monkeypatch):
     assert [each["release"] for each in matrix] == ["0.19.1", "0.20.0"]
 
 
-def test_a_baseline(command, write_modules, monkeypatch):
+@pytest.mark.parametrize(
+    ("folder", "releases"), [("format_1", []), ("format_2", ["--vllm", "<=0.35.0"])]
+)
+def test_a_baseline(command, write_modules, monkeypatch, folder, releases):
     monkeypatch.chdir(write_modules({"a.py": "from vllm.utils import get_ip"}))
-    shutil.copy(STORED / "baseline.json", ".")
-    report = command("check", ".", "--baseline", "baseline.json", "--format", "json").json
+    shutil.copy(STORED.with_name(folder) / "baseline.json", ".")
+    options = (*releases, "--baseline", "baseline.json", "--format", "json")
+    report = command("check", ".", *options).json
     assert (report["findings"], report["in_baseline"]) == ([], 1)
 
 

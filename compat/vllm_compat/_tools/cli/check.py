@@ -25,6 +25,12 @@ def add_parser(add: AddParser) -> None:
     parser.add_argument(
         "--verbose", action="store_true", help="list every finding, and each use not followed"
     )
+    parser.add_argument(
+        "--changed",
+        action="store_true",
+        help="the paths are changed files: one that declares the range stands for its project",
+    )
+    parser.add_argument("--strict", action="store_true", help="fail on warnings too")
     parser.add_argument("--fix", action="store_true", help="mend what can be mended mechanically")
     parser.add_argument("--diff", action="store_true", help="show those edits, and write nothing")
     parser.add_argument(
@@ -46,7 +52,6 @@ def add_parser(add: AddParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from ..check.problems import ERROR
     from .checking import checked
 
     options.fix = options.fix or options.diff or options.prune
@@ -64,6 +69,6 @@ def run(options: argparse.Namespace) -> int:
         importlib.import_module(f"{__package__}.reports.{options.format}").show(report)
     if report.fixed and (options.diff or options.format in ("github", "sarif")):
         print("\n".join(map(printable, report.fixed.lines)), file=sys.stderr)
-    if report.fixed and options.diff and report.fixed.paths:
+    if report.fixed and (report.fixed.skipped or (options.diff and report.fixed.paths)):
         return 1
-    return int(any(each.problem.severity == ERROR for each in report.outcome.findings))
+    return int(report.is_failure)

@@ -7,9 +7,12 @@ from pathlib import Path
 from ..._core.errors import UsageError
 from ..check.baseline import Baseline
 from ..check.cache import ScanCache, cache_folder
+from ..check.findings import Finding
+from ..check.problems import WARNING
 from ..check.projects import FoundProject, find_projects
 from ..check.run import Checker, Outcome
 from ..check.settings import Settings
+from ..index.index import Index
 from ..index.releases import Releases
 from .output import show_progress
 from .reports.report import Fixed, Report
@@ -19,17 +22,20 @@ _ON_A_GUESS = "its range of vLLM is a guess"
 
 
 def checked(options: argparse.Namespace) -> Report:
-    projects = find_projects(options.paths, are_changes=getattr(options, "changed", False))
+    projects = find_projects(options.paths, are_changes=options.changed)
     selector = Selector(options, projects)
     selections = list(map(selector.selection, projects))
-    if options.fix and options.vllm is None:
+    # A source tree says what to mend for, but not which releases pruning may forget.
+    is_stated = options.vllm is not None or (selector.is_given and not options.prune)
+    if options.fix and not is_stated:
         _require_a_range(options, projects)
     cache = None if options.no_cache else ScanCache(cache_folder())
 
-    outcome, num_in_baseline = Outcome(), 0
+    outcome, accepted = Outcome(), list[Finding]()
+    has_vague_baseline = fails_on_a_warning = False
     all_fixed = Fixed([], [], [], b"", []) if options.fix else None
     for project, selection in zip(projects, selections, strict=True):
-        settings, baseline = project.settings, _baseline(options, project.settings)
+        settings, baseline = project.settings, _baseline(options, project.settings, selector.index)
         checker = Checker(
             project.sources,
             selection,
@@ -40,7 +46,7 @@ def checked(options: argparse.Namespace) -> Report:
         )
         if all_fixed is None:
             own = checker.run({})
-        elif settings.doubts and options.vllm is None:
+        elif settings.doubts and not is_stated:
             own = checker.run({})
             all_fixed.skipped.extend((path, _ON_A_GUESS) for path in project.reported)
             all_fixed.lines.append(f"Left {os.path.relpath(settings.root)} alone: {_ON_A_GUESS}.")
@@ -53,14 +59,15 @@ def checked(options: argparse.Namespace) -> Report:
             all_fixed = all_fixed.joined(own_fixed)
         if baseline is not None:
             if options.write_baseline:
-                baseline.write(own.findings, project.reported)
-            new = baseline.new_among(own.findings)
-            num_in_baseline += len(own.findings) - len(new)
-            own.findings = new
+                baseline.write(own.findings, selection)
+            own.findings, hidden = baseline.sift(own.findings)
+            accepted += hidden
+            has_vague_baseline |= baseline.has_vague_entries
+        if options.strict or settings.strict:
+            fails_on_a_warning |= any(each.problem.severity == WARNING for each in own.findings)
         outcome.add(own)
     releases = [Releases.union(each.releases.values()) for each in selections]
     outcome.scope = selector.scope(releases)
-    declared = [] if selector.is_given else [p.settings.vllm for p in projects if p.settings.vllm]
     return Report(
         index=selector.index,
         releases=Releases.union(releases),
@@ -68,9 +75,9 @@ def checked(options: argparse.Namespace) -> Report:
         outcome=outcome,
         num_files=sum(len(each.reported) for each in projects),
         unchecked=[path for each in projects for path in each.others],
-        declared=declared,
-        lacks_a_range=not selector.is_given and len(declared) < len(projects),
-        num_in_baseline=num_in_baseline,
+        accepted=accepted,
+        has_vague_baseline=has_vague_baseline,
+        fails_on_a_warning=fails_on_a_warning,
         is_verbose=options.verbose,
         fixed=all_fixed,
     )
@@ -85,9 +92,11 @@ def _require_a_range(options: argparse.Namespace, projects: list[FoundProject]) 
         raise UsageError("--prune needs a range. Declare one, or give it with --vllm.")
 
 
-def _baseline(options: argparse.Namespace, settings: Settings) -> Baseline | None:
+def _baseline(options: argparse.Namespace, settings: Settings, index: Index) -> Baseline | None:
     if options.write_baseline is not None:
-        return Baseline(Path(options.write_baseline), may_be_absent=True)
+        return Baseline(Path(options.write_baseline), index, may_be_absent=True)
     if options.baseline is not None:
-        return Baseline(Path(options.baseline))
-    return Baseline(settings.baseline) if settings.baseline and not options.no_baseline else None
+        return Baseline(Path(options.baseline), index)
+    if settings.baseline and not options.no_baseline:
+        return Baseline(settings.baseline, index)
+    return None

@@ -1,11 +1,17 @@
 """Workflow commands, which GitHub Actions shows as annotations."""
 
+import itertools
+from collections import Counter
+
+from ...check.findings import Finding
 from ..output import printable
 from .report import Report, details, from_the_repository
 
+_MOST_SHOWN = 10  # of each level, in one step
+
 
 def show(report: Report) -> None:
-    for each in report.outcome.findings:
+    for each in _a_cause_at_a_time(report):
         problem, span = each.problem, each.span
         releases = f"On vLLM {report.index.describe(each.releases)}."
         place = f"{_file(each.path)},line={span.line},endLine={span.end_line}"
@@ -13,8 +19,21 @@ def show(report: Report) -> None:
             place += f",col={span.column},endColumn={span.end_column}"
         text = "%0A".join(map(_escaped, [problem.message(), releases, *details(each).values()]))
         print(f"::{problem.severity} {place},title={problem.code.name}::{text}")
+    notes = report.limits()
+    counts = Counter(each.problem.severity for each in report.outcome.findings)
+    for severity, count in counts.items():
+        if count > _MOST_SHOWN:
+            notes.append(f"GitHub shows {_MOST_SHOWN} of the {count} {severity}s. The log has all.")
+    if notes:
+        print(f"::notice title=vllm-compat::{'%0A'.join(map(_escaped, notes))}")
     for path, line, _, message, _ in report.outcome.review:
         print(f"::notice {_file(path)},line={line},title=review::{_escaped(message)}")
+
+
+def _a_cause_at_a_time(report: Report) -> list[Finding]:
+    """GitHub shows only the first few, so every cause comes once before any comes again."""
+    rounds = itertools.zip_longest(*(cause.findings for cause in report.causes()))
+    return [each for findings in rounds for each in findings if each is not None]
 
 
 def _file(path: str) -> str:

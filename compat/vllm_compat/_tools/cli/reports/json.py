@@ -1,6 +1,7 @@
 """For a program."""
 
 from ...check.findings import Finding
+from ...check.scope import Scope
 from ...index.index import Index
 from ...index.releases import Releases
 from ..output import print_json
@@ -9,7 +10,7 @@ from .report import Report
 
 def show(report: Report) -> None:
     index, outcome = report.index, report.outcome
-    affected = Releases.union(each.releases for each in outcome.findings)
+    affected = Releases.union(each.releases for each in (*outcome.findings, *report.accepted))
     document: dict[str, object] = {
         "findings": [finding_as_json(index, each) for each in outcome.findings],
         "releases": index.names(report.releases),
@@ -19,8 +20,13 @@ def show(report: Report) -> None:
         "review": [{**each._asdict(), "original": str(each.original)} for each in outcome.review],
         "uses": {"followed": outcome.num_followed, "unfollowed": len(outcome.unfollowed)},
         "unchecked_files": list(map(str, report.unchecked)),
-        "declared": [{"range": each.text, "path": str(each.source)} for each in report.declared],
-        "in_baseline": report.num_in_baseline,
+        "declared": [
+            {"range": each.text, "path": str(each.source)}
+            for each in outcome.scope.origins
+            if each.source
+        ],
+        **scope_as_json(outcome.scope),
+        "in_baseline": len(report.accepted),
     }
     if fixed := report.fixed:
         document["fixed"] = {
@@ -33,6 +39,33 @@ def show(report: Report) -> None:
     if report.is_verbose:
         document["unfollowed"] = [each._asdict() for each in outcome.unfollowed]
     print_json(document)
+
+
+def scope_as_json(scope: Scope) -> dict[str, object]:
+    ranges = [
+        {
+            "project": str(each.project),
+            "range": each.text,
+            "path": str(each.source) if each.source else None,
+            "message": each.message,
+            "doubts": each.doubts,
+        }
+        for each in scope.origins
+    ]
+    gaps = [
+        {
+            "releases": each.releases,
+            "reason": each.reason.value,
+            "project": str(each.project) if each.project else None,
+            "message": each.message,
+        }
+        for each in scope.gaps
+    ]
+    return {
+        "ranges": ranges,
+        "unchecked_releases": gaps,
+        "unchecked_repositories": list(map(str, scope.repositories)),
+    }
 
 
 def finding_as_json(index: Index, finding: Finding) -> dict[str, object]:

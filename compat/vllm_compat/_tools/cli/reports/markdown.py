@@ -13,8 +13,8 @@ def show(report: Report) -> None:
     outcome = report.outcome
     since = f", new since {report.index.describe(report.since)}" if report.since else ""
     print(f"# vllm-compat{_text(since)}\n\n| vLLM | Findings |\n| --- | --- |")
-    for run, counts in report.rows():
-        print(f"| {_text(run)} | {counts.in_words()} |")
+    for row in report.rows():
+        print(f"| {_text(row.releases)} | {_text(row.verdict)} |")
     print(f"\n{_text(' '.join(report.summary()))}")
     for findings, releases in report.causes():
         problem = findings[0].problem

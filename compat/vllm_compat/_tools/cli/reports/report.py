@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from ...check.declared import Declared
 from ...check.findings import Finding
 from ...check.ignores import repository_of
 from ...check.problems import ERROR, WARNING
 from ...check.run import Outcome
+from ...check.scope import Gap, Reason
 from ...index.index import Index
 from ...index.releases import Releases
 
@@ -19,10 +19,21 @@ from ...index.releases import Releases
 class Counts(NamedTuple):
     errors: int
     warnings: int
+    accepted: int = 0
 
     def in_words(self) -> str:
-        counts = zip(self, (ERROR, WARNING), strict=True)
-        return ", ".join(plural(count, noun) for count, noun in counts if count) or "clean"
+        counts = ((self.errors, ERROR), (self.warnings, WARNING))
+        parts = [plural(count, noun) for count, noun in counts if count]
+        if self.accepted:
+            parts.append(f"{self.accepted} in the baseline")
+        return ", ".join(parts)
+
+
+class Row(NamedTuple):
+    releases: str
+    verdict: str
+    counts: Counts | None
+    """None if those releases weren't checked."""
 
 
 class Cause(NamedTuple):
@@ -56,25 +67,38 @@ class Fixed(NamedTuple):
 class Report:
     index: Index
     releases: Releases
+    """Those on which some file was checked. There may be none."""
     since: Releases
     outcome: Outcome
     num_files: int
     unchecked: list[Path]
     """Notebooks and stubs."""
-    declared: list[Declared]
-    """The ranges that chose the releases."""
-    lacks_a_range: bool
-    num_in_baseline: int
+    accepted: list[Finding]
+    """What a baseline hides, each with the releases on which it does."""
+    has_vague_baseline: bool
+    """Whether that has entries of format 1."""
+    fails_on_a_warning: bool
     is_verbose: bool
     fixed: Fixed | None = None
 
-    def rows(self) -> list[tuple[str, Counts]]:
-        """Each run of releases that have the same counts."""
-        runs = itertools.groupby(self.releases, self._counts_on)
-        return [(self.index.describe(Releases.of(run)), counts) for counts, run in runs]
+    @property
+    def is_failure(self) -> bool:
+        return bool(_counts(self.outcome.findings).errors) or self.fails_on_a_warning
+
+    def rows(self) -> list[Row]:
+        """Each run of releases that have the same counts, and each part that wasn't checked."""
+        gaps, no_finding = self.outcome.scope.gaps, "nothing new" if self.since else "clean"
+        checked = [
+            Row(self.index.describe(Releases.of(run)), counts.in_words() or no_finding, counts)
+            for counts, run in itertools.groupby(self.releases, self._counts_on)
+        ]
+        older = [_row_of(each) for each in gaps if each.reason is Reason.OLDER]
+        others = [_row_of(each) for each in gaps if each.reason is not Reason.OLDER]
+        return [*older, *checked, *others]
 
     def _counts_on(self, position: int) -> Counts:
-        return _counts([each for each in self.outcome.findings if position in each.releases])
+        counts = _counts([each for each in self.outcome.findings if position in each.releases])
+        return counts._replace(accepted=sum(position in each.releases for each in self.accepted))
 
     def causes(self) -> list[Cause]:
         """Errors first, and among them those with the most places."""
@@ -93,27 +117,39 @@ class Report:
         return "".join("x" if position in releases else "." for position in self.releases)
 
     def summary(self) -> list[str]:
-        outcome, (errors, warnings) = self.outcome, _counts(self.outcome.findings)
+        outcome, (errors, warnings, _) = self.outcome, _counts(self.outcome.findings)
         totals = f"{plural(errors, ERROR)} and {plural(warnings, WARNING)}"
         lines = [f"{totals} in {plural(self.num_files, 'file')}."]
         lines += self.fixed.lines if self.fixed else []
         lines += self._fixable()
-        if self.num_in_baseline:
-            lines.append(f"The baseline holds {plural(self.num_in_baseline, 'more finding')}.")
+        if self.fails_on_a_warning and not errors:
+            lines.append("This run is strict, so its warnings fail it.")
         followed = f"Followed {plural(outcome.num_followed, 'use')} of vLLM"
         lines.append(f"{followed}, and could not follow {len(outcome.unfollowed)}.")
         if outcome.unfollowed and not self.is_verbose:
             lines[-1] += " --verbose lists those."
+        return lines + self.limits()
+
+    def limits(self) -> list[str]:
+        """What the findings leave out, and where the range is from, unless it was just typed."""
+        scope, lines = self.outcome.scope, []
+        if self.accepted:
+            lines.append(f"The baseline holds {plural(len(self.accepted), 'more finding')}.")
+        if self.has_vague_baseline:
+            lines.append(
+                "The baseline has entries of format 1, which hide a name on releases where it "
+                "may not have been accepted. Write it again for the project's whole range."
+            )
         if self.unchecked:
             lines.append(f"Not checked: {plural(len(self.unchecked), '.ipynb or .pyi file')}.")
-        for each in self.declared:
-            lines.append(f"The range {each.text} is from {os.path.relpath(each.source)}.")
-        if self.lacks_a_range:
-            lines.append(
-                "No range of vLLM is declared, so every release was checked. "
-                "State yours with --vllm, or as `vllm` in [tool.vllm-compat]."
-            )
-        return lines
+        for path in scope.repositories:
+            lines.append(f"Not checked: {os.path.relpath(path)}, which is another repository.")
+        lines += [each.message for each in scope.gaps]
+        for origin in scope.origins:
+            lines += origin.doubts
+            if origin.source or not origin.text:
+                lines.append(origin.message)
+        return list(dict.fromkeys(lines))
 
     def _fixable(self) -> list[str]:
         left = {path for path, _ in self.fixed.skipped} if self.fixed else set()
@@ -124,6 +160,11 @@ class Report:
         if not counts["unsafe"]:
             del flags["--fix --unsafe-fixes"]
         return [f"{flag} mends {count} of them." for flag, count in flags.items() if count]
+
+
+def _row_of(gap: Gap) -> Row:
+    where = f" in {os.path.relpath(gap.project)}" if gap.project else ""
+    return Row(gap.releases, f"not checked{where}", None)
 
 
 def _counts(findings: list[Finding]) -> Counts:

@@ -1,51 +1,85 @@
 """SARIF 2.1.0, for code scanning."""
 
+import functools
 import os
+from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import quote
 
 from ...check.findings import CODES, Finding
 from ...check.review import SILENCED_AS
 from ..output import print_json
+from .fingerprints import Fingerprints
+from .json import scope_as_json
 from .report import Report, details, from_the_repository
 
 _REVIEW = "The original of an override, a patch or a copy has changed"
+_TO_REVIEW = "See the change with `vllm-compat diff --source`, and port what your function needs."
 
 
 def show(report: Report) -> None:
-    results = [_finding(report, each) for each in report.outcome.findings]
+    fingerprints = functools.cache(Fingerprints)
+    results = [_finding(report, each, fingerprints) for each in report.outcome.findings]
     for path, line, column, message, _ in report.outcome.review:
         region = {"startLine": line, "startColumn": column}
-        results.append(_result(SILENCED_AS, "note", message, path, region))
-    meanings = {name: code.meaning for name, code in CODES.items()} | {SILENCED_AS: _REVIEW}
-    rules = [{"id": name, "shortDescription": {"text": f"{t}."}} for name, t in meanings.items()]
+        results.append(_result(SILENCED_AS, "note", message, path, region, fingerprints))
+    rules = [_rule(code.name, code.meaning, code.remedy) for code in CODES.values()]
+    rules.append(_rule(SILENCED_AS, _REVIEW, _TO_REVIEW))
+    limits = [{"level": "note", "message": _message(each)} for each in report.limits()]
     run = {
         "tool": {"driver": {"name": "vllm-compat", "rules": rules}},
         "columnKind": "unicodeCodePoints",
+        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": limits}],
         "results": results,
+        "properties": {
+            "releases": report.index.names(report.releases),
+            **scope_as_json(report.outcome.scope),
+        },
     }
     schema = "https://json.schemastore.org/sarif-2.1.0.json"
     print_json({"$schema": schema, "version": "2.1.0", "runs": [run]})
 
 
-def _finding(report: Report, finding: Finding) -> dict[str, object]:
+def _rule(name: str, meaning: str, remedy: str) -> dict[str, object]:
+    return {
+        "id": name,
+        "shortDescription": {"text": f"{meaning.partition('. ')[0]}."},
+        "fullDescription": {"text": f"{meaning}."},
+        "help": {"text": remedy or "The finding's message says what to do."},
+    }
+
+
+def _finding(
+    report: Report, finding: Finding, fingerprints: Callable[[Path], Fingerprints]
+) -> dict[str, object]:
     problem, releases = finding.problem, f"On vLLM {report.index.describe(finding.releases)}."
     message = " ".join([problem.message(), releases, *details(finding).values()])
     keys = ("startLine", "startColumn", "endLine", "endColumn")
     region = dict(zip(keys, finding.span, strict=True))
-    return _result(problem.code.name, problem.severity, message, finding.path, region)
+    return _result(problem.code.name, problem.severity, message, finding.path, region, fingerprints)
 
 
 def _result(
-    rule: str, level: str, message: str, path: str, region: dict[str, int]
+    rule: str,
+    level: str,
+    message: str,
+    path: str,
+    region: dict[str, int],
+    fingerprints: Callable[[Path], Fingerprints],
 ) -> dict[str, object]:
+    fingerprint = fingerprints(Path(path)).of(region["startLine"])
     path = from_the_repository(path)
     uri = Path(path).as_uri() if os.path.isabs(path) else quote(os.fsencode(path))
-    # In a message, brackets start a link and braces a placeholder.
-    text = message.translate({ord("["): r"\[", ord("]"): r"\]", ord("{"): "{{", ord("}"): "}}"})
     return {
         "ruleId": rule,
         "level": level,
-        "message": {"text": text},
+        "message": _message(message),
         "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}],
+        "partialFingerprints": {"primaryLocationLineHash": fingerprint},
     }
+
+
+def _message(text: str) -> dict[str, str]:
+    """In a message, brackets start a link and braces a placeholder."""
+    escapes = {ord("["): r"\[", ord("]"): r"\]", ord("{"): "{{", ord("}"): "}}"}
+    return {"text": text.translate(escapes)}

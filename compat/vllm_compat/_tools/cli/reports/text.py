@@ -14,9 +14,9 @@ def show(report: Report) -> None:
     rows, outcome = report.rows(), report.outcome
     if report.since:
         print_line(f"New since {report.index.describe(report.since)}:")
-    width = max(len(releases) for releases, _ in rows)
-    for releases, counts in rows:
-        print_line(f"vLLM {releases:<{width}}  ", (counts.in_words(), _style(counts)))
+    width = max((len(row.releases) for row in rows), default=0)
+    for row in rows:
+        print_line(f"vLLM {row.releases:<{width}}  ", (row.verdict, _style(row.counts)))
 
     causes = report.causes()
     shown = causes if report.is_verbose else causes[:_MOST_CAUSES]
@@ -39,10 +39,12 @@ def show(report: Report) -> None:
         print_line(line)
 
 
-def _style(counts: Counts) -> str:
+def _style(counts: Counts | None) -> str:
+    if counts is None:
+        return "dim"
     if counts.errors:
         return "red"
-    return "yellow" if counts.warnings else "green"
+    return "yellow" if counts.warnings or counts.accepted else "green"
 
 
 def _show_cause(report: Report, cause: Cause) -> None:
