@@ -1,11 +1,15 @@
-# check: >=0.20 --prune
+# check: >=0.20,<=0.35.0 --prune
 # breaks: none
+from vllm_compat import vllm_version_matches
 
-# The new home.
-from vllm.utils.math_utils import cdiv
+if vllm_version_matches(">=0.11.1"):
+    # The new home.
+    from vllm.utils.math_utils import cdiv
 
-TEXT = """kept
+    TEXT = """kept
     as it is"""
+else:
+    raise RuntimeError
 
 from vllm.utils.math_utils import round_up
 

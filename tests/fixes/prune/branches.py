@@ -1,4 +1,4 @@
-# check: >=0.20 --prune
+# check: >=0.20,<=0.35.0 --prune
 # breaks: none
 from vllm_compat import vllm_version_is, vllm_version_matches
 

@@ -1,4 +1,4 @@
-# check: >=0.20 --prune
+# check: >=0.20,<=0.35.0 --prune
 # breaks: none
 from vllm.config import CompilationConfig
 

@@ -20,7 +20,7 @@ PARSER = "from vllm.reasoning import ReasoningParser\nclass Mine(ReasoningParser
 OLD_NAME = "    def extract_reasoning_content(self, %s):\n        return super().%s\n"
 CHECK = "from vllm_compat import vllm_version_matches as matches\n"
 MOVED = "try:\n    %s\nexcept %s:\n    import vllm.utils\n"
-PRUNED = ("--vllm", ">=0.24", "--prune")
+PRUNED = ("--vllm", ">=0.24,<=0.35.0", "--prune")
 
 BECOMES = {
     "a method under the one name that the range has": (
@@ -82,23 +82,23 @@ BECOMES = {
     "a bare adapter that isn't needed": (
         f"{ADAPTER}adapt_call(CacheConfig)(block_size=16)",
         "\nCacheConfig(block_size=16)",
-        *("--vllm", ">=0.30", "--prune"),
+        *("--vllm", ">=0.30,<=0.35.0", "--prune"),
     ),
     "a base class that has nothing to adapt": (
         SHIM + PASSING_ON % "throttle_prefills",
         SCHEDULER,
-        *("--vllm", ">=0.24,<0.35", "--prune"),
+        *("--vllm", ">=0.24,<=0.34.0", "--prune"),
     ),
     "an adapter on an override that fits": (
         f"{SCHEDULER}from vllm_compat import adapt_override\nclass Mine(Scheduler):\n"
         f"    @adapt_override\n    {PASSING_ON % 'throttle_prefills'}",
         "class Mine(Scheduler):\n    def schedule",
-        *("--vllm", ">=0.24", "--prune"),
+        *PRUNED,
     ),
     "a resolved module": (
         'from vllm_compat import resolve\nutils = resolve("vllm.utils.math_utils")',
         "import vllm.utils.math_utils as utils",
-        *("--vllm", ">=0.24", "--prune"),
+        *PRUNED,
     ),
 }
 STAYS = {
@@ -203,7 +203,8 @@ def test_it_stays_and_is_still_told(command, project, name):
 def test_pruning_keeps(command, project, name):
     source = KEPT_BY_PRUNING[name]
     assert (
-        fixed(command, project, source, ["--vllm", ">=0.24,<0.35", "--prune"])[0] == source + "\n"
+        fixed(command, project, source, ["--vllm", ">=0.24,<=0.34.0", "--prune"])[0]
+        == source + "\n"
     )
 
 

@@ -23,7 +23,7 @@ def chains(mode):
         b = 1
     elif vllm_version_is("0.9.0"):
         b = 2
-    return (a or b) if Version(vllm.__version__) >= Version("2") else b
+    return (a or b) if Version(vllm.__version__) >= Version("1.5") else b
 
 def emptied():
     if IS_OLD:
@@ -52,7 +52,7 @@ generator(IS_OLD)
 try:
     from vllm.work import added
 except ImportError:
-    from vllm.work import run as added
+    from vllm.work import dropped as added
 try:
     from vllm.work import run as optional
 except ImportError:
@@ -75,6 +75,7 @@ IS_OLD = vllm_version_matches("<2")
 
 # file: vllm/work.py
 def added(): ...  # vLLM >=2
+def dropped(count): ...  # vLLM <2
 def run(count): ...
 class Worker:
     def step(self, batch): ...  # vLLM <2

@@ -1,21 +1,24 @@
 """Prune this library from where plain code works on every release in the range."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from ...._shims.registry import BASE_CLASSES, SHIMS
 from ...index.symbols import Symbol
 from ..infer.adapted_overrides import adapted_override, class_of, super_calls
+from ..infer.guesses import guesses_in
 from ..infer.overlay import MOVES
 from ..infer.values import Adapted
 from ..knowledge.calls import LIBRARY, Known
 from ..spans import Edit
-from ..terms import text_of
+from ..terms import Term
 from ..uses import CallUse, MethodDefinition
 from . import syntax
 from .addresses import Wanted
+from .bindings import Bindings
 from .document import Function
+from .fallbacks import is_tried
 from .fields import plain_path
 from .imports import Move, moving
 from .occasion import Setting
@@ -26,40 +29,73 @@ _PLAIN_BASES = ("Scheduler", "AsyncScheduler", "RMSNormGated", "KVConnectorBase"
 Group = tuple[Edit, ...]
 
 
-def pruned_shims(setting: Setting) -> Iterator[Group]:
-    project, module, document = setting.project, setting.module, setting.document
-    for node in ast.walk(document.tree):
-        if isinstance(node, ast.ImportFrom) and node.module in (LIBRARY, MOVES) and not node.level:
-            yield from _of_import(setting, node)
-    for call in project.calls_of(module, Known.RESOLVE):
-        yield from _of_resolve(setting, call)
-    for call in project.calls_of(module, Known.GET_FIELD):
-        yield from _of_get_field(setting, call)
+def pruned_lookups(setting: Setting, bindings: Bindings) -> Iterator[Group]:
+    """These follow the tables, so on a release that is newer they find what plain code does."""
+    for statement in _imports_from(setting, MOVES):
+        yield from _of_import(setting, statement, partial(_of_a_move, setting, bindings))
+    for call in setting.project.calls_of(setting.module, Known.RESOLVE):
+        if node := _call_of(setting, bindings, call, "resolve"):
+            yield from _of_resolve(setting, bindings, node)
+    for call in setting.project.calls_of(setting.module, Known.GET_FIELD):
+        if node := _call_of(setting, bindings, call, "get_field"):
+            yield from _of_get_field(setting, call, node)
+
+
+def pruned_adapters(setting: Setting, bindings: Bindings) -> Iterator[Group]:
+    """These fit themselves to any release, so the index has to speak for the whole range."""
+    project, module = setting.project, setting.module
+    for statement in _imports_from(setting, LIBRARY):
+        yield from _of_import(setting, statement, partial(_of_a_base, setting))
     for function, calls in module.calls:
         if any(isinstance(each, Adapted) for each in project.types.possible(function)):
             for call in calls:
-                yield from _of_adapted_call(setting, call)
+                yield from _of_adapted_call(setting, bindings, call)
     for methods in module.methods.values():
         for method in methods:
             if method.is_adapted and setting.always(partial(_fits_plainly, setting, method)):
-                yield from _without_its_decorator(setting, method)
+                yield from _without_its_decorator(setting, bindings, method)
 
 
-def _of_import(setting: Setting, statement: ast.ImportFrom) -> Iterator[Group]:
+def _is_ours(setting: Setting, bindings: Bindings, node: ast.expr, name: str) -> bool:
+    """Whether it is certain to be this library's function."""
+    return bindings.of(bindings.files[setting.module.name], node) == f"{LIBRARY}.{name}"
+
+
+def _is_proven(setting: Setting, term: Term) -> bool:
+    return setting.always(lambda: guesses_in(setting.project).behind(term) is None)
+
+
+def _call_of(setting: Setting, bindings: Bindings, call: CallUse, name: str) -> ast.Call | None:
+    node = setting.document.enclosing(call.place.span, ast.Call)
+    if node is None or node.keywords or is_tried(setting.document, node):
+        return None
+    return node if _is_ours(setting, bindings, node.func, name) else None
+
+
+def _imports_from(setting: Setting, module: str) -> Iterator[ast.ImportFrom]:
+    for node in ast.walk(setting.document.tree):
+        match node:
+            case ast.ImportFrom(source, _, 0) if source == module:
+                if not is_tried(setting.document, node):
+                    yield node
+
+
+def _of_import(
+    setting: Setting, statement: ast.ImportFrom, source_of: Callable[[str], Symbol | None]
+) -> Iterator[Group]:
     moves = []
     for place, alias in enumerate(statement.names):
-        address = Symbol(statement.module or "", alias.name)
-        if address.module == MOVES:
-            source = _of_a_move(setting, address)
-        else:
-            source = _of_a_base(setting, alias.name)
-        if source:
+        if source := source_of(alias.name):
+            address = Symbol(statement.module or "", alias.name)
             moves.append(Move(place, alias.asname or alias.name, source, address))
     if moves:
         yield tuple(moving(setting.document, statement, moves))
 
 
-def _of_a_move(setting: Setting, address: Symbol) -> Symbol | None:
+def _of_a_move(setting: Setting, bindings: Bindings, name: str) -> Symbol | None:
+    address = Symbol(MOVES, name)
+    if bindings.is_replaced(*address):
+        return None
     origin = setting.in_newest(lambda: setting.project.api.names.find(address))
     wanted = Wanted(setting, origin) if origin and origin.name else None
     source = wanted.plain() if wanted and wanted.is_at(address) else None
@@ -111,41 +147,49 @@ def _fits_plainly(setting: Setting, method: MethodDefinition) -> bool:
     )
 
 
-def _without_its_decorator(setting: Setting, method: MethodDefinition) -> Iterator[Group]:
+def _without_its_decorator(
+    setting: Setting, bindings: Bindings, method: MethodDefinition
+) -> Iterator[Group]:
     document = setting.document
     node = document.enclosing(method.place.span, ast.FunctionDef, ast.AsyncFunctionDef)
     is_relied_on = setting.project.hierarchy.possible_subclasses(class_of(method.symbol))
-    if isinstance(node, Function) and not is_relied_on:
-        start, end = document.start(node.decorator_list[0]), document.end(node.decorator_list[0])
-        yield (Edit(document.line_start(start), document.next_line_start(end), ""),)
+    if not isinstance(node, Function) or is_relied_on:
+        return
+    decorator = node.decorator_list[0]
+    start, end = document.line_start(document.start(decorator)), document.end(decorator)
+    rest, indentation = (
+        document.rest_of_line(end).strip(),
+        document.indentation(document.start(node)),
+    )
+    if _is_ours(setting, bindings, decorator, "adapt_override") and rest[:1] in ("", "#"):
+        yield (Edit(start, document.next_line_start(end), rest and f"{indentation}{rest}\n"),)
 
 
-def _of_resolve(setting: Setting, call: CallUse) -> Iterator[Group]:
+def _of_resolve(setting: Setting, bindings: Bindings, node: ast.Call) -> Iterator[Group]:
     """`name = resolve(address)`, as a statement of a module or a function."""
-    document = setting.document
-    node = document.enclosing(call.place.span, ast.Call)
-    statement = document.parent(node) if node else None
-    text = text_of(call.positional[0].value) if call.positional else None
-    match statement:
-        case ast.Assign([ast.Name(local)], ast.Call(args=[ast.Constant()])) if text:
+    match statement := setting.document.parent(node):
+        case ast.Assign([ast.Name(local)], ast.Call(args=[ast.Constant(str(text))])) if text:
             address = Symbol.parse(text)
-            if "." not in address.name and (source := Wanted(setting, address).plain()):
+            if "." in address.name or bindings.is_replaced(*address):
+                return
+            if source := Wanted(setting, address).plain():
                 line = f"import {source.module} as {local}"
                 if source.name:
                     line = syntax.import_line(source.module, source.name, local)
-                yield (syntax.in_place_of(document, statement, [line]),)
+                yield (syntax.in_place_of(setting.document, statement, [line]),)
 
 
-def _of_get_field(setting: Setting, call: CallUse) -> Iterator[Group]:
+def _of_get_field(setting: Setting, call: CallUse, node: ast.Call) -> Iterator[Group]:
     document = setting.document
-    match node := document.enclosing(call.place.span, ast.Call):
-        case ast.Call(_, [ast.Name() | ast.Attribute() as owner, ast.Constant(str(path))], []):
-            plain = plain_path(setting, call.positional[0].value, path)
+    match node.args:
+        case [ast.Name() | ast.Attribute() as owner, ast.Constant(str(path))]:
+            holder = call.positional[0].value
+            plain = plain_path(setting, holder, path) if _is_proven(setting, holder) else None
             if plain and syntax.can_be_rewritten(document, node):
                 yield (syntax.replacing(document, node, f"{document.text_of(owner)}.{plain}"),)
 
 
-def _of_adapted_call(setting: Setting, call: CallUse) -> Iterator[Group]:
+def _of_adapted_call(setting: Setting, bindings: Bindings, call: CallUse) -> Iterator[Group]:
     project, document = setting.project, setting.document
 
     def binds() -> bool:
@@ -156,5 +200,8 @@ def _of_adapted_call(setting: Setting, call: CallUse) -> Iterator[Group]:
 
     match document.enclosing(call.place.span, ast.Call):
         case ast.Call(ast.Call(args=[ast.Name() | ast.Attribute() as function]) as adapter):
+            is_ours = _is_ours(setting, bindings, adapter.func, "adapt_call")
+            if not is_ours or not _is_proven(setting, call.function):
+                return
             if setting.always(binds) and syntax.can_be_rewritten(document, adapter):
                 yield (syntax.replacing(document, adapter, document.text_of(function)),)

@@ -1,35 +1,70 @@
 """What `--prune` takes out of a file."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from packaging.version import Version
-
+from ..infer.project import Project
 from ..knowledge.calls import LIBRARY
 from ..run import Checker
-from ..scan.module import terms_in
 from ..spans import Edit
-from .branches import pruned_branches
+from .bindings import Bindings, File
+from .branches import Branches
+from .builds import Enclosure
 from .document import Document
-from .needless import pruned_shims
+from .fallbacks import live_side
+from .needless import pruned_adapters, pruned_lookups
 from .occasion import Setting
+from .refusals import Refusals
 from .version_checks import VersionChecks
 
 
-@dataclass(frozen=True)
 class Pruner:
-    checker: Checker
-    admits: Callable[[Version], bool]
-    """Whether the range holds a version, which need not be in the index."""
+    def __init__(self, checker: Checker) -> None:
+        self._checker = checker
+        self._read: Project | None = None
+        self._bindings = Bindings({})
 
     def edits(self, path: Path) -> list[tuple[Edit, ...]]:
-        selection, (data, module) = self.checker.selection, self.checker.scans[path]
-        document, releases = Document(data), selection.releases[path] | selection.kept(path)
-        setting = Setting(
-            project=self.checker.project, module=module, document=document, releases=releases
+        project, selection = self._checker.project, self._checker.selection
+        module = self._checker.scans[path].module
+        admitted = project.admitted(module.name)
+        if admitted is None:
+            return []
+        bindings = self._current_bindings()
+        file, releases = (
+            bindings.files[module.name],
+            selection.releases[path] | selection.kept(path),
         )
-        terms = terms_in(document.tree, data, module.name, is_package=path.name == "__init__.py")
+        enclosure = Enclosure(admitted, project.index)
+        setting = Setting(
+            project=project,
+            module=module,
+            document=file.document,
+            releases=releases | enclosure.releases,
+        )
+        branches = Branches(
+            file.document,
+            VersionChecks(bindings, file, admitted, [selection.versions[p] for p in releases]),
+            Refusals(bindings, file),
+            partial(live_side, setting, bindings) if enclosure.is_whole else lambda _: None,
+        )
         # A branch's edits move lines, so nothing else changes in the same pass.
-        branches = list(pruned_branches(setting, VersionChecks(setting, terms, self.admits)))
-        return branches or (list(pruned_shims(setting)) if LIBRARY in document.text else [])
+        if edits := list(branches.pruned()):
+            return edits
+        if LIBRARY not in file.document.text or LIBRARY in bindings.files or enclosure.has_older:
+            return []
+        adapters = pruned_adapters(setting, bindings) if enclosure.is_whole else ()
+        return [*pruned_lookups(setting, bindings), *adapters]
+
+    def _current_bindings(self) -> Bindings:
+        """Each pass of the fixes reads the project anew."""
+        if self._read is not self._checker.project:
+            files = {}
+            for path, (data, module) in self._checker.scans.items():
+                name, file = module.name, self._bindings.files.get(module.name)
+                if file is None or file.document.data != data:
+                    package = name if path.name == "__init__.py" else name.rpartition(".")[0]
+                    file = File(name, package, Document(data))
+                files[name] = file
+            self._read, self._bindings = self._checker.project, Bindings(files)
+        return self._bindings

@@ -5,7 +5,7 @@ import re
 import tokenize
 
 from ..files import UnreadableError
-from ..terms import UNREAD, Term
+from ..terms import UNREAD
 from ..uses import ScannedModule
 from .addresses import Addresses
 from .draft import Draft
@@ -20,7 +20,7 @@ def scan(data: bytes, name: str, *, is_package: bool) -> ScannedModule:
     try:
         tree, source = parsed(data), Source(data)
         source.refuse_deep_nesting(tree)
-        return _scan(tree, source, name, is_package, Expressions)
+        return _scan(tree, source, name, is_package)
     except SyntaxError as error:
         raise UnreadableError(_cause(error), max(error.lineno or 1, 1)) from None
     except (ValueError, tokenize.TokenError) as error:
@@ -37,28 +37,11 @@ def _cause(error: SyntaxError) -> str:
     return f"{error.msg.rstrip('.')}. {advice}" if is_grammar else error.msg
 
 
-def terms_in(tree: ast.Module, data: bytes, name: str, *, is_package: bool) -> dict[ast.AST, Term]:
-    """The term of each expression, in a file that has been scanned before."""
-    terms: dict[ast.AST, Term] = {}
-
-    class Recording(Expressions):
-        def read(self, node: ast.expr) -> Term:
-            term = super().read(node)
-            # A loop over a literal table is read once for each of its rounds.
-            terms[node] = term if terms.get(node, term) is term else UNREAD
-            return term
-
-    _scan(tree, Source(data), name, is_package, Recording)
-    return terms
-
-
-def _scan(
-    tree: ast.Module, source: Source, name: str, is_package: bool, reader: type[Expressions]
-) -> ScannedModule:
+def _scan(tree: ast.Module, source: Source, name: str, is_package: bool) -> ScannedModule:
     package, flow = name if is_package else name.rpartition(".")[0], Flow(name)
     addresses = Addresses(tree, package, flow)
     draft = Draft(name, InertTerms(name, addresses))
-    expressions = reader(source, flow, draft, addresses)
+    expressions = Expressions(source, flow, draft, addresses)
     statements = Statements(expressions, package)
     statements.block(tree.body)
     expressions.serving.finish()
