@@ -104,7 +104,8 @@ SOURCES = {
         IS_OLD = Version(vllm.__version__) < Version("0.11.1")
         OLD = Gate.vllm("<0.11.1") & Gate.env("ANY", "1")
 
-        def vllm_version_is(release): ...
+        def vllm_version_is(release):
+            return Version(vllm.__version__) == Version(release)
         def at_least(release):
             return Version(importlib.metadata.version("vllm")) >= Version(release)
 

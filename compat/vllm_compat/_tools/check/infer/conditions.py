@@ -88,6 +88,7 @@ _SHAPE_ATTRIBUTES = (
     "_fields",
     "__code__",
 )
+_KNOWN_BY_NAME = (Known.VERSION_IS, Known.VERSION_MATCHES, Known.PACKAGE_VERSION)
 _PROBES = (Known.HASATTR, Known.GETATTR, Known.HAS_MODULE, Known.HAS_ATTRIBUTE, Known.HAS_PARAMETER)
 
 
@@ -337,12 +338,16 @@ class Conditions:
             symbol = Symbol(UNRESOLVED, last_name_of(function))
         known = known_at(dotted(symbol))
         results = [self.result(each, frame) for each in call.arguments]
+        is_suspect = _sounds_like_a_version_check(symbol.last_name)
+        if symbol.module in self._backend.modules and known in _KNOWN_BY_NAME:
+            # The backend's own function means what it does, whatever its name suggests.
+            result = self.result(self._backend.term_of(symbol), enter(symbol, call, frame))
+            return OPAQUE if result is UNREAD and (is_suspect or "vllm" in results) else result
         if known is not None:
             given = tuple([actual(each, frame) for each in call.arguments])
             if (result := self._known_call(known, given, results, frame)) is not _NO_RULE:
                 return result
 
-        is_suspect = _sounds_like_a_version_check(symbol.last_name)
         if symbol.module in self._backend.modules:
             result = self.result(self._backend.term_of(symbol), enter(symbol, call, frame))
             return OPAQUE if result is UNREAD and is_suspect else result
