@@ -103,6 +103,8 @@ class Store(NamedTuple):
     place: Place
     is_update: bool
     """The same code has read the attribute first, so this doesn't create it."""
+    is_augmented: bool = False
+    """As with `+=`, which raises if the attribute is missing."""
 
 
 class Unpacking(NamedTuple):

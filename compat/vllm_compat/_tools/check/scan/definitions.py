@@ -207,7 +207,9 @@ class Definitions:
             elif cls:
                 value = Inherited(cls, node.name, name)
             # One term for all the parameters of a type spares most of the questions about them.
-            if name in defaults or not isinstance(value, Annotated) or _PLAIN.search(value.text):
+            # A type that only the name suggests is kept apart, so that a caller can refute it.
+            is_own = name in defaults or not parameter.annotation
+            if is_own or not isinstance(value, Annotated) or _PLAIN.search(value.text):
                 position = number if number < len(positional) else None
                 value = Parameter(position, value, function, name, defaults.get(name, UNREAD))
             self._flow.scope[name] = value

@@ -315,6 +315,14 @@ class Expressions:
             self.draft.assigned[f"{owner.cls.name}.{name}"].append(value)
         self.hand_over(value, span)
 
+    def update(self, target: ast.Attribute) -> None:
+        """As `+=` does. An attribute of `self` keeps the type that it was first given."""
+        owner = self.peek(target.value)
+        if not isinstance(owner, Self):
+            place, spelling = self.flow.place(self.source.span(target)), last_name(target.value)
+            store = Store(owner, spelling, target.attr, UNREAD, place, True, is_augmented=True)
+            self.draft.stores[target.attr].append(store)
+
     def hand_over(self, value: Term, span: Span) -> None:
         if (text := text_of(value)) and text.startswith("vllm."):
             self.draft.addresses.append(TextUse(text, self.flow.place(span)))

@@ -98,6 +98,8 @@ class Statements:
                 self._expressions.read_children(node)
                 if isinstance(node.target, ast.Name):
                     self._flow.scope[node.target.id] = UNREAD
+                elif isinstance(node.target, ast.Attribute):
+                    self._expressions.update(node.target)
             case ast.Assert():
                 self._require(self._read(node.test))
                 self._expressions.narrow(node.test, True)
