@@ -14,12 +14,13 @@ def files_of(sources):
     return {f"vllm/{name}": textwrap.dedent(text).encode() for name, text in sources.items()}
 
 
-def index_of(*releases):
-    """Releases 1.0, 2.0 and so on, each given as its sources by path."""
+def index_of(*releases, names=None):
+    """Releases 1.0, 2.0 and so on unless they have `names`, each given as its sources by path."""
     stored, previous, before = [], None, None
     for number, sources in enumerate(releases, 1):
         tables = extract(files_of(sources))
-        header = Header(release=f"{number}.0", previous=previous, is_delta=bool(previous))
+        name = names[number - 1] if names else f"{number}.0"
+        header = Header(release=name, previous=previous, is_delta=bool(previous))
         moves = move_tables(before, tables) if before else {}
         stored.append(encode(header, {**tables, **moves}, before))
         previous, before = header.release, tables

@@ -44,13 +44,17 @@ class Scenario:
             store.write(stored, folder / f"{release}{store.SUFFIX}")
 
     def _vllm(self, release):
-        sources = {}
-        for text in (COMMON_VLLM.read_text("utf-8"), self.text):
-            for name, releases, body, _ in _sections(text):
-                if name.startswith("vllm/") and release in SpecifierSet(releases):
-                    path = name.removeprefix("vllm/")
-                    sources[path] = sources.get(path, "") + _as_in(release, body)
-        return sources
+        return vllm_sources(release, COMMON_VLLM.read_text("utf-8"), self.text)
+
+
+def vllm_sources(release, *texts):
+    sources = {}
+    for text in texts:
+        for name, releases, body, _ in _sections(text):
+            if name.startswith("vllm/") and release in SpecifierSet(releases):
+                path = name.removeprefix("vllm/")
+                sources[path] = sources.get(path, "") + _as_in(release, body)
+    return sources
 
 
 def _sections(text):
