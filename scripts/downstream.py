@@ -39,7 +39,7 @@ ON_A_CPU = {
     "SENDNN_INFERENCE_SIMPLE_COMPILE_BACKEND": "eager",
     "SENDNN_INFERENCE_NUM_CPUS": "1",
 }
-MOST_LINES_BY_HAND = 30
+MOST_LINES_BY_HAND = 20
 SIGNS_OF_A_VERSION_CHECK = ("vllm_version", "__version__", "Gate.vllm")
 
 

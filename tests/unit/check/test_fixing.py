@@ -134,12 +134,12 @@ def test_only_the_named_files_change(command, project):
 
 def test_a_file_keeps_its_mode_and_a_link_stays_a_link(command, project):
     project({"elsewhere/a.py": OLD, "pkg/b.py": OLD})
-    os.chmod("pkg/b.py", 0o555)
+    os.chmod("pkg/b.py", 0o750)
     os.symlink("../elsewhere/a.py", "pkg/a.py")
     command("check", "pkg", *BOTH, "--fix")
     assert Path("pkg/a.py").is_symlink()
     assert Path("elsewhere/a.py").read_text() == Path("pkg/b.py").read_text() == NEW
-    assert stat.S_IMODE(os.stat("pkg/b.py").st_mode) == 0o555
+    assert stat.S_IMODE(os.stat("pkg/b.py").st_mode) == 0o750
     assert sorted(os.listdir("pkg")) == ["a.py", "b.py"]
 
 

@@ -193,15 +193,13 @@ def _imported_at(occasion: Occasion, statement: Import, wanted: Wanted) -> _Rewr
     if source is None:
         return None
     if is_vllm(source.module):
-        # In a function, the statement would make `vllm` a variable that has no value before it.
-        scope = document.scope_of(statement)
-        is_read_earlier = scope is not document.tree and any(
-            document.start(each) < document.start(statement)
-            for each in _uses(document, statement, "vllm")
-        )
+        # In a function, the statement would make `vllm` a variable, which may have no value.
+        is_bound = "vllm" in map(syntax.bound_name, statement.names)
+        is_global = document.scope_of(statement) is document.tree
+        is_shadowed = not (is_bound or is_global) and any(_uses(document, statement, "vllm"))
         package, _, last = source.module.rpartition(".")
         is_hidden = wanted.origin_of(Symbol(package, last)) not in (None, Symbol(source.module))
-        if is_read_earlier or is_hidden or not _is_only_the_package(document):
+        if is_shadowed or is_hidden or not _is_only_the_package(document):
             return None
         return _Rewrite(f"{source.module}.{source.name}", f"import {source.module}")
     # An imported name wouldn't see a later assignment.

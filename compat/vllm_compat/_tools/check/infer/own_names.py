@@ -6,7 +6,7 @@ from enum import IntEnum
 
 from ...index.symbols import Symbol
 from ..knowledge.calls import Known
-from ..terms import Attr, Call, Self, Subscript, Term, last_name_of, text_of
+from ..terms import Self, Subscript, Term, last_name_of, text_of
 from ..uses import CallUse
 from .backend import Backend
 from .memo import once
@@ -69,25 +69,16 @@ class OwnNames:
 
     @functools.cached_property
     def _filled_modules(self) -> set[str]:
-        """Those in which it sets names that it computes."""
+        """Those in which it sets computed names, or whose table of names it gets hold of."""
         owners = [
             call.positional[0].value
             for call in self._calls(Known.SETATTR)
             if len(call.positional) > 1 and not text_of(call.positional[1].value)
         ]
+        for call in self._calls(Known.INSPECT):
+            if last_name_of(call.function) == "vars":
+                owners += [each.value for each in call.positional]
         for module in self._backend.modules.values():
-            tables = [each.owner for each in module.indexings]
-            for function, _ in module.calls:
-                if isinstance(function, Attr) and function.name in ("update", "setdefault"):
-                    tables.append(function.owner)
-            owners += filter(None, map(_owner_of_table, tables))
+            if "__dict__" in module.mentions:
+                owners += [each.owner for each, _ in module.attributes if each.name == "__dict__"]
         return set().union(*map(self._modules_at, owners))
-
-
-def _owner_of_table(table: Term) -> Term | None:
-    match table:
-        case Attr(owner, "__dict__"):
-            return owner
-        case Call(function, (owner,)) if last_name_of(function) == "vars":
-            return owner
-    return None
