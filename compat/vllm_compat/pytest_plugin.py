@@ -30,12 +30,29 @@ def pytest_report_header() -> str | None:
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item: pytest.Item) -> None:
+    """It runs just before pytest reads `skip`, `skipif` and `xfail`, and leaves the skip to it."""
+    try:
+        why_not = _why_not(item)
+    except Exception:
+        return  # the next hook raises it, unless pytest skips the test for another reason
+    if why_not:
+        item.add_marker(pytest.mark.skipif(True, reason=why_not))
+
+
+@pytest.hookimpl(specname="pytest_runtest_setup")
+def pytest_runtest_setup_of_unskipped(item: pytest.Item) -> None:
+    if why_not := _why_not(item):  # as under `-p no:skipping`
+        pytest.skip(why_not)
+
+
+def _why_not(item: pytest.Item) -> str | None:
     for marker in item.iter_markers("vllm"):
         from ._core.gates import as_gate
 
         for condition in _conditions(marker):
             if why_not := as_gate(condition).why_not():
-                pytest.skip(why_not)
+                return why_not
+    return None
 
 
 def _conditions(marker: pytest.Mark) -> list[Any]:

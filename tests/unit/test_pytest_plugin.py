@@ -82,3 +82,29 @@ def test_a_projects_own_marker_of_that_name_is_left_alone(write_modules):
         def test_ours(): ...
     """
     assert "1 passed, 1 skipped" in run_pytest(write_modules({**VLLM, "test_it.py": test}))
+
+
+def test_pytests_own_skips_come_first_without_vllm(write_modules):
+    test = """
+        import pytest
+        pytestmark = pytest.mark.vllm(">=0.20")
+        @pytest.mark.skipif(True, reason="no vLLM")
+        def test_skipif(): ...
+        @pytest.mark.skip
+        class TestSkip:
+            def test_skip(self): ...
+        @pytest.mark.xfail(run=False)
+        def test_not_run(): ...
+        @pytest.mark.skipif(False, reason="no vLLM")
+        def test_not_skipped(): ...
+    """
+    assert "2 skipped, 1 xfailed, 1 error" in run_pytest(write_modules({"test_it.py": test}))
+
+
+def test_a_skip_is_reported_at_its_test_before_anything_is_set_up(write_modules):
+    files = {
+        "conftest.py": "def pytest_runtest_setup(): 1 / 0",
+        "test_it.py": "import pytest\n\n@pytest.mark.vllm('>=0.20')\ndef test_it(): ...",
+    }
+    output = run_pytest(write_modules({**VLLM, **files}))
+    assert "SKIPPED [1] test_it.py:3: vLLM 0.19.1 is not in >=0.20" in output
