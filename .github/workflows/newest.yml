@@ -8,6 +8,6 @@ jobs:
   test:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       # Without RELEASE, the environment takes the newest release, and indexes it first.
       - run: python3 run_tox.py -e release

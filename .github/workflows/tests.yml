@@ -10,7 +10,7 @@ jobs:
     outputs:
       environments: ${{ steps.list.outputs.environments }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - id: list
         run: |
           python3 run_tox.py list -d --no-desc > names
@@ -25,7 +25,7 @@ jobs:
       matrix:
         environment: ${{ fromJSON(needs.list.outputs.environments) }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: python3 run_tox.py -e "$NAME"
         env:
           NAME: ${{ matrix.environment }}

@@ -34,7 +34,7 @@ def install(tmp_path):
 
     def run(**variables):
         environment = {
-            "PATH": os.environ["PATH"],
+            "PATH": f"{tmp_path}/env/bin{os.pathsep}{os.environ['PATH']}",
             "VIRTUAL_ENV": str(tmp_path / "env"),
             "UV_NO_CONFIG": "1",
             "UV_CACHE_DIR": str(tmp_path / "cache"),

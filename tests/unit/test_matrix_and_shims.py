@@ -1,12 +1,19 @@
+import re
 import runpy
+import sys
 from pathlib import Path
 
 import pytest
 import yaml
 
-from vllm_compat._tools.check.declared import tomllib
+from vllm_compat._tools.matrix import running
 from vllm_compat._tools.matrix.environments import LOCAL_ONLY
 from vllm_compat._tools.matrix.installing import own_requirement
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
 
 ROOT = Path(__file__).parents[2]
 
@@ -78,7 +85,7 @@ def test_the_projects_range_and_extras(command, write_modules, monkeypatch):
     assert command("shims", "--format", "json").json["releases"] == ["0.34.0", "0.35.0"]
     tox = tomllib.loads(command("matrix", "--extra", "test", "--extra", "cpu").out)
     assert tox["env_list"] == ["vllm-0.34.0", "vllm-0.35.0"]
-    assert ".[test,cpu]" in tox["env_run_base"]["commands_pre"][-1]
+    assert ".[test,cpu]" in tox["env_run_base"]["commands_pre"][-2]
 
 
 @pytest.mark.parametrize(
@@ -102,11 +109,34 @@ def test_with_verify_each_release_writes_a_report_and_one_job_sums_them(command,
     tox = tomllib.loads(command(*arguments).out)
     verify, tests = tox["env_run_base"]["commands"]
     assert (verify[:3], tests[0]) == (["vllm-compat", "verify", "--report"], "pytest")
-    written = [verify[3].replace("{env:RELEASE}", each) for each in ("0.20.0", "0.35.0")]
+    written = [f"{{work_dir}}/verify/{each}.json" for each in ("0.20.0", "0.35.0")]
     assert tox["env"]["summary"]["commands"] == [["vllm-compat", "matrix", "--summary", *written]]
     jobs = yaml.safe_load(command(*arguments, "--format", "github").out)["jobs"]
     assert "--format markdown" in jobs["summary"]["steps"][-1]["run"]
     assert {"run": "pytest"} in jobs["test"]["steps"]
+
+
+def test_the_workflows_use_actions_for_node_24(command):
+    oldest = {"checkout": 5, "setup-python": 6, "upload-artifact": 6, "download-artifact": 7}
+    texts = [each.read_text() for each in (ROOT / ".github/workflows").iterdir()]
+    texts.append(command("matrix", "--vllm", "0.35.0", "--verify", "--format", "github").out)
+    used = set(re.findall(r"uses: actions/(.+)@v(\d+)", "".join(texts)))
+    assert sorted(name for name, _ in used) == sorted(oldest)  # one version of each
+    assert all(int(major) >= oldest[name] for name, major in used)
+
+
+def test_a_run_that_is_cut_short_leaves_no_report_of_an_earlier_one(command, project, monkeypatch):
+    passed = '{"format": 1, "vllm": "0.35.0", "passed": true, "scenarios": []}'
+    project({"pyproject.toml": "", "kept/0.35.0.json": passed})
+
+    def fail(*arguments):
+        raise OSError(28, "The disk is full.")
+
+    monkeypatch.setattr(running, "find_uv", lambda: "uv")
+    monkeypatch.setattr(running.LeanEnvironment, "build", fail)
+    result = command("matrix", "--vllm", "0.20.0,0.35.0", "--run", "--reports", "kept")
+    assert "The disk is full." in result.err
+    assert "0 of 2 releases passed" in command("matrix", "--summary", "kept").out
 
 
 def test_the_librarys_own_origin_keeps_no_credential(write_modules):

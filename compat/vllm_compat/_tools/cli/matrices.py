@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from ..._core.errors import UsageError
-from ..check.declared import read_toml
+from ..check.manifests import read_toml
 from ..index.index import Index
 from ..index.releases import Releases
 from ..matrix.configs import Verifying, github_workflow, tox_file
@@ -52,6 +52,8 @@ def ran(options: argparse.Namespace) -> int:
     with tempfile.TemporaryDirectory() as temporary:
         reports = Path(options.reports or temporary).absolute()
         reports.mkdir(parents=True, exist_ok=True)
+        for each in chosen:  # all now, so that a run which is cut short leaves no earlier one's
+            (reports / f"{each.release}.json").write_bytes(b"")
         columns = []
         for number, each in enumerate(chosen, 1):
             _tell(f"Building vLLM {each.release} ({number} of {len(chosen)})...")
@@ -93,12 +95,11 @@ def _environments(options: argparse.Namespace) -> list[Environment]:
 
 def _covering(index: Index, releases: Releases, paths: list[Path]) -> Releases:
     from ..check.files import find_files
-    from ..check.ignores import from_settings
     from ..check.settings import read_settings
     from ..matrix.cover import fewest, ways_for
 
     settings = read_settings(paths[0])
-    sources = find_files(paths, from_settings(settings.root, settings.exclude, "exclude")).sources
+    sources = find_files(paths, settings.excluded).sources
     if not sources:
         raise UsageError("--cover found no Python file to read.")
     chosen = fewest(ways_for(index, sources, releases))

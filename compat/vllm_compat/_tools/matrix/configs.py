@@ -8,6 +8,18 @@ from dataclasses import dataclass
 from .environments import LOCAL_ONLY, Environment
 from .installing import install_commands
 
+# Into the folder that comes first. A report that is missing becomes an empty one, which fails.
+_COLLECT = (
+    "import sys; from pathlib import Path; folder, *reports = map(Path, sys.argv[1:]); "
+    "folder.mkdir(exist_ok=True); [(folder / each.name).write_bytes("
+    "each.read_bytes() if each.exists() else b'') for each in reports]"
+)
+_REMOVE = "import os, sys; [os.remove(each) for each in sys.argv[1:] if os.path.exists(each)]"
+_TOX_REPORTS = "{work_dir}/verify"
+# Outside the checkout, which may have a folder of this name.
+_GITHUB_REPORTS = "$RUNNER_TEMP/verify"
+_SETUP_PYTHON = "actions/setup-python@v7"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Verifying:
@@ -47,11 +59,14 @@ def tox_tables(
     inherited = f'{{ replace = "ref", of = {json.dumps([*parent, "env_run_base", "set_env"])} }}'
     arguments = f'{{ replace = "posargs", default = {json.dumps(list(tests))}, extend = true }}'
     runs = [f'["pytest", {arguments}]']
+    afterwards = []
     if verifying:
-        verify = _array(
-            ["vllm-compat", "verify", "--report", "{work_dir}/verify/{env:RELEASE}.json"]
-        )
+        # tox empties this folder first, and runs `commands_post` even after a failed install.
+        report = "{env_tmp_dir}/{env:RELEASE}.json"
+        verify = _array(["vllm-compat", "verify", "--report", report])
         runs = [verify, *runs] if verifying.has_tests else [verify]
+        collect = _array(["python", "-c", _COLLECT, _TOX_REPORTS, report])
+        afterwards = [f"commands_post = [{collect}]"]
     lines = [
         f"[{prefix}env_run_base]",
         'description = "tests against one real vLLM release, without its GPU packages"',
@@ -63,6 +78,7 @@ def tox_tables(
         *(f"    {_array(command)}," for command in commands),
         "]",
         f"commands = [{', '.join(runs)}]",
+        *afterwards,
         "",
         f"[{prefix}env_run_base.set_env]",
         'VLLM_CACHE_ROOT = "{env_dir}/vllm-cache"',
@@ -88,19 +104,26 @@ def tox_file(
         environments, project=_with_library(project, verifying), verifying=verifying
     )
     if verifying:
-        reports = [f"{{work_dir}}/verify/{each.release}.json" for each in environments]
-        summary = [
-            "[env.summary]",
-            'description = "the scenarios by release"',
-            f"depends = {_array(names)}",
-            f"deps = {_array([verifying.library])}",
-            "commands_pre = []",
-            f"commands = [{_array(['vllm-compat', 'matrix', '--summary', *reports])}]",
-        ]
+        summary = _tox_summary([each.release for each in environments], verifying)
         names, tables = [*names, "summary"], "\n".join([tables, *summary, ""])
     listed = "".join(f'    "{name}",\n' for name in names)
     head = f'requires = ["tox>=4.40", "tox-uv>=1.29"]\nenv_list = [\n{listed}]\n'
     return f"# From `vllm-compat matrix`. Run it with `tox -c tox.toml`.\n{head}\n{tables}"
+
+
+def _tox_summary(releases: Sequence[str], verifying: Verifying) -> list[str]:
+    """It sums a report only once, so a release that is left out of a later run has none."""
+    fresh = [f"{{work_dir}}/vllm-{each}/tmp/{each}.json" for each in releases]
+    reports = [f"{_TOX_REPORTS}/{each}.json" for each in releases]
+    return [
+        "[env.summary]",
+        'description = "the scenarios by release"',
+        f"depends = {_array([f'vllm-{each}' for each in releases])}",
+        f"deps = {_array([verifying.library])}",
+        f"commands_pre = [{_array(['python', '-c', _COLLECT, _TOX_REPORTS, *fresh])}]",
+        f"commands = [{_array(['vllm-compat', 'matrix', '--summary', *reports])}]",
+        f"commands_post = [{_array(['python', '-c', _REMOVE, *fresh])}]",
+    ]
 
 
 def _with_library(project: Sequence[str], verifying: Verifying | None) -> list[str]:
@@ -135,41 +158,56 @@ def github_workflow(
         '      UV_SYSTEM_PYTHON: "1"',
         *(f'      {name}: "{value}"' for name, value in LOCAL_ONLY.items()),
         "    steps:",
-        "      - uses: actions/checkout@v4",
-        "      - uses: actions/setup-python@v5",
+        *(_blank_report() if verifying else []),
+        "      - uses: actions/checkout@v7",
+        f"      - uses: {_SETUP_PYTHON}",
         "        with:",
         "          python-version: ${{ matrix.python }}",
         "      - run: |",
         *(f"          {line}" for line in ["pip install uv", *shell]),
-        *(_verifying_steps(verifying) if verifying else ["      - run: pytest"]),
+        *(_verifying_steps(environments, verifying) if verifying else ["      - run: pytest"]),
     ]
     return "\n".join(lines) + "\n"
 
 
-def _verifying_steps(verifying: Verifying) -> list[str]:
+def _blank_report() -> list[str]:
+    """A job that fails early uploads this, in place of the report of an earlier attempt."""
+    return [
+        "      - run: |",
+        f'          mkdir -p "{_GITHUB_REPORTS}"',
+        f'          : > "{_GITHUB_REPORTS}/$RELEASE.json"',
+    ]
+
+
+def _verifying_steps(environments: Sequence[Environment], verifying: Verifying) -> list[str]:
     """The rest of the test job, and a job that sums the reports."""
     tests = ["      - run: pytest"] if verifying.has_tests else []
+    reports = " ".join(f"verify/{each.release}.json" for each in environments)
     return [
-        '      - run: vllm-compat verify --report "verify/$RELEASE.json"',
-        "      - uses: actions/upload-artifact@v4",
+        f'      - run: vllm-compat verify --report "{_GITHUB_REPORTS}/$RELEASE.json"',
+        "      - uses: actions/upload-artifact@v7",
         "        if: ${{ !cancelled() }}",
         "        with:",
         "          name: verify-${{ matrix.release }}",
-        "          path: verify/",
+        "          path: ${{ runner.temp }}/verify/",
+        "          overwrite: true",
         *tests,
         "  summary:",
         "    needs: test",
         "    if: ${{ !cancelled() }}",
         "    runs-on: ubuntu-latest",
         "    steps:",
-        "      - uses: actions/download-artifact@v4",
+        "      - uses: actions/download-artifact@v8",
         "        with:",
         "          pattern: verify-*",
         "          path: verify",
-        "      - uses: actions/setup-python@v5",
+        "          merge-multiple: true",
+        f"      - uses: {_SETUP_PYTHON}",
         "        with:",
         '          python-version: "3.12"',
         "      - run: |",
         f"          pip install {shlex.quote(verifying.library)}",
+        "          # A release that left no report gets an empty one, which fails.",
+        f"          mkdir -p verify && touch {reports}",
         '          vllm-compat matrix --summary verify --format markdown >> "$GITHUB_STEP_SUMMARY"',
     ]

@@ -37,7 +37,7 @@ class LeanEnvironment:
         }
 
     def build(self, project: Sequence[str]) -> bool:
-        """Whether that worked. If not, uv has said why."""
+        """Whether that worked. If not, the command that failed has said why."""
         wanted, folder = self._environment, str(self._folder)
         commands = install_commands(folder, wanted.release, wanted.cutoff, project)
         create = ["uv", "venv", "--quiet", "--clear", "--python", wanted.python, folder]
@@ -66,7 +66,6 @@ def verified_on(environment: Environment, project: Sequence[str], reports: Path)
     with tempfile.TemporaryDirectory(prefix="vllm-compat-") as folder:
         lean = LeanEnvironment(environment, Path(folder, "environment"))
         report = reports / f"{environment.release}.json"
-        report.write_bytes(b"")
         if lean.build(project):
             return lean.verify(report, ["--logs", str(reports / environment.release)])
     problem = "Its environment couldn't be built."
