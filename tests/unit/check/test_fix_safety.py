@@ -3,6 +3,8 @@
 import ast
 import os
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -304,6 +306,38 @@ def test_an_import_runs_when_the_read_ran(fix, body, is_plain):
     assert (f"def f(a):\n    {PLAIN_IP}" in text) == bool(is_plain)
     assert ("moves.get_ip" in text) == (is_plain is False)
     assert not re.search("^from vllm[. ]", text, re.MULTILINE)
+
+
+@pytest.mark.parametrize(
+    "mock", ["mock.patch('vllm.utils.get_ip')", "mock.patch.object(vllm.utils, 'get_ip')"]
+)
+def test_a_mocked_name_is_looked_for_where_the_mock_is(fix, mock):
+    files = {"a.py": f"def f():\n    {IP}", "b.py": f"{UTILS}from unittest import mock\n{mock}"}
+    assert 'get_ip = resolve("vllm.utils:get_ip")' in fix(files, *BOTH)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"a.py": f"{UTILS}import mine\nprint(vllm.utils.get_ip, mine.get_ip)"},
+        {"a.py": f"{UTILS}print(vllm.utils.get_ip)", "b.py": "def get_ip(): ...\nfrom a import *"},
+    ],
+)
+def test_a_new_name_takes_no_others_place(fix, files):
+    assert "moves.get_ip" in fix(files, *NEWER)
+
+
+def test_what_a_fix_imports_at_the_top_loads_no_vllm():
+    """Neither vLLM nor torch is installed here, and the finder tells of any attempt."""
+    program = (
+        "import sys\nclass Finder:\n    def find_spec(name, *_):\n"
+        "        assert name.split('.')[0] not in ('vllm', 'torch'), name\n"
+        "sys.meta_path.insert(0, Finder)\n"
+        "from vllm_compat import (adapt_call, adapt_override, get_computed_blocks, get_field,"
+        " import_first, locate, make_expert_params_mapping, model_runner_output, moves,"
+        " register_lora_classes, resolve, set_field, uses_v2_model_runner)"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True)
 
 
 def test_a_split_modules_names_are_still_looked_up_at_each_use(fix):

@@ -7,6 +7,7 @@ from ...._moved.rows import ROWS
 from ...index.query.lineage import Lineage
 from ...index.releases import Releases
 from ...index.symbols import UNKNOWN, Symbol, is_vllm
+from ..infer.guesses import guesses_in
 from ..infer.overlay import MOVES
 from ..knowledge.calls import LIBRARY
 from .occasion import Setting
@@ -69,8 +70,16 @@ class Wanted:
             lambda: self._find(address) == self.definition()
         )
 
+    @cached_property
+    def _is_mocked_here(self) -> bool:
+        """Then only `resolve`, which looks here first, still finds the mock."""
+        is_mocked = guesses_in(self._project).own_names.is_mocked_at(self.address)
+        return is_mocked and bool(self._setting.where(lambda: self._find(self.address)))
+
     def plain(self) -> Symbol | None:
         """One address that has it everywhere."""
+        if self._is_mocked_here:
+            return self.address if self.is_at(self.address) else None
         origin = self.origin_of(self.address)
         if origin and origin != UNKNOWN and not is_vllm(origin.module):
             is_always = self._setting.always(lambda: self.definition() in (origin, None))
@@ -86,6 +95,8 @@ class Wanted:
                 yield Symbol(module, name)
 
     def in_moves(self) -> Symbol | None:
+        if self._is_mocked_here:
+            return None
         for name in (self.address.name, *(home.name for home in self.homes)):
             if name in ROWS and self.is_at(Symbol(MOVES, name)):
                 return Symbol(MOVES, name)

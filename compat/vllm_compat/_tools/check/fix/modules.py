@@ -109,9 +109,11 @@ def _is_free_to_go(occasion: Occasion, statement: Import, alias: ast.alias) -> b
     if scope is not document.tree:
         return True
     is_named = any(name in each.split(".")[:1] for each in syntax.strings_in(document.tree))
-    return not (
-        is_named or occasion.is_package or is_exported(occasion.project, occasion.module, name)
-    )
+    return not is_named and not _is_seen_outside(occasion, name)
+
+
+def _is_seen_outside(occasion: Occasion, name: str) -> bool:
+    return occasion.is_package or is_exported(occasion.project, occasion.module, name)
 
 
 def _is_only_the_package(document: Document) -> bool:
@@ -177,6 +179,11 @@ def _imported_just_before(occasion: Occasion, node: ast.Attribute, wanted: Wante
     document, source, name = occasion.document, _source(wanted), wanted.address.name
     statement = statement_that_starts_with(document, node)
     if source is None or statement is None or not _is_unused(occasion, name):
+        return None
+    reads = (each for each in ast.walk(statement) if isinstance(each, ast.Attribute))
+    if len({syntax.dotted_name(each) for each in reads if each.attr == node.attr}) > 1:
+        return None  # two modules' namesakes would get one name
+    if document.scope_of(statement) is document.tree and _is_seen_outside(occasion, name):
         return None
     line = syntax.import_line(*source, name)
     edit = syntax.preceding(document, statement, [line])

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from tokenize import TokenError
 
 from ..infer.guesses import guesses_in
 from ..spans import Edit
@@ -38,5 +39,8 @@ def guess_behind(occasion: Occasion, terms: Sequence[Term]) -> str:
 def lost_comment(document: Document, edits: Sequence[Edit]) -> str:
     if not any("#" in document.text[each.start : each.end] for each in edits):
         return ""
-    lost = Counter(document.all_comments()) - Counter(document.all_comments(edits))
+    try:
+        lost = Counter(document.all_comments()) - Counter(document.all_comments(edits))
+    except (SyntaxError, TokenError):
+        return ""  # the file is left alone for that, with its name
     return "A comment is dropped." if lost else ""

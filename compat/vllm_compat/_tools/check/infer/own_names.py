@@ -6,7 +6,7 @@ from enum import IntEnum
 
 from ...index.symbols import Symbol
 from ..knowledge.calls import Known
-from ..terms import Self, Subscript, Term, last_name_of, text_of
+from ..terms import Const, Self, Subscript, Term, last_name_of, text_of
 from ..uses import CallUse
 from .backend import Backend
 from .memo import once
@@ -43,7 +43,11 @@ class OwnNames:
         return found
 
     def is_mocked(self, name: str) -> bool:
-        return name in self._mocked
+        """In any module."""
+        return any(each.name == name for each in self._mocked)
+
+    def is_mocked_at(self, address: Symbol) -> bool:
+        return address in self._mocked
 
     def _modules_at(self, term: Term) -> set[str]:
         """With the one that `sys.modules[...]` names."""
@@ -62,10 +66,16 @@ class OwnNames:
                 yield from module.known_calls.get(kind.name, ())
 
     @functools.cached_property
-    def _mocked(self) -> set[str]:
-        calls = self._calls(Known.MOCK_ADDRESS, Known.MOCK_ATTRIBUTE)
-        texts = (text_of(each.value) or "" for call in calls for each in call.positional[:2])
-        return {text.rpartition(".")[2] for text in texts}
+    def _mocked(self) -> set[Symbol]:
+        found = set()
+        for call in self._calls(Known.MOCK_ADDRESS, Known.MOCK_ATTRIBUTE):
+            match [each.value for each in call.positional]:
+                case [Const(str(address)), *_]:
+                    module, _, name = address.rpartition(".")
+                    found.add(Symbol(module, name))
+                case [owner, Const(str(name)), *_]:
+                    found.update(Symbol(each, name) for each in self._modules_at(owner) or [""])
+        return found
 
     @functools.cached_property
     def _filled_modules(self) -> set[str]:
