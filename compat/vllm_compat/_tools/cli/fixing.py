@@ -17,6 +17,7 @@ from ..check.knowledge.calls import LIBRARY
 from ..check.run import Checker, Outcome
 from ..check.settings import Settings
 from ..matrix.installing import own_requirement
+from ..vendor.stamps import restamped
 from .output import printable
 from .reports.report import Fixed, plural
 
@@ -32,6 +33,8 @@ def fixed(
     mending = Mender(
         checker=checker, is_unsafe_allowed=options.unsafe_fixes, chosen=chosen, pruner=pruner
     ).mend()
+    for path, data in mending.contents.items():  # a fix of a vendored copy is no edit of the user's
+        mending.contents[path] = restamped(checker.saved[path], data)
     outcome = mending.before if options.diff else _written(checker, mending)
     contents, word = mending.contents, LIBRARY.encode()
     num_pruned = sum(mending.num_pruned[path] for path in contents)
