@@ -33,11 +33,8 @@ def test_each_unindexed_part_is_named(text, parts):
 
 
 BOUNDS = st.builds("0.{}{}".format, st.integers(1, 3), st.sampled_from(["", ".0", ".1", ".2"]))
-CLAUSES = st.builds(
-    str.format,
-    st.sampled_from(["<{}", "<={}", ">{}", ">={}", "=={}", "!={}", "~={}", "=={}.*", "!={}.*"]),
-    BOUNDS,
-)
+FORMS = ["<{}", "<={}", ">{}", ">={}", "=={}", "!={}", "~={}", "=={}.*", "!={}.*"]
+CLAUSES = st.builds(str.format, st.sampled_from(FORMS), BOUNDS)
 RANGES = st.lists(st.lists(CLAUSES, min_size=1, max_size=3).map(",".join), min_size=1, max_size=2)
 GRID = [
     Version("{}.{}.{}.{}".format(*each)) for each in itertools.product(*map(range, (2, 5, 4, 2)))

@@ -112,7 +112,9 @@ def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
         if project.copies.original(address.module):
             yield Question([place], partial(_imported_from_a_copy, project, address))
         elif is_vllm(address.module) or address.module in (LIBRARY, MOVES):
-            yield Question([place], partial(_imported, project, address), mend=mend_import)
+            yield Question(
+                [place], partial(_imported, project, address, module.name), mend=mend_import
+            )
     for name, place in module.starred:
         if name not in module.names and not hasattr(builtins, name):
             yield Question([place], partial(_starred, project, module.stars, name))
@@ -123,11 +125,12 @@ def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
         yield Question(
             [place], partial(_handed_over, project, text), mend=partial(mend_handed_address, text)
         )
-    for known, ask in ((Known.IMPORT_MODULE, _imported), (Known.RESOLVE, _resolved)):
+    imported = partial(_imported, importer=module.name)
+    for known, ask in ((Known.IMPORT_MODULE, imported), (Known.RESOLVE, _resolved)):
         for call in project.calls_of(module, known):
             given = text_of(call.positional[0].value) if call.positional else None
             if given and given.startswith(("vllm.", "vllm:")):
-                mend = partial(mend_handed_address, given) if ask is _imported else None
+                mend = partial(mend_handed_address, given) if ask is imported else None
                 yield Question([call.place], partial(ask, project, Symbol.parse(given)), mend=mend)
     for read in reads_in(project, module.name):
         if any(map(_is_checked_module, read.possible)):
@@ -136,18 +139,19 @@ def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
             )
 
 
-def _imported(project: Project, address: Symbol) -> Iterator[Problem]:
+def _imported(project: Project, address: Symbol, importer: str = "") -> Iterator[Problem]:
     names = project.api.names
     if address.module == LIBRARY:
         if address.name and not address.name.startswith("_") and address.name not in _PUBLIC:
             yield NotInThisLibrary(name=address.name, module=LIBRARY)
-    elif not all(map(names.module, project.backend.injections(dotted(address)))):
+    elif not all(map(names.module, project.backend.injections(dotted(address), importer))):
         return  # the backend supplies it. A mock of what exists is for where vLLM is absent
     elif names.module(address.module) is None:
         if not address.name:  # its names are missing for the same cause
             yield MissingModule(name=address.module, symbol=address)
     elif names.find(address) is None:
-        owners = (project.types.value(each.owner) for each in project.backend.stores(address.name))
+        stores = project.backend.stores_for(address.name, importer)
+        owners = (project.types.value(each.owner) for each in stores)
         if Ref(Symbol(address.module)) not in owners:  # the backend may put it there
             yield _missing(project, address)
 
