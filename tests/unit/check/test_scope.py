@@ -69,3 +69,9 @@ def test_a_part_that_one_project_lacks_is_told_of_that_project(command, project)
     files = {"a/requirements.txt": "vllm==0.11.0", "b/requirements.txt": "vllm==0.6.0"}
     project({**files, "a/a.py": "", "b/b.py": ""})
     assert "Not checked in b: vLLM before 0.10.1.1" in command("check", ".").out
+
+
+def test_a_project_without_a_range_is_named_unless_the_command_runs_in_it(command, project):
+    project({"a.py": "", "m/pyproject.toml": "[project]", "m/a.py": ""})
+    told = command("check", ".").out
+    assert "is declared, so" in told and "is declared in m, so" in told

@@ -60,8 +60,8 @@ class Origin(NamedTuple):
             return f"The range {self.text} is from {os.path.relpath(self.source)}."
         if self.text:
             return f"The range {self.text} is from the command line."
-        folder = os.path.relpath(self.project)
-        where = "" if folder == os.curdir else f" in {folder}"
+        is_here = Path.cwd().is_relative_to(self.project)
+        where = "" if is_here else f" in {os.path.relpath(self.project)}"
         state = "could be read" if self.doubts else "is declared"
         return (
             f"No range of vLLM {state}{where}, so every release was checked. "
