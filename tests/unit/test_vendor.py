@@ -14,6 +14,7 @@ from made_up import files_of, index_of
 from vllm_compat import UsageError, prefer_vllm
 from vllm_compat._tools.cli import vendoring
 from vllm_compat._tools.index import store
+from vllm_compat._tools.vendor.stamps import stamped
 
 HEADER = "# SPDX-License-Identifier: Apache-2.0\n"
 ALWAYS = {"config.py": "class Config: ...", "sample/__init__.py": ""}
@@ -405,3 +406,14 @@ def test_nothing_is_told_of_copies_that_vendor_did_not_make(project, warnings_on
     listing = "import vllm_compat\nvllm_compat.prefer_vllm(__name__, 'vllm.sample.sampler')"
     project({"mine/_vllm/__init__.py": listing, COPY: "x = 1", "mine/_vllm/sample/ops.py": ""})
     assert warnings_on(OLD) == []
+
+
+@pytest.mark.parametrize("line_end", [b"\n", b"\r\n"])
+@pytest.mark.parametrize("edit", [b"", b"edited = 1\n"])
+def test_a_fix_of_a_copy_is_no_edit_and_hides_none(command, warnings_on, edit, line_end):
+    command(*VENDOR)
+    unmended = stamped(b"from vllm.sample.ops.scores import score\nclass Sampler: ...\n")
+    COPY.write_bytes((unmended + edit).replace(b"\n", line_end))
+    command("check", "mine", "--fix")
+    assert b"from mine._vllm.sample.ops.scores import score" in COPY.read_bytes()
+    assert len(warnings_on(OLD)) == bool(edit)
