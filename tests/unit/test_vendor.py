@@ -392,6 +392,8 @@ def test_an_edit_runs_everywhere_once_its_module_is_not_listed(command, warnings
     "saved_as",
     [
         lambda data: data,
+        lambda data: data.rstrip(),
+        lambda data: data + b" \n\n",
         lambda data: b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n"),
         lambda data: data + b"# vllm-compat: edited only for releases that lack the original\n",
     ],

@@ -11,6 +11,11 @@ STAMP = re.compile(rb"^# vllm-compat vendor, format (\d+), sha256 (\w+)\r?\n", r
 def is_as_written(data: bytes) -> bool:
     """False also for a file that has no stamp."""
     data = as_checked_in(data)
+    # An editor may drop the last line end, or add some.
+    return _fits_its_stamp(data) or _fits_its_stamp(data.rstrip() + b"\n")
+
+
+def _fits_its_stamp(data: bytes) -> bool:
     stamp = STAMP.search(data)
     return stamp is not None and stamp[2].decode() == digest(STAMP.sub(b"", data, count=1))
 
