@@ -25,5 +25,5 @@ if VERSION.endswith("3.0"): import vllm.gone
 if int(VERSION.split(".")[0]) == 2: import vllm.gone
 if VERSION.strip().lstrip("v").partition(".")[0] == "1": import vllm.gone
 if float(VERSION) > 1.5: import vllm.gone
-if (VERSION if unknown else os.environ["OVERRIDE"]) == "2.0": import vllm.gone
+if (VERSION if unknown else os.environ["MY_VLLM_VERSION"]) == "2.0": import vllm.gone
 if importlib.metadata.version("torch") == "2.0": import vllm.gone

@@ -3,8 +3,9 @@
 import builtins
 import functools
 import operator
+import re
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, cast
 
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
@@ -142,8 +143,7 @@ class Conditions:
                 result = self.result(operand, frame)
                 return result if isinstance(result, Node) else not result
             case Global(module, name):
-                scanned = self._backend.modules.get(module)
-                return self.result(scanned.names.get(name, UNREAD), None) if scanned else UNREAD
+                return self._global(module, name)
             case Import(address):
                 return self._import(address)
             case Choice():
@@ -236,6 +236,21 @@ class Conditions:
         result = self.result(failure, frame)
         return result is not UNREAD and bool(result)
 
+    def _global(self, module: str, name: str) -> object:
+        scanned = self._backend.modules.get(module)
+        value = scanned.names.get(name, UNREAD) if scanned else UNREAD
+        owners = (self._types.value(each.owner) for each in self._backend.stores(name))
+        if Ref(Symbol(module)) in owners and self._follows_the_release(value, None):
+            return OPAQUE  # other code sets it too
+        return self.result(value, None)
+
+    def _is_overridden(self, owner: Term, member: Symbol) -> bool:
+        """Whether `self` may be of a subclass that has a member of its own."""
+        return isinstance(owner, Self) and any(
+            cls != owner.cls and owner.cls in self._types.api.names.mro(cls)
+            for cls in self._backend.definers(member.last_name)
+        )
+
     def _import(self, address: Symbol) -> object:
         if address.name == "TYPE_CHECKING":
             return False
@@ -268,7 +283,7 @@ class Conditions:
                 own = self._backend.term_of(member)
                 # Anything else that it was given may have been changed since.
                 if self._follows_the_release(own, None):
-                    return self.result(own, None)
+                    return OPAQUE if self._is_overridden(owner, member) else self.result(own, None)
         result = self.result(owner, frame)
         if isinstance(result, Version) and name in _VERSION_PARTS:
             return getattr(result, name)
@@ -309,10 +324,9 @@ class Conditions:
             return OPAQUE
         if one == other:
             return one
-        # As in `os.getenv("VLLM_VERSION") or vllm.__version__`: the override agrees with it.
-        for each in (one, other):
+        for each, rival in ((one, choice.if_false), (other, choice.if_true)):
             if isinstance(each, str) and self._versions.is_spelt(each):
-                return each
+                return each if _agrees_with_the_version(rival) else OPAQUE
         return UNREAD
 
     def _first_deciding(
@@ -326,6 +340,10 @@ class Conditions:
             if isinstance(result, Node):
                 undecided.append(result)
             elif bool(result) == deciding:
+                is_a_version = deciding and isinstance(result, str | tuple | Version)
+                rivals = parts[: parts.index(part)] if undecided and is_a_version else ()
+                if rivals and self._follows_the_release(part, frame):
+                    return result if all(map(_agrees_with_the_version, rivals)) else OPAQUE
                 return result
         if OPAQUE in undecided:
             return OPAQUE
@@ -349,7 +367,10 @@ class Conditions:
                 return result
 
         if symbol.module in self._backend.modules:
-            result = self.result(self._backend.term_of(symbol), enter(symbol, call, frame))
+            returned, inner = self._backend.term_of(symbol), enter(symbol, call, frame)
+            if isinstance(function, Attr) and self._is_overridden(function.owner, symbol):
+                return self._vague(inner, returned)
+            result = self.result(returned, inner)
             return OPAQUE if result is UNREAD and is_suspect else result
         if not any(isinstance(each, Node) for each in results):
             if results and (pure := _pure_function(known, symbol)):
@@ -405,6 +426,19 @@ def _pure_function(known: Known | None, symbol: Symbol) -> Callable[..., object]
             convert: Callable[..., object] = getattr(builtins, symbol.name)
             return convert
     return None
+
+
+def _agrees_with_the_version(rival: Term) -> bool:
+    """As `VLLM_VERSION` does, or a word for when vLLM is absent. Others may be a peer's."""
+    if isinstance(rival, Const):
+        return not re.search("[1-9]", str(rival.value))
+    return _names_the_override(rival)
+
+
+def _names_the_override(term: Term) -> bool:
+    if "vllm_version" in (text_of(term) or last_name_of(term)).lower():
+        return True
+    return any(_names_the_override(cast(Term, each)) for each in term.operands())
 
 
 def _varies(answers: Iterator[tuple[Releases, object]]) -> bool:

@@ -3,6 +3,7 @@
 import ast
 import re
 import tokenize
+from collections.abc import Iterator
 
 from ..files import UnreadableError
 from ..terms import UNREAD
@@ -47,4 +48,13 @@ def _scan(tree: ast.Module, source: Source, name: str, is_package: bool) -> Scan
     expressions.serving.finish()
     names = flow.scope.own_names()
     names.update(dict.fromkeys(statements.rebound, UNREAD))
+    if source.holds("globals()"):
+        names.update(dict.fromkeys(_set_through_globals(tree), UNREAD))
     return draft.finish(names, source.silencers())
+
+
+def _set_through_globals(tree: ast.Module) -> Iterator[str]:
+    for node in ast.walk(tree):
+        match node:
+            case ast.Subscript(ast.Call(ast.Name("globals")), ast.Constant(str(name)), ast.Store()):
+                yield name
