@@ -101,6 +101,9 @@ def _is_unread(
     definitions = functions(home.module).get(home.name, [])
     if len(definitions) != 1 or _does_nothing(definitions[0]):
         return False
+    declared = {node.arg for node in ast.walk(definitions[0].args) if isinstance(node, ast.arg)}
+    if parameter not in declared:  # it goes through **kwargs to a base
+        return False
     return {parameter, "locals"}.isdisjoint(_names_in(definitions[0]))
 
 

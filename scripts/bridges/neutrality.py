@@ -71,7 +71,7 @@ class Neutrality:
 
         other = self._lacking.counterpart(function)
         _require(other is not None and name not in _words(other.node))
-        _require("locals" not in _words(function.node))
+        _require(name in _parameters(function) and "locals" not in _words(function.node))
         if any(map(is_input, ast.walk(function.node))):
             yield from self._of_uses(function, name, is_input, value)
         elif "." in function.name:  # it may be there for the overrides

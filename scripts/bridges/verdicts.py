@@ -135,10 +135,11 @@ class Verdicts:
         if ruling := ruling_on(self.subject, release, name):
             return Outcome(ruling.verdict, ruling.value)
         evidence, parameter = self.judge.evidence[release], (str(slot.home), name)
-        if is_leaving and parameter in evidence.unread:
+        may_be_replaced = bool(self._others_crossing(step, is_leaving=is_leaving))
+        if is_leaving and parameter in evidence.unread and not may_be_replaced:
             return Outcome(Verdict.UNREAD)
-        if slot.default is None and self._others_crossing(step, is_leaving=is_leaving):
-            return NOTHING  # one may have taken the other's place
+        if slot.default is None and may_be_replaced:
+            return NOTHING
         if slot.default is None and (slot.annotation or "").strip("'\"") in _ENGINE_CONFIGS:
             return Outcome(Verdict.CONTEXT)
         if slot.plain_value is None:

@@ -117,6 +117,13 @@ def test_what_only_looks_like_a_move(old, new):
     assert {proof for (_, after), proof in found.items() if after.endswith(":f")} <= {"none"}
 
 
+@pytest.mark.parametrize("prefix", ["_", ""])
+def test_a_module_does_not_follow_its_helpers(prefix):
+    helpers = "\n".join(f"def {prefix}{name}(x): return x + '{name}'" for name in "ghijk")
+    index = index_of({"a.py": f"class Main:{METHODS}\n{helpers}"}, {"b.py": helpers})
+    assert all_moves(index, 1).keys() == {f"vllm.a:{prefix}{name}" for name in "ghijk"}
+
+
 def test_a_module_moves_with_its_proven_definitions():
     assert all_moves(index_of({"a.py": F}, {"b.py": F}), 1)["vllm.a"] == "vllm.b"
     assert all_moves(index_of({"a.py": F}, {"b.py": CHANGED}), 1) == {}

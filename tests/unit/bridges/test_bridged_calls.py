@@ -116,6 +116,22 @@ def test_a_parameter_that_was_never_read_is_dropped_and_supplied(history):
         adapt_call(releases.install(1).f)(1)
 
 
+def test_an_unread_parameter_that_gives_way_to_another_is_not_dropped(history):
+    releases = history(function("a, c", "return a + a"), function("a, config=0", "return config"))
+    with pytest.raises(UnsupportedError):
+        adapt_call(releases.install(2).f)(1, c=7)
+
+
+@pytest.mark.parametrize("value", [False, True])
+def test_a_parameter_that_only_a_base_reads_is_not_dropped(history, value):
+    child = "class Child(Base):\n  def __init__(self, *args, **kwargs):\n    {}\n"
+    child = child.format("super().__init__(*args, **kwargs)")
+    old = method("a, split=False", "__init__", "self.n = 1 if split else 2")
+    new = method("a", "__init__", "self.n = 1 if a.split else 2")
+    with pytest.raises(UnsupportedError):
+        adapt_call(history(old + child, new + child).install(2).Child)(a=1, split=value)
+
+
 def test_a_hooks_parameter_is_not_taken_for_unread(history):
     releases = history(function("a, n", "pass"), function("a", "pass"))
     with pytest.raises(UnsupportedError):

@@ -83,20 +83,32 @@ class _Matcher:
         return named if len(named) == 1 else []
 
     def modules(self) -> list[Match]:
-        """A module moved if most of its functions and classes went to one module that is new."""
+        """A module moved if most of what it offered went to one module that is new."""
         contents = defaultdict(list)
         for each in sorted(self.old.defined):
             if each.module not in self.new.modules and each.name != "logger":
                 contents[each.module].append(each)
         seeming, matches = {**self.guesses, **self.moves}, []
         for module, defined in contents.items():
-            telling = [each for each in defined if self.old.kind(each) != "var"] or defined
+            telling = self._telling(defined)
             went = Counter(seeming[each].module for each in telling if each in seeming)
             for new, count in went.most_common(1):
                 if new not in self.old.modules and 2 * count > len(telling):
                     proven = sum(self.moves.get(each, each).module == new for each in telling)
                     is_whole = 2 * proven > len(telling) and count >= _LEAST_TOGETHER * went.total()
+                    is_whole &= seeming.get(self._largest(telling), Symbol("")).module == new
                     matches.append(Match(module, new, Proof.CONTENTS if is_whole else Proof.NONE))
         # A module into which several were gathered is none of them.
         claims = Counter(each.new for each in matches)
         return [m if claims[m.new] == 1 else m._replace(proof=Proof.NONE) for m in matches]
+
+    def _telling(self, defined: list[Symbol]) -> list[Symbol]:
+        """A module is known by its public functions and classes, and not by their helpers."""
+        called = [each for each in defined if self.old.kind(each) != "var"]
+        public = [each for each in called if not each.name.startswith("_")]
+        return public or called or defined
+
+    def _largest(self, definitions: list[Symbol]) -> Symbol:
+        return max(
+            definitions, key=lambda e: (self.old.kind(e) == "class", len(self.old.traits(e)))
+        )
