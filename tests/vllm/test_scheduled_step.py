@@ -234,13 +234,13 @@ def test_a_table_that_cannot_be_known_is_refused():
         new, running = two_steps(StepTracker(kv_cache_config=config))()
         assert (new.block_ids, running.new_block_ids) == (((1, 2, 3),), ((4,),))
         with pytest.raises(UnsupportedError, match=cause):
-            _ = running.block_ids
+            _ = running.block_ids[0]
 
 
 def test_a_window_whose_blocks_span_several_ranks_is_refused():
     _, running = two_steps(StepTracker(kv_cache_config=one_group(8, sliding_window=9)))()
     with pytest.raises(UnsupportedError, match="span more tokens"):
-        _ = running.block_ids
+        _ = running.block_ids[0]
 
 
 @compares("scheduled_step", Feature.PROMPT_EMBEDDINGS)

@@ -1,12 +1,11 @@
 """A step and its requests. They never change, so a connector may keep them or send them on."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NoReturn
 
 from ..._core.errors import UnsupportedError
 from ..._core.version import installed_label
 from ..features import Feature
-from .passed_blocks import Untold
 
 BlockTables = tuple[tuple[int, ...], ...]
 Status = Literal["new", "running", "resumed"]
@@ -24,17 +23,24 @@ class ScheduledRequest:
     """How many of the scheduled tokens are speculative."""
     new_block_ids: BlockTables
     """What this step added to each table: all of it, unless the request is running."""
-    _block_ids: BlockTables | Untold
+    block_ids: BlockTables
+    """The whole block table of each KV cache group, with 0 where attention has passed."""
 
-    @property
-    def block_ids(self) -> BlockTables:
-        """The whole block table of each KV cache group, with 0 where attention has passed."""
-        if isinstance(self._block_ids, Untold):
-            raise UnsupportedError(
-                f"The block tables of the running request {self.req_id} may hold blocks that "
-                f"another request now owns. {self._block_ids.reason}"
-            )
-        return self._block_ids
+
+class UntoldTables:
+    """Stands for a running request's tables where they can't be known. Any use of it raises."""
+
+    def __init__(self, req_id: str, reason: str) -> None:
+        self._req_id, self._reason = req_id, reason
+
+    def _refuse(self, *_: object) -> NoReturn:
+        raise UnsupportedError(
+            f"The block tables of the running request {self._req_id} may hold blocks that "
+            f"another request now owns. {self._reason}"
+        )
+
+    __iter__ = __len__ = __getitem__ = __eq__ = _refuse
+    __hash__ = object.__hash__
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

@@ -1,13 +1,13 @@
 """Follow the scheduler's steps, keeping each request's blocks and none of its tokens."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from ..._core.errors import UsageError
 from .callers import callers_kv_cache_config
 from .passed_blocks import Freeing, Untold, freeing_of
 from .spec import SHIM
-from .step import BlockTables, ScheduledRequest, ScheduledStep, Status
+from .step import BlockTables, ScheduledRequest, ScheduledStep, Status, UntoldTables
 
 _NULL_BLOCK = 0
 _NO_CONFIG = Untold(
@@ -63,7 +63,7 @@ class StepTracker:
                 num_scheduled_tokens=count,
                 num_draft_tokens=len(step.scheduled_spec_decode_tokens.get(req_id, ())),
                 new_block_ids=changes[req_id].new_block_ids,
-                _block_ids=self._own_blocks(self._known[req_id], changes[req_id], count),
+                block_ids=self._tables(req_id, changes[req_id], count),
             )
             for req_id, count in step.num_scheduled_tokens.items()
         )
@@ -104,6 +104,12 @@ class StepTracker:
         if self._shape == "flags":
             return bool(cached.resumed_from_preemption[index])
         return self._shape == "ids" and cached.req_ids[index] in cached.resumed_req_ids
+
+    def _tables(self, req_id: str, change: _Change, count: int) -> BlockTables:
+        tables = self._own_blocks(self._known[req_id], change, count)
+        if isinstance(tables, Untold):  # a connector that never uses them is sound
+            return cast(BlockTables, UntoldTables(req_id, tables.reason))
+        return tables
 
     def _own_blocks(self, known: _Known, change: _Change, count: int) -> BlockTables | Untold:
         """A passed block stays out for good, even if rejected drafts move the window back."""
