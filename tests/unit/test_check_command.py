@@ -144,9 +144,7 @@ def test_source_text_stays_text(command, project):
     )
     for form in ("text", "github"):
         out = command("check", ".", "--vllm", "0.20.0", "--format", form).out
-        assert (
-            "\x1b" not in out and "[red]" in out and "\n::" not in out
-        )
+        assert "\x1b" not in out and "[red]" in out and "\n::" not in out
     assert out.startswith(
         r"::error file=a%2Cb%3A[red]\n%3A%3Aerror%3A%3A\x1b[2J%25.py,line=2,endLine=2,"
     )

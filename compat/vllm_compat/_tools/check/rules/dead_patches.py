@@ -101,6 +101,8 @@ def _lacking_owner(project: Project, term: Term, name: str) -> Ref | Instance | 
 
 
 def _assigned(project: Project, store: Store) -> Iterator[Problem]:
+    if store.is_augmented:
+        return  # its read raises, and is reported
     name = store.name
     owner = _lacking_owner(project, store.owner, name)
     if owner is None or (isinstance(owner, Instance) and _reads_it_back(project, owner, name)):
