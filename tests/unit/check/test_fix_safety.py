@@ -94,6 +94,14 @@ NEVER = {
         },
         NEWER,
     ),
+    "fields: the same from only one of its callers": (
+        {
+            "a.py": "class Options:\n    level = 2\n"
+            "def f(compilation_config): return compilation_config.level\n"
+            "def g(other): return f(Options()), f(other)"
+        },
+        NEWER,
+    ),
     "fields: a read whose write is in another file": ({"a.py": READ, "b.py": WRITE}, NEXT),
     "fields: a read whose write is silenced": (
         {"a.py": f"{WRITE[:-1]}  # vllm-compat: ignore\n    return {LENGTH}"},
@@ -191,6 +199,16 @@ ONLY_IF_UNSAFE = {
         "    def f(self): return self.part.level\ndef swap(a, b): a.part = b",
         LEVEL,
     ),
+    "an attribute that a subclass sets": (
+        f"{CONFIG}class A:\n    def __init__(self): self.part = CompilationConfig()\n"
+        "    def f(self): return self.part.level\nclass B(A):\n    def g(self, b): self.part = b",
+        LEVEL,
+    ),
+    "a base's constructor's annotation": (
+        f"{CONFIG}class A:\n    def __init__(self, a: CompilationConfig): ...\n"
+        "class B(A):\n    def __init__(self, a): print(a.level)",
+        LEVEL,
+    ),
     "a field that unknown code sets": (
         f"{CONFIG}def f(a: VllmConfig): return a.scheduler_config.max_model_len\n"
         "def g(b): b.other.max_model_len = 1",
@@ -278,6 +296,19 @@ def test_a_method_that_is_kept_on_an_object_is_not_bound(command, project):
     source = f"{REQUEST}class A:\n    def __init__(self): self.f = Request.is_finished\n"
     project({"a.py": f"{source}    def g(self, request): return self.f(request)\n"})
     assert command("check", ".", *NEWER).status == 0
+
+
+@pytest.mark.parametrize(("more", "status"), [("", 0), ("def g(other): f(other)", 1)])
+def test_a_names_guess_is_given_up_only_if_every_call_refutes_it(command, project, more, status):
+    files, flags = NEVER["fields: the project's own object under a config's name"]
+    project({"a.py": f"{files['a.py']}\n{more}"})
+    assert command("check", ".", *flags).status == status
+
+
+@pytest.mark.parametrize(("other", "is_bound_early"), [("", True), ("mine.TypeVar = 1", False)])
+def test_a_name_from_outside_vllm_is_imported_unless_it_is_patched(fix, other, is_bound_early):
+    files = {"a.py": "import vllm.lora.models\nvllm.lora.models.TypeVar", "b.py": other}
+    assert ("from typing import TypeVar" in fix(files, *NEWER)) == is_bound_early
 
 
 def test_a_read_and_a_write_change_together(fix):

@@ -12,6 +12,7 @@ from ...index.symbols import Symbol
 from ..answers import Found, Use
 from ..changes import Changes
 from ..infer.doubts import Doubt
+from ..infer.guesses import Guess
 from ..infer.project import Project
 from ..infer.shims import is_usable
 from ..knowledge.calls import LIBRARY
@@ -113,7 +114,13 @@ class Adviser:
         if _needs_the_library(remedy) and self._hiding:
             return Remedy(f"{remedy.text}  # but {self._hiding}, so rename that first")
         guess = guess_behind(occasion, self._terms.get(occasion.place, ()))
-        cautions = [remedy.caution, guess, lost_comment(self.document, remedy.edits)]
+        if guess is Guess.WRONG:
+            return Remedy(f"{remedy.text}  # but a call passes an object of another class")
+        cautions = [
+            remedy.caution,
+            guess and guess.value,
+            lost_comment(self.document, remedy.edits),
+        ]
         return remedy._replace(caution=" ".join(dict.fromkeys(filter(None, cautions))))
 
     def _vendoring(self, found: Found) -> str:

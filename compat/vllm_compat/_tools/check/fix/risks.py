@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from tokenize import TokenError
 
-from ..infer.guesses import guesses_in
+from ..infer.guesses import Guess, guesses_in
 from ..spans import Edit
 from ..terms import Term
 from ..uses import Place, ScannedModule
@@ -30,10 +30,11 @@ def _subjects(module: ScannedModule) -> Iterator[tuple[Place, Term]]:
     yield from ((each.place, each.value) for each in module.unpackings)
 
 
-def guess_behind(occasion: Occasion, terms: Sequence[Term]) -> str:
+def guess_behind(occasion: Occasion, terms: Sequence[Term]) -> Guess | None:
     guesses = guesses_in(occasion.project)
     found = occasion.answers(lambda: [guesses.behind(term) for term in terms])
-    return next((guess.value for each in found for guess in each if guess), "")
+    made = [guess for each in found for guess in each if guess]
+    return Guess.WRONG if Guess.WRONG in made else next(iter(made), None)
 
 
 def lost_comment(document: Document, edits: Sequence[Edit]) -> str:

@@ -37,6 +37,8 @@ class Guess(Enum):
     ASSIGNED = "The object's class is a guess, since other code of yours sets that attribute too."
     KEPT = "What is called is a guess, since it is kept in an attribute."
     SET = "Code of yours may set this name, and it then isn't vLLM's."
+    WRONG = "A call passes an object of another class."
+    """No edit is made on this one, not even an unsafe one."""
 
 
 @once
@@ -85,12 +87,14 @@ class Guesses:
         return next(filter(None, map(self.behind, terms)), None)
 
     def _parameter(self, parameter: Parameter) -> Guess | None:
+        types, value = self._types, self._types.value(parameter)
         if isinstance(parameter.value, Unread):
             return Guess.CALLERS
-        is_declared = self._types.value(declared_by_a_base(parameter)) is self._types.value(
-            parameter
-        )
-        return None if is_declared else self.behind(parameter.value)
+        guess = self.behind(parameter.value)
+        if guess is None or types.value(declared_by_a_base(parameter)) is value:
+            return None
+        is_wrong = any(types.is_unlike(e.value, value) for e in types.callers.passed(parameter))
+        return Guess.WRONG if is_wrong else guess
 
     def _in_a_module(self, address: Symbol) -> Guess | None:
         if not address.name:

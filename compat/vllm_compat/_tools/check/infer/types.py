@@ -255,17 +255,21 @@ class Types:
         return Instance(found.symbol) if isinstance(found, Instance | SelfInstance) else None
 
     def _named(self, parameter: Parameter) -> Value | None:
-        """The class that a parameter's name suggests, unless a call gives it something else."""
+        """The class that a parameter's name suggests, unless every call gives it something else."""
         suggested = self.value(parameter.value)
         if suggested is self.value(declared_by_a_base(parameter)):
             return suggested
-        for each in self.callers.passed(parameter):
-            given = self.value(each.value)
-            if given is None or given is NONE:
-                continue
-            if suggested is None or suggested.symbol not in self.classes_of(given):
-                return None
-        return suggested
+        passed = self.callers.passed(parameter)
+        is_refuted = passed and all(self.is_unlike(each.value, suggested) for each in passed)
+        return None if is_refuted else suggested
+
+    def is_unlike(self, term: Term, wanted: Value | None) -> bool:
+        """Whether the term is known to be no object of that class, nor None."""
+        given = self.value(term)
+        if given is None or given is NONE or wanted is None:
+            return False
+        classes = self.classes_of(given)
+        return wanted.symbol not in classes and UNKNOWN not in classes
 
     def _proxy(self, cls: Value | None) -> Value | None:
         """`super(cls, self)`."""
