@@ -80,6 +80,10 @@ UNPROVEN = {
         {"models/a.py": F},
         {"models/a.py": "", "models/b.py": F},
     ),
+    "another model's copy of a module that is gone": (
+        {"models/a/ops.py": F, "models/a/model.py": ""},
+        {"models/b/ops.py": F, "models/a/model.py": ""},
+    ),
     "split by vendor": (
         {"a.py": F, "c.py": USES_A},
         {"amd.py": F, "nvidia.py": F, "c.py": "from .nvidia import f"},

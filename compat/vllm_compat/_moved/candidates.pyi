@@ -2140,7 +2140,6 @@ from vllm.model_executor.models.zaya import *
 from vllm.model_executor.utils import *
 from vllm.model_executor.warmup.flashinfer_autotune_cache import *
 from vllm.model_executor.warmup.kernel_warmup import *
-from vllm.models.beam.nvidia.dflash2_context_ops import *
 from vllm.models.common.ops.draft_context_kv import *
 from vllm.models.common.ops.fused_allreduce_rms_norm import *
 from vllm.models.common.ops.fused_qk_rmsnorm import *

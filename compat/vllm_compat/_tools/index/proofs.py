@@ -57,8 +57,10 @@ class Prover:
 
     def _is_another_models_copy(self, old: Symbol, new: Symbol) -> bool:
         """A new model starts from a copy of another's files, and the first may then drop a part."""
-        models = model_of(old.module), model_of(new.module)
-        return all(models) and models[0] != models[1] and old.module in self.new.modules
+        first, second = model_of(old.module), model_of(new.module)
+        if not first or not second or first == second:
+            return False
+        return first in map(model_of, self.new.modules)
 
     def has_same_body(self, old: Symbol, new: Symbol) -> bool:
         if self.old.kind(old) != self.new.kind(new):
