@@ -28,12 +28,9 @@ def judge(tmp_path_factory):
 
 
 def harms(plugin, files, before, after, *, is_safe=True):
-    found = list(changed_results(plugin.range, before, after))
+    found = list(changed_results(before, after))
     if is_safe:
-        found += [
-            *changed_imports(plugin.range, before, after),
-            *lost_comments(plugin.files, files),
-        ]
+        found += [*changed_imports(before, after), *lost_comments(plugin.files, files)]
     return found
 
 
@@ -60,10 +57,9 @@ def test_no_edit_harms_a_plugin(judge, command, tmp_path, monkeypatch):
             if files in seen:
                 continue
             seen += [files] if is_safe else []
-            before = before or judge.runs(judge.written(plugin.files), plugin)
-            after = judge.runs(root, plugin)
-            counts[flags] += 1
-            counts["mended"] += any(changed_results(plugin.range, after, before))
+            before = before or judge.before(plugin)
+            after = judge.after(files, before)
+            counts[flags] += bool(before)
             if found := harms(plugin, files, before, after, is_safe=is_safe):
                 title = f"Seed {seed}, vllm{plugin.range}, {flags}: {found[0]}"
                 reports.append("\n".join([title, *described(plugin, files)]))
@@ -71,7 +67,7 @@ def test_no_edit_harms_a_plugin(judge, command, tmp_path, monkeypatch):
     if reports:
         pytest.fail("\n\n".join([f"{len(reports)} edits did harm.", *reports]), pytrace=False)
     # Doing nothing harms nothing either.
-    assert min(counts["--fix"], counts["--prune"], counts["mended"]) >= len(SEEDS) // 10
+    assert min(counts["--fix"], counts["--prune"]) >= len(SEEDS) // 10
 
 
 SOUND = """import vllm
@@ -99,6 +95,7 @@ PLANTED = {
 def test_the_judge_sees_a_planted_harm(judge, harm):
     plugin = Plugin(">=0.11", {"plugin/a.py": SOUND, "kernels.py": ""}, ["plugin.a:probe"])
     files = {**plugin.files, "plugin/a.py": SOUND.replace(*PLANTED[harm])}
-    before, after = (judge.runs(judge.written(each), plugin) for each in (plugin.files, files))
+    before = judge.before(plugin)
+    after = judge.after(files, before)
     assert harms(plugin, plugin.files, before, before) == []
     assert any(each.startswith(harm) for each in harms(plugin, files, before, after))

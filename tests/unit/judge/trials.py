@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tokenize
@@ -13,12 +14,12 @@ import vllm_compat
 
 from .builds import BUILDS, is_admitted, write_builds
 
-REFUSAL = "SystemError: refused"
+REFUSAL = {"error": "SystemError: refused"}
 
 
 class Judge:
     def __init__(self, folder):
-        self._folder, self._count = folder, 0
+        self._folder = folder
         write_builds(folder)
         environment = {**os.environ, "PYTHONPATH": str(Path(vllm_compat.__file__).parents[1])}
         for name in ("VLLM_VERSION", "PYTHONDONTWRITEBYTECODE"):
@@ -35,20 +36,37 @@ class Judge:
         self._runner.communicate()
 
     def written(self, files):
-        """Each in a new folder, so that no bytecode is stale."""
-        self._count += 1
-        root = self._folder / f"project{self._count}"
+        """In the place of the last one."""
+        root = self._folder / "project"
+        shutil.rmtree(root, ignore_errors=True)
         (root / ".git").mkdir(parents=True)
         for name, text in files.items():
             (root / name).parent.mkdir(parents=True, exist_ok=True)
             (root / name).write_text(text, "utf-8")
         return root
 
-    def runs(self, root, plugin):
-        """Outside its range, only a plugin that refuses is run."""
+    def before(self, plugin):
+        """On each build, a run of just the probes that work there, or that refuse it.
+
+        A probe that an edit mends may patch vLLM, which would be held against the later ones.
+        """
+        root, runs = self.written(plugin.files), {}
         is_refusing = any("refused" in text for text in plugin.files.values())
-        builds = [each for each in BUILDS if is_refusing or is_admitted(each, plugin.range)]
-        return {build: self._run(root, build, plugin.probes) for build in builds}
+        for build in BUILDS:
+            is_in_range = is_admitted(build, plugin.range)
+            probes = plugin.probes if is_in_range or is_refusing else []
+            while probes and build not in runs:
+                run = self._run(root, build, probes)
+                results = run["results"].items()
+                kept = [p for p, r in results if r == REFUSAL or (is_in_range and "value" in r)]
+                if kept == probes:
+                    runs[build] = run
+                probes = kept
+        return runs
+
+    def after(self, files, before):
+        root = self.written(files)
+        return {build: self._run(root, build, [*run["results"]]) for build, run in before.items()}
 
     def _run(self, root, build, probes):
         paths = [str(root), str(root / "elsewhere"), str(self._folder / build)]
@@ -56,24 +74,23 @@ class Judge:
         return json.loads(self._runner.stdout.readline())
 
 
-def changed_results(wanted, before, after):
+def changed_results(before, after):
+    """On a build that is refused, an import may now fail before the refusal is reached."""
     for build, run in before.items():
         for probe, old in run["results"].items():
             new = after[build]["results"][probe]
-            is_promised = "value" in old and is_admitted(build, wanted)
-            if (is_promised or old.get("error") == REFUSAL) and new != old:
+            if new != old and not (old == REFUSAL and "error" in new):
                 yield f"On {build}, {probe} gave {old}, and now gives {new}."
 
 
-def changed_imports(wanted, before, after):
+def changed_imports(before, after):
     """An import of vLLM's that nothing uses any more may go. None may come, or come sooner."""
     for build, run in before.items():
-        if is_admitted(build, wanted) and all("value" in e for e in run["results"].values()):
+        if REFUSAL not in run["results"].values():
             old, new = _moments(run["events"]), _moments(after[build]["events"])
             is_own_same = all(new.get(name) == at for name, at in old.items() if not _is_vllm(name))
-            if not is_own_same or any(
-                name not in old or at < old[name] for name, at in new.items()
-            ):
+            is_sooner = any(name not in old or at < old[name] for name, at in new.items())
+            if is_sooner or not is_own_same:
                 yield f"On {build}, the order was {run['events']}, and is {after[build]['events']}."
 
 
