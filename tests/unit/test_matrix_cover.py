@@ -43,5 +43,5 @@ SCHEDULER = "from vllm.v1.core.sched.scheduler import Scheduler\n"
 )
 def test_each_kind_of_difference_gets_a_release(command, project, source, expected):
     project({"plugin.py": source})
-    matrix = command("matrix", "--cover", "--vllm", ">=0.11", "--format", "json").json
+    matrix = command("matrix", "--cover", "--vllm", ">=0.11,<0.36", "--format", "json").json
     assert [each["release"] for each in matrix["include"]] == expected
