@@ -98,3 +98,134 @@ def test_a_plugins_code_is_checked_against_the_installed_release(doctor, command
     status, report = doctor("general_plugins", later)
     assert (status, [each["errors"] for each in report["packages"]]) == (1, [1, 0])
     assert "mine.py:3: vllm.utils has no cdiv." in command("doctor").out
+
+
+ENGINE = {
+    "vllm/__init__.py": "",
+    "vllm/_version.py": "__version__ = '0.27.1'",
+    "vllm/platforms/__init__.py": "from mine.platform import Mine\ncurrent_platform = Mine()",
+    "vllm/platforms/interface.py": """
+        class Platform:
+            def check_and_update_config(self, config): ...
+            def get_punica_wrapper(self): return "vllm.needs_a_gpu.Wrapper"
+            def get_compile_backend(self): ...
+            def get_builder_cls(self, vllm_config): ...
+    """,
+    "vllm/utils.py": """
+        import importlib
+        def resolve_obj_by_qualname(name):
+            module, _, attribute = name.rpartition(".")
+            return getattr(importlib.import_module(module), attribute)
+    """,
+    "vllm/engine/arg_utils.py": """
+        from vllm.platforms import current_platform
+        class ParallelConfig:
+            worker_cls = "auto"
+        class EngineArgs:
+            def __init__(self, **settings):
+                self.parallel_config = ParallelConfig()
+                self.parallel_config.worker_cls = "auto"
+                self.parallel_config.distributed_executor_backend = "mp"
+            def __post_init__(self):
+                current_platform.check_and_update_config(self)
+                return self
+            create_engine_config = __post_init__
+    """,
+    "mine/__init__.py": "",
+    "mine/worker.py": "class Worker: ...\nif False:\n    class Later: ...",
+    "mine/other_chip.py": "import its_driver\nclass Worker: ...",
+    "mine/crash.py": "import os\nos._exit(7)",
+}
+PLATFORM = """
+from vllm.platforms.interface import Platform
+class Mine(Platform):
+    def check_and_update_config(self, config):
+        parallel = config.parallel_config
+        {}
+    {}
+"""
+
+
+@pytest.fixture
+def classes(command, write_modules):
+    def run(setting="pass", hook=""):
+        write_modules({**ENGINE, "mine/platform.py": PLATFORM.format(setting, hook)})
+        result = command("doctor", "--format", "json")
+        return result.status, [each["state"] for each in result.json["classes"]]
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("setting", "status", "states"),
+    [
+        ("parallel.worker_cls = 'mine.worker.Worker'", 0, ["loaded"]),
+        ("parallel.worker_cls = 'mine.worker.Work' + 'er'", 0, ["loaded"]),
+        ("parallel.worker_cls = 'mien.worker.Worker'", 1, ["failed"]),
+        ("parallel.worker_cls = 'mine.worker:Worker'", 1, ["failed"]),
+        ("parallel.worker_cls = 'Worker'", 1, ["failed"]),
+        ("parallel.worker_cls = 'mine.platform'", 1, ["failed"]),
+        ("parallel.worker_cls = 'mine.other_chip.Worker'", 1, ["failed"]),
+        ("parallel.worker_cls = 'mine.crash.Worker'", 1, ["failed"]),
+        ("parallel.distributed_executor_backend = 'mine.worker.Executor'", 1, ["failed"]),
+        ("from .wroker import Worker", 1, ["failed"]),
+        # The platform refuses the made-up model.
+        ("raise ValueError", 0, ["unsure"]),
+        ("parallel.worker_cls = 'mien.' + 'Worker'; raise ValueError", 1, ["unsure", "failed"]),
+        ("raise ValueError; parallel.worker_cls = 'mine.worker.Work'", 1, ["unsure", "failed"]),
+        # A branch that isn't taken here.
+        ("if not config: parallel.worker_cls = 'mine.wroker.Worker'", 1, ["failed"]),
+        ("if not config: dict(worker_cls=config or 'mine.worker.Wroker')", 1, ["failed"]),
+        ("if not config: parallel.worker_cls = 'mine.other_chip.Worker'", 0, ["unsure"]),
+        ("if not config: parallel.worker_cls = 'mine.worker.Later'", 0, ["unsure"]),
+        ("if not config: parallel.worker_cls = 'an_extra.Worker'", 0, ["unsure"]),
+        ("if not config: parallel.worker_cls = 'vllm.worker.Worker'", 0, []),
+    ],
+)
+def test_the_classes_in_the_config_are_loaded(classes, setting, status, states):
+    assert classes(setting) == (status, states)
+
+
+@pytest.mark.parametrize(
+    ("hook", "status", "states"),
+    [
+        ("def get_punica_wrapper(self): return 'mine.' + 'Wrapper'", 1, ["failed"]),
+        ("def get_builder_cls(self, vllm_config): return 'mine.' + 'Builder'", 1, ["failed"]),
+        ("def get_builder_cls(self, key): return {1: 'mine.Builder'}[key]", 1, ["failed"]),
+        ("def get_punica_wrapper(self): raise NotImplementedError", 0, []),
+        ("def get_compile_backend(self): return 'eager'", 0, []),
+    ],
+)
+def test_the_classes_that_hooks_give_are_loaded(classes, hook, status, states):
+    assert classes(hook=hook) == (status, states)
+
+
+def test_a_mistyped_worker_is_shown_with_its_error(classes, command):
+    classes("parallel.worker_cls = 'mine.worker.Wroker'")
+    shown = "  worker_cls: mine.worker.Wroker  failed\n    AttributeError: module 'mine.worker'"
+    assert shown in command("doctor").out
+
+
+def test_a_field_that_a_shim_doesnt_know_is_named(command, write_modules):
+    selector = """
+        from typing import NamedTuple
+        class AttentionSelectorConfig(NamedTuple):
+            head_size: int
+            use_mla: bool = False
+            use_magic: bool = False
+    """
+    interface = "class Platform:\n    def get_attn_backend_cls(self, attn_selector_config): ..."
+    write_modules(
+        {
+            "vllm/__init__.py": "",
+            "vllm/_version.py": "__version__ = '0.27.1'",
+            "vllm/platforms/__init__.py": "current_platform = object()",
+            "vllm/platforms/interface.py": interface,
+            "vllm/v1/attention/selector.py": selector,
+        }
+    )
+    result = command("doctor", "--format", "json")
+    unlisted = {each["name"]: each["unlisted"] for each in result.json["shims"] if each["unlisted"]}
+    assert unlisted == {"attention_selector": ["AttentionSelectorConfig.use_magic"]}
+    assert result.status == 0
+    assert "It doesn't know AttentionSelectorConfig.use_magic, and" in command("doctor").out

@@ -35,7 +35,9 @@ def run(options: argparse.Namespace) -> int:
         print_json(report)
     else:
         _show(report)
-    has_failures = any(each["state"] == "failed" for each in report["plugins"])
+    has_failures = any(
+        each["state"] == "failed" for each in (*report["plugins"], *report["classes"])
+    )
     has_errors = any(each["errors"] for each in report["packages"])
     return int(bool(report["vllm"]["import_error"]) or has_failures or has_errors)
 
@@ -82,6 +84,11 @@ def _show(report: dict[str, Any]) -> None:
         print_line(f"  {each['group']}: {each['name']} = {each['target']}", note)
         if each["error"]:
             print_line(f"    {each['error']}")
+    if report["classes"]:
+        print_line()
+        print_line(("Classes that the platform names", "bold"))
+    for each in report["classes"]:
+        _show_class(each)
     if report["packages"]:
         print_line()
         print_line(("Their code, checked against this vLLM", "bold"))
@@ -95,6 +102,20 @@ def _show(report: dict[str, Any]) -> None:
         if each["unlisted"]:
             names = ", ".join(each["unlisted"])
             print_line((f"    It doesn't know {names}, and raises if one is used.", "yellow"))
+
+
+def _show_class(row: dict[str, Any]) -> None:
+    title = f"  {row['role']}: {row['name']}" if row["name"] else f"  {row['role']}"
+    if row["state"] == "failed":
+        print_line(title, ("  failed", "bold red"))
+    elif row["state"] == "loaded":
+        print_line(title)
+    elif row["name"]:
+        print_line(title, ("  doesn't load, but wasn't seen to be chosen here", "yellow"))
+    else:
+        print_line(title, ("  gave no full answer for a made-up model", "yellow"))
+    if row["error"]:
+        print_line(f"    {row['error']}")
 
 
 def _show_package(package: dict[str, Any]) -> None:

@@ -19,6 +19,7 @@ from ..index.facts import IndexDataError
 from ..index.index import Index
 from ..installed.plugins import Plugin, installed_plugins, python_path
 from ..matrix.environments import LOCAL_ONLY
+from .classes import CLASSES
 from .loading import FAILED, LOADING, key_of
 
 TIMEOUT_SECONDS = 300
@@ -26,7 +27,7 @@ TIMEOUT_SECONDS = 300
 
 def examine() -> dict[str, Any]:
     package = package_directory()
-    found = _survey() if package else {"import_error": "vLLM is not installed."}
+    found: dict[str, Any] = _survey() if package else {"import_error": "vLLM is not installed."}
     reason = "vLLM didn't import" if "platform" not in found else "not reached"
     return {
         "vllm_compat": metadata.version("vllm-compat"),
@@ -38,8 +39,15 @@ def examine() -> dict[str, Any]:
             "platform": found.get("platform"),
         },
         "plugins": [_plugin(each, found) for each in installed_plugins()],
+        "classes": [_class(each, found) for each in found.get(CLASSES, [])],
         "shims": [_shim(name, *found.get(name, ["unavailable", reason, []])) for name in SHIMS],
     }
+
+
+def _class(row: dict[str, Any], found: dict[str, Any]) -> dict[str, Any]:
+    if row["state"] == LOADING:  # the process got no further
+        return {**row, "state": FAILED, "error": found["import_error"] or "It ended Python."}
+    return row
 
 
 def _shim(name: str, state: str, found: str, unlisted: list[str]) -> dict[str, Any]:
@@ -89,7 +97,12 @@ def _survey() -> dict[str, Any]:
             done = subprocess.run(
                 [sys.executable, "-m", f"{__package__}.survey", report],
                 cwd=folder,  # away from any folder named vllm
-                env={**os.environ, **LOCAL_ONLY, "PYTHONPATH": python_path()},
+                env={
+                    **os.environ,
+                    **LOCAL_ONLY,
+                    "HF_HUB_OFFLINE": "1",
+                    "PYTHONPATH": python_path(),
+                },
                 capture_output=True,
                 timeout=TIMEOUT_SECONDS,
             )
