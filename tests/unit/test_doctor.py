@@ -126,10 +126,13 @@ ENGINE = {
                 self.parallel_config = ParallelConfig()
                 self.parallel_config.worker_cls = "auto"
                 self.parallel_config.distributed_executor_backend = "mp"
-            def __post_init__(self):
-                current_platform.check_and_update_config(self)
+                self.model_config = object()
+            def create_engine_config(self):
+                try:
+                    current_platform.check_and_update_config(self)
+                except ValueError as error:  # as pydantic does
+                    raise ValueError("1 validation error") from None
                 return self
-            create_engine_config = __post_init__
     """,
     "mine/__init__.py": "",
     "mine/worker.py": "class Worker: ...\nif False:\n    class Later: ...",
@@ -204,6 +207,12 @@ def test_a_mistyped_worker_is_shown_with_its_error(classes, command):
     classes("parallel.worker_cls = 'mine.worker.Wroker'")
     shown = "  worker_cls: mine.worker.Wroker  failed\n    AttributeError: module 'mine.worker'"
     assert shown in command("doctor").out
+
+
+def test_a_refusal_of_the_made_up_model_is_shown_at_the_platforms_line(classes, command):
+    classes("raise ValueError('Only ours.')")
+    output = command("doctor").out
+    assert "ValueError: Only ours. (at " in output and "mine/platform.py:6)" in output
 
 
 def test_a_field_that_a_shim_doesnt_know_is_named(command, write_modules):

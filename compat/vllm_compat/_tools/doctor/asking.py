@@ -3,7 +3,6 @@
 import inspect
 import json
 import tempfile
-import traceback
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -26,6 +25,7 @@ _MODEL = {
     "num_key_value_heads": 2,
     "max_position_embeddings": 1024,
 }
+CONFIG_HOOK = "check_and_update_config"
 _ATTENTION = "get_attn_backend_cls"
 
 
@@ -33,21 +33,37 @@ class _Answered(BaseException):
     """Stops vLLM once the platform has given a name."""
 
 
-def engine_config() -> Any:
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "config.json").write_text(json.dumps(_MODEL), encoding="utf-8")
+class _Raised(BaseException):
+    """Carries the platform's error past pydantic, which would drop its traceback."""
+
+
+class Configuring:
+    def __init__(self, platform: Any) -> None:
+        self._platform = platform
+        self._hook = getattr(platform, CONFIG_HOOK)
+        self.config: Any = None
+        """Even after an error, with what the platform had set by then. None if it got none."""
+
+    def run(self) -> None:
         arguments = import_first("vllm.engine.arg_utils:EngineArgs")
-        return arguments(model=folder, skip_tokenizer_init=True).create_engine_config()
+        overhearing = mock.patch.dict(vars(self._platform), {CONFIG_HOOK: self._overheard})
+        with tempfile.TemporaryDirectory() as folder, overhearing:
+            Path(folder, "config.json").write_text(json.dumps(_MODEL), encoding="utf-8")
+            try:
+                settings = arguments(model=folder, skip_tokenizer_init=True)
+                self.config = settings.create_engine_config()
+            except _Raised as raised:
+                raise raised.args[0] from None
 
-
-def unfinished_config(error: BaseException) -> Any:
-    """The one that the platform was given, with what it had set by then. None if it got none."""
-    for frame, _ in traceback.walk_tb(error.__traceback__):
-        if frame.f_code.co_name == "__post_init__":
-            config = frame.f_locals.get("self")
-            if hasattr(config, "parallel_config"):
-                return config
-    return None
+    def _overheard(self, config: Any) -> None:
+        if config.model_config is None:  # vLLM also builds a default config
+            self._hook(config)
+            return
+        self.config = config
+        try:
+            self._hook(config)
+        except Exception as error:
+            raise _Raised(error) from None
 
 
 def names_in(config: Any) -> Iterator[tuple[str, str]]:

@@ -10,12 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from ..._core.probes import import_first
-from .asking import answer_of, engine_config, names_in, unfinished_config
+from .asking import CONFIG_HOOK, Configuring, answer_of, names_in
 from .loading import FAILED, LOADED, LOADING, Report, described
 from .spelled import HOOK, spelled_names
 
 CLASSES, UNSURE = "classes", "unsure"
-_CONFIG = "check_and_update_config"
 
 
 @dataclass
@@ -41,7 +40,9 @@ class ClassLoader:
     def load_all(self) -> None:
         if not self._own:
             return
-        config = self._ask(_CONFIG, engine_config, unfinished_config)
+        configuring = Configuring(self._platform)
+        self._ask(CONFIG_HOOK, configuring.run)
+        config = configuring.config
         for role, name in names_in(config):
             self._load(role, name, is_chosen=True)
         for hook in sorted({e for cls in self._own for e in vars(cls) if HOOK.fullmatch(e)}):
@@ -57,22 +58,20 @@ class ClassLoader:
         return [each for each in paths if each.suffix == ".py"]
 
     def _load_answer(self, hook: str, config: object) -> None:
-        name = self._ask(hook, lambda: answer_of(self._platform, hook, config), lambda error: None)
+        name = self._ask(hook, lambda: answer_of(self._platform, hook, config))
         # A compile backend may also be a word, such as "eager".
         if isinstance(name, str) and name and ("." in name or hook != "get_compile_backend"):
             self._load(hook, name, is_chosen=True)
 
-    def _ask(
-        self, role: str, question: Callable[[], object], salvage: Callable[[BaseException], object]
-    ) -> object:
-        row = self._begin(role, None)
+    def _ask(self, role: str, question: Callable[[], object]) -> object:
+        """It leaves a row only if the question raises."""
+        row, answer = self._begin(role, None), None
         try:
             answer = question()
         except (Exception, SystemExit) as error:
-            answer = salvage(error)
-            if not isinstance(error, NotImplementedError) or role == _CONFIG:
+            if not isinstance(error, NotImplementedError) or role == CONFIG_HOOK:
                 self._end(row, error, is_certain=self._is_broken(error))
-                return answer
+                return None
         self._rows.remove(row)
         self._publish()
         return answer
