@@ -84,6 +84,10 @@ UNPROVEN = {
         {"models/a/ops.py": F, "models/a/model.py": ""},
         {"models/b/ops.py": F, "models/a/model.py": ""},
     ),
+    "what a fork of the module kept": (
+        {"a.py": f"{F}\n{OLD}"},
+        {"a.py": OLD, "fork.py": f"{F}\n{OLD}"},
+    ),
     "split by vendor": (
         {"a.py": F, "c.py": USES_A},
         {"amd.py": F, "nvidia.py": F, "c.py": "from .nvidia import f"},

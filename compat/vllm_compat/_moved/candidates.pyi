@@ -1176,6 +1176,7 @@ from vllm.multimodal.video_decoders.base import check_frame_pixel_limit as check
 from vllm.model_executor.kernels.linear import choose_scaled_mm_linear_kernel as choose_scaled_mm_linear_kernel
 from vllm.third_party.flash_linear_attention.ops.chunk_scaled_dot_kkt import chunk_scaled_dot_kkt_fwd_kernel as chunk_scaled_dot_kkt_fwd_kernel
 from vllm.model_executor.layers.mamba.linear.minimax_linear_attn import clear_linear_attention_cache_for_new_sequences as clear_linear_attention_cache_for_new_sequences
+from vllm.entrypoints.serve.dev.rpc.api_router import collective_rpc as collective_rpc
 from vllm.v1.pool.late_interaction import compute_maxsim_score_batched as compute_maxsim_score_batched
 from vllm.v1.pool.late_interaction import compute_maxsim_score_batched as compute_maxsim_score_batched
 compute_maxsim_scores = compute_maxsim_score_batched
@@ -1206,6 +1207,7 @@ from vllm.entrypoints.pooling.utils import decode_pooling_output as decode_pooli
 from vllm.entrypoints.scale_out.derender.api_router import derender_chat_completion as derender_chat_completion
 from vllm.entrypoints.scale_out.derender.api_router import derender_completion as derender_completion
 from vllm.model_executor.layers.fused_moe.expert_map_manager import determine_expert_map as determine_expert_map
+from vllm.entrypoints.serve.tokenize.api_router import detokenize as detokenize
 from vllm.v1.attention.ops.cp_common import direct_cp_enabled as direct_cp_enabled
 from vllm.model_executor.layers.fused_moe.router.fused_topk_router import dispatch_topk_softmax_func as dispatch_topk_softmax_func
 dispatch_topk_func = dispatch_topk_softmax_func
@@ -1274,8 +1276,10 @@ from vllm.lora.utils import is_base_embedding_weights as is_base_embedding_weigh
 is_base_embeddding_weights = is_base_embedding_weights
 from vllm.lora.utils import is_base_embedding_weights as is_base_embedding_weights
 from vllm.models.qwen4_exp.common.hyperconnection import is_hc_sequence_parallel_enabled as is_hc_sequence_parallel_enabled
+from vllm.entrypoints.rl.online.api_router import is_paused as is_paused
 from vllm.model_executor.layers.quantization.quark.schemes.quark_ocp_mx import is_rocm_aiter_fp4_asm_gemm_enabled as is_rocm_aiter_fp4_asm_gemm_enabled
 from vllm.entrypoints.serve.elastic_ep.api_router import is_scaling_elastic_ep as is_scaling_elastic_ep
+from vllm.entrypoints.serve.dev.sleep.api_router import is_sleeping as is_sleeping
 from vllm.model_executor.kernels.linear import is_supported_and_can_implement_kernel as is_supported_and_can_implement_kernel
 from vllm.v1.attention.ops.chunked_prefill_paged_decode import kernel_paged_attention_2d as kernel_paged_attention_2d
 from vllm.v1.attention.ops.triton_unified_attention import kernel_unified_attention_2d as kernel_unified_attention_2d
@@ -1323,11 +1327,14 @@ from vllm.entrypoints.scale_out.render.api_router import render_chat_completion 
 from vllm.entrypoints.scale_out.render.api_router import render_completion as render_completion
 from vllm.model_executor.layers.quantization.online.requantization import skip_checkpoint_backend_selection as skip_checkpoint_backend_selection
 requantization_source_scope = skip_checkpoint_backend_selection
+from vllm.entrypoints.serve.dev.cache.api_router import reset_mm_cache as reset_mm_cache
+from vllm.entrypoints.serve.dev.cache.api_router import reset_prefix_cache as reset_prefix_cache
 from vllm.v1.attention.ops.triton_reshape_and_cache_flash import reshape_and_cache_kernel_flash as reshape_and_cache_kernel_flash
 from vllm.renderers.hf import resolve_chat_template as resolve_chat_template
 from vllm.renderers.hf import resolve_chat_template as resolve_chat_template
 resolve_hf_chat_template = resolve_chat_template
 from vllm.entrypoints.openai.responses.harmony import response_input_to_harmony as response_input_to_harmony
+from vllm.entrypoints.rl.online.api_router import resume_generation as resume_generation
 from vllm.entrypoints.openai.responses.api_router import retrieve_responses as retrieve_responses
 from vllm.model_executor.layers.layernorm import rocm_aiter_rmsnorm2d_fwd_with_add_impl as rocm_aiter_rmsnorm2d_fwd_with_add_impl
 rocm_aiter_fused_add_rms_norm = rocm_aiter_rmsnorm2d_fwd_with_add_impl
@@ -1351,6 +1358,7 @@ from vllm.parser.utils import scan_json_object_end as scan_json_object_end
 from vllm.model_executor.models.clef_joint_schema import segment_mean as segment_mean
 from vllm.entrypoints.serve.dev.server_info.api_router import show_server_info as show_server_info
 from vllm.model_executor.layers.quantization.online.requantization import skip_checkpoint_backend_selection as skip_checkpoint_backend_selection
+from vllm.entrypoints.serve.dev.sleep.api_router import sleep as sleep
 from vllm.model_executor.layers.sparse_attn_indexer import sparse_attn_indexer as sparse_attn_indexer
 from vllm.inputs.engine import split_enc_dec_input as split_enc_dec_input
 from vllm.inputs.engine import split_enc_dec_input as split_enc_dec_input
@@ -1360,8 +1368,11 @@ from vllm.models.qwen4_exp.nvidia.ngram_embedding import stage_host_rows as stag
 stage_checkpoint_rows = stage_host_rows
 from vllm.models.qwen4_exp.nvidia.ngram_embedding import stage_host_rows as stage_host_rows
 from vllm.entrypoints.rl.online.api_router import start_draft_weight_update as start_draft_weight_update
+from vllm.entrypoints.serve.profile.api_router import start_profile as start_profile
 from vllm.entrypoints.rl.online.api_router import start_weight_update as start_weight_update
+from vllm.entrypoints.serve.profile.api_router import stop_profile as stop_profile
 from vllm.third_party.triton_kernels.reduction_details.reduce_bitmatrix import sum_bitmatrix_rows as sum_bitmatrix_rows
+from vllm.entrypoints.serve.tokenize.api_router import tokenize as tokenize
 from vllm.v1.attention.ops.vit_attn_wrappers import torch_sdpa_wrapper as torch_sdpa_wrapper
 from vllm.model_executor.models.transformers.moe import _transformers_moe_forward as _transformers_moe_forward
 transformers_moe_forward = _transformers_moe_forward
@@ -1381,6 +1392,7 @@ vllm_flash_attention_forward = vllm_attention_forward
 from vllm.model_executor.layers.quantization.utils.fp8_utils import w8a8_triton_block_scaled_mm as w8a8_triton_block_scaled_mm
 w8a8_block_fp8_matmul = w8a8_triton_block_scaled_mm
 from vllm.model_executor.layers.quantization.utils.fp8_utils import w8a8_triton_block_scaled_mm as w8a8_triton_block_scaled_mm
+from vllm.entrypoints.serve.dev.sleep.api_router import wake_up as wake_up
 from vllm.model_executor.layers.fused_moe.router.bf16x3_router_gemm_sm100 import warmup_bf16x3_router_gemm as warmup_bf16x3_router_gemm
 from vllm.model_executor.kernels.linear.cute_dsl.gemm_rs_ar import warmup_gemm_rs_ar as warmup_gemm_rs_ar
 from vllm.cute_utils import warp_scan_inclusive_i32 as warp_scan_inclusive_i32
@@ -2552,7 +2564,6 @@ from vllm.v1.worker.ubatch_utils import *
 from vllm.v1.worker.utils import *
 from vllm.v1.worker.worker_base import *
 from vllm.vllm_flash_attn.cute.config import *
-from vllm.vllm_flash_attn.cute.flash_fwd_mla_sm100 import *
 from vllm.vllm_flash_attn.cute.flash_fwd_sm100 import *
 from vllm.vllm_flash_attn.cute.interface import *
 from vllm.vllm_flash_attn.flash_attn_interface import *

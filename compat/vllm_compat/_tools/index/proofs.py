@@ -46,7 +46,7 @@ class Prover:
     def is_unique_and_same(self, old: Symbol, new: Symbol) -> bool:
         if not (self.old.is_unique(old.name) and self.new.is_unique(new.name)):
             return False
-        if self._is_another_models_copy(old, new):
+        if self._is_another_models_copy(old, new) or self._is_in_a_fork(old, new):
             return False
         if old.name != new.name:
             if self.new.homes.get(old.name) or self.old.homes.get(new.name):
@@ -61,6 +61,14 @@ class Prover:
         if not first or not second or first == second:
             return False
         return first in map(model_of, self.new.modules)
+
+    def _is_in_a_fork(self, old: Symbol, new: Symbol) -> bool:
+        """Whether the old module stays beside a copy of itself, which kept what it dropped."""
+        if old.module == new.module or old.module not in self.new.modules:
+            return False
+        names = [name for name in self.new.entries(old.module) if name in self.new.homes]
+        twice = [n for n in names if {old.module, new.module} <= set(self.new.homes[n])]
+        return any(self.new.kind(Symbol(old.module, name)) != "var" for name in twice)
 
     def has_same_body(self, old: Symbol, new: Symbol) -> bool:
         if self.old.kind(old) != self.new.kind(new):
