@@ -371,6 +371,13 @@ def test_what_a_fix_imports_at_the_top_loads_no_vllm():
     subprocess.run([sys.executable, "-c", program], check=True)
 
 
+@pytest.mark.parametrize(("bound", "expected"), [("0.9", "vllm_compat.moves"), ("0.12", "vllm.")])
+def test_a_branch_may_also_run_before_the_index(fix, bound, expected):
+    source = f"import vllm\nif not (0, 10) <= vllm.__version_tuple__ < (0, 20):\n    {IP}"
+    assert f"    from {expected}" in (text := fix({"a.py": source}, "--vllm", f">={bound}"))
+    assert IP not in text
+
+
 def test_a_split_modules_names_are_still_looked_up_at_each_use(fix):
     source = "import vllm.lora.models\ndef f(): return vllm.lora.models.LoRAModel\n"
     assert fix({"a.py": source}, *NEWER) == source.replace(".models", ".lora_model")

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 
-from ...index.releases import Releases
+from ...index.releases import NO_RELEASES, Releases
 from ...index.symbols import Symbol
 from ..answers import Found, Use
 from ..changes import Changes
@@ -19,6 +19,7 @@ from ..knowledge.calls import LIBRARY
 from ..problems import Advice, Remedy
 from ..terms import Term
 from ..uses import Place, ScannedModule
+from .builds import Enclosure
 from .document import Document
 from .obstacles import obstacle_to_editing, obstacle_to_the_library
 from .occasion import Occasion
@@ -58,6 +59,11 @@ class Adviser:
     def _hiding(self) -> str:
         return obstacle_to_the_library(self._top_package(), self.document)
 
+    @cached_property
+    def _enclosure(self) -> Enclosure | None:
+        admitted = self.project.admitted(self.module.name)
+        return Enclosure(admitted, self.project.index) if admitted else None
+
     def advice(self, found: Found) -> Advice:
         general = found.problem.advice(self.changes, found.releases)
         remedies = [self._remedy(found, use) for use in found.uses]
@@ -82,8 +88,9 @@ class Adviser:
         running = self.project.reach.of(use.place.site).possible
         everywhere = running & (self.checked | self.kept)
         needed = running & (self.checked | self.kept.without(use.broken))
+        unindexed = self._for_unindexed(running).without(use.broken) if needed else NO_RELEASES
         remedy = None
-        for releases in dict.fromkeys([everywhere, needed]):
+        for releases in dict.fromkeys([everywhere | unindexed, needed | unindexed]):
             occasion = Occasion(
                 project=self.project,
                 changes=self.changes,
@@ -102,6 +109,15 @@ class Adviser:
             if remedy and remedy.edits:
                 break
         return remedy
+
+    def _for_unindexed(self, running: Releases) -> Releases:
+        """The releases that stand for the range's versions that the index lacks."""
+        if self._enclosure is None:
+            return NO_RELEASES
+        neighbours = running & self._enclosure.releases.without(self.checked | self.kept)
+        # A guard that leaves out the oldest release may still let an older one in.
+        oldest = Releases.only(self.project.index.everywhere.first)
+        return neighbours | oldest if self._enclosure.has_older else neighbours
 
     def _vetted(self, occasion: Occasion, remedy: Remedy) -> Remedy | None:
         """What holds for every mender's edits."""
