@@ -15,7 +15,7 @@ from support.engine import GREEDY, generate, make_config
 from support.kinds import build_layers, model_folder, refuse_nothing
 from support.layers import layer_context, on_two_ranks, parallel_context
 from support.releases import release_in
-from support.simulation import simulate
+from support.simulation import engine_core, simulate
 from torch_backend.attention import TorchAttentionBackend
 from torch_backend.moe import AllGatherMoE
 from torch_backend.platform import TorchPlatform
@@ -261,7 +261,8 @@ def the_backend_changes_a_layers_spec(_):
 def a_tensors_layers_have_their_own_regions(folder):
     """Two layers of one group can't share memory, so only the new field lists them together."""
     llm, _ = simulate(folder, layers=("full", "full"))
-    tensors = scheduler_of(llm).kv_cache_config.kv_cache_tensors
+    worker = engine_core(llm).model_executor.driver_worker  # 0.36's scheduler has no tensors
+    tensors = worker.kv_cache_config.kv_cache_tensors
     listed = [len(getattr(each, "shared_by", None) or each.layers) for each in tensors]
     return either(listed, old=[1, 1], new=[2])
 
