@@ -1,9 +1,11 @@
 """Renames, look-alikes and copies of a field, against what the installed release does with them."""
 
 import json
+import os
 
 import pytest
 import torch
+import vllm
 from vllm import PoolingParams, SamplingParams
 from vllm.config import CompilationConfig, ParallelConfig, PoolerConfig
 from vllm.v1 import kv_cache_interface as kv
@@ -28,21 +30,22 @@ LENGTHS = ("model_config.max_model_len", "scheduler_config.max_model_len")
 ACTIVATION = "use_activation" if release_in(">=0.11.1") else "activation"
 
 
-@pytest.fixture
-def config(models):
-    return make_config(models.path("qwen3"), enable_prefix_caching=False)
-
-
 @pytest.fixture(params=["tagged", "untagged"])
-def build(request, monkeypatch, config):
-    """An untagged build is one whose version says nothing."""
-    if request.param == "untagged":
-        monkeypatch.setattr("vllm.__version__", "0.1.dev1")
-        monkeypatch.delenv("VLLM_VERSION", raising=False)
-    for forget in (forget_version, fields._known_step.cache_clear):
-        forget()
-        request.addfinalizer(forget)
-    return request.param
+def start(request, models):
+    """It gives a config, and is called in the test's fork, since making one loads the plugins."""
+    folder = models.path("qwen3")
+
+    def config_on_this_build():
+        config = make_config(folder, enable_prefix_caching=False)
+        if request.param == "untagged":  # its version says nothing
+            vllm.__version__ = "0.1.dev1"
+            os.environ.pop("VLLM_VERSION", None)
+        forget_version()
+        fields._known_step.cache_clear()
+        return config
+
+    config_on_this_build.kind = request.param
+    return config_on_this_build
 
 
 def built(cls, **arguments):
@@ -88,7 +91,8 @@ def first_step(config):
 
 
 @pytest.mark.parametrize("name", CHUNKING)
-def test_chunked_prefill_is_turned_off_under_either_name(config, build, name):
+def test_chunked_prefill_is_turned_off_under_either_name(start, name):
+    config = start()
     set_field(config, f"scheduler_config.{name}", False)
     assert config.scheduler_config.enable_chunked_prefill is False
     assert [get_field(config.scheduler_config, each) for each in CHUNKING] == [False, False]
@@ -99,8 +103,9 @@ def test_chunked_prefill_is_turned_off_under_either_name(config, build, name):
 
 
 @pytest.mark.parametrize("name", CHUNKING)
-def test_chunked_prefill_is_read_as_the_scheduler_has_it(config, build, name):
+def test_chunked_prefill_is_read_as_the_scheduler_has_it(start, name):
     """vLLM 0.11.0 itself turns only the one copy off, for a model that has no cache."""
+    config = start()
     setattr(config.scheduler_config, CHUNKING[release_in("<0.11.1")], False)
     assert get_field(config, f"scheduler_config.{name}") is False
     if release_in("<0.35"):
@@ -108,7 +113,8 @@ def test_chunked_prefill_is_read_as_the_scheduler_has_it(config, build, name):
 
 
 @pytest.mark.parametrize("path", LENGTHS)
-def test_the_longest_sequence_is_set_for_the_scheduler_and_the_workers(config, build, path):
+def test_the_longest_sequence_is_set_for_the_scheduler_and_the_workers(start, path):
+    config = start()
     set_field(config, path, 48)
     assert config.model_config.max_model_len == 48
     assert [get_field(config, each) for each in LENGTHS] == [48, 48]
@@ -116,11 +122,12 @@ def test_the_longest_sequence_is_set_for_the_scheduler_and_the_workers(config, b
         assert scheduler_for(config).max_model_len == 48
 
 
-def test_a_write_that_would_miss_a_copy_says_where_to_start(config, build):
+def test_a_write_that_would_miss_a_copy_says_where_to_start(start):
+    config = start()
     error = UnsupportedError if release_in("<0.11.1") else MissingAttributeError
     with pytest.raises(error, match="start from a VllmConfig"):
         set_field(config.scheduler_config, "max_model_len", 48)
-    if release_in("<0.11.1") or build == "untagged":
+    if release_in("<0.11.1") or start.kind == "untagged":
         with pytest.raises(UnsupportedError, match=r"a VllmConfig, with 'model_config\.max_model"):
             set_field(config.model_config, "max_model_len", 48)
         assert [get_field(config, each) for each in LENGTHS] == [96, 96]
@@ -153,15 +160,17 @@ def verified(params, task, config):
 
 @pytest.mark.parametrize("name", ["activation", "use_activation"])
 @pytest.mark.parametrize("value", [False, True])
-def test_the_activation_is_switched_under_either_name(config, build, name, value):
+def test_the_activation_is_switched_under_either_name(start, name, value):
     """From 0.11.1 to 0.13, vLLM itself takes `activation=False` for True."""
+    config = start()
     params = verified(adapt_call(PoolingParams)(**{name: value}), "classify", config)
     assert getattr(params, ACTIVATION) is value
     assert get_field(params, "activation") is get_field(params, "use_activation") is value
 
 
 @pytest.mark.parametrize("name", ["activation", "use_activation"])
-def test_a_deprecated_name_does_not_undo_a_write(config, build, name):
+def test_a_deprecated_name_does_not_undo_a_write(start, name):
+    config = start()
     params = PoolingParams(**{"activation" if release_in("<0.16") else "use_activation": True})
     if release_in(">=0.11.1,<0.16"):
         with pytest.raises(UnsupportedError, match="was given the deprecated 'activation'"):
@@ -170,11 +179,12 @@ def test_a_deprecated_name_does_not_undo_a_write(config, build, name):
     assert getattr(verified(params, "classify", config), ACTIVATION) is False
 
 
-def test_embeddings_are_left_unnormalized_under_the_old_name(config, build):
+def test_embeddings_are_left_unnormalized_under_the_old_name(start):
+    config = start()
     live = "use_activation" if release_in(">=0.14") else "normalize"
     params = adapt_call(PoolingParams)(normalize=False, softmax=None)
     assert getattr(verified(params, "embed", config), live) is False
-    if build == "untagged" and release_in(">=0.11.1,<0.16"):
+    if start.kind == "untagged" and release_in(">=0.11.1,<0.16"):
         with pytest.raises(UnsupportedError, match="Set VLLM_VERSION"):
             get_field(params, "normalize")
     else:
@@ -206,8 +216,9 @@ def test_the_level_is_passed_as_the_mode():
 
 
 @pytest.mark.parametrize("name", ["reasoning", "reasoning_content"])
-def test_a_client_is_sent_the_reasoning_under_each_name_that_the_release_has(build, name):
+def test_a_client_is_sent_the_reasoning_under_each_name_that_the_release_has(start, name):
     """Up to 0.15, vLLM overwrites a `reasoning_content` that its constructor is given."""
+    start()
     homes = ("openai.protocol", "openai.engine.protocol", "generate.base.protocol")
     cls = import_first(*(f"vllm.entrypoints.{home}:DeltaMessage" for home in homes))
 
@@ -223,7 +234,8 @@ def test_a_client_is_sent_the_reasoning_under_each_name_that_the_release_has(bui
 
 
 @pytest.mark.parametrize("prefix", ["cp", "dcp"])
-def test_the_interleaving_is_set_for_all_its_readers(build, prefix):
+def test_the_interleaving_is_set_for_all_its_readers(start, prefix):
+    start()
     names = [f"{each}_kv_cache_interleave_size" for each in ("cp", "dcp")]
     config = ParallelConfig()
     if release_in("<0.11.1"):
@@ -236,7 +248,8 @@ def test_the_interleaving_is_set_for_all_its_readers(build, prefix):
 
 
 @pytest.mark.parametrize("name", ["window_size", "step_interval"])
-def test_a_balancers_setting_is_written_where_it_is_read(build, name):
+def test_a_balancers_setting_is_written_where_it_is_read(start, name):
+    start()
     config = ParallelConfig()
     set_field(config, f"eplb_{name}", 77)
     assert getattr(config.eplb_config, name) == get_field(config, f"eplb_{name}") == 77
