@@ -214,9 +214,9 @@ def _computes(function: ast.AST, attribute: str) -> bool:
         if isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign) and node.value:
             targets = node.targets if isinstance(node, ast.Assign) else [node.target]
             stored = (each for target in targets for each in ast.walk(target))
-            if any(isinstance(each, ast.Attribute) and each.attr == attribute for each in stored):
-                if not _is_copy(node.value, attribute) or isinstance(node, ast.AugAssign):
-                    return True
+            is_set = any(getattr(each, "attr", None) == attribute for each in stored)
+            if is_set and (isinstance(node, ast.AugAssign) or not _is_copy(node.value, attribute)):
+                return True
     return False
 
 
