@@ -1,5 +1,6 @@
 """The name by which each of a project's files is imported."""
 
+import codecs
 import contextlib
 import functools
 import os
@@ -15,7 +16,10 @@ from .walk import Walk, is_project_root
 
 _MOST_NAMESPACES = 3
 _MOST_BYTES = 2_000_000
-_IMPORT = re.compile(rb"\b(?:from +([\w.]+) +)?import[ (][ (\r\n]*([\w.*][\w., ]*)")
+# At the start of a statement, so that one quoted within a line doesn't count.
+_IMPORT = re.compile(
+    rb"(?:^|[\r\n;:])[ \t]*(?:from +([\w.]+) +)?import[ (][ (\r\n]*([\w.*][\w., ]*)"
+)
 
 
 class Home(NamedTuple):
@@ -30,7 +34,7 @@ class Imports(NamedTuple):
     names: frozenset[str]
     """Each absolute name that is imported, and each package on the way to it."""
     relative_in: frozenset[Path]
-    """The folders that have a relative import."""
+    """The folders that have a relative import, and those at which one starts."""
 
 
 def imports_in(paths: Iterable[Path]) -> Imports:
@@ -38,9 +42,11 @@ def imports_in(paths: Iterable[Path]) -> Imports:
     names, relative_in = set[str](), set[Path]()
     for path in filter(os.path.isfile, paths):
         with contextlib.suppress(OSError), path.open("rb") as file:
-            for source, listed in set(_IMPORT.findall(file.read(_MOST_BYTES))):
+            text = file.read(_MOST_BYTES).removeprefix(codecs.BOM_UTF8)
+            for source, listed in set(_IMPORT.findall(text)):
                 if source.startswith(b"."):
-                    relative_in.add(path.parent)
+                    level = len(source) - len(source.lstrip(b"."))
+                    relative_in.update(path.parents[:level])
                     continue
                 for name in re.findall(rb"(?:^|, *)([\w.*]+)", listed):
                     parts = (source + b"." + name).decode().strip(".").split(".")
@@ -100,7 +106,9 @@ class Layout:
         commonest = max(counts, key=counts.__getitem__)
         if counts[commonest] >= max(as_scripts, 1):
             return Home(commonest, commonest.name)
-        plain = (each for each in imports.relative_in if not os.path.isfile(each / "__init__.py"))
+        # A relative import in a folder beside this one says nothing of this one.
+        kin = (e for e in imports.relative_in if e in folder.parents or folder in (e, *e.parents))
+        plain = (each for each in kin if not os.path.isfile(each / "__init__.py"))
         if as_scripts or not any(each.is_relative_to(candidates[0]) for each in plain):
             return Home(folder, "")
         named = (each for each in candidates if _num_imported(each, each.name, imports))
