@@ -51,7 +51,7 @@ def test_every_row_is_vllms_own_object_or_an_error(is_tagless):
     print(f"{present} rows found, {unimportable} not importable, of {len(ROWS)}")
     assert unimportable < present / 5
     # Most names came after the oldest releases.
-    assert present > len(ROWS) / (3 if release_in("<0.15") else 2)
+    assert present > (1000 if release_in("<0.15") else 1500)  # later releases only add rows
 
 
 def test_old_and_new_addresses_give_one_object():
