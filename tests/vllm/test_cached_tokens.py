@@ -154,7 +154,9 @@ def test_a_preemption_is_remembered_when_the_request_runs_again(tmp_path):
     prompts = [{"prompt_token_ids": [token] * 60} for token in (3, 4)]
     outputs = llm.generate(prompts, greedy(2), use_tqdm=False)
     assert resumed
-    assert [each.num_cached_tokens for each in outputs] == [1, 1]
+    # There vLLM's own scheduler counts again, and finds the two blocks from before the preemption.
+    second = 32 if release_in(">=0.20,<0.26") else 1
+    assert [each.num_cached_tokens for each in outputs] == [1, second]
 
 
 @refuses_unknown("cached_tokens", "PrefillStats", releases=">=0.20")
