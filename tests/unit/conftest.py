@@ -25,6 +25,11 @@ def pytest_addoption(parser):
     parser.addoption("--update-reports", action="store_true", help="rewrite the stored reports")
 
 
+def pytest_collection_modifyitems(items):
+    """A patch searches the heap, so its tests run before the checker's have filled that."""
+    items.sort(key=lambda item: not item.path.name.startswith("test_patch"))
+
+
 @pytest.fixture(autouse=True)
 def no_remembered_version(monkeypatch):
     monkeypatch.delenv("VLLM_VERSION", raising=False)
