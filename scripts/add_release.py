@@ -10,13 +10,13 @@ from typing import NamedTuple
 from unlisted import unlisted
 from vllm_compat._shims.registry import SHIMS
 from vllm_compat._tools.cli.main import main
-from vllm_compat._tools.index import store
-from vllm_compat._tools.index.index import Index
+from vllm_compat._tools.index.derive.lineage import Lineages, home_at
+from vllm_compat._tools.index.model.releases import Releases
+from vllm_compat._tools.index.model.symbols import UNKNOWN, Symbol
 from vllm_compat._tools.index.query.api import Api
 from vllm_compat._tools.index.query.changes import Form, differences, form_of
-from vllm_compat._tools.index.query.lineage import Lineages, home_at
-from vllm_compat._tools.index.releases import Releases
-from vllm_compat._tools.index.symbols import UNKNOWN, Symbol
+from vllm_compat._tools.index.storage import store
+from vllm_compat._tools.index.storage.index import Index
 
 SCRIPTS = Path(__file__).parent
 

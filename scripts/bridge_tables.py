@@ -17,12 +17,12 @@ from bridges.subjects import Subjects, method_names
 from bridges.successors import Succession, Successions
 from bridges.table import Line, Table, render
 from vllm_compat._bridges.drift import TABLE
-from vllm_compat._tools.index import store
+from vllm_compat._tools.index.derive import successors
+from vllm_compat._tools.index.derive.lineage import Lineages
 from vllm_compat._tools.index.fetch.sources import release_sources
-from vllm_compat._tools.index.index import Index
-from vllm_compat._tools.index.query import successors
 from vllm_compat._tools.index.query.api import Api
-from vllm_compat._tools.index.query.lineage import Lineages
+from vllm_compat._tools.index.storage import store
+from vllm_compat._tools.index.storage.index import Index
 
 
 def complete_evidence(subjects: Subjects) -> evidence.Evidence:

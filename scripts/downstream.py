@@ -16,8 +16,8 @@ from pathlib import Path
 from downstream_edits import EDITS
 from vllm_compat._tools.cli.options import chosen_releases, load_index
 from vllm_compat._tools.cli.reports.table import show_table
-from vllm_compat._tools.matrix.environments import environments
 from vllm_compat._tools.matrix.running import LeanEnvironment
+from vllm_compat._tools.project.environments import environments
 from vllm_compat._tools.verify.records import PASSED
 from vllm_compat._tools.verify.stored import Column
 

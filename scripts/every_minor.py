@@ -15,9 +15,9 @@ from pathlib import Path
 from packaging.version import Version
 
 from vllm_compat._shims.registry import SHIMS
-from vllm_compat._tools.index import store
-from vllm_compat._tools.index.index import Index
-from vllm_compat._tools.matrix.environments import last_patches
+from vllm_compat._tools.index.storage import store
+from vllm_compat._tools.index.storage.index import Index
+from vllm_compat._tools.project.environments import last_patches
 from vllm_compat._tools.verify.records import PASSED
 from vllm_compat._tools.verify.stored import read_report
 

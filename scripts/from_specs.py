@@ -4,8 +4,8 @@ from pathlib import Path
 
 from vllm_compat._shims.declaration import Compared
 from vllm_compat._shims.registry import SHIMS
-from vllm_compat._tools.check.findings import CODES
-from vllm_compat._tools.check.knowledge.meanings import MEANINGS
+from vllm_compat._tools.check.model.knowledge.meanings import MEANINGS
+from vllm_compat._tools.check.report.findings import CODES
 from vllm_compat._tools.verify.scenarios import SCENARIOS
 
 ROOT = Path(__file__).parents[1]

@@ -7,9 +7,9 @@ import sys
 from vllm_compat._tools.cli.main import main
 from vllm_compat._tools.cli.options import load_index
 from vllm_compat._tools.index.fetch.wheels import PackageIndex, newest_release
-from vllm_compat._tools.index.releases import Releases
-from vllm_compat._tools.matrix.environments import environments
+from vllm_compat._tools.index.model.releases import Releases
 from vllm_compat._tools.matrix.installing import install_commands
+from vllm_compat._tools.project.environments import environments
 
 if __name__ == "__main__":
     release = os.environ.get("RELEASE") or str(newest_release(PackageIndex().wheels()))

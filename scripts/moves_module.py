@@ -6,16 +6,16 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from vllm_compat._bridges import addresses
-from vllm_compat._moved.rows import ROWS
-from vllm_compat._tools.index import store
-from vllm_compat._tools.index.index import Index
+from vllm_compat._bridges.moved.rows import ROWS
+from vllm_compat._tools.index.derive.lineage import Lineage, Lineages, releases_of
+from vllm_compat._tools.index.model.releases import Releases
+from vllm_compat._tools.index.model.symbols import UNKNOWN, Symbol
 from vllm_compat._tools.index.query.api import Api
-from vllm_compat._tools.index.query.lineage import Lineage, Lineages, releases_of
-from vllm_compat._tools.index.releases import Releases
-from vllm_compat._tools.index.symbols import UNKNOWN, Symbol
-from vllm_compat._tools.matrix.environments import OLDEST_SUPPORTED
+from vllm_compat._tools.index.storage import store
+from vllm_compat._tools.index.storage.index import Index
+from vllm_compat._tools.project.environments import OLDEST_SUPPORTED
 
-FOLDER = store.BUNDLED.parents[2] / "_moved"
+FOLDER = store.BUNDLED.parents[2] / "_bridges/moved"
 GENERATED = "Written by scripts/moves_module.py."
 
 

@@ -12,18 +12,19 @@ from collections.abc import Callable, Iterator
 
 from packaging.version import Version
 
-from vllm_compat._tools.index import shipped_matches, store
-from vllm_compat._tools.index.address_table import write_address_table
+from vllm_compat._tools.index.derive import shipped_matches
+from vllm_compat._tools.index.derive.address_table import write_address_table
+from vllm_compat._tools.index.derive.matching import find_matches
+from vllm_compat._tools.index.derive.sides import Side, SourceFacts
 from vllm_compat._tools.index.extract.blocks import assignments, statements
 from vllm_compat._tools.index.extract.imports import absolute
 from vllm_compat._tools.index.extract.release import module_name
 from vllm_compat._tools.index.fetch.files import Files
 from vllm_compat._tools.index.fetch.sources import release_sources
-from vllm_compat._tools.index.index import Index
-from vllm_compat._tools.index.matches import Match
-from vllm_compat._tools.index.matching import find_matches
-from vllm_compat._tools.index.sides import Side, SourceFacts
-from vllm_compat._tools.index.symbols import Symbol, is_vllm
+from vllm_compat._tools.index.model.matches import Match
+from vllm_compat._tools.index.model.symbols import Symbol, is_vllm
+from vllm_compat._tools.index.storage import store
+from vllm_compat._tools.index.storage.index import Index
 
 # Patterns, since parsing every file of every release would take ten minutes.
 _INNER_IMPORT = re.compile(r"\n[ \t]+from (\.+[\w.]*|vllm[\w.]*) import (\([^)]*\)|.*)")

@@ -9,13 +9,14 @@ from pathlib import Path
 
 from packaging.version import Version
 
-from vllm_compat._tools.index import shipped_matches, store
+from vllm_compat._tools.index.derive import shipped_matches
+from vllm_compat._tools.index.derive.matching import move_tables
 from vllm_compat._tools.index.extract.release import ModuleFacts, assemble, read_module
-from vllm_compat._tools.index.facts import Tables
 from vllm_compat._tools.index.fetch.files import Files
 from vllm_compat._tools.index.fetch.sources import release_sources
-from vllm_compat._tools.index.index import Index
-from vllm_compat._tools.index.matching import move_tables
+from vllm_compat._tools.index.model.facts import Tables
+from vllm_compat._tools.index.storage import store
+from vllm_compat._tools.index.storage.index import Index
 
 
 def rebuilt(index: Index, files_of: Callable[[Version], Files]) -> Iterator[store.StoredRelease]:

@@ -3,11 +3,11 @@
 import re
 from pathlib import Path
 
-from vllm_compat._tools.index import store
-from vllm_compat._tools.index.index import Index
-from vllm_compat._tools.index.releases import Releases
+from vllm_compat._tools.index.model.releases import Releases
+from vllm_compat._tools.index.storage import store
+from vllm_compat._tools.index.storage.index import Index
 from vllm_compat._tools.matrix.configs import tox_tables
-from vllm_compat._tools.matrix.environments import environments
+from vllm_compat._tools.project.environments import environments
 
 PYPROJECT = Path(__file__).parents[1] / "pyproject.toml"
 START, END = "# Written by scripts/tox_matrix.py, from here...\n", "# ...to here.\n"

@@ -15,14 +15,14 @@ from vllm_compat._shims.declaration import Shim
 from vllm_compat._shims.registry import SHIMS
 from vllm_compat._shims.switch_reads import switches_read
 from vllm_compat._shims.understanding import Record, lists_for
-from vllm_compat._tools.index import store
+from vllm_compat._tools.index.derive.lineage import Lineages, home_at
 from vllm_compat._tools.index.fetch.sources import release_sources
-from vllm_compat._tools.index.index import Index
+from vllm_compat._tools.index.model.releases import Releases
+from vllm_compat._tools.index.model.symbols import Symbol
 from vllm_compat._tools.index.query.api import Api
-from vllm_compat._tools.index.query.lineage import Lineages, home_at
-from vllm_compat._tools.index.releases import Releases
-from vllm_compat._tools.index.symbols import Symbol
-from vllm_compat._tools.matrix.environments import OLDEST_SUPPORTED, last_patches
+from vllm_compat._tools.index.storage import store
+from vllm_compat._tools.index.storage.index import Index
+from vllm_compat._tools.project.environments import OLDEST_SUPPORTED, last_patches
 
 
 def unlisted_fields(lineages: Lineages, shim: Shim, position: int) -> Iterator[str]:

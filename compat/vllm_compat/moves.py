@@ -3,11 +3,11 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ._moved.typed import *  # noqa: F403
+    from ._bridges.moved.typed import *  # noqa: F403
 else:
     from ._bridges.members import add_renamed_constants
+    from ._bridges.moved.rows import ROWS
     from ._bridges.resolving import resolve_row
-    from ._moved.rows import ROWS
 
     def __getattr__(name: str) -> object:
         if name not in ROWS:

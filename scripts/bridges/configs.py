@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from vllm_compat._bridges.drift import Row, Verdict
-from vllm_compat._tools.index.symbols import Symbol, is_vllm
+from vllm_compat._tools.index.model.symbols import Symbol, is_vllm
 
 from . import reviewed
 from .subjects import Slot, Subjects

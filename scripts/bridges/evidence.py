@@ -13,7 +13,7 @@ from pathlib import Path
 from vllm_compat._tools.index.extract.bodies import functions_by_name
 from vllm_compat._tools.index.extract.functions import Function, without_docstring
 from vllm_compat._tools.index.fetch.files import Files
-from vllm_compat._tools.index.symbols import Symbol
+from vllm_compat._tools.index.model.symbols import Symbol
 
 from .codebase import Codebase
 from .neutrality import Neutrality

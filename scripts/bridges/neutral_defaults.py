@@ -7,7 +7,7 @@ release that has the parameter does what the release without it does.
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from vllm_compat._tools.index.symbols import Symbol
+from vllm_compat._tools.index.model.symbols import Symbol
 
 
 @dataclass(frozen=True)

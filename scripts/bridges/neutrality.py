@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from vllm_compat._core.signatures import is_neutral
 from vllm_compat._tools.index.extract.functions import Function, without_docstring
-from vllm_compat._tools.index.symbols import Symbol
+from vllm_compat._tools.index.model.symbols import Symbol
 
 from .codebase import Codebase, Definition
 from .folding import Handover, Line, fold, lines_of

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 
+from vllm_compat._tools.index.derive.later_moves import all_moves
 from vllm_compat._tools.index.fetch.files import Files
-from vllm_compat._tools.index.index import Index
-from vllm_compat._tools.index.later_moves import all_moves
+from vllm_compat._tools.index.storage.index import Index
 
 from . import callers
 from .callers import Pair, Proposal, Testimony

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from vllm_compat._tools.index.index import Index
 from vllm_compat._tools.index.query.bodies import body_hash
+from vllm_compat._tools.index.storage.index import Index
 
 from . import reviewed
 from .callers import Pair, Testimony

@@ -8,11 +8,16 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
-from vllm_compat._tools.index.entries import ClassEntry, FunctionEntry, VariableEntry, is_definition
-from vllm_compat._tools.index.query.lineage import Lineage, Lineages
+from vllm_compat._tools.index.derive.lineage import Lineage, Lineages
+from vllm_compat._tools.index.model.entries import (
+    ClassEntry,
+    FunctionEntry,
+    VariableEntry,
+    is_definition,
+)
+from vllm_compat._tools.index.model.signatures import parameter_name
+from vllm_compat._tools.index.model.symbols import UNKNOWN, Symbol, is_vllm
 from vllm_compat._tools.index.query.reader import remembered
-from vllm_compat._tools.index.signatures import parameter_name
-from vllm_compat._tools.index.symbols import UNKNOWN, Symbol, is_vllm
 
 CONSTRUCTOR = "__init__"
 _NOT_FOR_PLUGINS = ("vllm.benchmarks.", "vllm.vllm_flash_attn.")

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from vllm_compat._bridges.drift import Verdict
-from vllm_compat._tools.index.query.lineage import Lineage, home_at, releases_of
-from vllm_compat._tools.index.query.successors import Successor
-from vllm_compat._tools.index.symbols import UNKNOWN, Symbol
+from vllm_compat._tools.index.derive.lineage import Lineage, home_at, releases_of
+from vllm_compat._tools.index.derive.successors import Successor
+from vllm_compat._tools.index.model.symbols import UNKNOWN, Symbol
 
 from . import reviewed
 from .subjects import Step

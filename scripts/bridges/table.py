@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from packaging.version import Version
 
 from vllm_compat._bridges.drift import HEADER, Row, Verdict
+from vllm_compat._tools.index.derive.lineage import Lineage
 from vllm_compat._tools.index.extract.areas import is_a_model
-from vllm_compat._tools.index.query.lineage import Lineage
-from vllm_compat._tools.index.symbols import Symbol
+from vllm_compat._tools.index.model.symbols import Symbol
 
 from . import defaults
 from .configs import ConfigRow, config_trees, moves_between_configs, rows_for

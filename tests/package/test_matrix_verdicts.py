@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 
 from vllm_compat._tools.matrix import configs
-from vllm_compat._tools.matrix.environments import Environment
 from vllm_compat._tools.matrix.running import LeanEnvironment
+from vllm_compat._tools.project.environments import Environment
 
 PYTHON = "{}.{}".format(*sys.version_info)
 OLD, NEW = (Environment(each, PYTHON, "2999-01-01") for each in ("0.1.0", "0.2.0"))

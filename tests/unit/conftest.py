@@ -14,8 +14,9 @@ from scenarios import Scenario
 from vllm_compat._bridges import whereabouts
 from vllm_compat._core.version import forget_version
 from vllm_compat._tools.cli.main import main
-from vllm_compat._tools.index import address_table, store
-from vllm_compat._tools.index.index import Index
+from vllm_compat._tools.index.derive import address_table
+from vllm_compat._tools.index.storage import store
+from vllm_compat._tools.index.storage.index import Index
 
 settings.register_profile("quick", derandomize=True, max_examples=100, deadline=None, database=None)
 settings.load_profile("quick")

@@ -2,11 +2,11 @@
 
 import textwrap
 
+from vllm_compat._tools.index.derive.matching import move_tables
 from vllm_compat._tools.index.fetch.files import extract
-from vllm_compat._tools.index.index import Index
-from vllm_compat._tools.index.matching import move_tables
 from vllm_compat._tools.index.query.api import Api
-from vllm_compat._tools.index.store import Header, encode
+from vllm_compat._tools.index.storage.index import Index
+from vllm_compat._tools.index.storage.store import Header, encode
 
 
 def files_of(sources):

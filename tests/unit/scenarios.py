@@ -16,7 +16,7 @@ from pathlib import Path
 from packaging.specifiers import SpecifierSet
 
 from made_up import index_of
-from vllm_compat._tools.index import store
+from vllm_compat._tools.index.storage import store
 
 RELEASES = ("1.0", "2.0", "3.0")
 COMMON_VLLM = Path(__file__).parent / "check/made_up_vllm.txt"

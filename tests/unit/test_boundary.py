@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from made_up import index_of
-from vllm_compat._tools.index import store
+from vllm_compat._tools.index.storage import store
 
 SERVE = """
 import json, sys

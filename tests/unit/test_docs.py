@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import vllm_compat
-from vllm_compat._tools.check.findings import CODES
+from vllm_compat._tools.check.report.findings import CODES
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

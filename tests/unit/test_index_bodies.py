@@ -7,12 +7,12 @@ from pathlib import Path
 import pytest
 
 from made_up import index_of
-from vllm_compat._tools.index import store
 from vllm_compat._tools.index.extract.bodies import body_hashes
-from vllm_compat._tools.index.facts import Fact
-from vllm_compat._tools.index.index import Index
+from vllm_compat._tools.index.model.facts import Fact
+from vllm_compat._tools.index.model.symbols import Symbol
 from vllm_compat._tools.index.query.bodies import Changed, body_changed
-from vllm_compat._tools.index.symbols import Symbol
+from vllm_compat._tools.index.storage import store
+from vllm_compat._tools.index.storage.index import Index
 
 
 def hash_of(body):

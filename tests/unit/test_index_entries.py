@@ -5,9 +5,14 @@ import ast
 import pytest
 
 from made_up import api_of, index_of
-from vllm_compat._tools.index.entries import ClassEntry, FunctionEntry, ImportEntry, VariableEntry
 from vllm_compat._tools.index.extract.expressions import annotation_text, default_text, value_text
-from vllm_compat._tools.index.symbols import UNKNOWN, Symbol
+from vllm_compat._tools.index.model.entries import (
+    ClassEntry,
+    FunctionEntry,
+    ImportEntry,
+    VariableEntry,
+)
+from vllm_compat._tools.index.model.symbols import UNKNOWN, Symbol
 
 
 def entries_in(source):

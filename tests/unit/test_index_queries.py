@@ -7,13 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from made_up import api_of, index_of
-from vllm_compat._tools.index.entries import FunctionEntry
+from vllm_compat._tools.index.derive.lineage import Lineages
 from vllm_compat._tools.index.extract.classes import class_entries
-from vllm_compat._tools.index.facts import Call
+from vllm_compat._tools.index.model.entries import FunctionEntry
+from vllm_compat._tools.index.model.facts import Call
+from vllm_compat._tools.index.model.releases import NO_RELEASES, Releases
+from vllm_compat._tools.index.model.symbols import UNKNOWN, Symbol
 from vllm_compat._tools.index.query.api import Api
-from vllm_compat._tools.index.query.lineage import Lineages
-from vllm_compat._tools.index.releases import NO_RELEASES, Releases
-from vllm_compat._tools.index.symbols import UNKNOWN, Symbol
 
 POSITIONS = st.integers(0, 70)
 

@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from made_up import api_of, files_of, index_of
-from vllm_compat._tools.index import store
 from vllm_compat._tools.index.fetch.files import extract
+from vllm_compat._tools.index.model.signatures import signature
+from vllm_compat._tools.index.model.symbols import UNKNOWN, Symbol
 from vllm_compat._tools.index.query.changes import form_of
-from vllm_compat._tools.index.signatures import signature
-from vllm_compat._tools.index.symbols import UNKNOWN, Symbol
+from vllm_compat._tools.index.storage import store
 
 TRAPS = {
     "__init__.py": """

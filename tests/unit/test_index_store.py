@@ -9,15 +9,15 @@ from pathlib import Path
 import pytest
 
 from made_up import files_of, index_of
-from vllm_compat._tools.index import store
-from vllm_compat._tools.index.entries import FunctionEntry, decode, encode
-from vllm_compat._tools.index.facts import EXTRACTOR, Fact, IndexDataError
 from vllm_compat._tools.index.fetch.adding import store_release
 from vllm_compat._tools.index.fetch.files import extract, silently
 from vllm_compat._tools.index.fetch.trees import with_tree
-from vllm_compat._tools.index.index import Index
+from vllm_compat._tools.index.model.entries import FunctionEntry, decode, encode
+from vllm_compat._tools.index.model.facts import EXTRACTOR, Fact, IndexDataError
+from vllm_compat._tools.index.model.symbols import Symbol
 from vllm_compat._tools.index.query.api import Api
-from vllm_compat._tools.index.symbols import Symbol
+from vllm_compat._tools.index.storage import store
+from vllm_compat._tools.index.storage.index import Index
 
 SOURCES = {"a.py": "def f(x): ...", "models/b.py": "class B: ...", "v1/c.py": "C = 1"}
 

@@ -3,9 +3,9 @@
 import pytest
 
 from made_up import api_of, index_of
-from vllm_compat._tools.index.facts import FLAGS
-from vllm_compat._tools.index.mentions import encode_mentions
-from vllm_compat._tools.index.symbols import Symbol
+from vllm_compat._tools.index.model.facts import FLAGS
+from vllm_compat._tools.index.model.mentions import encode_mentions
+from vllm_compat._tools.index.model.symbols import Symbol
 
 
 def mentions_in(body):

@@ -7,8 +7,8 @@ import pytest
 import yaml
 
 from vllm_compat._tools.matrix import running
-from vllm_compat._tools.matrix.environments import LOCAL_ONLY
 from vllm_compat._tools.matrix.installing import own_requirement
+from vllm_compat._tools.project.environments import LOCAL_ONLY
 
 if sys.version_info >= (3, 11):
     import tomllib

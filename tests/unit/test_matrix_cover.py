@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vllm_compat._tools.index.releases import Releases
+from vllm_compat._tools.index.model.releases import Releases
 from vllm_compat._tools.matrix.cover import fewest
 
 

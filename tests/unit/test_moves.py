@@ -9,16 +9,16 @@ from vllm_compat import CompatError, MissingNameError, UsageError, resolve
 from vllm_compat._bridges import addresses, whereabouts
 from vllm_compat._bridges.resolving import resolve_row
 from vllm_compat._core.version import forget_version
-from vllm_compat._tools.index import shipped_matches
-from vllm_compat._tools.index.address_table import address_table
-from vllm_compat._tools.index.facts import MOVES, PROOFS
-from vllm_compat._tools.index.index import Index
-from vllm_compat._tools.index.later_moves import all_matches, all_moves
-from vllm_compat._tools.index.leads import LEADS
+from vllm_compat._tools.index.derive import shipped_matches
+from vllm_compat._tools.index.derive.address_table import address_table
+from vllm_compat._tools.index.derive.later_moves import all_matches, all_moves
+from vllm_compat._tools.index.derive.leads import LEADS
+from vllm_compat._tools.index.derive.lineage import Lineages
+from vllm_compat._tools.index.derive.whereabouts import ask_the_index, top_level_addresses
+from vllm_compat._tools.index.model.facts import MOVES, PROOFS
 from vllm_compat._tools.index.query.api import Api
-from vllm_compat._tools.index.query.lineage import Lineages
-from vllm_compat._tools.index.store import StoredRelease
-from vllm_compat._tools.index.whereabouts import ask_the_index, top_level_addresses
+from vllm_compat._tools.index.storage.index import Index
+from vllm_compat._tools.index.storage.store import StoredRelease
 
 ROOT = Path(__file__).parents[2]
 BODY = "\n    return [each * each for each in range(first, second) if each % 3 and each % 5 == 2]"

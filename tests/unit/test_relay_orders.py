@@ -3,7 +3,7 @@
 import pytest
 
 from vllm_compat import UsageError, adapt_override
-from vllm_compat._core.relay.sites import Site, super_calls
+from vllm_compat._bridges.relay.sites import Site, super_calls
 
 
 def subclass(method, theirs, ours, body):

@@ -10,7 +10,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from vllm_compat import UnsupportedError, UsageError, adapt_override
-from vllm_compat._core.relay import shortcuts
+from vllm_compat._bridges.relay import shortcuts
 
 seeded = settings(derandomize=True, max_examples=250, deadline=None)
 values = st.sampled_from([None, True, False, 0, 1, 2])

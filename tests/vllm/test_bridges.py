@@ -24,9 +24,9 @@ from vllm_compat import (
 from vllm_compat._bridges import drift
 from vllm_compat._bridges.drift import Verdict
 from vllm_compat._core.signatures import Parameters
-from vllm_compat._tools.index.index import Index
-from vllm_compat._tools.index.releases import Releases
-from vllm_compat._tools.index.symbols import Symbol
+from vllm_compat._tools.index.model.releases import Releases
+from vllm_compat._tools.index.model.symbols import Symbol
+from vllm_compat._tools.index.storage.index import Index
 
 
 def loaded_subjects():

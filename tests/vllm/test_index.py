@@ -6,11 +6,11 @@ import re
 from pathlib import Path
 
 from support.releases import RELEASE
-from vllm_compat._tools.index.entries import ClassEntry, FunctionEntry, is_definition
-from vllm_compat._tools.index.index import Index
+from vllm_compat._tools.index.model.entries import ClassEntry, FunctionEntry, is_definition
+from vllm_compat._tools.index.model.signatures import signature
+from vllm_compat._tools.index.model.symbols import Symbol
 from vllm_compat._tools.index.query.api import Api
-from vllm_compat._tools.index.signatures import signature
-from vllm_compat._tools.index.symbols import Symbol
+from vllm_compat._tools.index.storage.index import Index
 
 IMPORTS = Path(__file__).parents[2] / "scripts/backend_imports.tsv"
 USED_BY_BACKENDS = sorted({line.partition(":")[0] for line in IMPORTS.read_text().splitlines()})

@@ -20,7 +20,7 @@ from torch_backend.attention import TorchAttentionBackend
 from torch_backend.moe import AllGatherMoE
 from torch_backend.platform import TorchPlatform
 from vllm_compat import bad_request, resolve
-from vllm_compat._tools.check.knowledge.meanings import MEANINGS
+from vllm_compat._tools.check.model.knowledge.meanings import MEANINGS
 
 OBSERVERS = {}
 

@@ -6,12 +6,12 @@ import vllm
 from support.releases import RELEASE, release_in
 from vllm_compat import CompatError, MissingNameError, has_attribute, locate, moves, resolve
 from vllm_compat._bridges.addresses import rows_with
+from vllm_compat._bridges.moved.rows import ROWS
 from vllm_compat._core.version import forget_version
-from vllm_compat._moved.rows import ROWS
-from vllm_compat._tools.index.index import Index
+from vllm_compat._tools.index.derive.lineage import Lineages, home_at
+from vllm_compat._tools.index.model.symbols import Symbol
 from vllm_compat._tools.index.query.api import Api
-from vllm_compat._tools.index.query.lineage import Lineages, home_at
-from vllm_compat._tools.index.symbols import Symbol
+from vllm_compat._tools.index.storage.index import Index
 
 
 @pytest.mark.parametrize("is_tagless", [False, True])

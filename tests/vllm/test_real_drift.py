@@ -24,8 +24,8 @@ from vllm_compat import (
     set_field,
 )
 from vllm_compat._core.signatures import Parameters
-from vllm_compat._tools.index.index import Index
-from vllm_compat._tools.index.query.history import histories
+from vllm_compat._tools.index.compare.history import histories
+from vllm_compat._tools.index.storage.index import Index
 
 INDEX = Index.load()
 

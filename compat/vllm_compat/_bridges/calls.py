@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 from .._core.errors import UsageError
-from .._core.hints import local_spellings, name_set
 from .._core.probes import MISSING
 from .._core.signatures import Parameters, is_neutral, lacking
+from .hints import local_spellings, name_set
 from .parameters import bridge_for
 
 Result = TypeVar("Result")

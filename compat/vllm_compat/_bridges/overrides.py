@@ -10,13 +10,13 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar, overload
 
 from .._core.errors import UnsupportedError, UsageError
-from .._core.hints import name_set
-from .._core.relay.dispatch import Relay, function_of, override_of
 from .._core.signatures import Parameters
 from .._core.version import installed_label
 from .drift import address_of, is_of_vllm
+from .hints import name_set
 from .members import Members
 from .parameters import bridge_of
+from .relay.dispatch import Relay, function_of, override_of
 
 Method = TypeVar("Method")
 

@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from .._core.bridge import NO_BRIDGE, Bridge
 from .._core.errors import UsageError
 from .._core.probes import import_first
 from .._core.signatures import Parameters
 from .._core.version import vllm_version
+from .bridge import NO_BRIDGE, Bridge
 from .drift import Rows, address_of, is_of_vllm, rows_at
 from .verdicts import Taker, confirmed_bridge
 

@@ -6,8 +6,8 @@ Run time and the checker both come here, so that they can't disagree.
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from .._core.bridge import Bridge
 from .._core.errors import UnknownVersionError
+from .bridge import Bridge
 from .drift import (
     Row,
     Rows,

@@ -50,7 +50,7 @@ def part_of(name: str) -> str:
 def whereabouts(head: str, tail: str) -> Whereabouts:
     """`head` is a module or `module:Name`, and `tail` is empty or `.member`."""
     if may_be_an_added_release():
-        from .._tools.index.whereabouts import ask_the_index
+        from .._tools.index.derive.whereabouts import ask_the_index
 
         return ask_the_index(head, tail)
     module, _, name = head.partition(":")

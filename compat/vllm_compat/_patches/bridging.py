@@ -13,11 +13,11 @@ from dataclasses import dataclass
 from types import CodeType
 from typing import TYPE_CHECKING, Any
 
+from .._bridges.bridge import Bridge
 from .._bridges.parameters import bridge_for, bridge_of
-from .._core.bridge import Bridge
+from .._bridges.relay.dispatch import Relay
+from .._bridges.relay.sites import Site, calls_of_first
 from .._core.errors import UnsupportedError, UsageError
-from .._core.relay.dispatch import Relay
-from .._core.relay.sites import Site, calls_of_first
 from .._core.signatures import Parameters
 
 if TYPE_CHECKING:

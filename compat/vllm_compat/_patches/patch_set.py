@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
+from .._bridges.hints import name_set
 from .._core.errors import UsageError
 from .._core.gates import Gate, as_gate
-from .._core.hints import name_set
 from .._core.probes import split_address
 from .callables import function_in, is_kernel
 from .descendants import replacements

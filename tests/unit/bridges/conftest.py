@@ -10,8 +10,8 @@ from bridges import callers, evidence
 from made_up import files_of, index_of
 from vllm_compat._bridges import drift, fields
 from vllm_compat._core.version import forget_version
-from vllm_compat._tools.index import store
-from vllm_compat._tools.index.query import successors
+from vllm_compat._tools.index.derive import successors
+from vllm_compat._tools.index.storage import store
 
 
 class History:

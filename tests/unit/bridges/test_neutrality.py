@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from bridges.codebase import Codebase
 from bridges.neutrality import Neutrality
 from made_up import files_of
-from vllm_compat._tools.index.symbols import Symbol
+from vllm_compat._tools.index.model.symbols import Symbol
 
 
 def is_proven(lacking, having, default, home="f"):

@@ -9,11 +9,11 @@ import pytest
 import bridge_tables
 from bridges import evidence, reviewed, rulings
 from vllm_compat._bridges import drift
-from vllm_compat._tools.index import store
-from vllm_compat._tools.index.later_moves import all_moves
-from vllm_compat._tools.index.query import successors
+from vllm_compat._tools.index.derive import successors
+from vllm_compat._tools.index.derive.later_moves import all_moves
+from vllm_compat._tools.index.model.symbols import Symbol
 from vllm_compat._tools.index.query.api import Api
-from vllm_compat._tools.index.symbols import Symbol
+from vllm_compat._tools.index.storage import store
 
 SUCCESSORS = store.BUNDLED / successors.FILE_NAME
 CENTRAL = ("vllm.config.", "vllm.v1.core.")

@@ -14,10 +14,10 @@ from pathlib import Path
 
 import pytest
 
-from vllm_compat._tools.check import cache as scans
-from vllm_compat._tools.check.cache import ScanCache
+from vllm_compat._tools.check.scan import cache as scans
+from vllm_compat._tools.check.scan.cache import ScanCache
 from vllm_compat._tools.check.scan.module import scan
-from vllm_compat._tools.index import store
+from vllm_compat._tools.index.storage import store
 
 SCENARIO = """\
 from vllm.utils import old

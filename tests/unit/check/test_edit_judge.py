@@ -13,7 +13,7 @@ import pytest
 from judge.builds import write_index
 from judge.parts import Plugin, plugin_of
 from judge.trials import Judge, changed_imports, changed_results, lost_comments
-from vllm_compat._tools.index import store
+from vllm_compat._tools.index.storage import store
 
 FIRST = int(os.environ.get("JUDGE_FIRST", "0"))
 SEEDS = range(FIRST, FIRST + int(os.environ.get("JUDGE_PLUGINS", "60")))

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from vllm_compat._tools.check.files import find_files, module_of
-from vllm_compat._tools.check.ignores import from_settings
+from vllm_compat._tools.project.files import find_files, module_of
+from vllm_compat._tools.project.ignores import from_settings
 
 BROKEN = "import vllm.gone\n"
 

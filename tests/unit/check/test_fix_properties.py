@@ -8,15 +8,15 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from vllm_compat._tools.check.files import SourceFile
-from vllm_compat._tools.check.fix.document import Document
+from vllm_compat._tools.check.ask.document import Document
 from vllm_compat._tools.check.fix.listings import arguments_of
-from vllm_compat._tools.check.fix.passes import Mender
-from vllm_compat._tools.check.run import Checker, Selection
-from vllm_compat._tools.index import store
+from vllm_compat._tools.check.run.checking import Checker, Selection
+from vllm_compat._tools.check.run.passes import Mender
 from vllm_compat._tools.index.fetch.trees import versions_of
-from vllm_compat._tools.index.index import Index
-from vllm_compat._tools.index.releases import Releases
+from vllm_compat._tools.index.model.releases import Releases
+from vllm_compat._tools.index.storage import store
+from vllm_compat._tools.index.storage.index import Index
+from vllm_compat._tools.project.files import SourceFile
 
 BROKEN = [
     "from vllm.utils import get_ip",

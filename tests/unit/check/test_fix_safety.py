@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from vllm_compat._tools.check.fix import passes
-from vllm_compat._tools.check.problems import Remedy
+from vllm_compat._tools.check.ask.problems import Remedy
+from vllm_compat._tools.check.model.spans import Edit
 from vllm_compat._tools.check.rules import missing_names
-from vllm_compat._tools.check.spans import Edit
+from vllm_compat._tools.check.run import passes
 
 BOTH, NEWER = ("--vllm", "0.11.0,0.35.0"), ("--vllm", "0.20.0,0.35.0")
 IP, PLAIN_IP = "from vllm.utils import get_ip\n", "from vllm.utils.network_utils import get_ip\n"

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from vllm_compat._tools.check import run
-from vllm_compat._tools.check.problems import Remedy
+from vllm_compat._tools.check.ask.problems import Remedy
+from vllm_compat._tools.check.model.spans import Edit
 from vllm_compat._tools.check.rules import missing_names
-from vllm_compat._tools.check.spans import Edit
+from vllm_compat._tools.check.run import checking as run
 
 OLD, NEW = "from vllm.utils import get_ip\n", "from vllm_compat.moves import get_ip\n"
 PLAIN = "from vllm.utils.network_utils import get_ip\n"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from vllm_compat._tools.check.knowledge.meanings import MEANINGS
+from vllm_compat._tools.check.model.knowledge.meanings import MEANINGS
 
 LAYER = "def f(layer, cache):\n    layer.kv_cache = cache"
 AXES = "def f(kv_caches):\n    for each in kv_caches.values(): each.shape"

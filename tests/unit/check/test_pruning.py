@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from packaging.version import Version
 
-from vllm_compat._tools.check.admitted import Admitted
 from vllm_compat._tools.check.fix.builds import admits, builds_around
+from vllm_compat._tools.project.admitted import Admitted
 
 OPEN, CLOSED = ">=0.20", ">=0.20,<=0.30.0"
 HEAD = """import functools, importlib.metadata, os, sys, vllm, vllm_compat

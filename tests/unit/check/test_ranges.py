@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from vllm_compat._tools.check.declared import is_required
-from vllm_compat._tools.check.settings import read_settings
+from vllm_compat._tools.project.declared import is_required
+from vllm_compat._tools.project.settings import read_settings
 
 WANTED = ["0.20.0", "0.20.1", "0.20.2"]
 METADATA = "Name: a\nRequires-Dist: torch\nRequires-Dist: vllm==0.20.*; extra == 'serve'\n"

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from packaging.version import Version
 
-from vllm_compat._tools.check.admitted import Admitted
-from vllm_compat._tools.check.scope import unindexed
+from vllm_compat._tools.check.report.scope import unindexed
+from vllm_compat._tools.project.admitted import Admitted
 
 INDEXED = list(map(Version, ["0.10.1.1", "0.10.2", "0.11.0", "0.11.1", "0.12.0", "0.15.0"]))
 

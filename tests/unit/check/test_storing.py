@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scenarios import Scenario
-from vllm_compat._tools.check import storing
-from vllm_compat._tools.check.files import UnreadableError
+from vllm_compat._tools.check.scan import storing
 from vllm_compat._tools.check.scan.module import scan
+from vllm_compat._tools.project.files import UnreadableError
 
 UNIT = Path(__file__).parents[1]
 FIXTURES = sorted(UNIT.glob("check/*/*.py"))

@@ -8,7 +8,7 @@ import pytest
 from loopback import NAME, fails_with, wheel_of
 
 from made_up import index_of
-from vllm_compat._tools.index import store
+from vllm_compat._tools.index.storage import store
 
 GOOD, SWAPPED = wheel_of("def f(x): 'good'"), wheel_of("def f(x): 'swapped'")
 SHA256 = hashlib.sha256(GOOD).hexdigest()

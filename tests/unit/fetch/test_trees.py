@@ -6,10 +6,10 @@ import pytest
 from loopback import fails_with
 
 from made_up import files_of
-from vllm_compat._tools.index.facts import MODULES, IndexDataError
 from vllm_compat._tools.index.fetch import trees
 from vllm_compat._tools.index.fetch.files import extract, silently
-from vllm_compat._tools.index.index import Index
+from vllm_compat._tools.index.model.facts import MODULES, IndexDataError
+from vllm_compat._tools.index.storage.index import Index
 
 
 @pytest.fixture

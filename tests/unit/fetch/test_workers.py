@@ -14,8 +14,8 @@ from loopback import fails_with
 
 from made_up import files_of
 from vllm_compat._tools.cli.main import run
-from vllm_compat._tools.index.facts import IndexDataError
 from vllm_compat._tools.index.fetch import files, workers
+from vllm_compat._tools.index.model.facts import IndexDataError
 
 MODULES = {f"m{number}.py": f"def f{number}(): ..." for number in range(130)}
 # The real command, with two workers that each tell their id and then read slowly.

@@ -7,7 +7,7 @@ from packaging.version import Version
 
 from made_up import index_of
 from scenarios import vllm_sources
-from vllm_compat._tools.index import store
+from vllm_compat._tools.index.storage import store
 
 INDEXED = ("0.11.0", "0.20.0", "0.35.0")
 TUPLES = {

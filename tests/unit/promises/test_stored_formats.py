@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from vllm_compat._tools.index import store
+from vllm_compat._tools.index.storage import store
 
 STORED = Path(__file__).with_name("format_1")
 CACHED = STORED / "3.0.api.xz"

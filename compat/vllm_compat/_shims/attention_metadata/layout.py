@@ -4,8 +4,8 @@ import dataclasses
 import functools
 import inspect
 
+from ..._bridges.hints import name_set
 from ..._core.errors import UsageError
-from ..._core.hints import name_set
 from ..._core.version import constant_for_dynamo
 from .spec import CUTS, SHIM
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any, ClassVar
 
 from ..._bridges.overrides import adapt_drifted_overrides
-from ..._core.relay.dispatch import Relay, override_of
+from ..._bridges.relay.dispatch import Relay, override_of
 from .late_hooks import supply_late_hooks
 from .refusals import refuse_old_preemption_hook, refuse_uncalled_hooks, refuse_unmarked_hybrid
 from .spec import SHIM

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from ..._bridges.hints import name_set
 from ..._core.errors import UnsupportedError, UsageError
-from ..._core.hints import name_set
 from ..._core.probes import has_parameter, import_first
 from ..._core.version import installed_label
 from ..features import Feature

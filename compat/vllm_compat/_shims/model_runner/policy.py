@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from ..._bridges.hints import name_set
 from ..._core.errors import UnsupportedError, UsageError
 from ..._core.gates import Gate, as_gate
-from ..._core.hints import name_set
 from ..._core.journal import on_undo
 from ..._core.probes import has_attribute, import_first
 from ..._core.version import installed_label

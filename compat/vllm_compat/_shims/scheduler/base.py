@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 from ..._bridges.overrides import adapt_drifted_overrides
 from ..._bridges.parameters import bridge_of
+from ..._bridges.relay.dispatch import Arguments, Relay, override_of
+from ..._bridges.relay.slots import OVERRIDE, OWNER
 from ..._core.probes import import_first
-from ..._core.relay.dispatch import Arguments, Relay, override_of
-from ..._core.relay.slots import OVERRIDE, OWNER
 from .diffusion import refuse_missing_diffusion
 from .spec import SHIM
 

@@ -5,15 +5,15 @@ import os
 from pathlib import Path
 
 from ..._core.errors import UsageError
-from ..check.baseline import Baseline
-from ..check.cache import ScanCache, cache_folder
-from ..check.findings import Finding
-from ..check.problems import WARNING
-from ..check.projects import FoundProject, find_projects
-from ..check.run import Checker, Outcome
-from ..check.settings import Settings
-from ..index.index import Index
-from ..index.releases import Releases
+from ..check.ask.problems import WARNING
+from ..check.report.baseline import Baseline
+from ..check.report.findings import Finding
+from ..check.run.checking import Checker, Outcome
+from ..check.scan.cache import ScanCache, cache_folder
+from ..index.model.releases import Releases
+from ..index.storage.index import Index
+from ..project.projects import FoundProject, find_projects
+from ..project.settings import Settings
 from .output import show_progress
 from .reports.report import Fixed, Report
 from .selecting import Selector

@@ -5,7 +5,7 @@ import dataclasses
 import re
 
 from ..._core.errors import UsageError
-from ..index.index import Index
+from ..index.storage.index import Index
 from .options import AddParser, load_index, with_source
 from .output import add_format_option, print_json, print_line, show_progress
 
@@ -29,7 +29,7 @@ def add_parser(add: AddParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from ..index.query.diff import diff
+    from ..index.compare.diff import diff
 
     index, names = load_index(*filter(_RELEASE.fullmatch, (options.old, options.new))), []
     for side in (options.old, options.new):
@@ -69,9 +69,9 @@ def _show_source(options: argparse.Namespace, index: Index, old: str, new: str) 
     from packaging.version import Version
 
     from ..index.fetch.files import Files
+    from ..index.fetch.source_diff import sides_of, source_diff
     from ..index.fetch.sources import release_sources
     from ..index.fetch.trees import tree_sources
-    from ..index.query.source_diff import sides_of, source_diff
 
     def files_of(side: str, release: str) -> Files:
         if _RELEASE.fullmatch(side):

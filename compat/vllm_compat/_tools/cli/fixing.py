@@ -8,15 +8,15 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from ..check.declared import is_required
-from ..check.findings import Finding
-from ..check.fix.passes import Mender, Mending, Skipped
-from ..check.fix.pruning import Pruner
-from ..check.fix.writing import ChangedError, write_atomically
-from ..check.knowledge.calls import LIBRARY
-from ..check.run import Checker, Outcome
-from ..check.settings import Settings
+from ..check.model.knowledge.calls import LIBRARY
+from ..check.report.findings import Finding
+from ..check.run.checking import Checker, Outcome
+from ..check.run.passes import Mender, Mending, Skipped
+from ..check.run.pruning import Pruner
 from ..matrix.installing import own_requirement
+from ..project.declared import is_required
+from ..project.settings import Settings
+from ..project.writing import ChangedError, write_atomically
 from ..vendor.stamps import restamped
 from .output import printable
 from .reports.report import Fixed, plural

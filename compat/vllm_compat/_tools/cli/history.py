@@ -3,9 +3,9 @@
 import argparse
 import dataclasses
 
+from ..index.compare.history import Event, histories
 from ..index.fetch.builds import with_all_builds
-from ..index.index import Index
-from ..index.query.history import Event, histories
+from ..index.storage.index import Index
 from .options import AddParser, add_source_option, with_source
 from .output import add_format_option, print_json, print_line
 

@@ -2,9 +2,9 @@
 
 import argparse
 
-from ..index import store
 from ..index.fetch.builds import with_all_builds
-from ..index.index import Index
+from ..index.storage import store
+from ..index.storage.index import Index
 from .options import AddParser
 from .output import add_format_option, print_json, print_line, show_progress
 

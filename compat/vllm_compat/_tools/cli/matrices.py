@@ -6,12 +6,12 @@ import tempfile
 from pathlib import Path
 
 from ..._core.errors import UsageError
-from ..check.manifests import read_toml
-from ..index.index import Index
-from ..index.releases import Releases
+from ..index.model.releases import Releases
+from ..index.storage.index import Index
 from ..matrix.configs import Verifying, github_workflow, tox_file
-from ..matrix.environments import OLDEST_SUPPORTED, Environment, environments, last_patches
 from ..matrix.installing import own_requirement
+from ..project.environments import OLDEST_SUPPORTED, Environment, environments, last_patches
+from ..project.manifests import read_toml
 from ..verify.stored import read_report
 from .options import chosen_releases, is_range, load_index, stated_range
 from .output import print_json
@@ -94,9 +94,9 @@ def _environments(options: argparse.Namespace) -> list[Environment]:
 
 
 def _covering(index: Index, releases: Releases, paths: list[Path]) -> Releases:
-    from ..check.files import find_files
-    from ..check.settings import read_settings
     from ..matrix.cover import fewest, ways_for
+    from ..project.files import find_files
+    from ..project.settings import read_settings
 
     settings = read_settings(paths[0])
     sources = find_files(paths, settings.excluded).sources

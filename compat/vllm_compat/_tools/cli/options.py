@@ -7,10 +7,10 @@ from pathlib import Path
 
 from ..._core.errors import UsageError
 from ..._core.ranges import in_range, parse_range
-from ..check.admitted import is_range as is_range
 from ..index.fetch.builds import as_build, cached_builds, with_builds
-from ..index.index import Index
-from ..index.releases import Releases
+from ..index.model.releases import Releases
+from ..index.storage.index import Index
+from ..project.admitted import is_range as is_range
 from .output import printable, show_progress
 
 AddParser = Callable[..., argparse.ArgumentParser]
@@ -49,7 +49,7 @@ def with_source(index: Index, source: str) -> tuple[Index, int]:
 
 def stated_range(given: str | None) -> str | None:
     """The option if it is given, or else the range of the project in this folder."""
-    from ..check.settings import read_settings
+    from ..project.settings import read_settings
 
     if given is not None:
         return given

@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..._core.errors import CompatError
-from ..check.admitted import Admitted, is_range
-from ..check.projects import FoundProject
-from ..check.run import Selection
-from ..check.scope import Gap, Origin, Reason, Scope, unindexed
+from ..check.report.scope import Gap, Origin, Reason, Scope, unindexed
+from ..check.run.checking import Selection
 from ..index.fetch.trees import versions_of
-from ..index.releases import NO_RELEASES, Releases
+from ..index.model.releases import NO_RELEASES, Releases
+from ..project.admitted import Admitted, is_range
+from ..project.projects import FoundProject
 from .options import chosen_releases, load_index, with_source
 
 

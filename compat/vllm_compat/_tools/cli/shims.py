@@ -4,7 +4,7 @@ import argparse
 
 from ..._shims.registry import SHIMS
 from ..._shims.retiring import plain_spelling, shapes_on
-from ..index.index import Index
+from ..index.storage.index import Index
 from .options import AddParser, chosen_releases, stated_range
 from .output import add_format_option, print_json, print_line
 

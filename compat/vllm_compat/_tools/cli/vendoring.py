@@ -5,15 +5,15 @@ from pathlib import Path
 
 from packaging.version import Version
 
-from ..check.files import find_files, module_of
-from ..check.ignores import from_settings
-from ..check.infer.history import History
-from ..check.problems import ERROR
-from ..check.settings import read_settings
+from ..check.ask.problems import ERROR
+from ..check.types.history import History
 from ..index.fetch.sources import checked_sources
-from ..index.index import Index
-from ..index.releases import Releases
-from ..index.symbols import Symbol
+from ..index.model.releases import Releases
+from ..index.model.symbols import Symbol
+from ..index.storage.index import Index
+from ..project.files import find_files, module_of
+from ..project.ignores import from_settings
+from ..project.settings import read_settings
 from ..vendor.closure import Closure
 from ..vendor.copying import Copied, copy
 from ..vendor.folder import copied_earlier, require_own

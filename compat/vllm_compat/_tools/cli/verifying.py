@@ -12,8 +12,8 @@ from pathlib import Path
 
 from ..._core.detection import package_directory
 from ..._core.errors import UsageError
-from ..check.settings import read_settings
 from ..installed.plugins import installed_plugins
+from ..project.settings import read_settings
 from ..verify.scenarios import BASIC, SCENARIOS
 from ..verify.scenarios.scenario import Scenario
 from ..verify.settings import VerifySettings, from_table

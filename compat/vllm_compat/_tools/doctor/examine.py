@@ -15,10 +15,10 @@ from ..._core.detection import package_directory, version_origin
 from ..._core.errors import UnknownVersionError
 from ..._core.version import vllm_version
 from ..._shims.registry import SHIMS
-from ..index.facts import IndexDataError
-from ..index.index import Index
+from ..index.model.facts import IndexDataError
+from ..index.storage.index import Index
 from ..installed.plugins import Plugin, installed_plugins, python_path
-from ..matrix.environments import LOCAL_ONLY
+from ..project.environments import LOCAL_ONLY
 from .classes import CLASSES
 from .loading import FAILED, LOADING, key_of
 

@@ -5,15 +5,15 @@ from pathlib import Path
 
 from ..._core.errors import UnknownVersionError
 from ..._core.version import vllm_version
-from ..check.cache import ScanCache, cache_folder
-from ..check.files import find_files
-from ..check.findings import Finding
-from ..check.ignores import from_settings
-from ..check.run import Checker, Selection
+from ..check.report.findings import Finding
+from ..check.run.checking import Checker, Selection
+from ..check.scan.cache import ScanCache, cache_folder
 from ..index.fetch.files import Progress
 from ..index.fetch.trees import versions_of, with_tree
-from ..index.index import Index
-from ..index.releases import Releases
+from ..index.model.releases import Releases
+from ..index.storage.index import Index
+from ..project.files import find_files
+from ..project.ignores import from_settings
 
 
 class InstalledChecker:

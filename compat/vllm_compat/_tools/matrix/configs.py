@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from .environments import LOCAL_ONLY, Environment
+from ..project.environments import LOCAL_ONLY, Environment
 from .installing import install_commands
 
 # Into the folder that comes first. A report that is missing becomes an empty one, which fails.

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 
-from ..check.cache import ScanCache, cache_folder
-from ..check.differences import ways_in
-from ..check.files import SourceFile
-from ..check.run import Checker, Selection
+from ..check.report.differences import ways_in
+from ..check.run.checking import Checker, Selection
+from ..check.scan.cache import ScanCache, cache_folder
 from ..index.fetch.trees import versions_of
-from ..index.index import Index
-from ..index.releases import NO_RELEASES, Releases
+from ..index.model.releases import NO_RELEASES, Releases
+from ..index.storage.index import Index
+from ..project.files import SourceFile
 
 
 def ways_for(index: Index, sources: Sequence[SourceFile], releases: Releases) -> set[Releases]:

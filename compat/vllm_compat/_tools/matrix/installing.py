@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from importlib import metadata
 from urllib.parse import urlsplit
 
-from .environments import LEAN_EXCLUDES, TORCH
+from ..project.environments import LEAN_EXCLUDES, TORCH
 
 # Each is one line with no braces, dollars or double quotes, which tox or a shell would read.
 _WRITE_LINES = (

@@ -9,8 +9,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ..._core.errors import UsageError
+from ..project.environments import LOCAL_ONLY, Environment
 from ..verify.stored import Column, read_report
-from .environments import LOCAL_ONLY, Environment
 from .installing import install_commands
 
 _SECONDS_TO_END = 30

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from ..check.findings import Finding
+from ..check.report.findings import Finding
 from ..index.fetch.files import Progress
 from ..installed.findings import InstalledChecker
 from .tracebacks import Error, Frame

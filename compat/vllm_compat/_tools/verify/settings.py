@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..._core.errors import UsageError
-from ..check.keys import STRING, STRINGS, TABLE, TABLE_OF_STRINGS, Kind, check_keys
-from ..matrix.environments import LOCAL_ONLY
+from ..project.environments import LOCAL_ONLY
+from ..project.keys import STRING, STRINGS, TABLE, TABLE_OF_STRINGS, Kind, check_keys
 
 MAX_MODEL_LEN = 512
 _LEAST_MODEL_LEN = 256

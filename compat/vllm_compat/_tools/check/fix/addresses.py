@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from ...._moved.rows import ROWS
-from ...index.query.lineage import Lineage
-from ...index.releases import Releases
-from ...index.symbols import UNKNOWN, Symbol, is_vllm
-from ..infer.guesses import guesses_in
-from ..infer.overlay import MOVES
-from ..knowledge.calls import LIBRARY
-from .occasion import Setting
+from ...._bridges.moved.rows import ROWS
+from ...index.derive.lineage import Lineage
+from ...index.model.releases import Releases
+from ...index.model.symbols import UNKNOWN, Symbol, is_vllm
+from ..ask.guesses import guesses_in
+from ..ask.occasion import Setting
+from ..model.knowledge.calls import LIBRARY
+from ..types.overlay import MOVES
 
 
 class Wanted:

@@ -4,14 +4,14 @@ import ast
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from ..infer.callees import Callee
-from ..infer.orders import is_order_sure, order_meant
-from ..spans import Edit
-from ..terms import UNREAD, Term
-from ..uses import Argument, CallUse
+from ..ask.occasion import Occasion
+from ..ask.orders import is_order_sure, order_meant
+from ..calls.callees import Callee
+from ..model.spans import Edit
+from ..model.terms import UNREAD, Term
+from ..model.uses import Argument, CallUse
 from . import syntax
 from .listings import arguments_of
-from .occasion import Occasion
 
 
 @dataclass(frozen=True)

@@ -3,20 +3,20 @@
 import ast
 
 from ...._core.signatures import is_neutral
-from ...index.symbols import Symbol
-from ..infer.fields import Defaulted
-from ..infer.hints import literal_of
-from ..infer.values import Ref
-from ..knowledge.calls import LIBRARY
-from ..problems import Remedy
-from ..spans import Edit
-from ..terms import Attr
-from ..uses import Store
+from ...index.model.symbols import Symbol
+from ..ask.document import Document
+from ..ask.occasion import Occasion
+from ..ask.problems import Remedy
+from ..calls.fields import Defaulted
+from ..calls.hints import literal_of
+from ..model.knowledge.calls import LIBRARY
+from ..model.spans import Edit
+from ..model.terms import Attr
+from ..model.uses import Store
+from ..types.values import Ref
 from . import syntax
 from .addresses import Wanted
-from .document import Document
 from .fields import plainly, route_to
-from .occasion import Occasion
 
 
 def mend_assignment(store: Store, occasion: Occasion) -> Remedy | None:

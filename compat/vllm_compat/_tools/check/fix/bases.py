@@ -4,14 +4,14 @@ import ast
 from functools import partial
 
 from ...._shims.declaration import BaseClass, Shim
-from ...index.symbols import Symbol
-from ..infer.hints import Hints
-from ..infer.values import Ref
-from ..knowledge.calls import LIBRARY
-from ..problems import Remedy
-from ..uses import ClassDefinition
+from ...index.model.symbols import Symbol
+from ..ask.occasion import Occasion
+from ..ask.problems import Remedy
+from ..calls.hints import Hints
+from ..model.knowledge.calls import LIBRARY
+from ..model.uses import ClassDefinition
+from ..types.values import Ref
 from . import syntax
-from .occasion import Occasion
 from .overrides import is_served_by_a_relay
 
 _UNCHANGING_BASES = ("Scheduler", "AsyncScheduler")

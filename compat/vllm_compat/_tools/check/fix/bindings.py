@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from importlib.util import resolve_name
 
+from ..ask.document import Document, Function
 from . import syntax
-from .document import Document, Function
 
 _SETTERS = ("setattr", "delattr", "setitem", "object", "multiple", "update", "dict")
 _NAMESPACES = ("globals", "exec")

@@ -4,10 +4,10 @@ import ast
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
-from ..spans import Edit
+from ..ask.document import Document
+from ..model.spans import Edit
 from . import syntax
 from .clauses import Clauses
-from .document import Document
 from .fallbacks import is_tried
 from .refusals import Refusals
 from .version_checks import VersionChecks

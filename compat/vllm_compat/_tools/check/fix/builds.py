@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 
 from packaging.version import Version
 
-from ...index.index import Index
-from ...index.releases import Releases
-from ..admitted import Admitted, around
+from ...index.model.releases import Releases
+from ...index.storage.index import Index
+from ...project.admitted import Admitted, around
 
 _SUFFIXES = ("", ".dev0", "rc1.dev1", "rc1", ".post1")
 _LABELS = ("", "+cpu")

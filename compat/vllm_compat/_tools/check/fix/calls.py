@@ -4,21 +4,21 @@ import ast
 from dataclasses import replace
 
 from ...._core.signatures import is_neutral
-from ...index.symbols import Symbol
-from ..infer.adaptation import Fate
-from ..infer.adapted_overrides import is_relayed
-from ..infer.callees import Callee
-from ..infer.hints import NO_HINTS, Hints, literal_of
-from ..infer.relays import default_of
-from ..infer.values import Adapted
-from ..knowledge.calls import LIBRARY
-from ..problems import Remedy
-from ..terms import NO_KEYWORDS, UNREAD, Const, Display, Term
-from ..uses import CallUse
+from ...index.model.symbols import Symbol
+from ..ask.adapted_overrides import is_relayed
+from ..ask.document import Function
+from ..ask.occasion import Occasion
+from ..ask.problems import Remedy
+from ..ask.relays import default_of
+from ..calls.adaptation import Fate
+from ..calls.callees import Callee
+from ..calls.hints import NO_HINTS, Hints, literal_of
+from ..model.knowledge.calls import LIBRARY
+from ..model.terms import NO_KEYWORDS, UNREAD, Const, Display, Term
+from ..model.uses import CallUse
+from ..types.values import Adapted
 from . import syntax
 from .arguments import Added, NewCall, Passed, read_call
-from .document import Function
-from .occasion import Occasion
 from .overrides import mend_around
 
 _EMPTY_VALUES: tuple[object, ...] = (None, {}, [], ())

@@ -8,8 +8,8 @@ import tokenize
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ..spans import Edit
-from .document import Document
+from ..ask.document import Document
+from ..model.spans import Edit
 
 _KEYWORD = re.compile(r"^[ \t\f]*(if|elif|else|try|except)\b", re.MULTILINE)
 _UP_TO_A_COLON = re.compile(r"(?:#.*|[^:#])*:")

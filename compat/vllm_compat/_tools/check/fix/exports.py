@@ -1,8 +1,8 @@
 """Which of a module's names other modules get from it."""
 
-from ..infer.project import Project
-from ..infer.values import Ref
-from ..uses import ScannedModule
+from ..ask.project import Project
+from ..model.uses import ScannedModule
+from ..types.values import Ref
 
 
 def is_exported(project: Project, module: ScannedModule, name: str) -> bool:

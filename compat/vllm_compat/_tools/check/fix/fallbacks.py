@@ -2,11 +2,11 @@
 
 import ast
 
-from ...index.symbols import Symbol, is_vllm
+from ...index.model.symbols import Symbol, is_vllm
+from ..ask.document import Document, Function
+from ..ask.occasion import Setting
 from . import syntax
 from .bindings import Bindings
-from .document import Document, Function
-from .occasion import Setting
 
 
 def is_tried(document: Document, node: ast.AST) -> bool:

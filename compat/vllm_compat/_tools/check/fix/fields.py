@@ -5,19 +5,19 @@ from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
-from ...index.signatures import signature
-from ..infer.adapted_overrides import class_of, definition_of, super_calls
-from ..infer.fields import Absent, Defaulted, Field, Present, Write, path_from
-from ..infer.hollow import hollowness
-from ..infer.reads import Read
-from ..infer.values import Owner, SuperProxy
-from ..knowledge.calls import LIBRARY
-from ..knowledge.vllm import PARAMETER_TYPES
-from ..problems import Remedy
-from ..spans import Edit
-from ..terms import Annotated, Attr, Self, Term
+from ...index.model.signatures import signature
+from ..ask.adapted_overrides import class_of, definition_of, super_calls
+from ..ask.hollow import hollowness
+from ..ask.occasion import Occasion, Setting
+from ..ask.problems import Remedy
+from ..ask.reads import Read
+from ..calls.fields import Absent, Defaulted, Field, Present, Write, path_from
+from ..model.knowledge.calls import LIBRARY
+from ..model.knowledge.vllm import PARAMETER_TYPES
+from ..model.spans import Edit
+from ..model.terms import Annotated, Attr, Self, Term
+from ..types.values import Owner, SuperProxy
 from . import syntax
-from .occasion import Occasion, Setting
 
 
 class Route(NamedTuple):

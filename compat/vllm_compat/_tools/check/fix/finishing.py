@@ -9,11 +9,11 @@ from collections import Counter
 from collections.abc import Callable
 
 from ...._shims.registry import BASE_CLASSES
-from ...index.symbols import is_vllm
-from ..knowledge.calls import LIBRARY
-from ..spans import Edit
+from ...index.model.symbols import is_vllm
+from ..ask.document import Document
+from ..model.knowledge.calls import LIBRARY
+from ..model.spans import Edit
 from . import syntax
-from .document import Document
 from .listings import names_of
 from .placing import is_attempted
 

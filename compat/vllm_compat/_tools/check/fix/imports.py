@@ -6,19 +6,19 @@ from collections import defaultdict
 from functools import partial
 from typing import NamedTuple
 
-from ...index.symbols import Symbol, is_vllm
-from ..infer.doubts import Doubt
-from ..infer.guesses import Guess, guesses_in
-from ..infer.own_names import Sets
-from ..knowledge.calls import LIBRARY
-from ..knowledge.vllm import LOGGER
-from ..problems import Remedy
-from ..spans import Edit
+from ...index.model.symbols import Symbol, is_vllm
+from ..ask.document import Document
+from ..ask.guesses import Guess, guesses_in
+from ..ask.occasion import Occasion
+from ..ask.problems import Remedy
+from ..model.doubts import Doubt
+from ..model.knowledge.calls import LIBRARY
+from ..model.knowledge.vllm import LOGGER
+from ..model.spans import Edit
+from ..types.own_names import Sets
 from . import modules, syntax
 from .addresses import Wanted
-from .document import Document
 from .listings import names_of
-from .occasion import Occasion
 
 _MODULE = re.compile(r"from(?:\s|\\)+([\w.]+)")
 

@@ -9,8 +9,8 @@ from asttokens import ASTTokens
 from asttokens.util import is_non_coding_token
 
 from ...index.extract.functions import parameter_texts
-from ..spans import Edit
-from .document import Document, Function
+from ..ask.document import Document, Function
+from ..model.spans import Edit
 
 _BEFORE_A_PARENTHESIS = re.compile(r"(?:#.*|[^(#])*\(")
 _DEPTHS = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}

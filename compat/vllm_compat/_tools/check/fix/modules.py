@@ -4,22 +4,22 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...index.releases import Releases
-from ...index.symbols import Symbol, is_vllm
-from ..infer.guesses import guesses_in
-from ..infer.own_names import Sets
-from ..infer.reads import Read
-from ..infer.values import Ref
-from ..knowledge.calls import LIBRARY
-from ..knowledge.vllm import SETTLED_VARIABLES
-from ..problems import Remedy
-from ..spans import Edit
+from ...index.model.releases import Releases
+from ...index.model.symbols import Symbol, is_vllm
+from ..ask.document import Document
+from ..ask.guesses import guesses_in
+from ..ask.occasion import Occasion
+from ..ask.problems import Remedy
+from ..ask.reads import Read
+from ..model.knowledge.calls import LIBRARY
+from ..model.knowledge.vllm import SETTLED_VARIABLES
+from ..model.spans import Edit
+from ..types.own_names import Sets
+from ..types.values import Ref
 from . import syntax
 from .addresses import Wanted
-from .document import Document
 from .exports import is_exported
 from .listings import names_of
-from .occasion import Occasion
 from .placing import is_attempted, statement_that_starts_with
 
 Import = ast.Import | ast.ImportFrom

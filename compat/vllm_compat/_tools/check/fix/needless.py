@@ -5,23 +5,23 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from ...._shims.registry import BASE_CLASSES, SHIMS
-from ...index.symbols import Symbol
-from ..infer.adapted_overrides import adapted_override, class_of, super_calls
-from ..infer.guesses import guesses_in
-from ..infer.overlay import MOVES
-from ..infer.values import Adapted
-from ..knowledge.calls import LIBRARY, Known
-from ..spans import Edit
-from ..terms import Term
-from ..uses import CallUse, MethodDefinition
+from ...index.model.symbols import Symbol
+from ..ask.adapted_overrides import adapted_override, class_of, super_calls
+from ..ask.document import Function
+from ..ask.guesses import guesses_in
+from ..ask.occasion import Setting
+from ..model.knowledge.calls import LIBRARY, Known
+from ..model.spans import Edit
+from ..model.terms import Term
+from ..model.uses import CallUse, MethodDefinition
+from ..types.overlay import MOVES
+from ..types.values import Adapted
 from . import syntax
 from .addresses import Wanted
 from .bindings import Bindings
-from .document import Function
 from .fallbacks import is_tried
 from .fields import plain_path
 from .imports import Move, moving
-from .occasion import Setting
 
 _PLAIN_BASES = ("Scheduler", "AsyncScheduler", "RMSNormGated", "KVConnectorBase")
 """Those whose subclasses are written just as for vLLM's own class."""

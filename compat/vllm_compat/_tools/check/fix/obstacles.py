@@ -5,9 +5,9 @@ import os
 import stat
 from pathlib import Path
 
-from ..knowledge.calls import LIBRARY
+from ..ask.document import Document
+from ..model.knowledge.calls import LIBRARY
 from . import syntax
-from .document import Document
 
 _SIGNS_OF_A_PROJECT = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
 

@@ -2,16 +2,11 @@
 
 import ast
 
-from ...index.symbols import Symbol
-from ..infer.adapted_overrides import (
-    as_adapted,
-    class_of,
-    definition_of,
-    name_in_use,
-    super_calls,
-)
-from ..infer.hints import NO_HINTS, Hints
-from ..infer.overrides import (
+from ...index.model.symbols import Symbol
+from ..ask.adapted_overrides import as_adapted, class_of, definition_of, name_in_use, super_calls
+from ..ask.document import Function
+from ..ask.occasion import Occasion
+from ..ask.overrides import (
     Override,
     built_by_vllm,
     constructor_fit,
@@ -19,14 +14,13 @@ from ..infer.overrides import (
     override_fit,
     relayed_fit,
 )
-from ..infer.stand_ins import calls_on
-from ..knowledge.calls import LIBRARY
-from ..problems import Remedy
-from ..terms import Attr
-from ..uses import CallUse, MethodDefinition
+from ..ask.problems import Remedy
+from ..ask.stand_ins import calls_on
+from ..calls.hints import NO_HINTS, Hints
+from ..model.knowledge.calls import LIBRARY
+from ..model.terms import Attr
+from ..model.uses import CallUse, MethodDefinition
 from . import syntax
-from .document import Function
-from .occasion import Occasion
 from .parameters import Original, StandIn
 
 _ADAPTABLE_DECORATORS = {"classmethod", "override", "final", "inference_mode", "no_grad"}

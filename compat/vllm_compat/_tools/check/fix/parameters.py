@@ -5,18 +5,18 @@ from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 from ...index.extract.functions import parameter_texts, without_docstring
-from ...index.facts import Call
-from ...index.signatures import Signature, parameter_name, signature
-from ..infer.relays import default_of
-from ..infer.stand_ins import gaps, if_positional, reordered
-from ..knowledge.vllm import ADVISORY_PARAMETERS
-from ..problems import Remedy
-from ..spans import Edit
-from ..terms import UNREAD
+from ...index.model.facts import Call
+from ...index.model.signatures import Signature, parameter_name, signature
+from ..ask.document import Function
+from ..ask.occasion import Occasion
+from ..ask.problems import Remedy
+from ..ask.relays import default_of
+from ..ask.stand_ins import gaps, if_positional, reordered
+from ..model.knowledge.vllm import ADVISORY_PARAMETERS
+from ..model.spans import Edit
+from ..model.terms import UNREAD
 from . import syntax
-from .document import Function
 from .listings import arguments_of, parameters_of
-from .occasion import Occasion
 
 
 class Original(NamedTuple):

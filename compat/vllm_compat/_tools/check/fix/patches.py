@@ -2,13 +2,13 @@
 
 import ast
 
-from ...index.symbols import Symbol
-from ..infer.patches import Replacement, calls_of
-from ..infer.values import Method, Ref
-from ..problems import Remedy
+from ...index.model.symbols import Symbol
+from ..ask.document import Function
+from ..ask.occasion import Occasion
+from ..ask.patches import Replacement, calls_of
+from ..ask.problems import Remedy
+from ..types.values import Method, Ref
 from . import syntax
-from .document import Function
-from .occasion import Occasion
 from .parameters import Original, StandIn
 
 

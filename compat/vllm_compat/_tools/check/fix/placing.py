@@ -2,7 +2,7 @@
 
 import ast
 
-from .document import Document, Located
+from ..ask.document import Document, Located
 
 _EAGER = ast.Call | ast.keyword | ast.Attribute | ast.Subscript | ast.Tuple | ast.List | ast.BinOp
 """Each always evaluates all of its parts."""

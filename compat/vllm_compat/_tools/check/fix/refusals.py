@@ -4,8 +4,8 @@ import ast
 import re
 from collections.abc import Sequence
 
+from ..ask.document import Function
 from .bindings import Bindings, Definition, File
-from .document import Function
 
 _ALARMS = {
     *("exit", "_exit", "abort", "quit", "require_vllm", "skip", "fail"),

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from tokenize import TokenError
 
-from ..infer.guesses import Guess, guesses_in
-from ..spans import Edit
-from ..terms import Term
-from ..uses import Place, ScannedModule
-from .document import Document
-from .occasion import Occasion
+from ..ask.document import Document
+from ..ask.guesses import Guess, guesses_in
+from ..ask.occasion import Occasion
+from ..model.spans import Edit
+from ..model.terms import Term
+from ..model.uses import Place, ScannedModule
 
 
 def terms_by_place(module: ScannedModule) -> dict[Place, list[Term]]:

@@ -4,20 +4,20 @@ import ast
 from collections.abc import Callable
 
 from ...._shims.registry import SHIMS
-from ...index.symbols import Symbol
-from ..infer.adapted_overrides import class_of
-from ..infer.hints import literal_of
-from ..infer.shims import is_usable, own_parameters
-from ..knowledge.calls import LIBRARY
-from ..problems import Remedy
-from ..spans import Edit
-from ..terms import last_name_of
-from ..uses import CallUse
+from ...index.model.symbols import Symbol
+from ..ask.adapted_overrides import class_of
+from ..ask.occasion import Occasion
+from ..ask.problems import Remedy
+from ..ask.shims import is_usable, own_parameters
+from ..calls.hints import literal_of
+from ..model.knowledge.calls import LIBRARY
+from ..model.spans import Edit
+from ..model.terms import last_name_of
+from ..model.uses import CallUse
 from . import syntax
 from .arguments import read_call
 from .bases import mend_with_a_base
 from .listings import arguments_of
-from .occasion import Occasion
 
 _MODEL_HOOKS = ("load_weights", "get_expert_mapping")
 

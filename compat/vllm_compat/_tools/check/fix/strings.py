@@ -3,15 +3,15 @@
 import ast
 
 from ...index.extract.expressions import last_name
-from ...index.symbols import Symbol
-from ..infer.patches import located
-from ..knowledge.calls import LIBRARY
-from ..problems import Remedy
-from ..spans import Edit
+from ...index.model.symbols import Symbol
+from ..ask.document import Document
+from ..ask.occasion import Occasion
+from ..ask.patches import located
+from ..ask.problems import Remedy
+from ..model.knowledge.calls import LIBRARY
+from ..model.spans import Edit
 from . import syntax
 from .addresses import Wanted
-from .document import Document
-from .occasion import Occasion
 
 
 def mend_mocked_address(text: str, occasion: Occasion) -> Remedy | None:

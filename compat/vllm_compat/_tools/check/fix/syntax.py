@@ -4,8 +4,8 @@ import ast
 import re
 from collections.abc import Iterator, Sequence
 
-from ..spans import Edit
-from .document import Document, Function, Located, first_line
+from ..ask.document import Document, Function, Located, first_line
+from ..model.spans import Edit
 
 _PRAGMA = re.compile(r"\s*#.*(noqa|type: ignore|pylint:|pyright:|ty: ignore)")
 

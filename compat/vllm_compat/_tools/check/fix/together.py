@@ -5,15 +5,15 @@ import itertools
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..infer.fields import Present, Write
-from ..infer.reads import Read, reads_in
-from ..infer.values import Owner
-from ..problems import Remedy
-from ..terms import Attr, Self, Term
-from ..uses import Place, Store
+from ..ask.occasion import Occasion
+from ..ask.problems import Remedy
+from ..ask.reads import Read, reads_in
+from ..calls.fields import Present, Write
+from ..model.terms import Attr, Self, Term
+from ..model.uses import Place, Store
+from ..types.values import Owner
 from .assignments import mend_assignment
 from .fields import live_field, mend_read
-from .occasion import Occasion
 
 
 class _Use(NamedTuple):

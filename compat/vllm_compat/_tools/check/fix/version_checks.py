@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from packaging.version import Version
 
 from ...._core.errors import CompatError
-from ..admitted import Admitted
+from ...project.admitted import Admitted
 from .bindings import Bindings, File
 from .builds import admits, builds_around
 from .version_forms import Reading, UnreadError

@@ -10,7 +10,7 @@ from packaging.version import Version
 
 from ...._core.ranges import in_range, parse_range
 from ...._core.releases import parse_release, without_suffixes
-from ..admitted import Admitted
+from ...project.admitted import Admitted
 from .bindings import Bindings, Definition, File
 
 Value = Callable[[Version], Any]

@@ -3,7 +3,7 @@
 import importlib
 import pkgutil
 
-from ..problems import Rule
+from ..ask.problems import Rule
 
 RULES: list[Rule] = [
     importlib.import_module(f"{__name__}.{file.name}").RULE

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from functools import partial
 
 from ...index.extract.calls import words
+from ...index.model.releases import Releases
+from ...index.model.symbols import UNKNOWN, Symbol, is_vllm
 from ...index.query.reader import remembered
-from ...index.releases import Releases
-from ...index.symbols import UNKNOWN, Symbol, is_vllm
-from ..changes import Changes
-from ..infer.memo import once
-from ..infer.overrides import within_class
-from ..infer.project import Project
-from ..infer.values import Ref, dotted, label
-from ..problems import ERROR, WARNING, ArrivalProblem, Code, Problem, Question, Remedy, Rule
-from ..terms import Global, Import, Term
-from ..uses import ScannedModule
+from ..ask.changes import Changes
+from ..ask.overrides import within_class
+from ..ask.problems import ERROR, WARNING, ArrivalProblem, Code, Problem, Question, Remedy, Rule
+from ..ask.project import Project
+from ..model.memo import once
+from ..model.terms import Global, Import, Term
+from ..model.uses import ScannedModule
+from ..types.values import Ref, dotted, label
 
 ABSTRACT_METHOD = Code(
     "abstract-method",

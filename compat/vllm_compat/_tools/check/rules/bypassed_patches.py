@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from ...index.mentions import SUPER
+from ...index.model.mentions import SUPER
+from ...index.model.releases import Releases
+from ...index.model.symbols import Symbol, is_vllm
 from ...index.query.reader import remembered
-from ...index.releases import Releases
-from ...index.symbols import Symbol, is_vllm
-from ..changes import Changes
-from ..infer.memo import once
-from ..infer.patches import Replacement, replacements_in
-from ..infer.project import Project
-from ..problems import WARNING, Advice, Code, Problem, Question, Remedy, Rule, Severity
-from ..uses import ScannedModule
+from ..ask.changes import Changes
+from ..ask.patches import Replacement, replacements_in
+from ..ask.problems import WARNING, Advice, Code, Problem, Question, Remedy, Rule, Severity
+from ..ask.project import Project
+from ..model.memo import once
+from ..model.uses import ScannedModule
 
 BYPASSED_PATCH = Code(
     "bypassed-patch",

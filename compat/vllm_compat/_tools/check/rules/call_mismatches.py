@@ -6,17 +6,9 @@ from functools import partial
 
 from ...._bridges.drift import Verdict
 from ...._core.signatures import is_neutral
-from ...index.symbols import Symbol
-from ..fix.calls import mend_call
-from ..infer.adaptation import Fate
-from ..infer.adapted_overrides import is_relayed
-from ..infer.callees import Callee
-from ..infer.doubts import Doubt
-from ..infer.hints import literal_of
-from ..infer.project import Project
-from ..infer.values import Instance, Method, Ref, SelfInstance, label
-from ..knowledge.calls import Known
-from ..problems import (
+from ...index.model.symbols import Symbol
+from ..ask.adapted_overrides import is_relayed
+from ..ask.problems import (
     WARNING,
     Code,
     ParameterProblem,
@@ -25,9 +17,17 @@ from ..problems import (
     Rule,
     SignatureProblem,
 )
-from ..silent import SilentProblem, new_names
-from ..terms import Call, Table, text_of
-from ..uses import Argument, CallUse, ScannedModule
+from ..ask.project import Project
+from ..ask.silent import SilentProblem, new_names
+from ..calls.adaptation import Fate
+from ..calls.callees import Callee
+from ..calls.hints import literal_of
+from ..fix.calls import mend_call
+from ..model.doubts import Doubt
+from ..model.knowledge.calls import Known
+from ..model.terms import Call, Table, text_of
+from ..model.uses import Argument, CallUse, ScannedModule
+from ..types.values import Instance, Method, Ref, SelfInstance, label
 
 CALL_MISMATCH = Code(
     "call-mismatch",

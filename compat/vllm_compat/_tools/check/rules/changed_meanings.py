@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from ...index.releases import Releases
-from ..changes import Changes
-from ..infer.project import Project
-from ..infer.sensitive import places_of
-from ..knowledge.meanings import MEANINGS, Meaning
-from ..problems import WARNING, Advice, Code, Problem, Question, Remedy, Rule, Severity
-from ..uses import ScannedModule
+from ...index.model.releases import Releases
+from ..ask.changes import Changes
+from ..ask.problems import WARNING, Advice, Code, Problem, Question, Remedy, Rule, Severity
+from ..ask.project import Project
+from ..ask.sensitive import places_of
+from ..model.knowledge.meanings import MEANINGS, Meaning
+from ..model.uses import ScannedModule
 
 CHANGED_MEANING = Code(
     "changed-meaning",

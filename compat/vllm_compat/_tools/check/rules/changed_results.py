@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from ...index.releases import Releases
-from ...index.symbols import Symbol, is_vllm
-from ..changes import Changes
-from ..infer.inherited import calls_its_base
-from ..infer.overrides import Override, overridden, overrides_in
-from ..infer.project import Project
-from ..infer.shapes import describe, length_of
-from ..infer.values import ELLIPSIS, NONE, Builtin, Value, label, tuple_of
-from ..problems import WARNING, Problem, Question, Rule, Severity, TypeProblem
-from ..terms import Annotated
-from ..uses import ScannedModule
+from ...index.model.releases import Releases
+from ...index.model.symbols import Symbol, is_vllm
+from ..ask.changes import Changes
+from ..ask.inherited import calls_its_base
+from ..ask.overrides import Override, overridden, overrides_in
+from ..ask.problems import WARNING, Problem, Question, Rule, Severity, TypeProblem
+from ..ask.project import Project
+from ..ask.shapes import describe, length_of
+from ..model.terms import Annotated
+from ..model.uses import ScannedModule
+from ..types.values import ELLIPSIS, NONE, Builtin, Value, label, tuple_of
 from .changed_shapes import CHANGED_SHAPE
 
 _OPTIONAL = re.compile(r"^None\b|\| None$|^Any$|^object$")

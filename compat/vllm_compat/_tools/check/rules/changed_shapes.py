@@ -5,16 +5,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from ...index.symbols import Symbol, is_vllm
-from ..infer.adapted_overrides import is_relayed
-from ..infer.project import Project
-from ..infer.reads import Read, reads_in
-from ..infer.shapes import conflicts, describe, length_of, origin, with_article
-from ..infer.values import NONE, Builtin, Foreign, Instance, Value, builtin, label
-from ..knowledge.python import ARRAY_MEMBERS, CONTAINERS
-from ..problems import ERROR, WARNING, Code, Problem, Question, Rule, TypeProblem
-from ..terms import Display, Table, Term, position_of
-from ..uses import Argument, CallUse, Indexing, Operand, ScannedModule, Unpacking
+from ...index.model.symbols import Symbol, is_vllm
+from ..ask.adapted_overrides import is_relayed
+from ..ask.problems import ERROR, WARNING, Code, Problem, Question, Rule, TypeProblem
+from ..ask.project import Project
+from ..ask.reads import Read, reads_in
+from ..ask.shapes import conflicts, describe, length_of, origin, with_article
+from ..model.knowledge.python import ARRAY_MEMBERS, CONTAINERS
+from ..model.terms import Display, Table, Term, position_of
+from ..model.uses import Argument, CallUse, Indexing, Operand, ScannedModule, Unpacking
+from ..types.values import NONE, Builtin, Foreign, Instance, Value, builtin, label
 
 CHANGED_SHAPE = Code(
     "changed-shape",

@@ -5,19 +5,19 @@ from dataclasses import dataclass
 from functools import partial
 
 from ...index.extract.calls import words
-from ...index.releases import Releases
-from ...index.symbols import UNKNOWN, Symbol
+from ...index.model.releases import Releases
+from ...index.model.symbols import UNKNOWN, Symbol
+from ..ask.adapted_overrides import adapted_override, class_of, definition_of, name_in_use
+from ..ask.inherited import calls_its_base
+from ..ask.overrides import is_ordinary, methods_of_subclasses
+from ..ask.problems import Code, Problem, Question, Rule
+from ..ask.project import Project
+from ..ask.silent import SilentProblem, new_names, went_with_v0
 from ..fix.overrides import mend_override
-from ..infer.adapted_overrides import adapted_override, class_of, definition_of, name_in_use
-from ..infer.doubts import Doubt
-from ..infer.inherited import calls_its_base
-from ..infer.overrides import is_ordinary, methods_of_subclasses
-from ..infer.project import Project
-from ..infer.values import label
-from ..knowledge.vllm import GPU_WORKER
-from ..problems import Code, Problem, Question, Rule
-from ..silent import SilentProblem, new_names, went_with_v0
-from ..uses import ScannedModule
+from ..model.doubts import Doubt
+from ..model.knowledge.vllm import GPU_WORKER
+from ..model.uses import ScannedModule
+from ..types.values import label
 
 DEAD_OVERRIDE = Code(
     "dead-override",

@@ -5,16 +5,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from ...index.releases import Releases
-from ...index.symbols import UNKNOWN, Symbol
-from ..infer.doubts import Doubt
-from ..infer.memo import once
-from ..infer.project import Project
-from ..infer.registrations import Registration, registrations_in
-from ..infer.values import label
-from ..problems import Code, Problem, Question, Rule
-from ..silent import SilentProblem, went_with_v0
-from ..uses import ScannedModule
+from ...index.model.releases import Releases
+from ...index.model.symbols import UNKNOWN, Symbol
+from ..ask.problems import Code, Problem, Question, Rule
+from ..ask.project import Project
+from ..ask.registrations import Registration, registrations_in
+from ..ask.silent import SilentProblem, went_with_v0
+from ..model.doubts import Doubt
+from ..model.memo import once
+from ..model.uses import ScannedModule
+from ..types.values import label
 
 DEAD_REGISTRATION = Code(
     "dead-registration",

@@ -4,21 +4,21 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from ...index.releases import NO_RELEASES, Releases
-from ...index.symbols import Symbol, is_vllm
+from ...index.model.releases import NO_RELEASES, Releases
+from ...index.model.symbols import Symbol, is_vllm
+from ..ask.hollow import Hollow, hollowness
+from ..ask.patches import stores_on_instances
+from ..ask.problems import ERROR, WARNING, Code, Problem, Question, Rule
+from ..ask.project import Project
+from ..ask.reads import reads_in
+from ..ask.silent import SilentProblem, doubt_about_a_write, new_names, went_with_v0
 from ..fix.assignments import mend_assignment
 from ..fix.fields import mend_read
-from ..infer.doubts import Doubt
-from ..infer.hollow import Hollow, hollowness
-from ..infer.memo import once
-from ..infer.patches import stores_on_instances
-from ..infer.project import Project
-from ..infer.reads import reads_in
-from ..infer.values import Instance, Value, label
-from ..problems import ERROR, WARNING, Code, Problem, Question, Rule
-from ..silent import SilentProblem, doubt_about_a_write, new_names, went_with_v0
-from ..terms import Const, Term
-from ..uses import ScannedModule, Store
+from ..model.doubts import Doubt
+from ..model.memo import once
+from ..model.terms import Const, Term
+from ..model.uses import ScannedModule, Store
+from ..types.values import Instance, Value, label
 
 HOLLOW_FIELD = Code(
     "hollow-field",

@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from ...index.releases import Releases
-from ...index.symbols import Symbol
-from ..changes import Changes
+from ...index.model.releases import Releases
+from ...index.model.symbols import Symbol
+from ..ask.changes import Changes
+from ..ask.patches import stores_on_instances
+from ..ask.problems import WARNING, Advice, Code, Problem, Question, Remedy, Rule, Severity
+from ..ask.project import Project
 from ..fix.assignments import mend_assignment
-from ..infer.memo import once
-from ..infer.patches import stores_on_instances
-from ..infer.project import Project
-from ..infer.values import Instance, SelfInstance, label
-from ..problems import WARNING, Advice, Code, Problem, Question, Remedy, Rule, Severity
-from ..uses import ScannedModule, Store
+from ..model.memo import once
+from ..model.uses import ScannedModule, Store
+from ..types.values import Instance, SelfInstance, label
 
 IDLE_WRITE = Code(
     "idle-write",

@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from ...index.symbols import Symbol, is_vllm
-from ..infer.handed_over import classes_in, handed_over
-from ..infer.inherited import own_mentions
-from ..infer.patches import stores_on_vllm
-from ..infer.project import Project
-from ..infer.values import Instance, Ref, label
-from ..knowledge.python import FOREIGN_MEMBERS
-from ..problems import WARNING, ArrivalProblem, Code, Problem, Question, Rule, Severity
-from ..terms import Attr, Call, Self, Term
-from ..uses import ScannedModule
+from ...index.model.symbols import Symbol, is_vllm
+from ..ask.handed_over import classes_in, handed_over
+from ..ask.inherited import own_mentions
+from ..ask.patches import stores_on_vllm
+from ..ask.problems import WARNING, ArrivalProblem, Code, Problem, Question, Rule, Severity
+from ..ask.project import Project
+from ..model.knowledge.python import FOREIGN_MEMBERS
+from ..model.terms import Attr, Call, Self, Term
+from ..model.uses import ScannedModule
+from ..types.values import Instance, Ref, label
 
 INCOMPLETE_STAND_IN = Code(
     "incomplete-stand-in",

@@ -5,18 +5,18 @@ from dataclasses import dataclass
 from functools import partial
 
 from ...._core.signatures import is_neutral
-from ...index.symbols import Symbol, is_vllm
+from ...index.model.symbols import Symbol, is_vllm
+from ..ask.problems import ERROR, WARNING, Code, Problem, Question, Rule
+from ..ask.project import Project
+from ..ask.reads import Read, reads_in
+from ..calls.fields import Defaulted, Present, Write
+from ..calls.hints import literal_of
 from ..fix.fields import mend_read
-from ..infer.fields import Defaulted, Present, Write
-from ..infer.hints import literal_of
-from ..infer.memo import once
-from ..infer.project import Project
-from ..infer.reads import Read, reads_in
-from ..infer.values import Owner, Ref, Value, label
-from ..knowledge.calls import Known
-from ..problems import ERROR, WARNING, Code, Problem, Question, Rule
-from ..terms import UNREAD, Term, text_of
-from ..uses import CallUse, ScannedModule
+from ..model.knowledge.calls import Known
+from ..model.memo import once
+from ..model.terms import UNREAD, Term, text_of
+from ..model.uses import CallUse, ScannedModule
+from ..types.values import Owner, Ref, Value, label
 
 MISSING_ATTRIBUTE = Code(
     "missing-attribute",

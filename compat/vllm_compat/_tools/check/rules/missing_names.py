@@ -6,22 +6,22 @@ from dataclasses import dataclass
 from functools import partial
 
 from .... import __all__ as _exported
-from ...._moved.rows import ROWS
-from ...index.releases import Releases
-from ...index.symbols import Symbol, is_vllm
-from ..changes import Changes
+from ...._bridges.moved.rows import ROWS
+from ...index.model.releases import Releases
+from ...index.model.symbols import Symbol, is_vllm
+from ..ask.changes import Changes
+from ..ask.problems import WARNING, Advice, Code, Problem, Question, Remedy, Rule
+from ..ask.project import Project
+from ..ask.reads import Read, reads_in
 from ..fix.imports import mend_import
 from ..fix.modules import mend_module_read
 from ..fix.strings import mend_handed_address
-from ..infer.overlay import MOVES
-from ..infer.project import Project
-from ..infer.reads import Read, reads_in
-from ..infer.values import Ref, Value, dotted
-from ..knowledge.calls import LIBRARY, Known
-from ..knowledge.vllm import ENVS
-from ..problems import WARNING, Advice, Code, Problem, Question, Remedy, Rule
-from ..terms import text_of
-from ..uses import ScannedModule
+from ..model.knowledge.calls import LIBRARY, Known
+from ..model.knowledge.vllm import ENVS
+from ..model.terms import text_of
+from ..model.uses import ScannedModule
+from ..types.overlay import MOVES
+from ..types.values import Ref, Value, dotted
 
 MISSING_MODULE = Code(
     "missing-module",

@@ -6,18 +6,18 @@ from functools import partial
 from typing import NamedTuple
 
 from ...index.extract.calls import words
-from ...index.releases import Releases
-from ...index.signatures import Signature, signature
-from ...index.symbols import Symbol
-from ..changes import Changes
-from ..infer.memo import once
-from ..infer.overrides import within_class
-from ..infer.project import Project
-from ..infer.values import label
-from ..knowledge.vllm import MODEL_INTERFACES, MODEL_METHODS
-from ..problems import WARNING, Advice, Code, Problem, Question, Remedy, Rule, Severity
-from ..terms import Attr, variable_of
-from ..uses import ScannedModule
+from ...index.model.releases import Releases
+from ...index.model.signatures import Signature, signature
+from ...index.model.symbols import Symbol
+from ..ask.changes import Changes
+from ..ask.overrides import within_class
+from ..ask.problems import WARNING, Advice, Code, Problem, Question, Remedy, Rule, Severity
+from ..ask.project import Project
+from ..model.knowledge.vllm import MODEL_INTERFACES, MODEL_METHODS
+from ..model.memo import once
+from ..model.terms import Attr, variable_of
+from ..model.uses import ScannedModule
+from ..types.values import label
 
 RENAMED_HOOK = Code(
     "renamed-hook",

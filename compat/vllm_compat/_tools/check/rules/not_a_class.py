@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from ...index.symbols import Symbol, is_vllm
-from ..infer.project import Project
-from ..infer.reads import Read, reads_in
-from ..infer.values import Builtin, Owner, Ref, Value, label
-from ..knowledge.calls import Known
-from ..problems import Code, Problem, Question, Rule
-from ..terms import Attr, Global, Or, Term
-from ..uses import ScannedModule
+from ...index.model.symbols import Symbol, is_vllm
+from ..ask.problems import Code, Problem, Question, Rule
+from ..ask.project import Project
+from ..ask.reads import Read, reads_in
+from ..model.knowledge.calls import Known
+from ..model.terms import Attr, Global, Or, Term
+from ..model.uses import ScannedModule
+from ..types.values import Builtin, Owner, Ref, Value, label
 
 NOT_A_CLASS = Code(
     "not-a-class",

@@ -4,23 +4,23 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from ...index.symbols import Symbol
-from ..fix.overrides import mend_override
-from ..infer.adapted_overrides import adapted_override, definition_of
-from ..infer.doubts import Doubt
-from ..infer.overrides import (
+from ...index.model.symbols import Symbol
+from ..ask.adapted_overrides import adapted_override, definition_of
+from ..ask.overrides import (
     Override,
     constructor_fit,
     methods_of_subclasses,
     override_fit,
     overrides_in,
 )
-from ..infer.project import Project
-from ..infer.replaced_callers import is_called_from_replaced_code
-from ..infer.stand_ins import Gap
-from ..infer.values import label
-from ..problems import ERROR, WARNING, Code, ParameterProblem, Problem, Question, Rule
-from ..uses import ScannedModule
+from ..ask.problems import ERROR, WARNING, Code, ParameterProblem, Problem, Question, Rule
+from ..ask.project import Project
+from ..ask.replaced_callers import is_called_from_replaced_code
+from ..ask.stand_ins import Gap
+from ..fix.overrides import mend_override
+from ..model.doubts import Doubt
+from ..model.uses import ScannedModule
+from ..types.values import label
 
 OVERRIDE_MISMATCH = Code(
     "override-mismatch",

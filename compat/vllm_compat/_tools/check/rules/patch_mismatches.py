@@ -4,14 +4,23 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from ...index.symbols import Symbol
+from ...index.model.symbols import Symbol
+from ..ask.patches import Replacement, replacements_in
+from ..ask.problems import (
+    ERROR,
+    WARNING,
+    Code,
+    ParameterProblem,
+    PatchProblem,
+    Problem,
+    Question,
+    Rule,
+)
+from ..ask.project import Project
+from ..ask.stand_ins import Gap
 from ..fix.patches import mend_patch
-from ..infer.patches import Replacement, replacements_in
-from ..infer.project import Project
-from ..infer.stand_ins import Gap
-from ..infer.values import label
-from ..problems import ERROR, WARNING, Code, ParameterProblem, PatchProblem, Problem, Question, Rule
-from ..uses import ScannedModule
+from ..model.uses import ScannedModule
+from ..types.values import label
 
 PATCH_MISMATCH = Code(
     "patch-mismatch",

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from ...index.entries import VariableEntry
+from ...index.model.entries import VariableEntry
+from ...index.model.symbols import Symbol, is_vllm
 from ...index.query.definitions import aspect
-from ...index.symbols import Symbol, is_vllm
+from ..ask.patches import stores_on_instances
+from ..ask.problems import Code, Problem, Question, Rule
+from ..ask.project import Project
 from ..fix.assignments import mend_assignment
-from ..infer.patches import stores_on_instances
-from ..infer.project import Project
-from ..infer.values import Instance, SelfInstance, label
-from ..problems import Code, Problem, Question, Rule
-from ..uses import ScannedModule, Store
+from ..model.uses import ScannedModule, Store
+from ..types.values import Instance, SelfInstance, label
 
 READ_ONLY_PROPERTY = Code(
     "read-only-property",

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from ...index.symbols import Symbol
-from ..infer.adapted_overrides import adapted_override, class_of, super_calls
-from ..infer.overrides import is_built_by_vllm, methods_of_subclasses
-from ..infer.project import Project
-from ..infer.values import label
-from ..problems import WARNING, Problem, Question, Rule, SignatureProblem
-from ..uses import CallUse, ScannedModule
+from ...index.model.symbols import Symbol
+from ..ask.adapted_overrides import adapted_override, class_of, super_calls
+from ..ask.overrides import is_built_by_vllm, methods_of_subclasses
+from ..ask.problems import WARNING, Problem, Question, Rule, SignatureProblem
+from ..ask.project import Project
+from ..model.uses import CallUse, ScannedModule
+from ..types.values import label
 from .call_mismatches import CALL_MISMATCH, MaybeRefused, MissingArgument, Refused
 
 

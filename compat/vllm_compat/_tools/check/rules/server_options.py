@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from ...index.releases import Releases
-from ...index.symbols import Symbol
-from ..changes import Changes
-from ..infer.memo import once
-from ..infer.project import Project
-from ..knowledge.vllm import HTTP_REQUESTS
-from ..problems import ERROR, WARNING, Advice, Code, Problem, Question, Remedy, Rule, Severity
-from ..uses import ScannedModule
+from ...index.model.releases import Releases
+from ...index.model.symbols import Symbol
+from ..ask.changes import Changes
+from ..ask.problems import ERROR, WARNING, Advice, Code, Problem, Question, Remedy, Rule, Severity
+from ..ask.project import Project
+from ..model.knowledge.vllm import HTTP_REQUESTS
+from ..model.memo import once
+from ..model.uses import ScannedModule
 
 MISSING_FLAG = Code(
     "missing-flag",

@@ -4,20 +4,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from ...index.signatures import Signature
-from ...index.symbols import Symbol
+from ...index.model.signatures import Signature
+from ...index.model.symbols import Symbol
+from ..ask.adapted_overrides import is_relayed
+from ..ask.orders import fitting_orders, order_meant
+from ..ask.overrides import Override, override_fit, overrides_in
+from ..ask.patches import Replacement, replacements_in
+from ..ask.problems import ERROR, WARNING, Code, Problem, Question, Rule, Severity, SignatureProblem
+from ..ask.project import Project
+from ..ask.silent import SilentProblem
+from ..ask.stand_ins import Swap
 from ..fix.calls import mend_call
 from ..fix.overrides import mend_override
-from ..infer.adapted_overrides import is_relayed
-from ..infer.orders import fitting_orders, order_meant
-from ..infer.overrides import Override, override_fit, overrides_in
-from ..infer.patches import Replacement, replacements_in
-from ..infer.project import Project
-from ..infer.stand_ins import Swap
-from ..infer.values import label
-from ..problems import ERROR, WARNING, Code, Problem, Question, Rule, Severity, SignatureProblem
-from ..silent import SilentProblem
-from ..uses import CallUse, ScannedModule
+from ..model.uses import CallUse, ScannedModule
+from ..types.values import label
 
 SHIFTED_ARGUMENT = Code(
     "shifted-argument",

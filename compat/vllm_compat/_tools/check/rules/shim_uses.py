@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from functools import partial
 
 from ...._shims.declaration import Shim
-from ...index.symbols import Symbol
-from ..infer.hints import literal_of
-from ..infer.project import Project
-from ..infer.shims import SHIM_BY_EXPORT, own_parameters, unavailable_shape
-from ..infer.values import Ref
-from ..knowledge.calls import LIBRARY
-from ..problems import WARNING, Code, Problem, Question, Rule
-from ..terms import UNREAD, Parameter, Term, When
-from ..uses import CallUse, ScannedModule
+from ...index.model.symbols import Symbol
+from ..ask.problems import WARNING, Code, Problem, Question, Rule
+from ..ask.project import Project
+from ..ask.shims import SHIM_BY_EXPORT, own_parameters, unavailable_shape
+from ..calls.hints import literal_of
+from ..model.knowledge.calls import LIBRARY
+from ..model.terms import UNREAD, Parameter, Term, When
+from ..model.uses import CallUse, ScannedModule
+from ..types.values import Ref
 from .call_mismatches import MaybeRefused, Refused
 
 UNAVAILABLE_SHIM = Code(

@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from ...index.entries import VariableEntry
+from ...index.model.entries import VariableEntry
+from ...index.model.symbols import UNKNOWN, Symbol
 from ...index.query.definitions import aspect
-from ...index.symbols import UNKNOWN, Symbol
-from ..infer.inherited import namesakes_called, own_mentions
-from ..infer.overrides import within_class
-from ..infer.project import Project
-from ..infer.values import Ref, SuperProxy, label
-from ..problems import WARNING, ArrivalProblem, Code, Problem, Question, Rule, Severity
-from ..terms import Super
-from ..uses import ScannedModule
+from ..ask.inherited import namesakes_called, own_mentions
+from ..ask.overrides import within_class
+from ..ask.problems import WARNING, ArrivalProblem, Code, Problem, Question, Rule, Severity
+from ..ask.project import Project
+from ..model.terms import Super
+from ..model.uses import ScannedModule
+from ..types.values import Ref, SuperProxy, label
 
 UNSET_ATTRIBUTE = Code(
     "unset-attribute",

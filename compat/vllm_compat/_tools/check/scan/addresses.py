@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from ...index.extract.blocks import assignments, statements
 from ...index.extract.imports import absolute
-from ..knowledge.calls import UNRESOLVED, Known, known_at, presumed_at
-from ..terms import Attr, Choice, Global, Import, Term
+from ..model.knowledge.calls import UNRESOLVED, Known, known_at, presumed_at
+from ..model.terms import Attr, Choice, Global, Import, Term
 from .flow import Flow
 
 _BUILTINS = {*vars(builtins), "exit"}  # which is there only if `site` has run

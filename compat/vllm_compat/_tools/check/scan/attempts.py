@@ -6,9 +6,9 @@ import re
 from collections.abc import Callable, Sequence
 
 from ...index.extract.expressions import last_name
-from ..knowledge.python import CATCH_ALL
-from ..terms import UNREAD, And, Succeeds, Term
-from ..uses import explained
+from ..model.knowledge.python import CATCH_ALL
+from ..model.terms import UNREAD, And, Succeeds, Term
+from ..model.uses import explained
 from .flow import Branch, Flow
 
 _IMPORT_ERRORS = CATCH_ALL | {"ImportError", "ModuleNotFoundError", "PackageNotFoundError"}

@@ -6,9 +6,9 @@ import ast
 from typing import TYPE_CHECKING
 
 from ...index.extract.expressions import LAUNCH_OPTIONS, is_launch, last_name
-from ...index.symbols import Symbol
-from ..knowledge.calls import RESULT_ONLY, Known
-from ..terms import (
+from ...index.model.symbols import Symbol
+from ..model.knowledge.calls import RESULT_ONLY, Known
+from ..model.terms import (
     NO_KEYWORDS,
     UNREAD,
     Attr,
@@ -23,7 +23,7 @@ from ..terms import (
     Works,
     text_of,
 )
-from ..uses import Argument, CallUse
+from ..model.uses import Argument, CallUse
 
 if TYPE_CHECKING:
     from .expressions import Expressions

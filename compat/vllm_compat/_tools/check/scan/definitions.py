@@ -7,15 +7,15 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ...index.entries import FunctionEntry
 from ...index.extract.blocks import statements
 from ...index.extract.classes import class_entries
 from ...index.extract.expressions import annotation_text
 from ...index.extract.functions import Function, function_entry
-from ...index.symbols import Symbol
-from ..knowledge.calls import Known
-from ..knowledge.vllm import PARAMETER_TYPES
-from ..terms import (
+from ...index.model.entries import FunctionEntry
+from ...index.model.symbols import Symbol
+from ..model.knowledge.calls import Known
+from ..model.knowledge.vllm import PARAMETER_TYPES
+from ..model.terms import (
     UNREAD,
     And,
     Annotated,
@@ -29,7 +29,7 @@ from ..terms import (
     When,
     choice,
 )
-from ..uses import CallUse, ClassDefinition, MethodDefinition, Place, Site
+from ..model.uses import CallUse, ClassDefinition, MethodDefinition, Place, Site
 from .expressions import Expressions
 from .scope import Scope
 

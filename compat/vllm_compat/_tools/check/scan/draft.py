@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 
-from ...index.entries import Entry
-from ..knowledge.calls import Known
-from ..terms import Attr, Term
-from ..uses import (
+from ...index.model.entries import Entry
+from ..model.knowledge.calls import Known
+from ..model.terms import Attr, Term
+from ..model.uses import (
     AttributeUses,
     CallUse,
     CallUses,

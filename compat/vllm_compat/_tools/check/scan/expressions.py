@@ -5,10 +5,10 @@ import re
 from collections import defaultdict
 
 from ...index.extract.expressions import last_name
-from ...index.symbols import Symbol, is_vllm
-from ..knowledge.calls import Known
-from ..spans import Span
-from ..terms import (
+from ...index.model.symbols import Symbol, is_vllm
+from ..model.knowledge.calls import Known
+from ..model.spans import Span
+from ..model.terms import (
     NO_KEYWORDS,
     OPAQUE,
     UNREAD,
@@ -40,7 +40,7 @@ from ..terms import (
     probes_for,
     text_of,
 )
-from ..uses import Indexing, Operand, Site, Store, TableRow, TextUse, Unpacking
+from ..model.uses import Indexing, Operand, Site, Store, TableRow, TextUse, Unpacking
 from .addresses import Addresses
 from .calls import Calls, table
 from .draft import Draft

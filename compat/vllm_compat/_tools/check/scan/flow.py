@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ...index.symbols import Symbol
-from ..spans import Span
-from ..terms import UNREAD, And, Const, Global, Narrowed, Not, Or, Term, choice
-from ..uses import Place, Site
+from ...index.model.symbols import Symbol
+from ..model.spans import Span
+from ..model.terms import UNREAD, And, Const, Global, Narrowed, Not, Or, Term, choice
+from ..model.uses import Place, Site
 from .scope import Key, Scope
 
 Branch = Callable[[], bool]

@@ -2,9 +2,9 @@
 
 import re
 
-from ..knowledge.meanings import KV_CACHE_PARAMETERS
-from ..knowledge.python import UNRELATED_PACKAGES
-from ..terms import (
+from ..model.knowledge.meanings import KV_CACHE_PARAMETERS
+from ..model.knowledge.python import UNRELATED_PACKAGES
+from ..model.terms import (
     UNREAD,
     And,
     Annotated,

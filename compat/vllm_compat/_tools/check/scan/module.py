@@ -5,9 +5,9 @@ import re
 import tokenize
 from collections.abc import Iterator
 
-from ..files import UnreadableError
-from ..terms import UNREAD
-from ..uses import ScannedModule
+from ...project.files import UnreadableError
+from ..model.terms import UNREAD
+from ..model.uses import ScannedModule
 from .addresses import Addresses
 from .draft import Draft
 from .expressions import Expressions

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..terms import Term
+from ..model.terms import Term
 
 Key = str | Term
 """A local name. A term stands for an attribute that `isinstance` has narrowed."""

@@ -5,8 +5,8 @@ import re
 from collections import defaultdict
 
 from ...index.extract.expressions import last_name
-from ...index.symbols import Symbol
-from ..uses import TextUse
+from ...index.model.symbols import Symbol
+from ..model.uses import TextUse
 from .draft import Draft
 from .flow import Flow
 from .source import Source

@@ -7,8 +7,8 @@ import re
 import tokenize
 import warnings
 
-from ..spans import Span
-from ..uses import Silencer
+from ..model.spans import Span
+from ..model.uses import Silencer
 
 DEEPEST_NESTING = 400
 _TREE_BYTES_PER_BYTE = 200

@@ -8,10 +8,10 @@ from typing import cast
 from ...index.extract.blocks import is_try
 from ...index.extract.expressions import annotation_text, last_name
 from ...index.extract.imports import absolute
-from ...index.symbols import Symbol, is_vllm
-from ..knowledge.calls import LIBRARY, Known
-from ..spans import Span
-from ..terms import (
+from ...index.model.symbols import Symbol, is_vllm
+from ..model.knowledge.calls import LIBRARY, Known
+from ..model.spans import Span
+from ..model.terms import (
     UNREAD,
     Annotated,
     Attr,
@@ -31,7 +31,7 @@ from ..terms import (
     Works,
     text_of,
 )
-from ..uses import ImportUse
+from ..model.uses import ImportUse
 from .attempts import Attempts
 from .definitions import Body, Definitions, Return
 from .expressions import Expressions

@@ -8,7 +8,7 @@ import re
 from array import array
 from pathlib import Path
 
-from ...check.files import UnreadableError, read_source
+from ...project.files import UnreadableError, read_source
 
 _WINDOW = 100
 _BASE = 37

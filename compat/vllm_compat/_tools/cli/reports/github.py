@@ -3,7 +3,7 @@
 import itertools
 from collections import Counter
 
-from ...check.findings import Finding
+from ...check.report.findings import Finding
 from ..output import printable
 from .report import Report, details, from_the_repository
 

@@ -1,9 +1,9 @@
 """For a program."""
 
-from ...check.findings import Finding
-from ...check.scope import Scope
-from ...index.index import Index
-from ...index.releases import Releases
+from ...check.report.findings import Finding
+from ...check.report.scope import Scope
+from ...index.model.releases import Releases
+from ...index.storage.index import Index
 from ..output import print_json
 from .report import Report
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from ...check.coverage import Unfollowed
-from ...check.review import ToReview
+from ...check.report.coverage import Unfollowed
+from ...check.report.review import ToReview
 from ..output import printable
 from .report import Report, details
 

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from ...check.findings import Finding
-from ...check.ignores import repository_of
-from ...check.problems import ERROR, WARNING
-from ...check.run import Outcome
-from ...check.scope import Gap, Reason
-from ...index.index import Index
-from ...index.releases import Releases
+from ...check.ask.problems import ERROR, WARNING
+from ...check.report.findings import Finding
+from ...check.report.scope import Gap, Reason
+from ...check.run.checking import Outcome
+from ...index.model.releases import Releases
+from ...index.storage.index import Index
+from ...project.ignores import repository_of
 
 
 class Counts(NamedTuple):

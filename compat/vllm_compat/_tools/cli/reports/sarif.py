@@ -6,8 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import quote
 
-from ...check.findings import CODES, Finding
-from ...check.review import SILENCED_AS
+from ...check.report.findings import CODES, Finding
+from ...check.report.review import SILENCED_AS
 from ..output import print_json
 from .fingerprints import Fingerprints
 from .json import scope_as_json

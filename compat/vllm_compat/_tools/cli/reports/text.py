@@ -1,6 +1,6 @@
 """For a person at a terminal."""
 
-from ...check.problems import ERROR, WARNING
+from ...check.ask.problems import ERROR, WARNING
 from ..output import print_line
 from .report import Cause, Counts, Report, details, plural
 

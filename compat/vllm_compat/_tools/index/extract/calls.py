@@ -4,9 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping
 
-from ..entries import ClassEntry, Entries, FunctionEntry
-from ..facts import STORES, Call, Tables, calls_table
-from ..signatures import Signature, signature
+from ..model.entries import ClassEntry, Entries, FunctionEntry
+from ..model.facts import STORES, Call, Tables, calls_table
+from ..model.signatures import Signature, signature
 from .areas import is_a_model, is_vendored
 from .usage import Usage
 

@@ -4,7 +4,7 @@ import ast
 import itertools
 from dataclasses import replace
 
-from ..entries import ClassEntry, Entries, FunctionEntry, VariableEntry
+from ..model.entries import ClassEntry, Entries, FunctionEntry, VariableEntry
 from .blocks import Branch, assignments, statements, typing_side
 from .deprecations import is_deprecated_field, is_marked, says_deprecated
 from .expressions import annotation_text, default_text, dotted, is_none, last_name, value_text

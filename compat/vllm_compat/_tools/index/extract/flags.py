@@ -4,9 +4,9 @@ import ast
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from ..entries import ClassEntry, Entries, ImportEntry, VariableEntry
-from ..facts import Table
-from ..symbols import Symbol
+from ..model.entries import ClassEntry, Entries, ImportEntry, VariableEntry
+from ..model.facts import Table
+from ..model.symbols import Symbol
 from .expressions import last_name
 
 _ROOT = "make_arg_parser"  # in a module named cli_args; other commands have their own

@@ -2,7 +2,7 @@
 
 import ast
 
-from ..entries import FunctionEntry
+from ..model.entries import FunctionEntry
 from .blocks import statements
 from .deprecations import is_marked
 from .expressions import annotation_text, default_text, dotted, is_none, last_name

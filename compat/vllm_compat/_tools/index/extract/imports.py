@@ -3,8 +3,8 @@
 import ast
 from collections.abc import Iterator
 
-from ..entries import ImportEntry
-from ..symbols import Symbol
+from ..model.entries import ImportEntry
+from ..model.symbols import Symbol
 
 
 def absolute(module: str | None, level: int, package: str) -> str:

@@ -4,8 +4,8 @@ import ast
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ..entries import Entries, Entry, ImportEntry, VariableEntry
-from ..symbols import Symbol
+from ..model.entries import Entries, Entry, ImportEntry, VariableEntry
+from ..model.symbols import Symbol
 from .expressions import dotted
 from .imports import absolute, import_entries
 

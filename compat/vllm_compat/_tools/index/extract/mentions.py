@@ -4,7 +4,7 @@ import ast
 import builtins
 from collections.abc import Iterator, Sequence
 
-from ..mentions import SELF, SUPER, UNNAMED, Action, Mention, encode_mentions
+from ..model.mentions import SELF, SUPER, UNNAMED, Action, Mention, encode_mentions
 from .bodies import functions_by_name
 from .expressions import is_launch, last_name
 from .functions import Function

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from ..entries import Entries, Entry, ImportEntry, ModuleEntry, VariableEntry
+from ..model.entries import Entries, Entry, ImportEntry, ModuleEntry, VariableEntry
 from .blocks import Path, assignments, statements, typing_side
 from .classes import class_entries, variable_entry
 from .expressions import dotted, last_name

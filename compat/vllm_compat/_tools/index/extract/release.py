@@ -7,8 +7,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from ..entries import Entries, ModuleEntry, encode, encode_module
-from ..facts import (
+from ..model.entries import Entries, ModuleEntry, encode, encode_module
+from ..model.facts import (
     FINGERPRINT,
     FLAGS,
     MODULES,

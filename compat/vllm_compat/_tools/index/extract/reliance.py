@@ -4,9 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
-from ..entries import ClassEntry, Entries, ImportEntry, VariableEntry
-from ..facts import BUILDS, HEIRS, UNREAD_NAMES, Tables
-from ..symbols import Symbol
+from ..model.entries import ClassEntry, Entries, ImportEntry, VariableEntry
+from ..model.facts import BUILDS, HEIRS, UNREAD_NAMES, Tables
+from ..model.symbols import Symbol
 from .areas import is_a_model, is_vendored
 from .usage import Usage
 

@@ -3,7 +3,7 @@
 import ast
 from dataclasses import dataclass, field
 
-from ..facts import Call
+from ..model.facts import Call
 from .expressions import LAUNCH_OPTIONS, dotted, is_launch, last_name
 
 _BY_NAME = {"getattr": 1, "hasattr": 1, "collective_rpc": 0, "_run_workers": 0, "call_utility": 0}

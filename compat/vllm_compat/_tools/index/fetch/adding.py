@@ -7,12 +7,12 @@ from typing import NamedTuple
 from packaging.version import InvalidVersion, Version
 
 from ...._core.errors import UsageError
-from .. import store
-from ..address_table import write_address_table
-from ..facts import IndexDataError, Tables
-from ..index import Index
-from ..matching import move_tables
-from ..store import Header
+from ..derive.address_table import write_address_table
+from ..derive.matching import move_tables
+from ..model.facts import IndexDataError, Tables
+from ..storage import store
+from ..storage.index import Index
+from ..storage.store import Header
 from .builds import as_build
 from .files import Progress, extract
 from .local_wheels import read_local_wheel

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from packaging.version import InvalidVersion, Version
 
-from .. import store
-from ..index import Index
+from ..storage import store
+from ..storage.index import Index
 
 
 def is_build(version: Version) -> bool:

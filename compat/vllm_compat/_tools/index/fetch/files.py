@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Protocol, TypeVar
 
 from ..extract.release import COMPILED, assemble, read_module
-from ..facts import IndexDataError, Tables
+from ..model.facts import IndexDataError, Tables
 
 Item = TypeVar("Item")
 Files = dict[str, bytes]

@@ -17,7 +17,7 @@ import urllib3
 from requests.adapters import HTTPAdapter
 from requests.auth import HTTPBasicAuth
 
-from ..facts import IndexDataError
+from ..model.facts import IndexDataError
 from .settings import Settings
 
 _PASSING_STATUSES = (429, 500, 502, 503, 504, 520, 527)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from packaging.version import Version
 
-from .. import store
+from ..storage import store
 from .files import Files, Progress, digest_of, silently
 from .wheels import PackageIndex, module_files
 

@@ -10,11 +10,11 @@ from packaging.version import InvalidVersion, Version
 from ...._core.detection import package_directory, reported_version
 from ...._core.errors import UnknownVersionError
 from ...._core.releases import without_suffixes
-from .. import store
+from ..derive.matching import move_tables
 from ..extract.release import COMPILED
-from ..facts import EXTRACTOR, MODULES, IndexDataError, Tables
-from ..index import Index
-from ..matching import move_tables
+from ..model.facts import EXTRACTOR, MODULES, IndexDataError, Tables
+from ..storage import store
+from ..storage.index import Index
 from .files import Files, Progress, digest_of, extract, is_module_file
 
 INSTALLED = "installed"

@@ -20,7 +20,7 @@ from packaging.utils import BuildTag, parse_wheel_filename
 from packaging.version import Version
 
 from ..extract.release import COMPILED
-from ..facts import IndexDataError
+from ..model.facts import IndexDataError
 from .builds import is_build
 from .files import Files, Progress, is_module_file
 from .network import FetchError, failing_as, open_session

@@ -12,7 +12,7 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from multiprocessing.connection import Connection, wait
 from typing import Any, TypeVar
 
-from ..facts import IndexDataError
+from ..model.facts import IndexDataError
 
 Result = TypeVar("Result")
 Task = tuple[Any, ...]

@@ -1,6 +1,6 @@
 """The objects that answer questions about vLLM's API, put together."""
 
-from ..index import Index
+from ..storage.index import Index
 from .bodies import Bodies
 from .classes import Classes
 from .definitions import Definitions

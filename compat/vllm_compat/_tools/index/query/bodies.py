@@ -4,12 +4,12 @@ import enum
 import functools
 
 from ..extract.areas import keeps_mentions
-from ..facts import Fact, bodies_table, mentions_table
-from ..index import Index
-from ..mentions import Mention, decode_mentions
-from ..releases import Releases
-from ..symbols import Symbol
-from ..timelines import Timeline
+from ..model.facts import Fact, bodies_table, mentions_table
+from ..model.mentions import Mention, decode_mentions
+from ..model.releases import Releases
+from ..model.symbols import Symbol
+from ..model.timelines import Timeline
+from ..storage.index import Index
 from .reader import Reader
 
 

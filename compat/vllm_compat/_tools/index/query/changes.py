@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from ..signatures import parameter_name, without_annotation
-from ..symbols import Symbol
+from ..model.signatures import parameter_name, without_annotation
+from ..model.symbols import Symbol
 from .api import Api
 from .results import result_shape
 

@@ -2,9 +2,9 @@
 
 from typing import Literal, NamedTuple
 
-from ..entries import ClassEntry, VariableEntry
-from ..signatures import parameter_name
-from ..symbols import UNKNOWN, Symbol
+from ..model.entries import ClassEntry, VariableEntry
+from ..model.signatures import parameter_name
+from ..model.symbols import UNKNOWN, Symbol
 from .definitions import Definitions, aspect
 from .names import Names
 from .reader import Reader, remembered

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, Literal, TypeVar
 
-from ..entries import ClassEntry, Entry, FunctionEntry, ModuleEntry, VariableEntry
-from ..facts import Fact
-from ..symbols import Symbol, is_vllm
-from ..timelines import Timeline, projected
+from ..model.entries import ClassEntry, Entry, FunctionEntry, ModuleEntry, VariableEntry
+from ..model.facts import Fact
+from ..model.symbols import Symbol, is_vllm
+from ..model.timelines import Timeline, projected
 from .overlay import Overlay
 from .reader import Reader
 

@@ -3,8 +3,8 @@
 import sys
 from collections.abc import Sequence
 
-from ..entries import Entry, ImportEntry, ModuleEntry, VariableEntry
-from ..symbols import UNKNOWN, Symbol, is_vllm
+from ..model.entries import Entry, ImportEntry, ModuleEntry, VariableEntry
+from ..model.symbols import UNKNOWN, Symbol, is_vllm
 from .definitions import Definitions, aspect
 from .overlay import Overlay
 from .reader import Reader, remembered

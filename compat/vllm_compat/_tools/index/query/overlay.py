@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Protocol
 
-from ..entries import Entry
-from ..symbols import Symbol
+from ..model.entries import Entry
+from ..model.symbols import Symbol
 
 
 class Overlay(Protocol):

@@ -9,9 +9,9 @@ import functools
 from collections.abc import Callable, Hashable, Iterator
 from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
 
-from ..index import Index
-from ..releases import Releases
-from ..timelines import Timeline
+from ..model.releases import Releases
+from ..model.timelines import Timeline
+from ..storage.index import Index
 
 Answer = TypeVar("Answer")
 

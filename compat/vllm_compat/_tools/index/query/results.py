@@ -3,7 +3,7 @@
 import ast
 
 from ..extract.expressions import last_name
-from ..symbols import Symbol
+from ..model.symbols import Symbol
 from .api import Api
 
 _SHAPES = {

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 
-from ..facts import BUILDS, FLAGS, HEIRS, STORES, UNREAD_NAMES, Call, Fact, calls_table
-from ..symbols import Symbol
+from ..model.facts import BUILDS, FLAGS, HEIRS, STORES, UNREAD_NAMES, Call, Fact, calls_table
+from ..model.symbols import Symbol
 from .reader import Reader, remembered
 
 

@@ -1,0 +1,366 @@
+"""Follow a plan on each call.
+
+A relay has two ends. `Relay.wrap` goes around the override, gives it what it declares and
+remembers the rest. `Override.forward` runs between the override and vLLM's method, and puts the
+two together again. This module handles every call; `shortcuts` takes the usual ones first.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+import inspect
+import sys
+import uuid
+from collections.abc import Callable, Iterable, Mapping
+from types import CodeType
+from typing import Any
+
+from ..._core.errors import UnsupportedError, UsageError
+from ..._core.signatures import Parameters, is_neutral, lacking
+from ..._core.version import installed_label
+from ..bridge import NO_BRIDGE, Bridge
+from ..hints import local_spellings, name_set
+from . import shortcuts
+from .plan import Ambiguous, Order, Reading, make_plan
+from .sites import Site, may_call_later, super_calls
+from .slots import CARRIED, OVERRIDE, OWNER, REACHED_SUPER, Call, slot_named
+
+Arguments = dict[str, Any]
+Function = Callable[..., Any]
+
+
+class Relay:
+    """Adapts the overrides of one method of one vLLM class."""
+
+    callee_label = "super()"
+    adapter_label = "adapt_override"
+
+    def __init__(
+        self,
+        base: type,
+        method: str,
+        *,
+        subject: str,
+        is_shared: bool = False,
+        is_async: bool = False,
+        order: Iterable[str] = (),
+        hints: Iterable[str] = (),
+        renamed: Mapping[str, str] | None = None,
+        assumed: Mapping[str, object] | None = None,
+        emulated: Mapping[str, Callable[[Arguments], object]] | None = None,
+        releases: Mapping[str, str] | None = None,
+        bridge: Bridge = NO_BRIDGE,
+    ) -> None:
+        """A shared relay serves every level of a hierarchy, whose overrides call one another.
+
+        `order` is the positional order of the shim's own signature, if that isn't vLLM's. Where
+        vLLM lacks an argument, its value in effect is in `assumed`, or computed by `emulated`.
+        The `bridge` speaks for the arguments that none of these names.
+        """
+        self.base, self.method, self.subject = base, method, subject
+        self.is_shared = is_shared
+        self.is_constructor = method == "__init__"
+        self.upstream = self.read_upstream()
+        self.hints = name_set(hints)
+        self.assumed = self._lacked(assumed or {})
+        self.emulated = self._lacked(emulated or {})
+        own_spellings = local_spellings(renamed or {}, self.upstream.names)
+        self.bridge = bridge.without([*self.hints, *self.assumed, *self.emulated, *own_spellings])
+        self.spellings = {**self.bridge.spellings, **own_spellings}
+        self.releases = dict(releases or {})
+        self.order = tuple(map(self.spell, order)) or self.upstream.positional
+        self.slot = slot_named(subject if is_shared else uuid.uuid4().hex, is_async)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A default may be a sentinel, so take this process's own and not the pickled copy."""
+        vars(self).update(state)
+        if self.method in vars(self.base):
+            local = self.read_upstream().defaults
+            defaults = {n: local.get(n, copied) for n, copied in self.upstream.defaults.items()}
+            self.upstream = dataclasses.replace(self.upstream, defaults=defaults)
+
+    def read_upstream(self) -> Parameters:
+        return Parameters.of(function_of(self.base, self.method), skip_first=True)
+
+    def calls_in(self, code: CodeType) -> tuple[Site, ...]:
+        """Where an override passes its call on."""
+        return super_calls(code, self.method)
+
+    def may_call_later(self, code: CodeType) -> bool:
+        return may_call_later(code, self.method)
+
+    def _lacked(self, table: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: each for name, each in table.items() if name not in self.upstream.names}
+
+    def spell(self, name: str) -> str:
+        """The installed release's spelling of an argument."""
+        return self.spellings.get(name, name)
+
+    def supplies(self, name: str) -> bool:
+        """Whether the relay stands in for an argument that this release lacks."""
+        return name in self.assumed or name in self.emulated
+
+    def provides(self, name: str) -> bool:
+        return name in self.upstream.names or self.supplies(name) or self.upstream.takes_kwargs
+
+    def in_effect(self, name: str, values: Arguments) -> object:
+        return self.assumed[name] if name in self.assumed else self.emulated[name](values)
+
+    def wrap(self, function: Function, *, below: type, parent: Function | None = None) -> Override:
+        """`below` is the class that holds the relay's other end.
+
+        `parent` is what the override's `super()` reaches, if that may be another override.
+        """
+        callee = override_of(parent)
+        override = Override(function, self, below, callee.plan.order if callee else self.order)
+        adapted = functools.update_wrapper(shortcuts.entry(override), function)
+        override.adapted = adapted
+        vars(adapted)["_vllm_compat_override"] = override
+        return override
+
+    def name_arguments(self, reading: Order, args: tuple[Any, ...], kwargs: Arguments) -> Arguments:
+        if len(args) > len(reading):
+            raise TypeError(
+                f"{self.subject}() takes {len(reading)} positional arguments, not {len(args)}"
+            )
+        values = dict(zip(reading, args, strict=False))
+        for name, value in kwargs.items():
+            if self.spell(name) in values:
+                raise TypeError(f"{self.subject}() got multiple values for argument {name!r}")
+            values[self.spell(name)] = value
+        return values
+
+    def collect(self, owner: object, args: tuple[Any, ...], kwargs: Arguments) -> Arguments:
+        """vLLM's arguments for a call to the shim's own method, from an override or directly."""
+        call = self.slot.call
+        if call is None or call[OWNER] is not owner:
+            return self.without_lacked(self.name_arguments(self.order, args, kwargs), {})
+        call[REACHED_SUPER] = True
+        override: Override = call[OVERRIDE]
+        return self.without_lacked(override.rejoin(call[CARRIED], args, kwargs), override.defaults)
+
+    def without_lacked(self, values: Arguments, own_defaults: Mapping[str, Any]) -> Arguments:
+        """Drop the arguments that this release lacks, or raise if one of them means something."""
+        kept = {}
+        for name, value in values.items():
+            if name not in self.upstream.names:
+                if self.can_drop(name, values, own_defaults):
+                    continue
+                is_passed_on = self.upstream.takes_kwargs and name not in self.bridge.swallowed
+                if not is_passed_on or self.supplies(name):
+                    raise lacking(self.subject, name, *self._explain(name, values))
+            kept[name] = value
+        for name in self.bridge.suppliable.difference(kept):
+            kept[name] = self.bridge.stand_in(name, self._with_owner(values))
+        return kept
+
+    def _with_owner(self, values: Arguments) -> Arguments:
+        call = self.slot.call
+        return values if call is None else {"self": call[OWNER], **values}
+
+    def _explain(self, name: str, values: Arguments) -> tuple[str | None, str]:
+        """The releases that have an argument, and the hint that would drop it."""
+        if self.is_shared:  # a shim's base class takes no hints
+            return self.releases.get(name), self.bridge.notes.get(name, "")
+        unfilled = self.upstream.names.difference(values)
+        return self.releases.get(name), self.bridge.advice(name, self.adapter_label, unfilled)
+
+    def can_drop(self, name: str, values: Arguments, defaults: Mapping[str, Any]) -> bool:
+        if self.supplies(name):
+            return values[name] is None or is_neutral(values[name], self.in_effect(name, values))
+        if name in self.hints or name in self.bridge.needless:
+            return True
+        if name in defaults and is_neutral(values[name], defaults[name]):
+            return True
+        return self.bridge.can_do_without(name, self._with_owner(values))
+
+
+class Override:
+    """One override, with the plan that relates its parameters to vLLM's."""
+
+    adapted: Function
+
+    def __init__(self, function: Function, relay: Relay, below: type, callee: Order) -> None:
+        self.function, self.relay, self.below = function, relay, below
+        self.name = function.__qualname__
+        self.own = Parameters.of(function, skip_first=True)
+        self.defaults = {relay.spell(name): value for name, value in self.own.defaults.items()}
+        code = getattr(inspect.unwrap(function, stop=override_of), "__code__", None)
+        self.may_call_later = code is not None and relay.may_call_later(code)
+        self.plan = make_plan(
+            self.own,
+            inherited=relay.order,
+            callee=callee if relay.is_constructor else relay.order,
+            spellings=relay.spellings,
+            sites=relay.calls_in(code) if code else (),
+            star_name=inspect.getargs(code).varargs if code else None,
+            is_constructor=relay.is_constructor,
+        )
+        self.stand_ins: list[str] = []
+        """What it requires and this release lacks, for which the bridge has a value."""
+        for name, own_name in self.plan.declared.items():
+            if name in relay.upstream.names or relay.supplies(name) or name in self.defaults:
+                continue
+            if relay.bridge.has_stand_in(name):
+                self.stand_ins.append(name)
+                if name not in relay.bridge.derived:
+                    self.defaults[name] = relay.bridge.stand_in(name, {})
+            elif not (relay.provides(name) or relay.is_constructor):
+                advice = "Give it a default, or declare it as renamed."
+                if name in relay.bridge.look_alikes:
+                    advice = f"{relay.bridge.notes[name]} Declare both, each with a default."
+                raise UnsupportedError(
+                    f"{self.name} requires {own_name!r}, which {relay.subject} doesn't have in "
+                    f"{installed_label()}. {advice}"
+                )
+        self.forward = shortcuts.forward(self)
+
+    def enter(
+        self, owner: object, args: tuple[Any, ...], kwargs: Arguments
+    ) -> tuple[Call, list[Any], Arguments]:
+        """The record of a call, and the arguments that the override itself gets."""
+        relay, own, plan = self.relay, self.own, self.plan
+        caller = relay.slot.call
+        if caller is not None and self.is_reached_by_super(caller, owner):
+            caller[REACHED_SUPER] = True
+            values = caller[OVERRIDE].rejoin(caller[CARRIED], args, kwargs)
+            given = tuple(name for name in plan.order[: len(args)] if name in values)
+        else:
+            given = self._reading(plan.incoming, len(args), f"A call to {self.name}")
+            if relay.is_constructor and self._is_vllms_order(given):
+                given = relay.order[: len(given)]
+            values = relay.name_arguments(given, args, kwargs)
+
+        self._fill_in(owner, values)
+        own_kwargs = {plan.declared[n]: v for n, v in values.items() if n in plan.declared}
+        rest = {n: v for n, v in values.items() if n not in plan.declared}
+        starred = plan.starred(given) if own.takes_args else ()
+        own_args = []
+        for name in own.positional if starred else own.positional[: own.num_positional_only]:
+            if name not in own_kwargs and name not in own.defaults:
+                raise TypeError(f"{self.name}() is missing the argument {name!r}")
+            own_args.append(own_kwargs.pop(name, own.defaults.get(name)))
+        own_args += [rest.pop(name) for name in starred]
+
+        if own.takes_kwargs:
+            own_kwargs.update(rest)
+            # Still carried, in case the override swallows its **kwargs.
+            rest = {n: v for n, v in rest.items() if n in relay.upstream.names}
+        for name in rest:
+            if not relay.provides(name):
+                raise TypeError(f"{self.name}() got an unexpected keyword {name!r}")
+        for name in relay.emulated:
+            if name in rest and relay.can_drop(name, values, {}):
+                del rest[name]  # it says only what the other arguments do
+        return [owner, self, rest, own.takes_kwargs], own_args, own_kwargs
+
+    def _is_vllms_order(self, given: Order) -> bool:
+        """Whether vLLM itself passes these, and has one of their names in another position."""
+        order = self.relay.order
+        if len(given) > len(order) or all(
+            ours == theirs or ours not in order for ours, theirs in zip(given, order, strict=False)
+        ):
+            return False
+        frame = sys._getframe(1)
+        while frame.f_back and frame.f_globals.get("__package__", __package__) == __package__:
+            frame = frame.f_back
+        return str(frame.f_globals.get("__name__")).partition(".")[0] == "vllm"
+
+    def is_reached_by_super(self, caller: Call, owner: object) -> bool:
+        # The most derived override never is: that is a new call.
+        return (
+            self.relay.is_shared
+            and caller[OWNER] is owner
+            and caller[OVERRIDE] is not self
+            and getattr(type(owner), self.relay.method, None) is not self.adapted
+        )
+
+    def _fill_in(self, owner: object, values: Arguments) -> None:
+        """Add what the override declares and the caller left out."""
+        relay = self.relay
+        for name in self.plan.declared:
+            if name in values:
+                continue
+            if relay.supplies(name):
+                values[name] = relay.in_effect(name, values)
+            elif name in self.stand_ins:
+                values[name] = relay.bridge.stand_in(name, {"self": owner, **values})
+            elif name not in self.defaults and name in relay.upstream.defaults:
+                values[name] = relay.upstream.defaults[name]
+
+    def rejoin(self, carried: Arguments, args: tuple[Any, ...], kwargs: Arguments) -> Arguments:
+        """The arguments of a call to `super()` by name, with those that were carried."""
+        subject = f"{self.name}'s call to {self.relay.callee_label}"
+        reading = self._reading(self.plan.outgoing, len(args), subject)
+        return {**carried, **self.relay.name_arguments(reading, args, kwargs)}
+
+    def forward_any(self, owner: object, args: tuple[Any, ...], kwargs: Arguments) -> Any:
+        """Call vLLM's method for the override. `forward` does the same, with shortcuts."""
+        relay, upstream = self.relay, self.relay.upstream
+        inherited = getattr(super(self.below, owner), relay.method)
+        call = relay.slot.call
+        if call is None or call[OWNER] is not owner:
+            self._check_detached(len(args))
+            return inherited(*args, **kwargs)
+        values = relay.without_lacked(self.rejoin(call[CARRIED], args, kwargs), self.defaults)
+        leading = []
+        for name in upstream.positional[: upstream.num_positional_only]:
+            if name not in values and name not in upstream.defaults:
+                raise TypeError(f"{self.relay.subject}() is missing the argument {name!r}")
+            leading.append(values.pop(name, upstream.defaults.get(name)))
+        return inherited(*leading, **values)
+
+    def _check_detached(self, count: int) -> None:
+        """A call to `super()` while the override isn't running goes to vLLM as it is.
+
+        That is right for the class's other methods, but this may be the override's own call.
+        """
+        if self.may_call_later:
+            subject = f"{self.name}'s deferred call to {self.relay.callee_label}"
+            own, theirs = self._reading(self.plan.outgoing, count, subject), self.relay.order
+            if own != theirs[:count]:
+                raise _ambiguous(subject, Ambiguous(own, theirs[:count]))
+
+    def refuse_lost(self, carried: Arguments) -> None:
+        """An override that never called `super()` has ignored whatever was carried."""
+        relay = self.relay
+        for name in carried:
+            if name in relay.emulated or not relay.can_drop(name, carried, relay.upstream.defaults):
+                advice = f'Declare it, or give {relay.adapter_label} hints=["{name}"].'
+                for other in self.plan.declared:
+                    if relay.bridge.heirs.get(other) == name:
+                        advice = f"Declare it. As to {other!r}: {relay.bridge.notes[other]}"
+                raise UnsupportedError(
+                    f"{installed_label()} passed {name!r} to {self.name}, which neither "
+                    f"declares it nor called {relay.callee_label}, so it was ignored. {advice}"
+                )
+
+    def _reading(self, readings: tuple[Reading, ...], count: int, subject: str) -> Order:
+        if count >= len(readings):
+            raise TypeError(
+                f"{self.relay.subject}() takes {len(readings) - 1} positional arguments, "
+                f"not {count}"
+            )
+        reading = readings[count]
+        if isinstance(reading, Ambiguous):
+            raise _ambiguous(subject, reading)
+        return reading
+
+
+def _ambiguous(subject: str, reading: Ambiguous) -> UsageError:
+    return UsageError(
+        f"{subject} is ambiguous in {installed_label()}: its positional arguments could be "
+        f"({', '.join(reading.first)}) or ({', '.join(reading.second)}). Pass them as keywords."
+    )
+
+
+def function_of(cls: type, method: str) -> Function:
+    found = inspect.getattr_static(cls, method)
+    return getattr(found, "__func__", found)  # type: ignore[no-any-return]
+
+
+def override_of(function: object) -> Override | None:
+    """The override that `wrap` made this function for. A decorator's copy of it doesn't count."""
+    override: Override | None = getattr(function, "_vllm_compat_override", None)
+    return override if override is not None and override.adapted is function else None

@@ -1,0 +1,228 @@
+"""The functions that the backend puts in the place of vLLM's."""
+
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from ...index.model import facts
+from ...index.model.signatures import signature
+from ...index.model.symbols import Symbol, is_vllm
+from ..calls.adaptation import Adaptation
+from ..calls.hints import Hints, read_hints
+from ..model.knowledge.calls import LIBRARY, Known, known_at
+from ..model.knowledge.vllm import OTHER_QUANTITIES
+from ..model.memo import once
+from ..model.terms import (
+    NO_KEYWORDS,
+    UNREAD,
+    Attr,
+    Call,
+    Defined,
+    Global,
+    Import,
+    Self,
+    Term,
+    When,
+    text_of,
+)
+from ..model.uses import Place, ScannedModule, Store
+from ..types.values import Instance, Method, Ref, SelfInstance, dotted
+from .project import Project
+from .relays import Relayed
+from .stand_ins import Fit, Gap, Swap, calls_on, gaps, if_positional, reordered
+
+_RESOLVE = Import(Symbol(LIBRARY, "resolve"))
+
+
+class DeclaredPatch(NamedTuple):
+    """A `PatchSet`'s patch, which follows moves."""
+
+    target: Symbol
+    function: Symbol | None
+    is_wrapper: bool
+    place: Place
+    hints: Hints | None
+
+
+class Replacement(NamedTuple):
+    place: Place
+    fit: Callable[[], Fit | None]
+    """On the release being asked about. None if there is no telling."""
+    is_declared: bool
+    target: Callable[[], Symbol | None]
+    """The address at which it is put, on that release."""
+    wraps: bool
+    """Whether it has the original at hand."""
+
+
+def declared_patches(project: Project, module: ScannedModule) -> Iterator[DeclaredPatch]:
+    for known in (Known.WRAP_PATCH, Known.REPLACE_PATCH):
+        for call in project.calls_of(module, known):
+            if not call.positional or "reason" not in call.keywords:
+                continue
+            address, place = text_of(call.positional[0].value) or "", call.place
+            if when := call.keywords.get("when"):
+                place = place._replace(site=place.site.under(When(when.value)))
+            if address.startswith(("vllm.", "vllm:")):
+                is_wrapper = known is Known.WRAP_PATCH
+                keywords = {name: each.value for name, each in call.keywords.items()}
+                hints = read_hints(project.backend, keywords)
+                yield DeclaredPatch(Symbol.parse(address), call.decorated, is_wrapper, place, hints)
+
+
+def located(project: Project, target: Symbol) -> Symbol | None:
+    """What a `PatchSet` or `locate` finds. They follow a member's new name too."""
+    owner, _, name = target.name.rpartition(".")
+    cls = project.types.moved(Symbol(target.module, owner)) if owner else None
+    if cls is None or project.api.facts.kind(cls) != "class":
+        return project.types.moved(target)
+    local = project.bridges.live_name(project.api.names.mro(cls), name)
+    return project.types.moved(Symbol(target.module, f"{owner}.{local}"))
+
+
+def _located_stores(project: Project, module: ScannedModule) -> Iterator[Replacement]:
+    """`locate(address).set(replacement)`."""
+    located_at = {
+        Call(call.function, (call.positional[0].value,), NO_KEYWORDS): call.positional[0].value
+        for call in project.calls_of(module, Known.LOCATE)
+        if call.positional and text_of(call.positional[0].value)
+    }
+    for function, calls in module.calls if located_at else ():
+        if isinstance(function, Attr) and function.name == "set" and function.owner in located_at:
+            target = Call(_RESOLVE, (located_at[function.owner],), NO_KEYWORDS)
+            address = Symbol.parse(text_of(located_at[function.owner]) or "")
+            for call in filter(lambda each: each.positional, calls):
+                fit = functools.partial(_assigned_fit, project, target, call.positional[0].value)
+                home = functools.partial(located, project, address)
+                yield Replacement(call.place, fit, False, home, True)
+
+
+def stores_on_vllm(project: Project, module: ScannedModule) -> Iterator[Store]:
+    """The assignments to attributes of what may be, or may hold, something of vLLM's."""
+    for stores in module.stores.values():
+        for store in stores:
+            if not isinstance(store.owner, Self) and any(project.types.possible(store.owner)):
+                yield store
+
+
+@once
+def stores_on_instances(project: Project, module_name: str) -> list[Store]:
+    """The assignments to attributes that an object has from a class of vLLM's, on some release."""
+    return [
+        store
+        for name, stores in project.backend.modules[module_name].stores.items()
+        for store in stores
+        if any(
+            isinstance(each, Instance | SelfInstance)
+            and name in project.hierarchy.inheritable(each.symbol)
+            for each in project.types.possible(store.owner)
+        )
+    ]
+
+
+def replacements_in(project: Project, module: ScannedModule) -> Iterator[Replacement]:
+    for store in stores_on_vllm(project, module):
+        if isinstance(store.value, Global | Import | Defined | Attr | Call):
+            target = Attr(store.owner, store.name)
+            if any(each and is_vllm(each.symbol.module) for each in project.types.possible(target)):
+                fit = functools.partial(_assigned_fit, project, target, store.value)
+                address = functools.partial(_address, project, store)
+                yield Replacement(store.place, fit, False, address, store.is_update)
+    for patch in declared_patches(project, module):
+        fit = functools.partial(_declared_fit, project, patch)
+        address = functools.partial(located, project, patch.target)
+        yield Replacement(patch.place, fit, True, address, patch.is_wrapper)
+    yield from _located_stores(project, module)
+
+
+def _address(project: Project, store: Store) -> Symbol | None:
+    owner = project.types.value(store.owner)
+    return owner.symbol.child(store.name) if isinstance(owner, Ref) else None
+
+
+def _assigned_fit(project: Project, target: Term, replacement: Term) -> Fit | None:
+    original, patch = project.types.value(target), project.types.value(_bare(project, replacement))
+    if original is None or patch is None or not is_vllm(original.symbol.module):
+        return None
+    if isinstance(original, Method) and not isinstance(original.receiver, Ref):
+        return None  # set on an instance, a function gets no `self`
+    params = project.api.facts.params(patch.symbol)
+    is_own = patch.symbol.module in project.backend.modules
+    if is_own and params is not None and project.callees.signature_of(patch.symbol, is_bound=False):
+        return _fit(project, original.symbol, patch.symbol, params, is_strict=False)
+    return Fit(patch.symbol, original.symbol, {})
+
+
+def _bare(project: Project, replacement: Term) -> Term:
+    """The function within `staticmethod(function)` and the like."""
+    if not isinstance(replacement, Call):
+        return replacement
+    wrapper = project.types.value(replacement.function)
+    if wrapper and known_at(dotted(wrapper.symbol)) is Known.DESCRIPTOR and replacement.arguments:
+        return replacement.arguments[0]
+    return UNREAD
+
+
+def _declared_fit(project: Project, patch: DeclaredPatch) -> Fit | None:
+    original = located(project, patch.target)
+    params = project.api.facts.params(patch.function) if patch.function else None
+    if original is None or patch.function is None or params is None:
+        return None
+    if patch.is_wrapper:
+        params = params[1:]  # the first gets the original
+    fit = _fit(project, original, patch.function, params, is_strict=True)
+    if fit is None or patch.hints is None or not (fit.gaps or fit.swap):
+        return fit if patch.hints else None
+    return _bridged_fit(project, fit, params, patch.hints, is_wrapper=patch.is_wrapper)
+
+
+def _bridged_fit(
+    project: Project, fit: Fit, params: tuple[str, ...], hints: Hints, *, is_wrapper: bool
+) -> Fit:
+    """A patch that differs from its target only as the table or its hints say gets a relay."""
+    original = fit.original
+    owner, _, name = original.name.rpartition(".")
+    upstream = project.callees.signature_of(original, is_bound=bool(owner))
+    if upstream is None or upstream.takes_args:
+        return fit
+    if owner:
+        classes = project.api.names.mro(Symbol(original.module, owner))
+        bridge = project.bridges.of_method(classes, name, upstream)
+    else:
+        bridge = project.bridges.of_function(original, upstream)
+    is_bound = bool(owner) and "staticmethod" not in project.api.facts.decorators(original)
+    own = signature(params, skip_first=is_bound)
+    relayed = Relayed(own, params, Adaptation(upstream, bridge, hints))
+    if not relayed.has_drifted():
+        return fit
+    return Fit(fit.own, original, relayed.gaps(calls_of(project, original), passes_on=is_wrapper))
+
+
+def calls_of(project: Project, function: Symbol) -> Sequence[facts.Call]:
+    """vLLM's calls of one of its functions or methods."""
+    owner, _, name = function.name.rpartition(".")
+    if owner:
+        return calls_on(project, Symbol(function.module, owner), name)
+    return [each for each in project.api.usage.calls_to(name) if ":" not in each.receiver]
+
+
+def _fit(
+    project: Project, original: Symbol, patch: Symbol, params: tuple[str, ...], *, is_strict: bool
+) -> Fit | None:
+    owner = original.name.rpartition(".")[0]
+    upstream = project.callees.signature_of(original, is_bound=bool(owner))
+    if upstream is None:
+        return None
+    is_bound = bool(owner) and "staticmethod" not in project.api.facts.decorators(original)
+    own = signature(params, skip_first=is_bound)
+    calls = calls_of(project, original)
+    found = gaps(own, upstream, calls)
+    if is_strict and not own.takes_kwargs and not own.takes_args:  # a PatchSet refuses any gap
+        for parameter in upstream.names:
+            if parameter not in own.names:
+                found.setdefault(parameter, Gap.LEAVES_OUT)
+    pairs = map(Swap, own.positional, upstream.positional)
+    swap = next((pair for pair in pairs if set(pair) in OTHER_QUANTITIES), None)
+    if swap is None and not found:
+        swap = reordered(own, upstream)
+    return Fit(patch, original, found, if_positional(swap, upstream, calls))

@@ -1,0 +1,82 @@
+"""The objects that a rule asks, put together."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
+from packaging.version import Version
+
+from ...index.model.releases import Releases
+from ...index.storage.index import Index
+from ...project.admitted import Admitted
+from ..calls.bridges import Bridges
+from ..calls.callees import Callees
+from ..calls.fields import Fields
+from ..flow.conditions import Conditions
+from ..flow.reach import Reach
+from ..model.knowledge.calls import Known, known_at
+from ..model.terms import Term
+from ..model.uses import CallUse, ScannedModule
+from ..types.backend import Backend
+from ..types.hierarchy import Hierarchy
+from ..types.history import History
+from ..types.members import Members
+from ..types.types import Types
+from ..types.values import Ref, dotted
+from ..types.versions import Versions
+
+
+class Project:
+    """A backend against the index. Each part answers for the release that `reader` asks about."""
+
+    def __init__(
+        self,
+        index: Index,
+        modules: Mapping[str, ScannedModule],
+        versions: Sequence[Version],
+        checked: Releases,
+        history: History | None = None,
+        admitted: Mapping[str, Admitted] | None = None,
+        tests: Collection[str] = (),
+    ) -> None:
+        self.index, self.checked, self._admitted = index, checked, admitted or {}
+        self.backend, self.history = Backend(modules, tests), history or History(index)
+        self.types = Types(self.backend, self.history, self._truth, self._field)
+        self.api, self.reader = self.types.api, self.types.reader
+        self.copies = self.types.copies
+        self.versions = Versions(self.reader, versions)
+        self.conditions = Conditions(self.backend, self.types, self.versions)
+        self.hierarchy = Hierarchy(self.backend, self.types, self.history)
+        self.reach = Reach(self.backend, self.types, self.conditions, self.hierarchy)
+        self.bridges = Bridges(self.api, self.versions)
+        self.callees = Callees(self.backend, self.types, self.hierarchy, self.bridges)
+        self.members = Members(self.backend, self.types, self.hierarchy)
+        self.fields = Fields(self.types, self.members, self.bridges)
+
+    def admitted(self, module: str) -> Admitted | None:
+        """Every version on which a module must go on working, or None if no range is stated."""
+        return self._admitted.get(module)
+
+    def _field(self, owner: Term, path: str) -> Term:
+        return self.fields.at(owner, path).term
+
+    def _truth(self, condition: Term) -> bool | None:
+        """A value may depend on a condition, and a condition on a value."""
+        return self.conditions.truth(condition)
+
+    def has_gone(self, releases: Releases) -> bool:
+        """Whether what this release lacks was in an earlier one, and isn't yet to come."""
+        return bool(releases) and self.reader.is_among(self.index.everywhere.since(releases.first))
+
+    def has_lost(self, releases: Releases) -> bool:
+        """Whether this release is none of these, and comes after one of them."""
+        return self.has_gone(releases) and not self.reader.is_among(releases)
+
+    def calls_of(self, module: ScannedModule, known: Known) -> Iterator[CallUse]:
+        """The module's calls of a known function, less those that prove to be of a namesake."""
+        for call in module.known_calls.get(known.name, ()):
+            if not any(
+                isinstance(each, Ref)
+                and each.symbol.module in self.backend.modules
+                and known_at(dotted(each.symbol)) is not known
+                for each in self.types.possible(call.function)
+            ):
+                yield call

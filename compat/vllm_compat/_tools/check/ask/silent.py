@@ -1,0 +1,82 @@
+"""Problems that raise nothing, and what keeps one of them from surely changing a result."""
+
+from ...index.model.releases import Releases
+from ...index.model.symbols import Symbol, is_vllm
+from ..model.doubts import Doubt
+from ..model.knowledge.vllm import ONLY_V1
+from ..model.memo import once
+from ..model.uses import Store
+from ..types.values import Owner
+from .changes import Changes
+from .problems import Problem
+from .project import Project
+from .reads import reads_in
+
+
+class SilentProblem(Problem):
+    """It changes a result and raises nothing, so no handler is a fallback for it."""
+
+    def unless(self, doubt: Doubt | None) -> Problem:
+        return self.doubted(doubt) if doubt else self
+
+
+def went_with_v0(project: Project, having: Releases) -> bool:
+    """Whether no release since then has it, so that all of those act alike."""
+    return not having & project.reader.where(lambda: project.versions.matches(ONLY_V1))
+
+
+def new_names(project: Project, old: Symbol) -> set[str]:
+    """The other names under which this release is known to have a definition, or its like."""
+    names = set()
+    if successor := _changes(project).successor(old, project.reader.position()):
+        names.add(Symbol.parse(successor.address).last_name)
+    if owner := old.name.rpartition(".")[0]:
+        classes = project.api.names.mro(Symbol(old.module, owner))
+        names.add(project.bridges.live_name(classes, old.last_name))
+    return names - {old.last_name}
+
+
+def doubt_about_a_write(project: Project, store: Store, owner: Owner) -> Doubt | None:
+    """Why an assignment that vLLM takes no notice of may yet do no harm."""
+    names = [store.name, *sorted(new_names(project, owner.symbol.child(store.name)))]
+    others = (each for name in names for each in project.backend.stores(name))
+    if any(_is_live(project, each, store) for each in others):
+        return Doubt.PORTED
+    if store.is_update or is_read(project, owner, store.name) or _restores(project, store):
+        return Doubt.OWN_USE
+    return None
+
+
+@once
+def is_read(project: Project, owner: Owner, name: str) -> bool:
+    """Whether the backend reads or imports this attribute."""
+    modules = sorted({site.unit.module for site in project.backend.mentions(name)})
+    reads = (each for module in modules for each in reads_in(project, module))
+    if any(each.name == name and owner in each.possible for each in reads):
+        return True
+    imports = (each for module in project.backend.modules.values() for each in module.imports)
+    return any(each.address == owner.symbol.child(name) for each in imports)
+
+
+def _is_live(project: Project, other: Store, dead: Store) -> bool:
+    owner = project.types.value(other.owner)
+    if not isinstance(owner, Owner) or not is_vllm(owner.symbol.module):
+        return False
+    # Under the same name, it has to be the same value on another object.
+    is_elsewhere = other.value is dead.value and owner != project.types.value(dead.owner)
+    if other.name == dead.name and not is_elsewhere:
+        return False
+    return project.api.names.find(owner.symbol.child(other.name)) is not None
+
+
+def _restores(project: Project, store: Store) -> bool:
+    """It puts vLLM's own object back at its old address, for code that still looks there."""
+    value = project.types.value(store.value)
+    if not isinstance(value, Owner):
+        return False
+    return is_vllm(value.symbol.module) and value.symbol.last_name == store.name
+
+
+@once
+def _changes(project: Project) -> Changes:
+    return Changes(project.history)

@@ -1,0 +1,1 @@
+"""What a call runs, and what the bridges do with its arguments."""

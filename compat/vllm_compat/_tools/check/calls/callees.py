@@ -1,0 +1,198 @@
+"""What a call runs, and which parameters that has."""
+
+import functools
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ...index.model.releases import Releases
+from ...index.model.signatures import Signature, signature
+from ...index.model.symbols import Symbol
+from ...index.query.reader import remembered
+from ..model.knowledge.calls import Known
+from ..model.knowledge.python import SIGNATURE_KEEPERS
+from ..model.memo import once
+from ..model.terms import Attr, Table, Term, text_of
+from ..model.uses import CallUse, CallUses, ScannedModule
+from ..types.backend import Backend
+from ..types.hierarchy import Hierarchy
+from ..types.types import Types
+from ..types.values import Adapted, Instance, Method, Ref, SuperProxy, Value
+from .adaptation import Adaptation
+from .bridges import Bridges
+from .hints import Hints, by_name, read_hints
+
+
+class Callee(NamedTuple):
+    symbol: Symbol
+    """A function, or the class that gives a constructor its parameters."""
+    signature: Signature
+    adaptation: Adaptation | None = None
+    """If it is called through `adapt_call`."""
+
+    def misfits(self, call: CallUse) -> list[tuple[str, str]]:
+        if self.adaptation:
+            return self.adaptation.misfits(call)
+        keywords = call.keywords
+        return self.signature.misfits(len(call.positional), keywords, is_partial=call.is_partial)
+
+
+class Callees:
+    """Only callees whose parameters are vLLM's are known."""
+
+    def __init__(
+        self, backend: Backend, types: Types, hierarchy: Hierarchy, bridges: Bridges
+    ) -> None:
+        self.reader, self._api, self._facts = types.reader, types.api, types.api.facts
+        self._backend, self._types, self._hierarchy = backend, types, hierarchy
+        self._bridges, self._is_upstream = bridges, types.copies.is_upstream
+
+    def in_module(self, module: ScannedModule) -> Iterator[CallUses]:
+        """The module's calls that have a callee on some release."""
+        return (uses for uses in module.calls if self.possible(uses.function))
+
+    @once
+    def possible(self, function: Term) -> dict[Callee, Releases]:
+        """Each callee that the function has, with the releases that give it. The oldest first."""
+        found: dict[Callee, Releases] = {}
+        if _is_init(function) or any(map(self._may_be_vllms, self._types.possible(function))):
+            everywhere = self._api.index.everywhere
+            for releases, callee in self.reader.across(everywhere, lambda: self.of(function)):
+                if callee is not None:
+                    found[callee] = releases | found.get(callee, releases)
+        return found
+
+    def _may_be_vllms(self, value: Value | None) -> bool:
+        if not isinstance(value, Ref | Method):
+            return isinstance(value, Adapted)
+        return self._is_upstream(value.symbol.module) or self._facts.kind(value.symbol) == "class"
+
+    def of(self, function: Term) -> Callee | None:
+        if isinstance(function, Attr) and _is_init(function):
+            owner = self._types.value(function.owner)
+            if not isinstance(owner, SuperProxy | Ref):
+                return None
+            return self.constructor(self._types.classes_of(owner), isinstance(owner, SuperProxy))
+        found = self._types.value(function)
+        if isinstance(found, Adapted):
+            return self._of_adapter(found)
+        return self._of_value(found) if isinstance(found, Ref | Method) else None
+
+    @remembered(in_a_cycle=None)
+    def _of_adapter(self, adapter: Adapted) -> Callee | None:
+        if not isinstance(adapter.hints, Table):
+            return None
+        hints = read_hints(self._backend, by_name(adapter.hints))
+        return None if hints is None else self.adapted(adapter.function, hints)
+
+    def adapted(self, function: Term, hints: Hints) -> Callee | None:
+        """What `adapt_call` makes of the function, with these hints."""
+        callee = self.of(function)
+        if callee is None or callee.adaptation:
+            return None
+        symbol, taken = callee.symbol, callee.signature
+        owner, _, name = symbol.name.rpartition(".")
+        if self._facts.kind(symbol) == "class":
+            bridge = self._bridges.of_method(self._classes(function), "__init__", taken)
+        elif owner:
+            bridge = self._bridges.of_method(self._classes(function), name, taken)
+        else:
+            bridge = self._bridges.of_function(symbol, taken)
+        return callee._replace(adaptation=Adaptation(taken, bridge, hints))
+
+    def _classes(self, function: Term) -> tuple[Symbol, ...]:
+        """Those in which a method or a constructor is looked up."""
+        if isinstance(function, Attr) and _is_init(function):
+            function = function.owner
+        found = self._types.value(function)
+        if isinstance(found, Method):
+            found = found.receiver
+        return self._types.classes_of(found) if found else ()
+
+    @remembered(in_a_cycle=None)
+    def _of_value(self, function: Ref | Method) -> Callee | None:
+        symbol = function.symbol
+        if self._is_replaced(symbol):
+            return None
+        if self._facts.kind(symbol) == "class":
+            return self.constructor(self._api.names.mro(symbol), True)
+        if not self._is_upstream(symbol.module):
+            return None
+        receiver = function.receiver if isinstance(function, Method) else None
+        if isinstance(receiver, Instance) and self._hierarchy.subclass_defines(
+            receiver.symbol, symbol.last_name
+        ):
+            return None
+        is_bound = receiver is not None and not isinstance(receiver, Ref)
+        taken = self.signature_of(symbol, is_bound=is_bound)
+        return Callee(symbol, taken) if taken else None
+
+    @remembered(in_a_cycle=None)
+    def constructor(self, classes: tuple[Symbol, ...], is_bound: bool) -> Callee | None:
+        facts = self._facts
+        for cls in classes:
+            init = cls.child("__init__")
+            if "support_torch_compile" in facts.decorators(cls) or self._is_replaced(init):
+                return None
+            if facts.has(init):
+                is_readable = self._is_upstream(cls.module) and bool(
+                    self.signature_of(init, is_bound=True)
+                )
+                break
+            if not facts.covers(cls.module) or self._api.classes.record_kind(cls):
+                is_readable = any(self._is_upstream(each.module) for each in classes)
+                break
+        else:
+            return None
+        params = self._api.classes.constructor_among(classes) if is_readable else None
+        return Callee(cls, signature(params, skip_first=is_bound)) if params else None
+
+    def signature_of(self, function: Symbol, *, is_bound: bool) -> Signature | None:
+        """None if a decorator may have changed it."""
+        if self._facts.varies(function):
+            return None
+        params, decorators = self._facts.params(function), self._facts.decorators(function)
+        return decorated_signature(params, decorators, is_bound=is_bound)
+
+    def upstream_of(self, callee: Callee) -> Symbol | None:
+        """The vLLM function whose change explains a misfit."""
+        if self._facts.kind(callee.symbol) != "class":
+            return callee.symbol
+        bases = self._hierarchy.vllm_bases(callee.symbol)
+        return bases[0].child("__init__") if bases else None
+
+    def _is_replaced(self, symbol: Symbol) -> bool:
+        """The backend patches it, so the parameters are the backend's own."""
+        for owner in self._patched_owners(symbol.last_name):
+            found = self._types.value(owner)
+            if isinstance(found, Ref):
+                patched = self._api.names.find(found.symbol.child(symbol.last_name))
+                if patched == symbol:
+                    return True
+        return symbol in map(self._types.moved, self._located)
+
+    @functools.cached_property
+    def _located(self) -> list[Symbol]:
+        """What it may set through `locate`."""
+        modules = self._backend.modules.values()
+        calls = (call for each in modules for call in each.known_calls.get(Known.LOCATE.name, ()))
+        texts = (text_of(each.value) for call in calls for each in call.positional[:1])
+        return [Symbol.parse(text) for text in texts if text]
+
+    @once
+    def _patched_owners(self, name: str) -> list[Term]:
+        owners = dict.fromkeys(store.owner for store in self._backend.stores(name))
+        possible = self._types.possible
+        return [term for term in owners if any(isinstance(each, Ref) for each in possible(term))]
+
+
+def decorated_signature(
+    params: tuple[str, ...] | None, decorators: Sequence[str], *, is_bound: bool
+) -> Signature | None:
+    if params is None or not SIGNATURE_KEEPERS.issuperset(decorators):
+        return None
+    skip_first = "classmethod" in decorators or (is_bound and "staticmethod" not in decorators)
+    return signature(params, skip_first=skip_first)
+
+
+def _is_init(function: Term) -> bool:
+    return isinstance(function, Attr) and function.name == "__init__"

@@ -1,0 +1,1 @@
+"""On which releases a condition holds and a statement runs."""

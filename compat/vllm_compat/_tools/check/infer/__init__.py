@@ -1,1 +1,0 @@
-"""What the terms of a backend stand for on a release."""

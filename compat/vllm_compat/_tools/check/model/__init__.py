@@ -1,0 +1,1 @@
+"""The records in which a backend's code is described. None depends on a release."""

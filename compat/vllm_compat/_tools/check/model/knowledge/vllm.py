@@ -1,0 +1,63 @@
+"""Habits of vLLM and its backends that the index doesn't record."""
+
+from ....index.model.symbols import Symbol
+
+ENVS = "vllm.envs"
+GPU_WORKER = Symbol("vllm.v1.worker.gpu_worker", "Worker")
+ONLY_V1 = ">=0.11.0"
+"""The releases without the V0 engine, on which `envs.VLLM_USE_V1` and `use_v1` are true."""
+LOGGER = Symbol("vllm.logger", "logger")
+"""Each module has a `logger` of its own, and this one never goes."""
+SETTLED_VARIABLES = {Symbol(ENVS, "VLLM_USE_V1"): True}
+"""Switches that were removed, with the position that was kept."""
+ADVISORY_PARAMETERS = {
+    "get_attn_backend_cls": ("num_heads",),
+    "record": ("mm_cache_stats",),
+    "schedule": ("throttle_prefills",),
+}
+"""By method, those that an override can ignore and still give the right result."""
+OP_BASES = ("CustomOp", "PluggableLayer")
+
+PARAMETER_TYPES = {
+    "vllm_config": Symbol("vllm.config", "VllmConfig"),
+    "cache_config": Symbol("vllm.config", "CacheConfig"),
+    "scheduler_config": Symbol("vllm.config", "SchedulerConfig"),
+    "speculative_config": Symbol("vllm.config", "SpeculativeConfig"),
+    "compilation_config": Symbol("vllm.config", "CompilationConfig"),
+    "scheduler_output": Symbol("vllm.v1.core.sched.output", "SchedulerOutput"),
+}
+"""What a parameter of this name holds, if it has no annotation."""
+
+PLUG_IN_BASES = {
+    *("SchedulerInterface", "WorkerBase", "Executor", "KVConnectorBase_V1", "OffloadingSpec"),
+    *("AttentionImpl", "AttentionMetadataBuilder", "DeviceCommunicatorBase", "PunicaWrapperBase"),
+    *("ToolParser", "ReasoningParser", "BaseModelLoader", "LogitsProcessor"),
+    *("WeightTransferEngine", "ECConnectorBase", "StatLoggerBase", "StructuredOutputBackend"),
+}
+"""vLLM builds a subclass of these from its address, which may be outside the backend's code."""
+
+_BACKENDS = "vllm.v1.attention.backend"
+CLASS_HOOKS = {
+    "get_attn_backend_cls": Symbol(_BACKENDS, "AttentionBackend"),
+    "get_impl_cls": Symbol(_BACKENDS, "AttentionImpl"),
+    "get_builder_cls": Symbol(_BACKENDS, "AttentionMetadataBuilder"),
+    "get_device_communicator_cls": Symbol(
+        "vllm.distributed.device_communicators.base_device_communicator", "DeviceCommunicatorBase"
+    ),
+    "get_punica_wrapper": Symbol("vllm.lora.punica_wrapper.punica_base", "PunicaWrapperBase"),
+    "scheduler_cls": Symbol("vllm.v1.core.sched.interface", "SchedulerInterface"),
+    "worker_cls": Symbol("vllm.v1.worker.worker_base", "WorkerBase"),
+}
+"""The methods and settings that name a class to vLLM, with what it uses that class as."""
+
+MODEL_INTERFACES = (
+    "vllm.model_executor.models.interfaces",
+    "vllm.model_executor.models.interfaces_base",
+)
+MODEL_METHODS = ("compute_logits", "load_weights")
+"""A class that has one of these is taken to be a model."""
+
+HTTP_REQUESTS = ("ChatCompletionRequest", "CompletionRequest")
+
+OTHER_QUANTITIES = ({"target_probs", "target_logits"},)
+"""Parameters that have had the same position, and are other quantities."""

@@ -1,0 +1,211 @@
+"""What a backend's module does that a release could break.
+
+The cache stores these records as their annotations describe them. It reads a `Sequence` or a
+`Mapping` only when that is used, so uses are grouped under the term that decides if they matter.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from ...index.model.entries import Entry, FunctionEntry
+from ...index.model.symbols import Symbol
+from .interned import Interned
+from .spans import Span
+from .terms import Attr, Term
+
+
+def explained(exception: str) -> str:
+    """For `Site.catches`: a handler raises another error, which asks for another release."""
+    return f"explained {exception}"
+
+
+class Site(Interned):
+    """The circumstances of a stretch of code."""
+
+    unit: Symbol
+    """The module, top-level function, class or method that has to run for it to run."""
+    guard: tuple[Term, ...]
+    """The conditions that all hold there."""
+    catches: frozenset[str]
+    """The exceptions that have a fallback there, and with `explained` those that are expected."""
+
+    def under(self, *conditions: Term) -> "Site":
+        return Site(self.unit, self.guard + conditions, self.catches)
+
+    def within(self, unit: Symbol) -> "Site":
+        return Site(unit, self.guard, self.catches)
+
+    def catching(self, catches: frozenset[str]) -> "Site":
+        return Site(self.unit, self.guard, catches)
+
+
+class Place(NamedTuple):
+    span: Span
+    site: Site
+    statement_line: int
+
+
+class ImportUse(NamedTuple):
+    address: Symbol
+    place: Place
+
+
+class TextUse(NamedTuple):
+    text: str
+    place: Place
+
+
+class AttributeUses(NamedTuple):
+    attribute: Attr
+    places: Sequence[Place]
+
+
+class Argument(NamedTuple):
+    keyword: str | None
+    value: Term
+    spelling: str
+    """The last name in it, which hints at what it is meant as."""
+    span: Span
+
+
+class CallUse(NamedTuple):
+    function: Term
+    arguments: tuple[Argument, ...]
+    is_partial: bool
+    """Whether it may get more arguments than these."""
+    place: Place
+    decorated: Symbol | None = None
+    unpacked: tuple[Term, ...] = ()
+    """What stands after each `**` whose keys aren't among the arguments. UNREAD for a `*`."""
+
+    @property
+    def positional(self) -> list[Argument]:
+        return [each for each in self.arguments if each.keyword is None]
+
+    @property
+    def keywords(self) -> dict[str, Argument]:
+        return {each.keyword: each for each in self.arguments if each.keyword}
+
+
+class CallUses(NamedTuple):
+    function: Term
+    calls: Sequence[CallUse]
+
+
+class Store(NamedTuple):
+    """`owner.name = value`."""
+
+    owner: Term
+    spelling: str
+    """The last name in the owner."""
+    name: str
+    value: Term
+    place: Place
+    is_update: bool
+    """The same code has read the attribute first, so this doesn't create it."""
+    is_augmented: bool = False
+    """As with `+=`, which raises if the attribute is missing."""
+
+
+class Unpacking(NamedTuple):
+    value: Term
+    num_targets: int
+    spelling: str
+    place: Place
+
+
+class Operand(NamedTuple):
+    """Of arithmetic that only a number can take part in."""
+
+    value: Term
+    spelling: str
+    place: Place
+
+
+class Indexing(NamedTuple):
+    key: Term
+    spelling: str
+    place: Place
+
+
+class Indexings(NamedTuple):
+    owner: Term
+    uses: Sequence[Indexing]
+
+
+class TableRow(NamedTuple):
+    """A capitalised string key of a dictionary, whose value may be a class."""
+
+    key: str
+    value: Term
+    place: Place
+
+
+class ClassDefinition(NamedTuple):
+    symbol: Symbol
+    place: Place
+    bases: tuple[Term, ...]
+
+
+class MethodDefinition(NamedTuple):
+    symbol: Symbol
+    place: Place
+    entry: FunctionEntry
+    is_adapted: bool = False
+    """Whether `adapt_override` is its top decorator."""
+
+
+class Silencer(NamedTuple):
+    """A `# vllm-compat: ignore` comment."""
+
+    line: int
+    codes: frozenset[str]
+    """None at all means every code."""
+
+
+class ScannedModule(NamedTuple):
+    name: str
+    table: Mapping[str, Entry]
+    """The index's entries for its classes and functions."""
+    names: Mapping[str, Term]
+    stars: tuple[str, ...]
+    results: Mapping[str, Term]
+    """What each function returns, if it has few `return`s."""
+    failures: Mapping[str, Term]
+    """The condition on which each function raises, if it has few ways to."""
+    assigned: Mapping[str, Sequence[Term]]
+    """By `Class.name`, the values that a class's body or methods give an attribute."""
+    units: Mapping[str, Site]
+    """Where each top-level function, class and method is defined."""
+    mentions: Mapping[str, Sequence[Site]]
+    """For each name or module that it uses, where it does."""
+    called: frozenset[str]
+    functions: Mapping[str, Place]
+    """Where each function that is no method is defined."""
+    classes: Mapping[str, ClassDefinition]
+    methods: Mapping[str, Sequence[MethodDefinition]]
+    """By the name of their class."""
+    imports: Sequence[ImportUse]
+    variables: Sequence[TextUse]
+    """The environment variables that it sets."""
+    addresses: Sequence[TextUse]
+    """The strings that it hands over as a vLLM class's address."""
+    starred: Sequence[TextUse]
+    """The names that it reads after a star import."""
+    attributes: Sequence[AttributeUses]
+    calls: Sequence[CallUses]
+    known_calls: Mapping[str, Sequence[CallUse]]
+    """By the name of their `Known`."""
+    stores: Mapping[str, Sequence[Store]]
+    """By the attribute's name."""
+    unpackings: Sequence[Unpacking]
+    indexings: Sequence[Indexings]
+    operands: Sequence[Operand]
+    rows: Sequence[TableRow]
+    silencers: Sequence[Silencer]
+    injected: frozenset[str]
+    """The modules of vLLM's that it puts into `sys.modules`."""
+    flags: Sequence[TextUse]
+    """The flags in the command lines that it writes for `vllm serve`."""
+    request_fields: Sequence[TextUse]
+    """The keys of the bodies that it writes for vLLM's HTTP server."""

@@ -1,0 +1,1 @@
+"""From the rules' answers to what a user is told."""

@@ -1,0 +1,1 @@
+"""A whole check, and the passes of `--fix` and `--prune`."""

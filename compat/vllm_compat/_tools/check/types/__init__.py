@@ -1,0 +1,1 @@
+"""What a term stands for on a release."""

@@ -1,0 +1,61 @@
+"""The backend's modules and this library's base classes, laid over the index."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from ...._bridges.moved.rows import ROWS
+from ...._shims.registry import BASE_CLASSES
+from ...index.model.entries import ClassEntry, Entry, FunctionEntry
+from ...index.model.symbols import UNKNOWN, Symbol
+from ..model.knowledge.calls import LIBRARY
+from ..model.terms import Global, Term
+from .backend import Backend
+from .values import Ref
+
+if TYPE_CHECKING:
+    from .types import Types
+
+MOVES = f"{LIBRARY}.moves"
+
+
+class BackendOverlay:
+    def __init__(self, backend: Backend, types: Types) -> None:
+        self._backend, self._types = backend, types
+        self.tables: dict[str, Mapping[str, Entry]] = {
+            name: module.table for name, module in backend.modules.items()
+        }
+        self.tables[LIBRARY] = {**self.tables.get(LIBRARY, {}), **_base_class_entries()}
+
+    def lookup(self, module: str, name: str, /) -> Symbol | None:
+        if module == MOVES:
+            if name in ROWS:
+                return self._types.moved(Symbol.parse(ROWS[name]))
+            return UNKNOWN if name.startswith("__") else None
+        if (module, name) == (LIBRARY, "moves"):
+            return Symbol(MOVES)
+        if module == LIBRARY or module not in self._backend.modules:
+            return Symbol(module, name)
+        return self._referent(Global(module, name))
+
+    def bases(self, cls: Symbol, /) -> Sequence[Symbol] | None:
+        if cls.module == LIBRARY and cls.name in BASE_CLASSES:
+            return [self._types.moved(Symbol.parse(BASE_CLASSES[cls.name].upstream)) or UNKNOWN]
+        definition = self._backend.definition(cls)
+        if definition is None:
+            return None
+        return [self._referent(base) for base in definition.bases]
+
+    def _referent(self, term: Term) -> Symbol:
+        found = self._types.value(term)
+        return found.symbol if isinstance(found, Ref) else UNKNOWN
+
+
+def _base_class_entries() -> dict[str, Entry]:
+    entries: dict[str, Entry] = {}
+    for name, base in BASE_CLASSES.items():
+        entries[name] = ClassEntry()
+        for member in base.adapted:
+            entries[f"{name}.{member}"] = FunctionEntry(varies=True)
+    return entries

@@ -1,0 +1,94 @@
+"""The names that the backend itself puts into vLLM's modules."""
+
+import functools
+from collections.abc import Iterator
+from enum import IntEnum
+
+from ...index.model.symbols import Symbol
+from ..model.knowledge.calls import Known
+from ..model.memo import once
+from ..model.terms import Const, Self, Subscript, Term, last_name_of, text_of
+from ..model.uses import CallUse
+from .backend import Backend
+from .types import Types
+from .values import Ref
+
+
+class Sets(IntEnum):
+    """Whether the backend sets a module's name."""
+
+    NO = 0
+    MAYBE = 1
+    YES = 2
+
+
+class OwnNames:
+    """Nothing here depends on a release."""
+
+    def __init__(self, backend: Backend, types: Types) -> None:
+        self._backend, self._types = backend, types
+
+    @once
+    def sets(self, address: Symbol) -> Sets:
+        found = Sets.NO
+        for store in self._backend.stores(address.name):
+            if address.module in self._modules_at(store.owner):
+                return Sets.YES
+            if self._may_be_a_module(store.owner):
+                found = Sets.MAYBE  # perhaps at another of its addresses
+        if address.module in self._filled_modules:
+            modules = self._backend.modules.values()
+            is_defined = any(address.name in each.table for each in modules)
+            return Sets.YES if is_defined else Sets.MAYBE
+        return found
+
+    def is_mocked(self, name: str) -> bool:
+        """In any module."""
+        return any(each.name == name for each in self._mocked)
+
+    def is_mocked_at(self, address: Symbol) -> bool:
+        return address in self._mocked
+
+    def _modules_at(self, term: Term) -> set[str]:
+        """With the one that `sys.modules[...]` names."""
+        if isinstance(term, Subscript) and last_name_of(term.owner) == "modules":
+            return {text_of(term.key) or ""}
+        values = self._types.possible(term)
+        return {v.symbol.module for v in values if isinstance(v, Ref) and not v.symbol.name}
+
+    def _may_be_a_module(self, term: Term) -> bool:
+        is_unknown = not isinstance(term, Self) and not any(self._types.possible(term))
+        return is_unknown or bool(self._modules_at(term))
+
+    def _calls(self, *kinds: Known) -> Iterator[CallUse]:
+        for module in self._backend.modules.values():
+            for kind in kinds:
+                yield from module.known_calls.get(kind.name, ())
+
+    @functools.cached_property
+    def _mocked(self) -> set[Symbol]:
+        found = set()
+        for call in self._calls(Known.MOCK_ADDRESS, Known.MOCK_ATTRIBUTE):
+            match [each.value for each in call.positional]:
+                case [Const(str(address)), *_]:
+                    module, _, name = address.rpartition(".")
+                    found.add(Symbol(module, name))
+                case [owner, Const(str(name)), *_]:
+                    found.update(Symbol(each, name) for each in self._modules_at(owner) or [""])
+        return found
+
+    @functools.cached_property
+    def _filled_modules(self) -> set[str]:
+        """Those in which it sets computed names, or whose table of names it gets hold of."""
+        owners = [
+            call.positional[0].value
+            for call in self._calls(Known.SETATTR)
+            if len(call.positional) > 1 and not text_of(call.positional[1].value)
+        ]
+        for call in self._calls(Known.INSPECT):
+            if last_name_of(call.function) == "vars":
+                owners += [each.value for each in call.positional]
+        for module in self._backend.modules.values():
+            if "__dict__" in module.mentions:
+                owners += [each.owner for each, _ in module.attributes if each.name == "__dict__"]
+        return set().union(*map(self._modules_at, owners))

@@ -1,0 +1,431 @@
+"""What a term stands for on the release being asked about."""
+
+import builtins
+import functools
+from collections.abc import Callable
+
+from ...index.model.symbols import UNKNOWN, Symbol, is_vllm
+from ...index.query.api import Api
+from ...index.query.reader import remembered
+from ..model.knowledge.calls import LIBRARY, Known, known_at
+from ..model.knowledge.python import ARRAY_LIBRARIES, BUILTIN_TYPES, PLAIN_DECORATORS, PROPERTIES
+from ..model.terms import (
+    UNREAD,
+    And,
+    Annotated,
+    Attr,
+    Call,
+    Choice,
+    Compare,
+    Const,
+    Defined,
+    Display,
+    Global,
+    Import,
+    Inherited,
+    Item,
+    Narrowed,
+    Not,
+    Opaque,
+    Or,
+    Other,
+    Parameter,
+    Raises,
+    Self,
+    Subscript,
+    Succeeds,
+    Super,
+    Table,
+    Term,
+    Unread,
+    Unspelt,
+    When,
+    Works,
+    attribute,
+    is_typing_test,
+    text_of,
+)
+from . import containers
+from .annotations import annotated, origin_term
+from .backend import Backend
+from .callers import Callers
+from .copies import Copies
+from .history import History
+from .overlay import BackendOverlay
+from .values import (
+    NONE,
+    Adapted,
+    Builtin,
+    Foreign,
+    Instance,
+    Method,
+    Owner,
+    Ref,
+    SelfInstance,
+    SuperProxy,
+    Value,
+    builtin,
+    dotted,
+    tuple_of,
+)
+
+Truth = Callable[[Term], bool | None]
+"""Whether a condition holds on the release being asked about. None if that can't be told."""
+FieldAt = Callable[[Term, str], Term]
+"""What `get_field` reads from an object at a path, on that release."""
+
+_NOTHING_KNOWN = (None,)
+
+
+class Types:
+    def __init__(self, backend: Backend, history: History, truth: Truth, field: FieldAt) -> None:
+        self.api = Api(history.api.index, BackendOverlay(backend, self))
+        self.reader, self._facts, self._names = self.api.reader, self.api.facts, self.api.names
+        self._backend, self._history, self._truth = backend, history, truth
+        self._field, self.copies = field, Copies(backend, self.api)
+        self._modules, self.callers = backend.modules, Callers(backend, self)
+        self._possible: dict[Term, tuple[Value | None, ...]] = {UNREAD: _NOTHING_KNOWN}
+
+    def possible(self, term: Term) -> tuple[Value | None, ...]:
+        """Each value that the term has on some release. Rules ask only where one can matter."""
+        found = self._possible.get(term)
+        if found is None:
+            if isinstance(term, Attr) and not self._may_own(term.owner):
+                found = _NOTHING_KNOWN
+            else:
+                ask = functools.partial(self._value, term)
+                answers = self.reader.across(self.api.index.everywhere, ask)
+                found = tuple({value: None for _, value in answers})
+            self._possible[term] = found
+        return found
+
+    def _may_own(self, term: Term) -> bool:
+        return any(isinstance(each, Owner) for each in self.possible(term))
+
+    def value(self, term: Term) -> Value | None:
+        possible = self._possible.get(term)
+        if possible is not None and len(possible) == 1:
+            return possible[0]
+        return self._value(term)
+
+    @remembered(in_a_cycle=None)
+    def _value(self, term: Term) -> Value | None:
+        match term:  # the commonest first
+            case Attr():
+                return self._attribute(self.value(term.owner), term.name)
+            case Global():
+                return self._global(term.module, term.name)
+            case Call():
+                return self._call(term)
+            case Annotated():
+                return annotated(term.module, term.text, self._instance_of)
+            case Import():
+                return self._import(term.address) or self._once_mended(term.address)
+            case Choice():
+                return self._choice(term)
+            case Subscript(owner, key):
+                return containers.indexed(self.value(owner), key)
+            case Parameter(_, Unread()):
+                return self._passed(term)
+            case Parameter(_, Annotated(module)) if is_vllm(module):
+                return self._named(term)
+            case Parameter(_, value):
+                return self.value(value)
+            case Item(iterable):
+                return containers.item_of(self.value(iterable))
+            case Defined(symbol):
+                return Ref(symbol)
+            case Self(cls):
+                return SelfInstance(cls)
+            case Super(cls):
+                return SuperProxy(cls)
+            case Const(constant):
+                return NONE if constant is None else builtin(type(constant).__name__)
+            case Unspelt(type_name):
+                return builtin(type_name)
+            case Display("tuple", items):
+                return builtin("tuple", *map(self.value, items))
+            case Display("list", (first, *_)):
+                return builtin("list", self.value(first))
+            case Display(kind):
+                return builtin(kind)
+            case Table():
+                return builtin("dict")
+            case Inherited(cls, method, name):
+                bases = self._names.mro(cls)[1:]
+                types = (self.parameter_type(base.child(method), name) for base in bases)
+                return next(filter(None, types), None)
+            case Narrowed(before, cls_term):
+                return self._narrowed(self.value(before), self.value(cls_term))
+            case Other() | Not() | And() | Or() | Compare() | When() | Works():
+                return None
+            case Unread() | Opaque() | Raises() | Succeeds():
+                return None
+
+    @remembered(in_a_cycle=UNKNOWN)
+    def moved(self, address: Symbol) -> Symbol | None:
+        """What `resolve` gives."""
+        for home, releases in self._history.resolved_homes(address):
+            if self.reader.is_among(releases) and (found := self._names.find(home)):
+                return found
+        return self._names.find(address)
+
+    def classes_of(self, owner: Value) -> tuple[Symbol, ...]:
+        """The classes in which an attribute of it is looked up."""
+        if self._facts.kind(owner.symbol) != "class":
+            return ()
+        classes = self._names.mro(owner.symbol)
+        return classes[1:] if isinstance(owner, SuperProxy) else classes
+
+    @remembered(in_a_cycle=None)
+    def member_of(self, owner: Value, name: str) -> Symbol | None:
+        """None also if a base that can't be read comes first."""
+        for base in self.classes_of(owner):
+            if base == UNKNOWN or self._names.may_override(base):
+                break
+            if self._facts.has(member := base.child(name)):
+                return member
+        return None
+
+    def is_method(self, member: Symbol) -> bool:
+        is_function = self._facts.kind(member) == "def"
+        return is_function and PROPERTIES.isdisjoint(self._facts.decorators(member))
+
+    def value_of(self, symbol: Symbol | None) -> Value | None:
+        """What reading a module, a module's name or a class's variable gives."""
+        facts = self._facts
+        if symbol is None or symbol == UNKNOWN:
+            return None
+        if facts.kind(symbol) != "var":
+            return None if symbol.name and facts.varies(symbol) else Ref(symbol)
+        if annotation := facts.annotation(symbol):
+            return self.value(Annotated(symbol.module, annotation))
+        origin = facts.value(symbol)
+        if origin is None or origin == "None" or facts.varies(symbol):
+            return self._inferred(symbol)
+        return self.value(origin_term(symbol, origin))
+
+    def result_of(self, function: Symbol) -> Value | None:
+        facts = self._facts
+        if not PLAIN_DECORATORS.issuperset(facts.decorators(function)) or facts.is_async(function):
+            return None
+        declared, length = self._declared_result(function), facts.tuple_length(function)
+        if length and not (isinstance(declared, Builtin) and len(declared.items) == length):
+            return tuple_of(length)
+        return declared if facts.returns(function) else self._inferred(function)
+
+    def parameter_type(self, function: Symbol, name: str) -> Value | None:
+        for text in self._facts.params(function) or ():
+            if text.startswith(f"{name}: "):
+                annotation = text.removeprefix(f"{name}: ").partition(" = ")[0]
+                return self.value(Annotated(function.module, annotation))
+        return None
+
+    def _declared_result(self, function: Symbol) -> Value | None:
+        text = self._facts.returns(function)
+        return self.value(Annotated(function.module, text)) if text else None
+
+    def _inferred(self, symbol: Symbol) -> Value | None:
+        """The undeclared type of the backend's own attribute, or of its function's result."""
+        found = self.value(self._backend.term_of(symbol))
+        return found if isinstance(found, Instance) else None
+
+    def _instance_of(self, cls: Term) -> Value | None:
+        found = self.value(self._for_typing(cls))
+        return self._built_by(found.symbol) if isinstance(found, Ref) else None
+
+    def _for_typing(self, name: Term) -> Term:
+        """What a name in an annotation means to a type checker."""
+        if isinstance(name, Attr):
+            return attribute(self._for_typing(name.owner), name.name)
+        if isinstance(name, Global) and name.module in self._modules:
+            bound = self._modules[name.module].names.get(name.name)
+            if isinstance(bound, Choice) and is_typing_test(bound.condition):
+                return bound.if_true
+        return name
+
+    def _passed(self, parameter: Parameter) -> Value | None:
+        """The class of a parameter with no annotation, if every call gives it the same."""
+        if parameter.name == "self":
+            owners = {self.value(each) for each in self.callers.patched_onto(parameter.function)}
+            owner = owners.pop() if len(owners) == 1 else None
+            return self._built_by(owner.symbol) if isinstance(owner, Ref) else None
+        given = {self.value(each.value) for each in self.callers.passed(parameter)} - {NONE}
+        found = given.pop() if len(given) == 1 else None
+        return Instance(found.symbol) if isinstance(found, Instance | SelfInstance) else None
+
+    def _named(self, parameter: Parameter) -> Value | None:
+        """The class that a parameter's name suggests, unless every call gives it something else."""
+        suggested = self.value(parameter.value)
+        if suggested is self.value(declared_by_a_base(parameter)):
+            return suggested
+        passed = self.callers.passed(parameter)
+        is_refuted = passed and all(self.is_unlike(each.value, suggested) for each in passed)
+        return None if is_refuted else suggested
+
+    def is_unlike(self, term: Term, wanted: Value | None) -> bool:
+        """Whether the term is known to be no object of that class, nor None."""
+        given = self.value(term)
+        if given is None or given is NONE or wanted is None:
+            return False
+        classes = self.classes_of(given)
+        return wanted.symbol not in classes and UNKNOWN not in classes
+
+    def _proxy(self, cls: Value | None) -> Value | None:
+        """`super(cls, self)`."""
+        return SuperProxy(cls.symbol) if isinstance(cls, Ref) else None
+
+    def _built_by(self, symbol: Symbol) -> Value | None:
+        if self._facts.kind(symbol) == "class":
+            return Instance(symbol)
+        if symbol.module == "builtins" and symbol.name in BUILTIN_TYPES:
+            return builtin(symbol.name)
+        is_a_layer = symbol.name.startswith("nn.") and symbol.last_name != "Parameter"
+        return Foreign(symbol) if symbol.module in ARRAY_LIBRARIES and not is_a_layer else None
+
+    def _global(self, module: str, name: str) -> Value | None:
+        scanned = self._modules.get(module)
+        if scanned is None:
+            if found := self._names.lookup(module, name, True):
+                return self.value_of(found)
+        elif (bound := scanned.names.get(name)) and not _imports_itself(bound, module, name):
+            return self.value(bound)
+        elif f"{module}.{name}" in self._modules:
+            return Ref(Symbol(f"{module}.{name}"))
+        else:
+            for source in reversed(scanned.stars):
+                starred = self._import(Symbol(source, name))
+                if starred and self._facts.covers(starred.symbol.module):
+                    return starred
+        return Ref(Symbol("builtins", name)) if hasattr(builtins, name) else None
+
+    def _import(self, address: Symbol) -> Value | None:
+        if self.copies.is_replaced(address.module):
+            address = Symbol(self.copies.original(address.module) or "", address.name)
+        if address.module in self._modules:
+            if address.name:
+                return self.value(Global(*address))
+        elif dotted(address) in self._modules:  # from a folder without an `__init__.py`
+            return Ref(Symbol(dotted(address)))
+        return self.value_of(self._names.find(address, True))
+
+    def _once_mended(self, address: Symbol) -> Value | None:
+        """A failed import of what has moved, so that the breaks behind it show in the same run."""
+        if not address.name or not is_vllm(address.module) or self._names.find(address, True):
+            return None
+        return self.value_of(self.moved(address))
+
+    def _narrowed(self, before: Value | None, cls: Value | None) -> Value | None:
+        if not isinstance(cls, Ref) or self._facts.kind(cls.symbol) != "class":
+            return None
+        if isinstance(before, SelfInstance | Instance) and cls.symbol in self._names.mro(
+            before.symbol
+        ):
+            return before
+        return Instance(cls.symbol)
+
+    def _choice(self, choice: Choice) -> Value | None:
+        one, other = self.value(choice.if_true), self.value(choice.if_false)
+        if one is other:
+            return one
+        holds = self._truth(choice.condition)
+        if holds is not None:
+            return one if holds else other
+        if one is NONE:
+            return other
+        return one if other is NONE else None
+
+    @remembered(in_a_cycle=None)
+    def _attribute(self, owner: Value | None, name: str) -> Value | None:
+        if not isinstance(owner, Owner):
+            return None
+        facts, symbol = self._facts, owner.symbol
+        if not symbol.name and (facts.covers(symbol.module) or symbol.module.startswith(LIBRARY)):
+            return self._import(symbol.child(name))
+        if facts.kind(symbol) is None:
+            return Ref(symbol.child(name))
+        found = self.member_of(owner, name)
+        if found is None or facts.varies(found):
+            return None
+        if self.is_method(found):
+            return Method(found, owner)
+        if facts.kind(found) == "def":
+            if isinstance(owner, Ref):
+                return None
+            return self._declared_result(found) or self._inferred(found)
+        if facts.kind(found) == "var" and self.api.classes.is_enum(symbol):
+            return Instance(symbol) if isinstance(owner, Ref) else None
+        held = self.value_of(found)
+        if isinstance(held, Ref | Method) and not isinstance(owner, Ref):
+            return self._as_bound(held, found, owner)
+        return held
+
+    def _as_bound(self, held: Ref | Method, member: Symbol, owner: Value) -> Value | None:
+        """A function in a class's body is bound like a method. One set on an object is not."""
+        module = self._modules.get(member.module)
+        if module is None or self._facts.kind(held.symbol) != "def":
+            return held
+        decorators = self._facts.decorators(held.symbol)
+        is_of_an_object = isinstance(held, Method) and not isinstance(held.receiver, Ref)
+        if is_of_an_object or "classmethod" in decorators:
+            return held  # it is bound already
+        cls = Self(Symbol(member.module, member.name.rpartition(".")[0]))
+        on_objects = [each for each in module.stores.get(member.last_name, ()) if each.owner is cls]
+        if len(on_objects) == len(module.assigned.get(member.name, ())):
+            return held
+        return None if on_objects or decorators else Method(held.symbol, owner)
+
+    def _call(self, call: Call) -> Value | None:
+        function, arguments = call.function, call.arguments
+        callee = self.value(function)
+        if isinstance(callee, Adapted):
+            return self.value(Call(callee.function, arguments, UNREAD))
+        if callee is None and isinstance(function, Attr):
+            return self._unread_method_result(self.value(function.owner), function.name)
+        if not isinstance(callee, Ref | Method):
+            return None
+        symbol = callee.symbol
+        kind = self._facts.kind(symbol)
+        if kind == "def":
+            return self.result_of(symbol)
+        if kind is None and arguments:
+            address = text_of(arguments[0])
+            match known := known_at(dotted(symbol)):
+                case Known.RESOLVE if address:
+                    return self.value_of(self.moved(Symbol.parse(address)))
+                case Known.IMPORT_MODULE if address:
+                    return self.value_of(self._names.module(address))
+                case Known.ADAPT_CALL:
+                    return Adapted(arguments[0], call.keywords)
+                case Known.GET_FIELD if path := text_of(arguments[-1]):
+                    return self.value(self._field(arguments[0], path))
+                case Known.SUPER:
+                    return self._proxy(self.value(arguments[0]))
+                case Known.COPY | Known.REPLACE_FIELDS:
+                    return self.value(arguments[0])
+                case Known.ENUMERATE | Known.ZIP | Known.REVERSED | Known.LIST_OF:
+                    return containers.iterated(known, [self.value(each) for each in arguments])
+        return self._built_by(symbol)
+
+    def _unread_method_result(self, owner: Value | None, name: str) -> Value | None:
+        if isinstance(owner, Builtin):
+            return containers.view_of(owner, name)
+        adapter = self.member_of(owner, name) if owner else None
+        if adapter is None or adapter.module != LIBRARY:
+            return None
+        # A shim's method takes other arguments than vLLM's, for the same result.
+        shim = Symbol(LIBRARY, adapter.name.partition(".")[0])
+        adapted = self.member_of(SuperProxy(shim), name)
+        return self.result_of(adapted) if adapted else None
+
+
+def declared_by_a_base(parameter: Parameter) -> Term:
+    owner, _, method = parameter.function.name.rpartition(".")
+    if not owner or method == "__init__":  # a constructor needn't take what its base's takes
+        return UNREAD
+    return Inherited(Symbol(parameter.function.module, owner), method, parameter.name)
+
+
+def _imports_itself(bound: Term, module: str, name: str) -> bool:
+    """As `from . import name` does in a package's `__init__.py`."""
+    return isinstance(bound, Import) and bound.address == (module, name)

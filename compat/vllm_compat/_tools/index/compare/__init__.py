@@ -1,0 +1,1 @@
+"""A name's history, and the differences between two releases."""

@@ -1,0 +1,1 @@
+"""What follows from several releases: moves, successors and the run time's tables."""

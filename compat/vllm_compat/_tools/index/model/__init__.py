@@ -1,0 +1,1 @@
+"""The records in which a release's API is described."""

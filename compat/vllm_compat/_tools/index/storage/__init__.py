@@ -1,0 +1,1 @@
+"""The index's files, and all their releases read as one."""
