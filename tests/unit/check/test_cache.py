@@ -157,7 +157,7 @@ def test_another_python_has_its_own_scans(check, saved, monkeypatch):
 @pytest.mark.parametrize("suffix", [".py", ".pyc"], ids=["source", "installed without source"])
 @pytest.mark.parametrize("changed", ["check/scan/module", "index/extract/classes"])
 def test_another_checker_has_its_own_scans(tmp_path, monkeypatch, changed, suffix):
-    monkeypatch.setattr(scans, "__file__", str(tmp_path / f"check/cache{suffix}"))
+    monkeypatch.setattr(scans, "__file__", str(tmp_path / f"check/scan/cache{suffix}"))
     monkeypatch.setattr(scans, "_code_digest", scans._code_digest.__wrapped__)
     code = tmp_path / f"{changed}{suffix}"
     code.parent.mkdir(parents=True)

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 from vllm_compat._tools.check.ask.document import Document
 from vllm_compat._tools.check.fix.listings import arguments_of
-from vllm_compat._tools.check.run.checking import Checker, Selection
+from vllm_compat._tools.check.report.selection import Selection
+from vllm_compat._tools.check.run.checking import Checker
 from vllm_compat._tools.check.run.passes import Mender
 from vllm_compat._tools.index.fetch.trees import versions_of
 from vllm_compat._tools.index.model.releases import Releases

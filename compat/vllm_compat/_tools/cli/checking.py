@@ -7,7 +7,7 @@ from pathlib import Path
 from ..._core.errors import UsageError
 from ..check.ask.problems import WARNING
 from ..check.report.baseline import Baseline
-from ..check.report.findings import Finding
+from ..check.report.findings import CODES, Finding
 from ..check.run.checking import Checker, Outcome
 from ..check.scan.cache import ScanCache, cache_folder
 from ..index.model.releases import Releases
@@ -22,7 +22,7 @@ _ON_A_GUESS = "its range of vLLM is a guess"
 
 
 def checked(options: argparse.Namespace) -> Report:
-    projects = find_projects(options.paths, are_changes=options.changed)
+    projects = find_projects(options.paths, CODES, are_changes=options.changed)
     selector = Selector(options, projects)
     selections = list(map(selector.selection, projects))
     # A source tree says what to mend for, but not which releases pruning may forget.

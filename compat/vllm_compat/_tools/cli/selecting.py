@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..._core.errors import CompatError
 from ..check.report.scope import Gap, Origin, Reason, Scope, unindexed
-from ..check.run.checking import Selection
+from ..check.report.selection import Selection
 from ..index.fetch.trees import versions_of
 from ..index.model.releases import NO_RELEASES, Releases
 from ..project.admitted import Admitted, is_range

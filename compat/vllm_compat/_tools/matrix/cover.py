@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from ..check.report.differences import ways_in
-from ..check.run.checking import Checker, Selection
+from ..check.report.selection import Selection
+from ..check.run.checking import Checker
 from ..check.scan.cache import ScanCache, cache_folder
 from ..index.fetch.trees import versions_of
 from ..index.model.releases import NO_RELEASES, Releases

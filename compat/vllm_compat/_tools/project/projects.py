@@ -3,7 +3,7 @@
 import functools
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -39,11 +39,13 @@ class FoundProject:
         return found
 
 
-def find_projects(words: Sequence[str], *, are_changes: bool = False) -> list[FoundProject]:
+def find_projects(
+    words: Sequence[str], codes: Collection[str], *, are_changes: bool = False
+) -> list[FoundProject]:
     """Among changed files, a declaration stands for its whole project, and only code for itself."""
     if "" in words:
         raise UsageError("A path is empty.")
-    finder, paths = SettingsFinder(), defaultdict[Path, list[Path]](list)
+    finder, paths = SettingsFinder(codes), defaultdict[Path, list[Path]](list)
     projects: dict[Path, FoundProject] = {}
     for word in words:
         path = Path(word)

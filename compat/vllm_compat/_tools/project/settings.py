@@ -4,6 +4,7 @@ import contextlib
 import functools
 import os
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -73,10 +74,10 @@ def read_settings(start: Path) -> Settings:
 
 
 class SettingsFinder:
-    """It reads each folder once."""
+    """It reads each folder once. Given the checker's `codes`, it holds `ignore` to them."""
 
-    def __init__(self) -> None:
-        self._in_folder = functools.cache(_in_folder)
+    def __init__(self, codes: Collection[str] = ()) -> None:
+        self._in_folder = functools.cache(functools.partial(_in_folder, codes=codes))
         self._num_wheels = functools.cache(lambda folder: len([*folder.glob("*.dist-info")]))
 
     def of(self, start: Path) -> Settings:
@@ -124,7 +125,7 @@ def _is_part_of(own: Settings, outer: Settings) -> bool:
     return not (own.vllm.admitted & outer.vllm.admitted).is_empty()
 
 
-def _in_folder(folder: Path, child: str) -> Settings | None:
+def _in_folder(folder: Path, child: str, codes: Collection[str]) -> Settings | None:
     path = folder / "pyproject.toml"
     has_pyproject = os.path.isfile(path)
     try:
@@ -133,7 +134,7 @@ def _in_folder(folder: Path, child: str) -> Settings | None:
         own = dict(tools.get("vllm-compat", {}))
     except UNREADABLE as error:
         raise UsageError(f"Can't read {path}: {error}") from None
-    _validate(own, f"[tool.vllm-compat] in {path}")
+    _validate(own, f"[tool.vllm-compat] in {path}", codes)
     stated = Reading(Declared((own["vllm"],), path)) if "vllm" in own else None
     reading = stated or declared_range(folder, folder / child)
     is_stated = bool(
@@ -166,7 +167,7 @@ def _has_setup(folder: Path) -> bool:
     return False
 
 
-def _validate(own: dict[str, Any], where: str) -> None:
+def _validate(own: dict[str, Any], where: str, codes: Collection[str]) -> None:
     if own.get("version", FORMAT) != FORMAT:
         raise UsageError(f"{where} has version {own['version']}. Upgrade vllm-compat.")
     check_keys(own, _KINDS, where)
@@ -175,9 +176,5 @@ def _validate(own: dict[str, Any], where: str) -> None:
     except UsageError as error:
         raise UsageError(f"In {where}, {error}") from None
     for code in own.get("ignore", []):
-        from ..check.report.findings import (
-            CODES,  # which loads the rules, and other commands read settings too
-        )
-
-        if code not in CODES:
-            raise UsageError(f"{where} ignores {code!r}, which is none of {', '.join(CODES)}.")
+        if codes and code not in codes:
+            raise UsageError(f"{where} ignores {code!r}, which is none of {', '.join(codes)}.")

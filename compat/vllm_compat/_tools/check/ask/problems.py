@@ -1,8 +1,7 @@
-"""What a rule is made of: codes, questions, problems and remedies."""
+"""What a rule finds: codes, problems and remedies."""
 
-from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
 from ...._shims.declaration import Shim
 from ...index.model.releases import Releases
@@ -10,12 +9,7 @@ from ...index.model.symbols import Symbol, is_vllm
 from ..model.doubts import Doubt
 from ..model.spans import Edit, Span
 from ..model.terms import Attr
-from ..model.uses import Place, ScannedModule
 from .changes import Changes
-from .project import Project
-
-if TYPE_CHECKING:
-    from .occasion import Occasion
 
 Severity = Literal["error", "warning"]
 ERROR: Severity = "error"
@@ -159,23 +153,3 @@ class PatchProblem(Problem):
         if "." in symbol.name:  # a shim for a class is a base, which a patch can't use
             return Remedy(self.general_remedy())
         return super().remedy(changes, symbol, releases)
-
-
-Mend = Callable[["Occasion"], Remedy | None]
-"""The remedy for one use, if one is sure to work. It is asked only where there is a finding."""
-
-
-class Question(NamedTuple):
-    """Something to ask of every release, about the code at some places."""
-
-    places: Sequence[Place]
-    ask: Callable[[], Iterable[Problem | None]]
-    """None stands for a release on which there is no telling."""
-    only_drift: bool = False
-    """Drop a problem that no release is free of: then it is likelier our misreading than theirs."""
-    mend: Mend | None = None
-
-
-class Rule(NamedTuple):
-    codes: Sequence[Code]
-    questions: Callable[[Project, ScannedModule], Iterable[Question]]

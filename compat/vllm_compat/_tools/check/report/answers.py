@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...index.model.releases import NO_RELEASES, Releases
-from ..ask.problems import ERROR, Mend, Problem, Question
+from ..ask.problems import ERROR, Problem
 from ..ask.project import Project
+from ..ask.questions import Mend, Question
 from ..ask.silent import SilentProblem
 from ..model.doubts import Doubt, Reached
 from ..model.knowledge.python import CATCH_ALL

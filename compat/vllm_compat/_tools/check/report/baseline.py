@@ -19,10 +19,10 @@ from ..rules.changed_meanings import CHANGED_MEANING
 from ..rules.look_alikes import INCOMPLETE_STAND_IN
 from ..rules.shifted_arguments import SHIFTED_ARGUMENT
 from ..rules.unset_attributes import UNSET_ATTRIBUTE
-from ..run.checking import Selection
 from . import baseline_file
 from .baseline_file import Accepted, Entry
 from .findings import UNREADABLE_FILE, Finding
+from .selection import Selection
 
 # What these find on one release depends on which others are checked.
 _COMPARING = {

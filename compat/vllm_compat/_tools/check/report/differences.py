@@ -7,8 +7,8 @@ from ...._core.errors import CompatError
 from ...index.model.releases import Releases
 from ...index.model.symbols import Symbol, is_vllm
 from ..ask.overrides import Override, methods_of_subclasses
-from ..ask.problems import Question
 from ..ask.project import Project
+from ..ask.questions import Question
 from ..ask.reads import Read, reads_in
 from ..ask.shims import SHIM_BY_EXPORT
 from ..model.knowledge.calls import LIBRARY, Known

@@ -3,7 +3,7 @@
 import importlib
 import pkgutil
 
-from ..ask.problems import Rule
+from ..ask import Rule
 
 RULES: list[Rule] = [
     importlib.import_module(f"{__name__}.{file.name}").RULE

@@ -4,18 +4,33 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from ...index.extract.calls import words
-from ...index.model.releases import Releases
-from ...index.model.symbols import UNKNOWN, Symbol, is_vllm
-from ...index.query.reader import remembered
-from ..ask.changes import Changes
-from ..ask.overrides import within_class
-from ..ask.problems import ERROR, WARNING, ArrivalProblem, Code, Problem, Question, Remedy, Rule
-from ..ask.project import Project
-from ..model.memo import once
-from ..model.terms import Global, Import, Term
-from ..model.uses import ScannedModule
-from ..types.values import Ref, dotted, label
+from ..ask import (
+    ERROR,
+    UNKNOWN,
+    WARNING,
+    ArrivalProblem,
+    Changes,
+    Code,
+    Global,
+    Import,
+    Problem,
+    Project,
+    Question,
+    Ref,
+    Releases,
+    Remedy,
+    Rule,
+    ScannedModule,
+    Symbol,
+    Term,
+    dotted,
+    is_vllm,
+    label,
+    once,
+    remembered,
+    within_class,
+    words,
+)
 
 ABSTRACT_METHOD = Code(
     "abstract-method",

@@ -5,15 +5,26 @@ from dataclasses import dataclass
 from functools import partial
 
 from ...index.model.mentions import SUPER
-from ...index.model.releases import Releases
-from ...index.model.symbols import Symbol, is_vllm
-from ...index.query.reader import remembered
-from ..ask.changes import Changes
-from ..ask.patches import Replacement, replacements_in
-from ..ask.problems import WARNING, Advice, Code, Problem, Question, Remedy, Rule, Severity
-from ..ask.project import Project
-from ..model.memo import once
-from ..model.uses import ScannedModule
+from ..ask import (
+    WARNING,
+    Advice,
+    Changes,
+    Code,
+    Problem,
+    Project,
+    Question,
+    Releases,
+    Remedy,
+    Replacement,
+    Rule,
+    ScannedModule,
+    Severity,
+    Symbol,
+    is_vllm,
+    once,
+    remembered,
+    replacements_in,
+)
 
 BYPASSED_PATCH = Code(
     "bypassed-patch",

@@ -6,28 +6,37 @@ from functools import partial
 
 from ...._bridges.drift import Verdict
 from ...._core.signatures import is_neutral
-from ...index.model.symbols import Symbol
-from ..ask.adapted_overrides import is_relayed
-from ..ask.problems import (
+from ..ask import (
     WARNING,
+    Argument,
+    Call,
+    CallUse,
     Code,
+    Doubt,
+    Instance,
+    Known,
+    Method,
     ParameterProblem,
     Problem,
+    Project,
     Question,
+    Ref,
     Rule,
+    ScannedModule,
+    SelfInstance,
     SignatureProblem,
+    SilentProblem,
+    Symbol,
+    Table,
+    is_relayed,
+    label,
+    literal_of,
+    new_names,
+    text_of,
 )
-from ..ask.project import Project
-from ..ask.silent import SilentProblem, new_names
 from ..calls.adaptation import Fate
 from ..calls.callees import Callee
-from ..calls.hints import literal_of
 from ..fix.calls import mend_call
-from ..model.doubts import Doubt
-from ..model.knowledge.calls import Known
-from ..model.terms import Call, Table, text_of
-from ..model.uses import Argument, CallUse, ScannedModule
-from ..types.values import Instance, Method, Ref, SelfInstance, label
 
 CALL_MISMATCH = Code(
     "call-mismatch",

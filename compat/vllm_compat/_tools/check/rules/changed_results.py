@@ -5,17 +5,33 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from ...index.model.releases import Releases
-from ...index.model.symbols import Symbol, is_vllm
-from ..ask.changes import Changes
-from ..ask.inherited import calls_its_base
-from ..ask.overrides import Override, overridden, overrides_in
-from ..ask.problems import WARNING, Problem, Question, Rule, Severity, TypeProblem
-from ..ask.project import Project
-from ..ask.shapes import describe, length_of
-from ..model.terms import Annotated
-from ..model.uses import ScannedModule
-from ..types.values import ELLIPSIS, NONE, Builtin, Value, label, tuple_of
+from ..ask import (
+    ELLIPSIS,
+    NONE,
+    WARNING,
+    Annotated,
+    Builtin,
+    Changes,
+    Override,
+    Problem,
+    Project,
+    Question,
+    Releases,
+    Rule,
+    ScannedModule,
+    Severity,
+    Symbol,
+    TypeProblem,
+    Value,
+    calls_its_base,
+    describe,
+    is_vllm,
+    label,
+    length_of,
+    overridden,
+    overrides_in,
+    tuple_of,
+)
 from .changed_shapes import CHANGED_SHAPE
 
 _OPTIONAL = re.compile(r"^None\b|\| None$|^Any$|^object$")

@@ -5,16 +5,44 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from ...index.model.symbols import Symbol, is_vllm
-from ..ask.adapted_overrides import is_relayed
-from ..ask.problems import ERROR, WARNING, Code, Problem, Question, Rule, TypeProblem
-from ..ask.project import Project
-from ..ask.reads import Read, reads_in
-from ..ask.shapes import conflicts, describe, length_of, origin, with_article
+from ..ask import (
+    ERROR,
+    NONE,
+    WARNING,
+    Argument,
+    Builtin,
+    CallUse,
+    Code,
+    Display,
+    Foreign,
+    Indexing,
+    Instance,
+    Operand,
+    Problem,
+    Project,
+    Question,
+    Read,
+    Rule,
+    ScannedModule,
+    Symbol,
+    Table,
+    Term,
+    TypeProblem,
+    Unpacking,
+    Value,
+    builtin,
+    conflicts,
+    describe,
+    is_relayed,
+    is_vllm,
+    label,
+    length_of,
+    origin,
+    position_of,
+    reads_in,
+    with_article,
+)
 from ..model.knowledge.python import ARRAY_MEMBERS, CONTAINERS
-from ..model.terms import Display, Table, Term, position_of
-from ..model.uses import Argument, CallUse, Indexing, Operand, ScannedModule, Unpacking
-from ..types.values import NONE, Builtin, Foreign, Instance, Value, builtin, label
 
 CHANGED_SHAPE = Code(
     "changed-shape",

@@ -4,20 +4,32 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from ...index.extract.calls import words
-from ...index.model.releases import Releases
-from ...index.model.symbols import UNKNOWN, Symbol
-from ..ask.adapted_overrides import adapted_override, class_of, definition_of, name_in_use
-from ..ask.inherited import calls_its_base
-from ..ask.overrides import is_ordinary, methods_of_subclasses
-from ..ask.problems import Code, Problem, Question, Rule
-from ..ask.project import Project
-from ..ask.silent import SilentProblem, new_names, went_with_v0
+from ..ask import (
+    UNKNOWN,
+    Code,
+    Doubt,
+    Problem,
+    Project,
+    Question,
+    Releases,
+    Rule,
+    ScannedModule,
+    SilentProblem,
+    Symbol,
+    adapted_override,
+    calls_its_base,
+    class_of,
+    definition_of,
+    is_ordinary,
+    label,
+    methods_of_subclasses,
+    name_in_use,
+    new_names,
+    went_with_v0,
+    words,
+)
 from ..fix.overrides import mend_override
-from ..model.doubts import Doubt
 from ..model.knowledge.vllm import GPU_WORKER
-from ..model.uses import ScannedModule
-from ..types.values import label
 
 DEAD_OVERRIDE = Code(
     "dead-override",

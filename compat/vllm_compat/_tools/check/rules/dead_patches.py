@@ -4,18 +4,37 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from ...index.model.symbols import Symbol, is_vllm
-from ..ask.patches import declared_patches, located, stores_on_vllm
-from ..ask.problems import Code, PatchProblem, Problem, Question, Rule
-from ..ask.project import Project
-from ..ask.silent import SilentProblem, doubt_about_a_write, is_read, went_with_v0
+from ..ask import (
+    Attr,
+    Code,
+    Doubt,
+    Import,
+    Instance,
+    Known,
+    PatchProblem,
+    Problem,
+    Project,
+    Question,
+    Ref,
+    Rule,
+    ScannedModule,
+    SilentProblem,
+    Store,
+    Symbol,
+    Term,
+    declared_patches,
+    doubt_about_a_write,
+    is_read,
+    is_vllm,
+    label,
+    located,
+    probes_for,
+    stores_on_vllm,
+    text_of,
+    went_with_v0,
+)
 from ..fix.assignments import mend_assignment
 from ..fix.strings import mend_mocked_address
-from ..model.doubts import Doubt
-from ..model.knowledge.calls import Known
-from ..model.terms import Attr, Import, Term, probes_for, text_of
-from ..model.uses import ScannedModule, Store
-from ..types.values import Instance, Ref, label
 
 DEAD_PATCH = Code(
     "dead-patch",

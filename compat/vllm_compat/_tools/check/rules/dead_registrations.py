@@ -5,16 +5,24 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from ...index.model.releases import Releases
-from ...index.model.symbols import UNKNOWN, Symbol
-from ..ask.problems import Code, Problem, Question, Rule
-from ..ask.project import Project
-from ..ask.registrations import Registration, registrations_in
-from ..ask.silent import SilentProblem, went_with_v0
-from ..model.doubts import Doubt
-from ..model.memo import once
-from ..model.uses import ScannedModule
-from ..types.values import label
+from ..ask import (
+    UNKNOWN,
+    Code,
+    Doubt,
+    Problem,
+    Project,
+    Question,
+    Registration,
+    Releases,
+    Rule,
+    ScannedModule,
+    SilentProblem,
+    Symbol,
+    label,
+    once,
+    registrations_in,
+    went_with_v0,
+)
 
 DEAD_REGISTRATION = Code(
     "dead-registration",

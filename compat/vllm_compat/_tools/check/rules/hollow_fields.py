@@ -4,21 +4,38 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from ...index.model.releases import NO_RELEASES, Releases
-from ...index.model.symbols import Symbol, is_vllm
-from ..ask.hollow import Hollow, hollowness
-from ..ask.patches import stores_on_instances
-from ..ask.problems import ERROR, WARNING, Code, Problem, Question, Rule
-from ..ask.project import Project
-from ..ask.reads import reads_in
-from ..ask.silent import SilentProblem, doubt_about_a_write, new_names, went_with_v0
+from ...index.model.releases import NO_RELEASES
+from ..ask import (
+    ERROR,
+    WARNING,
+    Code,
+    Const,
+    Doubt,
+    Hollow,
+    Instance,
+    Problem,
+    Project,
+    Question,
+    Releases,
+    Rule,
+    ScannedModule,
+    SilentProblem,
+    Store,
+    Symbol,
+    Term,
+    Value,
+    doubt_about_a_write,
+    hollowness,
+    is_vllm,
+    label,
+    new_names,
+    once,
+    reads_in,
+    stores_on_instances,
+    went_with_v0,
+)
 from ..fix.assignments import mend_assignment
 from ..fix.fields import mend_read
-from ..model.doubts import Doubt
-from ..model.memo import once
-from ..model.terms import Const, Term
-from ..model.uses import ScannedModule, Store
-from ..types.values import Instance, Value, label
 
 HOLLOW_FIELD = Code(
     "hollow-field",

@@ -4,16 +4,28 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from ...index.model.releases import Releases
-from ...index.model.symbols import Symbol
-from ..ask.changes import Changes
-from ..ask.patches import stores_on_instances
-from ..ask.problems import WARNING, Advice, Code, Problem, Question, Remedy, Rule, Severity
-from ..ask.project import Project
+from ..ask import (
+    WARNING,
+    Advice,
+    Changes,
+    Code,
+    Instance,
+    Problem,
+    Project,
+    Question,
+    Releases,
+    Remedy,
+    Rule,
+    ScannedModule,
+    SelfInstance,
+    Severity,
+    Store,
+    Symbol,
+    label,
+    once,
+    stores_on_instances,
+)
 from ..fix.assignments import mend_assignment
-from ..model.memo import once
-from ..model.uses import ScannedModule, Store
-from ..types.values import Instance, SelfInstance, label
 
 IDLE_WRITE = Code(
     "idle-write",

@@ -3,17 +3,35 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
-from ...index.model.symbols import Symbol, is_vllm
-from ..ask.handed_over import classes_in, handed_over
-from ..ask.inherited import own_mentions
-from ..ask.patches import stores_on_vllm
-from ..ask.problems import WARNING, ArrivalProblem, Code, Problem, Question, Rule, Severity
-from ..ask.project import Project
+from ..ask import (
+    WARNING,
+    ArrivalProblem,
+    Attr,
+    Call,
+    Choice,
+    Code,
+    Instance,
+    Place,
+    Problem,
+    Project,
+    Question,
+    Ref,
+    Rule,
+    ScannedModule,
+    Self,
+    Severity,
+    Symbol,
+    Term,
+    is_vllm,
+    label,
+    own_mentions,
+    stores_on_vllm,
+    text_of,
+)
 from ..model.knowledge.python import FOREIGN_MEMBERS
-from ..model.terms import Attr, Call, Self, Term
-from ..model.uses import ScannedModule
-from ..types.values import Instance, Ref, label
+from ..model.knowledge.vllm import CLASS_HOOKS
 
 INCOMPLETE_STAND_IN = Code(
     "incomplete-stand-in",
@@ -125,6 +143,42 @@ def _compared(project: Project, cls: Symbol, original: Symbol) -> Iterator[Probl
             is_used = api.facts.kind(member) == "def" and api.usage.is_used(name)
             if is_used and not name.startswith("_") and _lacks(project, cls, name):
                 yield LacksNewMember(name=name, symbol=member, cls=cls, original=original)
+
+
+class HandedOver(NamedTuple):
+    cls: Symbol
+    original: Symbol
+    """The class of vLLM's that it is used as, at one of that class's addresses."""
+    place: Place
+
+
+def handed_over(project: Project, module: ScannedModule) -> Iterator[HandedOver]:
+    named = [
+        (method.symbol.last_name, project.backend.term_of(method.symbol), method.place)
+        for methods in module.methods.values()
+        for method in methods
+        if method.symbol.last_name in CLASS_HOOKS
+    ]
+    for hook in CLASS_HOOKS:
+        named += [(hook, store.value, store.place) for store in module.stores.get(hook, ())]
+    for hook, term, place in named:
+        for cls in classes_in(project, term):
+            own = module.classes.get(cls.name) if cls.module == module.name else None
+            yield HandedOver(
+                cls, CLASS_HOOKS[hook], place._replace(span=own.place.span) if own else place
+            )
+
+
+def classes_in(project: Project, term: Term) -> list[Symbol]:
+    """Those of the backend that a term may be, or may be the address of."""
+    if isinstance(term, Choice):
+        return classes_in(project, term.if_true) + classes_in(project, term.if_false)
+    if text := text_of(term):
+        module, _, name = text.replace(":", ".").rpartition(".")
+        found = [Symbol(module, name)]
+    else:
+        found = [each.symbol for each in project.types.possible(term) if isinstance(each, Ref)]
+    return [each for each in found if project.backend.definition(each)]
 
 
 RULE = Rule([INCOMPLETE_STAND_IN], questions)

@@ -5,18 +5,33 @@ from dataclasses import dataclass
 from functools import partial
 
 from ...._core.signatures import is_neutral
-from ...index.model.symbols import Symbol, is_vllm
-from ..ask.problems import ERROR, WARNING, Code, Problem, Question, Rule
-from ..ask.project import Project
-from ..ask.reads import Read, reads_in
+from ..ask import (
+    ERROR,
+    UNREAD,
+    WARNING,
+    CallUse,
+    Code,
+    Known,
+    Owner,
+    Problem,
+    Project,
+    Question,
+    Read,
+    Ref,
+    Rule,
+    ScannedModule,
+    Symbol,
+    Term,
+    Value,
+    is_vllm,
+    label,
+    literal_of,
+    once,
+    reads_in,
+    text_of,
+)
 from ..calls.fields import Defaulted, Present, Write
-from ..calls.hints import literal_of
 from ..fix.fields import mend_read
-from ..model.knowledge.calls import Known
-from ..model.memo import once
-from ..model.terms import UNREAD, Term, text_of
-from ..model.uses import CallUse, ScannedModule
-from ..types.values import Owner, Ref, Value, label
 
 MISSING_ATTRIBUTE = Code(
     "missing-attribute",

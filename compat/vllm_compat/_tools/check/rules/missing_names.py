@@ -7,21 +7,34 @@ from functools import partial
 
 from .... import __all__ as _exported
 from ...._bridges.moved.rows import ROWS
-from ...index.model.releases import Releases
-from ...index.model.symbols import Symbol, is_vllm
-from ..ask.changes import Changes
-from ..ask.problems import WARNING, Advice, Code, Problem, Question, Remedy, Rule
-from ..ask.project import Project
-from ..ask.reads import Read, reads_in
+from ..ask import (
+    LIBRARY,
+    WARNING,
+    Advice,
+    Changes,
+    Code,
+    Known,
+    Problem,
+    Project,
+    Question,
+    Read,
+    Ref,
+    Releases,
+    Remedy,
+    Rule,
+    ScannedModule,
+    Symbol,
+    Value,
+    dotted,
+    is_vllm,
+    reads_in,
+    text_of,
+)
 from ..fix.imports import mend_import
 from ..fix.modules import mend_module_read
 from ..fix.strings import mend_handed_address
-from ..model.knowledge.calls import LIBRARY, Known
 from ..model.knowledge.vllm import ENVS
-from ..model.terms import text_of
-from ..model.uses import ScannedModule
 from ..types.overlay import MOVES
-from ..types.values import Ref, Value, dotted
 
 MISSING_MODULE = Code(
     "missing-module",

@@ -5,19 +5,30 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
-from ...index.extract.calls import words
-from ...index.model.releases import Releases
-from ...index.model.signatures import Signature, signature
-from ...index.model.symbols import Symbol
-from ..ask.changes import Changes
-from ..ask.overrides import within_class
-from ..ask.problems import WARNING, Advice, Code, Problem, Question, Remedy, Rule, Severity
-from ..ask.project import Project
+from ...index.model.signatures import signature
+from ..ask import (
+    WARNING,
+    Advice,
+    Attr,
+    Changes,
+    Code,
+    Problem,
+    Project,
+    Question,
+    Releases,
+    Remedy,
+    Rule,
+    ScannedModule,
+    Severity,
+    Signature,
+    Symbol,
+    label,
+    once,
+    variable_of,
+    within_class,
+    words,
+)
 from ..model.knowledge.vllm import MODEL_INTERFACES, MODEL_METHODS
-from ..model.memo import once
-from ..model.terms import Attr, variable_of
-from ..model.uses import ScannedModule
-from ..types.values import label
 
 RENAMED_HOOK = Code(
     "renamed-hook",

@@ -4,14 +4,28 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from ...index.model.symbols import Symbol, is_vllm
-from ..ask.problems import Code, Problem, Question, Rule
-from ..ask.project import Project
-from ..ask.reads import Read, reads_in
-from ..model.knowledge.calls import Known
-from ..model.terms import Attr, Global, Or, Term
-from ..model.uses import ScannedModule
-from ..types.values import Builtin, Owner, Ref, Value, label
+from ..ask import (
+    Attr,
+    Builtin,
+    Code,
+    Global,
+    Known,
+    Or,
+    Owner,
+    Problem,
+    Project,
+    Question,
+    Read,
+    Ref,
+    Rule,
+    ScannedModule,
+    Symbol,
+    Term,
+    Value,
+    is_vllm,
+    label,
+    reads_in,
+)
 
 NOT_A_CLASS = Code(
     "not-a-class",

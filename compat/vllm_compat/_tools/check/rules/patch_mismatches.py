@@ -4,23 +4,24 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from ...index.model.symbols import Symbol
-from ..ask.patches import Replacement, replacements_in
-from ..ask.problems import (
+from ..ask import (
     ERROR,
     WARNING,
     Code,
+    Gap,
     ParameterProblem,
     PatchProblem,
     Problem,
+    Project,
     Question,
+    Replacement,
     Rule,
+    ScannedModule,
+    Symbol,
+    label,
+    replacements_in,
 )
-from ..ask.project import Project
-from ..ask.stand_ins import Gap
 from ..fix.patches import mend_patch
-from ..model.uses import ScannedModule
-from ..types.values import label
 
 PATCH_MISMATCH = Code(
     "patch-mismatch",

@@ -4,15 +4,24 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from ...index.model.entries import VariableEntry
-from ...index.model.symbols import Symbol, is_vllm
-from ...index.query.definitions import aspect
-from ..ask.patches import stores_on_instances
-from ..ask.problems import Code, Problem, Question, Rule
-from ..ask.project import Project
+from ..ask import (
+    Code,
+    Instance,
+    Problem,
+    Project,
+    Question,
+    Rule,
+    ScannedModule,
+    SelfInstance,
+    Store,
+    Symbol,
+    VariableEntry,
+    aspect,
+    is_vllm,
+    label,
+    stores_on_instances,
+)
 from ..fix.assignments import mend_assignment
-from ..model.uses import ScannedModule, Store
-from ..types.values import Instance, SelfInstance, label
 
 READ_ONLY_PROPERTY = Code(
     "read-only-property",

@@ -4,13 +4,23 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from ...index.model.symbols import Symbol
-from ..ask.adapted_overrides import adapted_override, class_of, super_calls
-from ..ask.overrides import is_built_by_vllm, methods_of_subclasses
-from ..ask.problems import WARNING, Problem, Question, Rule, SignatureProblem
-from ..ask.project import Project
-from ..model.uses import CallUse, ScannedModule
-from ..types.values import label
+from ..ask import (
+    WARNING,
+    CallUse,
+    Problem,
+    Project,
+    Question,
+    Rule,
+    ScannedModule,
+    SignatureProblem,
+    Symbol,
+    adapted_override,
+    class_of,
+    is_built_by_vllm,
+    label,
+    methods_of_subclasses,
+    super_calls,
+)
 from .call_mismatches import CALL_MISMATCH, MaybeRefused, MissingArgument, Refused
 
 

@@ -4,14 +4,24 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from ...index.model.releases import Releases
-from ...index.model.symbols import Symbol
-from ..ask.changes import Changes
-from ..ask.problems import ERROR, WARNING, Advice, Code, Problem, Question, Remedy, Rule, Severity
-from ..ask.project import Project
+from ..ask import (
+    ERROR,
+    WARNING,
+    Advice,
+    Changes,
+    Code,
+    Problem,
+    Project,
+    Question,
+    Releases,
+    Remedy,
+    Rule,
+    ScannedModule,
+    Severity,
+    Symbol,
+    once,
+)
 from ..model.knowledge.vllm import HTTP_REQUESTS
-from ..model.memo import once
-from ..model.uses import ScannedModule
 
 MISSING_FLAG = Code(
     "missing-flag",

@@ -4,20 +4,34 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from ...index.model.signatures import Signature
-from ...index.model.symbols import Symbol
-from ..ask.adapted_overrides import is_relayed
-from ..ask.orders import fitting_orders, order_meant
-from ..ask.overrides import Override, override_fit, overrides_in
-from ..ask.patches import Replacement, replacements_in
-from ..ask.problems import ERROR, WARNING, Code, Problem, Question, Rule, Severity, SignatureProblem
-from ..ask.project import Project
-from ..ask.silent import SilentProblem
-from ..ask.stand_ins import Swap
+from ..ask import (
+    ERROR,
+    WARNING,
+    CallUse,
+    Code,
+    Override,
+    Problem,
+    Project,
+    Question,
+    Replacement,
+    Rule,
+    ScannedModule,
+    Severity,
+    Signature,
+    SignatureProblem,
+    SilentProblem,
+    Swap,
+    Symbol,
+    fitting_orders,
+    is_relayed,
+    label,
+    order_meant,
+    override_fit,
+    overrides_in,
+    replacements_in,
+)
 from ..fix.calls import mend_call
 from ..fix.overrides import mend_override
-from ..model.uses import CallUse, ScannedModule
-from ..types.values import label
 
 SHIFTED_ARGUMENT = Code(
     "shifted-argument",

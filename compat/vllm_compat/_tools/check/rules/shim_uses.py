@@ -5,15 +5,27 @@ from dataclasses import dataclass
 from functools import partial
 
 from ...._shims.declaration import Shim
-from ...index.model.symbols import Symbol
-from ..ask.problems import WARNING, Code, Problem, Question, Rule
-from ..ask.project import Project
-from ..ask.shims import SHIM_BY_EXPORT, own_parameters, unavailable_shape
-from ..calls.hints import literal_of
-from ..model.knowledge.calls import LIBRARY
-from ..model.terms import UNREAD, Parameter, Term, When
-from ..model.uses import CallUse, ScannedModule
-from ..types.values import Ref
+from ..ask import (
+    LIBRARY,
+    SHIM_BY_EXPORT,
+    UNREAD,
+    WARNING,
+    CallUse,
+    Code,
+    Parameter,
+    Problem,
+    Project,
+    Question,
+    Ref,
+    Rule,
+    ScannedModule,
+    Symbol,
+    Term,
+    When,
+    literal_of,
+    own_parameters,
+    unavailable_shape,
+)
 from .call_mismatches import MaybeRefused, Refused
 
 UNAVAILABLE_SHIM = Code(

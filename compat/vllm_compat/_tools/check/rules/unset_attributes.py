@@ -4,16 +4,28 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from ...index.model.entries import VariableEntry
-from ...index.model.symbols import UNKNOWN, Symbol
-from ...index.query.definitions import aspect
-from ..ask.inherited import namesakes_called, own_mentions
-from ..ask.overrides import within_class
-from ..ask.problems import WARNING, ArrivalProblem, Code, Problem, Question, Rule, Severity
-from ..ask.project import Project
-from ..model.terms import Super
-from ..model.uses import ScannedModule
-from ..types.values import Ref, SuperProxy, label
+from ..ask import (
+    UNKNOWN,
+    WARNING,
+    ArrivalProblem,
+    Code,
+    Problem,
+    Project,
+    Question,
+    Ref,
+    Rule,
+    ScannedModule,
+    Severity,
+    Super,
+    SuperProxy,
+    Symbol,
+    VariableEntry,
+    aspect,
+    label,
+    namesakes_called,
+    own_mentions,
+    within_class,
+)
 
 UNSET_ATTRIBUTE = Code(
     "unset-attribute",

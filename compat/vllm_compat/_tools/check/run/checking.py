@@ -8,12 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from packaging.version import Version
-
-from ...index.model.releases import NO_RELEASES, Releases
+from ...index.model.releases import Releases
 from ...index.model.symbols import is_vllm
-from ...index.storage.index import Index
-from ...project.admitted import Admitted
 from ...project.files import SourceFile, UnreadableError, read_source
 from ..ask.changes import Changes
 from ..ask.problems import ERROR, Advice, Remedy
@@ -26,6 +22,7 @@ from ..report.coverage import Unfollowed, coverage_of
 from ..report.findings import Finding, UnreadableFile, to_tell
 from ..report.review import ToReview, to_review
 from ..report.scope import Scope
+from ..report.selection import Selection
 from ..scan.cache import ScanCache
 from ..scan.module import scan
 from ..types.history import History
@@ -37,23 +34,6 @@ Item = TypeVar("Item")
 
 _RECURSION_LIMIT = 8000  # enough for a file within the limit of nesting
 _FILES_WORTH_A_BAR = 50
-
-
-@dataclass(frozen=True)
-class Selection:
-    index: Index
-    versions: list[Version]
-    releases: Mapping[Path, Releases]
-    """For each file that is reported."""
-    since: Releases = NO_RELEASES
-    """A release whose findings are left out."""
-    declared: Mapping[Path, Releases] = field(default_factory=dict)
-    """The project's own range for each file. A remedy keeps it working, checked or not."""
-    admitted: Mapping[Path, Admitted] = field(default_factory=dict)
-    """All that is checked or kept, with its unindexed parts, for each file that has a range."""
-
-    def kept(self, path: Path) -> Releases:
-        return self.since | self.declared.get(path, NO_RELEASES)
 
 
 class Break(NamedTuple):

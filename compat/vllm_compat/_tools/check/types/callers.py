@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from ...index.model.signatures import parameter_name, signature
 from ...index.model.symbols import Symbol, is_vllm
@@ -10,10 +10,8 @@ from ..model.memo import once
 from ..model.terms import UNREAD, Const, Parameter, Term, last_name_of
 from ..model.uses import CallUse, Site
 from .backend import Backend
+from .lookup import TypeLookup
 from .values import Method, Ref, Value
-
-if TYPE_CHECKING:
-    from .types import Types
 
 _MOST_CALLS = 12  # a function with more is a general helper, about which its callers say little
 
@@ -33,7 +31,7 @@ class _Call(NamedTuple):
 class Callers:
     """Code outside the backend may call a function too."""
 
-    def __init__(self, backend: Backend, types: Types) -> None:
+    def __init__(self, backend: Backend, types: TypeLookup) -> None:
         self._backend, self._types = backend, types
 
     @once

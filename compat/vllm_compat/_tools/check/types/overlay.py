@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 from ...._bridges.moved.rows import ROWS
 from ...._shims.registry import BASE_CLASSES
@@ -12,16 +11,14 @@ from ...index.model.symbols import UNKNOWN, Symbol
 from ..model.knowledge.calls import LIBRARY
 from ..model.terms import Global, Term
 from .backend import Backend
+from .lookup import TypeLookup
 from .values import Ref
-
-if TYPE_CHECKING:
-    from .types import Types
 
 MOVES = f"{LIBRARY}.moves"
 
 
 class BackendOverlay:
-    def __init__(self, backend: Backend, types: Types) -> None:
+    def __init__(self, backend: Backend, types: TypeLookup) -> None:
         self._backend, self._types = backend, types
         self.tables: dict[str, Mapping[str, Entry]] = {
             name: module.table for name, module in backend.modules.items()
