@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from vllm_compat._shims.declaration import Compared
-from vllm_compat._shims.registry import SHIMS
+from vllm_compat._shims.common.declaration import Compared
+from vllm_compat._shims.registry import SHIMS, SUBJECTS
 from vllm_compat._tools.check.model.knowledge.meanings import MEANINGS
 from vllm_compat._tools.check.report.findings import CODES
 from vllm_compat._tools.verify.scenarios import SCENARIOS
@@ -31,18 +31,19 @@ OTHER_EXPORTS = {
     "._bridges.resolving": ["resolve"],
     "._patches.patch": ["PatchStatus"],
     "._patches.patch_set": ["PatchSet"],
-    "._shims.accelerator": ["tolerate_missing_accelerator"],
+    "._shims.platform.accelerator": ["tolerate_missing_accelerator"],
     "._shims.accepting": ["accept_unknown"],
-    "._shims.bad_request": ["bad_request"],
-    "._shims.declaration": ["ShimStatus", "active_shims"],
+    "._shims.platform.bad_request": ["bad_request"],
+    "._shims.common.declaration": ["ShimStatus", "active_shims"],
 }
 
 
 def exports() -> str:
     modules = {name: module for module, names in OTHER_EXPORTS.items() for name in names}
-    for shim in SHIMS.values():
-        for name, module in shim.exports.items():
-            modules[name] = f"._shims.{shim.name}.{module}"
+    for subject, shims in SUBJECTS.items():
+        for shim in shims:
+            for name, module in shim.exports.items():
+                modules[name] = f"._shims.{subject}.{module}"
     names = sorted(modules)
     lines = [
         '"""Each public name with its module. Written by scripts/from_specs.py."""',

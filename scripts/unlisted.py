@@ -11,10 +11,10 @@ from collections.abc import Iterable, Iterator
 
 from packaging.version import Version
 
-from vllm_compat._shims.declaration import Shim
+from vllm_compat._shims.common.declaration import Shim
+from vllm_compat._shims.common.switch_reads import switches_read
+from vllm_compat._shims.common.understanding import Record, lists_for
 from vllm_compat._shims.registry import SHIMS
-from vllm_compat._shims.switch_reads import switches_read
-from vllm_compat._shims.understanding import Record, lists_for
 from vllm_compat._tools.index.derive.lineage import Lineages, home_at
 from vllm_compat._tools.index.fetch.sources import release_sources
 from vllm_compat._tools.index.model.releases import Releases
@@ -60,7 +60,7 @@ def unlisted(index: Index, shims: list[Shim], releases: Releases) -> list[str]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("shims", nargs="*", metavar="SHIM", help="a folder of _shims")
+    parser.add_argument("shims", nargs="*", metavar="SHIM", help="a shim's name")
     shims = [SHIMS[name] for name in parser.parse_args().shims or SHIMS]
     index = Index.load(store.BUNDLED)
     oldest = Releases.only(index.position(str(OLDEST_SUPPORTED)))

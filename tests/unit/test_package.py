@@ -4,7 +4,7 @@ import sys
 import pytest
 
 import vllm_compat
-from vllm_compat._shims.registry import SHIMS
+from vllm_compat._shims.registry import SHIMS, SUBJECTS
 
 
 def test_importing_loads_and_prints_nothing():
@@ -35,7 +35,7 @@ def test_without_vllm_a_name_loads_or_says_that_vllm_is_missing(name):
         assert getattr(vllm_compat, name).__doc__
 
 
-def test_each_shim_lives_in_the_folder_of_its_name():
-    for name, shim in SHIMS.items():
-        assert shim.detect.__module__ == f"vllm_compat._shims.{name}.spec"
+def test_each_shim_has_one_subject_and_exports_its_bases():
+    assert sorted(shim.name for shims in SUBJECTS.values() for shim in shims) == list(SHIMS)
+    for shim in SHIMS.values():
         assert {base.name for base in shim.bases} <= set(shim.exports)

@@ -15,7 +15,7 @@ from vllm_compat import (
     build_attention_metadata,
     unpad_attention_metadata,
 )
-from vllm_compat._shims.features import Feature
+from vllm_compat._shims.common.features import Feature
 from vllm_compat.moves import CommonAttentionMetadata
 
 REQUESTS, TOKENS = 3, 7

@@ -25,7 +25,7 @@ from vllm_compat import (
     record_cached_tokens,
     take_cached_token_fields,
 )
-from vllm_compat._shims.features import Feature
+from vllm_compat._shims.common.features import Feature
 
 HAS_SIXTEEN_MORE = list(range(3, 73))
 

@@ -9,7 +9,7 @@ from support.engine import start
 from support.releases import release_in
 from torch_backend.worker import TorchWorker
 from vllm_compat import CompilationTimes, UnsupportedError, compilation_result, compilation_times
-from vllm_compat._shims.features import Feature
+from vllm_compat._shims.common.features import Feature
 
 
 @compares("compilation_result", Feature.DEFAULTS)

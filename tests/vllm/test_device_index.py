@@ -16,7 +16,7 @@ from support.kinds import model_folder, refuse_nothing
 from support.releases import release_in
 from torch_backend.platform import TorchPlatform
 from vllm_compat import UsageError, adapt_call, worker_device_index
-from vllm_compat._shims.features import Feature
+from vllm_compat._shims.common.features import Feature
 
 VARIABLE = "TEST_VISIBLE_DEVICES"
 DEVICES = [17, 16, 15, 14, 13, 12, 11, 10]

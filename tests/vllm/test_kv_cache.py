@@ -13,7 +13,7 @@ from support.layers import layer_context, on_two_ranks
 from support.releases import release_in
 from torch_backend.attention import TorchAttentionBackend
 from vllm_compat import adapt_call, bind_kv_cache, describe_kv_cache, kv_cache_layers, resolve
-from vllm_compat._shims.features import Feature
+from vllm_compat._shims.common.features import Feature
 
 if release_in("<0.34"):
     from vllm.v1.worker.gpu_model_runner import GPUModelRunner

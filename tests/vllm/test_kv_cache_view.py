@@ -14,7 +14,7 @@ from support.layers import layer_context
 from support.releases import release_in
 from support.unknown import add_unknown_field, refuses_unknown
 from vllm_compat import KVCacheAxes, UnsupportedError, UsageError, view_kv_cache
-from vllm_compat._shims.features import Feature
+from vllm_compat._shims.common.features import Feature
 
 PLAIN = ("flash_attn", "triton_attn", "flex_attention", "flashinfer")
 # Sizes that equal 2, or each other, would mislead a guess from the shape.

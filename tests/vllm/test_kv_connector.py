@@ -35,7 +35,7 @@ from vllm_compat import (
     build_scheduler_output,
     import_first,
 )
-from vllm_compat._shims.features import Feature
+from vllm_compat._shims.common.features import Feature
 
 LATE = ("config", "new", "ready", "preemptions", "finish_forward")
 WORKER = KVConnectorRole.WORKER

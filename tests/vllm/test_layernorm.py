@@ -14,7 +14,7 @@ from support.comparison import compares
 from support.layers import layer_context
 from support.releases import release_in
 from vllm_compat import RMSNormGated, UnsupportedError, register_ops
-from vllm_compat._shims.features import Feature
+from vllm_compat._shims.common.features import Feature
 
 
 def where_the_layer_exists(test):

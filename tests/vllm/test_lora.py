@@ -11,7 +11,7 @@ from support.lora import lora_manager
 from support.releases import release_in
 from vllm_compat import UnsupportedError, UsageError, register_lora_classes
 from vllm_compat._core.journal import undoing
-from vllm_compat._shims.features import Feature
+from vllm_compat._shims.common.features import Feature
 
 
 class Column(layers.ColumnParallelLinearWithLoRA): ...

@@ -18,7 +18,7 @@ from support.lora import SIZES, lora_manager, weights
 from support.releases import release_in
 from support.unknown import FIELD, newer_class, refuses_unknown
 from vllm_compat import UnsupportedError, UsageError, load_lora_adapter
-from vllm_compat._shims.features import Feature
+from vllm_compat._shims.common.features import Feature
 
 SETTINGS = {"r": 4, "lora_alpha": 12, "target_modules": ["down_proj", "o_proj", "q_proj"]}
 IN_MEMORY = LoRARequest("adapter", 7, "/no/such/folder")

@@ -11,7 +11,7 @@ from support.comparison import compares
 from support.engine import Events, generate, make_config, start, tokens
 from support.releases import release_in
 from vllm_compat import UnsupportedError, uses_v2_model_runner
-from vllm_compat._shims.features import Feature
+from vllm_compat._shims.common.features import Feature
 
 ONLY_V1, ONLY_V2 = release_in("<0.12"), release_in(">=0.34")
 

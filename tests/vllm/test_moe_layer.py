@@ -23,7 +23,7 @@ from vllm_compat import (
     moves,
     register_ops,
 )
-from vllm_compat._shims.features import Feature
+from vllm_compat._shims.common.features import Feature
 
 GROUPED = {
     "use_grouped_topk": True,

@@ -7,7 +7,7 @@ from vllm.model_executor.layers.fused_moe import layer as vllms
 from support.comparison import compares
 from support.releases import release_in
 from vllm_compat import UnsupportedError, make_expert_params_mapping
-from vllm_compat._shims.features import Feature
+from vllm_compat._shims.common.features import Feature
 
 NAMES = {"ckpt_gate_proj_name": "gate", "ckpt_down_proj_name": "down", "ckpt_up_proj_name": "up"}
 

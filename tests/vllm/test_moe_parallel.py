@@ -25,7 +25,7 @@ from support.moe_ranks import (
 from support.releases import release_in
 from torch_backend.moe import AllGatherMoE, AllToAllMoE
 from vllm_compat import MoEOutput, UnsupportedError, UsageError
-from vllm_compat._shims.features import Feature
+from vllm_compat._shims.common.features import Feature
 
 
 class Reducing(AllToAllMoE):

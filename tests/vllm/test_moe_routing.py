@@ -14,7 +14,7 @@ from support.layers import layer_context
 from support.releases import release_in
 from torch_backend.moe import AllGatherMoE
 from vllm_compat import import_first
-from vllm_compat._shims.features import Feature
+from vllm_compat._shims.common.features import Feature
 
 ROUTERS = "vllm.model_executor.layers.fused_moe.router"
 

@@ -29,7 +29,7 @@ from support.layers import layer_context
 from support.lora import lora_manager
 from vllm_compat import import_first, register_ops
 from vllm_compat._core.journal import undoing
-from vllm_compat._shims.features import Feature
+from vllm_compat._shims.common.features import Feature
 
 CALLS = []
 ROTARY_SETTINGS = {

@@ -14,7 +14,7 @@ from support.layers import layer_context
 from support.releases import release_in
 from vllm_compat import UnsupportedError, UsageError, import_first, register_ops
 from vllm_compat._core.journal import undoing
-from vllm_compat._shims.features import Feature
+from vllm_compat._shims.common.features import Feature
 
 
 class MyNorm(RMSNorm):

@@ -30,7 +30,7 @@ from vllm_compat import (
     model_runner_output,
     set_compilation_mode,
 )
-from vllm_compat._shims.features import Feature
+from vllm_compat._shims.common.features import Feature
 
 SIZES = {"num_kv_heads": 2, "head_size": 16, "dtype": torch.float32, "block_size": 16}
 

@@ -30,7 +30,7 @@ from vllm_compat import (
     resolve,
     set_backend_defaults,
 )
-from vllm_compat._shims.features import Feature
+from vllm_compat._shims.common.features import Feature
 
 SYNC, ASYNC = (
     "torch_backend.scheduler.TorchScheduler",

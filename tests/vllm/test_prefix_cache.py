@@ -33,7 +33,7 @@ from vllm_compat import (
     get_computed_blocks,
     record_prefix_cache_stats,
 )
-from vllm_compat._shims.features import Feature
+from vllm_compat._shims.common.features import Feature
 
 PROMPT = prompts()[0] + prompts()[1][:25]  # four blocks and a part of one
 

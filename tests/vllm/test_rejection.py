@@ -15,7 +15,7 @@ from support.engine import make_config
 from support.rejection import DRAFT_ROWS, LOGITS, RESULT, sample
 from support.releases import release_in
 from vllm_compat import UnsupportedError, UsageError, replace_rejection_sample
-from vllm_compat._shims.features import Feature
+from vllm_compat._shims.common.features import Feature
 
 
 def expected_logits(is_greedy):

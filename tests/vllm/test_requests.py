@@ -34,7 +34,7 @@ from vllm_compat import (
     import_first,
     model_runner_output,
 )
-from vllm_compat._shims.features import Feature
+from vllm_compat._shims.common.features import Feature
 
 
 def through_all(feature):

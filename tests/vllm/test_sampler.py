@@ -29,8 +29,8 @@ from vllm_compat import (
     has_field,
     import_first,
 )
-from vllm_compat._shims.features import Feature
-from vllm_compat._shims.sampler.spec import SHIM
+from vllm_compat._shims.common.features import Feature
+from vllm_compat._shims.sampling.specs import SAMPLER
 
 OUT = -math.inf
 LOGITS = [2.0, -1.0, 1.0, 0.5]
@@ -359,7 +359,7 @@ def test_every_other_parameter_of_this_release_is_known():
     params = SamplingParams()
     for name in SamplingParams.__struct_fields__:
         setattr(params, name, object())
-    refused = {field.name for field in SHIM.fields_in_use(params)}
+    refused = {field.name for field in SAMPLER.fields_in_use(params)}
     # 0.11 moves guided_decoding to structured_outputs as it builds the parameters.
     expected = {name for _, name in unsupported()} | {"guided_decoding"}
     assert refused == expected & set(SamplingParams.__struct_fields__)

@@ -13,7 +13,7 @@ from support.comparison import compares
 from support.releases import release_in
 from support.sampling import V1Sampler, by_token, grammar, new_sampler, plain_config, request, step
 from vllm_compat import has_field
-from vllm_compat._shims.features import Feature
+from vllm_compat._shims.common.features import Feature
 
 MODES = ["raw_logprobs", "raw_logits", "processed_logprobs", "processed_logits"]
 # Few tokens are likely, so that outputs repeat and meet the penalties and the bad words.

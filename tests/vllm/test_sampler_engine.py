@@ -10,7 +10,7 @@ from support.engine import Events, start
 from support.models import NEW_TOKENS, prompts
 from support.releases import release_in
 from vllm_compat import has_field
-from vllm_compat._shims.features import Feature
+from vllm_compat._shims.common.features import Feature
 
 SYNC = compares("sampler", Feature.SYNC_SCHEDULING, Feature.STRUCTURED_OUTPUT)
 ASYNC = compares("sampler", Feature.ASYNC_SCHEDULING)

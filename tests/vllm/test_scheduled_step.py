@@ -29,7 +29,7 @@ from vllm_compat import (
     model_runner_output,
 )
 from vllm_compat._core.probes import mentions
-from vllm_compat._shims.features import Feature
+from vllm_compat._shims.common.features import Feature
 
 
 def case(*features, **settings):

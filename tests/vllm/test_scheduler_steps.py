@@ -27,7 +27,7 @@ from vllm_compat import (
     import_first,
     model_runner_output,
 )
-from vllm_compat._shims.features import Feature
+from vllm_compat._shims.common.features import Feature
 
 SYNC = [Scheduler, schedulers.OldSync, schedulers.NewSync, schedulers.NewOnOld, schedulers.OldOnNew]
 ASYNC = [AsyncScheduler, schedulers.OldAsync, schedulers.NewAsync]

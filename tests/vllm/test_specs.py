@@ -14,7 +14,7 @@ from support import comparison, unknown
 from support.engine import generate, start, tokens
 from support.releases import release_in
 from vllm_compat._core.version import forget_version
-from vllm_compat._shims.declaration import decisions
+from vllm_compat._shims.common.declaration import decisions
 from vllm_compat._shims.registry import SHIMS
 from vllm_compat._tools.doctor.survey import survey
 from vllm_compat.moves import CommonAttentionMetadata

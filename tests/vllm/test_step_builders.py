@@ -22,7 +22,7 @@ from vllm_compat import (
     build_scheduler_output,
     import_first,
 )
-from vllm_compat._shims.features import Feature
+from vllm_compat._shims.common.features import Feature
 
 PROMPTS = [list(range(3, 17)), list(range(20, 25))]  # the first soon needs another block
 

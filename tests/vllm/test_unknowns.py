@@ -14,10 +14,10 @@ import vllm_compat
 from support.unknown import FIELD, add_unknown_field, newer_class
 from vllm_compat import UnsupportedError, UsageError
 from vllm_compat._core.journal import undoing
-from vllm_compat._shims.declaration import Shim, forget_unknowns
-from vllm_compat._shims.record_fields import vllm_fields
+from vllm_compat._shims.common.declaration import Shim, forget_unknowns
+from vllm_compat._shims.common.record_fields import vllm_fields
+from vllm_compat._shims.common.understanding import Record, Switches
 from vllm_compat._shims.registry import SHIMS
-from vllm_compat._shims.understanding import Record, Switches
 from vllm_compat._tools.doctor.unlisted import unlisted
 
 

@@ -17,8 +17,8 @@ from support.releases import release_in
 from support.simulation import SimulatedWorker, expected, simulate
 from support.unknown import FIELD, add_unknown_field, refuses_unknown
 from vllm_compat import UnsupportedError, accept_unknown, model_runner_output
-from vllm_compat._shims.encoder_instance import samples_no_tokens
-from vllm_compat._shims.features import Feature
+from vllm_compat._shims.common.features import Feature
+from vllm_compat._shims.worker.encoder_instance import samples_no_tokens
 
 YES_OR_NO = SamplingParams(
     temperature=0, max_tokens=1, structured_outputs=StructuredOutputsParams(choice=["yes", "no"])

@@ -1,1 +1,1 @@
-"""A folder for each shim, with its spec beside its code."""
+"""The shims, in a folder for each subject, with its `specs.py` beside their code."""

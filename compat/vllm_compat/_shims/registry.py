@@ -1,17 +1,23 @@
-"""Every shim's spec, found by its folder. Like the specs, it imports no vLLM."""
+"""Every shim's spec, found in its subject's `specs.py`. Like the specs, it imports no vLLM."""
 
 import importlib
 from pathlib import Path
 
-from .declaration import BaseClass, Shim
+from .common.declaration import BaseClass, Shim
 
 
-def _discover() -> list[Shim]:
-    folders = sorted(spec.parent.name for spec in Path(__file__).parent.glob("*/spec.py"))
-    return [importlib.import_module(f"{__package__}.{folder}.spec").SHIM for folder in folders]
+def _shims_of(subject: str) -> list[Shim]:
+    specs = importlib.import_module(f"{__package__}.{subject}.specs")
+    return [each for each in vars(specs).values() if isinstance(each, Shim)]
 
 
-SHIMS: dict[str, Shim] = {shim.name: shim for shim in _discover()}
+SUBJECTS: dict[str, list[Shim]] = {
+    specs.parent.name: _shims_of(specs.parent.name)
+    for specs in sorted(Path(__file__).parent.glob("*/specs.py"))
+}
+SHIMS: dict[str, Shim] = dict(
+    sorted((shim.name, shim) for shims in SUBJECTS.values() for shim in shims)
+)
 BASE_CLASSES: dict[str, BaseClass] = {
     base.name: base for shim in SHIMS.values() for base in shim.bases
 }

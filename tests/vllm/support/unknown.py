@@ -14,7 +14,7 @@ import dataclasses
 
 import pytest
 
-from vllm_compat._shims.declaration import forget_unknowns
+from vllm_compat._shims.common.declaration import forget_unknowns
 
 FIELD = "from_a_newer_release"
 CLAIMED = set()

@@ -1,0 +1,1 @@
+"""A scheduler, and the steps that it sends."""

@@ -7,8 +7,8 @@ from ..._bridges.parameters import bridge_of
 from ..._bridges.relay.dispatch import Arguments, Relay, override_of
 from ..._bridges.relay.slots import OVERRIDE, OWNER
 from ..._core.probes import import_first
-from .diffusion import refuse_missing_diffusion
-from .spec import SHIM
+from ..platform.diffusion import refuse_missing_diffusion
+from .specs import SCHEDULER
 
 if TYPE_CHECKING:
     from vllm.v1.core.sched.async_scheduler import AsyncScheduler as _UpstreamAsync
@@ -27,7 +27,7 @@ def _block_size(arguments: Arguments) -> int:
 
 def _hash_block_size(arguments: Arguments) -> int:
     """The size of the blocks that the engine hashes, where it doesn't tell the scheduler."""
-    if SHIM.found() == "no_block_size":  # context parallelism doesn't widen them there
+    if SCHEDULER.found() == "no_block_size":  # context parallelism doesn't widen them there
         return int(arguments["vllm_config"].cache_config.block_size)
     return arguments.get("block_size") or _block_size(arguments)
 
@@ -61,7 +61,7 @@ _SCHEDULE = Relay(
 _NUM_SCHEDULE_ARGUMENTS = len(_SCHEDULE.upstream.positional)
 _STATS = _CONSTRUCTOR.spell("collect_stats")
 _schedule_slot = _SCHEDULE.slot
-SHIM.found()
+SCHEDULER.found()
 
 
 class Scheduler(_Upstream):

@@ -1,0 +1,1 @@
+"""A worker, the requests that it follows, and what it returns."""

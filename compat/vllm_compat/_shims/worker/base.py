@@ -5,21 +5,21 @@ from typing import TYPE_CHECKING, Any
 from ..._bridges.overrides import adapt_drifted_overrides
 from ..._core.errors import UnsupportedError
 from ..._core.probes import import_first
-from ..encoder_instance import samples_no_tokens
-from ..kv_cache_description.description import describe_kv_cache
-from ..kv_cache_description.spec import SHIM as KV_CACHE_SHIM
-from ..own_kv_cache.layouts import default_kv_cache_layouts, has_attention_backend
+from ..kv_cache.description import describe_kv_cache
+from ..kv_cache.own_layouts import default_kv_cache_layouts, has_attention_backend
+from ..kv_cache.specs import KV_CACHE_DESCRIPTION
 from .block_counts import supply_block_counts
+from .encoder_instance import samples_no_tokens
 from .layer_configs import with_specs
 from .one_call import Step, split_steps
-from .spec import SHIM
+from .specs import WORKER
 
 if TYPE_CHECKING:
     from vllm.v1.worker.worker_base import WorkerBase as _Upstream
 else:
     _Upstream = import_first("vllm.v1.worker.worker_base:WorkerBase")
 
-_SAMPLES_SEPARATELY = SHIM.found() != "one_call"
+_SAMPLES_SEPARATELY = WORKER.found() != "one_call"
 
 
 class WorkerBase(_Upstream):
@@ -35,9 +35,9 @@ class WorkerBase(_Upstream):
     def __new__(cls, *args: Any, **kwargs: Any) -> Any:
         # Here, since a subclass may never call our __init__.
         worker = super().__new__(cls)
-        if SHIM.found() == "one_call":
+        if WORKER.found() == "one_call":
             split_steps(worker)
-        elif SHIM.found() == "no_counts":
+        elif WORKER.found() == "no_counts":
             supply_block_counts(worker)
         return worker
 
@@ -62,7 +62,7 @@ class WorkerBase(_Upstream):
     def _describes_by_spec(self) -> bool:
         """Whether the subclass overrides only the method that this release never calls."""
         return (
-            KV_CACHE_SHIM.found() == "config"
+            KV_CACHE_DESCRIPTION.found() == "config"
             and self._overrides("get_kv_cache_spec")
             and not self._overrides("get_kv_cache_layer_configs")
         )

@@ -6,8 +6,8 @@ from typing import Any
 from ..._core.errors import UnsupportedError
 from ..._core.probes import import_first
 from ..._core.version import installed_label
-from ..kv_cache_description.description import describe_kv_cache
-from .spec import SHIM
+from ..kv_cache.description import describe_kv_cache
+from .specs import WORKER
 
 
 def with_specs(specs: dict[str, Any], vllm_config: Any) -> dict[str, Any]:
@@ -22,11 +22,11 @@ def _layer_config(name: str, spec: Any, layers_own: Any) -> Any:
         return spec
     if layers_own is not None:
         if isinstance(spec, kinds.MambaSpec) == isinstance(layers_own.spec, kinds.MambaSpec):
-            SHIM.check(layers_own)
+            WORKER.check(layers_own)
             return dataclasses.replace(layers_own, spec=spec)
     elif type(spec) in (kinds.AttentionSpec, kinds.MLAAttentionSpec):
         # The backend has its own model code, and these specs have no window.
-        SHIM.check(spec)
+        WORKER.check(spec)
         manager = import_first("vllm.v1.core.single_type_kv_cache_manager:FullAttentionManager")
         return manager.layer_config(spec)
     raise UnsupportedError(

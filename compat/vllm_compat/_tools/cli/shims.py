@@ -2,8 +2,8 @@
 
 import argparse
 
+from ..._shims.common.retiring import plain_spelling, shapes_on
 from ..._shims.registry import SHIMS
-from ..._shims.retiring import plain_spelling, shapes_on
 from ..index.storage.index import Index
 from .options import AddParser, chosen_releases, stated_range
 from .output import add_format_option, print_json, print_line

@@ -2,10 +2,10 @@
 
 from ..._bridges.resolving import resolve
 from ..._core.errors import MissingNameError
-from ..._shims.declaration import Shim
-from ..._shims.record_fields import vllm_classes, vllm_fields
-from ..._shims.switch_reads import installed_source, switches_read
-from ..._shims.understanding import lists_for
+from ..._shims.common.declaration import Shim
+from ..._shims.common.record_fields import vllm_classes, vllm_fields
+from ..._shims.common.switch_reads import installed_source, switches_read
+from ..._shims.common.understanding import lists_for
 
 
 def unlisted(shim: Shim) -> list[str]:

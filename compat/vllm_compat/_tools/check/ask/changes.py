@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from ...._shims.declaration import Shim
+from ...._shims.common.declaration import Shim
 from ...._shims.registry import SHIMS
 from ...index.derive.lineage import home_at
 from ...index.derive.successors import Successor, successor_of

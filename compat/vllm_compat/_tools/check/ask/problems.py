@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import ClassVar, Literal, NamedTuple
 
-from ...._shims.declaration import Shim
+from ...._shims.common.declaration import Shim
 from ...index.model.releases import Releases
 from ...index.model.symbols import Symbol, is_vllm
 from ..model.doubts import Doubt

@@ -4,7 +4,7 @@ import functools
 import importlib
 
 from ...._core.signatures import Parameters
-from ...._shims.declaration import Shape, Shim
+from ...._shims.common.declaration import Shape, Shim
 from ...._shims.registry import SHIMS
 from ..model.knowledge.calls import LIBRARY
 from ..model.knowledge.vllm import ONLY_V1

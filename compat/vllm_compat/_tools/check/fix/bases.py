@@ -3,7 +3,7 @@
 import ast
 from functools import partial
 
-from ...._shims.declaration import BaseClass, Shim
+from ...._shims.common.declaration import BaseClass, Shim
 from ...index.model.symbols import Symbol
 from ..ask.occasion import Occasion
 from ..ask.problems import Remedy

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from ...._shims.declaration import Shim
+from ...._shims.common.declaration import Shim
 from ..ask import (
     LIBRARY,
     SHIM_BY_EXPORT,

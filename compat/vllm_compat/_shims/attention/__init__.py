@@ -1,0 +1,1 @@
+"""Attention backends, their choice and their metadata."""

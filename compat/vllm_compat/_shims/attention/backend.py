@@ -1,0 +1,24 @@
+"""A base for out-of-tree attention backends."""
+
+from typing import Any
+
+from ..._bridges.overrides import adapt_drifted_overrides
+from ...moves import AttentionBackend
+from .specs import ATTENTION_BACKEND
+
+ATTENTION_BACKEND.found()
+
+
+class CustomAttentionBackend(AttentionBackend):
+    """An attention backend whose implementation always writes into the `output` it is given."""
+
+    accept_output_buffer = True
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        adapt_drifted_overrides(cls)
+
+    @staticmethod
+    def get_name() -> str:
+        """vLLM looks the name up in its enum of backends, where only this one is for plugins."""
+        return "CUSTOM"

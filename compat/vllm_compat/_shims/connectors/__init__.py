@@ -1,0 +1,1 @@
+"""KV connectors, and a runner's calls to them."""

@@ -1,0 +1,46 @@
+"""A KV connector base class with one constructor and one set of hooks."""
+
+import inspect
+from collections.abc import Iterable
+from typing import Any, ClassVar
+
+from ..._bridges.overrides import adapt_drifted_overrides
+from ..._bridges.relay.dispatch import Relay, override_of
+from .late_hooks import supply_late_hooks
+from .refusals import refuse_old_preemption_hook, refuse_uncalled_hooks, refuse_unmarked_hybrid
+from .specs import KV_CONNECTOR
+from .upstream import Completed
+
+_CONSTRUCTOR = Relay(Completed, "__init__", is_shared=True, subject="KVConnectorBase.__init__")
+_SIGNATURE = inspect.signature(Completed.__init__)
+KV_CONNECTOR.found()
+
+
+class KVConnectorBase(Completed):
+    """vLLM's `KVConnectorBase_V1`, whose newest hooks are called on every release."""
+
+    optional_hooks: ClassVar[Iterable[str]] = ()
+    """Overrides without whose calls the connector is still right, where vLLM makes none."""
+    _is_hybrid = False
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        refuse_old_preemption_hook(cls)
+        adapt_drifted_overrides(cls)
+        constructor = cls.__init__  # may come from a mixin
+        if constructor is KVConnectorBase.__init__ or override_of(constructor):
+            return
+        parent = super(cls, cls).__init__
+        override = _CONSTRUCTOR.wrap(constructor, below=KVConnectorBase, parent=parent)
+        if "kv_cache_config" not in override.own.names:
+            # vLLM's factory reads the signature. From 0.21 it rejects one without this argument.
+            vars(override.adapted)["__signature__"] = _SIGNATURE
+        cls.__init__ = override.adapted  # type: ignore[method-assign]
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(**_CONSTRUCTOR.collect(self, args, kwargs))
+        refuse_uncalled_hooks(self)
+        refuse_unmarked_hybrid(self)
+        supply_late_hooks(self)
+
+    vars(__init__)["__signature__"] = _SIGNATURE

@@ -1,0 +1,61 @@
+"""A step and its requests. They never change, so a connector may keep them or send them on."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NoReturn
+
+from ..._core.errors import UnsupportedError
+from ..._core.version import installed_label
+from ..common.features import Feature
+
+BlockTables = tuple[tuple[int, ...], ...]
+Status = Literal["new", "running", "resumed"]
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class ScheduledRequest:
+    req_id: str
+    status: Status
+    num_prompt_tokens: int
+    num_computed_tokens: int
+    """Before this step. It includes cache hits, and the tokens that a connector is to load."""
+    num_scheduled_tokens: int
+    num_draft_tokens: int
+    """How many of the scheduled tokens are speculative."""
+    new_block_ids: BlockTables
+    """What this step added to each table: all of it, unless the request is running."""
+    block_ids: BlockTables
+    """The whole block table of each KV cache group, with 0 where attention has passed."""
+
+
+class UntoldTables:
+    """Stands for a running request's tables where they can't be known. Any use of it raises."""
+
+    def __init__(self, req_id: str, reason: str) -> None:
+        self._req_id, self._reason = req_id, reason
+
+    def _refuse(self, *_: object) -> NoReturn:
+        raise UnsupportedError(
+            f"The block tables of the running request {self._req_id} may hold blocks that "
+            f"another request now owns. {self._reason}"
+        )
+
+    __iter__ = __len__ = __getitem__ = __eq__ = _refuse
+    __hash__ = object.__hash__
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class ScheduledStep:
+    requests: tuple[ScheduledRequest, ...]
+    finished_req_ids: frozenset[str]
+    """Those that finished since the step before."""
+    _preempted: frozenset[str] | None = field(repr=False)
+
+    @property
+    def preempted_req_ids(self) -> frozenset[str]:
+        """Those that lost their blocks in this step."""
+        if self._preempted is None:
+            raise UnsupportedError(
+                f"A step of {installed_label()} doesn't hold {Feature.PREEMPTED_IDS.value}. "
+                "They arrive in 0.12. Before, read the status of vLLM's Request objects."
+            )
+        return self._preempted

@@ -1,0 +1,166 @@
+"""Follow the scheduler's steps, keeping each request's blocks and none of its tokens."""
+
+from dataclasses import dataclass
+from typing import Any, cast
+
+from ..._core.errors import UsageError
+from .passed_blocks import Freeing, Untold, freeing_of
+from .scheduled_step import BlockTables, ScheduledRequest, ScheduledStep, Status, UntoldTables
+from .specs import SCHEDULED_STEP
+from .step_callers import callers_kv_cache_config
+
+_NULL_BLOCK = 0
+_NO_CONFIG = Untold(
+    "StepTracker can't tell whether a sliding window has freed some: make it with "
+    "StepTracker(kv_cache_config=...)."
+)
+
+
+@dataclass(slots=True)
+class _Known:
+    num_prompt_tokens: int
+    block_ids: BlockTables
+
+
+@dataclass(slots=True)
+class _Change:
+    status: Status
+    num_computed_tokens: int
+    new_block_ids: BlockTables
+
+
+class StepTracker:
+    """Works in the scheduler's process and in a worker's."""
+
+    def __init__(self, *, kv_cache_config: Any = None) -> None:
+        """Without a config, it takes that of the object whose method calls `update`."""
+        self._kv_cache_config = kv_cache_config
+        self._freeings: list[Freeing | Untold] | None = None
+        self._known: dict[str, _Known] = {}
+        self._shape = SCHEDULED_STEP.found()
+
+    def update(self, *, scheduler_output: Any) -> ScheduledStep:
+        """Call it once for every step, including empty ones."""
+        step = scheduler_output
+        SCHEDULED_STEP.check(step)
+        for req_id in step.finished_req_ids:
+            self._known.pop(req_id, None)
+        changes = {data.req_id: self._admit(data) for data in step.scheduled_new_reqs}
+        cached = step.scheduled_cached_reqs
+        SCHEDULED_STEP.check(cached)
+        for index, req_id in enumerate(cached.req_ids):
+            changes[req_id] = self._go_on(cached, index)
+        for req_id, tables in (getattr(step, "block_table_updates", None) or {}).items():
+            if req_id in self._known:  # in 0.30 and 0.31, HiSparse replaces whole tables
+                self._known[req_id].block_ids = _frozen(tables)
+
+        requests = tuple(
+            ScheduledRequest(
+                req_id=req_id,
+                status=changes[req_id].status,
+                num_prompt_tokens=self._known[req_id].num_prompt_tokens,
+                num_computed_tokens=changes[req_id].num_computed_tokens,
+                num_scheduled_tokens=count,
+                num_draft_tokens=len(step.scheduled_spec_decode_tokens.get(req_id, ())),
+                new_block_ids=changes[req_id].new_block_ids,
+                block_ids=self._tables(req_id, changes[req_id], count),
+            )
+            for req_id, count in step.num_scheduled_tokens.items()
+        )
+        preempted = None
+        if hasattr(step, "preempted_req_ids"):
+            preempted = frozenset(step.preempted_req_ids or ())
+        finished = frozenset(step.finished_req_ids)
+        return ScheduledStep(requests=requests, finished_req_ids=finished, _preempted=preempted)
+
+    def _admit(self, data: Any) -> _Change:
+        SCHEDULED_STEP.check(data)
+        status: Status = "resumed" if data.req_id in self._known else "new"
+        tables = _frozen(data.block_ids)
+        self._known[data.req_id] = _Known(_prompt_length(data), tables)
+        return _Change(status, data.num_computed_tokens, tables)
+
+    def _go_on(self, cached: Any, index: int) -> _Change:
+        req_id, num_computed = cached.req_ids[index], cached.num_computed_tokens[index]
+        known = self._known.get(req_id)
+        if known is None:
+            raise UsageError(
+                f"Request {req_id} began in a step that this StepTracker didn't get. "
+                "Call update() for every step."
+            )
+        if cached.new_block_ids[index] is None:
+            added: BlockTables = ((),) * len(known.block_ids)
+        else:
+            added = _frozen(cached.new_block_ids[index])
+        if self._is_resumed(cached, index):
+            known.block_ids = added
+            return _Change("resumed", num_computed, added)
+        if any(added):
+            pairs = zip(known.block_ids, added, strict=True)
+            known.block_ids = tuple(_extended(table, more) for table, more in pairs)
+        return _Change("running", num_computed, added)
+
+    def _is_resumed(self, cached: Any, index: int) -> bool:
+        if self._shape == "flags":
+            return bool(cached.resumed_from_preemption[index])
+        return self._shape == "ids" and cached.req_ids[index] in cached.resumed_req_ids
+
+    def _tables(self, req_id: str, change: _Change, count: int) -> BlockTables:
+        tables = self._own_blocks(self._known[req_id], change, count)
+        if isinstance(tables, Untold):  # a connector that never uses them is sound
+            return cast(BlockTables, UntoldTables(req_id, tables.reason))
+        return tables
+
+    def _own_blocks(self, known: _Known, change: _Change, count: int) -> BlockTables | Untold:
+        """A passed block stays out for good, even if rejected drafts move the window back."""
+        if change.status != "running":  # the scheduler has just sent its own tables
+            return known.block_ids
+        freeings = self._freeing_of_each_group()
+        if freeings is None or len(freeings) < len(known.block_ids):
+            return _NO_CONFIG
+        tables, computed = [], change.num_computed_tokens
+        # A runner's config may end in further groups, which have no table.
+        for table, freeing in zip(known.block_ids, freeings, strict=False):
+            if isinstance(freeing, Untold):
+                return freeing
+            if freeing.kind != "nothing" and len(table) * freeing.block_size < computed + count:
+                return Untold("Its blocks span more tokens than the KV cache config says.")
+            passed = freeing.passed(
+                num_computed_tokens=computed, num_prompt_tokens=known.num_prompt_tokens
+            )
+            tables.append(_without(table, passed))
+        known.block_ids = tuple(tables)
+        return known.block_ids
+
+    def _freeing_of_each_group(self) -> list[Freeing | Untold] | None:
+        if self._freeings is None:
+            config = self._kv_cache_config or callers_kv_cache_config()
+            if config is not None:
+                SCHEDULED_STEP.check(config)
+                self._freeings = [freeing_of(group) for group in config.kv_cache_groups]
+        return self._freeings
+
+
+def _prompt_length(data: Any) -> int:
+    if data.prompt_token_ids is not None:
+        return len(data.prompt_token_ids)
+    # From 0.36 the rows of a cache hit aren't sent.
+    return len(data.prompt_embeds) + int(getattr(data, "prompt_embeds_offset", 0))
+
+
+def _extended(table: tuple[int, ...], more: tuple[int, ...]) -> tuple[int, ...]:
+    """A block that is added again has left its earlier place, as a draft's state does."""
+    moved = set(more) - {_NULL_BLOCK}
+    if moved and not moved.isdisjoint(table):
+        table = tuple(_NULL_BLOCK if block in moved else block for block in table)
+    return table + more
+
+
+def _without(table: tuple[int, ...], places: range) -> tuple[int, ...]:
+    if not places:
+        return table
+    return table[: places.start] + (_NULL_BLOCK,) * len(places) + table[places.stop :]
+
+
+def _frozen(tables: Any) -> BlockTables:
+    return tuple(map(tuple, tables))

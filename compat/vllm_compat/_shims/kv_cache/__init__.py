@@ -1,0 +1,1 @@
+"""The KV cache: its description, its tensors, and lookups of a prefix."""

@@ -1,0 +1,65 @@
+"""Describe the KV cache of a model that has none of vLLM's attention layers."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from ..._core.errors import UsageError
+from ..._core.probes import import_first
+from .specs import OWN_KV_CACHE
+
+
+def describe_own_kv_cache(
+    *,
+    layers: int | Iterable[int | str],
+    num_kv_heads: int,
+    head_size: int,
+    dtype: Any,
+    block_size: int,
+    sliding_window: int | None = None,
+) -> dict[str, Any]:
+    """A worker's answer to `get_kv_cache_spec` or, from 0.35, `get_kv_cache_layer_configs`.
+
+    `layers` is a count, or the layers' numbers or names. Join unlike layers' answers with `|`.
+    """
+    sizes = {"num_kv_heads": num_kv_heads, "head_size": head_size, "block_size": block_size}
+    for name, size in sizes.items():
+        _check_size(name, size)
+    if sliding_window is not None:
+        _check_size("sliding_window", sliding_window)
+    if not isinstance(dtype, import_first("torch:dtype")):
+        raise UsageError(f"dtype must be a torch.dtype, and is {dtype!r}.")
+    page = {**sizes, "dtype": dtype}
+    describe = _layer_config if OWN_KV_CACHE.found() == "managers" else _spec
+    return {name: describe(page, sliding_window) for name in _layer_names(layers)}
+
+
+def _check_size(name: str, size: object) -> None:
+    if not isinstance(size, int) or size < 1:
+        raise UsageError(f"{name} must be a positive integer, and is {size!r}.")
+
+
+def _layer_names(layers: int | Iterable[int | str]) -> list[str]:
+    if isinstance(layers, int):
+        _check_size("layers", layers)
+        layers = range(layers)
+    elif isinstance(layers, str):
+        layers = [layers]
+    names = [each if isinstance(each, str) else f"layers.{each}.attn" for each in layers]
+    if len(set(names)) < len(names):
+        raise UsageError(f"layers names a layer twice: {names}.")
+    return names
+
+
+def _spec(page: dict[str, Any], sliding_window: int | None) -> Any:
+    kinds = import_first("vllm.v1.kv_cache_interface")
+    if sliding_window is None:
+        return kinds.FullAttentionSpec(**page)
+    return kinds.SlidingWindowSpec(**page, sliding_window=sliding_window)
+
+
+def _layer_config(page: dict[str, Any], sliding_window: int | None) -> Any:
+    spec = import_first("vllm.v1.kv_cache_interface:AttentionSpec")(**page)
+    managers = import_first("vllm.v1.core.single_type_kv_cache_manager")
+    if sliding_window is None:
+        return managers.FullAttentionManager.layer_config(spec)
+    return managers.SlidingWindowManager.layer_config(spec, sliding_window=sliding_window)

@@ -1,0 +1,23 @@
+"""Find the axes of a tensor that a runner gave to a connector."""
+
+from typing import Any
+
+from ..._core.errors import UnsupportedError
+from ..._core.probes import import_first
+from .specs import KV_CACHE_VIEW
+from .view import KVCacheView
+from .view_layer import describe
+from .view_shapes import match
+
+
+def view_kv_cache(
+    *, cache: Any, layer_name: str, vllm_config: Any, kv_cache_config: Any
+) -> KVCacheView:
+    """A view of one attention layer's cache, in a worker. On 0.11.0 the last may be None."""
+    KV_CACHE_VIEW.found()
+    layer = describe(layer_name, vllm_config, kv_cache_config)
+    if not isinstance(cache, import_first("torch:Tensor")):
+        raise UnsupportedError(
+            f"The KV cache of {layer_name} is a {type(cache).__name__}, and not one tensor."
+        )
+    return KVCacheView(cache, layer, match(cache, layer))

@@ -1,0 +1,1 @@
+"""Ops, LoRA and mixture-of-experts layers."""

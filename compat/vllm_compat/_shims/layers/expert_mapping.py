@@ -1,0 +1,44 @@
+"""Where a checkpoint's expert weights go."""
+
+from typing import Any
+
+from ..._core.errors import UnsupportedError
+from ..._core.probes import has_parameter, import_first
+from .specs import EXPERT_MAPPING
+
+_LAYER = "vllm.model_executor.layers.fused_moe.layer"
+
+
+def make_expert_params_mapping(
+    model: Any,
+    *,
+    ckpt_gate_proj_name: str,
+    ckpt_down_proj_name: str,
+    ckpt_up_proj_name: str | None,
+    num_experts: int,
+    num_redundant_experts: int = 0,
+    routed_experts_prefix: str = "routed_experts",
+) -> list[tuple[str, str, int, str]]:
+    """vLLM's rows of (parameter name, checkpoint name, physical expert id, shard id)."""
+    if EXPERT_MAPPING.found() == "function":
+        make = import_first(f"{_LAYER}:fused_moe_make_expert_params_mapping")
+    else:
+        make = import_first(f"{_LAYER}:FusedMoE.make_expert_params_mapping")
+    leading = [] if EXPERT_MAPPING.found() == "method" else [model]
+    newer = {}
+    if has_parameter(make, "routed_experts_prefix"):
+        newer["routed_experts_prefix"] = routed_experts_prefix
+    elif routed_experts_prefix not in ("routed_experts", ""):  # the layer itself holds the weights
+        raise UnsupportedError(
+            f"This vLLM can't put expert weights under {routed_experts_prefix!r}."
+        )
+    rows = make(
+        *leading,
+        ckpt_gate_proj_name=ckpt_gate_proj_name,
+        ckpt_down_proj_name=ckpt_down_proj_name,
+        ckpt_up_proj_name=ckpt_up_proj_name,
+        num_experts=num_experts,
+        num_redundant_experts=num_redundant_experts,
+        **newer,
+    )
+    return list(rows)

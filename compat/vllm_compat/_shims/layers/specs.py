@@ -1,0 +1,293 @@
+"""What the layers' shims bridge."""
+
+from ..._bridges.resolving import resolve
+from ..._core.probes import (
+    has_attribute,
+    has_field,
+    has_parameter,
+    import_first,
+    mentions,
+    module_exists,
+)
+from ..._core.signatures import Parameters
+from ..common.declaration import BaseClass, Compared, PlainSpelling, Shape, Shim, no_known_shape
+from ..common.features import Feature
+from ..common.understanding import Record, Switches
+from .moe_fields import RECORDS, SWITCHES
+
+
+def _detect_ops() -> str:
+    module = "vllm.model_executor.custom_op"
+    if has_attribute(f"{module}:CustomOp.register_oot"):
+        if has_attribute(f"{module}:CustomOp.op_registry_oot"):
+            return "custom_op"
+        shared = ("op_registry_oot", "PluggableLayer.register_oot")
+        if all(has_attribute(f"{module}:{name}") for name in shared):
+            return "pluggable_layer"
+    raise no_known_shape("the registry of op overrides")
+
+
+OPS = Shim(
+    name="ops",
+    exports={"register_ops": "op_registration"},
+    upstream=(
+        "vllm.model_executor.custom_op:CustomOp.register_oot",
+        "vllm.model_executor.custom_op:op_registry_oot",
+        "vllm.model_executor.models.transformers.fusers.rms_norm:TPAwareRMSNorm",
+    ),
+    remedy="Call vllm_compat.register_ops(), which refuses a name that vLLM lacks.",
+    detect=_detect_ops,
+    shapes=(
+        Shape("custom_op", "<0.15", "bridged", "`CustomOp` holds the registry"),
+        Shape("pluggable_layer", ">=0.15", "bridged", "it is shared with `PluggableLayer`"),
+    ),
+    compared=(
+        Compared(Feature.DEFAULTS),
+        Compared(Feature.OP_SUBCLASSES),
+        Compared(Feature.HARDWARE_AGNOSTIC, releases=">=0.28"),
+        Compared(Feature.LORA),
+    ),
+)
+
+
+_GATED_NORM = "vllm.model_executor.layers.layernorm:RMSNormGated"
+
+
+def _detect_rms_norm_gated() -> str:
+    layer = import_first(_GATED_NORM, default=None)
+    if layer is None:
+        # Its forerunner, which was no op, stood beside its kernel.
+        if module_exists("vllm.model_executor.layers.fla.ops.layernorm_guard"):
+            return "absent"
+    elif has_parameter(layer, "activation") and mentions(layer.forward_native, "activation"):
+        return "honoured"
+    elif mentions(layer.forward_native, "silu"):
+        return "ignored" if has_parameter(layer, "activation") else "silu_only"
+    raise no_known_shape("RMSNormGated")
+
+
+RMS_NORM_GATED = Shim(
+    name="rms_norm_gated",
+    exports={"RMSNormGated": "rms_norm_gated"},
+    upstream=(_GATED_NORM,),
+    remedy="Derive from vllm_compat.RMSNormGated.",
+    detect=_detect_rms_norm_gated,
+    shapes=(
+        Shape("absent", "<0.11.1", "unavailable", "no such layer"),
+        Shape("silu_only", ">=0.11.1,<0.17", "bridged", "no `activation` argument"),
+        Shape("ignored", ">=0.17,<0.20", "bridged", "`forward_native` ignores `activation`"),
+        Shape("honoured", ">=0.20", "native", "`activation` is honoured"),
+    ),
+    plain=(
+        PlainSpelling(">=0.20", "Derive from vllm.model_executor.layers.layernorm.RMSNormGated."),
+    ),
+    bases=(
+        BaseClass(
+            "RMSNormGated",
+            _GATED_NORM,
+            adapted=("__init__", "activation"),
+        ),
+    ),
+    compared=(Compared(Feature.DEFAULTS, releases=">=0.11.1"),),
+    switches=Switches(stands_in_for=(_GATED_NORM,)),
+)
+
+
+def _detect_lora_classes() -> str:
+    classes = import_first("vllm.lora.utils:_all_lora_classes", default=None)
+    if isinstance(classes, set):
+        return "set"
+    if isinstance(classes, tuple | list):  # another plugin may have made it a list
+        return "tuple"
+    raise no_known_shape("the collection of LoRA classes")
+
+
+LORA_CLASSES = Shim(
+    name="lora_classes",
+    exports={"register_lora_classes": "lora_classes"},
+    upstream=("vllm.lora.utils:_all_lora_classes",),
+    remedy="Call vllm_compat.register_lora_classes(*classes).",
+    detect=_detect_lora_classes,
+    shapes=(
+        Shape("set", "<0.20", "bridged", "an unordered set"),
+        Shape("tuple", ">=0.20", "bridged", "an ordered tuple"),
+    ),
+    plain=(
+        PlainSpelling(
+            ">=0.20", "Rebuild vllm.lora.utils._all_lora_classes, each class before its base."
+        ),
+    ),
+    compared=(
+        Compared(Feature.LORA),
+        Compared(Feature.TENSOR_PARALLEL),
+    ),
+)
+
+
+TENSOR_REQUEST = "vllm.lora.request:_TensorLoRARequest"
+
+
+def _detect_lora_loading() -> str:
+    if has_attribute(TENSOR_REQUEST):
+        if has_field(TENSOR_REQUEST, "_lora_tensors") and has_field(TENSOR_REQUEST, "_peft_config"):
+            return "tensors"
+        raise no_known_shape("the request for a LoRA adapter in memory")
+    loader = resolve("vllm.lora.lora_model:LoRAModel").from_lora_tensors
+    if has_parameter(loader, "embeddings"):
+        return "extra_vocabulary"
+    if has_parameter(loader, "tensors") and has_parameter(loader, "peft_helper"):
+        return "paths"
+    raise no_known_shape("the loader of LoRA adapters")
+
+
+LORA_LOADING = Shim(
+    name="lora_loading",
+    exports={"load_lora_adapter": "lora_loading"},
+    upstream=(
+        "vllm.lora.lora_model:LoRAModel.from_lora_tensors",
+        "vllm.lora.lora_model:LoRAModel.from_local_checkpoint",
+    ),
+    remedy="Load the adapter with vllm_compat.load_lora_adapter().",
+    detect=_detect_lora_loading,
+    shapes=(
+        Shape("extra_vocabulary", "<0.12", "bridged", "an adapter may add to the vocabulary"),
+        Shape("paths", ">=0.12,<0.35", "bridged", "the worker's manager loads only files"),
+        Shape("tensors", ">=0.35", "bridged", "it also takes a private request with tensors"),
+    ),
+    compared=(
+        Compared(Feature.LORA),
+        Compared(Feature.LORA_EXTRA_VOCABULARY, refused=">=0.12"),
+        Compared(Feature.LORA_PATTERNS, refused="<0.32"),
+    ),
+    records=(
+        Record(
+            "vllm.lora.request:LoRARequest",
+            read=("lora_int_id", "lora_name", "lora_path"),
+            passed_on=(
+                *("base_model_name", "is_3d_lora_weight", "load_inplace", "long_lora_max_len"),
+                # Other places of the files. Tensors in memory stand for those.
+                *("lora_local_path", "tensorizer_config_dict"),
+                *("_lora_tensors", "_peft_config"),  # of vLLM's private subclass
+            ),
+        ),
+    ),
+)
+
+
+_MOE = "vllm.model_executor.layers.fused_moe"
+_RUNNER = f"{_MOE}.runner.moe_runner:MoERunner"
+
+
+def _detect_moe() -> str:
+    method = resolve(f"{_MOE}.fused_moe_method_base:FusedMoEMethodBase")
+    is_monolithic = hasattr(method, "apply_monolithic")
+    if has_parameter(method.apply_monolithic if is_monolithic else method.apply, "router_logits"):
+        if is_monolithic and has_attribute(f"{_RUNNER}._fused_output_is_reduced"):
+            return "runner"
+        if has_attribute(f"{_MOE}.layer:FusedMoE.maybe_all_reduce_tensor_model_parallel"):
+            return "monolithic" if is_monolithic else "apply"
+    raise no_known_shape("the call of a MoE method, or the sum of its output")
+
+
+MOE = Shim(
+    name="moe",
+    exports={
+        "MoEMethod": "moe_method",
+        "QuantizedMoEMethod": "moe_method",
+        "MoEOutput": "moe_method",
+        "MoESettings": "moe_settings",
+    },
+    upstream=(
+        f"{_MOE}.fused_moe_method_base:FusedMoEMethodBase.apply",
+        f"{_MOE}.fused_moe_method_base:FusedMoEMethodBase.apply_monolithic",
+        f"{_MOE}.unquantized_fused_moe_method:UnquantizedFusedMoEMethod.apply",
+        f"{_MOE}.layer:FusedMoE.maybe_all_reduce_tensor_model_parallel",
+        f"{_MOE}.layer:FusedMoE.reduce_results",
+        f"{_MOE}.shared_fused_moe:SharedFusedMoE",
+    ),
+    remedy="Write the routing and the experts on vllm_compat.MoEMethod.",
+    detect=_detect_moe,
+    shapes=(
+        Shape("apply", "<0.15", "bridged", "`apply` gets the router's logits"),
+        Shape("monolithic", ">=0.15,<0.20", "bridged", "`apply_monolithic` does"),
+        Shape("runner", ">=0.20", "bridged", "`MoERunner` does the all-reduce"),
+    ),
+    compared=(
+        Compared(Feature.DEFAULTS),
+        Compared(Feature.TENSOR_PARALLEL),
+        Compared(Feature.EXPERT_PARALLEL),
+        Compared(Feature.DATA_PARALLEL),
+        Compared(Feature.SEQUENCE_PARALLEL),
+        Compared(Feature.CONTEXT_PARALLEL, releases=">=0.12"),
+        Compared(Feature.PIPELINE_PARALLEL),
+        Compared(Feature.REDUNDANT_EXPERTS),
+        Compared(Feature.LORA, releases=">=0.11.1", refused=">=0.11.1"),
+    ),
+    records=RECORDS,
+    switches=SWITCHES,
+    bases=(
+        BaseClass(
+            "MoEMethod",
+            f"{_MOE}.unquantized_fused_moe_method:UnquantizedFusedMoEMethod",
+            adapted=(
+                "route",
+                "run_experts",
+                "apply",
+                "apply_monolithic",
+                "get_fused_moe_quant_config",
+            ),
+        ),
+        BaseClass(
+            "QuantizedMoEMethod",
+            f"{_MOE}.fused_moe_method_base:FusedMoEMethodBase",
+            adapted=(
+                "route",
+                "run_experts",
+                "apply",
+                "apply_monolithic",
+                "get_fused_moe_quant_config",
+            ),
+        ),
+    ),
+)
+
+
+def _detect_expert_mapping() -> str:
+    function = f"{_MOE}.layer:fused_moe_make_expert_params_mapping"
+    if has_parameter(function, "model") and has_parameter(function, "ckpt_gate_proj_name"):
+        return "function"
+    method = import_first(f"{_MOE}.layer:FusedMoE.make_expert_params_mapping", default=None)
+    if method is not None:
+        first = Parameters.of(method).positional[:1]
+        if "model" in first:
+            return "model"
+        if "ckpt_gate_proj_name" in first:
+            return "method"
+    raise no_known_shape("the mapping of expert weights")
+
+
+EXPERT_MAPPING = Shim(
+    name="expert_mapping",
+    exports={"make_expert_params_mapping": "expert_mapping"},
+    upstream=(
+        f"{_MOE}.layer:FusedMoE.make_expert_params_mapping",
+        f"{_MOE}.layer:fused_moe_make_expert_params_mapping",
+    ),
+    remedy="Call vllm_compat.make_expert_params_mapping(model, ...).",
+    detect=_detect_expert_mapping,
+    shapes=(
+        Shape("method", "<0.14", "bridged", "a method of `FusedMoE`"),
+        Shape("model", ">=0.14,<0.20", "bridged", "it takes `model`"),
+        Shape("function", ">=0.20", "native", "`fused_moe_make_expert_params_mapping`"),
+    ),
+    compared=(
+        Compared(Feature.DEFAULTS),
+        Compared(Feature.REDUNDANT_EXPERTS),
+        Compared(Feature.LORA),
+    ),
+    plain=(
+        PlainSpelling(
+            ">=0.20", "Call fused_moe.layer.fused_moe_make_expert_params_mapping(model, ...)."
+        ),
+    ),
+)

@@ -1,0 +1,1 @@
+"""What a platform's hooks set in vLLM's config."""

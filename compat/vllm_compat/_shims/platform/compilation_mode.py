@@ -1,0 +1,56 @@
+"""Read and set the compilation mode, by today's names."""
+
+import enum
+from typing import Any
+
+from ..._core.errors import UsageError
+from ..._core.probes import import_first
+from .specs import EAGER_MODE, IS_UNCHOSEN
+
+
+class CompilationMode(enum.IntEnum):
+    """Stands in where vLLM has plain numbers, which have always been these."""
+
+    NONE = 0
+    STOCK_TORCH_COMPILE = 1
+    DYNAMO_TRACE_ONCE = 2
+    VLLM_COMPILE = 3
+
+
+def compilation_mode(config: Any) -> enum.IntEnum | None:
+    """The mode of a `VllmConfig` or a `CompilationConfig`, or None until vLLM has chosen one."""
+    number = getattr(_compilation_config(config), _field())
+    if number is None or (EAGER_MODE.found() == "marked" and import_first(IS_UNCHOSEN)(number)):
+        return None
+    return _modes()(number)
+
+
+def set_compilation_mode(config: Any, mode: int | str) -> None:
+    """Set the mode, given by its name or its number, and none of what vLLM derives from it."""
+    modes = _modes()
+    try:
+        member = modes[mode.upper()] if isinstance(mode, str) else modes(mode)
+    except (KeyError, ValueError):
+        names = ", ".join(modes.__members__)
+        raise UsageError(f"{mode!r} is not a compilation mode. The modes are {names}.") from None
+    # vLLM hashes the value's text into the key of its compilation cache.
+    value = int(member) if modes is CompilationMode else member
+    setattr(_compilation_config(config), _field(), value)
+
+
+def _field() -> str:
+    return "level" if EAGER_MODE.found() == "level" else "mode"
+
+
+def _compilation_config(config: Any) -> Any:
+    compilation = getattr(config, "compilation_config", config)
+    if not isinstance(compilation, import_first("vllm.config:CompilationConfig")):
+        raise UsageError(
+            f"Give a VllmConfig or a CompilationConfig, not a {type(config).__name__}."
+        )
+    return compilation
+
+
+def _modes() -> type[enum.IntEnum]:
+    own = import_first("vllm.config:CompilationMode", default=CompilationMode)
+    return own if issubclass(own, enum.IntEnum) else CompilationMode
