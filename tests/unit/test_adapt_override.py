@@ -149,6 +149,21 @@ def test_recursion_and_errors_leave_nothing_behind():
     assert mine.run(1, 5) == [[None, 0], 5]
 
 
+def test_one_objects_arguments_never_reach_anothers_super():
+    class Mine(Base):
+        @adapt_override
+        def run(self, a):
+            return other.plain(a), super().run(a)
+
+        def plain(self, a):
+            return super().run(a)
+
+    other = Mine()
+    others, own = Mine().run(1, 7, flag=True)
+    assert others == {"a": 1, "new": 0, "b": None, "flag": False}
+    assert own == {"a": 1, "new": 7, "b": None, "flag": True}
+
+
 def test_threads_and_tasks_keep_their_own_arguments():
     barrier = threading.Barrier(2, timeout=10)
 

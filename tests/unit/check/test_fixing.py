@@ -173,6 +173,9 @@ def test_a_write_that_fails_loses_nothing(command, project, monkeypatch):
     ("text", "reason"),
     [
         (PLAIN, "would bring an error in a.py on vLLM 0.11.0"),
+        # The error that it had on 0.35.0 spreads, under its own name and under another.
+        ("from vllm.config import get_ip\n", "would bring an error in a.py on vLLM 0.11.0:"),
+        ("import vllm.gone\n", "would bring an error in a.py on vLLM 0.11.0:"),
         ("from (\n", "the result isn't valid Python"),
         (OLD + "x = 1\n", "didn't come to an end"),
     ],
@@ -188,6 +191,19 @@ def test_it_checks_its_own_result(command, project, monkeypatch, text, reason):
     monkeypatch.setattr(missing_names, "mend_import", faulty)
     assert reason in command("check", ".", *BOTH, "--fix").out
     assert (Path("a.py").read_text(), Path("b.py").read_text()) == (OLD, NEW)
+
+
+def test_of_two_edits_that_overlap_one_waits_for_the_next_pass(command, project, monkeypatch):
+    def rewriting_the_file(occasion):
+        text, name = occasion.document.text, occasion.problem.name
+        mended = text.replace(f"vllm.utils import {name}", f"vllm_compat.moves import {name}")
+        return Remedy("", (Edit(0, len(text), mended),))
+
+    imports = "from {0} import get_ip\nfrom {0} import get_open_port\nget_ip(), get_open_port()\n"
+    project({"a.py": imports.format("vllm.utils")})
+    monkeypatch.setattr(missing_names, "mend_import", rewriting_the_file)
+    assert command("check", ".", *BOTH, "--fix").status == 0
+    assert Path("a.py").read_text() == imports.format("vllm_compat.moves")
 
 
 def test_an_encoding_that_would_change_other_bytes_is_refused(command, project):
