@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from packaging.version import Version
 
-from vllm_compat._tools.index.fetch.files import silently
+from vllm_compat._tools.base.feedback import silently
 from vllm_compat._tools.index.fetch.wheels import PackageIndex
 
 BACKEND = "vllm-ascend==0.19.1rc1"

@@ -17,7 +17,7 @@ from packaging.version import Version
 
 import vllm_compat
 from upgrades import LABELS, check_out
-from vllm_compat._tools.index.fetch.files import silently
+from vllm_compat._tools.base.feedback import silently
 from vllm_compat._tools.index.fetch.wheels import PackageIndex
 
 

@@ -14,8 +14,8 @@ import zipfile
 from pathlib import Path
 
 from downstream_edits import EDITS
-from vllm_compat._tools.cli.options import chosen_releases, load_index
 from vllm_compat._tools.cli.reports.table import show_table
+from vllm_compat._tools.index.fetch.choosing import chosen_releases, load_index
 from vllm_compat._tools.matrix.running import LeanEnvironment
 from vllm_compat._tools.project.environments import environments
 from vllm_compat._tools.verify.records import PASSED
@@ -107,7 +107,7 @@ def main(folder: Path) -> int:
     shutil.copytree(unchanged, ported)
     port(ported)
 
-    index = load_index()
+    index = load_index(tell=print)
     each_release = environments(index, chosen_releases(index, RELEASES))
     wanted: list[str] = []
     columns = []

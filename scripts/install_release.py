@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 from vllm_compat._tools.cli.main import main
-from vllm_compat._tools.cli.options import load_index
+from vllm_compat._tools.index.fetch.choosing import load_index
 from vllm_compat._tools.index.fetch.wheels import PackageIndex, newest_release
 from vllm_compat._tools.index.model.releases import Releases
 from vllm_compat._tools.matrix.installing import install_commands
@@ -15,7 +15,7 @@ if __name__ == "__main__":
     release = os.environ.get("RELEASE") or str(newest_release(PackageIndex().wheels()))
     if status := main(["index", "add", release]):
         sys.exit(status)
-    index = load_index(release)
+    index = load_index(release, tell=print)
     [environment] = environments(index, Releases.only(index.position(release)))
     own = ["-e", ".", "-e", "examples/torch_backend", "-e", "examples/disk_connector"]
     for command in install_commands(sys.prefix, release, environment.cutoff, own):

@@ -9,8 +9,9 @@ from pathlib import Path
 import pytest
 
 from made_up import files_of, index_of
+from vllm_compat._tools.base.feedback import silently
 from vllm_compat._tools.index.fetch.adding import store_release
-from vllm_compat._tools.index.fetch.files import extract, silently
+from vllm_compat._tools.index.fetch.files import extract
 from vllm_compat._tools.index.fetch.trees import with_tree
 from vllm_compat._tools.index.model.entries import FunctionEntry, decode, encode
 from vllm_compat._tools.index.model.facts import EXTRACTOR, Fact, IndexDataError

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 import yaml
 
+from vllm_compat._tools.base.origin import own_requirement
 from vllm_compat._tools.matrix import running
-from vllm_compat._tools.matrix.installing import own_requirement
 from vllm_compat._tools.project.environments import LOCAL_ONLY
 
 if sys.version_info >= (3, 11):

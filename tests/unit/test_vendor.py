@@ -306,7 +306,7 @@ def test_a_disk_that_fills_at_any_step_leaves_all_as_it_was(command, monkeypatch
         assert (result.status, everything()) == (2, before)
         assert "Can't write mine/_vllm" in result.err
         assert "No space left on device. Nothing was written." in result.err
-    assert failing or (step, earlier) == ("replace", None)
+    assert failing
     assert len(written()) == 6
 
 
@@ -315,7 +315,7 @@ def test_an_interruption_takes_the_renames_back(command, monkeypatch):
     before, replace = everything(), os.replace
 
     def interrupt(source, target):
-        if Path(target).name == "__init__.py":
+        if Path(target) == Path("mine/_vllm/__init__.py"):
             monkeypatch.setattr(os, "replace", replace)
             raise KeyboardInterrupt
         replace(source, target)

@@ -61,3 +61,7 @@ def in_range(version: Version | str, wanted: SpecifierSet) -> bool:
         if not holds:
             return False
     return True
+
+
+def is_range(text: str) -> bool:
+    return any(mark in text for mark in "<>=~*")

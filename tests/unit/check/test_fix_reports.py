@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from vllm_compat._tools.cli import fixing
+from vllm_compat._tools.check.run import fixing
 
 FIXTURES = sorted((Path(__file__).parent.parent / "edits").glob("*.py"))
 

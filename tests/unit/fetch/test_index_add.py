@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 from loopback import NAME, fails_with, wheel_of
 
+from vllm_compat._tools.base.feedback import silently
 from vllm_compat._tools.index.fetch.adding import add_release
-from vllm_compat._tools.index.fetch.files import silently
 from vllm_compat._tools.index.storage import store
 
 KERNEL_BYTES = 16 << 20

@@ -6,8 +6,9 @@ import pytest
 from loopback import fails_with
 
 from made_up import files_of
+from vllm_compat._tools.base.feedback import silently
 from vllm_compat._tools.index.fetch import trees
-from vllm_compat._tools.index.fetch.files import extract, silently
+from vllm_compat._tools.index.fetch.files import extract
 from vllm_compat._tools.index.model.facts import MODULES, IndexDataError
 from vllm_compat._tools.index.storage.index import Index
 

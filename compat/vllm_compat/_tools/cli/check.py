@@ -5,8 +5,8 @@ import importlib
 import sys
 
 from ..._core.errors import UsageError
-from .options import AddParser, add_source_option
-from .output import add_format_option, printable
+from .options import AddParser, add_source_option, as_record
+from .output import FEEDBACK, add_format_option, printable, show_diff
 
 
 def add_parser(add: AddParser) -> None:
@@ -52,7 +52,8 @@ def add_parser(add: AddParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from .checking import checked
+    from ..check.run.command import checked
+    from ..check.run.options import CheckOptions
 
     options.fix = options.fix or options.diff or options.prune
     if options.unsafe_fixes and not options.fix:
@@ -60,10 +61,8 @@ def run(options: argparse.Namespace) -> int:
     if options.diff and (options.write_baseline or options.format not in ("text", "json")):
         raise UsageError("--diff writes no baseline, and has only the formats text and json.")
 
-    report = checked(options)
+    report = checked(as_record(CheckOptions, options), FEEDBACK)
     if report.fixed and options.diff and options.format == "text":
-        from .fixing import show_diff
-
         show_diff(report.fixed.diff)
     else:
         importlib.import_module(f"{__package__}.reports.{options.format}").show(report)

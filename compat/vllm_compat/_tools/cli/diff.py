@@ -5,9 +5,10 @@ import dataclasses
 import re
 
 from ..._core.errors import UsageError
+from ..index.fetch.choosing import load_index
 from ..index.storage.index import Index
-from .options import AddParser, load_index, with_source
-from .output import add_format_option, print_json, print_line, show_progress
+from .options import AddParser, with_source
+from .output import add_format_option, print_json, print_line, show_progress, tell
 
 _STYLES = {"removed": "red", "moved": "cyan", "renamed": "cyan", "changed": "yellow"}
 _ADDED = {"added": "green"}
@@ -31,7 +32,10 @@ def add_parser(add: AddParser) -> None:
 def run(options: argparse.Namespace) -> int:
     from ..index.compare.diff import diff
 
-    index, names = load_index(*filter(_RELEASE.fullmatch, (options.old, options.new))), []
+    index, names = (
+        load_index(*filter(_RELEASE.fullmatch, (options.old, options.new)), tell=tell),
+        [],
+    )
     for side in (options.old, options.new):
         if _RELEASE.fullmatch(side):
             position = index.position(side)

@@ -119,7 +119,7 @@ def _show_class(row: dict[str, Any]) -> None:
 
 
 def _show_package(package: dict[str, Any]) -> None:
-    from .reports.report import plural
+    from ..check.run.report import plural
 
     counts = f"{plural(package['errors'], 'error')} and {plural(package['warnings'], 'warning')}"
     print_line(f"  {package['path']}: ", (counts, "bold red" if package["errors"] else ""))

@@ -6,14 +6,16 @@ import tempfile
 from pathlib import Path
 
 from ..._core.errors import UsageError
+from ..._core.ranges import is_range
+from ..base.origin import own_requirement
+from ..index.fetch.choosing import chosen_releases, load_index
 from ..index.model.releases import Releases
 from ..index.storage.index import Index
 from ..matrix.configs import Verifying, github_workflow, tox_file
-from ..matrix.installing import own_requirement
 from ..project.environments import OLDEST_SUPPORTED, Environment, environments, last_patches
 from ..project.manifests import read_toml
 from ..verify.stored import read_report
-from .options import chosen_releases, is_range, load_index, stated_range
+from .options import stated_range
 from .output import print_json
 from .reports.table import show_table
 
@@ -79,7 +81,7 @@ def _project(options: argparse.Namespace) -> list[str]:
 
 def _environments(options: argparse.Namespace) -> list[Environment]:
     wanted = stated_range(options.vllm)
-    index = load_index(wanted)
+    index = load_index(wanted, tell=_tell)
     releases, oldest = chosen_releases(index, wanted), index.position(str(OLDEST_SUPPORTED))
     if local := [name for name in index.names(releases) if "+" in name]:
         raise UsageError(f"A lean environment can't install {local[0]}, which PyPI doesn't have.")

@@ -1,19 +1,25 @@
 """Options that several commands take."""
 
 import argparse
+import dataclasses
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
 
-from ..._core.errors import UsageError
-from ..._core.ranges import in_range, parse_range
-from ..index.fetch.builds import as_build, cached_builds, with_builds
-from ..index.model.releases import Releases
 from ..index.storage.index import Index
-from ..project.admitted import is_range as is_range
 from .output import printable, show_progress
 
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
 AddParser = Callable[..., argparse.ArgumentParser]
+Record = TypeVar("Record", bound="DataclassInstance")
+
+
+def as_record(kind: type[Record], options: argparse.Namespace) -> Record:
+    """Each field from the option of its name."""
+    return kind(**{each.name: getattr(options, each.name) for each in dataclasses.fields(kind)})
 
 
 def add_source_option(parser: argparse.ArgumentParser, purpose: str) -> None:
@@ -22,23 +28,6 @@ def add_source_option(parser: argparse.ArgumentParser, purpose: str) -> None:
         metavar="PATH",
         help=f"{purpose} a vLLM checkout, or `installed` for this environment's package",
     )
-
-
-def load_index(*choices: str | None) -> Index:
-    """The releases, and the builds that these options name. A range holds only releases."""
-    lists = [text for text in choices if text and not is_range(text)]
-    words = " ".join(lists).replace(",", " ").split()
-    named = sorted({build for word in words if (build := as_build(word))})
-    index, cached = Index.load(), cached_builds()
-    for build in named:
-        if build not in cached:
-            release = index.releases[index.position(str(build))]
-            print(
-                f"vllm-compat: vLLM {build} is not in the index, so {release} stands in for it. "
-                f"For the build itself, run `vllm-compat index add {build}`.",
-                file=sys.stderr,
-            )
-    return with_builds(index, [cached[build] for build in named if build in cached])
 
 
 def with_source(index: Index, source: str) -> tuple[Index, int]:
@@ -57,25 +46,3 @@ def stated_range(given: str | None) -> str | None:
     for doubt in settings.doubts:
         print(f"vllm-compat: {printable(doubt)}", file=sys.stderr)
     return settings.vllm.text if settings.vllm else None
-
-
-def chosen_releases(index: Index, text: str | None) -> Releases:
-    """The releases in a range or a list, or all of them."""
-    versions = index.versions()
-    if text is None:
-        return Releases.of(versions.values())
-    listed = text.replace(",", " ").split()
-    if listed and not is_range(text):
-        return Releases.of(map(index.position, listed))
-    wanted = [parse_range(each) for each in text.split(" or ")]
-    chosen = Releases.of(
-        position
-        for version, position in versions.items()
-        if any(in_range(version, each) for each in wanted)
-    )
-    if not chosen:
-        raise UsageError(
-            f"No indexed release is in {text}. The index has {min(versions)} to {max(versions)}; "
-            "add a later one with `vllm-compat index add VERSION`."
-        )
-    return chosen

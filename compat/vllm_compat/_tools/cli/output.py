@@ -6,6 +6,8 @@ import sys
 from collections.abc import Iterable
 from typing import TypeVar
 
+from ..base.feedback import Feedback
+
 Item = TypeVar("Item")
 
 
@@ -44,3 +46,20 @@ def show_progress(items: Iterable[Item], total: int, label: str) -> Iterable[Ite
     from rich.progress import track
 
     return track(items, label, total, console=Console(stderr=True), transient=True)
+
+
+def tell(text: str) -> None:
+    print(f"vllm-compat: {printable(text)}", file=sys.stderr)
+
+
+FEEDBACK = Feedback(show_progress, tell)
+
+
+def show_diff(diff: bytes) -> None:
+    """Its own bytes for a file or a pipe, and for a terminal only what is harmless there."""
+    if not sys.stdout.isatty():
+        sys.stdout.flush()
+        sys.stdout.buffer.write(diff)
+        return
+    for line in diff.splitlines():
+        print(printable(line.decode(errors="replace").expandtabs()))

@@ -4,8 +4,9 @@ import argparse
 
 from ..._shims.common.retiring import plain_spelling, shapes_on
 from ..._shims.registry import SHIMS
+from ..index.fetch.choosing import chosen_releases
 from ..index.storage.index import Index
-from .options import AddParser, chosen_releases, stated_range
+from .options import AddParser, stated_range
 from .output import add_format_option, print_json, print_line
 
 

@@ -6,7 +6,10 @@ from pathlib import Path
 from packaging.version import Version
 
 from ..check.ask.problems import ERROR
+from ..check.run.fixing import dependency_notice, fix_lines
+from ..check.run.report import details, plural
 from ..check.types.history import History
+from ..index.fetch.choosing import chosen_releases, load_index
 from ..index.fetch.sources import checked_sources
 from ..index.model.releases import Releases
 from ..index.model.symbols import Symbol
@@ -18,18 +21,15 @@ from ..vendor.closure import Closure
 from ..vendor.copying import Copied, copy
 from ..vendor.folder import copied_earlier, require_own
 from ..vendor.layout import Planned, planned_files
-from .fixing import dependency_notice, fix_lines
-from .options import chosen_releases, load_index
-from .output import print_json, print_line, show_progress
+from .output import print_json, print_line, show_progress, tell
 from .reports.json import finding_as_json
-from .reports.report import details, plural
 
 
 def vendored(options: argparse.Namespace, folder: Path) -> int:
     settings = read_settings(folder)
     if options.vllm is None and not options.dry_run:
         settings.require_certain_range()
-    index = load_index(options.vllm, options.release)
+    index = load_index(options.vllm, options.release, tell=tell)
     position = index.position(options.release)
     release = index.releases[position]
     releases = _releases(

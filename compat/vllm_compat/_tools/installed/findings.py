@@ -5,11 +5,11 @@ from pathlib import Path
 
 from ..._core.errors import UnknownVersionError
 from ..._core.version import vllm_version
+from ..base.feedback import Progress
 from ..check.report.findings import Finding
 from ..check.report.selection import Selection
 from ..check.run.checking import Checker
 from ..check.scan.cache import ScanCache, cache_folder
-from ..index.fetch.files import Progress
 from ..index.fetch.trees import versions_of, with_tree
 from ..index.model.releases import Releases
 from ..index.storage.index import Index

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
-from ..._core.ranges import in_range, parse_range
+from ..._core.ranges import in_range, is_range, parse_range
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,3 @@ def around(bounds: Iterable[Version]) -> list[Version]:
     padded = [edge + (0,) * (width - len(edge)) for edge in edges]
     after = [(*edge, 1) for edge in padded]
     return sorted({Version(".".join(map(str, each))) for each in (*padded, *after)})
-
-
-def is_range(text: str) -> bool:
-    return any(mark in text for mark in "<>=~*")

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from ..base.feedback import Progress
 from ..check.report.findings import Finding
-from ..index.fetch.files import Progress
 from ..installed.findings import InstalledChecker
 from .tracebacks import Error, Frame
 

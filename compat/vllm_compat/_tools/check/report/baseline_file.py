@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...._core.errors import UsageError
+from ...base.writing import write_atomically
 from ...project.keys import STRING, STRINGS, Kind
 
 FORMAT = 2
@@ -74,12 +75,7 @@ def write(path: Path, accepted: Accepted, releases: Sequence[str]) -> None:
         for (entry, count), names in grouped.items()
     )
     text = f'{{"format": {FORMAT}, "findings": [\n' + ",\n".join(rows) + "\n]}\n"
-    real = Path(os.path.realpath(path))
-    partial = real.with_name(f".{real.name}.{os.getpid()}.part")
     try:
-        partial.write_text(text, encoding="utf-8")
-        partial.replace(real)
+        write_atomically(Path(os.path.realpath(path)), text.encode())
     except OSError as error:
         raise UsageError(f"Can't write {path}: {error.strerror}.") from None
-    finally:
-        partial.unlink(missing_ok=True)

@@ -28,7 +28,7 @@ from ..scan.module import scan
 from ..types.history import History
 
 if TYPE_CHECKING:
-    from ...index.fetch.files import Progress
+    from ...base.feedback import Progress
 
 Item = TypeVar("Item")
 

@@ -4,8 +4,8 @@ import itertools
 from collections import Counter
 
 from ...check.report.findings import Finding
+from ...check.run.report import Report, details, from_the_repository
 from ..output import printable
-from .report import Report, details, from_the_repository
 
 _MOST_SHOWN = 10  # of each level, in one step
 

@@ -2,10 +2,10 @@
 
 from ...check.report.findings import Finding
 from ...check.report.scope import Scope
+from ...check.run.report import Report
 from ...index.model.releases import Releases
 from ...index.storage.index import Index
 from ..output import print_json
-from .report import Report
 
 
 def show(report: Report) -> None:

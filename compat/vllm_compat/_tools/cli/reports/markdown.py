@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from ...check.report.coverage import Unfollowed
 from ...check.report.review import ToReview
+from ...check.run.report import Report, details
 from ..output import printable
-from .report import Report, details
 
 
 def show(report: Report) -> None:

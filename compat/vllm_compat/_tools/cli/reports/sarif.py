@@ -8,10 +8,10 @@ from urllib.parse import quote
 
 from ...check.report.findings import CODES, Finding
 from ...check.report.review import SILENCED_AS
+from ...check.run.report import Report, details, from_the_repository
 from ..output import print_json
 from .fingerprints import Fingerprints
 from .json import scope_as_json
-from .report import Report, details, from_the_repository
 
 _REVIEW = "The original of an override, a patch or a copy has changed"
 _TO_REVIEW = "See the change with `vllm-compat diff --source`, and port what your function needs."

@@ -1,8 +1,8 @@
 """For a person at a terminal."""
 
 from ...check.ask.problems import ERROR, WARNING
+from ...check.run.report import Cause, Counts, Report, details, plural
 from ..output import print_line
-from .report import Cause, Counts, Report, details, plural
 
 _STYLES = {ERROR: "red", WARNING: "yellow"}
 _MOST_CAUSES = 40

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from packaging.version import InvalidVersion, Version
 
 from ...._core.errors import UsageError
+from ...base.feedback import Progress
 from ..derive.address_table import write_address_table
 from ..derive.matching import move_tables
 from ..model.facts import IndexDataError, Tables
@@ -14,7 +15,7 @@ from ..storage import store
 from ..storage.index import Index
 from ..storage.store import Header
 from .builds import as_build
-from .files import Progress, extract
+from .files import extract
 from .local_wheels import read_local_wheel
 from .wheels import PackageIndex
 

@@ -3,25 +3,15 @@
 import contextlib
 import hashlib
 import os
-from collections.abc import Iterable
-from typing import Protocol, TypeVar
 
+from ...base.feedback import Progress, silently
 from ..extract.release import COMPILED, assemble, read_module
 from ..model.facts import IndexDataError, Tables
 
-Item = TypeVar("Item")
 Files = dict[str, bytes]
 """Contents by path, such as `vllm/envs.py`. A compiled module's are empty."""
 
 _FILES_PER_WORKER = 64  # fewer don't pay for a process
-
-
-class Progress(Protocol):
-    def __call__(self, items: Iterable[Item], total: int, label: str) -> Iterable[Item]: ...
-
-
-def silently(items: Iterable[Item], total: int, label: str) -> Iterable[Item]:
-    return items
 
 
 def is_module_file(path: str) -> bool:

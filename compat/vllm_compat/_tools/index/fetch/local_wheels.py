@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 from packaging.version import InvalidVersion, Version
 
-from .files import Files, Progress
+from ...base.feedback import Progress
+from .files import Files
 from .network import FetchError, failing_as
 from .wheels import module_files
 

@@ -1,7 +1,7 @@
 """A release's Python files, downloaded once and then kept in the user's cache."""
 
 import contextlib
-import os
+import io
 import zipfile
 import zlib
 from pathlib import Path
@@ -9,8 +9,10 @@ from typing import NamedTuple
 
 from packaging.version import Version
 
+from ...base.feedback import Progress, silently
+from ...base.writing import write_atomically
 from ..storage import store
-from .files import Files, Progress, digest_of, silently
+from .files import Files, digest_of
 from .wheels import PackageIndex, module_files
 
 
@@ -63,19 +65,12 @@ def _seal(files: Files, wheel_sha256: str) -> bytes:
 
 
 def _keep(version: Version, kept: _Kept) -> None:
+    path, packed = _path(version), io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, source in kept.files.items():
+            archive.writestr(name, source)
+        if kept.wheel_sha256:
+            archive.comment = _seal(kept.files, kept.wheel_sha256)
     with contextlib.suppress(OSError):  # keeping them only saves time
-        _write(kept, _path(version))
-
-
-def _write(kept: _Kept, path: Path) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_suffix(f".{os.getpid()}.part")
-    try:
-        with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-            for name, source in kept.files.items():
-                archive.writestr(name, source)
-            if kept.wheel_sha256:
-                archive.comment = _seal(kept.files, kept.wheel_sha256)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, packed.getvalue(), sync=False)

@@ -10,12 +10,13 @@ from packaging.version import InvalidVersion, Version
 from ...._core.detection import package_directory, reported_version
 from ...._core.errors import UnknownVersionError
 from ...._core.releases import without_suffixes
+from ...base.feedback import Progress
 from ..derive.matching import move_tables
 from ..extract.release import COMPILED
 from ..model.facts import EXTRACTOR, MODULES, IndexDataError, Tables
 from ..storage import store
 from ..storage.index import Index
-from .files import Files, Progress, digest_of, extract, is_module_file
+from .files import Files, digest_of, extract, is_module_file
 
 INSTALLED = "installed"
 # vLLM's build writes or downloads these, so a checkout lacks them.

@@ -19,10 +19,11 @@ import smart_open
 from packaging.utils import BuildTag, parse_wheel_filename
 from packaging.version import Version
 
+from ...base.feedback import Progress
 from ..extract.release import COMPILED
 from ..model.facts import IndexDataError
 from .builds import is_build
-from .files import Files, Progress, is_module_file
+from .files import Files, is_module_file
 from .network import FetchError, failing_as, open_session
 from .settings import read_settings
 

@@ -1,30 +1,35 @@
 """From the options of `check` and a project's ranges to the releases of each file."""
 
-import argparse
 import contextlib
 import functools
 import operator
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..._core.errors import CompatError
-from ..check.report.scope import Gap, Origin, Reason, Scope, unindexed
-from ..check.report.selection import Selection
-from ..index.fetch.trees import versions_of
-from ..index.model.releases import NO_RELEASES, Releases
-from ..project.admitted import Admitted, is_range
-from ..project.projects import FoundProject
-from .options import chosen_releases, load_index, with_source
+from ...._core.errors import CompatError
+from ...._core.ranges import is_range
+from ...base.feedback import Feedback
+from ...index.fetch.choosing import chosen_releases, load_index
+from ...index.fetch.trees import versions_of, with_tree
+from ...index.model.releases import NO_RELEASES, Releases
+from ...project.admitted import Admitted
+from ...project.projects import FoundProject
+from ..report.scope import Gap, Origin, Reason, Scope, unindexed
+from ..report.selection import Selection
+from .options import CheckOptions
 
 
 class Selector:
-    def __init__(self, options: argparse.Namespace, projects: Sequence[FoundProject]) -> None:
+    def __init__(
+        self, options: CheckOptions, projects: Sequence[FoundProject], feedback: Feedback
+    ) -> None:
         self._options, self._projects = options, projects
         self.is_given = options.vllm is not None or bool(options.vllm_source)
         declared = () if self.is_given else map(_declared_text, projects)
-        index, given = load_index(options.vllm, options.since, *declared), NO_RELEASES
+        index = load_index(options.vllm, options.since, *declared, tell=feedback.tell)
+        given = NO_RELEASES
         if options.vllm_source:
-            index, position = with_source(index, options.vllm_source)
+            index, position = with_tree(index, options.vllm_source, feedback.progress)
             given = Releases.only(position)
         if options.vllm is not None:
             given |= chosen_releases(index, options.vllm)

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from ...check.ask.problems import ERROR, WARNING
-from ...check.report.findings import Finding
-from ...check.report.scope import Gap, Reason
-from ...check.run.checking import Outcome
 from ...index.model.releases import Releases
 from ...index.storage.index import Index
 from ...project.ignores import repository_of
+from ..ask.problems import ERROR, WARNING
+from ..report.findings import Finding
+from ..report.scope import Gap, Reason
+from .checking import Outcome
 
 
 class Counts(NamedTuple):

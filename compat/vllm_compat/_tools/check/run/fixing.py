@@ -1,29 +1,27 @@
-"""`check --fix` for one project: write or show the edits, and say what they came to."""
+"""`check --fix` for one project: make the edits, and say what they came to."""
 
-import argparse
 import difflib
 import io
 import os
-import sys
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from ..check.model.knowledge.calls import LIBRARY
-from ..check.report.findings import Finding
-from ..check.run.checking import Checker, Outcome
-from ..check.run.passes import Mender, Mending, Skipped
-from ..check.run.pruning import Pruner
-from ..matrix.installing import own_requirement
-from ..project.declared import is_required
-from ..project.settings import Settings
-from ..project.writing import ChangedError, write_atomically
-from ..vendor.stamps import restamped
-from .output import printable
-from .reports.report import Fixed, plural
+from ...._bridges.stamps import STAMP, digest, is_as_written
+from ...base.origin import own_requirement
+from ...base.writing import ChangedError, write_atomically
+from ...project.declared import is_required
+from ...project.settings import Settings
+from ..model.knowledge.calls import LIBRARY
+from ..report.findings import Finding
+from .checking import Checker, Outcome
+from .options import CheckOptions
+from .passes import Mender, Mending, Skipped
+from .pruning import Pruner
+from .report import Fixed, plural
 
 
 def fixed(
-    options: argparse.Namespace,
+    options: CheckOptions,
     checker: Checker,
     settings: Settings,
     chosen: Callable[[list[Finding]], list[Finding]],
@@ -34,7 +32,7 @@ def fixed(
         checker=checker, is_unsafe_allowed=options.unsafe_fixes, chosen=chosen, pruner=pruner
     ).mend()
     for path, data in mending.contents.items():  # a fix of a vendored copy is no edit of the user's
-        mending.contents[path] = restamped(checker.saved[path], data)
+        mending.contents[path] = _restamped(checker.saved[path], data)
     outcome = mending.before if options.diff else _written(checker, mending)
     contents, word = mending.contents, LIBRARY.encode()
     num_pruned = sum(mending.num_pruned[path] for path in contents)
@@ -51,11 +49,20 @@ def fixed(
     return outcome, Fixed(sorted(contents), mended, [*mending.skipped], b"".join(diffs), lines)
 
 
+def _restamped(before: bytes, after: bytes) -> bytes:
+    """A copy that only `--fix` has changed still counts as unedited. Other files are as given."""
+    stamp = STAMP.search(after)
+    if stamp is None or not is_as_written(before):
+        return after
+    renewed = digest(after[: stamp.start()] + after[stamp.end() :]).encode()
+    return after[: stamp.start(2)] + renewed + after[stamp.end(2) :]
+
+
 def _written(checker: Checker, mending: Mending) -> Outcome:
     count = len(mending.contents)
     for path, data in sorted(mending.contents.items()):
         try:
-            write_atomically(path, data, expected=checker.saved[path])
+            write_atomically(Path(os.path.realpath(path)), data, expected=checker.saved[path])
         except (ChangedError, OSError) as error:
             cause = str(getattr(error, "strerror", None) or "it changed meanwhile")
             mending.skipped.append(Skipped(path, cause.lower()))
@@ -106,13 +113,3 @@ def _diff(path: Path, old: bytes, new: bytes) -> bytes:
     lines = difflib.diff_bytes(difflib.unified_diff, before, after, b"a/" + name, b"b/" + name)
     unended = b"\n\\ No newline at end of file\n"
     return b"".join(line if line.endswith(b"\n") else line + unended for line in lines)
-
-
-def show_diff(diff: bytes) -> None:
-    """Its own bytes for a file or a pipe, and for a terminal only what is harmless there."""
-    if not sys.stdout.isatty():
-        sys.stdout.flush()
-        sys.stdout.buffer.write(diff)
-        return
-    for line in diff.splitlines():
-        print(printable(line.decode(errors="replace").expandtabs()))

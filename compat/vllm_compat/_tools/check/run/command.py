@@ -1,29 +1,29 @@
 """From the options of `check` to a report: the projects, each file's releases, the baseline."""
 
-import argparse
 import os
 from pathlib import Path
 
-from ..._core.errors import UsageError
-from ..check.ask.problems import WARNING
-from ..check.report.baseline import Baseline
-from ..check.report.findings import CODES, Finding
-from ..check.run.checking import Checker, Outcome
-from ..check.scan.cache import ScanCache, cache_folder
-from ..index.model.releases import Releases
-from ..index.storage.index import Index
-from ..project.projects import FoundProject, find_projects
-from ..project.settings import Settings
-from .output import show_progress
-from .reports.report import Fixed, Report
+from ...._core.errors import UsageError
+from ...base.feedback import Feedback
+from ...index.model.releases import Releases
+from ...index.storage.index import Index
+from ...project.projects import FoundProject, find_projects
+from ...project.settings import Settings
+from ..ask.problems import WARNING
+from ..report.baseline import Baseline
+from ..report.findings import CODES, Finding
+from ..scan.cache import ScanCache, cache_folder
+from .checking import Checker, Outcome
+from .options import CheckOptions
+from .report import Fixed, Report
 from .selecting import Selector
 
 _ON_A_GUESS = "its range of vLLM is a guess"
 
 
-def checked(options: argparse.Namespace) -> Report:
+def checked(options: CheckOptions, feedback: Feedback) -> Report:
     projects = find_projects(options.paths, CODES, are_changes=options.changed)
-    selector = Selector(options, projects)
+    selector = Selector(options, projects, feedback)
     selections = list(map(selector.selection, projects))
     # A source tree says what to mend for, but not which releases pruning may forget.
     is_stated = options.vllm is not None or (selector.is_given and not options.prune)
@@ -41,7 +41,7 @@ def checked(options: argparse.Namespace) -> Report:
             selection,
             ignored=settings.ignore,
             cache=cache,
-            progress=show_progress,
+            progress=feedback.progress,
             lists_breaks=options.fix,
         )
         if all_fixed is None:
@@ -83,7 +83,7 @@ def checked(options: argparse.Namespace) -> Report:
     )
 
 
-def _require_a_range(options: argparse.Namespace, projects: list[FoundProject]) -> None:
+def _require_a_range(options: CheckOptions, projects: list[FoundProject]) -> None:
     """Among several projects, one's trouble holds back no other."""
     settings = [each.settings for each in projects]
     if all(each.doubts for each in settings):
@@ -92,7 +92,7 @@ def _require_a_range(options: argparse.Namespace, projects: list[FoundProject]) 
         raise UsageError("--prune needs a range. Declare one, or give it with --vllm.")
 
 
-def _baseline(options: argparse.Namespace, settings: Settings, index: Index) -> Baseline | None:
+def _baseline(options: CheckOptions, settings: Settings, index: Index) -> Baseline | None:
     if options.write_baseline is not None:
         return Baseline(Path(options.write_baseline), index, may_be_absent=True)
     if options.baseline is not None:

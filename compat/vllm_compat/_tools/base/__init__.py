@@ -1,0 +1,1 @@
+"""What every tool may use. It knows nothing of vLLM."""
