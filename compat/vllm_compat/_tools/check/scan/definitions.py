@@ -153,7 +153,7 @@ class Definitions:
         for decorator in node.decorator_list:
             known = self._decorator_meaning(decorator)
             if isinstance(decorator, ast.Call) and known is not Known.SUPER:
-                call = self._expressions.calls.record(decorator, known, symbol)
+                call = self._expressions.read_kept_call(decorator, known, symbol)
                 if "when" in call.keywords:
                     gates.append(call.keywords["when"].value)
                 elif known is Known.SKIP_IF and call.positional:

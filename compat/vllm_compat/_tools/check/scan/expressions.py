@@ -1,13 +1,11 @@
-"""Turn expressions into terms, and record the uses in them."""
+"""The walk that turns an expression into a term, and has the uses in it recorded."""
 
 import ast
 import re
-from collections import defaultdict
 
-from ...index.extract.expressions import last_name
-from ...index.model.symbols import Symbol, is_vllm
-from ..model.knowledge.calls import Known
-from ..model.spans import Span
+from ...index.extract.expressions import LAUNCH_OPTIONS, is_launch, last_name
+from ...index.model.symbols import Symbol
+from ..model.knowledge.calls import RESULT_ONLY, Known
 from ..model.terms import (
     NO_KEYWORDS,
     OPAQUE,
@@ -17,7 +15,6 @@ from ..model.terms import (
     Call,
     Compare,
     Const,
-    Defined,
     Display,
     DisplayKind,
     Global,
@@ -27,30 +24,39 @@ from ..model.terms import (
     Not,
     Or,
     Other,
-    Self,
     Subscript,
     Super,
     Table,
     Term,
     Unspelt,
     When,
+    Works,
     attribute,
     choice,
     position_of,
-    probes_for,
     text_of,
 )
-from ..model.uses import Indexing, Operand, Site, Store, TableRow, TextUse, Unpacking
+from ..model.uses import (
+    Argument,
+    CallUse,
+    Indexing,
+    TextUse,
+    Unpacking,
+)
 from .addresses import Addresses
-from .calls import Calls, table
 from .draft import Draft
 from .flow import Flow
+from .recorder import Recorder
 from .serving import Serving
 from .source import Source
 
 _ADDRESS = re.compile(r"[A-Za-z_]\w*([.:]\w+)*")
 _VERSION_KEY = re.compile(r"v?\d+\.\d[\d.]*")
 _KEPT_ITEMS = 8
+_KEPT_ARGUMENTS = 3
+_KEPT_ROWS = 32
+_READING_METHODS = ("items", "keys", "values", "get")
+_TYPE_TESTS = (Known.ISINSTANCE, Known.ISSUBCLASS)
 _LONGEST_TEXT = 200
 _WIDEST_INTEGER_BITS = 64
 
@@ -58,24 +64,21 @@ _WIDEST_INTEGER_BITS = 64
 class Expressions:
     def __init__(self, source: Source, flow: Flow, draft: Draft, addresses: Addresses) -> None:
         self.source, self.flow, self.draft, self.addresses = source, flow, draft, addresses
-        self.calls = Calls(self)
+        self.recorder = Recorder(source, flow, draft)
         self.serving = Serving(source, flow, draft)
-        self._reads: dict[Attr, list[Site]] = defaultdict(list)
-        self.is_type_test = False
-        """Whether what is being read is the class in `isinstance`, which runs none of its code."""
 
     def read(self, node: ast.expr) -> Term:
         match node:  # the commonest first
             case ast.Name():
                 return self._name(node)
             case ast.Attribute():
-                return self.use_attribute(self.read(node.value), node.attr, node)
+                return self.recorder.use_attribute(self.read(node.value), node.attr, node)
             case ast.Constant():
                 if type(node.value) is str and self.serving.names_vllm:
                     self.serving.note_text(node, node.value)
                 return self._constant(node.value)
             case ast.Call():
-                return self.calls.read(node)
+                return self._call(node)
             case ast.Subscript():
                 return self._subscript(node)
             case ast.BinOp():
@@ -98,7 +101,7 @@ class Expressions:
             case ast.IfExp():
                 return self._conditional(node)
             case ast.Dict():
-                return self.read_dict(node)
+                return self._dict(node)
             case ast.ListComp():
                 return Display("list", (self._comprehension(node.generators, node.elt),))
             case ast.SetComp():
@@ -127,10 +130,6 @@ class Expressions:
             return attribute(self.peek(node.value), node.attr)
         return UNREAD
 
-    def mention(self, name: str) -> None:
-        if not self.is_type_test:
-            self.draft.mentions[name][self.flow.site] = None
-
     def narrow(self, test: ast.expr, is_true: bool) -> None:
         """From here on, what `isinstance` has found in the test holds."""
         match test:
@@ -156,7 +155,7 @@ class Expressions:
                     self.flow.scope[key] = Narrowed(before, self.peek(cls) if is_known else UNREAD)
 
     def _name(self, node: ast.Name) -> Term:
-        self.mention(node.id)
+        self.recorder.mention(node.id)
         if self.draft.stars and self.flow.scope.get(node.id) is None:
             self.draft.starred.append(TextUse(node.id, self.flow.place(self.source.span(node))))
         return self.flow.name(node.id)
@@ -168,7 +167,7 @@ class Expressions:
             if _ADDRESS.fullmatch(value):  # vLLM and importlib take classes by their address
                 module, _, name = value.replace(":", ".").rpartition(".")
                 for each in (value, module, name):
-                    self.mention(each)
+                    self.recorder.mention(each)
             return Const(value)
         if isinstance(value, int) and value.bit_length() <= _WIDEST_INTEGER_BITS:
             return Const(value)
@@ -176,26 +175,10 @@ class Expressions:
             return Const(value)
         return Unspelt(type(value).__name__)
 
-    def use_attribute(self, owner: Term, name: str, node: ast.Attribute | ast.Call) -> Term:
-        if not isinstance(owner, Super):
-            self.mention(name)
-        if owner is UNREAD:
-            return UNREAD
-        found = Attr(owner, name)
-        self._reads[found].append(self.flow.site)
-        if not self.draft.inert[owner]:
-            self.draft.attributes[found].append(self.flow.place(self.source.last_name_span(node)))
-        return self.flow.scope.get(found) or found
-
-    def forget_table(self, node: ast.expr) -> None:
-        """A dictionary that may have been changed has no known keys."""
-        if isinstance(node, ast.Name) and isinstance(self.flow.scope.get(node.id), Table):
-            self.flow.scope[node.id] = Display("dict", ())
-
     def _subscript(self, node: ast.Subscript) -> Term:
         owner, key = self.read(node.value), self.read(node.slice)
         if not isinstance(node.ctx, ast.Load):
-            self.forget_table(node.value)
+            self.recorder.forget_table(node.value)
         if owner is UNREAD:
             return UNREAD
         if not self.draft.inert[owner] and isinstance(owner, Attr | Call | Import | Global):
@@ -228,16 +211,11 @@ class Expressions:
             case ast.BitOr():
                 return Or((left, right))
             case ast.Sub() | ast.Div() | ast.FloorDiv() | ast.Pow():
-                self._use_as_number(left, node.left)
-                self._use_as_number(right, node.right)
+                self.recorder.use_as_number(left, node.left)
+                self.recorder.use_as_number(right, node.right)
             case ast.Mod() if not isinstance(left, Const):  # which may be a format
-                self._use_as_number(right, node.right)
+                self.recorder.use_as_number(right, node.right)
         return _other([left, right])
-
-    def _use_as_number(self, value: Term, node: ast.expr) -> None:
-        if isinstance(value, Attr | Call) and not self.draft.inert[value]:
-            place = self.flow.place(self.source.span(node))
-            self.draft.operands.append(Operand(value, last_name(node), place))
 
     def _compare(self, node: ast.Compare) -> Term:
         operands = [self.read(each) for each in (node.left, *node.comparators)]
@@ -260,7 +238,7 @@ class Expressions:
             return Call(Global(self.flow.module, kind), (), UNREAD)
         return Display(kind, items)
 
-    def read_dict(self, node: ast.Dict, *, are_keys_gates: bool = False) -> Term:
+    def _dict(self, node: ast.Dict, *, are_keys_gates: bool = False) -> Term:
         self.serving.note_dict(node)
         pairs = []
         for key_node, value_node in zip(node.keys, node.values, strict=True):
@@ -271,14 +249,9 @@ class Expressions:
                 self.flow.assume(OPAQUE)
             value = self.read(value_node)
             self.flow.site = site
-            self._add_row(key, value, value_node)
+            self.recorder.add_row(key, value, value_node)
             pairs.append((key, value))
-        return table(pairs)
-
-    def _add_row(self, key: Term, value: Term, node: ast.expr) -> None:
-        name = text_of(key)
-        if name and name[0].isupper() and isinstance(value, Import | Global | Defined | Attr):
-            self.draft.rows.append(TableRow(name, value, self.flow.place(self.source.span(node))))
+        return _table(pairs)
 
     def _comprehension(self, generators: list[ast.comprehension], *parts: ast.expr) -> Term:
         """The term of the last part."""
@@ -299,42 +272,6 @@ class Expressions:
             self.read(node.body)
         return UNREAD
 
-    def store(self, owner: Term, spelling: str, name: str, value: Term, span: Span) -> None:
-        is_update = False
-        if owner is not UNREAD:
-            target, unit = Attr(owner, name), self.flow.site.unit
-            is_update = any(
-                site.unit == unit and not site.catches and not probes_for(site.guard, name)
-                for site in self._reads.get(target, ())
-            )
-            if self.flow.scope.get(target):  # it is no longer narrowed
-                self.flow.scope[target] = target
-        place = self.flow.place(span)
-        self.draft.stores[name].append(Store(owner, spelling, name, value, place, is_update))
-        if isinstance(owner, Self):
-            self.draft.assigned[f"{owner.cls.name}.{name}"].append(value)
-        self.hand_over(value, span)
-
-    def update(self, target: ast.Attribute) -> None:
-        """As `+=` does. An attribute of `self` keeps the type that it was first given."""
-        owner = self.peek(target.value)
-        if not isinstance(owner, Self):
-            place, spelling = self.flow.place(self.source.span(target)), last_name(target.value)
-            store = Store(owner, spelling, target.attr, UNREAD, place, True, is_augmented=True)
-            self.draft.stores[target.attr].append(store)
-
-    def hand_over(self, value: Term, span: Span) -> None:
-        if (text := text_of(value)) and text.startswith("vllm."):
-            self.draft.addresses.append(TextUse(text, self.flow.place(span)))
-
-    def set_variable(self, name: Term, node: ast.expr) -> None:
-        if text := text_of(name):
-            self.draft.variables.append(TextUse(text, self.flow.place(self.source.span(node))))
-
-    def inject(self, module: Term) -> None:
-        if (name := text_of(module)) and is_vllm(name):
-            self.draft.injected.add(name)
-
     def bind(self, target: ast.expr, value: Term, spelling: str = "") -> None:
         """`spelling` is the last name in the value."""
         match target:
@@ -342,19 +279,19 @@ class Expressions:
                 self.flow.scope[target.id] = value
             case ast.Attribute():
                 owner, span = self.read(target.value), self.source.span(target)
-                self.store(owner, last_name(target.value), target.attr, value, span)
+                self.recorder.store(owner, last_name(target.value), target.attr, value, span)
             case ast.Tuple() | ast.List():
                 self._unpack(target, value, spelling)
             case ast.Subscript():
                 self.read(target.value)
-                self.forget_table(target.value)
+                self.recorder.forget_table(target.value)
                 key = self.read(target.slice)
-                self._add_row(key, value, target)
+                self.recorder.add_row(key, value, target)
                 address = self.addresses.of(target.value)
                 if address == "os.environ":
-                    self.set_variable(key, target)
+                    self.recorder.set_variable(key, target)
                 elif address == "sys.modules":
-                    self.inject(key)
+                    self.recorder.inject(key)
                 self.serving.note_stored_key(target)
             case _:
                 assert isinstance(target, ast.Starred)
@@ -370,6 +307,163 @@ class Expressions:
             self.draft.unpackings.append(Unpacking(value, len(target.elts), spelling, place))
         for position, item in enumerate(target.elts):
             self.bind(item, Subscript(value, Const(position)))
+
+    def _call(self, node: ast.Call) -> Term:
+        if isinstance(node.func, ast.Subscript) and is_launch(node.func):
+            return self._launched(node, node.func)
+        known = self.addresses.known(node.func)
+        self.serving.note_call(node)
+        if known is Known.SUPER:
+            return self._super(node)
+        if known is None or known in RESULT_ONLY:
+            function = self._callee(node)
+            if self.draft.inert[function]:
+                return Call(function, self._pass_over(node), UNREAD)
+            call = self._keep_call(node, function, None, None)
+        else:
+            call = self.read_kept_call(node, known)
+        positional = call.positional[:_KEPT_ARGUMENTS]
+        values = tuple([each.value for each in positional])
+        term = Call(call.function, values, _keywords(call))
+        if known is None:
+            return term
+        name = text_of(values[1]) if len(values) > 1 else None
+        match known:
+            case Known.GETATTR if name and len(node.args) == 2:
+                return self.recorder.use_attribute(values[0], name, node)
+            case Known.SETATTR | Known.EXTEND_ENUM if name and len(values) == 3:
+                span = call.place.span
+                self.recorder.store(values[0], positional[0].spelling, name, values[2], span)
+            case Known.DICT if call.arguments and not node.args and not call.is_partial:
+                return _table([(Const(each.keyword), each.value) for each in call.arguments])
+            case Known.INJECT_MODULE if values:
+                self.recorder.inject(values[0])
+            case Known.PACKAGE_VERSION if values:
+                self.flow.attempt(term)
+            case Known.IMPORT_MODULE if values:
+                module = text_of(values[0])
+                self.flow.attempt(Works(Symbol(module)) if module else UNREAD)
+        return term
+
+    def read_kept_call(
+        self, node: ast.Call, known: Known | None, decorated: Symbol | None = None
+    ) -> CallUse:
+        if known is not Known.REGISTER_OPS:
+            return self._keep_call(node, self._callee(node), known, decorated)
+        with self.flow.apart():
+            for keyword in node.keywords:
+                if keyword.arg == "when":
+                    self.flow.assume(When(self.read(keyword.value)))
+            return self._keep_call(node, self._callee(node), known, decorated)
+
+    def _super(self, node: ast.Call) -> Term:
+        owner = self.flow.owner
+        if owner is None:
+            return UNREAD
+        if not node.args or last_name(node.args[0]) == owner.name:
+            return Super(owner)
+        arguments = tuple(map(self.read, node.args))
+        return Call(Import(Symbol("builtins", "super")), arguments, NO_KEYWORDS)
+
+    def _launched(self, node: ast.Call, kernel: ast.Subscript) -> Term:
+        """Triton's `kernel[grid](...)`, as a call of the kernel."""
+        self.read(kernel.slice)
+        keywords = [each for each in node.keywords if each.arg not in LAUNCH_OPTIONS]
+        self._call(ast.copy_location(ast.Call(kernel.value, node.args, keywords), node))
+        return UNREAD
+
+    def _callee(self, node: ast.Call) -> Term:
+        self.recorder.is_type_test = False
+        function = self.read(node.func)
+        if not (isinstance(function, Attr) and isinstance(function.owner, Super)):
+            self.draft.called.add(_spelling(node.func) or last_name(node.func))
+        return function
+
+    def _pass_over(self, node: ast.Call) -> tuple[Term, ...]:
+        """Read the arguments of a call that isn't kept, and give those that its term keeps."""
+        values = [self.read(each) for each in node.args]
+        for keyword in node.keywords:
+            self.read(keyword.value)
+        self._forget_tables(node)
+        for position, each in enumerate(node.args):
+            if isinstance(each, ast.Starred):
+                del values[position:]
+        return tuple(values[:_KEPT_ARGUMENTS])
+
+    def _forget_tables(self, node: ast.Call) -> None:
+        if isinstance(node.func, ast.Attribute) and node.func.attr not in _READING_METHODS:
+            self.recorder.forget_table(node.func.value)
+        for each in node.args:
+            self.recorder.forget_table(each)
+
+    def _keep_call(
+        self, node: ast.Call, function: Term, known: Known | None, decorated: Symbol | None
+    ) -> CallUse:
+        arguments, unpacked = self._arguments(node, known)
+        place = self.flow.place(self.source.span(node))
+        if known is not None and arguments:
+            if known is Known.PARTIAL and not arguments[0].keyword:
+                inner = CallUse(arguments[0].value, arguments[1:], True, place)
+                self.draft.add_call(inner, self.addresses.known(node.args[0]))
+            elif known is Known.SET_VARIABLE:
+                self.recorder.set_variable(arguments[0].value, node)
+        self._forget_tables(node)
+        call = CallUse(function, arguments, bool(unpacked), place, decorated, unpacked)
+        self.draft.add_call(call, known)
+        return call
+
+    def _arguments(
+        self, node: ast.Call, known: Known | None
+    ) -> tuple[tuple[Argument, ...], tuple[Term, ...]]:
+        """Those that can be told, and what is unpacked to give others."""
+        arguments: list[Argument] = []
+        is_partial, is_type_test = False, known in _TYPE_TESTS
+        for each in node.args:
+            is_partial |= isinstance(each, ast.Starred)
+            self.recorder.is_type_test = is_type_test and bool(arguments)
+            value = self.read(each)
+            self.recorder.is_type_test = False
+            if not is_partial:
+                arguments.append(Argument(None, value, _spelling(each), self.source.span(each)))
+        unpacked: list[Term] = [UNREAD] if is_partial else []
+        for keyword in node.keywords:
+            value, span = self._keyword_value(keyword, known), self.source.span(keyword)
+            if keyword.arg:
+                arguments.append(Argument(keyword.arg, value, keyword.arg, span))
+            elif isinstance(value, Table):
+                for key, item in value.pairs():
+                    name = text_of(key) or ""
+                    arguments.append(Argument(name, item, name, span))
+            else:
+                unpacked.append(value)
+        return tuple(arguments), tuple(unpacked)
+
+    def _keyword_value(self, keyword: ast.keyword, known: Known | None) -> Term:
+        is_overlays = known is Known.REGISTER_OPS and keyword.arg == "overlays"
+        if is_overlays and isinstance(keyword.value, ast.Dict):
+            return self._dict(keyword.value, are_keys_gates=True)
+        return self.read(keyword.value)
+
+
+def _keywords(call: CallUse) -> Term:
+    if call.is_partial or len(call.arguments) > _KEPT_ARGUMENTS:
+        return UNREAD
+    if not call.arguments or call.arguments[-1].keyword is None:
+        return NO_KEYWORDS
+    return _table([(Const(name), each.value) for name, each in call.keywords.items()])
+
+
+def _table(pairs: list[tuple[Term, Term]]) -> Term:
+    """The term of a dictionary with these keys and values."""
+    if 0 < len(pairs) <= _KEPT_ROWS and all(text_of(key) for key, _ in pairs):
+        return Table(tuple(key for key, _ in pairs), tuple(value for _, value in pairs))
+    return Display("dict", ())
+
+
+def _spelling(node: ast.expr) -> str:
+    if isinstance(node, ast.Name):
+        return node.id
+    return node.attr if isinstance(node, ast.Attribute) else ""
 
 
 def _other(parts: list[Term]) -> Term:

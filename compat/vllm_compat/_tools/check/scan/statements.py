@@ -52,6 +52,7 @@ class Statements:
             expressions.flow,
             expressions.draft,
         )
+        self._recorder = expressions.recorder
         self._definitions = Definitions(expressions, self.block)
         self._attempts = Attempts(expressions.flow, self.block)
         self._is_unrolling = False
@@ -81,7 +82,7 @@ class Statements:
                 return self._if(node)
             case ast.Return():
                 value = self._read(node.value) if node.value else Const(None)
-                self._expressions.hand_over(value, self._source.span(node))
+                self._recorder.hand_over(value, self._source.span(node))
                 self._body.returns.append(Return(self._flow.site.guard, value))
                 return False
             case ast.FunctionDef() | ast.AsyncFunctionDef():
@@ -99,7 +100,7 @@ class Statements:
                 if isinstance(node.target, ast.Name):
                     self._flow.scope[node.target.id] = UNREAD
                 elif isinstance(node.target, ast.Attribute):
-                    self._expressions.update(node.target)
+                    self._recorder.update(self._expressions.peek(node.target.value), node.target)
             case ast.Assert():
                 self._require(self._read(node.test))
                 self._expressions.narrow(node.test, True)
@@ -170,9 +171,9 @@ class Statements:
             if alias.name == "*":
                 self._draft.stars.append(module)
                 continue
-            self._expressions.mention(f"{module}.{alias.name}")
+            self._recorder.mention(f"{module}.{alias.name}")
             if alias.asname:
-                self._expressions.mention(alias.name)
+                self._recorder.mention(alias.name)
             address = Symbol(module, alias.name)
             self._use_import(address, self._source.span(alias))
             self._flow.scope[alias.asname or alias.name] = Import(address)
@@ -180,7 +181,7 @@ class Statements:
     def _use_import(self, address: Symbol, span: Span) -> None:
         module = address.module
         while module and not address.name:
-            self._expressions.mention(module)
+            self._recorder.mention(module)
             module = module.rpartition(".")[0]
         if is_vllm(address.module) or address.module in (LIBRARY, f"{LIBRARY}.moves"):
             self._draft.imports.append(ImportUse(address, self._flow.place(span)))
