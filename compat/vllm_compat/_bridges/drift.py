@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .._core.errors import UnknownVersionError
+from .._core.version import vllm_version
 
 if TYPE_CHECKING:
     from packaging.version import Version
@@ -83,8 +84,13 @@ class Row(NamedTuple):
 
 
 Rows = Mapping[str, Sequence[Row]]
-VersionSource = Callable[[], "Version"]
-"""The installed release's version, or in the checker that of the release being asked about."""
+Holds = Callable[[Row], bool]
+"""Whether a row holds in the installed release, or in the checker in the one being asked about."""
+
+
+def holds_here(row: Row) -> bool:
+    """Raises `UnknownVersionError` if the installed release has no version to go by."""
+    return row.holds_in(vllm_version())
 
 
 @functools.cache
@@ -123,19 +129,19 @@ def agreed(rows: Sequence[Row]) -> Row | None:
     return None
 
 
-def row_in(rows: Sequence[Row], version: VersionSource) -> Row | None:
+def row_in(rows: Sequence[Row], holds: Holds) -> Row | None:
     """The row for one release. The version is asked only if the rows differ."""
     try:
-        return agreed(rows) or next((row for row in rows if row.holds_in(version())), None)
+        return agreed(rows) or next((row for row in rows if holds(row)), None)
     except UnknownVersionError:
         return None
 
 
-def rows_in(rows: Iterable[Row], version: VersionSource) -> list[Row]:
+def rows_in(rows: Iterable[Row], holds: Holds) -> list[Row]:
     """Those that may hold in one release. With no version to go by, any may."""
     rows = list(rows)
     try:
-        return [row for row in rows if row.holds_in(version())]
+        return [row for row in rows if holds(row)]
     except UnknownVersionError:
         return rows
 

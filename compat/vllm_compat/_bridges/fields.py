@@ -9,7 +9,7 @@ from .._core.errors import MissingAttributeError, UnknownVersionError, Unsupport
 from .._core.probes import MISSING, getattr_first
 from .._core.signatures import is_neutral
 from .._core.version import constant_for_dynamo, installed_label, vllm_version
-from .drift import Row, Verdict, note_on, note_on_heir, rows_in, where_lacking
+from .drift import Row, Verdict, holds_here, note_on, note_on_heir, rows_in, where_lacking
 from .members import Members, Step
 
 
@@ -178,7 +178,7 @@ def _missing(obj: object, path: str) -> MissingAttributeError:
         for row in rows
         if row.verdict is Verdict.ELSEWHERE
     ]
-    for row in rows_in(rows, vllm_version):
+    for row in rows_in(rows, holds_here):
         sentences.append(note_on_heir(row))
         if row.verdict is Verdict.TWIN and hasattr(obj, name):
             sentences.append("The name is still there, but vLLM neither sets nor reads it.")

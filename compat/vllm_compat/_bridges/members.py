@@ -5,14 +5,14 @@ from typing import Any, NamedTuple, cast
 
 from .._core.errors import UnknownVersionError, UnsupportedError
 from .._core.probes import MISSING
-from .._core.version import vllm_version
 from .drift import (
     COPIES,
+    Holds,
     Row,
     Verdict,
-    VersionSource,
     address_of,
     agreed,
+    holds_here,
     is_of_vllm,
     row_in,
     rows_at,
@@ -53,11 +53,11 @@ class Members(NamedTuple):
 
     addresses: Sequence[str]
     """Of vLLM's classes among its bases, the nearest first."""
-    version: VersionSource
+    holds: Holds
 
     @classmethod
     def of(cls, mro: Sequence[type]) -> "Members":
-        return cls([address_of(each) for each in mro if is_of_vllm(each)], vllm_version)
+        return cls([address_of(each) for each in mro if is_of_vllm(each)], holds_here)
 
     def rows(self, name: str) -> Sequence[Row]:
         """Those of the nearest class that has any for the name."""
@@ -71,9 +71,9 @@ class Members(NamedTuple):
         rows = where_lacking(self.rows(name))
         # Nothing in the class confirms a default, which is wrong once the field has come and gone.
         if not any(row.verdict is Verdict.DEFAULT for row in rows):
-            return row_in(rows, self.version)
+            return row_in(rows, self.holds)
         try:
-            return next((row for row in rows if row.holds_in(self.version())), None)
+            return next((row for row in rows if self.holds(row)), None)
         except UnknownVersionError:
             return None
 
@@ -81,14 +81,14 @@ class Members(NamedTuple):
         """What has taken over from a name that the class still has. Empty if that's elsewhere."""
         rows = [row for row in self.rows(name) if row.verdict is Verdict.TWIN]
         try:
-            row = next((each for each in rows if each.holds_in(self.version())), None)
+            row = next((each for each in rows if self.holds(each)), None)
         except UnknownVersionError:
             row = agreed(rows)
         return row.value if row else None
 
     def copy(self, path: str) -> Row | None:
         """Where the release may hold the field's value twice."""
-        rows = rows_in((row for row in self.rows(path) if row.verdict in COPIES), self.version)
+        rows = rows_in((row for row in self.rows(path) if row.verdict in COPIES), self.holds)
         return rows[0] if rows else None
 
     def live_name(self, name: str, has: Callable[[str], bool]) -> str:
@@ -141,7 +141,7 @@ class Members(NamedTuple):
 
     def _feeders(self, name: str) -> tuple[Feeder, ...]:
         rows = (row for row in self.rows(name) if row.verdict is Verdict.FED_BY)
-        possible = [cast(dict[str, object], row.literal) for row in rows_in(rows, self.version)]
+        possible = [cast(dict[str, object], row.literal) for row in rows_in(rows, self.holds)]
         merged = {old: idle for each in possible for old, idle in each.items()}
         return tuple(
             Feeder(old, idle, all(old in each for each in possible)) for old, idle in merged.items()

@@ -11,9 +11,8 @@ from typing import Any
 from .._core.errors import UsageError
 from .._core.probes import import_first
 from .._core.signatures import Parameters
-from .._core.version import vllm_version
 from .bridge import NO_BRIDGE, Bridge
-from .drift import Rows, address_of, is_of_vllm, rows_at
+from .drift import Rows, address_of, holds_here, is_of_vllm, rows_at
 from .verdicts import Taker, confirmed_bridge
 
 # Classes whose constructor hands its **kwargs to another class, and not to its base.
@@ -128,7 +127,7 @@ def _bridge(links: Sequence[_Link]) -> Bridge:
         ignores_kwargs=ignores_kwargs,
         reads=functools.partial(_reads, first.function),
     )
-    return confirmed_bridge(rows, taker, vllm_version)
+    return confirmed_bridge(rows, taker, holds_here)
 
 
 def _reads_kwargs(function: Callable[..., Any]) -> bool:

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from .._core.errors import UnknownVersionError
 from .bridge import Bridge
 from .drift import (
+    Holds,
     Row,
     Rows,
     Verdict,
-    VersionSource,
     agreed,
     note_on,
     note_on_heir,
@@ -34,12 +34,12 @@ class Taker:
     reads: Callable[[str], bool]
 
 
-def confirmed_bridge(rows: Rows, taker: Taker, version: VersionSource) -> Bridge:
+def confirmed_bridge(rows: Rows, taker: Taker, holds: Holds) -> Bridge:
     verdicts: dict[str, Row] = {}
     lacking = {name: where_lacking(each) for name, each in rows.items()}
-    heirs = _heirs(lacking, taker, version)
+    heirs = _heirs(lacking, taker, holds)
     for name, each in lacking.items():
-        row = agreed(each) if name in taker.taken else row_in(each, version)
+        row = agreed(each) if name in taker.taken else row_in(each, holds)
         if row is not None and _is_confirmed(name, row, taker):
             verdicts[name] = row
 
@@ -60,17 +60,17 @@ def confirmed_bridge(rows: Rows, taker: Taker, version: VersionSource) -> Bridge
         swallowed=frozenset(rows.keys() - taker.taken if taker.ignores_kwargs else ()),
         notes=notes,
         declared={name: row.value for name, row in having(Verdict.DECLARED).items()},
-        twins=_twins(rows, taker, version),
+        twins=_twins(rows, taker, holds),
         heirs={name: row.heir for name, row in heirs.items()},
         look_alikes=frozenset(name for name, row in heirs.items() if row.difference),
     )
 
 
-def _heirs(lacking: Rows, taker: Taker, version: VersionSource) -> dict[str, Row]:
+def _heirs(lacking: Rows, taker: Taker, holds: Holds) -> dict[str, Row]:
     """For each name that the function lacks, a row whose heir it takes."""
     found = {}
     for name in lacking.keys() - taker.taken:
-        for row in rows_in(lacking[name], version):
+        for row in rows_in(lacking[name], holds):
             likely = row if row.heir else row._replace(heir=_opposite(row, lacking, taker))
             if likely.heir in taker.taken:
                 found[name] = likely
@@ -89,13 +89,13 @@ def _opposite(row: Row, lacking: Rows, taker: Taker) -> str:
     return others.pop() if len(others) == 1 else ""
 
 
-def _twins(rows: Rows, taker: Taker, version: VersionSource) -> dict[str, str]:
-    def holds(twin: Row) -> bool:
+def _twins(rows: Rows, taker: Taker, holds: Holds) -> dict[str, str]:
+    def is_dead(twin: Row) -> bool:
         # A new name that came as the old one died shows so by being there.
         if any(each.until == twin.since for each in where_lacking(rows.get(twin.value, ()))):
             return bool(twin.since)
         try:
-            return twin.holds_in(version())
+            return holds(twin)
         except UnknownVersionError:
             return False
 
@@ -103,7 +103,7 @@ def _twins(rows: Rows, taker: Taker, version: VersionSource) -> dict[str, str]:
         name: row.value
         for name in taker.taken.intersection(rows)
         for row in rows[name]
-        if row.verdict is Verdict.TWIN and row.value in taker.taken and holds(row)
+        if row.verdict is Verdict.TWIN and row.value in taker.taken and is_dead(row)
     }
 
 

@@ -27,11 +27,18 @@ class Setting:
         """One for each way in which those releases differ, the oldest first."""
         return [answer for _, answer in self.project.reader.across(self.releases, ask)]
 
+    def answers_in_order(self, ask: Callable[[], Answer]) -> list[Answer]:
+        """As `answers`, but one that comes back after another is given again."""
+        found = self.project.reader.across(self.releases, ask)
+        by_start = {run.start: answer for releases, answer in found for run in releases.runs()}
+        return [by_start[start] for start in sorted(by_start)]
+
     def always(self, ask: Callable[[], object]) -> bool:
         return all(answer for _, answer in self.project.reader.across(self.releases, ask))
 
     def where(self, ask: Callable[[], object]) -> Releases:
-        return self.project.reader.where(ask) & self.releases
+        found = self.project.reader.across(self.releases, ask)
+        return Releases.union(releases for releases, answer in found if answer)
 
     def in_newest(self, ask: Callable[[], Answer]) -> Answer:
         return self.project.reader.at(self.releases.last, ask)

@@ -14,7 +14,7 @@ from ..types.versions import Versions
 
 class Bridges:
     def __init__(self, api: Api, versions: Versions) -> None:
-        self._facts, self._version = api.facts, versions.current
+        self._facts, self._holds = api.facts, versions.holds
 
     def of_function(self, function: Symbol, signature: Signature) -> Bridge:
         return self._confirmed(rows_at(f"{function}()"), signature)
@@ -31,7 +31,7 @@ class Bridges:
         return self._confirmed(rows, signature)
 
     def members(self, classes: Sequence[Symbol]) -> Members:
-        return Members([str(cls) for cls in classes if is_vllm(cls.module)], self._version)
+        return Members([str(cls) for cls in classes if is_vllm(cls.module)], self._holds)
 
     def live_name(self, classes: Sequence[Symbol], name: str) -> str:
         """What the release calls a member of these classes."""
@@ -49,4 +49,4 @@ class Bridges:
             ignores_kwargs=False,
             reads=lambda name: False,  # the table has read only the last release with it
         )
-        return confirmed_bridge(rows, taker, self._version)
+        return confirmed_bridge(rows, taker, self._holds)

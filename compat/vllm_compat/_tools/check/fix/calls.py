@@ -32,7 +32,7 @@ def mend_call(call: CallUse, completed: CallUse, occasion: Occasion) -> Remedy |
     if not occasion.always(lambda: not is_relayed(occasion.project, call)):
         return None
     function = _without_a_bare_adapter(occasion, call)
-    found = occasion.answers(lambda: occasion.project.callees.adapted(function, NO_HINTS))
+    found = occasion.answers_in_order(lambda: occasion.project.callees.adapted(function, NO_HINTS))
     callees = [each for each in found if each]
     if len(callees) < len(found):
         return None

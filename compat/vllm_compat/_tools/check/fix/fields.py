@@ -6,10 +6,12 @@ from functools import partial
 from typing import NamedTuple
 
 from ...index.model.signatures import signature
+from ...index.query.reader import remembered
 from ..ask.adapted_overrides import class_of, definition_of, super_calls
 from ..ask.hollow import hollowness
 from ..ask.occasion import Occasion, Setting
 from ..ask.problems import Remedy
+from ..ask.project import Project
 from ..ask.reads import Read
 from ..calls.fields import Absent, Defaulted, Field, Present, Write, path_from
 from ..model.knowledge.calls import LIBRARY
@@ -62,7 +64,7 @@ def plainly(occasion: Occasion, node: ast.Attribute, route: Route) -> Remedy:
 def route_to(occasion: Occasion, owner: Term, node: ast.Attribute) -> Route | None:
     """The shortest. A field that has moved is reached from a config that holds both places."""
     for term, start, path in _longer_and_longer(owner, node):
-        found = occasion.answers(partial(live_field, occasion, term, path))
+        found = occasion.answers(partial(live_field, occasion.project, term, path))
         if None not in found:
             fields = [each for each in found if each]
             if any(
@@ -83,7 +85,7 @@ def _writes(setting: Setting, owner: Term, path: str) -> set[Write]:
 def _is_a_namesake(setting: Setting, owner: Term, path: str, renamed: Field) -> bool:
     """Whether this release has given a field's old name to another field."""
     here, there = (
-        live_field(setting, owner, each) for each in (path, path_from(owner, renamed.term))
+        live_field(setting.project, owner, each) for each in (path, path_from(owner, renamed.term))
     )
     if not isinstance(here, Present) or not isinstance(there, Present):
         return False
@@ -92,12 +94,14 @@ def _is_a_namesake(setting: Setting, owner: Term, path: str, renamed: Field) -> 
 
 def plain_path(setting: Setting, owner: Term, path: str) -> str | None:
     """One of the field's spellings that is the live one on every release."""
-    found = setting.answers(partial(live_field, setting, owner, path))
+    found = setting.answers_in_order(partial(live_field, setting.project, owner, path))
     newest = found[-1]
     if None in found or newest is None:
         return None
     plain = path_from(owner, newest.term)
-    is_live = setting.always(lambda: live_field(setting, owner, plain) == Present(newest.term))
+    is_live = setting.always(
+        lambda: live_field(setting.project, owner, plain) == Present(newest.term)
+    )
     return plain if is_live else None
 
 
@@ -110,9 +114,9 @@ def _longer_and_longer(owner: Term, node: ast.Attribute) -> Iterator[tuple[Term,
         yield owner, start, path
 
 
-def live_field(setting: Setting, owner: Term, path: str) -> Field | None:
+@remembered(in_a_cycle=None)
+def live_field(project: Project, owner: Term, path: str) -> Field | None:
     """None unless it is sure to hold the value."""
-    project = setting.project
     field = project.fields.at(owner, path)
     holder = project.types.value(field.term.owner)
     if isinstance(field, Absent) or not isinstance(holder, Owner) or isinstance(holder, SuperProxy):
@@ -134,7 +138,7 @@ def _in_another_config(read: Read, occasion: Occasion) -> Remedy | None:
         if owners & {each.symbol for each in values if each}:
             if plain := plain_path(occasion, config, path):
                 return Remedy(f"Read it from the VllmConfig: vllm_config.{plain}")
-            if occasion.always(partial(live_field, occasion, config, path)):
+            if occasion.always(partial(live_field, occasion.project, config, path)):
                 return Remedy(
                     f'Read it from the VllmConfig: {LIBRARY}.get_field(vllm_config, "{path}")'
                 )

@@ -71,7 +71,7 @@ def _is_stale(occasion: Occasion, use: _Use) -> bool:
 
     def is_live() -> bool:
         is_plain = occasion.project.fields.write(owner, name) is Write.PLAIN
-        return is_plain and live_field(there, owner, name) == Present(Attr(owner, name))
+        return is_plain and live_field(there.project, owner, name) == Present(Attr(owner, name))
 
     return bool(there.releases) and not there.always(is_live)
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from packaging.version import Version
 
+from ...._bridges.drift import Row
 from ...._core.ranges import in_range, parse_range
 from ...._core.releases import parse_release
 from ...index.model.releases import Releases
@@ -27,6 +28,15 @@ class Versions:
 
     def is_spelt(self, text: str) -> bool:
         return self._reader.is_among(self._spelt(text))
+
+    def holds(self, row: Row) -> bool:
+        """Whether a row of the bridge table does."""
+        return self._reader.is_among(self._covered_by(row.since, row.until))
+
+    @once
+    def _covered_by(self, since: str, until: str) -> Releases:
+        row = Row(since, until)
+        return Releases.of(p for p, each in enumerate(self._versions) if row.holds_in(each))
 
     @once
     def _in_range(self, text: str) -> Releases:
