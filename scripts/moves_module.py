@@ -1,4 +1,4 @@
-"""Write the rows of `vllm_compat.moves`, and their types, from the index."""
+"""Write the names of `vllm_compat.moves`, and their types, from the index."""
 
 import functools
 from collections import defaultdict
@@ -6,7 +6,11 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from vllm_compat._bridges import addresses
-from vllm_compat._bridges.moved.rows import ROWS
+from vllm_compat._tools.index.derive.address_table import (
+    address_rows,
+    address_table,
+    latest_address,
+)
 from vllm_compat._tools.index.derive.lineage import Lineage, Lineages, releases_of
 from vllm_compat._tools.index.model.releases import Releases
 from vllm_compat._tools.index.model.symbols import UNKNOWN, Symbol
@@ -19,13 +23,14 @@ FOLDER = store.BUNDLED.parents[2] / "_bridges/moved"
 GENERATED = "Written by scripts/moves_module.py."
 
 
-def moved_names(lineages: Lineages) -> dict[str, Lineage]:
+def chosen_names(lineages: Lineages, rows: set[str]) -> dict[str, Lineage]:
     index = lineages.index
     supported = index.everywhere.since(index.position(str(OLDEST_SUPPORTED)))
-    # A row is public, so it stays for good, and keeps its meaning.
-    chosen = {name: _kept(lineages, name, Symbol.parse(address)) for name, address in ROWS.items()}
-    for row in addresses.TABLE.read_text(encoding="utf-8").splitlines()[1:]:
-        latest = Symbol.parse(row.partition("\t")[0].partition("@")[0])
+    # A name is public, so it stays for good, and keeps its meaning.
+    known = addresses.names_in(addresses.TABLE.read_text(encoding="utf-8"))
+    chosen = {name: _kept(lineages, name, Symbol.parse(address)) for name, address in known.items()}
+    for row in sorted(rows):
+        latest = Symbol.parse(latest_address(row))
         lineage = _latest_at(lineages, latest) if latest.name and "\t" in row else {}
         if releases_of(lineage) & supported:
             for name in {home.name for home in lineage} - chosen.keys():
@@ -62,12 +67,12 @@ def _means_only(lineages: Lineages, name: str, lineage: Lineage, supported: Rele
 
 def files() -> dict[Path, str]:
     api = Api(Index.load(store.BUNDLED))
-    chosen = moved_names(Lineages(api))
-    rows = "".join(f'    "{name}": "{next(iter(each))}",\n' for name, each in chosen.items())
+    rows = address_rows(api.index)
+    chosen = chosen_names(Lineages(api), rows)
+    latest = {name: str(next(iter(each))) for name, each in chosen.items()}
     names = "".join(f"    {name} as {name},\n" for name in chosen)
-    docstring = f'"""Each name with its latest address. {GENERATED}"""'
     return {
-        FOLDER / "rows.py": f"{docstring}\n\nROWS = {{\n{rows}}}\n",
+        addresses.TABLE: address_table(rows, latest),
         FOLDER / "candidates.pyi": _candidates(api, chosen),
         FOLDER / "typed.pyi": f"# {GENERATED}\nfrom .candidates import (\n{names})\n",
     }

@@ -15,7 +15,8 @@ _ONLY_SHOWN = (Verdict.NONE, Verdict.DECLARED, Verdict.ELSEWHERE)
 
 def moves() -> list[str]:
     lines = addresses.TABLE.read_text(encoding="utf-8").splitlines()[1:]
-    return [" <- ".join(line.split("\t")) for line in lines if "\t" in line]
+    rows = (line.split("\t")[1:] for line in lines)
+    return [" <- ".join(row) for row in rows if len(row) > 1]
 
 
 def bridges() -> Iterator[str]:

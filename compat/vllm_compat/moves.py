@@ -5,17 +5,18 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from ._bridges.moved.typed import *  # noqa: F403
 else:
+    from ._bridges.addresses import moved_names
     from ._bridges.members import add_renamed_constants
-    from ._bridges.moved.rows import ROWS
     from ._bridges.resolving import resolve_row
 
     def __getattr__(name: str) -> object:
-        if name not in ROWS:
+        address = moved_names().get(name)
+        if address is None:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        found = resolve_row(ROWS[name])  # not kept, so that a later patch of vLLM's shows
+        found = resolve_row(address)  # not kept, so that a later patch of vLLM's shows
         if isinstance(found, type) and found.__name__ != name:
             add_renamed_constants(found)
         return found
 
     def __dir__() -> list[str]:
-        return list(ROWS)
+        return list(moved_names())

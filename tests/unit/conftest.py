@@ -11,7 +11,7 @@ from hypothesis import settings
 
 from made_up import index_of
 from scenarios import Scenario
-from vllm_compat._bridges import whereabouts
+from vllm_compat._bridges import addresses, whereabouts
 from vllm_compat._core.version import forget_version
 from vllm_compat._tools.cli.main import main
 from vllm_compat._tools.index.derive import address_table
@@ -123,6 +123,7 @@ def small_package_data(tmp_path_factory, monkeypatch):
     monkeypatch.setattr(address_table, "TABLE", folder / "addresses.tsv")
     monkeypatch.setattr(whereabouts, "ARCHIVE", folder / "whereabouts.zip")
     store.write(index_of({"a.py": "def f(x): ..."}).stored[0], folder / f"1.0{store.SUFFIX}")
+    (folder / "addresses.tsv").write_text(addresses.HEADER)
     return folder
 
 

@@ -10,7 +10,7 @@ from vllm_compat._bridges import addresses, whereabouts
 from vllm_compat._bridges.resolving import resolve_row
 from vllm_compat._core.version import forget_version
 from vllm_compat._tools.index.derive import shipped_matches
-from vllm_compat._tools.index.derive.address_table import address_table
+from vllm_compat._tools.index.derive.address_table import address_rows, address_table
 from vllm_compat._tools.index.derive.later_moves import all_matches, all_moves
 from vllm_compat._tools.index.derive.leads import LEADS
 from vllm_compat._tools.index.derive.lineage import Lineages
@@ -163,8 +163,8 @@ def test_an_address_means_what_it_last_led_to():
 
 
 def test_a_namesake_that_came_after_a_gap_is_not_what_moved():
-    table = address_table(index_of({"a.py": NAMESAKE}, {"a.py": ""}, {"a.py": F}, {"b.py": F}))
-    assert "vllm.b:f\tvllm.a:f@>=3.0,<4.0\n" in table
+    rows = address_rows(index_of({"a.py": NAMESAKE}, {"a.py": ""}, {"a.py": F}, {"b.py": F}))
+    assert "vllm.b:f\tvllm.a:f@>=3.0,<4.0" in rows
 
 
 def test_the_source_gives_proofs_that_the_index_lacks():
@@ -197,8 +197,15 @@ def test_a_mixin_that_was_split_off_is_not_the_class(command):
     assert "Mixin" not in symbols[0]["address"]
 
 
-def test_the_address_table_is_current(index):
-    assert address_table(index) == addresses.TABLE.read_text(encoding="utf-8")
+def test_the_address_table_gives_back_each_name_with_its_address(monkeypatch):
+    names = {"new": "vllm.b:new", "old": "vllm.b:new", "unproven": "vllm.c:unproven"}
+    table = address_table(["vllm.b:new@>=2.0\tvllm.a:old", "vllm.e\tvllm.d"], names)
+    assert addresses.names_in(table) == names
+    monkeypatch.setattr(addresses, "_text", lambda: table)
+    assert list(addresses.rows_with("vllm.a:old")) == [["vllm.b:new@>=2.0", "vllm.a:old"]]
+    assert addresses.places_of("vllm.d") == ["vllm.e", "vllm.d"]
+    assert addresses.places_of("vllm.c:unproven") == []
+    assert addresses.places_of_latest("vllm.c:unproven") == ["vllm.c:unproven"]
 
 
 def test_the_archive_of_addresses_answers_as_the_index_does(index):
@@ -209,7 +216,7 @@ def test_the_archive_of_addresses_answers_as_the_index_does(index):
         assert whereabouts.whereabouts(address, "") == ask_the_index(address, "", lineages)
 
 
-def test_the_moves_module_is_current():
+def test_the_address_table_and_the_types_of_moves_are_current():
     for path, text in runpy.run_path(str(ROOT / "scripts/moves_module.py"))["files"]().items():
         assert path.read_text(encoding="utf-8") == text
 
@@ -272,7 +279,7 @@ def test_a_successor_is_named_and_not_resolved(install, address, namesake):
 
 
 def test_a_row_is_the_definition_that_was_at_its_address_last(install, monkeypatch):
-    rows = "\nvllm.b:f@>=0,<2.0\tvllm.a:f\nvllm.c:f\tvllm.b:f@>=3.0,<4.0\nvllm.b:f@>=10.0\n"
+    rows = "\n\tvllm.b:f@>=0,<2.0\tvllm.a:f\n\tvllm.c:f\tvllm.b:f@>=3.0,<4.0\n\tvllm.b:f@>=10.0\n"
     monkeypatch.setattr(addresses, "_text", lambda: rows)
     install({"a.py": "f = 'the first'", "c.py": "f = 'the second'"})
     with pytest.raises(MissingNameError):
@@ -286,7 +293,8 @@ def test_a_missing_dependency_is_not_a_missing_name(install):
 
 
 def test_an_address_that_has_held_a_namesake_needs_the_version(install, monkeypatch):
-    table = address_table(index_of({"a.py": F}, {"b.py": F}, {"b.py": F, "a.py": NAMESAKE}))
+    index = index_of({"a.py": F}, {"b.py": F}, {"b.py": F, "a.py": NAMESAKE})
+    table = address_table(address_rows(index), {})
     assert "vllm.b:f\tvllm.a:f@>=0,<2.0\n" in table
     monkeypatch.setattr(addresses, "_text", lambda: table)
     install({"a.py": "f = 'at a'"})
@@ -301,6 +309,6 @@ def test_an_address_that_has_held_a_namesake_needs_the_version(install, monkeypa
 
 
 def test_a_submodule_is_not_taken_for_the_function_of_its_name(install, monkeypatch):
-    monkeypatch.setattr(addresses, "_text", lambda: "\nvllm.b:f\tvllm:f\n")
+    monkeypatch.setattr(addresses, "_text", lambda: "\n\tvllm.b:f\tvllm:f\n")
     install({"f.py": "", "b.py": "f = 'the function'"})
     assert resolve("vllm:f") == "the function"

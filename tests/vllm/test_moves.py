@@ -5,8 +5,7 @@ import vllm
 
 from support.releases import RELEASE, release_in
 from vllm_compat import CompatError, MissingNameError, has_attribute, locate, moves, resolve
-from vllm_compat._bridges.addresses import rows_with
-from vllm_compat._bridges.moved.rows import ROWS
+from vllm_compat._bridges.addresses import moved_names, rows_with
 from vllm_compat._core.version import forget_version
 from vllm_compat._tools.index.derive.lineage import Lineages, home_at
 from vllm_compat._tools.index.model.symbols import Symbol
@@ -22,7 +21,7 @@ def test_every_row_is_vllms_own_object_or_an_error(is_tagless):
     index = Index.load()
     lineages, position = Lineages(Api(index)), index.position(RELEASE)
     present = unimportable = 0
-    for name, address in ROWS.items():
+    for name, address in moved_names().items():
         home = home_at(lineages.of(Symbol.parse(address))[0], position)
         if home is None:
             with pytest.raises(Exception) as caught:
@@ -48,7 +47,7 @@ def test_every_row_is_vllms_own_object_or_an_error(is_tagless):
         else:
             assert found is getattr(importlib.import_module(home.module), home.name), name
             present += 1
-    print(f"{present} rows found, {unimportable} not importable, of {len(ROWS)}")
+    print(f"{present} rows found, {unimportable} not importable, of {len(moved_names())}")
     assert unimportable < present / 5
     # Most names came after the oldest releases.
     assert present > (1000 if release_in("<0.15") else 1500)  # later releases only add rows

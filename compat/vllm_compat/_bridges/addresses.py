@@ -1,18 +1,20 @@
 """The table of the addresses that each moved name has had. Reading it loads no index.
 
-A row lists one definition's addresses, latest first, between tabs. An address that has also meant
-something else is followed by `@` and the ranges, joined by `|`, in which it means this definition.
+A row is one definition, with tabs between its cells. The first cell has its names in
+`vllm_compat.moves`, if any, between spaces. The others are its addresses, latest first. An address
+that has also meant something else is followed by `@` and the ranges, joined by `|`, in which it
+means this definition.
 """
 
 import functools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from .._core.errors import UnknownVersionError
 from .._core.version import vllm_version_matches
 
 TABLE = Path(__file__).with_name("addresses.tsv")
-HEADER = "# vllm-compat address table, format 1\n"
+HEADER = "# vllm-compat address table, format 2\n"
 
 
 @functools.cache
@@ -20,11 +22,25 @@ def _text() -> str:
     return TABLE.read_text(encoding="utf-8")
 
 
+@functools.cache
+def moved_names() -> Mapping[str, str]:
+    """Each name of `vllm_compat.moves`, with its latest address."""
+    return names_in(_text())
+
+
+def names_in(table: str) -> dict[str, str]:
+    rows = (line.split("\t", 2) for line in table.splitlines()[1:])
+    return {name: row[1].partition("@")[0] for row in rows for name in row[0].split()}
+
+
 def rows_with(address: str) -> Iterator[list[str]]:
+    """The addresses of each definition that has been at this one."""
     text, start = _text(), 0
     while (found := text.find(address, start)) >= 0:
         start = text.index("\n", found)
-        cells = text[text.rfind("\n", 0, found) + 1 : start].split("\t")
+        cells = text[text.rfind("\n", 0, found) + 1 : start].split("\t")[1:]
+        if cells == [address]:  # it has a name in `moves`, but no proven move
+            continue
         if any(cell.partition("@")[0] == address for cell in cells):
             yield cells
 

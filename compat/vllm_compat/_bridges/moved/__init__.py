@@ -1,1 +1,1 @@
-"""The generated table behind `vllm_compat.moves`, and the stubs that give its types."""
+"""The generated stubs that give the types of `vllm_compat.moves`."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from ...._bridges.moved.rows import ROWS
+from ...._bridges.addresses import moved_names
 from ...index.derive.lineage import Lineage
 from ...index.model.releases import Releases
 from ...index.model.symbols import UNKNOWN, Symbol, is_vllm
@@ -98,7 +98,7 @@ class Wanted:
         if self._is_mocked_here:
             return None
         for name in (self.address.name, *(home.name for home in self.homes)):
-            if name in ROWS and self.is_at(Symbol(MOVES, name)):
+            if name in moved_names() and self.is_at(Symbol(MOVES, name)):
                 return Symbol(MOVES, name)
         return None
 

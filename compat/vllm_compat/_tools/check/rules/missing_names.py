@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from .... import __all__ as _exported
-from ...._bridges.moved.rows import ROWS
+from ...._bridges.addresses import moved_names
 from ..ask import (
     LIBRARY,
     WARNING,
@@ -224,8 +224,8 @@ def _read(project: Project, read: Read) -> Iterator[Problem]:
 
 def _missing(project: Project, address: Symbol) -> Problem:
     module, name = address
-    if module == MOVES and name in ROWS:
-        return AtNoAddress(name=name, symbol=Symbol.parse(ROWS[name]))
+    if module == MOVES and name in moved_names():
+        return AtNoAddress(name=name, symbol=Symbol.parse(moved_names()[name]))
     if module == MOVES:
         return NotInThisLibrary(name=name, module=module)
     if module == ENVS:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from ...._bridges.moved.rows import ROWS
+from ...._bridges.addresses import moved_names
 from ...._shims.registry import BASE_CLASSES
 from ...index.model.entries import ClassEntry, Entry, FunctionEntry
 from ...index.model.symbols import UNKNOWN, Symbol
@@ -27,8 +27,8 @@ class BackendOverlay:
 
     def lookup(self, module: str, name: str, /) -> Symbol | None:
         if module == MOVES:
-            if name in ROWS:
-                return self._types.moved(Symbol.parse(ROWS[name]))
+            if name in moved_names():
+                return self._types.moved(Symbol.parse(moved_names()[name]))
             return UNKNOWN if name.startswith("__") else None
         if (module, name) == (LIBRARY, "moves"):
             return Symbol(MOVES)

@@ -2,8 +2,9 @@
 
 import functools
 from collections import defaultdict
+from collections.abc import Iterable, Mapping
 
-from ...._bridges.addresses import HEADER, TABLE
+from ...._bridges.addresses import HEADER, TABLE, names_in
 from ..model.releases import NO_RELEASES, Releases
 from ..model.symbols import Symbol, is_vllm
 from ..query.api import Api
@@ -14,12 +15,28 @@ from .whereabouts import write_whereabouts
 
 
 def write_address_table(index: Index) -> None:
-    """Write the tables from which run time finds a moved name."""
-    TABLE.write_text(address_table(index), encoding="utf-8", newline="\n")
+    """Write the tables from which run time finds a moved name. `moves` keeps its names."""
+    names = names_in(TABLE.read_text(encoding="utf-8"))
+    TABLE.write_text(address_table(address_rows(index), names), encoding="utf-8", newline="\n")
     write_whereabouts(index)
 
 
-def address_table(index: Index) -> str:
+def address_table(rows: Iterable[str], names: Mapping[str, str]) -> str:
+    """Each name stands before the first row that starts at its address, or has a row of its own."""
+    unplaced = defaultdict(list)
+    for name, address in sorted(names.items()):
+        unplaced[address].append(name)
+    named = {row: unplaced.pop(latest_address(row), []) for row in sorted(rows)}
+    named.update(unplaced)
+    return HEADER + "".join(f"{' '.join(named[row])}\t{row}\n" for row in sorted(named))
+
+
+def latest_address(row: str) -> str:
+    return row.partition("\t")[0].partition("@")[0]
+
+
+def address_rows(index: Index) -> set[str]:
+    """The addresses, between tabs, of each definition that has had several or has a namesake."""
     api = Api(index)
     lineages = Lineages(api)
     exports = _exports(lineages)
@@ -44,7 +61,7 @@ def address_table(index: Index) -> str:
         if defined := lineages.defined(latest):  # a namesake may have come to the address later
             traced.append(lineages.trace(latest, defined.last))
     rows = {_row(api, each, exports) for each in traced}
-    return HEADER + "".join(f"{row}\n" for row in sorted(rows) if "\t" in row or "@" in row)
+    return {row for row in rows if "\t" in row or "@" in row}
 
 
 def _exports(lineages: Lineages) -> dict[Symbol, Lineage]:
