@@ -33,7 +33,7 @@ failures = [
 ]
 print(json.dumps([failures, list(sys.modules)]))
 """
-TOOLS = ("vllm_compat._tools", "rich", "pathspec")
+TOOLS = ("vllm_compat._tools", "rich", "pathspec", "platformdirs")
 
 
 def serve(write_modules, version):
@@ -63,8 +63,7 @@ def test_missing_names_are_explained_from_small_tables(write_modules, cache, ver
     assert "No release from 0.10.1.1" in failures[2]
 
 
-def test_a_vllm_that_only_the_user_has_indexed_asks_the_index(write_modules, cache):
+def test_a_release_that_the_user_has_indexed_changes_nothing(write_modules, cache):
+    without = serve(write_modules, "1.0")
     add_a_release(cache)
-    failures, tools = serve(write_modules, "1.0")
-    assert "vllm_compat._tools.index" in tools
-    assert "to 1.0 has it" in failures[2]
+    assert serve(write_modules, "1.0") == without

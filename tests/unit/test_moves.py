@@ -14,8 +14,14 @@ from vllm_compat._tools.index.derive.address_table import address_rows, address_
 from vllm_compat._tools.index.derive.later_moves import all_matches, all_moves
 from vllm_compat._tools.index.derive.leads import LEADS
 from vllm_compat._tools.index.derive.lineage import Lineages
-from vllm_compat._tools.index.derive.whereabouts import ask_the_index, top_level_addresses
+from vllm_compat._tools.index.derive.whereabouts import (
+    homes_of,
+    look_alikes,
+    releases_in_words,
+    top_level_addresses,
+)
 from vllm_compat._tools.index.model.facts import MOVES, PROOFS
+from vllm_compat._tools.index.model.symbols import Symbol
 from vllm_compat._tools.index.query.api import Api
 from vllm_compat._tools.index.storage.index import Index
 from vllm_compat._tools.index.storage.store import StoredRelease
@@ -153,13 +159,13 @@ def test_an_address_that_borrowed_a_vendors_namesake_does_not_lead_there():
     borrowing = {"a.py": "if on_rocm:\n    from .rocm import f", "rocm.py": CHANGED}
     for first in ({"a.py": F}, {"a.py": ""}):
         lineages = Lineages(Api(index_of(first, borrowing, {**borrowing, "a.py": ""})))
-        assert "vllm.rocm:f" not in ask_the_index("vllm.a:f", "", lineages).homes
+        assert "vllm.rocm:f" not in homes_of(lineages, Symbol("vllm.a", "f"))
 
 
 def test_an_address_means_what_it_last_led_to():
     both = {"a.py": F, "b.py": CHANGED}
     releases = [{**both, "c.py": USES_A}, {**both, "c.py": USES_B}, {"a.py": F, "c.py": ""}]
-    assert ask_the_index("vllm.c:f", "", Lineages(Api(index_of(*releases)))).homes == ["vllm.b:f"]
+    assert homes_of(Lineages(Api(index_of(*releases))), Symbol("vllm.c", "f")) == ["vllm.b:f"]
 
 
 def test_a_namesake_that_came_after_a_gap_is_not_what_moved():
@@ -212,8 +218,12 @@ def test_the_archive_of_addresses_answers_as_the_index_does(index):
     """On a sample, since writing it again takes half a minute."""
     lineages = Lineages(Api(index))
     assert whereabouts._lines(whereabouts.RELEASES) == list(index.releases)
-    for address in map(str, random.Random(0).sample(list(top_level_addresses(index)), 150)):
-        assert whereabouts.whereabouts(address, "") == ask_the_index(address, "", lineages)
+    for address in random.Random(0).sample(list(top_level_addresses(index)), 150):
+        told = f"No release from {index.describe(index.everywhere)} has it."
+        if releases := releases_in_words(lineages, address):
+            told = f"It exists in vLLM {releases}."
+        told = " ".join([told, *map(str, look_alikes(lineages, address))])
+        assert whereabouts.whereabouts(str(address), "") == (homes_of(lineages, address), told)
 
 
 def test_the_address_table_and_the_types_of_moves_are_current():

@@ -39,11 +39,11 @@ def _first_among(places: list[str], address: str, *, is_row: bool) -> Any:
     if not has_module("vllm"):
         raise MissingNameError(f"vLLM is not installed: {address}")
     # Only a failure pays for this, which also knows the modules that merely imported the name.
-    from .whereabouts import may_be_an_added_release, whereabouts
+    from .whereabouts import whereabouts
 
     homes, existence = whereabouts(head, tail)
     # The table has all of a row's homes. Any other would be an earlier namesake's.
-    if not is_row or may_be_an_added_release():
+    if not is_row:
         found = _first(homes, tail)
     if found is MISSING:
         raise MissingNameError(f"{address} is not in {installed_label()}. {existence}")

@@ -11,10 +11,6 @@ import zlib
 from pathlib import Path
 from typing import NamedTuple
 
-from .._core.errors import UnknownVersionError
-from .._core.folders import user_cache
-from .._core.version import vllm_version
-
 ARCHIVE = Path(__file__).with_name("whereabouts.zip")
 RELEASES, MODULES, OVERRIDABLE = "releases", "modules", "overridable"
 _NUM_PARTS = 16
@@ -49,10 +45,6 @@ def part_of(name: str) -> str:
 
 def whereabouts(head: str, tail: str) -> Whereabouts:
     """`head` is a module or `module:Name`, and `tail` is empty or `.member`."""
-    if may_be_an_added_release():
-        from .._tools.index.derive.whereabouts import ask_the_index
-
-        return ask_the_index(head, tail)
     module, _, name = head.partition(":")
     listed = _lines(MODULES)
     for releases, numbered_homes, alike, modules in _rows(part_of(name), name):
@@ -78,16 +70,6 @@ def _home(text: str, name: str, modules: list[str]) -> str:
     """A module's number, and after a colon the name that it has there, if that is another."""
     number, colon, other = text.partition(":")
     return f"{modules[int(number)]}:{other if colon else name}".removesuffix(":")
-
-
-def may_be_an_added_release() -> bool:
-    """Only then does the index know more than the archive, and is worth its time and memory."""
-    if not any((user_cache() / "index").glob("*.api.xz")):
-        return False
-    try:
-        return str(vllm_version()) not in _lines(RELEASES)
-    except UnknownVersionError:
-        return True
 
 
 def _rows(part: str, name: str) -> list[list[str]]:

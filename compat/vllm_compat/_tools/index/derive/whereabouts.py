@@ -1,4 +1,4 @@
-"""What the index knows of an address, and the archive in which run time finds the same."""
+"""Build the archive in which run time finds what the index knows of an address."""
 
 import functools
 import io
@@ -7,37 +7,15 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from ...._bridges import whereabouts
-from ...._bridges.whereabouts import LookAlike, Whereabouts
-from ..model.facts import IndexDataError
+from ...._bridges.whereabouts import LookAlike
 from ..model.releases import NO_RELEASES, Releases
 from ..model.symbols import Symbol
 from ..query.api import Api
-from ..storage import store
 from ..storage.index import Index
 from .lineage import Lineage, Lineages, home_at, releases_of
 
 
-@functools.cache
-def _with_the_users_releases() -> Lineages:
-    try:
-        index = Index.load()
-    except IndexDataError:  # a damaged cache mustn't hide the missing name
-        index = Index.load(store.BUNDLED)
-    return Lineages(Api(index))
-
-
-def ask_the_index(head: str, tail: str, lineages: Lineages | None = None) -> Whereabouts:
-    lineages = lineages or _with_the_users_releases()
-    index, address = lineages.index, Symbol.parse(head)
-    if releases := _releases(lineages, address, tail):
-        existence = f"It exists in vLLM {releases}."
-    else:
-        existence = f"No release from {index.describe(index.everywhere)} has it."
-    sentences = [existence, *map(str, _look_alikes(lineages, address))]
-    return Whereabouts(_homes(lineages, address), " ".join(sentences))
-
-
-def _homes(lineages: Lineages, address: Symbol) -> list[str]:
+def homes_of(lineages: Lineages, address: Symbol) -> list[str]:
     given = lineages.api.reader.where(lambda: lineages.api.names.find(address))
     return [
         str(home)
@@ -47,7 +25,7 @@ def _homes(lineages: Lineages, address: Symbol) -> list[str]:
     ]
 
 
-def _look_alikes(lineages: Lineages, address: Symbol) -> list[LookAlike]:
+def look_alikes(lineages: Lineages, address: Symbol) -> list[LookAlike]:
     """What the definition may have been before its first release, and after its last."""
     index, found = lineages.index, []
     for lineage in lineages.meant_by(address)[:1]:
@@ -71,12 +49,11 @@ def _is_uncontested(lineages: Lineages, home: Symbol, lineage: Lineage, given: R
     )
 
 
-def _releases(lineages: Lineages, address: Symbol, tail: str = "") -> str:
+def releases_in_words(lineages: Lineages, address: Symbol) -> str:
     api, exists = lineages.api, NO_RELEASES
     for lineage in lineages.meant_by(address):
         for home, releases in lineage.items():
-            whole = Symbol.parse(f"{home}{tail}")
-            exists |= releases & api.reader.where(functools.partial(api.names.find, whole))
+            exists |= releases & api.reader.where(functools.partial(api.names.find, home))
     return api.index.describe(exists)
 
 
@@ -98,11 +75,11 @@ def write_whereabouts(index: Index) -> None:
     modules: dict[tuple[str, ...], list[str]] = defaultdict(list)
     classes: dict[str, list[Symbol]] = defaultdict(list)
     for address in top_level_addresses(index):
-        if releases := _releases(lineages, address):
-            homes = " ".join(numbered(home, address.name) for home in _homes(lineages, address))
+        if releases := releases_in_words(lineages, address):
+            homes = " ".join(numbered(home, address.name) for home in homes_of(lineages, address))
             alike = " ".join(
                 f"{each.when},{each.release},{numbered(each.address, address.name)}"
-                for each in _look_alikes(lineages, address)
+                for each in look_alikes(lineages, address)
             )
             modules[address.name, releases, homes, alike].append(numbers[address.module])
             if lineages.defined(address):

@@ -11,7 +11,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from ...._core.folders import user_cache
+import platformdirs
+
 from ..model.facts import EXTRACTOR, HOMES, Fact, IndexDataError, Table, Tables
 from ..model.symbols import is_vllm
 from .packing import PackedLines, compress, pack, split_rows
@@ -59,7 +60,7 @@ class StoredRelease:
 
 
 def cache_folder() -> Path:
-    return user_cache() / "index"
+    return platformdirs.user_cache_path("vllm-compat") / "index"
 
 
 def release_files(folder: Path) -> list[Path]:
