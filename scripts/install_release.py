@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 
+from tox_matrix import PROJECT
 from vllm_compat._tools.cli.main import main
 from vllm_compat._tools.index.fetch.choosing import load_index
 from vllm_compat._tools.index.fetch.wheels import PackageIndex, newest_release
@@ -17,6 +18,5 @@ if __name__ == "__main__":
         sys.exit(status)
     index = load_index(release, tell=print)
     [environment] = environments(index, Releases.only(index.position(release)))
-    own = ["-e", ".", "-e", "examples/torch_backend", "-e", "examples/disk_connector"]
-    for command in install_commands(sys.prefix, release, environment.cutoff, own):
+    for command in install_commands(sys.prefix, release, environment.cutoff, PROJECT):
         subprocess.run(command, check=True)

@@ -10,12 +10,17 @@ from vllm_compat._tools.matrix.configs import tox_tables
 from vllm_compat._tools.project.environments import environments
 
 PYPROJECT = Path(__file__).parents[1] / "pyproject.toml"
+PROJECT = ("-e", ".", "-e", "examples/torch_backend", "-e", "examples/disk_connector", "coverage")
 START, END = "# Written by scripts/tox_matrix.py, from here...\n", "# ...to here.\n"
+
+
+def pinned_releases() -> list[str]:
+    return re.findall(r'^    "vllm-([\d.]+)",$', PYPROJECT.read_text(encoding="utf-8"), re.M)
 
 
 def pyproject(new_release: str | None = None) -> str:
     before, _, rest = PYPROJECT.read_text(encoding="utf-8").partition(START)
-    pinned = re.findall(r'^    "vllm-([\d.]+)",$', before, re.M)
+    pinned = pinned_releases()
     if new_release and new_release not in pinned:
         last = f'    "vllm-{pinned[-1]}",\n'
         before = before.replace(last, f'{last}    "vllm-{new_release}",\n')
@@ -24,7 +29,7 @@ def pyproject(new_release: str | None = None) -> str:
     tables = tox_tables(
         environments(index, Releases.of(map(index.position, pinned))),
         parent=("tool", "tox"),
-        project=("-e", ".", "-e", "examples/torch_backend", "-e", "examples/disk_connector"),
+        project=PROJECT,
         tests=["tests/vllm"],
         is_staggered=True,
     )

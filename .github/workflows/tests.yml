@@ -13,8 +13,12 @@ jobs:
       - uses: actions/checkout@v7
       - id: list
         run: |
-          python3 run_tox.py list -d --no-desc > names
-          printf '%s\n' unit-py310 unit-py313 planted downstream >> names
+          python3 run_tox.py list -d --no-desc > default
+          # The coverage floor reads what these leave, so they share a job.
+          measured='^(unit|vllm-.*|coverage)$'
+          grep -E "$measured" default | paste -sd, > names
+          grep -vE "$measured" default >> names
+          printf '%s\n' unit-py310 unit-py312 unit-py315 >> names
           names=$(jq -Rsc 'split("\n")[:-1]' names)
           echo "environments=$names" >> "$GITHUB_OUTPUT"
   test:

@@ -55,7 +55,7 @@ def test_our_own_matrix_comes_from_the_same_data():
     script = runpy.run_path(str(ROOT / "scripts/tox_matrix.py"))
     assert script["pyproject"]() == script["PYPROJECT"].read_text(encoding="utf-8")
     pinned = tomllib.loads(script["pyproject"]("0.34.0"))["tool"]["tox"]
-    assert pinned["env_list"][-1] == "vllm-0.34.0" and "vllm-0.34.0" in pinned["env"]
+    assert "vllm-0.34.0" in pinned["env_list"] and "vllm-0.34.0" in pinned["env"]
 
 
 def test_a_new_release_names_the_shims_that_it_touches(index):

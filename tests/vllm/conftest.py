@@ -30,6 +30,7 @@ pytest.register_assert_rewrite("support")
 import vllm.entrypoints.llm  # noqa: E402
 import vllm.v1.engine.core  # noqa: E402, F401
 
+from support import measuring  # noqa: E402
 from support.comparison import cells_of  # noqa: E402
 from support.models import TinyModels  # noqa: E402
 from support.releases import release_in  # noqa: E402
@@ -90,6 +91,10 @@ def pytest_collection_finish():
     importlib.import_module("torch.cuda")._is_in_bad_fork = lambda: False
 
 
+def pytest_sessionfinish():
+    measuring.save()
+
+
 def expected_outcome(item):
     if mark := item.get_closest_marker("refuses_unknown"):
         title = SHIMS[mark.kwargs["shim"]].title
@@ -108,13 +113,14 @@ def pytest_pyfunc_call(pyfuncitem):
 
     def run():
         os.setpgrp()
+        arcs = {}
         try:
-            with expected_outcome(pyfuncitem):
+            with measuring.measured(arcs), expected_outcome(pyfuncitem):
                 pyfuncitem.obj(**arguments)
         except BaseException:
-            sender.send(traceback.format_exc())
+            sender.send((traceback.format_exc(), arcs))
         else:
-            sender.send(None)
+            sender.send((None, arcs))
         signal.pause()
 
     process = multiprocessing.get_context("fork").Process(target=run)
@@ -122,7 +128,8 @@ def pytest_pyfunc_call(pyfuncitem):
     try:
         ready = multiprocessing.connection.wait([receiver, process.sentinel], TIMEOUT_SECONDS)
         if receiver in ready:
-            failure = receiver.recv()
+            failure, arcs = receiver.recv()
+            measuring.gather(arcs)
         else:
             failure = f"The test's process hung or died (exit code {process.exitcode})."
     finally:
