@@ -15,7 +15,7 @@ from typing import NamedTuple
 from packaging.version import Version
 
 from vllm_compat._tools.base.feedback import silently
-from vllm_compat._tools.index.fetch.wheels import PackageIndex
+from vllm_compat._tools.index.fetch.download.wheels import PackageIndex
 
 BACKEND = "vllm-ascend==0.19.1rc1"
 OLD, NEW = "0.19.1", "0.20.0"

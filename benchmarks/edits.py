@@ -18,7 +18,7 @@ from packaging.version import Version
 import vllm_compat
 from upgrades import LABELS, check_out
 from vllm_compat._tools.base.feedback import silently
-from vllm_compat._tools.index.fetch.wheels import PackageIndex
+from vllm_compat._tools.index.fetch.download.wheels import PackageIndex
 
 
 class Diagnostic(NamedTuple):

@@ -7,7 +7,7 @@ import sys
 from tox_matrix import PROJECT
 from vllm_compat._tools.cli.main import main
 from vllm_compat._tools.index.fetch.choosing import load_index
-from vllm_compat._tools.index.fetch.wheels import PackageIndex, newest_release
+from vllm_compat._tools.index.fetch.download.wheels import PackageIndex, newest_release
 from vllm_compat._tools.index.model.releases import Releases
 from vllm_compat._tools.matrix.installing import install_commands
 from vllm_compat._tools.project.environments import environments

@@ -11,7 +11,7 @@ import urllib3.util.retry
 from loopback import NAME, Server, wheel_of
 from pip._internal.utils import appdirs
 
-from vllm_compat._tools.index.fetch import uv_settings
+from vllm_compat._tools.index.fetch.download import uv_settings
 
 
 @pytest.fixture(autouse=True)

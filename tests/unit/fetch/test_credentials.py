@@ -13,7 +13,7 @@ from loopback import NAME, PAGE, Answer, basic, fails_with, wheel_of
 from vllm_compat._core.errors import CompatError
 from vllm_compat._tools.base.feedback import silently
 from vllm_compat._tools.index.fetch.adding import add_release
-from vllm_compat._tools.index.fetch.network import is_same_host
+from vllm_compat._tools.index.fetch.download.network import is_same_host
 
 SECRET = "s3cr3t"
 URLS = [

@@ -8,7 +8,7 @@ import pytest
 import trustme
 from loopback import NAME, PAGE, Answer, fails_with, wheel_of
 
-from vllm_compat._tools.index.fetch.wheels import PackageIndex, newest_release
+from vllm_compat._tools.index.fetch.download.wheels import PackageIndex, newest_release
 
 
 def added_parameters(command):

@@ -8,7 +8,7 @@ import pytest
 from loopback import NAME, basic, fails_with, wheel_of
 from pip._internal.commands import create_command
 
-from vllm_compat._tools.index.fetch.settings import read_settings
+from vllm_compat._tools.index.fetch.download.settings import read_settings
 from vllm_compat._tools.index.model.facts import IndexDataError
 
 PIP_USER, PIP_SYSTEM, PIP_SITE = ".config/pip/pip.conf", "xdg/pip/pip.conf", "venv/pip.conf"

@@ -10,9 +10,6 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import TypeVar
 
-from asttokens import LineNumbers
-from asttokens.util import replace
-
 from ..model.spans import Edit, Span
 from ..scan.source import encoding_of, parsed
 
@@ -31,7 +28,7 @@ class Document:
         self._saved = data.decode(self._encoding, "surrogateescape")
         self.text = re.sub(r"\r(?!\n)", "\n", self._saved.encode(errors="replace").decode())
         """As long as what was saved, but fit for Python's tokenizer."""
-        self._lines = LineNumbers(self.text)
+        self._line_starts = line_starts(self.text)
         self._parents: dict[ast.AST, ast.AST] = {}
 
     @cached_property
@@ -47,10 +44,10 @@ class Document:
         if not self.is_lossless:
             raise UnicodeError(f"{self._encoding} doesn't give its bytes back")
         replacements = [
-            (each.start, each.end, _LINE_END.sub(self._line_end_at(each.start), each.new_text))
+            each._replace(new_text=_LINE_END.sub(self._line_end_at(each.start), each.new_text))
             for each in edits
         ]
-        return self._encoded(replace(self._saved, replacements))
+        return self._encoded(_with_edits(self._saved, replacements))
 
     def _encoded(self, text: str) -> bytes:
         return text.encode(self._encoding, "surrogateescape")
@@ -66,7 +63,10 @@ class Document:
         return self._offset(node.end_lineno or node.lineno, node.end_col_offset or 0)
 
     def _offset(self, line: int, num_bytes: int) -> int:
-        return self._lines.line_to_offset(line, self._lines.from_utf8_col(line, num_bytes))
+        """The syntax tree counts a column in bytes of UTF-8."""
+        start = self._line_starts[line - 1]
+        end = min(start + max(num_bytes, 0), self._line_starts[line])
+        return start + len(self.text[start:end].encode()[:num_bytes].decode(errors="ignore"))
 
     def text_of(self, node: Located) -> str:
         return self.text[self.start(node) : self.end(node)]
@@ -96,12 +96,12 @@ class Document:
 
     def all_comments(self, edits: Iterable[Edit] = ()) -> list[str]:
         """As they would be after the edits."""
-        return _comments_in(replace(self.text, list(edits)))
+        return _comments_in(_with_edits(self.text, edits))
 
     def enclosing(self, span: Span, *kinds: type[Kind]) -> Kind | None:
         """The innermost node of these kinds that holds the span."""
-        start = self._lines.line_to_offset(span.line, span.column - 1)
-        end = self._lines.line_to_offset(span.end_line, span.end_column - 1)
+        start = self._line_starts[span.line - 1] + span.column - 1
+        end = self._line_starts[span.end_line - 1] + span.end_column - 1
         for node in reversed(self._nodes_on(span.line)):
             is_around = isinstance(node, Located) and self.start(node) <= start <= end <= self.end(
                 node
@@ -136,6 +136,19 @@ class Document:
                 self._parents[child] = node
                 found.append(child)
         return found
+
+
+def line_starts(text: str) -> list[int]:
+    """The offset of each line, and then that of the text's end."""
+    return [0, *(each.end() for each in _LINE_END.finditer(text)), len(text)]
+
+
+def _with_edits(text: str, edits: Iterable[Edit]) -> str:
+    parts, kept_from = [], 0
+    for edit in sorted(edits):
+        parts += [text[kept_from : edit.start], edit.new_text]
+        kept_from = edit.end
+    return "".join([*parts, text[kept_from:]])
 
 
 def _comments_in(text: str) -> list[str]:

@@ -1,19 +1,25 @@
 """Edit what stands between commas: arguments, parameters and imported names."""
 
 import ast
+import io
 import re
-from collections.abc import Collection, Sequence
+import tokenize
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from asttokens import ASTTokens
-from asttokens.util import is_non_coding_token
-
 from ...index.extract.functions import parameter_texts
-from ..ask.document import Document, Function
+from ..ask.document import Document, Function, line_starts
 from ..model.spans import Edit
 
 _BEFORE_A_PARENTHESIS = re.compile(r"(?:#.*|[^(#])*\(")
 _DEPTHS = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
+
+
+class _Token(NamedTuple):
+    operator: str
+    """Empty for any other token, such as the text of an f-string."""
+    start: int
+    end: int
 
 
 class Slot(NamedTuple):
@@ -127,17 +133,24 @@ def _listing(document: Document, start: int, limit: int, count: int) -> Listing 
     """None if the commas aren't all between items, as when a lambda has several parameters."""
     slots, depth, origin = [], 0, start - 1
     first = last = None
-    for token in ASTTokens(document.text[origin:limit]).tokens:
-        if is_non_coding_token(token.type):
-            continue
-        depth += _DEPTHS.get(token.string, 0)
-        if depth == 0 or (depth == 1 and token.string == ","):
+    for token in _tokens(document.text[origin:limit]):
+        depth += _DEPTHS.get(token.operator, 0)
+        if depth == 0 or (depth == 1 and token.operator == ","):
             if first is not None and last is not None:
-                slots.append(Slot(first, last, origin + token.endpos if depth else None))
+                slots.append(Slot(first, last, origin + token.end if depth else None))
             first = last = None
             if depth == 0:
                 break
-        elif token.startpos:
-            first = origin + token.startpos if first is None else first
-            last = origin + token.endpos
+        elif token.start:
+            first = origin + token.start if first is None else first
+            last = origin + token.end
     return Listing(document, start, slots) if len(slots) == count else None
+
+
+def _tokens(text: str) -> Iterator[_Token]:
+    """Without comments and blanks."""
+    starts = line_starts(text)
+    for token in tokenize.generate_tokens(io.StringIO(text).readline):
+        if token.type != tokenize.COMMENT and token.string.strip():
+            start, end = (starts[line - 1] + column for line, column in (token.start, token.end))
+            yield _Token(token.string if token.type == tokenize.OP else "", start, end)

@@ -17,7 +17,7 @@ from ..storage.store import Header
 from .builds import as_build
 from .files import extract
 from .local_wheels import read_local_wheel
-from .wheels import PackageIndex
+from .package_index import open_package_index
 
 
 class Added(NamedTuple):
@@ -45,7 +45,7 @@ def add_release(
         if not into_source and Version(store.release_of(path)) == version:
             return Added(path, is_new=False)
 
-    package_index = PackageIndex(index_url)
+    package_index = open_package_index(index_url)
     wheel = package_index.wheel(version)
     header = Header(
         release=str(wheel.version),

@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import os
+import zipfile
 
 from ...base.feedback import Progress, silently
 from ..extract.release import COMPILED, assemble, read_module
@@ -16,6 +17,15 @@ _FILES_PER_WORKER = 64  # fewer don't pay for a process
 
 def is_module_file(path: str) -> bool:
     return path.startswith("vllm/") and path.endswith((".py", *COMPILED))
+
+
+def module_files(archive: zipfile.ZipFile, progress: Progress, label: str) -> Files:
+    members = [each for each in archive.infolist() if is_module_file(each.filename)]
+    members.sort(key=lambda each: each.header_offset)
+    return {
+        each.filename: b"" if each.filename.endswith(COMPILED) else archive.read(each)
+        for each in progress(members, len(members), label)
+    }
 
 
 def digest_of(files: Files, prefix: bytes = b"") -> str:

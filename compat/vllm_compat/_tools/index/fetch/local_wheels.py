@@ -9,9 +9,8 @@ from dataclasses import dataclass
 from packaging.version import InvalidVersion, Version
 
 from ...base.feedback import Progress
-from .files import Files
-from .network import FetchError, failing_as
-from .wheels import module_files
+from .failures import FetchError, failing_as
+from .files import Files, module_files
 
 _METADATA = re.compile(r"vllm-[^/]+\.dist-info/METADATA")
 

@@ -12,8 +12,8 @@ from packaging.version import Version
 from ...base.feedback import Progress, silently
 from ...base.writing import write_atomically
 from ..storage import store
-from .files import Files, digest_of
-from .wheels import PackageIndex, module_files
+from .files import Files, digest_of, module_files
+from .package_index import open_package_index
 
 
 class _Kept(NamedTuple):
@@ -26,7 +26,7 @@ def release_sources(version: Version, progress: Progress = silently) -> Files:
     """For reading. They may have come by range requests, which no hash covers."""
     if kept := _load(version):
         return kept.files
-    package_index = PackageIndex()
+    package_index = open_package_index()
     files = package_index.read(package_index.wheel(version), progress)
     _keep(version, _Kept(files, None))
     return files
@@ -38,7 +38,7 @@ def checked_sources(version: Version, sha256: str | None, progress: Progress) ->
     kept = _load(version)
     if kept and kept.wheel_sha256 and sha256 in (None, kept.wheel_sha256):
         return kept.files
-    package_index = PackageIndex()
+    package_index = open_package_index()
     wheel = package_index.wheel(version)
     files = package_index.read_checked(wheel, sha256, progress)
     _keep(version, _Kept(files, sha256 or str(wheel.sha256).lower()))

@@ -4,9 +4,6 @@ import contextlib
 import logging
 import os
 import ssl
-import zipfile
-import zlib
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -17,15 +14,14 @@ import urllib3
 from requests.adapters import HTTPAdapter
 from requests.auth import HTTPBasicAuth
 
-from ..model.facts import IndexDataError
+from ..failures import FetchError, cause_of
 from .settings import Settings
 
 _PASSING_STATUSES = (429, 500, 502, 503, 504, 520, 527)
 _BACKOFF_SECONDS = 0.25
 _LONGEST_WAIT_SECONDS = 60
 _DEFAULT_PORTS = {"http": 80, "https": 443}
-# The first that fits. A library's own text is never shown, since it may quote a URL.
-_CAUSES: dict[type[Exception], str] = {
+CAUSES: dict[type[Exception], str] = {
     requests.exceptions.SSLError: "its certificate isn't trusted",
     requests.exceptions.ProxyError: "no connection through the proxy",
     requests.ConnectionError: "no connection",
@@ -36,13 +32,7 @@ _CAUSES: dict[type[Exception], str] = {
     urllib3.exceptions.TimeoutError: "the connection broke",
     pypi_simple.UnsupportedContentTypeError: "the answer is not a package index's page",
     pypi_simple.UnsupportedRepoVersionError: "its API version is too new",
-    zlib.error: "the archive is damaged",
-    EOFError: "the archive is damaged",
 }
-
-
-class FetchError(Exception):
-    """A cause in our own words. No OSError, which `zipfile` would report as a bad archive."""
 
 
 def open_session(settings: Settings) -> requests.Session:
@@ -53,26 +43,6 @@ def open_session(settings: Settings) -> requests.Session:
     session.mount("http://", adapter)
     session.mount("https://", adapter)
     return session
-
-
-@contextlib.contextmanager
-def failing_as(problem: str) -> Iterator[None]:
-    """Turn any failure into one line, with no traceback that could show a URL."""
-    try:
-        yield
-    except Exception as error:
-        raise IndexDataError(f"{problem}: {_cause(error)}.") from None
-
-
-def _cause(error: Exception) -> str:
-    if isinstance(error, FetchError | zipfile.BadZipFile):
-        return str(error)
-    for kind, cause in _CAUSES.items():
-        if isinstance(error, kind):
-            return cause
-    if isinstance(error, OSError) and error.strerror and error.errno:
-        return error.strerror
-    return f"a link or an answer is malformed ({type(error).__name__})"
 
 
 def _system_trust() -> ssl.SSLContext:
@@ -123,7 +93,7 @@ class _Adapter(HTTPAdapter):
         try:
             response = send(self._authorised(request), **options)
         except requests.RequestException as error:
-            raise FetchError(_cause(error)) from None
+            raise FetchError(cause_of(error, CAUSES)) from None
         if not response.ok:
             response.close()
             raise FetchError(_describe_status(response.status_code))

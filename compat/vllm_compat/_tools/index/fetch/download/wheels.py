@@ -19,12 +19,12 @@ import smart_open
 from packaging.utils import BuildTag, parse_wheel_filename
 from packaging.version import Version
 
-from ...base.feedback import Progress
-from ..extract.release import COMPILED
-from ..model.facts import IndexDataError
-from .builds import is_build
-from .files import Files, is_module_file
-from .network import FetchError, failing_as, open_session
+from ....base.feedback import Progress
+from ...model.facts import IndexDataError
+from ..builds import is_build
+from ..failures import FetchError, failing_as
+from ..files import Files, module_files
+from .network import CAUSES, open_session
 from .settings import read_settings
 
 _READ_AHEAD_BYTES = 1 << 18
@@ -62,7 +62,7 @@ class PackageIndex:
 
     def wheels(self) -> dict[Version, Wheel]:
         """The best wheel of each version. As in pip, a yanked one serves if there is no other."""
-        with failing_as(f"Can't list vLLM's releases on {self._address.label}"):
+        with failing_as(f"Can't list vLLM's releases on {self._address.label}", CAUSES):
             packages = self._page().packages
         wheels = sorted(filter(None, map(_as_wheel, packages)), key=Wheel.preference)
         return {each.version: each for each in wheels}
@@ -108,7 +108,7 @@ class PackageIndex:
         progress: Progress,
     ) -> Files:
         with (
-            failing_as(f"Can't read {wheel.filename}"),
+            failing_as(f"Can't read {wheel.filename}", CAUSES),
             opening as file,
             zipfile.ZipFile(file) as archive,
         ):
@@ -155,15 +155,6 @@ def newest_release(wheels: dict[Version, Wheel]) -> Version | None:
     """Yanked releases don't count, nor do builds such as `0.20.0rc1` and `0.20.0+cpu`."""
     versions = (each.version for each in wheels.values() if not each.is_yanked)
     return max((each for each in versions if not is_build(each)), default=None)
-
-
-def module_files(archive: zipfile.ZipFile, progress: Progress, label: str) -> Files:
-    members = [each for each in archive.infolist() if is_module_file(each.filename)]
-    members.sort(key=lambda each: each.header_offset)
-    return {
-        each.filename: b"" if each.filename.endswith(COMPILED) else archive.read(each)
-        for each in progress(members, len(members), label)
-    }
 
 
 def _as_wheel(package: pypi_simple.DistributionPackage) -> Wheel | None:

@@ -12,7 +12,7 @@ from urllib.parse import unquote, urlsplit
 from pip._internal.configuration import Configuration
 from pip._internal.exceptions import ConfigurationError
 
-from ..model.facts import IndexDataError
+from ...model.facts import IndexDataError
 from . import uv_settings
 
 PYPI = "https://pypi.org/simple/"

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..model.facts import IndexDataError
+from ...model.facts import IndexDataError
 
 if sys.version_info >= (3, 11):
     import tomllib
