@@ -14,7 +14,7 @@ from typing import Any
 import pytest
 
 from ._tools.cli.reports.verification import details
-from ._tools.cli.verifying import chosen_scenarios, project_settings
+from ._tools.verify.command import chosen_scenarios, project_settings
 from ._tools.verify.records import PASSED, REFUSED
 from ._tools.verify.scenarios import BASIC
 

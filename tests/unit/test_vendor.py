@@ -12,8 +12,8 @@ import pytest
 
 from made_up import files_of, index_of
 from vllm_compat import UsageError, prefer_vllm
-from vllm_compat._tools.cli import vendoring
 from vllm_compat._tools.index.storage import store
+from vllm_compat._tools.vendor import command as vendoring
 from vllm_compat._tools.vendor.stamps import stamped
 
 HEADER = "# SPDX-License-Identifier: Apache-2.0\n"

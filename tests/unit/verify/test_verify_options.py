@@ -1,8 +1,6 @@
-import argparse
-
 import pytest
 
-from vllm_compat._tools.cli.verifying import _settings
+from vllm_compat._tools.verify.command import VerifyOptions, chosen_settings
 from vllm_compat._tools.verify.server import as_flags
 
 TABLE = """
@@ -26,9 +24,8 @@ def test_flags_go_over_the_settings(command, project):
     assert listed(command, "--scenario", "spawn, abort") == ["basic", "abort", "spawn"]
     assert command("check", "a.py").status == 0
 
-    unset = dict.fromkeys(["model", "dtype", "tolerance", "timeout", "scenario", "skip"])
     given = ["max_num_seqs=3", "enforce-eager=False", "load_format=auto", 'extra={"a": 1}']
-    settings = _settings(argparse.Namespace(**unset, engine_arg=given))
+    settings = chosen_settings(VerifyOptions(engine_arg=given))
     assert settings.dtype == "bfloat16"
     flags = ["--max-num-seqs=3", "--no-enforce-eager", "--load-format=auto", '--extra={"a": 1}']
     assert as_flags(settings.engine_args, lambda flag: True) == flags

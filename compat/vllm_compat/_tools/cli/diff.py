@@ -1,19 +1,20 @@
 """`vllm-compat diff`."""
 
+from __future__ import annotations
+
 import argparse
 import dataclasses
-import re
+from typing import TYPE_CHECKING
 
-from ..._core.errors import UsageError
-from ..index.fetch.choosing import load_index
-from ..index.storage.index import Index
-from .options import AddParser, with_source
-from .output import add_format_option, print_json, print_line, show_progress, tell
+from .options import AddParser, as_record
+from .output import FEEDBACK, add_format_option, print_json, print_line
+
+if TYPE_CHECKING:
+    from ..index.fetch.comparison import Comparison
 
 _STYLES = {"removed": "red", "moved": "cyan", "renamed": "cyan", "changed": "yellow"}
 _ADDED = {"added": "green"}
 _LINE_STYLES = {"+": "green", "-": "red", "@": "cyan"}
-_RELEASE = re.compile(r"\s*v?\d[\w.+]*\s*")
 
 
 def add_parser(add: AddParser) -> None:
@@ -30,23 +31,13 @@ def add_parser(add: AddParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from ..index.compare.diff import diff
+    from ..index.fetch.comparison import Comparison, DiffOptions
 
-    index, names = (
-        load_index(*filter(_RELEASE.fullmatch, (options.old, options.new)), tell=tell),
-        [],
-    )
-    for side in (options.old, options.new):
-        if _RELEASE.fullmatch(side):
-            position = index.position(side)
-        else:
-            index, position = with_source(index, side)
-        names.append(index.releases[position])
-    old, new = names
+    comparison = Comparison(as_record(DiffOptions, options), FEEDBACK)
+    old, new = comparison.old, comparison.new
     if options.source:
-        return _show_source(options, index, old, new)
-    sides = index.releases.index(old), index.releases.index(new)
-    found = diff(index, *sides, options.prefix, additions=options.additions)
+        return _show_source(comparison, is_json=options.format == "json")
+    found = comparison.differences()
     styles = {**_STYLES, **_ADDED} if options.additions else _STYLES
     if options.format == "json":
         changes = [dataclasses.asdict(each) for each in found]
@@ -69,24 +60,10 @@ def run(options: argparse.Namespace) -> int:
     return 0
 
 
-def _show_source(options: argparse.Namespace, index: Index, old: str, new: str) -> int:
-    from packaging.version import Version
-
-    from ..index.fetch.files import Files
-    from ..index.fetch.source_diff import sides_of, source_diff
-    from ..index.fetch.sources import release_sources
-    from ..index.fetch.trees import tree_sources
-
-    def files_of(side: str, release: str) -> Files:
-        if _RELEASE.fullmatch(side):
-            return release_sources(Version(release), show_progress)
-        return tree_sources(side)
-
-    if options.prefix == "vllm":
-        raise UsageError("--source needs the name of a function, a class or a module.")
-    sides = sides_of(index, options.prefix, index.releases.index(old), index.releases.index(new))
-    lines = source_diff(sides, (old, new), (files_of(options.old, old), files_of(options.new, new)))
-    if options.format == "json":
+def _show_source(comparison: Comparison, *, is_json: bool) -> int:
+    old, new = comparison.old, comparison.new
+    sides, lines = comparison.changed_text()
+    if is_json:
         address, new_address = (str(each) if each else None for each in sides)
         found = {"address": address, "new_address": new_address, "lines": lines}
         print_json({"old": old, "new": new, **found})

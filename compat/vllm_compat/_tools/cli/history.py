@@ -1,13 +1,16 @@
 """`vllm-compat history`."""
 
+from __future__ import annotations
+
 import argparse
 import dataclasses
+from typing import TYPE_CHECKING
 
-from ..index.compare.history import Event, histories
-from ..index.fetch.builds import with_all_builds
-from ..index.storage.index import Index
-from .options import AddParser, add_source_option, with_source
-from .output import add_format_option, print_json, print_line
+from .options import AddParser, add_source_option
+from .output import add_format_option, print_json, print_line, show_progress
+
+if TYPE_CHECKING:
+    from ..index.compare.history import Event
 
 _STYLES = {"removed": "red", "moved": "cyan", "renamed": "cyan", "changed": "yellow"}
 
@@ -21,9 +24,15 @@ def add_parser(add: AddParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    from ..index.compare.history import histories
+    from ..index.fetch.builds import with_all_builds
+    from ..index.storage.index import Index
+
     index = with_all_builds(Index.load())
     if options.vllm_source:
-        index, _ = with_source(index, options.vllm_source)
+        from ..index.fetch.trees import with_tree
+
+        index, _ = with_tree(index, options.vllm_source, show_progress)
     found = histories(index, options.name)
     if options.format == "json":
         symbols = [

@@ -1,10 +1,10 @@
 """`vllm-compat matrix`."""
 
 import argparse
-import re
 
 from ..._core.errors import UsageError
-from .options import AddParser
+from .options import AddParser, as_record
+from .output import print_json, tell
 
 
 def add_parser(add: AddParser) -> None:
@@ -45,11 +45,10 @@ def add_parser(add: AddParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    if options.python is not None and not re.fullmatch(r"3\.\d+", options.python):
-        raise UsageError(f"{options.python!r} is not a Python version such as 3.12.")
-    for extra in options.extra:
-        if not re.fullmatch(r"[A-Za-z0-9][\w.-]*", extra):
-            raise UsageError(f"{extra!r} is not the name of an extra.")
+    from ..matrix import command
+    from .reports.table import show_table
+
+    wanted = as_record(command.MatrixOptions, options)
     is_table = options.runs_now or options.summary is not None
     formats = ("text", "markdown", "json") if is_table else ("tox", "github", "json")
     options.format = options.format or formats[0]
@@ -59,8 +58,13 @@ def run(options: argparse.Namespace) -> int:
     if options.reports is not None and not options.runs_now:
         raise UsageError("--reports goes with --run.")
 
-    from . import matrices
-
     if options.summary is not None:
-        return matrices.summed(options)
-    return matrices.ran(options) if options.runs_now else matrices.configured(options)
+        return show_table(command.stored_columns(options.summary), options.format)
+    if options.runs_now:
+        return show_table(command.ran(wanted, tell), options.format)
+    if options.format == "json":
+        print_json({"include": [vars(each) for each in command.chosen_environments(wanted, tell)]})
+    else:
+        configured = command.for_tox if options.format == "tox" else command.for_github
+        print(configured(wanted, tell), end="")
+    return 0

@@ -2,12 +2,8 @@
 
 import argparse
 
-from ..._shims.common.retiring import plain_spelling, shapes_on
-from ..._shims.registry import SHIMS
-from ..index.fetch.choosing import chosen_releases
-from ..index.storage.index import Index
-from .options import AddParser, stated_range
-from .output import add_format_option, print_json, print_line
+from .options import AddParser
+from .output import add_format_option, print_json, print_line, tell
 
 
 def add_parser(add: AddParser) -> None:
@@ -18,8 +14,14 @@ def add_parser(add: AddParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    from ..._shims.common.retiring import plain_spelling, shapes_on
+    from ..._shims.registry import SHIMS
+    from ..index.fetch.choosing import chosen_releases
+    from ..index.storage.index import Index
+    from ..project.settings import stated_range
+
     index = Index.load()
-    releases = index.names(chosen_releases(index, stated_range(options.vllm) or ">=0.11"))
+    releases = index.names(chosen_releases(index, stated_range(options.vllm, tell) or ">=0.11"))
     rows = [
         (shim, shapes_on(shim, releases), plain_spelling(shim, releases)) for shim in SHIMS.values()
     ]

@@ -1,16 +1,9 @@
 """`vllm-compat vendor`."""
 
 import argparse
-import keyword
-import re
-from pathlib import Path
 
-from ..._core.errors import UsageError
-from .options import AddParser
-from .output import add_format_option
-
-_ADDRESS = re.compile(r"vllm(\.[^\W\d]\w*)+(:[^\W\d]\w*)?")
-_SHA256 = re.compile(r"[0-9a-fA-F]{64}")
+from .options import AddParser, as_record
+from .output import FEEDBACK, add_format_option, print_json
 
 
 def add_parser(add: AddParser) -> None:
@@ -44,19 +37,12 @@ def add_parser(add: AddParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from .vendoring import vendored
+    from ..vendor.command import VendorOptions, vendored
+    from .reports import vendoring
 
-    for text in options.modules:
-        if not _ADDRESS.fullmatch(text):
-            raise UsageError("Name each module as in an import, such as vllm.v1.sample.sampler.")
-    if options.sha256 is not None and not _SHA256.fullmatch(options.sha256):
-        raise UsageError("--sha256 takes 64 hexadecimal digits.")
-    folder = Path(options.into)
-    is_a_name = folder.name.isidentifier() and not keyword.iskeyword(folder.name)
-    if not is_a_name or folder.name == "vllm" or folder.is_file():
-        raise UsageError("--into takes a folder that can be imported, such as mine/_vllm.")
-    if not folder.parent.is_dir():
-        raise UsageError(
-            f"There is no folder {folder.parent}. --into takes a path in your package."
-        )
-    return vendored(options, folder)
+    done = vendored(as_record(VendorOptions, options), FEEDBACK)
+    if options.format == "json":
+        print_json(vendoring.as_json(done))
+    else:
+        vendoring.show(done, is_dry=options.dry_run)
+    return int(done.is_failure)

@@ -2,8 +2,8 @@
 
 import argparse
 
-from .options import AddParser
-from .output import add_format_option
+from .options import AddParser, as_record
+from .output import add_format_option, print_json, show_progress
 
 
 def add_parser(add: AddParser) -> None:
@@ -36,6 +36,16 @@ def add_parser(add: AddParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from .verifying import verified
+    from ..verify.command import VerifyOptions, chosen_scenarios, chosen_settings, verified
+    from .reports import scenarios, verification
 
-    return verified(options)
+    wanted, is_json = as_record(VerifyOptions, options), options.format == "json"
+    if options.list:
+        scenarios.show_list(chosen_scenarios(chosen_settings(wanted)), is_json=is_json)
+        return 0
+    report = verified(wanted, show_progress, scenarios.announcing)
+    if is_json:
+        print_json(report)
+    else:
+        verification.show(report, has_logs=bool(options.logs))
+    return int(not report["passed"])

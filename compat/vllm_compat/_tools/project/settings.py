@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ..._core.errors import UsageError
+from ..base.feedback import Tell
 from .admitted import Admitted
 from .declared import Declared, Reading, declared_range
 from .ignores import Ignore, from_settings, repository_of
@@ -178,3 +179,13 @@ def _validate(own: dict[str, Any], where: str, codes: Collection[str]) -> None:
     for code in own.get("ignore", []):
         if codes and code not in codes:
             raise UsageError(f"{where} ignores {code!r}, which is none of {', '.join(codes)}.")
+
+
+def stated_range(given: str | None, tell: Tell) -> str | None:
+    """The option if it is given, or else the range of the project in this folder."""
+    if given is not None:
+        return given
+    settings = read_settings(Path())
+    for doubt in settings.doubts:
+        tell(doubt)
+    return settings.vllm.text if settings.vllm else None

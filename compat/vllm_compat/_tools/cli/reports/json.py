@@ -1,10 +1,9 @@
 """For a program."""
 
-from ...check.report.findings import Finding
+from ...check.report.as_json import finding_as_json
 from ...check.report.scope import Scope
 from ...check.run.report import Report
 from ...index.model.releases import Releases
-from ...index.storage.index import Index
 from ..output import print_json
 
 
@@ -65,21 +64,4 @@ def scope_as_json(scope: Scope) -> dict[str, object]:
         "ranges": ranges,
         "unchecked_releases": gaps,
         "unchecked_repositories": list(map(str, scope.repositories)),
-    }
-
-
-def finding_as_json(index: Index, finding: Finding) -> dict[str, object]:
-    problem = finding.problem
-    return {
-        "path": finding.path,
-        **finding.span._asdict(),
-        "code": problem.code.name,
-        "severity": problem.severity,
-        "message": problem.message(),
-        "releases": index.names(finding.releases),
-        "upstream": finding.advice.upstream,
-        "remedy": finding.advice.remedy.text,
-        "doubt": problem.doubt.value if problem.doubt else None,
-        "fixable": finding.fixable,
-        "risk": finding.advice.remedy.caution if finding.fixable == "unsafe" else None,
     }

@@ -1,31 +1,47 @@
 """From the options of `verify` to a run of its scenarios."""
 
-import argparse
-import contextlib
 import dataclasses
 import gc
 import importlib.util
 import json
-import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from ..._core.detection import package_directory
 from ..._core.errors import UsageError
+from ..base.feedback import Progress
 from ..installed.plugins import installed_plugins
 from ..project.settings import read_settings
-from ..verify.scenarios import BASIC, SCENARIOS
-from ..verify.scenarios.scenario import Scenario
-from ..verify.settings import VerifySettings, from_table
-from .output import print_json, print_line, show_progress
+from .scenarios import BASIC, SCENARIOS
+from .scenarios.scenario import Scenario
+from .settings import VerifySettings, from_table
+
+Announcing = Callable[[Sequence[Scenario]], AbstractContextManager[Callable[[Scenario], None]]]
+"""Open while these scenarios run. What it gives is called as each one starts."""
 
 
-def verified(options: argparse.Namespace) -> int:
-    settings = _settings(options)
+@dataclass(frozen=True, kw_only=True)
+class VerifyOptions:
+    """Each field is the command's flag of that name. None leaves it to the project's settings."""
+
+    scenario: Sequence[str] | None = None
+    skip: Sequence[str] | None = None
+    model: str | None = None
+    dtype: str | None = None
+    tolerance: float | None = None
+    timeout: float | None = None
+    engine_arg: Sequence[str] = ()
+    report: str | None = None
+    logs: str | None = None
+
+
+def verified(options: VerifyOptions, progress: Progress, announcing: Announcing) -> dict[str, Any]:
+    """The report, as `--report` stores it."""
+    settings = chosen_settings(options)
     scenarios = chosen_scenarios(settings)
-    if options.list:
-        _list(scenarios, is_json=options.format == "json")
-        return 0
     if package_directory() is None:
         raise UsageError("vLLM is not installed. Run verify where vLLM and your backend are.")
     for name in ("torch", "transformers", "psutil"):
@@ -38,24 +54,20 @@ def verified(options: argparse.Namespace) -> int:
         Path(options.report).parent.mkdir(parents=True, exist_ok=True)
         Path(options.report).write_bytes(b"")
 
-    from ..verify.explaining import Explainer
-    from ..verify.run import prepare_this_process, verify
-    from .reports.verification import as_json, show
+    from .as_json import as_json
+    from .explaining import Explainer
+    from .run import prepare_this_process, verify
 
     gc.enable()  # this command runs for minutes, with torch
     prepare_this_process(settings)
     plugins = [each for each in installed_plugins() if not each.is_filtered_out]
-    with _progress(scenarios) as announce:
+    with announcing(scenarios) as announce:
         verification = verify(scenarios, settings, plugins, logs=logs, announce=announce)
     backend = [place for each in plugins if (place := each.location())]
-    report = as_json(verification, settings, Explainer(backend, show_progress))
+    report = as_json(verification, settings, Explainer(backend, progress))
     if options.report:
         Path(options.report).write_text(json.dumps(report, indent=2) + "\n", encoding="utf-8")
-    if options.format == "json":
-        print_json(report)
-    else:
-        show(report, has_logs=logs is not None)
-    return int(not verification.is_passed)
+    return report
 
 
 def project_settings() -> VerifySettings:
@@ -68,7 +80,7 @@ def project_settings() -> VerifySettings:
     return settings
 
 
-def _settings(options: argparse.Namespace) -> VerifySettings:
+def chosen_settings(options: VerifyOptions) -> VerifySettings:
     settings = project_settings()
     given = {
         name: value
@@ -106,33 +118,3 @@ def chosen_scenarios(settings: VerifySettings) -> list[Scenario]:
         raise UsageError("The basic scenario can't be skipped, since the others build on it.")
     wanted = {BASIC.name, *(settings.scenarios or SCENARIOS)} - {*settings.skip}
     return [each for name, each in SCENARIOS.items() if name in wanted]
-
-
-def _list(scenarios: Sequence[Scenario], *, is_json: bool) -> None:
-    if is_json:
-        print_json({"scenarios": [{"name": each.name, "proof": each.proof} for each in scenarios]})
-        return
-    for each in scenarios:
-        print_line((f"{each.name:<19}", "bold"), f"{each.proof}.")
-
-
-@contextlib.contextmanager
-def _progress(scenarios: Sequence[Scenario]) -> Iterator[Callable[[Scenario], None]]:
-    """A bar on a terminal, and otherwise a line for each scenario. Both go to stderr."""
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
-
-    columns = [*Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn()]
-    is_bar = sys.stderr.isatty()
-    bar = Progress(*columns, console=Console(stderr=True), transient=True, disable=not is_bar)
-    task, announced = bar.add_task("", total=len(scenarios)), set()
-
-    def announce(scenario: Scenario) -> None:
-        done = scenarios.index(scenario)
-        bar.update(task, description=f"{scenario.name:<18}", completed=done)
-        if not is_bar and done not in announced:
-            print(f"Running {scenario.name} ({done + 1} of {len(scenarios)})...", file=sys.stderr)
-        announced.add(done)
-
-    with bar if is_bar else contextlib.nullcontext():
-        yield announce

@@ -1,56 +1,67 @@
 """From the options of `matrix` to its releases, and then to a configuration or a table."""
 
-import argparse
-import sys
+import re
 import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from ..._core.errors import UsageError
 from ..._core.ranges import is_range
+from ..base.feedback import Tell
 from ..base.origin import own_requirement
 from ..index.fetch.choosing import chosen_releases, load_index
 from ..index.model.releases import Releases
 from ..index.storage.index import Index
-from ..matrix.configs import Verifying, github_workflow, tox_file
 from ..project.environments import OLDEST_SUPPORTED, Environment, environments, last_patches
 from ..project.manifests import read_toml
-from ..verify.stored import read_report
-from .options import stated_range
-from .output import print_json
-from .reports.table import show_table
+from ..project.settings import read_settings, stated_range
+from ..verify.stored import Column, read_report
+from .configs import Verifying, github_workflow, tox_file
 
 
-def configured(options: argparse.Namespace) -> int:
-    chosen, project = _environments(options), _project(options)
-    if options.format == "json":
-        print_json({"include": [vars(each) for each in chosen]})
-        return 0
-    verifying = None
-    if options.verify:
-        has_tests = Path("tests").is_dir() or Path("test").is_dir()
-        verifying = Verifying(library=own_requirement(), has_tests=has_tests)
-    if options.format == "tox":
-        print(tox_file(chosen, project, verifying), end="")
-        if rival := _other_tox_file():
-            _tell(f"tox reads {rival} before a tox.toml. Run `tox -c tox.toml` to use this one.")
-    else:
-        print(github_workflow(chosen, project, verifying), end="")
-        if verifying and " @ file:" in verifying.library:
-            _tell(
-                "The workflow installs vllm-compat from a path of this machine. Put its URL there."
-            )
-    return 0
+@dataclass(frozen=True, kw_only=True)
+class MatrixOptions:
+    """Each field is the command's flag of that name."""
+
+    vllm: str | None = None
+    cover: Sequence[str] | None = None
+    python: str | None = None
+    extra: Sequence[str] = ()
+    verify: bool = False
+    reports: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.python is not None and not re.fullmatch(r"3\.\d+", self.python):
+            raise UsageError(f"{self.python!r} is not a Python version such as 3.12.")
+        for extra in self.extra:
+            if not re.fullmatch(r"[A-Za-z0-9][\w.-]*", extra):
+                raise UsageError(f"{extra!r} is not the name of an extra.")
 
 
-def ran(options: argparse.Namespace) -> int:
-    from ..matrix.running import find_uv, verified_on
-    from .verifying import chosen_scenarios, project_settings
+def for_tox(options: MatrixOptions, tell: Tell) -> str:
+    text = tox_file(chosen_environments(options, tell), _project(options), _verifying(options))
+    if rival := _other_tox_file():
+        tell(f"tox reads {rival} before a tox.toml. Run `tox -c tox.toml` to use this one.")
+    return text
+
+
+def for_github(options: MatrixOptions, tell: Tell) -> str:
+    chosen, verifying = chosen_environments(options, tell), _verifying(options)
+    if verifying and " @ file:" in verifying.library:
+        tell("The workflow installs vllm-compat from a path of this machine. Put its URL there.")
+    return github_workflow(chosen, _project(options), verifying)
+
+
+def ran(options: MatrixOptions, tell: Tell) -> list[Column]:
+    from ..verify.command import chosen_scenarios, project_settings
+    from .running import find_uv, verified_on
 
     if not any(Path(name).is_file() for name in ("pyproject.toml", "setup.py")):
         raise UsageError("--run installs the project in this folder, and there is none.")
     chosen_scenarios(project_settings())  # a misuse shows now, and not after each install
     find_uv()
-    chosen, project = _environments(options), [*_project(options), own_requirement()]
+    chosen, project = chosen_environments(options, tell), [*_project(options), own_requirement()]
     with tempfile.TemporaryDirectory() as temporary:
         reports = Path(options.reports or temporary).absolute()
         reports.mkdir(parents=True, exist_ok=True)
@@ -58,30 +69,37 @@ def ran(options: argparse.Namespace) -> int:
             (reports / f"{each.release}.json").write_bytes(b"")
         columns = []
         for number, each in enumerate(chosen, 1):
-            _tell(f"Building vLLM {each.release} ({number} of {len(chosen)})...")
+            tell(f"Building vLLM {each.release} ({number} of {len(chosen)})...")
             columns.append(verified_on(each, project, reports))
     if not options.reports and not all(each.is_passed for each in columns):
-        _tell("The logs are gone with the environments. --reports FOLDER keeps them.")
-    return show_table(columns, options.format)
+        tell("The logs are gone with the environments. --reports FOLDER keeps them.")
+    return columns
 
 
-def summed(options: argparse.Namespace) -> int:
+def stored_columns(paths: Sequence[str]) -> list[Column]:
     files = []
-    for path in map(Path, options.summary):
+    for path in map(Path, paths):
         found = sorted(path.rglob("*.json")) if path.is_dir() else [path]
         if not found:
             raise UsageError(f"{path} holds no report.")
         files += found
-    return show_table(list(map(read_report, dict.fromkeys(files))), options.format)
+    return list(map(read_report, dict.fromkeys(files)))
 
 
-def _project(options: argparse.Namespace) -> list[str]:
+def _verifying(options: MatrixOptions) -> Verifying | None:
+    if not options.verify:
+        return None
+    has_tests = Path("tests").is_dir() or Path("test").is_dir()
+    return Verifying(library=own_requirement(), has_tests=has_tests)
+
+
+def _project(options: MatrixOptions) -> list[str]:
     return ["-e", f".[{','.join(options.extra)}]" if options.extra else "."]
 
 
-def _environments(options: argparse.Namespace) -> list[Environment]:
-    wanted = stated_range(options.vllm)
-    index = load_index(wanted, tell=_tell)
+def chosen_environments(options: MatrixOptions, tell: Tell) -> list[Environment]:
+    wanted = stated_range(options.vllm, tell)
+    index = load_index(wanted, tell=tell)
     releases, oldest = chosen_releases(index, wanted), index.position(str(OLDEST_SUPPORTED))
     if local := [name for name in index.names(releases) if "+" in name]:
         raise UsageError(f"A lean environment can't install {local[0]}, which PyPI doesn't have.")
@@ -91,21 +109,20 @@ def _environments(options: argparse.Namespace) -> list[Environment]:
     if not releases or releases.before(oldest):
         raise UsageError(f"Lean environments start at vLLM {OLDEST_SUPPORTED}.")
     if options.cover is not None:
-        releases = _covering(index, releases, list(map(Path, options.cover or ["."])))
+        releases = _covering(index, releases, list(map(Path, options.cover or ["."])), tell)
     return environments(index, releases, options.python)
 
 
-def _covering(index: Index, releases: Releases, paths: list[Path]) -> Releases:
-    from ..matrix.cover import fewest, ways_for
+def _covering(index: Index, releases: Releases, paths: list[Path], tell: Tell) -> Releases:
     from ..project.files import find_files
-    from ..project.settings import read_settings
+    from .cover import fewest, ways_for
 
     settings = read_settings(paths[0])
     sources = find_files(paths, settings.excluded).sources
     if not sources:
         raise UsageError("--cover found no Python file to read.")
     chosen = fewest(ways_for(index, sources, releases))
-    _tell(f"{len(chosen)} of {len(releases)} releases cover how vLLM differs for this code.")
+    tell(f"{len(chosen)} of {len(releases)} releases cover how vLLM differs for this code.")
     return chosen
 
 
@@ -120,7 +137,3 @@ def _other_tox_file() -> str | None:
     except (ValueError, TypeError) as error:
         raise UsageError(f"Can't read {project}: {error}") from None
     return "[tool.tox] in pyproject.toml" if has_table else None
-
-
-def _tell(text: str) -> None:
-    print(f"vllm-compat: {text}", file=sys.stderr)

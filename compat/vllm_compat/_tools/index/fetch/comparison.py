@@ -1,0 +1,68 @@
+"""The two sides of `diff`, each a release or a source tree."""
+
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from packaging.version import Version
+
+from ...._core.errors import UsageError
+from ...base.feedback import Feedback
+from ..compare.diff import Difference, diff
+from .choosing import load_index
+from .files import Files
+from .source_diff import Sides, sides_of, source_diff
+from .sources import release_sources
+from .trees import tree_sources, with_tree
+
+_RELEASE = re.compile(r"\s*v?\d[\w.+]*\s*")
+
+
+@dataclass(frozen=True, kw_only=True)
+class DiffOptions:
+    """Each field is the command's argument of that name."""
+
+    old: str
+    new: str
+    prefix: str = "vllm"
+    additions: bool = False
+
+
+class ChangedText(NamedTuple):
+    sides: Sides
+    lines: list[str]
+
+
+class Comparison:
+    """`old` and `new` are the index's names for the sides."""
+
+    def __init__(self, options: DiffOptions, feedback: Feedback) -> None:
+        self._options, self._progress = options, feedback.progress
+        given, names = (options.old, options.new), []
+        index = load_index(*filter(_RELEASE.fullmatch, given), tell=feedback.tell)
+        for side in given:
+            if _RELEASE.fullmatch(side):
+                position = index.position(side)
+            else:
+                index, position = with_tree(index, side, feedback.progress)
+            names.append(index.releases[position])
+        self.old, self.new = names
+        self._index = index
+        self._positions = index.releases.index(self.old), index.releases.index(self.new)
+
+    def differences(self) -> list[Difference]:
+        options = self._options
+        return diff(self._index, *self._positions, options.prefix, additions=options.additions)
+
+    def changed_text(self) -> ChangedText:
+        options = self._options
+        if options.prefix == "vllm":
+            raise UsageError("--source needs the name of a function, a class or a module.")
+        sides = sides_of(self._index, options.prefix, *self._positions)
+        files = self._files(options.old, self.old), self._files(options.new, self.new)
+        return ChangedText(sides, source_diff(sides, (self.old, self.new), files))
+
+    def _files(self, given: str, release: str) -> Files:
+        if _RELEASE.fullmatch(given):
+            return release_sources(Version(release), self._progress)
+        return tree_sources(given)
