@@ -14,7 +14,6 @@ from pathlib import Path
 
 from packaging.version import Version
 
-from vllm_compat._shims.registry import SHIMS
 from vllm_compat._tools.index.storage import store
 from vllm_compat._tools.index.storage.index import Index
 from vllm_compat._tools.project.environments import last_patches
@@ -42,6 +41,11 @@ class Result:
     @property
     def is_green(self) -> bool:
         return bool(self.shims) and set(self.scenarios.values()) == {PASSED}
+
+    def cells(self) -> tuple[str, str]:
+        statuses = list(self.scenarios.values())
+        passed = f"{statuses.count(PASSED)} of {len(statuses)}" if statuses else "No report"
+        return "Confirmed" if self.shims else "Not confirmed", passed
 
 
 def run(release: str, folder: Path, environments: Path | None, tests: str) -> tuple[Result, bool]:
@@ -73,14 +77,11 @@ def record(release: str, result: Result) -> None:
 
 def page() -> str:
     stored = json.loads(RESULTS.read_text(encoding="utf-8"))
-    results = [Result(**each) for each in stored.values()]
-    rows = [["", *stored], ["---"] * (len(results) + 1)]
-    for name, shim in SHIMS.items():
-        states = (result.shims.get(name, "?") for result in results)
-        rows.append([f"`{shim.title}`", *(state[0].upper() for state in states)])
-    statuses = [list(result.scenarios.values()) for result in results]
-    counts = (f"{each.count(PASSED)}/{len(each)}" if each else "?" for each in statuses)
-    rows.append(["Scenarios passed", *counts])
+    releases: dict[tuple[str, str], list[str]] = {}
+    for release, result in stored.items():
+        releases.setdefault(Result(**result).cells(), []).append(release)
+    rows = [["Releases", "The shims' probes", "Scenarios passed"], ["---"] * 3]
+    rows += [[", ".join(names), *cells] for cells, names in releases.items()]
     table = "".join(f"| {' | '.join(row)} |\n" for row in rows)
     return f"{PAGE.read_text(encoding='utf-8').partition(MARK)[0]}{MARK}\n{table}"
 

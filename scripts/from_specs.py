@@ -1,5 +1,6 @@
 """Write what follows from the shims' specs and the checker's rules: exports, and docs' tables."""
 
+import re
 from pathlib import Path
 
 from vllm_compat._shims.common.declaration import Compared
@@ -106,21 +107,22 @@ def _result(cell: Compared) -> str:
     return f"refused on `{cell.refused}`, otherwise equal"
 
 
-def _ending_with(page: Path, table: list[str]) -> str:
-    prose = page.read_text(encoding="utf-8").partition(MARKER)[0]
-    return f"{prose}{MARKER}\n" + "\n".join(table) + "\n"
+def _with_tables(page: Path, *tables: list[str]) -> str:
+    """The page, with these tables in place of those that follow its markers."""
+    text, *rests = re.split(rf"{MARKER}\n(?:\|.*\n)+", page.read_text(encoding="utf-8"))
+    for table, rest in zip(tables, rests, strict=True):
+        text += "\n".join([MARKER, *table, rest])
+    return text
 
 
 def files() -> dict[Path, str]:
-    shims, comparison = ROOT / "docs/shims.md", ROOT / "docs/comparison.md"
-    return {
-        ROOT / "compat/vllm_compat/_exports.py": exports(),
-        ROOT / "docs/check.md": _ending_with(ROOT / "docs/check.md", code_table()),
-        ROOT / "docs/verify.md": _ending_with(ROOT / "docs/verify.md", scenario_table()),
-        ROOT / "docs/meanings.md": _ending_with(ROOT / "docs/meanings.md", meaning_table()),
-        shims: _ending_with(shims, shape_table()),
-        comparison: _ending_with(comparison, comparison_table()),
+    tables = {
+        ROOT / "docs/check.md": (code_table(), meaning_table()),
+        ROOT / "docs/prove.md": (scenario_table(),),
+        ROOT / "docs/shims/README.md": (comparison_table(), shape_table()),
     }
+    pages = {page: _with_tables(page, *each) for page, each in tables.items()}
+    return {ROOT / "compat/vllm_compat/_exports.py": exports(), **pages}
 
 
 if __name__ == "__main__":

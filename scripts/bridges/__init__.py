@@ -1,1 +1,1 @@
-"""Make the bridge table and the table of successors. docs/bridges.md gives the rules."""
+"""Make the bridge table and the table of successors. docs/developers/tables.md gives the rules."""

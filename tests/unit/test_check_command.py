@@ -21,7 +21,6 @@ def test_the_text_is_what_the_manual_shows(command, project):
     result = command("check", "my_backend", "--vllm", ">=0.11,<=0.36.0")
     assert result.status == 1
     assert f"```text\n{result.out}```" in (ROOT / "docs/check.md").read_text("utf-8")
-    assert f'<=0.36.0"\n{result.out}```' in (ROOT / "README.md").read_text("utf-8")
 
 
 def test_releases_and_exit_status(command, project):

@@ -11,6 +11,7 @@ import types
 
 import pytest
 import torch
+import vllm.lora.utils
 import vllm.v1.engine.core
 from vllm import SamplingParams
 from vllm.config import KVTransferConfig
@@ -45,6 +46,10 @@ def test_the_examples_run_and_their_functions_are_called(page, tmp_path, models)
     assert sorted(manual.UNCALLED.values()) == sorted(excused or [])
 
 
+def test_each_driver_has_its_page():
+    assert set(DRIVERS) <= set(docs.PAGES)
+
+
 def test_a_function_that_nothing_calls_is_noticed(tmp_path):
     page = tmp_path / "page.md"
     page.write_text("```python\nclass A:\n def a(self): return lambda: 1\n def b(self): ...\n```")
@@ -62,8 +67,11 @@ def name_in(manual, cls):
 
 @drives("README.md")
 def readme(manual, folder, models):
-    llm, _ = simulate(folder, scheduler_cls=manual.MyScheduler)
+    class Driven(manual.MyWorker, SimulatedWorker): ...
+
+    llm, _ = simulate(folder, name_in(manual, Driven), scheduler_cls=manual.MyScheduler)
     assert tokens(generate(llm)) == expected()
+    assert manual.MyRowLoRA in vllm.lora.utils._all_lora_classes
 
 
 @drives("docs/guide.md")
@@ -75,7 +83,7 @@ def guide(manual, folder, models):
     assert torch.initial_seed() == 123
 
 
-@drives("docs/connectors.md")
+@drives("docs/shims/connectors.md")
 def connectors(manual, folder, models):
     workers, tables = [], []
 
@@ -103,25 +111,22 @@ def connectors(manual, folder, models):
     assert sorted(workers[0].views) == [f"model.layers.{n}.self_attn.attn" for n in range(2)]
 
 
-@drives("docs/gates.md")
-def gates(manual, folder, models):
-    os.environ.update(HCCL_INTRA_PCIE_ENABLE="1", HCCL_INTRA_ROCE_ENABLE="0")
-    manual.patches.apply()
-    manual.register_my_ops()
-    with layer_context():
-        assert type(RotaryEmbedding(8, 8, 16, 10000, True, torch.float32)) is (
-            manual.MyRotaryEmbedding
-        )
-    assert os.environ["HCCL_BUFFSIZE"] == "1024"
-    assert manual.dispatch_options() and manual.start_up_note().endswith(": on")
-    assert manual.attention_backend() == "my_backend.attention.Attention"
+@drives("docs/shims/platform.md")
+def platform(manual, folder, models):
     manual.set_up()
     with pytest.raises(UsageError, match="already has another model runner policy"):
         set_model_runner_policy(architectures=[])
 
 
-@drives("docs/lora.md")
-def trainer(manual, folder, models):
+@drives("docs/shims/layers.md")
+def layers(manual, folder, models):
+    manual.register_my_ops()
+    with layer_context():
+        assert type(RotaryEmbedding(8, 8, 16, 10000, True, torch.float32)) is (
+            manual.MyRotaryEmbedding
+        )
+    assert manual.attention_backend() == "my_backend.attention.Attention"
+
     settings = {"r": 4, "lora_alpha": 4, "target_modules": ["down_proj", "o_proj", "q_proj"]}
     manual.received[1] = lora.weights(), settings
     with lora.lora_manager() as manager:
@@ -130,30 +135,53 @@ def trainer(manual, folder, models):
         assert manager.list_adapters() == {1}
 
 
-@drives("docs/moe.md")
-def rejection_sampling(manual, folder, models):
-    if release_in(">=0.34"):
-        return ["my_rejection_sample"]
-    assert rejection.sample(is_greedy=True) is None  # what the page's stub returns
-    return []
+class CachelessWorker(SimulatedWorker):
+    """It takes each context from the tracker, so its layers may have any names."""
+
+    def execute_model(self, scheduler_output):
+        requests = self.tracker.update(scheduler_output=scheduler_output)
+        sampled = [[next_token(each.token_ids)] * each.needs_sample for each in requests]
+        self.keep(requests, sampled, [[5] * len(each) for each in sampled])
+        ids = [each.req_id for each in requests]
+        return self.finish_step(output=model_runner_output(req_ids=ids, sampled_token_ids=sampled))
+
+    def keep(self, requests, accepted, proposed):
+        for request, new in zip(requests, accepted, strict=True):
+            request.token_ids += new
 
 
-@drives("docs/own-models.md")
-def own_models(manual, folder, models):
-    class Driven(manual.SpeculatingWorker, manual.Worker, SimulatedWorker):
+def worker_of(llm):
+    [worker] = llm.collective_rpc(lambda worker: worker)
+    return worker
+
+
+@drives("docs/shims/worker.md")
+def drafts(manual, folder, models):
+    class Driven(manual.SpeculatingWorker, CachelessWorker):
         def init_device(self):
-            SimulatedWorker.init_device(self)
+            CachelessWorker.init_device(self)
             super().init_device()
 
-        def load_model(self, **options): ...
+    llm, _ = simulate(folder, name_in(manual, Driven))
+    llm.llm_engine.add_request("a", {"prompt_token_ids": [1, 2, 3]}, greedy(4))
+    assert tokens(llm.llm_engine.step()) == [continuation([1, 2, 3], 1)]
+    assert worker_of(llm).take_draft_token_ids().draft_token_ids == [[5]]
 
-        def execute_model(self, scheduler_output):
-            requests = self.tracker.update(scheduler_output=scheduler_output)
-            sampled = [[next_token(each.token_ids)] * each.needs_sample for each in requests]
-            self.keep(requests, sampled, [[5] * len(each) for each in sampled])
-            ids = [each.req_id for each in requests]
-            output = model_runner_output(req_ids=ids, sampled_token_ids=sampled)
-            return self.finish_step(output=output)
+
+@drives("docs/shims/scheduler.md")
+def warm_up(manual, folder, models):
+    worker = worker_of(simulate(folder)[0])
+    *steps, finish = manual.warm_up_steps(worker.vllm_config)
+    for step, token in zip(steps, continuation([1] * 16, 2), strict=True):
+        output = worker.execute_model(step) or worker.sample_tokens(None)
+        assert (output.req_ids, list(output.sampled_token_ids[0])) == (["warm-up"], [token])
+    assert worker.execute_model(finish).req_ids == []
+
+
+@drives("docs/shims/kv-cache.md")
+def kv_cache(manual, folder, models):
+    class Driven(manual.Worker, CachelessWorker):
+        def load_model(self, **options): ...
 
     patches = PatchSet("manual")
     for target, cls in (
@@ -172,16 +200,7 @@ def own_models(manual, folder, models):
         [output] = llm.generate({"prompt_token_ids": prompt}, greedy(3), use_tqdm=False)
         assert tokens([output]) == [continuation(prompt, 3)]
         assert output.num_cached_tokens == num_cached
-
-    [worker] = llm.collective_rpc(lambda worker: worker)
-    assert len(worker.kv_cache_config.kv_cache_groups) == 2
-    prefill, decode, finish = manual.warm_up_steps(worker.vllm_config)
-    for step in (prefill, decode):
-        worker.execute_model(step)
-        worker.sample_tokens(None)
-    drafts = worker.take_draft_token_ids()
-    assert (drafts.req_ids, drafts.draft_token_ids) == (["warm-up"], [[5]])
-    assert worker.execute_model(finish).req_ids == []
+    assert len(worker_of(llm).kv_cache_config.kv_cache_groups) == 2
 
 
 @drives("docs/patches.md")
@@ -209,8 +228,8 @@ def block_sizes(manual, folder, models):
     return []
 
 
-@drives("docs/probes.md")
-def probes(manual, folder, models):
+@drives("docs/bridging.md")
+def bridging(manual, folder, models):
     def validate(params):
         names = inspect.signature(Platform.validate_request).parameters
         prompt = {"type": "token", "prompt_token_ids": [1]}
@@ -220,8 +239,14 @@ def probes(manual, folder, models):
     with pytest.raises(ValueError, match="one completion"):
         validate(SamplingParams(n=2))
 
+    os.environ.update(HCCL_INTRA_PCIE_ENABLE="1", HCCL_INTRA_ROCE_ENABLE="0")
+    manual.patches.apply()
+    with layer_context():
+        assert os.environ["HCCL_BUFFSIZE"] == "1024"
+    assert manual.dispatch_options() and manual.start_up_note().endswith(": on")
 
-@drives("docs/sampling.md")
+
+@drives("docs/shims/sampling.md")
 def sampling(manual, folder, models):
     class Driven(manual.Worker, TorchWorker):
         def init_device(self):
@@ -245,8 +270,13 @@ def sampling(manual, folder, models):
         ask(extra_args={"another_option": 1})
     assert ask().finished
 
+    if release_in(">=0.34"):
+        return ["my_rejection_sample"]
+    assert rejection.sample(is_greedy=True) is None  # what the page's stub returns
+    return []
 
-@drives("docs/testing.md")
+
+@drives("docs/prove.md")
 def pytest_examples(manual, folder, models):
     (folder / "test_manual.py").write_text(f"from {manual.__name__} import *")
     os.chdir(folder)

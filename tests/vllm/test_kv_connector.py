@@ -363,7 +363,7 @@ def test_the_driver_refuses_an_unknown_field_of_a_step():
 
 
 def test_the_manuals_connector_and_backend_work():
-    manual, config = run_examples("docs/connectors.md"), config_for()
+    manual, config = run_examples("docs/shims/connectors.md"), config_for()
     manual.MyConnector.__abstractmethods__ = frozenset()  # the manual shows only two hooks
     cache = Cache(backend_class("flash_attn"))
     configs = cache.configs()
@@ -378,7 +378,7 @@ def test_the_manuals_connector_and_backend_work():
     step = build_scheduler_output(vllm_config=config, scheduled_new_reqs=[new])
     assert connector.build_connector_meta(step) == {"a": ((1, 2),)}
 
-    cache.backend = manual.MyAttentionBackend
+    cache.backend = run_examples("docs/shims/kv-cache.md").MyAttentionBackend
     connector._vllm_config, own = configs["vllm_config"], torch.rand(2, 5, 32, 3, 64)
     connector.register_kv_caches({"layer": own})
     assert torch.equal(connector.views["layer"].values, own[1])

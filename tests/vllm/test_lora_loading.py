@@ -185,7 +185,7 @@ def test_without_a_prefix_cache_weights_may_be_replaced():
 
 
 def test_the_manuals_manager_loads_what_the_trainer_sent():
-    manual, tensors = run_examples("docs/lora.md"), weights()
+    manual, tensors = run_examples("docs/shims/layers.md"), weights()
     manual.received[7] = tensors, SETTINGS
     with lora_manager() as manager:
         manager.__class__ = manual.TrainerLoRAManager

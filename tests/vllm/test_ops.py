@@ -106,7 +106,7 @@ def test_a_name_of_other_releases_is_gated_or_reported():
     [("A2", "MyRotaryEmbedding", "attention"), ("A5", "A5RotaryEmbedding", "a5")],
 )
 def test_the_manuals_new_device(device, rotary, attention):
-    manual = run_examples("docs/gates.md")
+    manual = run_examples("docs/shims/layers.md")
     os.environ["MY_DEVICE"] = device
     manual.register_my_ops()
     with layer_context():
@@ -120,7 +120,7 @@ def test_the_manuals_new_device(device, rotary, attention):
     [("A2", "0", "on"), ("A2", "1", "is '1', not '0'"), ("A3", "0", "the device is A3, not A2")],
 )
 def test_the_manuals_hierarchical_communication(device, roce, note):
-    manual = run_examples("docs/gates.md")
+    manual = run_examples("docs/bridging.md")
     os.environ.update(MY_DEVICE=device, HCCL_INTRA_PCIE_ENABLE="1", HCCL_INTRA_ROCE_ENABLE=roce)
     manual.patches.apply()
     with layer_context():

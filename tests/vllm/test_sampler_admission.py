@@ -23,7 +23,7 @@ SECOND_END = 9
 
 def manuals_engine(folder):
     """Its worker is the manual's too, with a model that prefers the lower of two tokens."""
-    manual = run_examples("docs/sampling.md")
+    manual = run_examples("docs/shims/sampling.md")
 
     class Model:
         def compute_logits(self, hidden):

@@ -1,7 +1,7 @@
 """The table of the parameters and members that only some releases have. It loads no index.
 
 A line lists one subject's addresses, each between spaces, then a tab and its rows as JSON. A
-signature's address ends in `()`. docs/bridges.md describes the rows.
+signature's address ends in `()`. docs/developers/tables.md describes the rows.
 """
 
 import ast

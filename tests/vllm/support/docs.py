@@ -13,10 +13,11 @@ def examples(page):
     return re.findall(r"^```python\n(.*?)^```", (ROOT / page).read_text("utf-8"), re.M | re.S)
 
 
+# The reference's examples are the docstrings', which have a test of their own.
 PAGES = [
     str(path.relative_to(ROOT))
-    for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-    if examples(path)
+    for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+    if examples(path) and path.name != "reference.md"
 ]
 
 

@@ -1,1 +1,1 @@
-"""A conformance suite for the installed backend. docs/verify.md tells how it works."""
+"""A conformance suite for the installed backend. docs/prove.md tells how it works."""

@@ -1,1 +1,1 @@
-"""Exact remedies, and the edits that make them. docs/checker-internals.md has the recipe."""
+"""Exact remedies, and the edits that make them. docs/developers/checker.md has the recipe."""

@@ -1,4 +1,4 @@
-"""Each file here is one rule, found by its `RULE`. docs/checker-internals.md has the recipe."""
+"""Each file here is one rule, found by its `RULE`. docs/developers/checker.md has the recipe."""
 
 import importlib
 import pkgutil

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Literal
 from .symbols import Symbol
 
 Plain = dict[str, Any]
-"""An entry as JSON holds it. docs/index-format.md describes each key."""
+"""An entry as JSON holds it. docs/developers/index.md describes each key."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,4 +1,4 @@
-"""The shape of the facts. docs/index-format.md describes each key."""
+"""The shape of the facts. docs/developers/index.md describes each key."""
 
 import enum
 from typing import Any, NamedTuple
