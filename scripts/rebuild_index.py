@@ -2,8 +2,6 @@
 
 import gc
 import runpy
-import shutil
-import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -43,15 +41,12 @@ def rebuilt(index: Index, files_of: Callable[[Version], Files]) -> Iterator[stor
 
 def main() -> None:
     gc.disable()  # collecting syntax trees, which have no cycles, would take a third of the time
-    releases = rebuilt(Index.load(store.BUNDLED), release_sources)
-    # Each file holds changes to the one before, so none is replaced until all are made.
-    with tempfile.TemporaryDirectory() as folder:
-        for stored in releases:
-            store.write(stored, Path(folder, stored.header.release + store.SUFFIX))
-            gc.collect()
-            print(f"Read vLLM {stored.header.release}.", flush=True)
-        for path in store.release_files(Path(folder)):
-            shutil.copyfile(path, store.BUNDLED / path.name)
+    releases = []
+    for stored in rebuilt(Index.load(store.BUNDLED), release_sources):
+        releases.append(stored)
+        gc.collect()
+        print(f"Read vLLM {stored.header.release}.", flush=True)
+    store.seal(releases, store.BUNDLED)
     (store.BUNDLED / shipped_matches.FILE_NAME).unlink(missing_ok=True)
     for script in ("proven_moves.py", "moves_module.py", "bridge_tables.py"):
         runpy.run_path(str(Path(__file__).with_name(script)), run_name="__main__")

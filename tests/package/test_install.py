@@ -51,4 +51,4 @@ def test_it_works_when_installed_and_brings_no_vllm(tmp_path, source):
 
 
 def test_the_wheel_is_within_its_limit(tmp_path):
-    assert wheel(tmp_path).stat().st_size <= 14_000_000
+    assert wheel(tmp_path).stat().st_size <= 8_000_000

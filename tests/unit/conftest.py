@@ -53,7 +53,7 @@ def index():
 @pytest.fixture
 def command(capsys, monkeypatch):
     """Run `vllm-compat` in this process. The package's own releases are read once for all tests."""
-    monkeypatch.setattr(store, "read", _read_bundled_once)
+    monkeypatch.setattr(store, "read_all", _read_bundled_once)
 
     def run(*arguments):
         status = main(list(map(str, arguments)))
@@ -72,7 +72,7 @@ class Result(NamedTuple):
         return json.loads(self.out)
 
 
-_read, _read_once = store.read, functools.cache(store.read)
+_read, _read_once = store.read_all, functools.cache(store.read_all)
 _PACKAGE_DATA = store.BUNDLED
 
 

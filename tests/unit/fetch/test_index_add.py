@@ -87,8 +87,8 @@ def test_a_damaged_or_newer_file_is_named_and_can_be_replaced(command, server, c
     path = cache / "2.0.api.xz"
     path.write_bytes(path.read_bytes()[:-20])
     fails_with(command("history", "f"), "run `vllm-compat index add 2.0`")
-    path.write_bytes(lzma.compress(b'{"format": 3}'))
-    fails_with(command("history", "f"), "has format 3")
+    path.write_bytes(lzma.compress(b'{"format": 4}'))
+    fails_with(command("history", "f"), "has format 4")
     assert command("index", "add", "2.0").status == command("history", "f").status == 0
 
 

@@ -3,7 +3,6 @@
 import argparse
 
 from ..index.fetch.builds import with_all_builds
-from ..index.storage import store
 from ..index.storage.index import Index
 from .options import AddParser
 from .output import add_format_option, print_json, print_line, show_progress
@@ -29,13 +28,12 @@ def add_parser(add: AddParser) -> None:
 def run_add(options: argparse.Namespace) -> int:
     from ..index.fetch.adding import add_release
 
-    path, is_new, yanked_for = add_release(
+    release, path, is_new, yanked_for = add_release(
         options.version,
         index_url=options.index_url,
         into_source=options.into_source,
         progress=show_progress,
     )
-    release = store.release_of(path)
     if options.format == "json":
         print_json({"release": release, "path": str(path), "added": is_new, "yanked": yanked_for})
     elif is_new:
@@ -51,14 +49,13 @@ def run_add(options: argparse.Namespace) -> int:
 
 
 def run_list(options: argparse.Namespace) -> int:
-    bundled = set(map(store.release_of, store.release_files(store.BUNDLED)))
     rows = [
         {
-            "release": header.release,
-            "uploaded": header.uploaded,
-            "origin": "package" if header.release in bundled else "cache",
+            "release": each.header.release,
+            "uploaded": each.header.uploaded,
+            "origin": "cache" if each.is_added else "package",
         }
-        for header in (each.header for each in with_all_builds(Index.load()).stored)
+        for each in with_all_builds(Index.load()).stored
     ]
     if options.format == "json":
         print_json({"releases": rows})

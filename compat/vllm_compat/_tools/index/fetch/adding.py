@@ -21,6 +21,7 @@ from .package_index import open_package_index
 
 
 class Added(NamedTuple):
+    release: str
     path: Path
     is_new: bool
     yanked_for: str | None = None
@@ -36,14 +37,15 @@ def add_release(
     if into_source and (release.endswith(".whl") or as_build(release)):
         raise UsageError("--into-source takes a plain release, such as 0.19.1.")
     if release.endswith(".whl"):
-        return Added(_add_local_wheel(release, progress), is_new=True)
+        path = _add_local_wheel(release, progress)
+        return Added(store.release_of(path), path, is_new=True)
 
     version = _parse_version(release)
     if into_source and not (store.BUNDLED.parents[4] / "pyproject.toml").is_file():
         raise IndexDataError("--into-source needs vllm-compat installed from a clone, with -e.")
-    for path in store.release_files(store.BUNDLED):
-        if not into_source and Version(store.release_of(path)) == version:
-            return Added(path, is_new=False)
+    for shipped in () if into_source else Index.load(store.BUNDLED).stored:
+        if shipped.path and Version(shipped.header.release) == version:
+            return Added(shipped.header.release, shipped.path, is_new=False)
 
     package_index = open_package_index(index_url)
     wheel = package_index.wheel(version)
@@ -59,7 +61,7 @@ def add_release(
     if into_source:
         write_address_table(Index.load(store.BUNDLED))
     yanked_for = (wheel.yanked_reason or "") if wheel.is_yanked else None
-    return Added(path, is_new=True, yanked_for=yanked_for)
+    return Added(header.release, path, is_new=True, yanked_for=yanked_for)
 
 
 def _parse_version(text: str) -> Version:
@@ -73,7 +75,7 @@ def _parse_version(text: str) -> Version:
 
 def _add_local_wheel(path: str, progress: Progress) -> Path:
     wheel = read_local_wheel(path, progress)
-    oldest = min(Version(store.release_of(each)) for each in store.release_files(store.BUNDLED))
+    oldest = min(Index.load(store.BUNDLED).versions())
     if Version(wheel.version.base_version) < oldest:  # as from a clone without tags
         raise IndexDataError(
             f"{path} has version {wheel.version}, which is before every indexed release. "

@@ -46,6 +46,8 @@ class Index:
         self.stored = list(stored)
         self.releases = [each.header.release for each in self.stored]
         self.everywhere = Releases.of(range(len(self.stored)))
+        self.added = Releases.of(p for p in self.everywhere if self.stored[p].is_added)
+        """Those that only this user has, so that the package's own tables know nothing of them."""
         self.previous: list[int | None] = []
         for position, each in enumerate(self.stored):
             previous = each.header.previous
@@ -74,11 +76,20 @@ class Index:
     @classmethod
     def load(cls, *folders: Path, before: Version | None = None) -> Index:
         """The releases in these folders, by default the package's and then the user's cache."""
-        paths: dict[Version, Path] = {}
+        found: dict[Version, StoredRelease] = {}
+
+        def is_wanted(version: Version) -> bool:
+            return version not in found and (before is None or version < before)
+
         for folder in folders or (store.BUNDLED, store.cache_folder()):
             for path in store.release_files(folder):
-                paths.setdefault(Version(store.release_of(path)), path)
-        return cls(store.read(paths[v]) for v in sorted(paths) if before is None or v < before)
+                if is_wanted(version := Version(store.release_of(path))):
+                    found[version] = store.read(path)
+            sealed = folder / store.SEALED
+            for each in store.read_all(sealed) if sealed.exists() else ():
+                if is_wanted(version := Version(each.header.release)):
+                    found[version] = each
+        return cls(found[version] for version in sorted(found))
 
     def versions(self) -> dict[Version, int]:
         """The position of each release that is no source tree."""

@@ -1,4 +1,7 @@
-"""The file that holds one release: a header, then one line for each table, compressed."""
+"""The files that hold releases: a header, then the tables in compressed blocks.
+
+The package has one sealed file of many releases. Any other file holds one, and is named after it.
+"""
 
 import contextlib
 import json
@@ -7,18 +10,21 @@ import os
 import re
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 import platformdirs
 
 from ..model.facts import EXTRACTOR, HOMES, Fact, IndexDataError, Table, Tables
 from ..model.symbols import is_vllm
-from .packing import PackedLines, compress, pack, split_rows
+from .old_formats import PrefixedLines, split_rows
+from .packing import Blocks, ReleaseLines, compress, pack
 
-FORMAT = 2
+FORMAT = 3
 SUFFIX = ".api.xz"
+SEALED = f"sealed{SUFFIX}"
 BUNDLED = Path(__file__).parents[1] / "data"
 _RELEASE = re.compile(r"\d+(\.\d+)*")
 
@@ -43,7 +49,15 @@ class Header:
 class StoredRelease:
     header: Header
     lines: Mapping[str, bytes]
+    path: Path | None = None
+    """The file that it was read from."""
     _parsed: dict[str, Table | None] = field(default_factory=dict)
+
+    @property
+    def is_added(self) -> bool:
+        """Whether it is a release, a build or a source tree that only this user has."""
+        is_cached = self.path is not None and self.path.parent != BUNDLED
+        return is_cached or self.header.digest is not None
 
     def table(self, name: str) -> Table | None:
         """None for a table that was dropped. In a delta, None as a value drops that key."""
@@ -64,6 +78,7 @@ def cache_folder() -> Path:
 
 
 def release_files(folder: Path) -> list[Path]:
+    """Those that hold one plain release each."""
     return [path for path in folder.glob(f"*{SUFFIX}") if _RELEASE.fullmatch(release_of(path))]
 
 
@@ -90,7 +105,7 @@ def encode(header: Header, tables: Tables, previous: Tables | None = None) -> St
 def held(tables: Tables) -> StoredRelease:
     """Tables that are in memory, to be asked about as a release but never written."""
     header = Header(release="0", previous=None, is_delta=False)
-    return StoredRelease(header, dict.fromkeys(tables, b""), dict(tables))
+    return StoredRelease(header, dict.fromkeys(tables, b""), _parsed=dict(tables))
 
 
 def _line(table: Table | None) -> bytes:
@@ -111,15 +126,26 @@ def _homes(tables: Iterable[tuple[str, Table]], before: Tables) -> dict[str, lis
 
 
 def write(stored: StoredRelease, path: Path) -> None:
+    _write([stored], path)
+
+
+def seal(releases: Sequence[StoredRelease], folder: Path) -> None:
+    """Pack the releases into the folder's sealed file, in place of their own files."""
+    _write(releases, folder / SEALED)
+    for each in releases:
+        (folder / f"{each.header.release}{SUFFIX}").unlink(missing_ok=True)
+
+
+def _write(releases: Sequence[StoredRelease], path: Path) -> None:
     """Replace the file in one step, so that no reader or other writer sees a part of it."""
     import tempfile  # slow to import, and most commands write nothing
 
-    blocks = pack(stored.lines)
+    blocks = pack([each.lines for each in releases])
     packed = b"".join(blocks.values())
     header = {
         "format": FORMAT,
-        **asdict(stored.header),
-        "blocks": {prefix: len(block) for prefix, block in blocks.items()},
+        "releases": [asdict(each.header) for each in releases],
+        "blocks": {first: len(block) for first, block in blocks.items()},
         "crc32": zlib.crc32(packed),
     }
     data = compress(json.dumps(header).encode() + b"\n") + packed
@@ -142,7 +168,11 @@ def write(stored: StoredRelease, path: Path) -> None:
 
 
 def read(path: Path) -> StoredRelease:
-    release = release_of(path)
+    """The release in a file that holds one."""
+    return read_all(path)[0]
+
+
+def read_all(path: Path) -> list[StoredRelease]:
     try:
         first_stream = lzma.LZMADecompressor()
         first_line, _, rows = first_stream.decompress(path.read_bytes()).partition(b"\n")
@@ -151,19 +181,31 @@ def read(path: Path) -> StoredRelease:
         fields = dict(json.loads(first_line))
         found = fields.pop("format")
         if found == 1:
-            return StoredRelease(Header(**fields, extractor=1, facts=()), split_rows(rows))
-        if found != FORMAT:
+            return [StoredRelease(Header(**fields, extractor=1, facts=()), split_rows(rows), path)]
+        if found not in (2, FORMAT):
             raise IndexDataError(
                 f"{path} has format {found}, and this vllm-compat reads up to format {FORMAT}. "
                 "Upgrade vllm-compat, or delete the file."
             )
+        packed, sizes = first_stream.unused_data, dict(fields.pop("blocks"))
         # Now, since the blocks are unpacked only in the middle of some question.
-        if fields.pop("crc32") != zlib.crc32(first_stream.unused_data):
+        if fields.pop("crc32") != zlib.crc32(packed):
             raise ValueError("its checksum is wrong")
-        lines = PackedLines(first_stream.unused_data, dict(fields.pop("blocks")).items())
-        fields["facts"] = tuple(fields["facts"])
-        return StoredRelease(Header(**fields), lines)
+        if found == 2:
+            return [StoredRelease(_header(fields), PrefixedLines(packed, sizes.items()), path)]
+        if not fields["releases"]:
+            raise ValueError("it holds no release")
+        blocks = Blocks(packed, sizes)
+        return [
+            StoredRelease(_header(each), ReleaseLines(blocks, number), path)
+            for number, each in enumerate(fields["releases"])
+        ]
     except (OSError, lzma.LZMAError, ValueError, KeyError, TypeError) as error:
-        raise IndexDataError(
-            f"{path} is damaged ({error}). Delete it, or run `vllm-compat index add {release}`."
-        ) from None
+        remedy = f"Delete it, or run `vllm-compat index add {release_of(path)}`."
+        if path.name == SEALED:
+            remedy = "Install vllm-compat again."
+        raise IndexDataError(f"{path} is damaged ({error}). {remedy}") from None
+
+
+def _header(fields: dict[str, Any]) -> Header:
+    return Header(**{**fields, "facts": tuple(fields["facts"])})
