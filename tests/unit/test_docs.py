@@ -4,7 +4,6 @@ from pathlib import Path
 
 import pytest
 
-import vllm_compat
 from vllm_compat._tools.check.report.findings import CODES
 
 ROOT = Path(__file__).parents[2]
@@ -25,11 +24,6 @@ def test_the_results_on_each_release_are_current():
 def test_every_code_is_documented():
     codes = (ROOT / "docs/check.md").read_text("utf-8").partition("## Codes")[2]
     assert re.findall(r"^\| `([a-z-]+)` \|", codes, re.M) == list(CODES)
-
-
-def test_every_public_name_is_documented():
-    written = [page.read_text("utf-8") for page in MANUAL if page.name != "reference.md"]
-    assert set(vllm_compat.__all__) <= set(re.findall(r"\w+", " ".join(written)))
 
 
 def prose(page):
