@@ -138,6 +138,14 @@ def test_a_damaged_sealed_file_is_not_to_be_deleted(small_package_data):
         Index.load()
 
 
+def test_the_digest_follows_a_files_contents(path):
+    before = Index.load(path.parent).digest()
+    store.write(index_of(SOURCES).stored[0], path)
+    assert Index.load(path.parent).digest() == before
+    store.write(index_of({**SOURCES, "a.py": "def f(y): ..."}).stored[0], path)
+    assert Index.load(path.parent).digest() != before
+
+
 def test_a_delta_without_its_base_is_refused():
     with pytest.raises(IndexDataError, match=r"has 2\.0 but not 1\.0"):
         Index(index_of(SOURCES, SOURCES).stored[1:])

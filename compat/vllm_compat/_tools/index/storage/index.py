@@ -91,6 +91,12 @@ class Index:
                     found[version] = each
         return cls(found[version] for version in sorted(found))
 
+    def digest(self) -> str:
+        """It differs between any two indexes that hold different facts."""
+        # A source tree has the same digest whether it was extracted just now or read back.
+        contents = [(each.header, each.header.digest or each.checksum) for each in self.stored]
+        return ascii([contents, self.added])
+
     def versions(self) -> dict[Version, int]:
         """The position of each release that is no source tree."""
         numbered = (pair for pair in enumerate(self.stored) if pair[1].header.digest is None)

@@ -3,10 +3,9 @@
 The package has one sealed file of many releases. Any other file holds one, and is named after it.
 """
 
-import contextlib
+import functools
 import json
 import lzma
-import os
 import re
 import zlib
 from collections import defaultdict
@@ -17,6 +16,7 @@ from typing import Any
 
 import platformdirs
 
+from ...base.writing import write_atomically
 from ..model.facts import EXTRACTOR, HOMES, Fact, IndexDataError, Table, Tables
 from ..model.symbols import is_vllm
 from .old_formats import PrefixedLines, split_rows
@@ -51,6 +51,8 @@ class StoredRelease:
     lines: Mapping[str, bytes]
     path: Path | None = None
     """The file that it was read from."""
+    checksum: int = 0
+    """Of that file, or else of its lines."""
     _parsed: dict[str, Table | None] = field(default_factory=dict)
 
     @property
@@ -99,7 +101,7 @@ def encode(header: Header, tables: Tables, previous: Tables | None = None) -> St
         if changes != {}:
             lines[name] = _line(changes)
     lines[HOMES] = _line(_homes(sorted(tables.items()), before))
-    return StoredRelease(header, lines)
+    return StoredRelease(header, lines, checksum=zlib.crc32(b"".join(lines.values())))
 
 
 def held(tables: Tables) -> StoredRelease:
@@ -137,9 +139,6 @@ def seal(releases: Sequence[StoredRelease], folder: Path) -> None:
 
 
 def _write(releases: Sequence[StoredRelease], path: Path) -> None:
-    """Replace the file in one step, so that no reader or other writer sees a part of it."""
-    import tempfile  # slow to import, and most commands write nothing
-
     blocks = pack([each.lines for each in releases])
     packed = b"".join(blocks.values())
     header = {
@@ -149,22 +148,11 @@ def _write(releases: Sequence[StoredRelease], path: Path) -> None:
         "crc32": zlib.crc32(packed),
     }
     data = compress(json.dumps(header).encode() + b"\n") + packed
-    temporary = None
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile(dir=path.parent, suffix=".part", delete=False) as file:
-            temporary = Path(file.name)
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        temporary.chmod(0o644)
-        temporary.replace(path)
+        write_atomically(path, data)
     except OSError as error:
         raise IndexDataError(f"Can't write {path}: {error.strerror}") from None
-    finally:
-        if temporary is not None:
-            with contextlib.suppress(OSError):
-                temporary.unlink()
 
 
 def read(path: Path) -> StoredRelease:
@@ -174,14 +162,15 @@ def read(path: Path) -> StoredRelease:
 
 def read_all(path: Path) -> list[StoredRelease]:
     try:
-        first_stream = lzma.LZMADecompressor()
-        first_line, _, rows = first_stream.decompress(path.read_bytes()).partition(b"\n")
+        data, first_stream = path.read_bytes(), lzma.LZMADecompressor()
+        stored = functools.partial(StoredRelease, path=path, checksum=zlib.crc32(data))
+        first_line, _, rows = first_stream.decompress(data).partition(b"\n")
         if not first_stream.eof:
             raise ValueError("it is cut short")
         fields = dict(json.loads(first_line))
         found = fields.pop("format")
         if found == 1:
-            return [StoredRelease(Header(**fields, extractor=1, facts=()), split_rows(rows), path)]
+            return [stored(Header(**fields, extractor=1, facts=()), split_rows(rows))]
         if found not in (2, FORMAT):
             raise IndexDataError(
                 f"{path} has format {found}, and this vllm-compat reads up to format {FORMAT}. "
@@ -192,12 +181,12 @@ def read_all(path: Path) -> list[StoredRelease]:
         if fields.pop("crc32") != zlib.crc32(packed):
             raise ValueError("its checksum is wrong")
         if found == 2:
-            return [StoredRelease(_header(fields), PrefixedLines(packed, sizes.items()), path)]
+            return [stored(_header(fields), PrefixedLines(packed, sizes.items()))]
         if not fields["releases"]:
             raise ValueError("it holds no release")
         blocks = Blocks(packed, sizes)
         return [
-            StoredRelease(_header(each), ReleaseLines(blocks, number), path)
+            stored(_header(each), ReleaseLines(blocks, number))
             for number, each in enumerate(fields["releases"])
         ]
     except (OSError, lzma.LZMAError, ValueError, KeyError, TypeError) as error:
