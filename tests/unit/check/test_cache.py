@@ -1,7 +1,9 @@
-"""The cache of scans saves work, and whatever state it is in, it changes no result."""
+"""The cache saves work, and whatever state it is in, it changes no result."""
 
 import contextlib
 import json
+import math
+import multiprocessing
 import os
 import resource
 import shutil
@@ -14,8 +16,12 @@ from pathlib import Path
 
 import pytest
 
+import vllm_compat
+from vllm_compat._tools.check.model.uses import ScannedModule
+from vllm_compat._tools.check.run import scanning
 from vllm_compat._tools.check.scan import cache as scans
-from vllm_compat._tools.check.scan.cache import ScanCache
+from vllm_compat._tools.check.scan import storing
+from vllm_compat._tools.check.scan.cache import Cache
 from vllm_compat._tools.check.scan.module import scan
 from vllm_compat._tools.index.storage import store
 
@@ -34,6 +40,7 @@ MODULES = ["backend", "backend.base", "backend.engine", "plugin"]
 BLOCK = 4096
 NOBODY = 65534
 SCAN = scan(b"import vllm.gone", "a", is_package=False)
+STORED = storing.dumps(SCAN)
 
 
 @pytest.fixture
@@ -53,19 +60,20 @@ def uncached(check):
 
 @pytest.fixture
 def saved(monkeypatch):
-    """The modules that were scanned for the cache, since this was last called."""
-    names, save = [], ScanCache.save
+    """The modules that this process has scanned for the cache, since this was last called."""
+    names, dumps = [], storing.dumps
 
-    def noting(self, key, module):
-        names.append(module.name)
-        save(self, key, module)
+    def noting(record):
+        if isinstance(record, ScannedModule):
+            names.append(record.name)
+        return dumps(record)
 
     def take():
         taken = sorted(names)
         names.clear()
         return taken
 
-    monkeypatch.setattr(ScanCache, "save", noting)
+    monkeypatch.setattr(storing, "dumps", noting)
     return take
 
 
@@ -96,7 +104,7 @@ def test_no_cache_neither_writes_nor_reads(check, uncached):
     assert not scans.cache_folder().exists()
     check()
     for path in stored():
-        ScanCache(path.parent).save(path.name, SCAN)
+        Cache(path.parent).save(path.name, STORED)
     before = [(path, path.stat().st_mtime_ns) for path in stored()]
     assert check("--no-cache") == uncached
     assert [(path, path.stat().st_mtime_ns) for path in stored()] == before
@@ -154,19 +162,26 @@ def test_another_python_has_its_own_scans(check, saved, monkeypatch):
     assert saved() == MODULES
 
 
-@pytest.mark.parametrize("suffix", [".py", ".pyc"], ids=["source", "installed without source"])
-@pytest.mark.parametrize("changed", ["check/scan/module", "index/extract/classes"])
-def test_another_checker_has_its_own_scans(tmp_path, monkeypatch, changed, suffix):
-    monkeypatch.setattr(scans, "__file__", str(tmp_path / f"check/scan/cache{suffix}"))
-    monkeypatch.setattr(scans, "_code_digest", scans._code_digest.__wrapped__)
-    code = tmp_path / f"{changed}{suffix}"
-    code.parent.mkdir(parents=True)
+@pytest.mark.parametrize(
+    "changed",
+    ["_tools/check/scan/module.py", "_tools/index/extract/classes.pyc", "_bridges/drift.tsv"],
+)
+def test_another_version_of_the_package_has_its_own_files(tmp_path, monkeypatch, changed):
+    monkeypatch.setattr(scans, "_PACKAGE", tmp_path)
+    monkeypatch.setattr(scans, "_package_digest", scans._package_digest.__wrapped__)
+    code = tmp_path / changed
+    (code.parent / "__pycache__").mkdir(parents=True)
     code.with_name(f".#{code.name}").symlink_to("an editor's lock")
     keys = []
-    for text in ("one", "two", "one"):
+    for number, text in enumerate(["one", "two", "one"]):
         code.write_text(text)
-        keys.append(ScanCache(tmp_path).key(b"", "a", is_package=False))
+        (code.parent / f"__pycache__/{number}.pyc").touch()
+        keys.append(scans.key_for("the same"))
     assert keys[0] == keys[2] != keys[1]
+
+
+def test_the_digest_is_of_the_whole_package():
+    assert Path(vllm_compat.__file__).parent == scans._PACKAGE
 
 
 DAMAGE = {
@@ -176,7 +191,9 @@ DAMAGE = {
     "cut by a byte": lambda data: data[:-1],
     "zeroed": lambda data: bytes(len(data)),
     "appended to": lambda data: data + b"\n",
-    "still valid JSON": lambda data: data[:32] + data[32:].replace(b'"', b'"x', 1),
+    "still a record": lambda data: (
+        data[:32] + data[32:].replace(b"plugin", b"plugon").replace(b"backend", b"beckend")
+    ),
 }
 
 
@@ -187,6 +204,46 @@ def test_a_damaged_scan_is_made_again(check, uncached, saved, damage):
         path.write_bytes(damage(path.read_bytes()))
     assert (check(), saved()) == (uncached, MODULES)
     assert (check(), saved()) == (uncached, [])
+
+
+@pytest.mark.parametrize("data", [b"", b"junk", b"cos\nmkdir\n(Vran\ntR.", storing.dumps([])])
+def test_other_bytes_with_the_right_checksum_are_passed_over(check, uncached, saved, data):
+    assert (check(), saved()) == (uncached, MODULES)
+    for path in stored():
+        Cache(path.parent).save(path.name, data)
+    assert (check(), saved(), Path("ran").exists()) == (uncached, MODULES, False)
+
+
+def test_an_edit_whose_earlier_scan_is_gone(check):
+    check()
+    Path("backend/base.py").write_text("Base = object")
+    for path in stored():
+        if Cache(path.parent).load(path.name, ScannedModule):
+            path.unlink()
+    edited = check()
+    assert (places(edited), edited) == ([("plugin.py", 1)], check("--no-cache"))
+
+
+@pytest.mark.parametrize("flags", [[], ["--no-cache"]])
+def test_workers_scan_as_the_command_itself_does(check, monkeypatch, flags):
+    for folder, text in {"a": "def broken(:", "b": "import vllm.gone"}.items():
+        Path(folder).mkdir()
+        Path(folder, "conftest.py").write_text(text)  # the second gets the name of the first
+    alone, taken, take = check("--no-cache"), [], scanning.Scan.take
+
+    def noting(self, data):
+        taken.append(self.name)
+        take(self, data)
+
+    monkeypatch.setattr(scanning.Scan, "take", noting)
+    monkeypatch.setattr(os, "cpu_count", lambda: 2)
+    assert (check("--no-cache"), taken) == (alone, [])
+    monkeypatch.setattr(scanning, "_BYTES_WORTH_A_WORKER", 50)
+    assert check(*flags) == alone
+    assert set(taken) > set(MODULES)
+    assert not multiprocessing.active_children()
+    taken.clear()
+    assert (check(*flags), bool(taken)) == (alone, bool(flags))
 
 
 def test_scans_under_each_others_names_are_made_again(check, uncached, saved):
@@ -238,8 +295,8 @@ def restrict(monkeypatch):
         for path in stored():
             path.chmod(file_mode)
         scans.cache_folder().chmod(folder_mode)
-        for name in ("load", "save", "trim"):
-            monkeypatch.setattr(ScanCache, name, without_root()(getattr(ScanCache, name)))
+        for name in ("has", "load", "save", "trim"):
+            monkeypatch.setattr(Cache, name, without_root()(getattr(Cache, name)))
 
     with tempfile.TemporaryDirectory() as name:  # only their owner can enter pytest's
         folder = Path(name)
@@ -274,7 +331,7 @@ def test_a_write_that_runs_out_of_room_leaves_nothing(tmp_path):
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (40, limits[1]))
     try:
-        ScanCache(tmp_path).save(key_of(0), SCAN)
+        Cache(tmp_path).save(key_of(0), STORED)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert stored(tmp_path) == []
@@ -287,9 +344,9 @@ def test_an_interrupted_write_ends_the_run(tmp_path, monkeypatch, is_renamed):
             os.rename(partial, whole)
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(os, "replace", interrupted)
+    monkeypatch.setattr(Path, "replace", interrupted)
     with pytest.raises(KeyboardInterrupt):
-        ScanCache(tmp_path).save(key_of(0), SCAN)
+        Cache(tmp_path).save(key_of(0), STORED)
     assert stored(tmp_path) == ([tmp_path / key_of(0)] if is_renamed else [])
 
 
@@ -306,17 +363,17 @@ def test_two_runs_at_once(command, tmp_path):
     before = [(path, path.stat().st_ino) for path in stored()]
     warm = command(*arguments).json
     assert reports == [warm, warm] == [command(*arguments, "--no-cache").json] * 2
-    assert len(warm["findings"]) == len(before) == 100
+    assert (len(warm["findings"]), len(before)) == (100, 101)
     assert [(path, path.stat().st_ino) for path in stored()] == before
 
 
 def test_runs_that_evict_each_others_scans_read_whole_ones_or_none(tmp_path):
     def run(_):
-        cache, loaded = ScanCache(tmp_path, 3 * BLOCK), []
+        cache, loaded = Cache(tmp_path, 3 * BLOCK), []
         for number in range(100):
             key = key_of(number % 5)
-            cache.save(key, SCAN._replace(name=key))
-            if module := cache.load(key):
+            cache.save(key, storing.dumps(SCAN._replace(name=key)))
+            if module := cache.load(key, ScannedModule):
                 loaded.append((module.name, list(module.imports)) == (key, SCAN.imports))
             cache.trim()
         return loaded
@@ -329,30 +386,31 @@ def test_runs_that_evict_each_others_scans_read_whole_ones_or_none(tmp_path):
 def fill(cache, folder, count, module=SCAN):
     """Each is newer than the one before."""
     for number in range(count):
-        cache.save(key_of(number), module)
+        cache.save(key_of(number), storing.dumps(module))
         os.utime(folder / key_of(number), (number, number))
 
 
 def test_what_was_used_longest_ago_goes_first(tmp_path):
-    cache = ScanCache(tmp_path, 3 * BLOCK)
+    cache = Cache(tmp_path, 3 * BLOCK)
     fill(cache, tmp_path, 5)
-    cache.load(key_of(0))
+    cache.load(key_of(0), ScannedModule)
     cache.trim()
     assert [path.name for path in stored(tmp_path)] == [key_of(0), key_of(3), key_of(4)]
 
 
 def test_the_bound_counts_whole_blocks_of_the_disk(tmp_path):
-    cache = ScanCache(tmp_path, 5 * BLOCK)
+    cache = Cache(tmp_path, 5 * BLOCK)
     fill(cache, tmp_path, 5, SCAN._replace(name="a" * BLOCK))
     cache.trim()
     assert [path.name for path in stored(tmp_path)] == [key_of(3), key_of(4)]
 
 
 def test_what_a_killed_run_left_is_trimmed_and_a_users_file_is_not(tmp_path, monkeypatch):
-    cache = ScanCache(tmp_path, 0)
+    cache = Cache(tmp_path, 0)
     with monkeypatch.context() as killed:
-        killed.setattr(os, "replace", lambda *_: None)
-        cache.save(key_of(0), SCAN)
+        killed.setattr(Path, "replace", lambda *_: None)
+        killed.setattr(Path, "unlink", lambda *_, **__: None)
+        cache.save(key_of(0), STORED)
     for name in ("notes.txt", "download.part"):
         (tmp_path / name).touch()
     assert len(stored(tmp_path)) == 3
@@ -361,13 +419,15 @@ def test_what_a_killed_run_left_is_trimmed_and_a_users_file_is_not(tmp_path, mon
 
 
 def test_a_run_keeps_the_cache_within_its_bound(check, uncached):
-    folder = scans.cache_folder()
-    folder.mkdir(parents=True)
-    large = folder / key_of(0)
+    check()
+    room = sum(math.ceil(path.stat().st_size / BLOCK) * BLOCK for path in stored())
+    for path in stored():
+        path.unlink()
+    large = scans.cache_folder() / key_of(0)
     large.touch()
-    os.truncate(large, 128 * 1024 * 1024 - len(MODULES) * BLOCK)  # sparse, so it takes no room
+    os.truncate(large, 128 * 1024 * 1024 - room)  # sparse, so it takes no room
     os.utime(large, (0, 0))
     assert (check(), large.exists()) == (uncached, True)
     Path("more.py").touch()
     check()
-    assert (large.exists(), len(stored())) == (False, len(MODULES) + 1)
+    assert (large.exists(), len(stored())) == (False, len(MODULES) + 2)

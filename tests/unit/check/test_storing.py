@@ -1,5 +1,7 @@
-"""A scan that was stored comes back as it was."""
+"""A scan that was stored comes back as it was, and stored bytes can run no code."""
 
+import pickle
+import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -72,11 +74,22 @@ def test_any_literal_comes_back(text, number):
     assert_comes_back(scanned(f"def f(x={text!a}): ...\na = {text!a}\nb = {number!r}"))
 
 
-def test_stored_parts_act_as_dictionaries_and_lists():
-    module = scanned("import vllm.a, vllm.b\nc = 1")
-    loaded = storing.loads(storing.dumps(module))
-    assert (len(loaded.imports), loaded.imports[-1]) == (2, module.imports[1])
-    assert (len(loaded.names), "c" in loaded.names, "d" in loaded.names) == (2, True, False)
-    assert (loaded.names.get("c"), loaded.names.get("d", 0)) == (module.names["c"], 0)
-    with pytest.raises(KeyError):
-        loaded.names["d"]
+@pytest.mark.parametrize(
+    ("module", "name"),
+    [
+        ("os", "mkdir"),
+        ("builtins", "eval"),
+        ("builtins", "tuple"),
+        ("vllm_compat._tools.check.scan.storing", "loads"),
+        ("vllm_compat._tools.check.scan.storing", "pickle.loads"),
+        ("vllm_compat._tools.check.scan.storing", "_Unpickler"),
+        ("vllm_compat._tools.check.model.uses", "Site.under"),
+        ("vllm_compat._tools.check.model.doubts", "Enum"),
+        ("never_imported", "anything"),
+    ],
+)
+def test_stored_bytes_can_name_nothing_but_a_record(module, name, write_modules):
+    write_modules({"never_imported.py": "anything = 1"})
+    with pytest.raises(pickle.UnpicklingError, match="is no record"):
+        storing.loads(b"\x80\x04c%s\n%s\n." % (module.encode(), name.encode()))
+    assert "never_imported" not in sys.modules

@@ -13,9 +13,10 @@ import pytest
 from loopback import fails_with
 
 from made_up import files_of
+from vllm_compat._core.errors import CompatError
+from vllm_compat._tools.base import workers
 from vllm_compat._tools.cli.main import run
-from vllm_compat._tools.index.fetch import files, workers
-from vllm_compat._tools.index.model.facts import IndexDataError
+from vllm_compat._tools.index.fetch import files
 
 MODULES = {f"m{number}.py": f"def f{number}(): ..." for number in range(130)}
 # The real command, with two workers that each tell their id and then read slowly.
@@ -60,7 +61,7 @@ def test_a_workers_error_is_the_commands(command, small_package_data, tree):
 
 
 def test_a_worker_that_exits_is_an_error():
-    with pytest.raises(IndexDataError, match="ended early, with exit code 3"):
+    with pytest.raises(CompatError, match="ended early, with exit code 3"):
         list(workers.in_workers(os._exit, [(3,)], 1))
 
 

@@ -9,7 +9,7 @@ from ..base.feedback import Progress
 from ..check.report.findings import Finding
 from ..check.report.selection import Selection
 from ..check.run.checking import Checker
-from ..check.scan.cache import ScanCache, cache_folder
+from ..check.scan.cache import Cache, cache_folder
 from ..index.fetch.trees import versions_of, with_tree
 from ..index.model.releases import Releases
 from ..index.storage.index import Index
@@ -42,7 +42,7 @@ class InstalledChecker:
             sources = find_files([package], from_settings(package, [], "exclude")).sources
             releases = {each.path: self._release for each in sources if each.is_reported}
             selection = Selection(self.index, versions_of(self.index, self._source), releases)
-            cache = ScanCache(cache_folder())
+            cache = Cache(cache_folder())
             checker = Checker(sources, selection, cache=cache, progress=self._progress)
             self._found[package] = checker.run({}).findings
         return self._found[package]

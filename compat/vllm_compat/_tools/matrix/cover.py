@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from ..check.report.differences import ways_in
 from ..check.report.selection import Selection
 from ..check.run.checking import Checker
-from ..check.scan.cache import ScanCache, cache_folder
+from ..check.scan.cache import Cache, cache_folder
 from ..index.fetch.trees import versions_of
 from ..index.model.releases import NO_RELEASES, Releases
 from ..index.storage.index import Index
@@ -14,7 +14,7 @@ from ..project.files import SourceFile
 
 def ways_for(index: Index, sources: Sequence[SourceFile], releases: Releases) -> set[Releases]:
     selection = Selection(index, versions_of(index, None), {e.path: releases for e in sources})
-    checker = Checker(sources, selection, cache=ScanCache(cache_folder()))
+    checker = Checker(sources, selection, cache=Cache(cache_folder()))
     checker.read({})
     modules = (scan.module for scan in checker.scans.values())
     return {releases, *(way for e in modules for way in ways_in(checker.project, e, releases))}

@@ -108,7 +108,7 @@ from .problems import (
     SignatureProblem,
     TypeProblem,
 )
-from .project import Project
+from .project import Project, gathered
 from .questions import Question, Rule
 from .reads import Read, reads_in
 from .registrations import Registration, registrations_in
@@ -201,6 +201,7 @@ __all__ = [
     "dotted",
     "doubt_about_a_write",
     "fitting_orders",
+    "gathered",
     "hollowness",
     "is_built_by_vllm",
     "is_ordinary",

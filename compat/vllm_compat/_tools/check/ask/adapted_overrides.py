@@ -12,7 +12,7 @@ from ..calls.callees import decorated_signature
 from ..calls.hints import NO_HINTS, Hints, read_hints
 from ..model.knowledge.calls import LIBRARY, Known
 from ..model.memo import once
-from ..model.terms import Attr, Super, Term
+from ..model.terms import Attr, Super
 from ..model.uses import CallUse, MethodDefinition
 from .project import Project
 from .relays import Relayed
@@ -44,18 +44,13 @@ def super_calls(project: Project, method: Symbol) -> list[CallUse]:
     """Its calls of `super()`'s method of the same name."""
     owner, _, name = method.name.rpartition(".")
     function = Attr(Super(Symbol(method.module, owner)), name)
-    calls = _calls_by_function(project, method.module).get(function, ())
+    calls = dict(project.backend.calls_in(method.module, name)).get(function, ())
     # A class within a function has no units of its own.
     return [
         call
         for call in calls
         if call.place.site.unit == method or not call.place.site.unit.name.startswith(f"{owner}.")
     ]
-
-
-@once
-def _calls_by_function(project: Project, module: str) -> dict[Term, Sequence[CallUse]]:
-    return dict(project.backend.modules[module].calls)
 
 
 def is_relayed(project: Project, call: CallUse) -> bool:

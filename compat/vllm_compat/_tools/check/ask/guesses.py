@@ -24,7 +24,7 @@ from ..model.terms import (
     Term,
     Unread,
 )
-from ..types.own_names import OwnNames, Sets
+from ..types.own_names import Sets
 from ..types.types import declared_by_a_base
 from ..types.values import NONE, Method, Owner, Ref
 from .project import Project
@@ -50,7 +50,7 @@ class Guesses:
     def __init__(self, project: Project) -> None:
         self.reader, self._facts = project.reader, project.api.facts
         self._backend, self._types = project.backend, project.types
-        self.own_names = OwnNames(project.backend, project.types)
+        self.own_names = project.own_names
 
     @remembered(in_a_cycle=None)
     def behind(self, term: Term) -> Guess | None:

@@ -7,7 +7,6 @@ from ...index.model.symbols import Symbol
 from ...index.query.reader import remembered
 from ..model.memo import once
 from ..model.terms import Attr, Super, Term
-from ..model.uses import CallUses
 from .project import Project
 
 
@@ -52,8 +51,9 @@ def calls_its_base(project: Project, method: Symbol) -> bool:
 def namesakes_called(project: Project, method: Symbol) -> list[Term]:
     """The objects on which a method calls a method of its own name."""
     owners = []
-    for function, calls in _method_calls(project, method.module).get(method.last_name, ()):
-        assert isinstance(function, Attr)
+    for function, calls in project.backend.calls_in(method.module, method.last_name):
+        if not isinstance(function, Attr):
+            continue
         if not isinstance(function.owner, Attr) or function.owner.name[:1].isupper():
             is_own_super = function.owner is Super(Symbol(method.module, _owner(method)))
             if any(_is_within(call.place.site.unit, method, is_own_super) for call in calls):
@@ -68,12 +68,3 @@ def _owner(method: Symbol) -> str:
 def _is_within(unit: Symbol, method: Symbol, is_own_super: bool) -> bool:
     """The methods of a class within a function are no units, so only `super()` tells theirs."""
     return unit == method or ("@" in method.name and (is_own_super or "." not in unit.name))
-
-
-@once
-def _method_calls(project: Project, module: str) -> dict[str, list[CallUses]]:
-    found: dict[str, list[CallUses]] = {}
-    for uses in project.backend.modules[module].calls:
-        if isinstance(uses.function, Attr):
-            found.setdefault(uses.function.name, []).append(uses)
-    return found

@@ -1,6 +1,8 @@
 """The objects that a rule asks, put together."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+import functools
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
 from packaging.version import Version
 
@@ -19,9 +21,14 @@ from ..types.backend import Backend
 from ..types.hierarchy import Hierarchy
 from ..types.history import History
 from ..types.members import Members
+from ..types.own_names import OwnNames
+from ..types.tables import NO_EARLIER_RUN, Earlier, Key, Value
 from ..types.types import Types
 from ..types.values import Ref, dotted
 from ..types.versions import Versions
+from ..types.watching import HasScan
+
+_GATHERED: dict[str, Callable[..., Iterable[tuple[Any, Any]]]] = {}
 
 
 class Project:
@@ -30,15 +37,16 @@ class Project:
     def __init__(
         self,
         index: Index,
-        modules: Mapping[str, ScannedModule],
+        scans: Mapping[str, HasScan],
         versions: Sequence[Version],
         checked: Releases,
         history: History | None = None,
         admitted: Mapping[str, Admitted] | None = None,
         tests: Collection[str] = (),
+        earlier: Earlier = NO_EARLIER_RUN,
     ) -> None:
         self.index, self.checked, self._admitted = index, checked, admitted or {}
-        self.backend, self.history = Backend(modules, tests), history or History(index)
+        self.backend, self.history = Backend(scans, tests, earlier), history or History(index)
         self.types = Types(self.backend, self.history, self._truth, self._field)
         self.api, self.reader = self.types.api, self.types.reader
         self.copies = self.types.copies
@@ -50,6 +58,11 @@ class Project:
         self.callees = Callees(self.backend, self.types, self.hierarchy, self.bridges)
         self.members = Members(self.backend, self.types, self.hierarchy)
         self.fields = Fields(self.types, self.members, self.bridges)
+        self.own_names = OwnNames(self.backend, self.types)
+        self._gathered = {
+            name: self.backend.tables.gathered(name, functools.partial(entries_in, self))
+            for name, entries_in in _GATHERED.items()
+        }
 
     def admitted(self, module: str) -> Admitted | None:
         """Every version on which a module must go on working, or None if no range is stated."""
@@ -80,3 +93,15 @@ class Project:
                 for each in self.types.possible(call.function)
             ):
                 yield call
+
+
+def gathered(
+    entries_in: Callable[[Project, ScannedModule], Iterable[tuple[Key, Value]]],
+) -> Callable[[Project], Mapping[Key, Sequence[Value]]]:
+    """Turn what one module adds to a table into the table. Use it in place of a loop over modules.
+
+    After an edit, a loop has its user checked again, and this does so only if an entry changes.
+    """
+    name = f"{entries_in.__module__.rpartition('.')[2]}.{entries_in.__name__}"
+    _GATHERED[name] = entries_in
+    return lambda project: project._gathered[name]()

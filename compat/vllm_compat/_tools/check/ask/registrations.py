@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 from ...index.model.symbols import Symbol
 from ..model.knowledge.calls import Known
-from ..model.memo import once
 from ..model.terms import UNREAD, Defined, Self, Term, text_of
 from ..model.uses import CallUse, Place, ScannedModule
 from ..types.values import Ref
-from .project import Project
+from .project import Project, gathered
 
 
 class Registration(NamedTuple):
@@ -53,18 +52,14 @@ def is_registered(project: Project, cls: Symbol) -> bool:
     return any(project.types.value(term) is Ref(cls) for term in terms)
 
 
-@once
-def _registering_terms(project: Project) -> dict[Symbol, list[Term]]:
+@gathered
+def _registering_terms(project: Project, module: ScannedModule) -> Iterator[tuple[Symbol, Term]]:
     """By the class that each may stand for. With those patched into a module in place of vLLM's."""
-    backend, terms = project.backend, []
-    for module in backend.modules.values():
-        terms += [each.cls for each in registrations_in(project, module)]
-    for name in backend.stored_names:
+    terms = [each.cls for each in registrations_in(project, module)]
+    for name in module.stores:
         if name[0].isupper():
-            terms += [s.value for s in backend.stores(name) if not isinstance(s.owner, Self)]
-    by_class: dict[Symbol, list[Term]] = {}
+            terms += [s.value for s in module.stores[name] if not isinstance(s.owner, Self)]
     for term in terms:
         for each in project.types.possible(term):
             if isinstance(each, Ref):
-                by_class.setdefault(each.symbol, []).append(term)
-    return by_class
+                yield each.symbol, term

@@ -54,8 +54,7 @@ def is_read(project: Project, owner: Owner, name: str) -> bool:
     reads = (each for module in modules for each in reads_in(project, module))
     if any(each.name == name and owner in each.possible for each in reads):
         return True
-    imports = (each for module in project.backend.modules.values() for each in module.imports)
-    return any(each.address == owner.symbol.child(name) for each in imports)
+    return project.backend.imports(owner.symbol.child(name))
 
 
 def _is_live(project: Project, other: Store, dead: Store) -> bool:

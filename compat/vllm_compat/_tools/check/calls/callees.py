@@ -1,6 +1,5 @@
 """What a call runs, and which parameters that has."""
 
-import functools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -45,6 +44,7 @@ class Callees:
         self.reader, self._api, self._facts = types.reader, types.api, types.api.facts
         self._backend, self._types, self._hierarchy = backend, types, hierarchy
         self._bridges, self._is_upstream = bridges, types.copies.is_upstream
+        self._located = backend.tables.gathered("located", _located_in)
 
     def in_module(self, module: ScannedModule) -> Iterator[CallUses]:
         """The module's calls that have a callee on some release."""
@@ -168,15 +168,7 @@ class Callees:
                 patched = self._api.names.find(found.symbol.child(symbol.last_name))
                 if patched == symbol:
                     return True
-        return symbol in map(self._types.moved, self._located)
-
-    @functools.cached_property
-    def _located(self) -> list[Symbol]:
-        """What it may set through `locate`."""
-        modules = self._backend.modules.values()
-        calls = (call for each in modules for call in each.known_calls.get(Known.LOCATE.name, ()))
-        texts = (text_of(each.value) for call in calls for each in call.positional[:1])
-        return [Symbol.parse(text) for text in texts if text]
+        return symbol in map(self._types.moved, self._located())
 
     @once
     def _patched_owners(self, name: str) -> list[Term]:
@@ -196,3 +188,10 @@ def decorated_signature(
 
 def _is_init(function: Term) -> bool:
     return isinstance(function, Attr) and function.name == "__init__"
+
+
+def _located_in(module: ScannedModule) -> Iterator[tuple[Symbol, str]]:
+    """What it may set through `locate`."""
+    for call in module.known_calls.get(Known.LOCATE.name, ()):
+        if call.positional and (text := text_of(call.positional[0].value)):
+            yield Symbol.parse(text), module.name

@@ -12,7 +12,7 @@ def is_exported(project: Project, module: ScannedModule, name: str) -> bool:
     for other in project.backend.modules.values():
         if module.name in other.stars:
             return True
-        if other is not module and module.name in other.mentions and name in other.mentions:
+        if other.name != module.name and module.name in other.mentions and name in other.mentions:
             is_its_own = any(each.address.name == name for each in other.imports)
             if not is_its_own or _reads(project, other, module.name, name):
                 return True

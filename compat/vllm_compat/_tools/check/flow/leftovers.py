@@ -4,7 +4,7 @@ A library's users may import any of its modules. A platform's package has no suc
 it by entry points and by addresses.
 """
 
-import functools
+from collections.abc import Iterator
 
 from ...index.model.entries import FunctionEntry
 from ...index.model.signatures import signature
@@ -20,21 +20,21 @@ _MODULE_FINDERS = ("iter_modules", "walk_packages")
 class Leftovers:
     def __init__(self, backend: Backend, hierarchy: Hierarchy) -> None:
         self._backend, self._hierarchy = backend, hierarchy
+        self._platforms = backend.tables.gathered("platforms", self._platforms_in)
 
     @once
     def includes(self, name: str) -> bool:
         """Of a module that the backend names nowhere."""
         module = self._backend.modules[name]
-        if _package_of(name) not in self._platform_packages:
+        if _package_of(name) not in self._platforms():
             return False
         if any(map(self._backend.is_mentioned, _MODULE_FINDERS)):
             return False
         return not _may_be_an_entry_point(module) and PLUG_IN_BASES.isdisjoint(self._bases(module))
 
-    @functools.cached_property
-    def _platform_packages(self) -> set[str]:
-        modules = self._backend.modules.values()
-        return {_package_of(each.name) for each in modules if "Platform" in self._bases(each)}
+    def _platforms_in(self, module: ScannedModule) -> Iterator[tuple[str, str]]:
+        if "Platform" in self._bases(module):
+            yield _package_of(module.name), module.name
 
     def _bases(self, module: ScannedModule) -> set[str]:
         classes = (each.symbol for each in module.classes.values())

@@ -41,12 +41,19 @@ class Reach:
         """The units to which some chain of uses leads from outside, whatever its guards."""
         self._entries: set[Symbol] = set()
         """Those in a cycle to which none leads. Something unseen has to start it."""
+        self._of_a_unit = backend.tables.asked("reach", self._settled_for)
 
     @once
     def of(self, site: Site) -> Reached:
-        if site.unit not in self._settled:
-            self._settle(site.unit)
-        return self._of_site(site, 0)
+        return self._guarded(self._of_a_unit(site.unit), site)
+
+    def _settled_for(self, unit: Symbol) -> Reached | None:
+        module = self._backend.modules.get(unit.module)
+        if module is None or (unit.name and unit.name not in module.units):
+            return None
+        if unit not in self._settled:
+            self._settle(unit)
+        return self._settled[unit]
 
     def _settle(self, unit: Symbol) -> None:
         self._estimates = {}
@@ -90,7 +97,9 @@ class Reach:
             self._rooted.add(unit)
 
     def _of_site(self, site: Site, depth: int) -> Reached:
-        reached = self._of_unit(site.unit, depth)
+        return self._guarded(self._of_unit(site.unit, depth), site)
+
+    def _guarded(self, reached: Reached, site: Site) -> Reached:
         for condition in site.guard:
             if not reached.possible:
                 break

@@ -37,5 +37,9 @@ class Interned:
     def fields(self) -> list[object]:
         return [getattr(self, name) for name in self.field_names]
 
+    def __reduce__(self) -> tuple[type["Interned"], tuple[object, ...]]:
+        """So that a stored one comes back as the one object."""
+        return type(self), tuple(self.fields())
+
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(map(repr, self.fields()))})"

@@ -1,8 +1,14 @@
-"""Keep an answer that is the same on every release. `remembered` keeps those that aren't."""
+"""Keep an answer that is the same on every release. `remembered` keeps those that aren't.
+
+Whatever reads the backend is kept by one of the two, or by `Tables`. Any other memo would hide
+those reads from the trail, and a stored finding would outlive an edit to them.
+"""
 
 import functools
 from collections.abc import Callable, Hashable
 from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from ...index.query.trail import TRAIL, folded, note
 
 Owner = TypeVar("Owner")
 Arguments = ParamSpec("Arguments")
@@ -23,9 +29,13 @@ def once(
         answers = owner.__dict__.get(key)
         if answers is None:
             answers = owner.__dict__[key] = {}
-        if arguments not in answers:
-            answers[arguments] = compute(owner, *arguments)
-        return answers[arguments]
+        known = answers.get(arguments)
+        if known is None:
+            start = len(TRAIL)
+            known = answers[arguments] = compute(owner, *arguments), folded(start)
+        elif known[1]:
+            note(known[1])
+        return known[0]
 
     wrapper: Any = functools.wraps(function)(ask)
     return wrapper  # type: ignore[no-any-return]

@@ -64,6 +64,12 @@ class Adviser:
         admitted = self.project.admitted(self.module.name)
         return Enclosure(admitted, self.project.index) if admitted else None
 
+    def surroundings(self) -> tuple[str, ...]:
+        """All that the advice takes from the disk, other than the file's bytes."""
+        empty = Document(b"")
+        top = self._top_package()
+        return obstacle_to_editing(self.path, empty), obstacle_to_the_library(top, empty)
+
     def advice(self, found: Found) -> Advice:
         general = found.problem.advice(self.changes, found.releases)
         remedies = [self._remedy(found, use) for use in found.uses]

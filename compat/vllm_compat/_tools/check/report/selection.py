@@ -24,5 +24,10 @@ class Selection:
     admitted: Mapping[Path, Admitted] = field(default_factory=dict)
     """All that is checked or kept, with its unindexed parts, for each file that has a range."""
 
+    @property
+    def checked(self) -> Releases:
+        """Those on which any file is checked, with `since`."""
+        return Releases.union(self.releases.values()) | self.since
+
     def kept(self, path: Path) -> Releases:
         return self.since | self.declared.get(path, NO_RELEASES)

@@ -24,6 +24,7 @@ from ..ask import (
     Symbol,
     Term,
     dotted,
+    gathered,
     is_vllm,
     label,
     once,
@@ -175,26 +176,24 @@ def _platform_hooks(project: Project, cls: Symbol) -> Iterator[Problem | None]:
 @remembered(in_a_cycle={})
 def _hooks_reached(project: Project) -> dict[str, Symbol]:
     hooks = {}
-    for function in _functions_that_call_hooks(project):
+    for function in dict.fromkeys(_functions_that_call_hooks(project).get("", ())):
         if callee := project.callees.of(function):
             for hook in project.api.facts.platform_calls(callee.symbol):
                 hooks[hook] = callee.symbol
     return hooks
 
 
-@once
-def _functions_that_call_hooks(project: Project) -> list[Term]:
-    """On any release, so that the backend's calls are searched only once."""
-    called = (uses.function for module in project.backend.modules.values() for uses in module.calls)
-    return [
-        function
-        for function in dict.fromkeys(called)
-        if isinstance(function, Global | Import)
-        and any(
+@gathered
+def _functions_that_call_hooks(
+    project: Project, module: ScannedModule
+) -> Iterator[tuple[str, Term]]:
+    """On any release, and all under one key."""
+    for function, _ in module.calls:
+        if isinstance(function, Global | Import) and any(
             isinstance(each, Ref) and _may_call_hooks(project, each.symbol)
             for each in project.types.possible(function)
-        )
-    ]
+        ):
+            yield "", function
 
 
 @once

@@ -18,6 +18,8 @@ from ..ask import (
     ScannedModule,
     SilentProblem,
     Symbol,
+    Term,
+    gathered,
     label,
     once,
     registrations_in,
@@ -110,17 +112,19 @@ def _doubt(project: Project, name: str, dead: Registration) -> Doubt | None:
             return Doubt.TO_COME
     # A class may be registered under each name that its op has had.
     cls = project.types.value(dead.cls)
-    for each in _registrations(project):
-        is_same = each.cls is dead.cls or (cls and project.types.value(each.cls) == cls)
-        if is_same and (each.name is None or _is_an_op(project, each.name)):
+    for term, op in _registrations(project).get("", ()):
+        is_same = term is dead.cls or (cls and project.types.value(term) == cls)
+        if is_same and (op is None or _is_an_op(project, op)):
             return Doubt.PORTED
     return None
 
 
-@once
-def _registrations(project: Project) -> list[Registration]:
-    modules = project.backend.modules.values()
-    return [each for module in modules for each in registrations_in(project, module)]
+@gathered
+def _registrations(
+    project: Project, module: ScannedModule
+) -> Iterator[tuple[str, tuple[Term, str | None]]]:
+    """All under one key."""
+    return (("", (each.cls, each.name)) for each in registrations_in(project, module))
 
 
 RULE = Rule([DEAD_REGISTRATION], questions)

@@ -24,10 +24,10 @@ from ..ask import (
     calls_its_base,
     constructor_fit,
     definition_of,
+    gathered,
     is_vllm,
     label,
     methods_of_subclasses,
-    once,
     overridden,
     override_fit,
     overrides_in,
@@ -156,15 +156,17 @@ def _calls_in(project: Project, function: Symbol) -> _Calls:
 
 @remembered(in_a_cycle=None)
 def _replaced(project: Project) -> set[Symbol]:
-    found = (overridden(project, each.cls, each.method.last_name) for each in _replacing(project))
+    replacing = _replacing(project).items()
+    found = (overridden(project, cls, name) for cls, names in replacing for name in names)
     return set(filter(None, found))
 
 
-@once
-def _replacing(project: Project) -> list[Override]:
-    modules = project.backend.modules.values()
-    overrides = (each for module in modules for each in overrides_in(project, module))
-    return [each for each in overrides if not calls_its_base(project, each.method)]
+@gathered
+def _replacing(project: Project, module: ScannedModule) -> Iterator[tuple[Symbol, str]]:
+    """Each class, with each of its overrides that doesn't call its base."""
+    for each in overrides_in(project, module):
+        if not calls_its_base(project, each.method):
+            yield each.cls, each.method.last_name
 
 
 RULE = Rule([OVERRIDE_MISMATCH], questions)

@@ -23,6 +23,7 @@ from ..ask import (
     Swap,
     Symbol,
     fitting_orders,
+    gathered,
     is_relayed,
     label,
     order_meant,
@@ -107,9 +108,17 @@ def _stands_in(project: Project, caller: Symbol, callee: Symbol) -> bool:
     """An override or a patch that passes its arguments on may have got them shifted alike."""
     if caller.last_name == callee.last_name:
         return True
-    modules = project.backend.modules.values()
+    modules = (project.backend.modules[each] for each in _patching(project).get(caller, ()))
     fits = (each.fit() for module in modules for each in replacements_in(project, module))
     return any(fit and fit.own == caller for fit in fits)
+
+
+@gathered
+def _patching(project: Project, module: ScannedModule) -> Iterator[tuple[Symbol, str]]:
+    """The module, under each function that it puts in place of vLLM's on any release."""
+    for each in replacements_in(project, module):
+        fits = project.reader.across(project.index.everywhere, each.fit)
+        yield from dict.fromkeys((fit.own, module.name) for _, fit in fits if fit)
 
 
 def _overriding(project: Project, override: Override) -> Iterator[Problem | None]:

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-import sys
+import contextlib
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import NamedTuple
 
+from ...base.feedback import Progress, silently
 from ...index.model.releases import Releases
 from ...index.model.symbols import is_vllm
+from ...index.query.trail import TRAIL, note, taken
 from ...project.files import SourceFile, UnreadableError, read_source
 from ..ask.changes import Changes
 from ..ask.problems import ERROR, Advice, Remedy
 from ..ask.project import Project
 from ..model.spans import Span
-from ..model.uses import ScannedModule
 from ..report.advice import Adviser
 from ..report.answers import Answers, Found
 from ..report.coverage import Unfollowed, coverage_of
@@ -23,16 +24,13 @@ from ..report.findings import Finding, UnreadableFile, to_tell
 from ..report.review import ToReview, to_review
 from ..report.scope import Scope
 from ..report.selection import Selection
-from ..scan.cache import ScanCache
-from ..scan.module import scan
+from ..scan.cache import Cache
 from ..types.history import History
+from ..types.tables import NO_EARLIER_RUN, Earlier
+from ..types.watching import whole
+from .results import KeptResults, Module, Result
+from .scanning import Scan, allow_deep_nesting, scan_in_workers
 
-if TYPE_CHECKING:
-    from ...base.feedback import Progress
-
-Item = TypeVar("Item")
-
-_RECURSION_LIMIT = 8000  # enough for a file within the limit of nesting
 _FILES_WORTH_A_BAR = 50
 
 
@@ -63,11 +61,6 @@ class Outcome:
         self.unfollowed = sorted(self.unfollowed + other.unfollowed)
 
 
-class _Scan(NamedTuple):
-    data: bytes
-    module: ScannedModule
-
-
 class Checker:
     """It can check again with some files changed, and then reads only those anew."""
 
@@ -80,17 +73,19 @@ class Checker:
         selection: Selection,
         *,
         ignored: Collection[str] = (),
-        cache: ScanCache | None = None,
-        progress: Progress | None = None,
+        cache: Cache | None = None,
+        progress: Progress = silently,
         lists_breaks: bool = False,
+        starts_workers: bool = False,
     ) -> None:
-        self.selection, self._files, self._ignored = selection, files, ignored
-        self._cache, self._progress, self._lists_breaks = cache, progress, lists_breaks
+        self.selection, self._files, self._ignored = selection, sorted(files, key=_rank), ignored
+        self._cache, self._lists_breaks, self._starts_workers = cache, lists_breaks, starts_workers
+        self._progress = progress if len(files) >= _FILES_WORTH_A_BAR else silently
         self._history = History(selection.index)
         self._changes = Changes(self._history)
         self.saved: dict[Path, bytes] = {}
         """What each file held when it was first read."""
-        self.scans: dict[Path, _Scan] = {}
+        self.scans: dict[Path, Scan] = {}
 
     @property
     def reported(self) -> list[Path]:
@@ -98,91 +93,146 @@ class Checker:
 
     def read(self, contents: Mapping[Path, bytes]) -> Outcome:
         """Build `project`, and check nothing. The findings are the files that can't be read."""
-        sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
-        selection, outcome = self.selection, Outcome()
-        modules = self._modules(contents, outcome)
-        checked = Releases.union(selection.releases.values()) | selection.since
-        admitted = {
-            self.scans[path].module.name: each
-            for path, each in selection.admitted.items()
-            if path in self.scans
-        }
-        scanned = (each for each in self._files if each.path in self.scans)
-        tests = {self.scans[each.path].module.name for each in scanned if each.is_test}
-        self.project = Project(
-            selection.index, modules, selection.versions, checked, self._history, admitted, tests
-        )
+        outcome = Outcome()
+        self._read(contents, outcome)
+        self._build(NO_EARLIER_RUN)
         return outcome
 
     def run(self, contents: Mapping[Path, bytes]) -> Outcome:
         """`contents` stand in for what these files hold."""
-        outcome = self.read(contents)
-        for path in self._shown(self.reported, "Checking"):
-            self._check(path, outcome)
-        self._progress = None  # later runs are quicker
+        outcome, kept = Outcome(), None
+        self._read(contents, outcome)
+        if self._cache and not contents and not self._lists_breaks:
+            kept = KeptResults(self._cache, self.selection, self._ignored, self._modules())
+        self._build(kept.earlier if kept else NO_EARLIER_RUN)
+        reported = self.reported
+        for path in self._progress(reported, len(reported), "Checking"):
+            result = self._result(path, kept, outcome.breaks)
+            outcome.findings += result.findings
+            outcome.review += result.review
+            outcome.num_followed += result.num_followed
+            outcome.unfollowed += result.unfollowed
+        if kept:
+            kept.save(self.project.backend.tables)
+        if self._cache:
+            self._cache.trim()
+        self._progress = silently  # later runs are quicker
         return outcome
 
     def uses(self, path: Path, other: Path) -> bool:
-        return self.scans[other].module.name in self.scans[path].module.mentions
+        return self.scans[other].name in self.scans[path].module.mentions
 
-    def _shown(self, items: Collection[Item], label: str) -> Iterable[Item]:
-        if self._progress is None or len(self._files) < _FILES_WORTH_A_BAR:
-            return items
-        return self._progress(items, len(items), label)
-
-    def _modules(
-        self, contents: Mapping[Path, bytes], outcome: Outcome
-    ) -> dict[str, ScannedModule]:
-        modules: dict[str, ScannedModule] = {}
-        # Of two modules with one name, the package's is the one that others import.
-        for file in self._shown(sorted(self._files, key=_rank), "Reading"):
-            path, name = file.path, f"_{file.module}" if is_vllm(file.module) else file.module
-            while name in modules:  # such as two conftest.py
-                name += "_"
+    def _read(self, contents: Mapping[Path, bytes], outcome: Outcome) -> None:
+        allow_deep_nesting()
+        progress, names = self._progress, set[str]()
+        made = self._expected_scans() if self._starts_workers and not self.scans else {}
+        if scan_in_workers(made.values(), progress):
+            progress = silently
+        for file in progress(self._files, len(self._files), "Reading"):
             try:
-                if path not in self.saved:
-                    self.saved[path] = read_source(path)
-                data = contents.get(path, self.saved[path])
-                if path not in self.scans or self.scans[path].data != data:
-                    cache = None if path in contents else self._cache
-                    self.scans[path] = _Scan(data, _scanned(data, path, name, cache))
+                scan = self._scan(file, contents, names)
+                known = self.scans.get(file.path) or made.get(file.path)
+                if known and (known.data, known.name) == (scan.data, scan.name):
+                    scan = known
+                if not scan.is_stored:
+                    _ = scan.module
             except UnreadableError as error:
-                if releases := self.selection.releases.get(path):
+                self.scans.pop(file.path, None)
+                if releases := self.selection.releases.get(file.path):
                     outcome.findings.append(_unreadable(file, error, releases))
                 continue
-            modules[name] = self.scans[path].module
-        if self._cache is not None and not contents:
+            self.scans[file.path] = scan
+            names.add(scan.name)
+        if self._cache:
             self._cache.trim()
+
+    def _expected_scans(self) -> dict[Path, Scan]:
+        """As they will be, unless a file can't be parsed and so leaves its name to another."""
+        scans, names = {}, set[str]()
+        for file in self._files:
+            with contextlib.suppress(UnreadableError):
+                scans[file.path] = self._scan(file, {}, names)
+                names.add(scans[file.path].name)
+        return scans
+
+    def _scan(self, file: SourceFile, contents: Mapping[Path, bytes], names: set[str]) -> Scan:
+        path, name = file.path, f"_{file.module}" if is_vllm(file.module) else file.module
+        while name in names:  # such as two conftest.py
+            name += "_"
+        if path not in self.saved:
+            self.saved[path] = read_source(path)
+        data = contents.get(path, self.saved[path])
+        cache = None if path in contents else self._cache
+        return Scan(data, name, is_package=path.name == "__init__.py", cache=cache)
+
+    def _modules(self) -> list[Module]:
+        selection, modules = self.selection, []
+        for file in self._files:
+            if (path := file.path) in self.scans:
+                releases = int(selection.releases.get(path, 0)), int(selection.kept(path))
+                role = ascii([file.is_test, releases, selection.admitted.get(path)])
+                modules.append(Module(self.scans[path], role))
         return modules
 
-    def _check(self, path: Path, outcome: Outcome) -> None:
-        project, (data, module), since = self.project, self.scans[path], self.selection.since
-        releases, kept = self.selection.releases[path], self.selection.kept(path)
-        found = list(Answers(project, module, releases | since).found())
-        adviser = Adviser(
-            project=project,
-            changes=self._changes,
-            module=module,
-            path=path,
-            data=data,
-            checked=releases,
-            kept=kept,
+    def _build(self, earlier: Earlier) -> None:
+        TRAIL.clear()  # of what was asked of the last project outside a check
+        selection, scans = self.selection, self.scans
+        files = [each for each in self._files if each.path in scans]
+        self.project = Project(
+            selection.index,
+            {scans[each.path].name: scans[each.path] for each in files},
+            selection.versions,
+            selection.checked,
+            self._history,
+            admitted={scans[p].name: each for p, each in selection.admitted.items() if p in scans},
+            tests={scans[each.path].name for each in files if each.is_test},
+            earlier=earlier,
         )
-        for each in to_tell(found, releases, since):
-            if each.problem.code.name not in self._ignored:
-                outcome.findings.append(Finding(str(path), *each, adviser.advice(each)))
+
+    def _result(self, path: Path, kept: KeptResults | None, breaks: list[Break]) -> Result:
+        scan, start = self.scans[path], len(TRAIL)
+        note(whole(scan.name))
+        adviser = Adviser(
+            project=self.project,
+            changes=self._changes,
+            module=self.project.backend.modules[scan.name],
+            path=path,
+            data=scan.data,
+            checked=self.selection.releases[path],
+            kept=self.selection.kept(path),
+        )
+        result = kept.result(adviser) if kept else None
+        if result is None:
+            result = self._check(adviser, breaks)
+            if kept:
+                kept.add(adviser, result, taken(start))
+        del TRAIL[start:]
+        return result
+
+    def _check(self, adviser: Adviser, breaks: list[Break]) -> Result:
+        project, module, path = self.project, adviser.module, str(adviser.path)
+        releases, kept, since = adviser.checked, adviser.kept, self.selection.since
+        found = list(Answers(project, module, releases | since).found())
+        findings = [
+            Finding(path, *_without_menders(each), adviser.advice(each))
+            for each in to_tell(found, releases, since)
+            if each.problem.code.name not in self._ignored
+        ]
         if self._lists_breaks:
             if not kept.is_within(releases | since):
                 found = list(Answers(project, module, releases | kept).found())
-            outcome.breaks += _breaks(str(path), found, releases | kept)
-        if since:
-            outcome.review += to_review(project, module, str(path), since.last, releases.last)
-        num_followed, unfollowed = coverage_of(project, module, str(path))
-        outcome.num_followed += num_followed
-        outcome.unfollowed += unfollowed
+            breaks += _breaks(path, found, releases | kept)
+        review = list(to_review(project, module, path, since.last, releases.last)) if since else []
+        return Result(findings, review, *coverage_of(project, module, path))
+
+
+def _without_menders(found: Found) -> Found:
+    """They have served once there is advice, and they can't be stored."""
+    return found._replace(uses=tuple(each._replace(mend=None) for each in found.uses))
 
 
 def _rank(file: SourceFile) -> tuple[bool, bool]:
+    """Of two modules with one name, the package's is the one that others import."""
     return file.is_test, not file.is_reported
 
 
@@ -192,18 +242,6 @@ def _breaks(path: str, found: Iterable[Found], releases: Releases) -> list[Break
         for each in found
         if each.problem.severity == ERROR
     ]
-
-
-def _scanned(data: bytes, path: Path, name: str, cache: ScanCache | None) -> ScannedModule:
-    is_package = path.name == "__init__.py"
-    if cache is None:
-        return scan(data, name, is_package=is_package)
-    key = cache.key(data, name, is_package=is_package)
-    module = cache.load(key)
-    if module is None:
-        module = scan(data, name, is_package=is_package)
-        cache.save(key, module)
-    return module
 
 
 def _unreadable(file: SourceFile, error: UnreadableError, releases: Releases) -> Finding:

@@ -12,7 +12,7 @@ from ...project.settings import Settings
 from ..ask.problems import WARNING
 from ..report.baseline import Baseline
 from ..report.findings import CODES, Finding
-from ..scan.cache import ScanCache, cache_folder
+from ..scan.cache import Cache, cache_folder
 from .checking import Checker, Outcome
 from .options import CheckOptions
 from .report import Fixed, Report
@@ -29,7 +29,7 @@ def checked(options: CheckOptions, feedback: Feedback) -> Report:
     is_stated = options.vllm is not None or (selector.is_given and not options.prune)
     if options.fix and not is_stated:
         _require_a_range(options, projects)
-    cache = None if options.no_cache else ScanCache(cache_folder())
+    cache = None if options.no_cache else Cache(cache_folder())
 
     outcome, accepted = Outcome(), list[Finding]()
     has_vague_baseline = fails_on_a_warning = False
@@ -43,6 +43,7 @@ def checked(options: CheckOptions, feedback: Feedback) -> Report:
             cache=cache,
             progress=feedback.progress,
             lists_breaks=options.fix,
+            starts_workers=True,
         )
         if all_fixed is None:
             own = checker.run({})

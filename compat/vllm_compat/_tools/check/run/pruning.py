@@ -60,8 +60,8 @@ class Pruner:
         """Each pass of the fixes reads the project anew."""
         if self._read is not self._checker.project:
             files = {}
-            for path, (data, module) in self._checker.scans.items():
-                name, file = module.name, self._bindings.files.get(module.name)
+            for path, scan in self._checker.scans.items():
+                name, data, file = scan.name, scan.data, self._bindings.files.get(scan.name)
                 if file is None or file.document.data != data:
                     package = name if path.name == "__init__.py" else name.rpartition(".")[0]
                     file = File(name, package, Document(data))

@@ -1,7 +1,7 @@
-"""Scans kept on disk, one file each, under a hash of all that they depend on.
+"""Scans and findings kept on disk, each file under a hash of all that it depends on.
 
-A file is a checksum and then JSON. The cache is only ever a shortcut: what can't be read or fails
-its checksum is scanned again, and what can't be written is left unwritten.
+A file is a checksum and then a record. The cache is only ever a shortcut: what can't be read or
+fails its checksum is worked out again, and what can't be written is left unwritten.
 """
 
 import contextlib
@@ -11,65 +11,70 @@ import math
 import os
 import re
 import sys
-import tempfile
 from pathlib import Path
+from typing import TypeVar
 
+from ...base.writing import PARTIAL_NAME, write_atomically
 from ...index.storage import store
-from ..model.uses import ScannedModule
 from . import storing
+
+Record = TypeVar("Record")
 
 LARGEST_BYTES = 128 * 1024 * 1024
 _BLOCK_BYTES = 4096  # a file takes whole blocks of a disk
-_OUR_FILE = re.compile(r"[0-9a-f]{64}(\w+\.part)?")
+_OUR_FILE = re.compile(rf"[0-9a-f]{{64}}(\w+\.part)?|{PARTIAL_NAME}")
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
+_PACKAGE = Path(__file__).parents[3]
 
 
 def cache_folder() -> Path:
     return store.cache_folder().with_name("scans")
 
 
-class ScanCache:
+def key_for(circumstances: object, content: bytes = b"") -> str:
+    """It covers this package and Python too, so no other version's file is ever opened."""
+    text = ascii([_package_digest(), sys.version, circumstances])
+    return hashlib.sha256(text.encode() + content).hexdigest()
+
+
+class Cache:
     def __init__(self, folder: Path, largest_bytes: int = LARGEST_BYTES) -> None:
         self._folder, self._largest_bytes = folder, largest_bytes
         self._has_grown = False
 
-    def key(self, source: bytes, module: str, *, is_package: bool) -> str:
-        circumstances = ascii([_code_digest(), sys.version, module, is_package])
-        return hashlib.sha256(circumstances.encode() + source).hexdigest()
+    def has(self, key: str) -> bool:
+        """Asking counts as a use. The file may yet prove to be damaged."""
+        with contextlib.suppress(OSError):
+            os.utime(self._folder / key)  # `trim` goes by the last use
+        return os.path.isfile(self._folder / key)
 
-    def load(self, key: str) -> ScannedModule | None:
-        path = self._folder / key
+    def load(self, key: str, kind: type[Record], *more_records: type) -> Record | None:
         try:
-            content = path.read_bytes()
+            content = (self._folder / key).read_bytes() if self.has(key) else b""
         except OSError:
             return None
         checksum, data = content[:_CHECKSUM_BYTES], content[_CHECKSUM_BYTES:]
         if checksum != _checksum(key, data):
             return None
-        with contextlib.suppress(OSError):
-            os.utime(path)  # `trim` goes by the last use
-        return storing.loads(data)
+        try:
+            record = storing.loads(data, *more_records)
+        except Exception:  # bytes that we didn't write may raise any
+            return None
+        return record if isinstance(record, kind) else None
 
-    def save(self, key: str, module: ScannedModule) -> None:
-        """Another run sees the whole file or none."""
+    def save(self, key: str, data: bytes) -> None:
+        """`data` is from `storing.dumps`. Another run sees the whole file or none."""
         with contextlib.suppress(OSError):
             self._folder.mkdir(parents=True, exist_ok=True)
-            handle, partial = tempfile.mkstemp(dir=self._folder, prefix=key, suffix=".part")
             self._has_grown = True
-            try:
-                with open(handle, "wb") as file:
-                    data = storing.dumps(module)
-                    file.write(_checksum(key, data) + data)
-                os.replace(partial, self._folder / key)
-            except BaseException:
-                Path(partial).unlink(missing_ok=True)
-                raise
+            content = _checksum(key, data) + data
+            write_atomically(self._folder / key, content, mode=0o600, sync=False)
 
     def trim(self) -> None:
         """Delete the files that were used longest ago, until the rest are within the bound."""
         if not self._has_grown:
             return
-        files = []
+        self._has_grown, files = False, []
         with contextlib.suppress(OSError), os.scandir(self._folder) as listing:
             for entry in (each for each in listing if _OUR_FILE.fullmatch(each.name)):
                 with contextlib.suppress(OSError):  # another run may have deleted it
@@ -89,10 +94,12 @@ def _checksum(key: str, data: bytes) -> bytes:
 
 
 @functools.cache
-def _code_digest() -> str:
-    """Of the checker and the index, whose code makes the scans and reads them back."""
-    own, digest = Path(__file__), hashlib.sha256()
-    for folder in ("check", "index"):
-        for path in sorted((own.parents[2] / folder).rglob(f"[!.]*{own.suffix}")):
-            digest.update(hashlib.sha256(path.read_bytes()).digest())
+def _package_digest() -> str:
+    """Of its code and tables. The index's files are left to `Index.digest`."""
+    digest = hashlib.sha256()
+    for folder, folders, names in os.walk(_PACKAGE):
+        folders[:] = sorted(set(folders) - {"__pycache__"})
+        for name in sorted(names):
+            if not name.startswith(".") and not name.endswith(store.SUFFIX):
+                digest.update(hashlib.sha256(Path(folder, name).read_bytes()).digest())
     return digest.hexdigest()

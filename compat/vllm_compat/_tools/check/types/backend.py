@@ -1,61 +1,80 @@
-"""The backend's modules together. Nothing here depends on a release."""
+"""The backend's modules together. Nothing here depends on a release.
+
+This is the one door through which a module is read, and it notes each read on the trail.
+"""
 
 import functools
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from typing import Any, cast
 
 from ...index.model.symbols import Symbol
-from ..model.memo import once
-from ..model.terms import UNREAD, Term, choice, last_name_of
+from ..model.terms import UNREAD, Term, choice
 from ..model.uses import CallUses, ClassDefinition, ScannedModule, Site, Store
+from .tables import NO_EARLIER_RUN, Earlier, Tables
+from .watching import CALLS_BY_NAME, MODULES, HasScan, Watched, WatchedModule
 
 _MOST_ASSIGNMENTS = 8
 
 
 class Backend:
-    def __init__(self, modules: Mapping[str, ScannedModule], tests: Collection[str] = ()) -> None:
-        self.modules, self._tests = modules, tests
+    def __init__(
+        self,
+        scans: Mapping[str, HasScan],
+        tests: Collection[str] = (),
+        earlier: Earlier = NO_EARLIER_RUN,
+    ) -> None:
+        views = {name: cast(ScannedModule, WatchedModule(name, e)) for name, e in scans.items()}
+        self.modules: Mapping[str, ScannedModule] = Watched(MODULES, views)
+        self.tables, self._tests = Tables(list(views.values()), earlier), tests
+        gathered = self.tables.gathered
+        self._calling = gathered("calling", lambda each: _under(sorted(each.called), each))
+        self._mentioning = gathered("mentioning", lambda each: _under(each.mentions, each))
+        self._storing = gathered("storing", lambda each: _under(each.stores, each))
+        self._injecting = gathered("injecting", lambda each: _under(sorted(each.injected), each))
+        self._importing = gathered("importing", _imports_in)
+        self._definers = gathered("definers", _members_in)
 
-    @functools.cached_property
-    def called(self) -> set[str]:
+    @property
+    def called(self) -> Collection[str]:
         """The last names of all that it calls, other than through `super()`."""
-        return set().union(*(module.called for module in self.modules.values()))
+        return self._calling()
 
     def is_mentioned(self, name: str) -> bool:
-        return name in self._mentioning
+        return name in self._mentioning()
 
     def has_name(self, name: str) -> bool:
         """Whether it uses, sets or defines something of this name."""
-        return self.is_mentioned(name) or name in self._storing or name in self._definers
+        return self.is_mentioned(name) or name in self._storing() or name in self._definers()
+
+    def imports(self, address: Symbol) -> bool:
+        return address in self._importing()
 
     def mentions(self, name: str) -> Iterator[Site]:
-        for module in self._mentioning.get(name, ()):
-            yield from module.mentions[name]
+        for module in self._mentioning().get(name, ()):
+            yield from self.modules[module].mentions[name]
 
     def calls_named(self, name: str) -> Iterator[CallUses]:
         """Its calls of anything whose last name is this."""
-        for module in self._mentioning.get(name, ()):
-            yield from self._calls_by_name(module.name).get(name, ())
+        for module in self._mentioning().get(name, ()):
+            yield from self.calls_in(module, name)
 
-    @once
-    def _calls_by_name(self, module: str) -> dict[str, list[CallUses]]:
-        found = defaultdict(list)
-        for uses in self.modules[module].calls:
-            found[last_name_of(uses.function)].append(uses)
-        return found
+    def calls_in(self, module: str, name: str) -> Sequence[CallUses]:
+        """Those of `calls_named` that one module has."""
+        by_name: Mapping[str, Sequence[CallUses]] = getattr(self.modules[module], CALLS_BY_NAME)
+        return by_name.get(name, ())
 
     @property
-    def stored_names(self) -> Iterable[str]:
+    def stored_names(self) -> Collection[str]:
         """The attributes that it assigns to, on any object."""
-        return self._storing.keys()
+        return self._storing()
 
     def stores(self, name: str) -> Iterator[Store]:
-        for module in self._storing.get(name, ()):
-            yield from module.stores[name]
+        for module in self._storing().get(name, ()):
+            yield from self.modules[module].stores[name]
 
-    def definers(self, name: str) -> list[Symbol]:
+    def definers(self, name: str) -> Sequence[Symbol]:
         """Its classes that have a member of this name."""
-        return self._definers.get(name, [])
+        return self._definers().get(name, ())
 
     def definition(self, cls: Symbol) -> ClassDefinition | None:
         module = self.modules.get(cls.module)
@@ -78,47 +97,34 @@ class Backend:
 
     def injections(self, module: str, importer: str = "") -> list[str]:
         """Among the module and the packages around it, those that it puts into `sys.modules`."""
-        sources = (each for each in self._injecting if self._reaches(each, importer))
-        injected = {name for each in sources for name in each.injected}
-        return [each for each in injected if f"{module}.".startswith(f"{each}.")]
+        return [
+            name
+            for name, sources in self._injecting().items()
+            if f"{module}.".startswith(f"{name}.")
+            and any(self._reaches(each, importer) for each in sources)
+        ]
 
     def stores_for(self, name: str, importer: str) -> Iterator[Store]:
         """Those of `stores` that may have run when a module imports the name."""
-        for module in self._storing.get(name, ()):
+        for module in self._storing().get(name, ()):
             if self._reaches(module, importer):
-                yield from module.stores[name]
+                yield from self.modules[module].stores[name]
 
-    def _reaches(self, source: ScannedModule, importer: str) -> bool:
+    def _reaches(self, source: str, importer: str) -> bool:
         """What a test puts in place is there for tests only."""
-        return source.name not in self._tests or importer in self._tests
+        return source not in self._tests or importer in self._tests
 
-    @functools.cached_property
-    def _injecting(self) -> list[ScannedModule]:
-        return [module for module in self.modules.values() if module.injected]
 
-    @functools.cached_property
-    def _mentioning(self) -> dict[str, list[ScannedModule]]:
-        return self._by_name(lambda module: module.mentions)
+def _under(keys: Iterable[Any], module: ScannedModule) -> list[tuple[Any, str]]:
+    return [(key, module.name) for key in keys]
 
-    @functools.cached_property
-    def _storing(self) -> dict[str, list[ScannedModule]]:
-        return self._by_name(lambda module: module.stores)
 
-    @functools.cached_property
-    def _definers(self) -> dict[str, list[Symbol]]:
-        definers = defaultdict(list)
-        for module in self.modules.values():
-            for key in module.table:
-                owner, _, name = key.rpartition(".")
-                if owner:
-                    definers[name].append(Symbol(module.name, owner))
-        return dict(definers)
+def _imports_in(module: ScannedModule) -> list[tuple[Symbol, str]]:
+    return _under((each.address for each in module.imports), module)
 
-    def _by_name(
-        self, names_in: Callable[[ScannedModule], Iterable[str]]
-    ) -> dict[str, list[ScannedModule]]:
-        found = defaultdict(list)
-        for module in self.modules.values():
-            for name in names_in(module):
-                found[name].append(module)
-        return dict(found)
+
+def _members_in(module: ScannedModule) -> Iterator[tuple[str, Symbol]]:
+    for key in module.table:
+        owner, _, name = key.rpartition(".")
+        if owner:
+            yield name, Symbol(module.name, owner)

@@ -1,12 +1,12 @@
 """How the backend's classes and vLLM's derive from each other."""
 
-import functools
-from collections import defaultdict
+from collections.abc import Iterator
 
 from ...index.model.releases import Releases
 from ...index.model.symbols import Symbol, is_vllm
 from ...index.query.reader import remembered
 from ..model.memo import once
+from ..model.uses import ScannedModule
 from .backend import Backend
 from .history import History
 from .types import Types
@@ -17,6 +17,7 @@ class Hierarchy:
     def __init__(self, backend: Backend, types: Types, history: History) -> None:
         self.reader, self._api, self._mro = types.reader, types.api, types.api.names.mro
         self._backend, self._types, self._history = backend, types, history
+        self._children = backend.tables.gathered("children", self._children_in)
 
     @remembered(in_a_cycle=())
     def vllm_bases(self, cls: Symbol) -> tuple[Symbol, ...]:
@@ -55,7 +56,7 @@ class Hierarchy:
     def possible_subclasses(self, cls: Symbol) -> list[Symbol]:
         found, pending = set[Symbol](), [cls]
         while pending:
-            children = set(self._children.get(pending.pop(), ())) - found
+            children = set(self._children().get(pending.pop(), ())) - found
             found |= children
             pending += children
         return sorted(found)
@@ -79,13 +80,9 @@ class Hierarchy:
         answers = self.reader.across(self._api.index.everywhere, nearest)
         return {base for _, bases in answers for base in bases}
 
-    @functools.cached_property
-    def _children(self) -> dict[Symbol, list[Symbol]]:
-        """The backend's classes that name each class as a base, on any release."""
-        children = defaultdict(list)
-        for module in self._backend.modules.values():
-            for cls in module.classes.values():
-                for base in (each for term in cls.bases for each in self._types.possible(term)):
-                    if isinstance(base, Ref):
-                        children[base.symbol].append(cls.symbol)
-        return children
+    def _children_in(self, module: ScannedModule) -> Iterator[tuple[Symbol, Symbol]]:
+        """Each class, under each base that it names on any release."""
+        for cls in module.classes.values():
+            for base in (each for term in cls.bases for each in self._types.possible(term)):
+                if isinstance(base, Ref):
+                    yield base.symbol, cls.symbol

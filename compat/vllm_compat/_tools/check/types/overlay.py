@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from ...._bridges.addresses import moved_names
 from ...._shims.registry import BASE_CLASSES
@@ -20,10 +20,7 @@ MOVES = f"{LIBRARY}.moves"
 class BackendOverlay:
     def __init__(self, backend: Backend, types: TypeLookup) -> None:
         self._backend, self._types = backend, types
-        self.tables: dict[str, Mapping[str, Entry]] = {
-            name: module.table for name, module in backend.modules.items()
-        }
-        self.tables[LIBRARY] = {**self.tables.get(LIBRARY, {}), **_base_class_entries()}
+        self.tables: Mapping[str, Mapping[str, Entry]] = _Tables(backend)
 
     def lookup(self, module: str, name: str, /) -> Symbol | None:
         if module == MOVES:
@@ -47,6 +44,28 @@ class BackendOverlay:
     def _referent(self, term: Term) -> Symbol:
         found = self._types.value(term)
         return found.symbol if isinstance(found, Ref) else UNKNOWN
+
+
+class _Tables(Mapping[str, Mapping[str, Entry]]):
+    """Each lookup goes through the backend, which notes it."""
+
+    def __init__(self, backend: Backend) -> None:
+        self._modules, self._base_classes = backend.modules, _base_class_entries()
+
+    def __getitem__(self, name: str) -> Mapping[str, Entry]:
+        if name != LIBRARY:
+            return self._modules[name].table
+        own = self._modules.get(LIBRARY)
+        return {**own.table, **self._base_classes} if own else self._base_classes
+
+    def __contains__(self, name: object) -> bool:
+        return name == LIBRARY or name in self._modules
+
+    def __iter__(self) -> Iterator[str]:
+        return iter({*self._modules, LIBRARY})
+
+    def __len__(self) -> int:
+        return len({*self._modules, LIBRARY})
 
 
 def _base_class_entries() -> dict[str, Entry]:

@@ -1,6 +1,5 @@
 """The names that the backend itself puts into vLLM's modules."""
 
-import functools
 from collections.abc import Iterator
 from enum import IntEnum
 
@@ -8,7 +7,7 @@ from ...index.model.symbols import Symbol
 from ..model.knowledge.calls import Known
 from ..model.memo import once
 from ..model.terms import Const, Self, Subscript, Term, last_name_of, text_of
-from ..model.uses import CallUse
+from ..model.uses import CallUse, ScannedModule
 from .backend import Backend
 from .types import Types
 from .values import Ref
@@ -27,6 +26,8 @@ class OwnNames:
 
     def __init__(self, backend: Backend, types: Types) -> None:
         self._backend, self._types = backend, types
+        self._mocked = backend.tables.gathered("mocked", self._mocked_in)
+        self._filled = backend.tables.gathered("filled", self._filled_by)
 
     @once
     def sets(self, address: Symbol) -> Sets:
@@ -36,7 +37,7 @@ class OwnNames:
                 return Sets.YES
             if self._may_be_a_module(store.owner):
                 found = Sets.MAYBE  # perhaps at another of its addresses
-        if address.module in self._filled_modules:
+        if address.module in self._filled():
             modules = self._backend.modules.values()
             is_defined = any(address.name in each.table for each in modules)
             return Sets.YES if is_defined else Sets.MAYBE
@@ -44,10 +45,10 @@ class OwnNames:
 
     def is_mocked(self, name: str) -> bool:
         """In any module."""
-        return any(each.name == name for each in self._mocked)
+        return name in self._mocked()
 
     def is_mocked_at(self, address: Symbol) -> bool:
-        return address in self._mocked
+        return address.module in self._mocked().get(address.name, ())
 
     def _modules_at(self, term: Term) -> set[str]:
         """With the one that `sys.modules[...]` names."""
@@ -60,35 +61,32 @@ class OwnNames:
         is_unknown = not isinstance(term, Self) and not any(self._types.possible(term))
         return is_unknown or bool(self._modules_at(term))
 
-    def _calls(self, *kinds: Known) -> Iterator[CallUse]:
-        for module in self._backend.modules.values():
-            for kind in kinds:
-                yield from module.known_calls.get(kind.name, ())
-
-    @functools.cached_property
-    def _mocked(self) -> set[Symbol]:
-        found = set()
-        for call in self._calls(Known.MOCK_ADDRESS, Known.MOCK_ATTRIBUTE):
+    def _mocked_in(self, module: ScannedModule) -> Iterator[tuple[str, str]]:
+        """Each name, with the module in which it is mocked."""
+        for call in _calls(module, Known.MOCK_ADDRESS, Known.MOCK_ATTRIBUTE):
             match [each.value for each in call.positional]:
                 case [Const(str(address)), *_]:
-                    module, _, name = address.rpartition(".")
-                    found.add(Symbol(module, name))
+                    home, _, name = address.rpartition(".")
+                    yield name, home
                 case [owner, Const(str(name)), *_]:
-                    found.update(Symbol(each, name) for each in self._modules_at(owner) or [""])
-        return found
+                    yield from ((name, each) for each in sorted(self._modules_at(owner)) or [""])
 
-    @functools.cached_property
-    def _filled_modules(self) -> set[str]:
-        """Those in which it sets computed names, or whose table of names it gets hold of."""
+    def _filled_by(self, module: ScannedModule) -> Iterator[tuple[str, str]]:
+        """The modules in which it sets computed names, or whose table of names it gets hold of."""
         owners = [
             call.positional[0].value
-            for call in self._calls(Known.SETATTR)
+            for call in _calls(module, Known.SETATTR)
             if len(call.positional) > 1 and not text_of(call.positional[1].value)
         ]
-        for call in self._calls(Known.INSPECT):
+        for call in _calls(module, Known.INSPECT):
             if last_name_of(call.function) == "vars":
                 owners += [each.value for each in call.positional]
-        for module in self._backend.modules.values():
-            if "__dict__" in module.mentions:
-                owners += [each.owner for each, _ in module.attributes if each.name == "__dict__"]
-        return set().union(*map(self._modules_at, owners))
+        if "__dict__" in module.mentions:
+            owners += [each.owner for each, _ in module.attributes if each.name == "__dict__"]
+        for owner in owners:
+            yield from ((each, module.name) for each in sorted(self._modules_at(owner)))
+
+
+def _calls(module: ScannedModule, *kinds: Known) -> Iterator[CallUse]:
+    for kind in kinds:
+        yield from module.known_calls.get(kind.name, ())

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from ...index.model.symbols import UNKNOWN, Symbol, is_vllm
 from ...index.query.api import Api
 from ...index.query.reader import remembered
+from ...index.query.trail import TRAIL, Read, folded, note
 from ..model.knowledge.calls import LIBRARY, Known, known_at
 from ..model.knowledge.python import ARRAY_LIBRARIES, BUILTIN_TYPES, PLAIN_DECORATORS, PROPERTIES
 from ..model.terms import (
@@ -84,29 +85,35 @@ class Types:
         self._backend, self._history, self._truth = backend, history, truth
         self._field, self.copies = field, Copies(backend, self.api)
         self._modules, self.callers = backend.modules, Callers(backend, self)
-        self._possible: dict[Term, tuple[Value | None, ...]] = {UNREAD: _NOTHING_KNOWN}
+        self._possible: dict[Term, tuple[tuple[Value | None, ...], Read | None]] = {}
+        """As `once` would keep them, but `value` looks without asking."""
+        self._possible[UNREAD] = _NOTHING_KNOWN, None
 
     def possible(self, term: Term) -> tuple[Value | None, ...]:
         """Each value that the term has on some release. Rules ask only where one can matter."""
-        found = self._possible.get(term)
-        if found is None:
-            if isinstance(term, Attr) and not self._may_own(term.owner):
-                found = _NOTHING_KNOWN
-            else:
-                ask = functools.partial(self._value, term)
-                answers = self.reader.across(self.api.index.everywhere, ask)
-                found = tuple({value: None for _, value in answers})
-            self._possible[term] = found
+        if known := self._possible.get(term):
+            if known[1]:
+                note(known[1])
+            return known[0]
+        start = len(TRAIL)
+        found: tuple[Value | None, ...] = _NOTHING_KNOWN
+        if not isinstance(term, Attr) or self._may_own(term.owner):
+            ask = functools.partial(self._value, term)
+            answers = self.reader.across(self.api.index.everywhere, ask)
+            found = tuple({value: None for _, value in answers})
+        self._possible[term] = found, folded(start)
         return found
 
     def _may_own(self, term: Term) -> bool:
         return any(isinstance(each, Owner) for each in self.possible(term))
 
     def value(self, term: Term) -> Value | None:
-        possible = self._possible.get(term)
-        if possible is not None and len(possible) == 1:
-            return possible[0]
-        return self._value(term)
+        known = self._possible.get(term)
+        if known is None or len(known[0]) > 1:
+            return self._value(term)
+        if known[1]:
+            note(known[1])
+        return known[0][0]
 
     @remembered(in_a_cycle=None)
     def _value(self, term: Term) -> Value | None:

@@ -43,7 +43,7 @@ def extract(files: Files, progress: Progress = silently) -> Tables:
     if len(tasks) <= _FILES_PER_WORKER:
         return assemble(read_module(*task) for task in tasks)
 
-    from .workers import in_workers  # slow to import, and most commands extract nothing
+    from ...base.workers import in_workers  # slow to import, and most commands extract nothing
 
     count = min(os.cpu_count() or 1, len(tasks) // _FILES_PER_WORKER)
     with contextlib.closing(in_workers(read_module, tasks, count)) as results:

@@ -12,6 +12,7 @@ from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
 from ..model.releases import Releases
 from ..model.timelines import Timeline
 from ..storage.index import Index
+from .trail import TRAIL, Read, Reads, folded, note
 
 Answer = TypeVar("Answer")
 
@@ -22,8 +23,9 @@ class Reader:
         self._everywhere = int(index.everywhere)
         self._release = 1 << index.everywhere.last
         self._agreeing = self._everywhere
-        self._answers: dict[object, Timeline[Any]] = {}
-        self._asking: set[object] = set()
+        self._answers: dict[object, list[tuple[int, Any, Read | None]]] = {}
+        self._asking: dict[object, Reads | None] = {}
+        """For a question that was met again, its reads, which are yet to be filled in."""
 
     def pick(self, timeline: Timeline[Answer]) -> Answer:
         """The value in the release being asked about, which outside a question is the newest."""
@@ -103,19 +105,24 @@ def remembered(
             answers = reader._answers.get(question)
             if answers is None:
                 answers = reader._answers[question] = []
-            for bits, answer in answers:
+            for bits, answer, read in answers:
                 if bits & release:
                     reader._agreeing &= bits
+                    if read:
+                        note(read)
                     return answer
             if question in reader._asking:
+                cycle = reader._asking[question] = reader._asking[question] or Reads()
+                note(cycle)
                 return in_a_cycle
-            reader._asking.add(question)
+            reader._asking[question], start = None, len(TRAIL)
             outer, reader._agreeing = reader._agreeing, reader._everywhere
             try:
                 answer = method(owner, *args)
-                answers.append((reader._agreeing, answer))
+                answers.append((reader._agreeing, answer, folded(start)))
             finally:
-                reader._asking.remove(question)
+                if met_again := reader._asking.pop(question):
+                    met_again.parts = TRAIL[start:]
                 reader._agreeing &= outer
             return answer
 

@@ -12,7 +12,7 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from multiprocessing.connection import Connection, wait
 from typing import Any, TypeVar
 
-from ..model.facts import IndexDataError
+from ..._core.errors import CompatError
 
 Result = TypeVar("Result")
 Task = tuple[Any, ...]
@@ -68,8 +68,8 @@ def _results(workers: dict[Connection, multiprocessing.Process]) -> Iterator[Any
 def _require_success(worker: multiprocessing.Process) -> None:
     worker.join()
     if worker.exitcode != 0:
-        raise IndexDataError(
-            f"A process that read vLLM's files ended early, with exit code {worker.exitcode}. "
+        raise CompatError(
+            f"A process that read files ended early, with exit code {worker.exitcode}. "
             "The machine may be out of memory."
         )
 

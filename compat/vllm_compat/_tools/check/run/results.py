@@ -1,0 +1,135 @@
+"""Each file's results from the last run, and which of them still hold.
+
+A result is kept with the names of all the parts of the backend that were read for it. The next
+run compares the old and the new scan of each edited file, and so learns which parts have changed.
+"""
+
+import os
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import packaging
+
+from ...index.query.trail import Reads
+from ..ask.problems import Problem
+from ..model.uses import ScannedModule
+from ..report.advice import Adviser
+from ..report.coverage import Unfollowed
+from ..report.findings import Finding
+from ..report.review import ToReview
+from ..report.selection import Selection
+from ..scan import storing
+from ..scan.cache import Cache, key_for
+from ..types.tables import NO_EARLIER_RUN, Earlier, Shares, Tables
+from ..types.watching import MODULES, changed_items, changed_parts
+from .scanning import Scan
+
+
+class Result(NamedTuple):
+    """Of checking one file."""
+
+    findings: list[Finding]
+    review: list[ToReview]
+    num_followed: int
+    unfollowed: list[Unfollowed]
+
+
+class Module(NamedTuple):
+    scan: Scan
+    role: str
+    """Its releases and whether it is a test. Any file's result may depend on that."""
+
+
+class _Stamp(NamedTuple):
+    scan_key: str
+    role: str
+
+
+class _Kept(NamedTuple):
+    result: Result
+    reads: Reads
+    surroundings: tuple[str, ...]
+
+
+class _Run(NamedTuple):
+    stamps: dict[str, _Stamp]
+    """By the module's name."""
+    tables: dict[str, Shares]
+    results: dict[tuple[str, str], _Kept]
+    """By the file's path and its module's name."""
+
+
+class KeptResults:
+    """Those of one project, in one file of the cache. A run replaces that whole."""
+
+    def __init__(
+        self,
+        cache: Cache,
+        selection: Selection,
+        ignored: Collection[str],
+        modules: Sequence[Module],
+    ) -> None:
+        self._cache, self._key = cache, _key(selection, ignored)
+        self._scans = {scan.name: scan for scan, _ in modules}
+        self._stamps = {scan.name: _Stamp(scan.key, role) for scan, role in modules}
+        self._results: dict[tuple[str, str], _Kept] = {}
+        self._last, self.earlier = _Run({}, {}, {}), NO_EARLIER_RUN
+        last = cache.load(self._key, _Run, Finding, Problem, Reads)
+        if last and (changed := self._changed_since(last)) is not None:
+            self._last, self.earlier = last, Earlier(last.tables, changed)
+        self._has_news = list(self._last.stamps.items()) != list(self._stamps.items())
+
+    def result(self, adviser: Adviser) -> Result | None:
+        """That of the adviser's file, if it still holds."""
+        kept = self._last.results.get(_file_of(adviser))
+        if kept is None or not adviser.project.backend.tables.holds(kept.reads):
+            return None
+        if kept.surroundings != _surroundings(adviser, kept.result):
+            return None
+        self._results[_file_of(adviser)] = kept
+        return kept.result
+
+    def add(self, adviser: Adviser, result: Result, reads: Reads) -> None:
+        self._results[_file_of(adviser)] = _Kept(result, reads, _surroundings(adviser, result))
+        self._has_news = True
+
+    def save(self, tables: Tables) -> None:
+        if self._has_news:
+            run = _Run(self._stamps, tables.to_keep(), self._results)
+            self._cache.save(self._key, storing.dumps(run))
+
+    def _changed_since(self, last: _Run) -> frozenset[str] | None:
+        """None if there is no telling."""
+        old_names, new_names = dict.fromkeys(last.stamps), dict.fromkeys(self._stamps)
+        changed = set(changed_items(MODULES, old_names, new_names))
+        for name in old_names | new_names:
+            before, now = last.stamps.get(name), self._stamps.get(name)
+            if before == now:
+                continue
+            old = self._cache.load(before.scan_key, ScannedModule) if before else None
+            if before and (old is None or (now and now.role != before.role)):
+                return None
+            changed.update(changed_parts(name, old, self._scans[name].module if now else None))
+        return frozenset(changed)
+
+
+def _file_of(adviser: Adviser) -> tuple[str, str]:
+    return str(adviser.path), adviser.module.name
+
+
+def _surroundings(adviser: Adviser, result: Result) -> tuple[str, ...]:
+    return adviser.surroundings() if result.findings else ()
+
+
+def _key(selection: Selection, ignored: Collection[str]) -> str:
+    """Runs on other paths or other releases keep their results apart."""
+    paths = list(map(os.path.abspath, selection.releases))
+    return key_for(
+        [
+            selection.index.digest(),
+            list(map(str, selection.versions)),
+            packaging.__version__,
+            (int(selection.checked), int(selection.since), sorted(ignored)),
+            (os.getcwd(), os.path.commonpath(paths or ["."])),
+        ]
+    )
