@@ -72,12 +72,18 @@ def declared_patches(project: Project, module: ScannedModule) -> Iterator[Declar
 
 def located(project: Project, target: Symbol) -> Symbol | None:
     """What a `PatchSet` or `locate` finds. They follow a member's new name too."""
+    return located_by(project.types.moved, project, target)
+
+
+def located_by(
+    moved: Callable[[Symbol], Symbol | None], project: Project, target: Symbol
+) -> Symbol | None:
     owner, _, name = target.name.rpartition(".")
-    cls = project.types.moved(Symbol(target.module, owner)) if owner else None
+    cls = moved(Symbol(target.module, owner)) if owner else None
     if cls is None or project.api.facts.kind(cls) != "class":
-        return project.types.moved(target)
+        return moved(target)
     local = project.bridges.live_name(project.api.names.mro(cls), name)
-    return project.types.moved(Symbol(target.module, f"{owner}.{local}"))
+    return moved(Symbol(target.module, f"{owner}.{local}"))
 
 
 def _located_stores(project: Project, module: ScannedModule) -> Iterator[Replacement]:

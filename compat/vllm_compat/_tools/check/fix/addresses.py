@@ -1,6 +1,6 @@
 """The ways to reach a module, or a module's name, that work on every release that matters."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 
 from ...._bridges.addresses import moved_names
@@ -103,10 +103,33 @@ class Wanted:
         return None
 
     def is_resolved(self) -> bool:
-        moved = self._project.types.moved
+        return self._is_given_by(self._project.types.moved)
+
+    def is_followed(self) -> bool:
+        """Whether it would be resolved, if the package's tables had the user's releases too."""
+        return self._is_given_by(self._project.types.followed)
+
+    def _is_given_by(self, moved: Callable[[Symbol], Symbol | None]) -> bool:
         return not self.absent and self._setting.always(
             lambda: (self._find(self.address) or moved(self.address)) == self.definition()
         )
+
+    def to_try(self) -> list[Symbol]:
+        """The addresses with which `import_first` always gives it, if there are such."""
+        mocked = [self.address] if self._is_mocked_here else []
+        addresses = list(dict.fromkeys([*mocked, *self.homes]))
+
+        def gives_it() -> bool:
+            return next(filter(None, map(self._find, addresses)), None) == self.definition()
+
+        return addresses if self.is_followed() and self._setting.always(gives_it) else []
+
+    def lookup(self, quote: str = '"') -> str | None:
+        """A call that gives it. A move that the package's tables lack is written into the code."""
+        if self.is_resolved():
+            return f"{LIBRARY}.resolve({quote}{self.address}{quote})"
+        addresses = self.to_try()
+        return first_of(addresses, quote) if addresses else None
 
     def in_a_copy(self) -> Symbol | None:
         """Among those that `vendor` has made."""
@@ -138,4 +161,27 @@ class Wanted:
         """One that looks it up each time, as the read of a module's attribute does."""
         if found := self.in_moves():
             return f"{MOVES}.{found.name}"
-        return f"{LIBRARY}.resolve({quote}{self.address}{quote})" if self.is_resolved() else None
+        return self.lookup(quote)
+
+
+def first_of(addresses: list[Symbol], quote: str) -> str:
+    return f"{LIBRARY}.import_first({', '.join(f'{quote}{each}{quote}' for each in addresses)})"
+
+
+def behind_moves(setting: Setting, name: str) -> Wanted | None:
+    """What a name of `moves` stands for, if its addresses can take that name's place."""
+    if name not in moved_names():
+        return None
+    wanted = Wanted(setting, Symbol.parse(moved_names()[name]))
+    if not setting.always(lambda: wanted.definition() in wanted.homes):
+        return None
+
+    facts = setting.project.api.facts
+
+    def is_a_renamed_class() -> bool:
+        """Then `moves` also gives its constants their other names."""
+        home = wanted.definition()
+        return home is not None and home.name != name and facts.kind(home) == "class"
+
+    was_resolved = setting.where(lambda: setting.project.types.moved(wanted.address))
+    return None if setting.where(is_a_renamed_class) & was_resolved else wanted

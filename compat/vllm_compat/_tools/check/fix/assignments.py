@@ -67,12 +67,14 @@ def _of_a_module(occasion: Occasion, target: ast.Attribute, address: Symbol) -> 
     find = occasion.project.api.names.find
     spellings = [Symbol(address.module, home.name) for home in wanted.homes]
     is_near = occasion.always(lambda: wanted.definition() in map(find, [address, *spellings]))
-    if not wanted.is_resolved() or not (is_near or wanted.origin_of(address) == address):
+    if not wanted.is_followed() or not (is_near or wanted.origin_of(address) == address):
         return None
     caution = "The patch takes effect on releases where it had none."
     if plain := next(filter(wanted.is_at, spellings), None):
         text = f"{syntax.in_short(target.value)}.{plain.name} = ..."
         return Remedy(text, (syntax.renaming(document, target, plain.name),), caution=caution)
+    if not wanted.is_resolved():
+        return None
     before = f'{LIBRARY}.locate("{address}").set('
     return Remedy(f"{before}...)", _as_a_call(document, target, before), caution=caution)
 

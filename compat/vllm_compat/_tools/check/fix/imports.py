@@ -12,12 +12,12 @@ from ..ask.guesses import Guess, guesses_in
 from ..ask.occasion import Occasion
 from ..ask.problems import Remedy
 from ..model.doubts import Doubt
-from ..model.knowledge.calls import LIBRARY
 from ..model.knowledge.vllm import LOGGER
 from ..model.spans import Edit
+from ..types.overlay import MOVES
 from ..types.own_names import Sets
 from . import modules, syntax
-from .addresses import Wanted
+from .addresses import Wanted, behind_moves
 from .listings import names_of
 
 _MODULE = re.compile(r"from(?:\s|\\)+([\w.]+)")
@@ -29,8 +29,8 @@ class Move(NamedTuple):
     place: int
     local: str
     source: Symbol | None
-    """Without one, `resolve` gives it."""
-    address: Symbol
+    """Without one, `lookup` gives it."""
+    lookup: str = ""
     caution: str = ""
 
 
@@ -41,7 +41,7 @@ def mend_import(occasion: Occasion) -> Remedy | None:
         return modules.mend_plain_import(occasion, statement)
     if not isinstance(statement, ast.ImportFrom) or statement.level or not statement.module:
         return None
-    if not is_vllm(statement.module):
+    if not is_vllm(statement.module) and statement.module != MOVES:
         return None
 
     moves, stuck = [], []
@@ -50,8 +50,9 @@ def mend_import(occasion: Occasion) -> Remedy | None:
         address = Symbol(statement.module, alias.name.replace("*", ""))
         if occasion.always(partial(occasion.project.api.names.find, address)):
             continue
-        wanted, sets = Wanted(occasion, address), own_names.sets(address)
-        if sets is Sets.YES or _is_silenced(occasion, statement, alias):
+        is_ours, sets = address.module == MOVES, own_names.sets(address)
+        wanted = behind_moves(occasion, address.name) if is_ours else Wanted(occasion, address)
+        if wanted is None or sets is Sets.YES or _is_silenced(occasion, statement, alias):
             stuck.append(alias.name)
         elif move := _move(occasion, wanted, place, alias):
             moves.append(move._replace(caution=Guess.SET.value) if sets is Sets.MAYBE else move)
@@ -59,7 +60,7 @@ def mend_import(occasion: Occasion) -> Remedy | None:
             return modules.mend_by_uses(occasion, statement, alias, wanted)
         else:
             stuck.append(alias.name)
-    if stuck == ["*"] and Wanted(occasion, Symbol(statement.module)).is_resolved():
+    if stuck == ["*"] and Wanted(occasion, Symbol(statement.module)).is_followed():
         return Remedy("Import the names that you use in place of *, and --fix can mend those.")
     if not moves or (occasion.problem.name in stuck):
         return None
@@ -93,17 +94,17 @@ def _claiming(document: Document, statement: ast.ImportFrom, moves: list[Move]) 
 def _move(occasion: Occasion, wanted: Wanted, place: int, alias: ast.alias) -> Move | None:
     local, source = alias.asname or alias.name, wanted.importable()
     if alias.name == "*":
-        return Move(place, local, source.child("*"), wanted.address) if source else None
+        return Move(place, local, source.child("*")) if source else None
     if source and not source.name:
         package, _, name = source.module.rpartition(".")
         source = Symbol(package, name)
     if source:
-        return Move(place, local, source, wanted.address)
-    if wanted.is_resolved() and occasion.problem.doubt is not Doubt.TYPING:
-        return Move(place, local, None, wanted.address)
+        return Move(place, local, source)
+    if occasion.problem.doubt is not Doubt.TYPING and (lookup := wanted.lookup()):
+        return Move(place, local, None, lookup)
     if alias.name == LOGGER.name and Wanted(occasion, LOGGER).is_at(LOGGER):
         caution = f"The log's records will bear the name {LOGGER.module}."
-        return Move(place, local, LOGGER, wanted.address, caution)
+        return Move(place, local, LOGGER, caution=caution)
     return None
 
 
@@ -113,7 +114,7 @@ def _lines(moves: list[Move]) -> list[str]:
         if move.source:
             by_module[move.source.module].append(syntax.aliased(move.source.name, move.local))
         else:
-            resolved.append(f'{move.local} = {LIBRARY}.resolve("{move.address}")')
+            resolved.append(f"{move.local} = {move.lookup}")
     imports = [f"from {module} import {', '.join(names)}" for module, names in by_module.items()]
     return imports + resolved
 

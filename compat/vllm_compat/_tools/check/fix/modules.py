@@ -14,12 +14,14 @@ from ..ask.reads import Read
 from ..model.knowledge.calls import LIBRARY
 from ..model.knowledge.vllm import SETTLED_VARIABLES
 from ..model.spans import Edit
+from ..types.overlay import MOVES
 from ..types.own_names import Sets
 from ..types.values import Ref
 from . import syntax
 from .addresses import Wanted
 from .exports import is_exported
 from .listings import names_of
+from .lookups import mend_read_of_moves
 from .placing import is_attempted, statement_that_starts_with
 
 Import = ast.Import | ast.ImportFrom
@@ -125,7 +127,11 @@ def mend_module_read(read: Read, occasion: Occasion) -> Remedy | None:
     document = occasion.document
     node = document.enclosing(occasion.place.span, ast.Attribute)
     owners = [each.symbol for each in read.possible if isinstance(each, Ref)]
-    if node is None or node.attr != read.name or not owners or not is_vllm(owners[0].module):
+    if node is None or node.attr != read.name or not owners:
+        return None
+    if owners[0].module == MOVES:
+        return mend_read_of_moves(occasion, node)
+    if not is_vllm(owners[0].module):
         return None
     wanted = Wanted(occasion, owners[0].child(read.name))
     while not wanted.address.name and isinstance(outer := document.parent(node), ast.Attribute):

@@ -86,8 +86,7 @@ def _of_import(
     moves = []
     for place, alias in enumerate(statement.names):
         if source := source_of(alias.name):
-            address = Symbol(statement.module or "", alias.name)
-            moves.append(Move(place, alias.asname or alias.name, source, address))
+            moves.append(Move(place, alias.asname or alias.name, source))
     if moves:
         yield tuple(moving(setting.document, statement, moves))
 

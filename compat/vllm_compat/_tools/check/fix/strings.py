@@ -6,7 +6,7 @@ from ...index.extract.expressions import last_name
 from ...index.model.symbols import Symbol
 from ..ask.document import Document
 from ..ask.occasion import Occasion
-from ..ask.patches import located
+from ..ask.patches import located_by
 from ..ask.problems import Remedy
 from ..model.knowledge.calls import LIBRARY
 from ..model.spans import Edit
@@ -32,6 +32,8 @@ def mend_mocked_address(text: str, occasion: Occasion) -> Remedy | None:
         return None
     if plain := module.plain():
         return _replaced(occasion, text, plain=f"{plain.module}.{name}")
+    if module.is_followed() and not module.is_resolved():
+        return None
     return _replaced(occasion, text, code=f'{_locate(module.address)}.address + ".{name}"')
 
 
@@ -43,10 +45,11 @@ def mend_handed_address(text: str, occasion: Occasion) -> Remedy | None:
 
 
 def _mended(occasion: Occasion, text: str, wanted: Wanted, member: str) -> Remedy | None:
-    if not wanted.is_resolved():
+    if not wanted.is_followed():
         return None
     address = wanted.address.child(member) if member else wanted.address
-    found = occasion.answers(lambda: located(occasion.project, address))
+    project = occasion.project
+    found = occasion.answers(lambda: located_by(project.types.followed, project, address))
     if None in found:
         return None
     members = {each.name.partition(".")[2] for each in found if each}
@@ -56,6 +59,8 @@ def _mended(occasion: Occasion, text: str, wanted: Wanted, member: str) -> Remed
     if plain and len(members) == 1:
         spelling = ".".join(filter(None, [_dotted(plain), members.pop()]))
         return _replaced(occasion, text, plain=spelling)
+    if not wanted.is_resolved():
+        return None
     return _replaced(occasion, text, code=f"{_locate(address)}.address")
 
 

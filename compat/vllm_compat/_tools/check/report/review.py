@@ -45,7 +45,7 @@ def to_review(
 
 
 def _successor(project: Project, original: Symbol) -> Symbol | None:
-    return project.api.names.find(original) or project.types.moved(original)
+    return project.api.names.find(original) or project.types.followed(original)
 
 
 def _change(project: Project, derived: Derived, now: Symbol, old: int, new: int) -> str | None:

@@ -125,7 +125,7 @@ def _held(
 
 
 def _handed_over(project: Project, cls: Symbol, original: Symbol) -> Iterator[Problem]:
-    if found := project.types.moved(original):
+    if found := project.types.followed(original):
         yield from _compared(project, cls, found)
 
 

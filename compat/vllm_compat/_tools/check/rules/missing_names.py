@@ -31,6 +31,7 @@ from ..ask import (
     text_of,
 )
 from ..fix.imports import mend_import
+from ..fix.lookups import mend_lookup
 from ..fix.modules import mend_module_read
 from ..fix.strings import mend_handed_address
 from ..model.knowledge.vllm import ENVS
@@ -106,6 +107,23 @@ class AtNoAddress(_Missing):
         return f"{self.name} exists at no address."
 
 
+class AtNoGivenAddress(_Missing):
+    code = MISSING_NAME
+
+    def message(self) -> str:
+        return f"{self.name} exists at none of the given addresses."
+
+
+class BeyondTheTables(Problem):
+    code = MISSING_NAME
+
+    def message(self) -> str:
+        return f"{self.name} isn't found, since this vllm-compat's tables lack its move."
+
+    def general_remedy(self) -> str:
+        return f"Give each of its addresses to {LIBRARY}.import_first()."
+
+
 class MissingVariable(Problem):
     code = MISSING_ENV_VAR
 
@@ -143,8 +161,18 @@ def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
         for call in project.calls_of(module, known):
             given = text_of(call.positional[0].value) if call.positional else None
             if given and given.startswith(("vllm.", "vllm:")):
-                mend = partial(mend_handed_address, given) if ask is imported else None
-                yield Question([call.place], partial(ask, project, Symbol.parse(given)), mend=mend)
+                address = Symbol.parse(given)
+                mend = partial(mend_handed_address, given)
+                if known is Known.RESOLVE:
+                    mend = partial(mend_lookup, [address])
+                yield Question([call.place], partial(ask, project, address), mend=mend)
+    for call in project.calls_of(module, Known.IMPORT_FIRST):
+        texts = [text_of(each.value) or "" for each in call.positional]
+        is_known = texts and all(each.startswith(("vllm.", "vllm:")) for each in texts)
+        if is_known and not call.keywords and not call.is_partial:
+            tried = list(map(Symbol.parse, texts))
+            mend = partial(mend_lookup, tried)
+            yield Question([call.place], partial(_first_of, project, tried), mend=mend)
     for read in reads_in(project, module.name):
         if any(map(_is_checked_module, read.possible)):
             yield Question(
@@ -202,7 +230,18 @@ def _handed_over(project: Project, text: str) -> Iterator[Problem]:
 
 def _resolved(project: Project, address: Symbol) -> Iterator[Problem]:
     if project.types.moved(address) is None:
-        yield AtNoAddress(name=str(address), symbol=address)
+        yield _unresolved(project, str(address), address)
+
+
+def _unresolved(project: Project, name: str, address: Symbol) -> Problem:
+    if project.types.followed(address):
+        return BeyondTheTables(name=name, symbol=address)
+    return AtNoAddress(name=name, symbol=address)
+
+
+def _first_of(project: Project, addresses: list[Symbol]) -> Iterator[Problem]:
+    if not any(map(project.api.names.find, addresses)):
+        yield AtNoGivenAddress(name=str(addresses[0]), symbol=addresses[0])
 
 
 def _is_checked_module(value: Value | None) -> bool:
@@ -225,7 +264,7 @@ def _read(project: Project, read: Read) -> Iterator[Problem]:
 def _missing(project: Project, address: Symbol) -> Problem:
     module, name = address
     if module == MOVES and name in moved_names():
-        return AtNoAddress(name=name, symbol=Symbol.parse(moved_names()[name]))
+        return _unresolved(project, name, Symbol.parse(moved_names()[name]))
     if module == MOVES:
         return NotInThisLibrary(name=name, module=module)
     if module == ENVS:

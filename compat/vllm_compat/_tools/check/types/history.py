@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Callable
 
+from ...._bridges.addresses import rows_with
 from ...index.derive.lineage import Lineage, Lineages
 from ...index.model.releases import Releases
 from ...index.model.symbols import Symbol
@@ -22,9 +23,34 @@ class History:
         return _homes(symbol, self.lineages.of)
 
     @once
+    def meant_homes(self, symbol: Symbol) -> list[tuple[Symbol, Releases]]:
+        """Of those, the ones of the definition that the address means in each release."""
+        return _homes(symbol, self.lineages.meant_by)
+
+    @once
     def resolved_homes(self, symbol: Symbol) -> list[tuple[Symbol, Releases]]:
         """Of those, the ones to which `resolve` leads."""
-        return _homes(symbol, self.lineages.meant_by)
+        if not self.api.index.added:
+            return self.meant_homes(symbol)
+        return _homes(symbol, self._within_the_tables)
+
+    def _within_the_tables(self, address: Symbol) -> list[Lineage]:
+        """At run time, only the addresses of the package's own releases are known."""
+        index, where, find = self.api.index, self.api.reader.where, self.api.names.find
+        shipped, lineages = index.everywhere.without(index.added), self.lineages.meant_by(address)
+        if not where(lambda: find(address)) & shipped:
+            return []
+        tried = {home for each in lineages for home, releases in each.items() if releases & shipped}
+        for row in rows_with(str(address)):  # it also lists the packages that offer the name
+            tried.update(Symbol.parse(cell.partition("@")[0]) for cell in row)
+
+        def reaching(home: Symbol) -> Releases:
+            return shipped | where(lambda: home in map(find, tried))
+
+        return [
+            {home: releases & reaching(home) for home, releases in each.items()}
+            for each in lineages
+        ]
 
     def addresses(self, symbol: Symbol) -> list[Symbol]:
         return [symbol, *(home for home, _ in self.homes(symbol))]

@@ -4,6 +4,7 @@ import builtins
 import functools
 from collections.abc import Callable
 
+from ...index.model.releases import Releases
 from ...index.model.symbols import UNKNOWN, Symbol, is_vllm
 from ...index.query.api import Api
 from ...index.query.reader import remembered
@@ -172,7 +173,15 @@ class Types:
     @remembered(in_a_cycle=UNKNOWN)
     def moved(self, address: Symbol) -> Symbol | None:
         """What `resolve` gives."""
-        for home, releases in self._history.resolved_homes(address):
+        return self._at_home(address, self._history.resolved_homes(address))
+
+    @remembered(in_a_cycle=UNKNOWN)
+    def followed(self, address: Symbol) -> Symbol | None:
+        """As `moved`, but also through the moves that only the user's own releases show."""
+        return self._at_home(address, self._history.meant_homes(address))
+
+    def _at_home(self, address: Symbol, homes: list[tuple[Symbol, Releases]]) -> Symbol | None:
+        for home, releases in homes:
             if self.reader.is_among(releases) and (found := self._names.find(home)):
                 return found
         return self._names.find(address)
@@ -320,7 +329,7 @@ class Types:
         """A failed import of what has moved, so that the breaks behind it show in the same run."""
         if not address.name or not is_vllm(address.module) or self._names.find(address, True):
             return None
-        return self.value_of(self.moved(address))
+        return self.value_of(self.followed(address))
 
     def _narrowed(self, before: Value | None, cls: Value | None) -> Value | None:
         if not isinstance(cls, Ref) or self._facts.kind(cls.symbol) != "class":
@@ -400,6 +409,8 @@ class Types:
             match known := known_at(dotted(symbol)):
                 case Known.RESOLVE if address:
                     return self.value_of(self.moved(Symbol.parse(address)))
+                case Known.IMPORT_FIRST:
+                    return self.value_of(self._first_found(arguments))
                 case Known.IMPORT_MODULE if address:
                     return self.value_of(self._names.module(address))
                 case Known.ADAPT_CALL:
@@ -413,6 +424,14 @@ class Types:
                 case Known.ENUMERATE | Known.ZIP | Known.REVERSED | Known.LIST_OF:
                     return containers.iterated(known, [self.value(each) for each in arguments])
         return self._built_by(symbol)
+
+    def _first_found(self, addresses: tuple[Term, ...]) -> Symbol | None:
+        for text in map(text_of, addresses):
+            if not text or not text.startswith(("vllm.", "vllm:")):
+                return None
+            if found := self._names.find(Symbol.parse(text)):
+                return found
+        return None
 
     def _unread_method_result(self, owner: Value | None, name: str) -> Value | None:
         if isinstance(owner, Builtin):

@@ -55,6 +55,7 @@ class Known(Enum):
     GET_FIELD = auto()
     SET_FIELD = auto()
     RESOLVE = auto()
+    IMPORT_FIRST = auto()
     LOCATE = auto()
     PREFER_VLLM = auto()
     ADAPT_CALL = auto()
@@ -120,6 +121,7 @@ _ADDRESSES = {
     Known.GET_FIELD: ["vllm_compat.get_field"],
     Known.SET_FIELD: ["vllm_compat.set_field"],
     Known.RESOLVE: ["vllm_compat.resolve"],
+    Known.IMPORT_FIRST: ["vllm_compat.import_first"],
     Known.PREFER_VLLM: ["vllm_compat.prefer_vllm"],
     Known.LOCATE: ["vllm_compat.locate"],
     Known.ADAPT_CALL: ["vllm_compat.adapt_call"],
