@@ -12,6 +12,7 @@ from ...index.query.reader import remembered
 from ..calls.callees import decorated_signature
 from ..model.knowledge.calls import LIBRARY
 from ..model.knowledge.vllm import PLUG_IN_BASES
+from ..model.memo import once
 from ..model.uses import MethodDefinition, Place, ScannedModule
 from ..types.values import label
 from .adapted_overrides import AdaptedOverride, adapted_override, class_of, super_calls
@@ -20,6 +21,7 @@ from .registrations import is_registered
 from .stand_ins import Fit, Gap, calls_on, gaps, if_positional, reordered, takes_the_same
 
 _CALLED_DUNDERS = ("__post_init__", "__call__")
+_SAYING_NOTHING = {"cls", "class", "factory", "obj"}
 
 
 class Override(NamedTuple):
@@ -132,6 +134,7 @@ class Built(NamedTuple):
     calls: Sequence[Call]
 
 
+@remembered(in_a_cycle=None)
 def built_by_vllm(project: Project, cls: Symbol) -> Built | None:
     api, bases = project.api, project.hierarchy.vllm_bases(cls)
     if not bases or UNKNOWN in api.names.mro(cls) or not is_built_by_vllm(project, cls):
@@ -161,13 +164,20 @@ def constructor_fit(project: Project, init: Override) -> Fit | None:
     return Fit(init.method, built.original, found)
 
 
-def _builds_of(project: Project, classes: Sequence[Symbol]) -> Iterator[Call]:
+def _builds_of(project: Project, classes: tuple[Symbol, ...]) -> Iterator[Call]:
     """vLLM's calls of a class from a registry, through a variable that is named like these."""
+    for variable in _variables_named_like(project, classes):
+        yield from project.api.usage.builds(variable)
+
+
+@once
+def _variables_named_like(project: Project, classes: tuple[Symbol, ...]) -> list[str]:
     class_words = {word for cls in classes for word in words(cls.last_name)}
-    for variable in project.api.usage.class_variables():
-        telling = words(variable) - {"cls", "class", "factory", "obj"}
-        if telling and telling <= class_words:
-            yield from project.api.usage.builds(variable)
+    return [
+        variable
+        for variable in project.api.usage.class_variables()
+        if (telling := words(variable) - _SAYING_NOTHING) and telling <= class_words
+    ]
 
 
 def is_built_by_vllm(project: Project, cls: Symbol) -> bool:

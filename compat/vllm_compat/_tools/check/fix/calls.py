@@ -153,7 +153,7 @@ class _Mending:
         """The function's parameters, and what a statement that surely ran before has assigned."""
         document = self._occasion.document
         scope = document.scope_of(node)
-        names = syntax.names_in(scope.args) if isinstance(scope, Function) else set()
+        names = set(syntax.names_in(scope.args)) if isinstance(scope, Function) else set()
         for ancestor in document.ancestors(node):
             if ancestor is scope:
                 break

@@ -5,9 +5,11 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ..ask.document import Document, Function, Located, first_line
+from ..model.memo import once
 from ..model.spans import Edit
 
 _PRAGMA = re.compile(r"\s*#.*(noqa|type: ignore|pylint:|pyright:|ty: ignore)")
+_SCOPES = Function | ast.ClassDef | ast.Lambda
 
 
 def replacing(document: Document, node: Located, text: str) -> Edit:
@@ -123,14 +125,17 @@ def _pragma_of(document: Document, statement: ast.stmt) -> str:
     return rest if _PRAGMA.match(rest) else ""
 
 
-def own_nodes(function: Function) -> Iterator[ast.AST]:
+@once
+def own_nodes(function: Function) -> list[ast.AST]:
     """Those of its body, without those of the functions and classes in it."""
+    found: list[ast.AST] = []
     pending: list[ast.AST] = list(function.body)
     while pending:
         node = pending.pop()
-        yield node
-        if not isinstance(node, Function | ast.ClassDef | ast.Lambda):
+        found.append(node)
+        if not isinstance(node, _SCOPES):
             pending += ast.iter_child_nodes(node)
+    return found
 
 
 def bound_name(node: ast.AST) -> str | None:
@@ -146,10 +151,13 @@ def bound_name(node: ast.AST) -> str | None:
     return None
 
 
-def names_in(tree: ast.AST) -> set[str]:
+@once
+def names_in(tree: ast.AST) -> frozenset[str]:
     """Each variable that it binds or reads."""
     nodes = ast.walk(tree)
-    return {each.id if isinstance(each, ast.Name) else bound_name(each) or "" for each in nodes}
+    return frozenset(
+        each.id if isinstance(each, ast.Name) else bound_name(each) or "" for each in nodes
+    )
 
 
 def strings_in(tree: ast.AST) -> Iterator[str]:

@@ -18,16 +18,15 @@ class Interned:
 
     field_names: ClassVar[tuple[str, ...]]
 
-    def __init_subclass__(cls) -> None:
+    def __init_subclass__(cls, *, is_typed: bool = False) -> None:
+        """With `is_typed`, equal fields of different types, as 1 and True, make two records."""
+
+        def new(cls: type[Interned], *fields: object) -> Interned:
+            return object.__new__(cls)._filled(fields)
+
+        cls.__new__ = functools.lru_cache(maxsize=None, typed=is_typed)(new)  # type: ignore
         cls.field_names = tuple(inspect.get_annotations(cls))
         cls.__match_args__ = cls.field_names  # type: ignore[attr-defined, misc]
-
-    if not TYPE_CHECKING:  # which take the constructor from the fields
-
-        @staticmethod
-        @functools.lru_cache(maxsize=None, typed=True)
-        def __new__(cls, *fields):
-            return object.__new__(cls)._filled(fields)
 
     def _filled(self, fields: tuple[object, ...]) -> "Interned":
         for name, field in zip(self.field_names, fields, strict=True):

@@ -16,26 +16,19 @@ DisplayKind = Literal["list", "tuple", "set", "dict", "slice"]
 
 class Node(Interned):
     depth = 0
-    _is_cut = False
 
     def _filled(self, fields: tuple[object, ...]) -> Interned:
-        self.depth = 1
+        deepest = 0
         for name, field in zip(self.field_names, fields, strict=True):
-            if isinstance(field, Node):
-                field = self._hold(field)
-            elif type(field) is tuple:
-                field = tuple([self._hold(each) for each in field])
             setattr(self, name, field)
-        # What is left of it may equal another term, and then has to be that one.
-        return type(self)(*self.fields()) if self._is_cut else self
-
-    def _hold(self, operand: Node) -> Node:
-        if operand.depth >= self.depth:
-            if operand.depth > _DEEPEST:
-                self._is_cut = True
-                return UNREAD
-            self.depth = operand.depth + 1
-        return operand
+            for operand in field if type(field) is tuple else (field,):
+                if isinstance(operand, Node) and operand.depth > deepest:
+                    deepest = operand.depth
+        if deepest > _DEEPEST:
+            # What is left of it may equal another term, and then has to be that one.
+            return type(self)(*map(_cut, fields))
+        self.depth = deepest + 1
+        return self
 
     def operands(self) -> Iterator[Node]:
         for field in self.fields():
@@ -43,6 +36,12 @@ class Node(Interned):
                 yield field
             elif type(field) is tuple:
                 yield from field
+
+
+def _cut(field: object) -> object:
+    if type(field) is tuple:
+        return tuple(map(_cut, field))
+    return UNREAD if isinstance(field, Node) and field.depth > _DEEPEST else field
 
 
 class Unread(Node):
@@ -53,7 +52,7 @@ class Opaque(Node):
     """A condition that depends on the release in a way that can't be read."""
 
 
-class Const(Node):
+class Const(Node, is_typed=True):
     value: Scalar
 
 

@@ -3,13 +3,13 @@
 import ast
 import functools
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from ...index.extract.expressions import last_name
 from ..model.knowledge.python import CATCH_ALL
 from ..model.terms import UNREAD, And, Succeeds, Term
 from ..model.uses import explained
-from .flow import Branch, Flow
+from .flow import Block, Branch, Flow
 
 _IMPORT_ERRORS = CATCH_ALL | {"ImportError", "ModuleNotFoundError", "PackageNotFoundError"}
 _DRIFT_ERRORS = {"AttributeError", "TypeError"}
@@ -20,7 +20,7 @@ _ABOUT_RELEASES = re.compile(r"\d\.\d|newer|older|upgrad|version|compatib|suppor
 class Attempts:
     """Each method that gives a `bool` says whether control can go on after the code."""
 
-    def __init__(self, flow: Flow, block: Callable[[list[ast.stmt]], bool]) -> None:
+    def __init__(self, flow: Flow, block: Block) -> None:
         self._flow, self._block = flow, block
 
     def read_suppressed(self, body: list[ast.stmt], caught: set[str]) -> bool:
@@ -61,18 +61,18 @@ class Attempts:
             flow.attempts, flow.site = outer, flow.site.catching(catches)
             return goes_on and self._block(orelse)
 
-        def fail(rest: Sequence[Branch]) -> bool:
-            if len(rest) < 2:
-                return bool(rest) and rest[0]()
-            return flow.fork(UNREAD, rest[0], lambda: fail(rest[1:]))
-
         success = flow.branch(UNREAD, True, succeed)
         works: Term = UNREAD
         if attempts:
             works = And(tuple(attempts))
         elif caught & _DRIFT_ERRORS:
             works = Succeeds(body[0].lineno, body[-1].end_lineno or body[-1].lineno)
-        return flow.join(works, success, flow.branch(works, False, lambda: fail(handlers)))
+        return flow.join(works, success, flow.branch(works, False, lambda: self._fail(handlers)))
+
+    def _fail(self, handlers: Sequence[Branch]) -> bool:
+        if len(handlers) < 2:
+            return bool(handlers) and handlers[0]()
+        return self._flow.fork(UNREAD, handlers[0], lambda: self._fail(handlers[1:]))
 
 
 def _caught(handler: ast.ExceptHandler) -> list[str]:

@@ -3,7 +3,7 @@
 import ast
 import re
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -31,6 +31,7 @@ from ..model.terms import (
 )
 from ..model.uses import CallUse, ClassDefinition, MethodDefinition, Place, Site
 from .expressions import Expressions
+from .flow import Block
 from .scope import Scope
 
 _MOST_RETURNS = 4  # of a function whose result is followed
@@ -60,12 +61,12 @@ class Body:
 
 
 class Definitions:
-    def __init__(self, expressions: Expressions, block: Callable[[list[ast.stmt]], bool]) -> None:
-        self._expressions, self._block = expressions, block
+    def __init__(self, expressions: Expressions) -> None:
+        self._expressions = expressions
         self._flow, self._draft = expressions.flow, expressions.draft
         self.body = Body()
 
-    def read_class(self, node: ast.ClassDef) -> None:
+    def read_class(self, node: ast.ClassDef, block: Block) -> None:
         flow, outer, symbol = self._flow, self.body, self._symbol(node)
         gates = self._decorators(node, symbol)
         bases = tuple(
@@ -85,13 +86,13 @@ class Definitions:
         with flow.apart():
             for gate in gates:
                 flow.assume(When(gate))
-            self._block(node.body)
+            block(node.body)
             for name, value in flow.scope.own_names().items():
                 self._draft.assigned[f"{symbol.name}.{name}"].append(value)
         self._enter(outer)
         flow.scope[node.name] = Defined(symbol)
 
-    def read_function(self, node: Function) -> None:
+    def read_function(self, node: Function, block: Block) -> None:
         flow, outer = self._flow, self.body
         symbol = outer.cls.child(node.name) if outer.cls else self._symbol(node)
         entry = self._draft.table.get(symbol.name) if node in outer.sole_methods else None
@@ -118,7 +119,7 @@ class Definitions:
             flow.site = flow.site.catching(frozenset()).under(*map(When, gates))
             self._bind_parameters(node, symbol, entry, defaults, outer.cls)
             num_outer_conditions = len(flow.site.guard)
-            self._block(node.body)
+            block(node.body)
         if 0 < len(self.body.returns) <= _MOST_RETURNS:
             self._draft.results[symbol.name] = _result(self.body.returns, num_outer_conditions)
         ways = [And(own) for each in self.body.failures if (own := each[num_outer_conditions:])]

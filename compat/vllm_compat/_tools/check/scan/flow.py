@@ -1,5 +1,6 @@
 """Where a scan stands: what each name holds, and under which conditions the code runs."""
 
+import ast
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -11,6 +12,8 @@ from .scope import Key, Scope
 
 Branch = Callable[[], bool]
 """Scans some code, and says whether control can reach its end."""
+Block = Callable[[list[ast.stmt]], bool]
+"""The same, for the statements that it is given."""
 
 
 class End(NamedTuple):

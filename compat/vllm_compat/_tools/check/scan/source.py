@@ -20,8 +20,6 @@ Located = ast.expr | ast.stmt | ast.keyword | ast.alias
 
 
 class Source:
-    """It doesn't keep the tree: the scanner's parts refer to each other, and so are freed late."""
-
     def __init__(self, data: bytes) -> None:
         self._text = _decoded(data)
         self._lines = self._text.split("\n")
@@ -38,8 +36,10 @@ class Source:
         """The name in an attribute, or the whole of a call that reads one."""
         if isinstance(node, ast.Call):
             return self.span(node)
-        _, _, line, end = self.span(node)
-        return Span(line, max(end - len(node.attr), 1), line, end)
+        line, end = node.end_lineno or node.lineno, node.end_col_offset or 0
+        if not self._is_ascii:
+            end = self._characters(line, end)
+        return Span(line, max(end + 1 - len(node.attr), 1), line, end + 1)
 
     def name_span(self, node: ast.stmt) -> Span | None:
         """The name after `def`, `class` or `from`, if it is on the same line."""

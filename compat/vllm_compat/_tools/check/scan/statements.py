@@ -43,7 +43,10 @@ _FLAG_TYPES = ("bool", "str", "Final", "Gate")  # whose value says more than the
 
 
 class Statements:
-    """Each method that gives a `bool` says whether control can go on after the code."""
+    """Each method that gives a `bool` says whether control can go on after the code.
+
+    No part keeps `block`: the command collects no cycles, so a scan must leave none behind.
+    """
 
     def __init__(self, expressions: Expressions, package: str) -> None:
         self._expressions, self._read, self._package = expressions, expressions.read, package
@@ -53,8 +56,7 @@ class Statements:
             expressions.draft,
         )
         self._recorder = expressions.recorder
-        self._definitions = Definitions(expressions, self.block)
-        self._attempts = Attempts(expressions.flow, self.block)
+        self._definitions = Definitions(expressions)
         self._is_unrolling = False
         self.rebound: set[str] = set()
         """The module's names that a function assigns to."""
@@ -86,9 +88,9 @@ class Statements:
                 self._body.returns.append(Return(self._flow.site.guard, value))
                 return False
             case ast.FunctionDef() | ast.AsyncFunctionDef():
-                self._definitions.read_function(node)
+                self._definitions.read_function(node, self.block)
             case ast.ClassDef():
-                self._definitions.read_class(node)
+                self._definitions.read_class(node, self.block)
             case ast.ImportFrom():
                 self._import_from(node)
             case ast.Import():
@@ -119,7 +121,7 @@ class Statements:
             case ast.Global():
                 self.rebound.update(node.names)
             case _ if is_try(node):
-                return self._attempts.read_try(cast(ast.Try, node))
+                return Attempts(self._flow, self.block).read_try(cast(ast.Try, node))
             case _:
                 self._expressions.read_children(node)
                 return not isinstance(node, ast.Break | ast.Continue)
@@ -283,7 +285,7 @@ class Statements:
             if item.optional_vars:
                 self._expressions.bind(item.optional_vars, UNREAD)
         if caught:
-            return self._attempts.read_suppressed(node.body, caught)
+            return Attempts(self._flow, self.block).read_suppressed(node.body, caught)
         return self.block(node.body)
 
 

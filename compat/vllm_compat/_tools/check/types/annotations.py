@@ -15,29 +15,30 @@ InstanceOf = Callable[[Term], Value | None]
 
 def annotated(module: str, text: str, instance_of: InstanceOf) -> Value | None:
     """A value of the annotation's type. `instance_of` gives one for a name in it."""
+    return _read(module, instance_of, _parsed(text))
 
-    def read(node: ast.expr | None) -> Value | None:
-        match node:
-            case ast.Name() | ast.Attribute():
-                return instance_of(_term(Symbol(module), node))
-            case ast.Constant(value=None):
-                return NONE
-            case ast.Constant(value=constant) if constant is ...:
-                return ELLIPSIS
-            case ast.BinOp(left=left, right=right):
-                options = {read(left), read(right)} - {NONE}
-                return options.pop() if len(options) == 1 else None
-            case ast.Subscript(value=generic, slice=inner):
-                name = last_name(generic)
-                if name in TYPE_WRAPPERS:
-                    return read(inner)
-                if name in CONTAINERS or name in SEQUENCES:
-                    items = inner.elts if isinstance(inner, ast.Tuple | ast.List) else [inner]
-                    return builtin(name, *map(read, items))
-                return read(generic)
-        return None
 
-    return read(_parsed(text))
+def _read(module: str, instance_of: InstanceOf, node: ast.expr | None) -> Value | None:
+    read = functools.partial(_read, module, instance_of)
+    match node:
+        case ast.Name() | ast.Attribute():
+            return instance_of(_term(Symbol(module), node))
+        case ast.Constant(value=None):
+            return NONE
+        case ast.Constant(value=constant) if constant is ...:
+            return ELLIPSIS
+        case ast.BinOp(left=left, right=right):
+            options = {read(left), read(right)} - {NONE}
+            return options.pop() if len(options) == 1 else None
+        case ast.Subscript(value=generic, slice=inner):
+            name = last_name(generic)
+            if name in TYPE_WRAPPERS:
+                return read(inner)
+            if name in CONTAINERS or name in SEQUENCES:
+                items = inner.elts if isinstance(inner, ast.Tuple | ast.List) else [inner]
+                return builtin(name, *map(read, items))
+            return read(generic)
+    return None
 
 
 def origin_term(variable: Symbol, text: str) -> Term:

@@ -1,5 +1,6 @@
 """The ways in which vLLM calls its own functions, which an override or a patch has to take."""
 
+import functools
 import re
 from collections import defaultdict
 from collections.abc import Mapping
@@ -13,8 +14,9 @@ from .usage import Usage
 _WORDS = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{2,}(?![a-z])")
 
 
-def words(name: str) -> set[str]:
-    return {word.lower() for word in _WORDS.findall(name)}
+@functools.cache
+def words(name: str) -> frozenset[str]:
+    return frozenset(word.lower() for word in _WORDS.findall(name))
 
 
 def usage_tables(entries: Mapping[str, Entries], usages: Mapping[str, Usage]) -> Tables:

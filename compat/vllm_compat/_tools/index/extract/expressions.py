@@ -32,7 +32,7 @@ def dotted(node: ast.AST) -> str | None:
 
 def last_name(node: ast.AST) -> str:
     """The final identifier of a name, attribute, call or subscript."""
-    while isinstance(node, ast.Call | ast.Subscript):
+    while isinstance(node, (ast.Call, ast.Subscript)):
         node = node.func if isinstance(node, ast.Call) else node.value
     return node.id if isinstance(node, ast.Name) else getattr(node, "attr", "")
 

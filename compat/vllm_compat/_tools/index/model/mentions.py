@@ -1,6 +1,7 @@
 """The names that a function's body reads, calls and sets, and their form as text."""
 
 import enum
+import functools
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -58,6 +59,7 @@ def _word(mention: Mention) -> str:
     return word + _GUARDED if mention.is_guarded else word
 
 
+@functools.cache
 def _mention(word: str) -> Mention:
     text = word.removesuffix(_GUARDED)
     action = _ACTIONS.get(text[-1], Action.READ)

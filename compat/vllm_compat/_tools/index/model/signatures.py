@@ -8,6 +8,7 @@ from dataclasses import dataclass
 _NAME = re.compile(r"\**\w*")
 
 
+@functools.cache
 def parameter_name(text: str) -> str:
     """`x` for `x: int = 0`, `*args` for `*args: Any`, and the markers `*` and `/` as they are."""
     match = _NAME.match(text)
@@ -28,11 +29,11 @@ class Signature:
     takes_args: bool
     takes_kwargs: bool
 
-    @property
+    @functools.cached_property
     def names(self) -> tuple[str, ...]:
         return self.positional + self.keyword_only
 
-    @property
+    @functools.cached_property
     def keywords(self) -> tuple[str, ...]:
         return self.names[self.num_positional_only :]
 
@@ -55,7 +56,8 @@ class Signature:
                 problems.append(("twice", keyword))
         if not is_partial:
             given = {*filled, *(keyword for keyword in keywords if keyword in self.keywords)}
-            problems += [("missing", n) for n in self.names if n in self.required - given]
+            if missing := self.required - given:
+                problems += [("missing", name) for name in self.names if name in missing]
         return problems
 
 

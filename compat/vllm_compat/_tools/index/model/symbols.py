@@ -18,6 +18,7 @@ class Symbol(NamedTuple):
         module, _, name = address.partition(":")
         return cls(module, name)
 
+    @functools.lru_cache(maxsize=1 << 14)  # noqa: B019 - the checker asks for few, very often
     def child(self, name: str) -> "Symbol":
         return Symbol(self.module, f"{self.name}.{name}" if self.name else name)
 

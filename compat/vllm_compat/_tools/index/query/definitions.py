@@ -1,5 +1,6 @@
 """What is written at an address, in the release being asked about. No import is followed."""
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, Literal, TypeVar
 
@@ -66,28 +67,28 @@ class Definitions:
     def __init__(self, reader: Reader, overlay: Overlay) -> None:
         self._index, self._pick, self._overlay = reader.index, reader.pick, overlay
         self._is_among, self._with_marks = reader.is_among, reader.index.knowing(Fact.MARKS)
-        self._timelines: dict[Hashable, Timeline[Any]] = {}
+        self._timelines: dict[Hashable, dict[Hashable, Timeline[Any]]] = defaultdict(dict)
 
     def covers(self, module: str) -> bool:
         """Whether there are facts about the module, if it exists."""
         return is_vllm(module) or module in self._overlay.tables
 
     def read(self, symbol: Symbol, part_of: Aspect[Part]) -> Part:
-        timeline: Timeline[Part] | None = self._timelines.get((part_of, symbol))
+        timeline: Timeline[Part] | None = self._timelines[part_of].get(symbol)
         if timeline is None:
             if not is_vllm(symbol.module):
                 table = self._overlay.tables.get(symbol.module)
                 return part_of(table.get(symbol.name) if table else None)
             timeline = projected(self._index.entry_timeline(symbol), part_of)
-            self._timelines[part_of, symbol] = timeline
+            self._timelines[part_of][symbol] = timeline
         return self._pick(timeline)
 
     def read_module(self, name: str, part_of: Callable[[ModuleEntry | None], Part]) -> Part:
         """As `read`, for one of vLLM's modules."""
-        timeline: Timeline[Part] | None = self._timelines.get((part_of, name))
+        timeline: Timeline[Part] | None = self._timelines[part_of].get(name)
         if timeline is None:
             timeline = projected(self._index.module_timeline(name), part_of)
-            self._timelines[part_of, name] = timeline
+            self._timelines[part_of][name] = timeline
         return self._pick(timeline)
 
     def module(self, name: str) -> ModuleEntry | None:

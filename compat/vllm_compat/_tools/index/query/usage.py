@@ -22,9 +22,10 @@ class Usage:
         """The calls that do more than pass the required arguments by position."""
         return tuple(map(Call.parse, self._keys_about(calls_table(name), name)))
 
-    def builds(self, variable: str) -> list[Call]:
+    @remembered(in_a_cycle=())
+    def builds(self, variable: str) -> tuple[Call, ...]:
         """The calls of a class that is held in a variable. A call's receiver is its module."""
-        return list(map(Call.parse, self._keys_about(BUILDS, variable)))
+        return tuple(map(Call.parse, self._keys_about(BUILDS, variable)))
 
     def class_variables(self) -> list[str]:
         """Those that any release calls."""
