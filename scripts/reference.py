@@ -48,8 +48,9 @@ OPENING = """\
 
 <!-- Written by scripts/reference.py. Edit the docstrings, and run that. -->
 
-Import each name from `vllm_compat`. The examples leave that import out, and a test runs each of
-them. A name such as `self`, `request` or `vllm_config` stands for what your own code has at hand.
+Import each name from `vllm_compat`. A test runs every example. They leave out the imports of these
+names, of torch, of pytest and of the standard library. Any other name that an example doesn't
+define, such as `self`, `request` or `vllm_config`, stands for what your own code has at hand.
 """
 
 # A run of lines that are indented by four spaces, after an empty line.

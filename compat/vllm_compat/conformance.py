@@ -1,6 +1,11 @@
 """`vllm-compat verify` as tests: `pytest --pyargs vllm_compat.conformance`.
 
-To have them in your own suite, write `from vllm_compat.conformance import *` in a test file.
+Use it to have each scenario as a test of your own suite, with your project's settings for `verify`.
+One run of `verify` serves all the selected tests, also across pytest-xdist's workers. A scenario
+that your backend refuses is skipped, if `basic` has passed.
+
+    # In tests/test_conformance.py.
+    from vllm_compat.conformance import *
 """
 
 import fcntl

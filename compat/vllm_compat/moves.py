@@ -1,4 +1,14 @@
-"""vLLM names that have moved, at one address. Each is vLLM's own object, imported on first use."""
+"""vLLM names that have moved, at one address. Each is vLLM's own object, imported on first use.
+
+Use it in place of a version check or a `try` around an import. A renamed name is here in both
+spellings, and type checkers see its type. A name that several of vLLM's definitions share, such as
+`Sampler`, is not here: give its address to `resolve`. One that the installed release lacks raises
+`MissingNameError`. Only the address is bridged, and not a change of signature.
+
+    from vllm_compat.moves import cdiv
+
+    num_blocks = cdiv(num_tokens, 16)
+"""
 
 from typing import TYPE_CHECKING
 

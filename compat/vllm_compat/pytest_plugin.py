@@ -1,4 +1,20 @@
-"""The pytest plugin. It does nothing until a test asks, and never imports vLLM."""
+"""The pytest plugin. It does nothing until a test asks, and never imports vLLM.
+
+pytest loads it by itself, and `-p no:vllm_compat` turns it off. The report's header gains vLLM's
+release.
+
+Use `@pytest.mark.vllm(when)` in place of `skipif` on a version. It runs a test only where the range
+or `Gate` holds, and otherwise skips it with the reason.
+
+Use the fixture `restore_vllm` in a test that patches or registers. After the test, it takes back
+what that did through `PatchSet`, `register_ops`, `register_lora_classes`,
+`replace_rejection_sample` and `set_model_runner_policy`.
+
+    @pytest.mark.vllm(">=0.11")
+    def test_the_patches_fit(restore_vllm):
+        patches.apply()
+        assert all(each.state in ("applied", "waiting", "skipped") for each in patches.status())
+"""
 
 import sys
 import warnings

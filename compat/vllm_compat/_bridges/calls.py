@@ -23,10 +23,24 @@ def adapt_call(
 ) -> Callable[..., Result]:
     """Wrap a function or class so that it can be given keywords that this release lacks.
 
-    Such a keyword is dropped if it is among the `hints` or holds its `neutral` value, and
-    `renamed` maps one spelling to the other. Where these say nothing, the bridge table does the
-    same for vLLM's own functions. Any other such keyword raises `UnsupportedError`, which quotes
-    its `releases`. Positional arguments pass unchanged.
+    Use it in place of two calls of vLLM that differ by a keyword, and keep what it returns. Such a
+    keyword is dropped if it is among the `hints` or holds its `neutral` value, and `renamed` maps
+    one spelling to the other. Where these say nothing, the bridge table does the same for vLLM's
+    own functions. Any other such keyword raises `UnsupportedError`, which quotes its `releases`.
+
+    A hint is dropped whatever its value, so list only what can't change a result. Positional
+    arguments pass unchanged, so give by keyword whatever may move.
+
+        from vllm.v1.request import Request
+
+        make_request = adapt_call(Request, neutral={"eos_token_id": None})
+        request = make_request(
+            request_id="warm-up",
+            prompt_token_ids=[1, 2, 3],
+            sampling_params=sampling_params,
+            pooling_params=None,
+            eos_token_id=None,  # older releases require it, and newer ones don't take it
+        )
     """
     parameters = Parameters.of(function)
     taken = parameters.names

@@ -20,9 +20,14 @@ _EDITS_MAY_GIVE_WAY = "# vllm-compat: edited only for releases that lack the ori
 def prefer_vllm(package: str, *addresses: str) -> None:
     """Below `package`, importing the copy of one of these modules gives the original if it can.
 
+    Use it where you keep copies of modules that vLLM has deleted, so that a release which still has
+    them runs its own. `vllm-compat vendor` writes this call into the package's `__init__.py`. A
+    copy of its making that has been edited since gives way with a `RuntimeWarning`.
+
     The copy of `vllm.a.b` is `package.a.b`. For `vllm.a.b:name`, the original must have the name.
-    `vllm-compat vendor` writes this call into the package's `__init__.py`. A copy of its making
-    that has been edited since gives way with a `RuntimeWarning`.
+
+        # In my_backend/_vllm/__init__.py, whose folder holds v1/sample/metadata.py.
+        prefer_vllm(__name__, "vllm.v1.sample.metadata")
     """
     wanted: dict[str, list[str]] = {}
     for address in addresses:

@@ -16,8 +16,16 @@ from .members import Members, Step
 def get_field(obj: object, path: str, *, default: Any = MISSING) -> Any:
     """The value at a dotted path such as "cache_config.block_size", in any release's spelling.
 
+    Use it in place of `getattr` or a version check, for a field, attribute or method that vLLM has
+    renamed, or moved to another config. It reads the name that vLLM acts on, even where the old one
+    stays as a dead twin. For a moved field, start from an object that holds both configs, such as
+    the `VllmConfig`.
+
     A field that this release lacks gives your `default`. Without one it raises
     `MissingAttributeError`, unless the release is known by test to act as if it held one value.
+
+        mode = get_field(vllm_config, "compilation_config.mode")  # `level` on 0.11.0
+        binds = get_field(vllm_config, "parallel_config.numa_bind", default=False)
     """
     value = _read(obj, path, default)
     if value is MISSING:
@@ -28,7 +36,12 @@ def get_field(obj: object, path: str, *, default: Any = MISSING) -> Any:
 def set_field(obj: object, path: str, value: object) -> None:
     """Set the field that `get_field` reads, and each live copy of it.
 
-    It never adds an attribute that vLLM wouldn't read.
+    Use it in place of an assignment to a field that vLLM has renamed or moved, which would add an
+    attribute that nothing reads. A field that this release lacks raises `MissingAttributeError`. If
+    the release is known to act as if the field held one value, that value is accepted, and any
+    other raises `UnsupportedError`.
+
+        set_field(vllm_config, "model_config.max_model_len", 64)  # 0.11.0 keeps it in two configs
     """
     if not _write(obj, path, value):
         raise _missing(obj, path)

@@ -14,7 +14,16 @@ from .resolving import resolve, split_at_definition
 
 @dataclass(frozen=True)
 class Location:
+    """Where the installed vLLM keeps a name, as `locate` gives it.
+
+    Use `set` in place of `module.name = value` where the module differs by release. To reach the
+    modules that have already imported the name as well, use a `PatchSet`.
+
+        locate("vllm.utils:cdiv").set(my_cdiv)
+    """
+
     module: str
+    """The module's dotted name."""
     path: tuple[str, ...]
     """The names that lead from the module to the object. It is empty for the module itself."""
 
@@ -36,7 +45,12 @@ class Location:
 def locate(address: str) -> Location:
     """Where `resolve` finds an address such as "vllm.utils:cdiv".
 
-    If the given module has the object, even under another of its names, that is the place.
+    Use it where you need the place and not the object: for `mock.patch`, or for a setting of vLLM's
+    that takes a dotted name. If the given module has the object, even under another of its names,
+    that is the place.
+
+        with mock.patch(locate("vllm.utils:cdiv").address, return_value=7):
+            num_blocks = resolve("vllm.utils:cdiv")(100, 16)
     """
     head, tail = split_at_definition(address)
     found = resolve(head)

@@ -37,8 +37,24 @@ def adapt_override(
 ) -> Any:
     """Give an override the arguments it declares, by name; the others still reach `super()`.
 
-    Put it above `@classmethod`. If the override never calls `super()`, an argument it doesn't
-    declare raises `UnsupportedError`, unless it holds its default or is among the `hints`.
+    Use it in place of two signatures of a method that vLLM calls, or of `*args, **kwargs`. It also
+    follows a method that vLLM has renamed. `renamed={"yours": "theirs"}` does that for a parameter
+    that the bridge table doesn't know. A subclass of a shim's base class needs it only for a change
+    that the table doesn't explain.
+
+    Put it above `@classmethod`, and call `super()`, not the base by name. If the override never
+    calls `super()`, an argument it doesn't declare raises `UnsupportedError`, unless it holds its
+    default or is among the `hints`. Static methods and generators can't be adapted.
+
+        from vllm.platforms.interface import Platform
+
+        class MyPlatform(Platform):
+            @adapt_override
+            @classmethod
+            def validate_request(cls, params):
+                if getattr(params, "n", 1) > 1:
+                    raise bad_request("This backend gives one completion for each request.")
+                super().validate_request(params)
     """
     if method is None:
         return functools.partial(_Pending, hints=hints, renamed=renamed)

@@ -11,7 +11,16 @@ from .addresses import places_of, places_of_latest, rows_with
 
 
 def resolve(address: str) -> Any:
-    """The object that is, was or will be at an address such as "vllm.utils:cdiv"."""
+    """The object that is, was or will be at an address such as "vllm.utils:cdiv".
+
+    Use it in place of a version check around an import, for what `vllm_compat.moves` lacks: a
+    module, a class's member, or a name that has namesakes. The address is `module`, `module:Name`
+    or `module:Name.attribute`, as any release has it. Only the proven moves in the package's own
+    tables are followed. A name that this release lacks raises `MissingNameError`, which says what
+    releases have it.
+
+        Attention = resolve("vllm.attention.layer:Attention")
+    """
     head, _ = split_at_definition(address)
     found = look_up(address)
     # A function can leave its name in a package to a submodule of that name.

@@ -17,7 +17,18 @@ Verdict = tuple[bool, str]
 
 
 class Gate:
-    """A condition that is evaluated each time it is used. Combine with `&`, `|` and `~`."""
+    """A condition that is evaluated each time it is used, and can say why it doesn't hold.
+
+    Use one in place of the same test of the release, the device or the environment in several
+    places. Defining it evaluates nothing, so it may stand at the top of any module. Every `when=`
+    of this library takes one, and `if gate:` causes no graph break under `torch.compile`. Combine
+    gates with `&`, `|` and `~`, since `and`, `or` and `not` would evaluate them at once.
+
+        FUSED = Gate.vllm(">=0.20") & Gate.env("MY_FUSED_KERNELS", "1", default="1")
+
+        def start_up_note():
+            return "Fused kernels are on" if FUSED else f"Fused kernels are off: {FUSED.why_not()}"
+    """
 
     def __init__(self, judge: Callable[[], Verdict], *, _may_import: bool = False) -> None:
         self._judge = judge
@@ -132,21 +143,30 @@ def as_gate(when: Gate | str | None) -> Gate:
 
 
 class Devices:
-    """A backend's device variants. `detect` names the one at hand, each time it is asked."""
+    """A backend's device variants.
+
+    Use it in place of comparisons of a device's name, where a misspelt one is silently false. Here
+    a name that you didn't declare raises.
+
+        DEVICES = Devices("A2", "A3", "310P", detect=lambda: os.environ.get("MY_DEVICE", "A2"))
+        HAS_BFLOAT16 = DEVICES.gate("A2", "A3")
+    """
 
     def __init__(self, *names: str, detect: Callable[[], str]) -> None:
+        """`detect` names the device at hand. It runs on each use, so cache it if it is slow."""
         if not names or not all(isinstance(name, str) for name in names):
             raise UsageError("Devices takes the variants' names, such as 'A2', '310P'.")
         self._names, self._detect = names, detect
 
     def current(self) -> str:
+        """The detected name. One that isn't declared raises `UnsupportedError`."""
         name = self._detect()
         if name not in self._names:
             raise UnsupportedError(f"The detected device {self._unknown(name)}")
         return name
 
     def gate(self, *names: str) -> Gate:
-        """The device is one of these."""
+        """A gate that holds if the device is one of these."""
         if not names:
             raise UsageError("Name at least one device.")
         for name in names:

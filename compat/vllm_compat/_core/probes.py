@@ -145,7 +145,13 @@ def _subject(target: object) -> Any:
 
 @constant_for_dynamo
 def has_module(name: str) -> bool:
-    """Whether a module exists. Its parent packages are imported; the module is not."""
+    """Whether a module exists. Its parent packages are imported; the module is not.
+
+    Use it in place of `try: import` to ask for a feature that has a module of its own. For a module
+    that has only moved, use `resolve`.
+
+        has_v2_runner = has_module("vllm.v1.worker.gpu.model_runner")
+    """
     module, attributes = split_address(name)
     if attributes:
         raise UsageError(f"{name!r} is not a module. For a name in one, use has_attribute().")
@@ -184,7 +190,15 @@ def _search_path(name: str) -> list[str] | None:
 
 
 def has_attribute(target: object, name: str | None = None) -> bool:
-    """Whether `has_attribute("module:Name.attribute")` or `has_attribute(obj, "name")` exists."""
+    """Whether `has_attribute("module:Name.attribute")` or `has_attribute(obj, "name")` exists.
+
+    Use it in place of a version check for a name that arrived or left. It looks only at the address
+    that you give, and follows no move. Unlike with `hasattr` or `except ImportError`, only absence
+    gives false: a missing dependency or a failing property raises. It may import, so keep the
+    answer.
+
+        reports_two_times = has_attribute("vllm.v1.worker.worker_base:CompilationTimes")
+    """
     if name is not None:
         owner = _subject(target)
         return owner is not MISSING and _member(owner, name) is not MISSING
@@ -196,7 +210,14 @@ def has_attribute(target: object, name: str | None = None) -> bool:
 
 
 def has_field(target: object, name: str) -> bool:
-    """Whether a dataclass, NamedTuple, msgspec struct, pydantic model or enum has the field."""
+    """Whether a record has the field. Give its class, an instance or the class's address.
+
+    Use it for a dataclass, NamedTuple, TypedDict, msgspec struct, pydantic model or enum, where
+    `hasattr` on the class can miss a field that has no default. To read a field that was renamed,
+    use `get_field`.
+
+        needs_index = has_field("vllm.v1.outputs:ModelRunnerOutput", "req_id_to_index")
+    """
     return _has_field(target if isinstance(target, (str, type)) else type(target), name)
 
 
@@ -219,7 +240,14 @@ def _has_field(target: str | type, name: str) -> bool:
 
 
 def has_parameter(target: object, name: str) -> bool:
-    """Whether a function or constructor declares the parameter. `**kwargs` doesn't count."""
+    """Whether a function or constructor declares the parameter. `**kwargs` doesn't count.
+
+    Use it in place of a version check where your code does something else if the parameter is
+    there. Only to leave a keyword out of a call, use `adapt_call`. The function may be given by its
+    address.
+
+        takes_hash_size = has_parameter("vllm.v1.core.sched.scheduler:Scheduler", "hash_block_size")
+    """
     if isinstance(target, MethodType) and _is_being_compiled():
         # Its object may be no constant.
         return _has_parameter(target.__func__, name, True)
@@ -244,7 +272,19 @@ def mentions(function: Callable[..., Any], name: str) -> bool:
 
 
 def import_first(*addresses: str, default: Any = MISSING) -> Any:
-    """The object at the first address that exists."""
+    """The object at the first address that exists.
+
+    Use it in place of nested `try: import`, for a name that you can do without, or for a successor
+    that you have judged to serve. For a name that has only moved, `resolve` knows the addresses, up
+    to the package's newest release. If none exists, it gives `default`, or raises
+    `MissingNameError`. Any other failure of an import is raised as it is.
+
+        SharedFusedMoE = import_first(
+            "vllm.model_executor.layers.fused_moe.shared_fused_moe:SharedFusedMoE",
+            "vllm.model_executor.layers.shared_fused_moe:SharedFusedMoE",
+            default=None,  # from 0.20
+        )
+    """
     for address in addresses:
         found = look_up(address)
         if found is not MISSING:
@@ -259,7 +299,14 @@ def import_first(*addresses: str, default: Any = MISSING) -> Any:
 
 
 def getattr_first(obj: object, *names: str, default: Any = MISSING) -> Any:
-    """The value of the first of these attributes that the object has."""
+    """The value of the first of these attributes that the object has.
+
+    Use it in place of nested `getattr`, for names that you have judged to serve alike. For a field
+    that vLLM renamed, use `get_field`: the old name may stay as a dead twin, which this would read.
+    If the object has none, it gives `default`, or raises `MissingAttributeError`.
+
+        engine = getattr_first(parallel_config, "data_parallel_index", "data_parallel_rank")
+    """
     for name in names:
         found = _attribute(obj, name)
         if found is not MISSING:

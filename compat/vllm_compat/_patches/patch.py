@@ -32,13 +32,27 @@ _LOCK = threading.RLock()
 
 @dataclass(frozen=True, kw_only=True)
 class PatchStatus:
-    """Where one patch stands. `detail` says why, for any state that needs a reason."""
+    """Where one patch stands, as `PatchSet.status` gives it.
+
+    Use it in a test or a start-up log, to see that a patch runs, or why it doesn't.
+
+        idle = {each.name: each.detail for each in patches.status() if each.state != "applied"}
+    """
 
     name: str
+    """The set's name and the patch's, joined by a dot."""
     target: str
+    """The address that the patch was declared with."""
     reason: str
+    """The reason that it was declared with."""
     state: State
+    """"declared" before `apply`, "waiting" for an import, "applied", "skipped" or "failed".
+
+    It is "overwritten" if something else has taken the target's place, and "bypassed" if something
+    has taken that of one of vLLM's imports of the target.
+    """
     detail: str
+    """Why, for any state that needs a reason."""
 
 
 @dataclass(frozen=True)

@@ -18,9 +18,30 @@ Replacement = TypeVar("Replacement")
 
 
 class PatchSet:
-    """Patches that are declared anywhere, and applied together from a general plugin."""
+    """Patches that are declared anywhere, and applied together from a general plugin.
+
+    Use it in place of `module.name = mine`, where vLLM has no hook for your change. A patch follows
+    its target's moves, and reaches the modules that have already imported it and the processes that
+    vLLM spawns. One that doesn't fit its target raises `PatchError`. A target is `module:name` or
+    `module:Class.method`, and `when` is a range or a `Gate`.
+
+        patches = PatchSet("my_backend")
+
+        @patches.wrap(
+            "vllm.distributed.parallel_state:init_distributed_environment",
+            when=">=0.11",
+            reason="our collectives need a larger buffer",
+        )
+        def larger_buffer(original, *args, **kwargs):
+            os.environ.setdefault("MY_BUFFER_MB", "1024")
+            return original(*args, **kwargs)
+
+        def set_up():  # the vllm.general_plugins entry point
+            patches.apply()
+    """
 
     def __init__(self, name: str) -> None:
+        """Each patch's name starts with `name`, in errors and in its status."""
         self.name = name
         self._patches: list[Patch] = []
 

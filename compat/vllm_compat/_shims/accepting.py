@@ -12,10 +12,10 @@ def accept_unknown(shim: str, *names: str) -> None:
     """Stop a shim from refusing these fields of vLLM's records, or these switches of `vllm.envs`.
 
     Use it when a newer vLLM sets something that the shim doesn't know, and your plugin handles it
-    or can do without it. The shim's error shows the call. It holds in this process, and a name
-    that the installed vLLM lacks is harmless.
+    or can do without it. The shim's error shows the call. It holds in this process, so put it at
+    the top of the module that uses the shim. A name that the installed vLLM lacks is harmless.
 
-        accept_unknown("RequestTracker", "NewRequestData.priority")
+        accept_unknown("RequestTracker", "NewRequestData.replay_start")
     """
     owners = [each for each in SHIMS.values() if shim in each.exports]
     if not owners:

@@ -10,7 +10,16 @@ ATTENTION_BACKEND.found()
 
 
 class CustomAttentionBackend(AttentionBackend):
-    """An attention backend whose implementation always writes into the `output` it is given."""
+    """An attention backend whose implementation always writes into the `output` it is given.
+
+    Derive from it in place of vLLM's `AttentionBackend`. Before 0.20 an implementation gets that
+    buffer only if its backend asks for it, and this class does.
+
+        class MyBackend(CustomAttentionBackend):
+            @staticmethod
+            def get_impl_cls():
+                return MyAttentionImpl
+    """
 
     accept_output_buffer = True
 

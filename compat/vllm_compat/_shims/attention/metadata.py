@@ -21,7 +21,30 @@ def build_attention_metadata(
     num_computed_tokens_cpu: Any = None,
     **fields: Any,
 ) -> Metadata:
-    """`cls(**fields)`, with the CPU lengths in whichever fields this release has for them."""
+    """`cls(**fields)`, with the CPU lengths in whichever fields this release has for them.
+
+    Use it in a runner, in place of calling `CommonAttentionMetadata` or your subclass of it.
+    `seq_lens_cpu` became a property in 0.13, gained an upper bound in 0.20, and left in 0.30. This
+    derives `num_computed_tokens_cpu` and the bound unless you give them, and never syncs the
+    device. A field that this release has no place for must be None.
+
+        from vllm_compat.moves import CommonAttentionMetadata
+
+        starts, lengths = torch.tensor([0, 3, 3]), torch.tensor([8, 0])  # one request, and padding
+        metadata = build_attention_metadata(
+            CommonAttentionMetadata,
+            query_start_loc=starts.to(device),
+            query_start_loc_cpu=starts,
+            seq_lens=lengths.to(device),
+            seq_lens_cpu=lengths,
+            num_reqs=2,
+            num_actual_tokens=4,
+            max_query_len=3,
+            max_seq_len=8,
+            block_table_tensor=block_table,
+            slot_mapping=slots,
+        )
+    """
     ATTENTION_METADATA.check_switches()
     absent, for_lengths, for_computed, has_upper_bound = placement(cls, tuple(fields))
     if seq_lens_cpu is None and (seq_lens_cpu_upper_bound is None or not has_upper_bound):
@@ -57,7 +80,14 @@ def _move(name: str, value: Any, fields: dict[str, Any], cls: type) -> None:
 
 
 def unpad_attention_metadata(metadata: Metadata, *, num_reqs: int, num_tokens: int) -> Metadata:
-    """A copy of the same class with only the first requests and tokens. Its arrays are views."""
+    """A copy of the same class with only the first requests and tokens. Its arrays are views.
+
+    Use it in place of vLLM's `unpadded`, which loses fields, or of a copy that names each release's
+    fields. In a subclass, list each array of your own in the class attribute `per_request`,
+    `per_token` or `unsliced`. One that is in none raises `UnsupportedError`.
+
+        unpadded = unpad_attention_metadata(metadata, num_reqs=1, num_tokens=3)
+    """
     padded: Any = metadata
     if not (0 <= num_reqs <= padded.num_reqs and 0 <= num_tokens <= len(padded.slot_mapping)):
         raise UsageError(

@@ -120,11 +120,20 @@ class Shim:
 
 @dataclass(frozen=True, kw_only=True)
 class ShimStatus:
-    """What one shim found in the installed vLLM."""
+    """What one shim found in the installed vLLM, as `active_shims` gives it.
+
+    Use its `state` to tell the shims that translate from those that vLLM already fits.
+
+        bridged = [shim.name for shim in active_shims() if shim.state == "bridged"]
+    """
 
     name: str
+    """The shim's own name, such as "compilation_result". One shim may serve several public names.
+    """
     state: State
+    """"native" if vLLM has the shim's shape, "bridged" if the shim translates, or "unavailable"."""
     found: str
+    """What vLLM has, in words."""
 
 
 _declared: dict[str, Shim] = {}
@@ -181,7 +190,13 @@ def no_known_shape(subject: str) -> UnsupportedError:
 
 
 def active_shims() -> list[ShimStatus]:
-    """The shims that this process has used so far, and what each found in vLLM."""
+    """The shims that this process has used so far, and what each found in vLLM.
+
+    Use it in a start-up log or a bug report. Each process has its own list, so ask in the worker
+    for the worker's shims. `vllm-compat doctor` shows what every shim would find.
+
+        lines = [f"{shim.name}: {shim.state}, {shim.found}" for shim in active_shims()]
+    """
     return [
         ShimStatus(name=name, state=shape.state, found=shape.description)
         for name, shape in sorted(decisions.items())

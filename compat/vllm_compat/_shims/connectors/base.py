@@ -17,7 +17,24 @@ KV_CONNECTOR.found()
 
 
 class KVConnectorBase(Completed):
-    """vLLM's `KVConnectorBase_V1`, whose newest hooks are called on every release."""
+    """vLLM's `KVConnectorBase_V1`, whose newest hooks are called on every release.
+
+    Derive a KV connector from it in place of vLLM's class. Your constructor may take
+    `kv_cache_config` or not, and `self._kv_cache_config` has it either way. On 0.11.0 it is None.
+
+    Write each hook as vLLM 0.36 has it. Where a release doesn't call `handle_preemptions` with the
+    step's metadata, `on_new_request`, `finish_forward` or `on_kv_cache_ready`, this class does.
+    Defining a hook that can't be emulated raises `UnsupportedError` at construction, unless it is
+    among the `optional_hooks`.
+
+        class MyConnector(KVConnectorBase):  # with vLLM's abstract methods too
+            def __init__(self, vllm_config, role, kv_cache_config):
+                super().__init__(vllm_config, role, kv_cache_config)
+                self.to_prefetch = []
+
+            def on_new_request(self, request):  # which vLLM calls only from 0.22
+                self.to_prefetch.append(request.prompt_token_ids)
+    """
 
     optional_hooks: ClassVar[Iterable[str]] = ()
     """Overrides without whose calls the connector is still right, where vLLM makes none."""

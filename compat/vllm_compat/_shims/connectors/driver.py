@@ -25,7 +25,40 @@ class _Running:
 
 
 class KVConnectorDriver:
-    """Calls the worker's connector as vLLM's own runner does. With no connector it does nothing."""
+    """Calls the worker's connector as vLLM's own runner does. With no connector it does nothing.
+
+    Use it to let a runner of your own host any KV connector, in place of
+    `KVConnectorModelRunnerMixin`, which gave way to `ActiveKVConnector` in 0.34.
+
+        from vllm.forward_context import set_forward_context
+
+        class MyWorker(WorkerBase):
+            def initialize_from_config(self, kv_cache_config):
+                self.driver = KVConnectorDriver(
+                    vllm_config=self.vllm_config, kv_cache_config=kv_cache_config
+                )
+                with self.driver.allocating():
+                    caches = self.runner.allocate(kv_cache_config)
+                self.driver.register(kv_caches=caches)
+
+            def get_kv_connector_handshake_metadata(self):
+                return self.driver.handshake_metadata()
+
+            def execute_model(self, scheduler_output):
+                req_ids, tokens = [], []
+                with self.driver.step(scheduler_output=scheduler_output) as step:
+                    metadata = self.runner.prepare(scheduler_output)
+                    if scheduler_output.total_num_scheduled_tokens:
+                        with set_forward_context(metadata, self.vllm_config), self.driver.forward():
+                            req_ids, tokens = self.runner.run_prepared()
+                output = model_runner_output(
+                    req_ids=req_ids, sampled_token_ids=tokens, kv_connector_output=step.output
+                )
+                return self.finish_step(output=output)
+
+            def shutdown(self):
+                KVConnectorDriver.shutdown()
+    """
 
     def __init__(self, *, vllm_config: Any, kv_cache_config: Any) -> None:
         """Creates the connector. Call it in the worker's `initialize_from_config`."""

@@ -14,7 +14,19 @@ else:
 
 
 class HybridKVConnectorBase(KVConnectorBase, SupportsHMA):
-    """A connector that is vLLM's `SupportsHMA`, where there is one."""
+    """A `KVConnectorBase` that is also vLLM's `SupportsHMA`, which arrives in 0.11.1.
+
+    Derive from it for a connector that handles several KV cache groups, as a model with sliding
+    windows has. vLLM still decides whether there are several: before 0.13 any connector makes it
+    use one, and before 0.22 it does so unless the user passes
+    `--no-disable-hybrid-kv-cache-manager`.
+
+        class MyConnector(HybridKVConnectorBase):  # with vLLM's abstract methods too
+            def request_finished_all_groups(self, request, block_ids):
+                for group, blocks in enumerate(block_ids):
+                    self.store.save(group, blocks)
+                return False, None  # the blocks may be freed now
+    """
 
     _is_hybrid = True
 

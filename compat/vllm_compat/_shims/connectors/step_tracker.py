@@ -30,7 +30,20 @@ class _Change:
 
 
 class StepTracker:
-    """Works in the scheduler's process and in a worker's."""
+    """Tells which requests of a step are new, running or resumed, and gives their blocks.
+
+    Use it in a KV connector's `build_connector_meta`, in place of reading `scheduled_new_reqs` and
+    `scheduled_cached_reqs`. How a step shows a resumed request changed in 0.11.1, and from 0.34 it
+    comes as a new one. It works in the scheduler's process and in a worker's. It keeps no tokens: a
+    runner uses `RequestTracker`.
+
+        tracker = StepTracker(kv_cache_config=kv_cache_config)
+
+        def tables_to_load(scheduler_output):  # in every step
+            step = tracker.update(scheduler_output=scheduler_output)
+            admitted = [each for each in step.requests if each.status != "running"]
+            return {each.req_id: each.block_ids for each in admitted}
+    """
 
     def __init__(self, *, kv_cache_config: Any = None) -> None:
         """Without a config, it takes that of the object whose method calls `update`."""

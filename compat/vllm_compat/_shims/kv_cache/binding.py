@@ -9,7 +9,12 @@ from .specs import KV_CACHE_BINDING
 def bind_kv_cache(*, layer: Any, cache: Any) -> None:
     """Give a layer its cache, as vLLM's model runners do.
 
-    A state-space layer takes its states, or int8 pages of the shape [blocks, 1, 1, page size].
+    Use it in a runner of your own, in place of assigning to `layer.kv_cache`. That is a list before
+    0.19, and from 0.27 a layer may have a method for it. A state-space layer takes its states, or
+    int8 pages of the shape [blocks, 1, 1, page size].
+
+        cache = torch.zeros(2, num_blocks, block_size, layer.num_kv_heads, layer.head_size)
+        bind_kv_cache(layer=layer, cache=cache)
     """
     shape = KV_CACHE_BINDING.found()
     KV_CACHE_BINDING.check_switches()

@@ -12,13 +12,31 @@ _V2_HELPERS = "vllm.v1.worker.gpu.attn_utils"
 
 
 def kv_cache_layers(*, vllm_config: Any) -> dict[str, Any]:
-    """The loaded model's layers that own a KV cache, by name."""
+    """The loaded model's layers that own a KV cache, by name.
+
+    Use it when you allocate the caches, in place of searching `static_forward_context` for vLLM's
+    attention classes. A layer that shares another's cache is left out: bind it to that layer's
+    tensor.
+
+        layers = kv_cache_layers(vllm_config=vllm_config)
+        sizes = {name: (layer.num_kv_heads, layer.head_size) for name, layer in layers.items()}
+    """
     layers = vllm_config.compilation_config.static_forward_context
     return {name: layers[name] for name in describe_kv_cache(vllm_config=vllm_config)}
 
 
 def describe_kv_cache(*, vllm_config: Any) -> dict[str, Any]:
-    """A worker's answer to `get_kv_cache_spec` or, from 0.35, `get_kv_cache_layer_configs`."""
+    """A worker's answer to `get_kv_cache_spec` or, from 0.35, `get_kv_cache_layer_configs`.
+
+    Use it for a loaded model of vLLM's layers, in place of building each layer's spec yourself. It
+    asks this release's model runner. `WorkerBase` calls it for you, so call it only in a worker of
+    another base. For a model without vLLM's attention layers, use `describe_own_kv_cache`.
+
+        def get_kv_cache_spec(self):
+            return describe_kv_cache(vllm_config=self.vllm_config)
+
+        get_kv_cache_layer_configs = get_kv_cache_spec
+    """
     if KV_CACHE_DESCRIPTION.found() == "config":
         return dict(import_first(f"{_V2_HELPERS}:get_kv_cache_layer_configs")(vllm_config))
     if _needs_the_v1_runner(vllm_config):

@@ -17,9 +17,21 @@ def describe_own_kv_cache(
     block_size: int,
     sliding_window: int | None = None,
 ) -> dict[str, Any]:
-    """A worker's answer to `get_kv_cache_spec` or, from 0.35, `get_kv_cache_layer_configs`.
+    """Describe a KV cache by its sizes, for a model that has none of vLLM's attention layers.
 
-    `layers` is a count, or the layers' numbers or names. Join unlike layers' answers with `|`.
+    Return it from a worker's `get_kv_cache_spec`, in place of `FullAttentionSpec` and
+    `SlidingWindowSpec`, which gave way to `KVCacheLayerConfig` in 0.35. From then vLLM calls
+    `get_kv_cache_layer_configs`, and `WorkerBase` passes your answer on.
+
+    `layers` is a count, or the layers' numbers or names. Layer 3 is named "layers.3.attn". The
+    sizes are those of one rank. Join unlike layers' answers with `|`.
+
+        class MyWorker(WorkerBase):
+            def get_kv_cache_spec(self):
+                sizes = {"num_kv_heads": 2, "head_size": 64, "dtype": torch.float16}
+                sizes["block_size"] = self.cache_config.block_size
+                full = describe_own_kv_cache(layers=[0, 2], **sizes)
+                return full | describe_own_kv_cache(layers=[1, 3], **sizes, sliding_window=512)
     """
     sizes = {"num_kv_heads": num_kv_heads, "head_size": head_size, "block_size": block_size}
     for name, size in sizes.items():

@@ -9,7 +9,15 @@ from .specs import OWN_KV_CACHE
 
 
 def default_kv_cache_layouts() -> list[str]:
-    """The answer to `get_supported_kv_cache_layouts` of a worker that has no preference."""
+    """The answer to `get_supported_kv_cache_layouts` of a worker that has no preference.
+
+    Use it in a worker that has no attention backend and doesn't derive from `WorkerBase`, which
+    gives this answer itself. The engine asks from 0.29, and vLLM's own worker raises if it finds no
+    backend. On an earlier release the call raises `UnsupportedError`.
+
+        def get_supported_kv_cache_layouts(self):
+            return default_kv_cache_layouts()
+    """
     if OWN_KV_CACHE.found() == "specs":
         raise UnsupportedError(
             f"A worker names no KV cache layouts in {installed_label()}. Call "

@@ -13,7 +13,14 @@ def find_longest_cache_hit(
     max_cache_hit_length: int,
     num_request_tokens: int | None = None,
 ) -> CacheHit:
-    """The longest prefix that every group has. Releases before 0.35 never read the last number."""
+    """Look up the longest prefix of some block hashes that every KV cache group has.
+
+    Use it where you have hashes and no request, in place of the coordinator's method of this name.
+    Its result gained a value in 0.26, and it takes `num_request_tokens` from 0.35. Earlier releases
+    never read that number.
+
+        hit = find_longest_cache_hit(self.kv_cache_manager.coordinator, block_hashes, 64)
+    """
     PREFIX_LOOKUP.found()
     arguments = [block_hashes, max_cache_hit_length]
     if "num_request_tokens" in parameters(COORDINATOR, "find_longest_cache_hit").names:

@@ -16,7 +16,15 @@ _WIDER_HASHES = "vllm.v1.core.kv_cache_utils:BlockHashListWithBlockSize"
 
 
 def find_group_cache_hit(manager_cls: Any, query: CacheQuery) -> CacheHit:
-    """What a single-type manager, such as `FullAttentionManager`, finds for its groups."""
+    """Look up what a single-type manager, such as `FullAttentionManager`, finds for its groups.
+
+    Use it in a coordinator of your own, in place of the manager's `find_longest_cache_hit`. Its
+    arguments changed in 0.12, 0.23 and 0.35, and before 0.26 it gives the blocks with no length.
+
+        from vllm.v1.core.single_type_kv_cache_manager import FullAttentionManager
+
+        hit = find_group_cache_hit(FullAttentionManager, query)
+    """
     found = manager_cls.find_longest_cache_hit(**_arguments(query))
     if returns_more():
         return CacheHit(*found)

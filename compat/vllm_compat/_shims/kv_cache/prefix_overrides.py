@@ -17,12 +17,30 @@ Function = Callable[..., Any]
 
 
 def cache_lookup_override(method: Any) -> Any:
-    """Adapt one of these overrides. Put it above `@classmethod`.
+    """Give an override of a prefix-cache lookup one signature and one result.
 
-    - A KV cache manager's `get_computed_blocks(self, request, max_cache_hit_length)`.
+    Use it in place of `adapt_override` for these methods, whose results changed in 0.26. Put it
+    above `@classmethod`. To reach the inherited method, pass `super()` to the function that is
+    named here, and return a result of that function's type.
+
+    - A KV cache manager's `get_computed_blocks(self, request, max_cache_hit_length)`:
+      `get_computed_blocks`.
     - A coordinator's `find_longest_cache_hit(self, block_hashes, max_cache_hit_length,
-      num_request_tokens)`.
-    - A single-type manager's classmethod `find_longest_cache_hit(cls, query)`.
+      num_request_tokens)`: `find_longest_cache_hit`.
+    - A single-type manager's classmethod `find_longest_cache_hit(cls, query)`:
+      `find_group_cache_hit`.
+
+    This manager computes a prompt's last 64 tokens again:
+
+        from vllm.v1.core.kv_cache_manager import KVCacheManager
+
+        class MyManager(KVCacheManager):
+            @cache_lookup_override
+            def get_computed_blocks(self, request, max_cache_hit_length):
+                bound = max(request.num_tokens - 64, 0)
+                if max_cache_hit_length is not None:
+                    bound = min(bound, max_cache_hit_length)
+                return get_computed_blocks(super(), request, bound)
     """
     is_classmethod = isinstance(method, classmethod)
     function = method.__func__ if is_classmethod else method

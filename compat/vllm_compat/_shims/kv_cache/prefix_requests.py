@@ -24,7 +24,14 @@ class _Shortened:
 def get_computed_blocks(
     kv_cache_manager: Any, request: Any, max_cache_hit_length: int | None = None
 ) -> ComputedBlocks:
-    """The request's cached prefix. It leaves the statistics alone, so a scheduler may peek."""
+    """Look up how much of a request's prompt is in the prefix cache.
+
+    Use it in your own scheduler, in place of `kv_cache_manager.get_computed_blocks`, whose result
+    gained a value in 0.26. It doesn't count towards the hit rate: `record_prefix_cache_stats` does.
+    `max_cache_hit_length` bounds the hit on every release.
+
+        hit = get_computed_blocks(self.kv_cache_manager, request)
+    """
     PREFIX_LOOKUP.check_switches()
     bound = {}
     if max_cache_hit_length is not None:
@@ -54,7 +61,14 @@ def uncounted(kv_cache_manager: Any) -> Iterator[None]:
 
 
 def record_prefix_cache_stats(kv_cache_manager: Any, request: Any, num_hits: int) -> None:
-    """Count a lookup towards the hit rate, for a scheduler that admits the request by itself."""
+    """Count a lookup towards the hit rate.
+
+    Use it in a scheduler that admits a request by itself, once for each admission. Before 0.27 the
+    KV cache manager has no such method, and counts every lookup but those of `get_computed_blocks`.
+
+        hit = get_computed_blocks(self.kv_cache_manager, request)
+        record_prefix_cache_stats(self.kv_cache_manager, request, hit.num_tokens)
+    """
     if not counts_each_lookup():
         kv_cache_manager.record_prefix_cache_stats(request, num_hits)
         return

@@ -10,7 +10,16 @@ from .view_shapes import Match
 
 
 class KVCacheView:
-    """Each tensor here shares the cache's memory. `view_kv_cache` makes one."""
+    """A layer's KV tensor, as `view_kv_cache` gives it. Each tensor here shares its memory.
+
+    Use `blocks` to save and load whole blocks, whatever the backend. Use `keys` and `values` for
+    single tokens: they need the backend's axes, and raise `UnsupportedError` where those aren't
+    known, as for the CPU's and ROCm's kernels.
+
+        saved = view.blocks[[1, 2]].clone()
+        view.blocks[[3, 4]] = saved
+        key = view.keys[divmod(slot, view.keys.shape[1])]
+    """
 
     def __init__(self, cache: Any, layer: Layer, match: Match) -> None:
         self._cache, self._layer, self._match = cache, layer, match
@@ -57,6 +66,7 @@ class KVCacheView:
 
     @property
     def values(self) -> Any:
+        """As `keys`. For MLA it raises `UnsupportedError`."""
         if self.axes.kv is None:
             raise UnsupportedError(
                 f"{self._layer.name} uses {Feature.MLA.value}, so its cache has only `keys`."

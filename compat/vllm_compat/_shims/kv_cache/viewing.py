@@ -13,7 +13,19 @@ from .view_shapes import match
 def view_kv_cache(
     *, cache: Any, layer_name: str, vllm_config: Any, kv_cache_config: Any
 ) -> KVCacheView:
-    """A view of one attention layer's cache, in a worker. On 0.11.0 the last may be None."""
+    """A view of one attention layer's cache, in a worker.
+
+    Use it in a KV connector's `register_kv_caches`, in place of guessing the axes from the tensor's
+    shape. That differs by attention backend, and changed in 0.23, 0.26 and 0.29. On 0.11.0
+    `kv_cache_config` may be None. What it can't tell, such as the cache of a state-space layer,
+    raises `UnsupportedError`.
+
+        configs = {"vllm_config": vllm_config, "kv_cache_config": kv_cache_config}
+        views = {
+            name: view_kv_cache(cache=cache, layer_name=name, **configs)
+            for name, cache in kv_caches.items()
+        }
+    """
     KV_CACHE_VIEW.found()
     layer = describe(layer_name, vllm_config, kv_cache_config)
     if not isinstance(cache, import_first("torch:Tensor")):

@@ -19,7 +19,21 @@ def make_expert_params_mapping(
     num_redundant_experts: int = 0,
     routed_experts_prefix: str = "routed_experts",
 ) -> list[tuple[str, str, int, str]]:
-    """vLLM's rows of (parameter name, checkpoint name, physical expert id, shard id)."""
+    """vLLM's rows of (parameter name, checkpoint name, physical expert id, shard id).
+
+    Use it in a model's `load_weights`, in place of `FusedMoE.make_expert_params_mapping`, which
+    takes the model from 0.14 and is a function from 0.20. The parameter names are this release's.
+    Before 0.24 the layer itself holds the weights, so a prefix other than the default or "" raises
+    `UnsupportedError`.
+
+        rows = make_expert_params_mapping(
+            self,
+            ckpt_gate_proj_name="gate_proj",
+            ckpt_down_proj_name="down_proj",
+            ckpt_up_proj_name="up_proj",
+            num_experts=8,
+        )
+    """
     if EXPERT_MAPPING.found() == "function":
         make = import_first(f"{_LAYER}:fused_moe_make_expert_params_mapping")
     else:

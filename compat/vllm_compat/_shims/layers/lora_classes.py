@@ -41,8 +41,17 @@ _registered: list[type] = []
 def register_lora_classes(*classes: type) -> None:
     """Offer these layers to vLLM, each just before the vLLM class it derives from, else first.
 
-    vLLM takes the first class that accepts a layer. A class placed first would also take the
-    layers that vLLM's more specialised classes are there for.
+    Use it before the model is loaded, in place of changing `vllm.lora.utils._all_lora_classes`,
+    which is a set before 0.20 and a tuple since. vLLM takes the first class that accepts a layer. A
+    class placed first would also take the layers that vLLM's more specialised classes are there
+    for. Registering a class again changes nothing.
+
+        from vllm.lora.layers import RowParallelLinearWithLoRA
+
+        class MyRowWithLoRA(RowParallelLinearWithLoRA):
+            pass  # override `apply` with your kernel
+
+        register_lora_classes(MyRowWithLoRA)
     """
     utils = import_first("vllm.lora.utils")
     for cls in classes:

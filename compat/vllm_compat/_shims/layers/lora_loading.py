@@ -28,11 +28,22 @@ def load_lora_adapter(
 ) -> Any:
     """The `LoRAModel` that a worker's LoRA manager would load for the request.
 
-    `tensors` and `peft_config` stand for the contents of the adapter's two files, and then the
-    request's path isn't read. The manager and the tensors are left as they are.
+    Use it to load an adapter from memory, as a trainer does, in place of a copy of the manager's
+    `_load_adapter`. Before 0.35 vLLM's loader takes only files. `tensors` and `peft_config` stand
+    for the contents of the adapter's two files, and then the request's path isn't read. The manager
+    and the tensors are left as they are.
 
     Other weights for an adapter that was loaded before raise, since the prefix cache would serve
     the old ones' blocks. `resets_cache` promises that you reset it before the next request.
+
+        from vllm.lora.worker_manager import LRUCacheWorkerLoRAManager
+
+        class MyLoRAManager(LRUCacheWorkerLoRAManager):
+            def _load_adapter(self, lora_request):
+                tensors, config = received.get(lora_request.lora_int_id, (None, None))
+                return load_lora_adapter(
+                    manager=self, lora_request=lora_request, tensors=tensors, peft_config=config
+                )
     """
     LORA_LOADING.found()
     if not isinstance(manager, import_first(_MANAGER)):

@@ -30,10 +30,24 @@ _tensor_parallel_rank = import_first("vllm.distributed:get_tensor_model_parallel
 
 
 class MoEOutput(NamedTuple):
-    """The routed experts' output, and whether it is already summed over the ranks."""
+    """The routed experts' output, and whether it is already summed over the ranks.
+
+    Return it from `run_experts`. Use `is_reduced` in place of overriding vLLM's all-reduce, which
+    models call in different places. It may differ from step to step, but must be the same on all
+    ranks.
+
+        from vllm.distributed import get_ep_group
+
+        def combine(share, settings):  # the end of run_experts
+            if settings.num_ranks > 1:
+                share = get_ep_group().all_reduce(share)
+            return MoEOutput(share, is_reduced=True)
+    """
 
     hidden_states: Tensor
+    """The weighted sum of each token's experts, or this rank's share of it."""
     is_reduced: bool
+    """Whether it is summed over all `MoESettings.num_ranks` ranks, as after all-to-all."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,26 +115,26 @@ class _Bridge:
 
     @property
     def supports_internal_mk(self) -> bool:
-        """From 0.16, this stops vLLM from gathering the data-parallel ranks' tokens."""
+        """For vLLM. From 0.16, this stops it from gathering the data-parallel ranks' tokens."""
         return self.dispatches_tokens
 
     def process_weights_after_loading(self, layer: Any) -> None:
-        """vLLM's would lay the weights out for its own kernels."""
+        """Does nothing, where vLLM's would lay the weights out for its own kernels."""
 
     def maybe_make_prepare_finalize(self, *args: Any, **kwargs: Any) -> None:
-        """The backend does its own communication."""
+        """For vLLM. It makes nothing, since the backend does its own communication."""
 
     def _select_monolithic(self) -> Callable[..., Tensor]:
         return self.apply_monolithic  # 0.19's constructor rebinds it to what this gives
 
     def apply(self, layer: Any, x: Tensor, router_logits: Tensor, **from_the_layer: Any) -> Tensor:
-        """Called until 0.15, with arguments that only repeat the layer's attributes."""
+        """vLLM calls it until 0.15, with arguments that only repeat the layer's attributes."""
         return self.apply_monolithic(layer, x, router_logits)
 
     def apply_monolithic(
         self, layer: Any, x: Tensor, router_logits: Tensor, input_ids: Any = None, **more: Any
     ) -> Tensor:
-        """`input_ids` serves only hash routing, which is refused."""
+        """vLLM calls it from 0.15. `input_ids` serves only hash routing, which is refused."""
         if more and (unknown := [name for name, value in more.items() if value is not None]):
             raise UnsupportedError(f"{type(self).__qualname__} can't take {', '.join(unknown)}.")
         plan = self._plans.get(id(layer)) or self._make_plan(layer, router_logits)
@@ -239,7 +253,25 @@ def _refuse_lora(original: Callable[..., None], wrapper: Any, base_layer: Any) -
 
 
 class MoEMethod(_Bridge, UnquantizedFusedMoEMethod):
-    """Define `route` and `run_experts`, and register it as "UnquantizedFusedMoEMethod"."""
+    """A backend's mixture of experts, for unquantised weights. Define `route` and `run_experts`.
+
+    Derive from it in place of `UnquantizedFusedMoEMethod`, and register it under that name. vLLM
+    calls `apply` with the router's logits before 0.15 and `apply_monolithic` since, and from 0.20
+    its `MoERunner` does the all-reduce. This class answers each of those, so vLLM's compiled router
+    is never reached. Shared experts stay with vLLM.
+
+        class MyMoE(MoEMethod):
+            def route(self, *, hidden_states, router_logits, settings):
+                return my_router(hidden_states, router_logits, settings)
+
+            def run_experts(self, *, layer, hidden_states, topk_weights, topk_ids, settings):
+                ids = topk_ids if settings.expert_map is None else settings.expert_map[topk_ids]
+                weights = layer.w13_weight, layer.w2_weight
+                share = my_experts(hidden_states, *weights, topk_weights, ids)
+                return MoEOutput(share, is_reduced=False)
+
+        register_ops({"UnquantizedFusedMoEMethod": MyMoE})
+    """
 
 
 if TYPE_CHECKING or hasattr(FusedMoEMethodBase, "supports_eplb"):
@@ -249,7 +281,28 @@ else:
 
 
 class QuantizedMoEMethod(_Bridge, _QuantizedBase):  # type: ignore[valid-type, misc]
-    """The same with weights of the backend's own: also define vLLM's `create_weights`."""
+    """A `MoEMethod` with weights of the backend's own: also define vLLM's `create_weights`.
+
+    Derive from it in place of `FusedMoEMethodBase`, and return `MyInt8MoE(layer.moe_config)` from
+    your quantisation config's `get_quant_method`.
+
+        class MyInt8MoE(QuantizedMoEMethod):
+            def create_weights(
+                self, layer, num_experts, hidden_size, intermediate_size_per_partition, **options
+            ):
+                inner = intermediate_size_per_partition
+                shapes = {"w13": (2 * inner, hidden_size), "w2": (hidden_size, inner)}
+                for name, shape in shapes.items():
+                    layer.register_buffer(name, torch.zeros(num_experts, *shape, dtype=torch.int8))
+
+            def route(self, *, hidden_states, router_logits, settings):
+                return my_router(hidden_states, router_logits, settings)
+
+            def run_experts(self, *, layer, hidden_states, topk_weights, topk_ids, settings):
+                ids = topk_ids if settings.expert_map is None else settings.expert_map[topk_ids]
+                share = my_int8_experts(hidden_states, layer.w13, layer.w2, topk_weights, ids)
+                return MoEOutput(share, is_reduced=False)
+    """
 
     def get_fused_moe_quant_config(self, layer: Any) -> None:
-        """It describes the weights to vLLM's kernels, which never run."""
+        """For vLLM. It would describe the weights to vLLM's kernels, which never run."""

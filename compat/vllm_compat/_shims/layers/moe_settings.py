@@ -28,30 +28,56 @@ _KNOWS_RETURN_EXPERTS = any(
 
 @dataclass(frozen=True, kw_only=True)
 class MoESettings:
-    """How one layer routes, and which of its experts this rank holds."""
+    """How one layer routes, and which of its experts this rank holds.
+
+    `route` and `run_experts` get one. Use it in place of the layer's attributes, which have moved
+    among the layer, its router and its config. It says what this release's router would do, which
+    isn't always what the model asked for.
+
+        def my_router(hidden_states, router_logits, settings):
+            if settings.custom_routing:
+                return settings.custom_routing(hidden_states, router_logits)
+            is_plain = settings.scoring_func == "softmax" and not settings.use_grouped_topk
+            if not is_plain or settings.e_score_correction_bias is not None:
+                raise NotImplementedError("my_backend has only plain top-k routing.")
+            weights, ids = router_logits.softmax(dim=-1).topk(settings.top_k)
+            if settings.renormalize:
+                weights = weights / weights.sum(dim=-1, keepdim=True)
+            return weights * settings.routed_scaling_factor, ids
+    """
 
     top_k: int
+    """How many experts each token goes to."""
     renormalize: bool
+    """Whether a token's weights are divided by their sum."""
     scoring_func: str
+    """What makes scores of the logits, such as "softmax" or "sigmoid"."""
     use_grouped_topk: bool
+    """Whether groups of experts are chosen first, and then the experts among those."""
     num_expert_group: int | None
+    """How many such groups there are."""
     topk_group: int | None
+    """How many of them a token chooses."""
     e_score_correction_bias: Tensor | None
+    """It is added to the scores to choose the experts, and not to weigh them."""
     routed_scaling_factor: float
     """What `route` has to multiply the weights by. 1 where vLLM or the model does it."""
     custom_routing: Callable[[Tensor, Tensor], tuple[Tensor, Tensor]] | None
     """The model's own routing, from hidden states and logits to weights and ids."""
     activation: str
+    """The experts' activation, such as "silu"."""
     logical_num_experts: int
+    """The model's experts."""
     global_num_experts: int
     """The physical experts of all ranks, which include the redundant ones."""
     local_num_experts: int
+    """The physical experts of this rank."""
     expert_map: Tensor | None
     """Each physical expert's index on this rank, or -1. None if every rank holds all of them."""
     num_ranks: int
     """How many ranks' outputs add up to the layer's."""
     options: Mapping[str, Any]
-    """The rare settings that are on."""
+    """The rare settings that are on, such as `has_bias`. See `MoEMethod.handled_options`."""
     is_sequence_parallel: bool = False
     """Whether the ranks of a tensor-parallel group each bring different tokens to the layer."""
 

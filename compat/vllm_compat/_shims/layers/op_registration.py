@@ -25,8 +25,25 @@ def register_ops(
 ) -> dict[str, type]:
     """Make vLLM build these classes, by the name of its own. Returns what is registered.
 
+    Use it before the model is built, in place of `CustomOp.register_oot` or, from 0.15, that of
+    `PluggableLayer`. vLLM silently ignores a wrong name, and a subclass of the op. This raises for
+    the first, and carries your override over to vLLM's subclasses where that can't change a result.
+    If any entry is wrong, none is registered.
+
     A class may be given by its address. Each overlay whose key, a gate or a range, holds is laid
-    over the entries in order, and None drops one. If any entry is wrong, none is registered.
+    over the entries in order, and None drops one.
+
+        from vllm.model_executor.layers.activation import SiluAndMul
+
+        class MySiluAndMul(SiluAndMul):
+            def forward_oot(self, x):
+                gate, up = x.chunk(2, dim=-1)
+                return torch.nn.functional.silu(gate) * up
+
+        register_ops(
+            {"SiluAndMul": MySiluAndMul},
+            overlays={Gate.env("MY_DEVICE", "lite"): {"SiluAndMul": None}},
+        )
     """
     if not as_gate(when):
         return {}

@@ -31,7 +31,16 @@ _NATIVE_HONOURS_IT = RMS_NORM_GATED.found() == "honoured"
 class RMSNormGated(_Upstream):
     """vLLM's layer, for `activation` "swish", "silu" or "sigmoid" on every release that has it.
 
+    Build it, or derive your override from it, in place of vLLM's class. That takes `activation`
+    from 0.17, and its `forward_native` ignores it until 0.20. A subclass's constructor that
+    predates the argument keeps working. Under sigmoid, a `forward*` of your own must read
+    `self.activation`, or its class's constructor declare it. 0.11.0 lacks the layer: there you can
+    import and subclass this, and constructing it raises `UnsupportedError`.
+
     It keeps vLLM's class name, under which `__new__` looks up a registered override.
+
+        norm = RMSNormGated(hidden_size, activation="sigmoid")
+        output = norm(hidden_states, gate)
     """
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
@@ -62,6 +71,7 @@ class RMSNormGated(_Upstream):
         activation: str = "swish",
         **later_arguments: Any,
     ) -> None:
+        """vLLM's arguments. `later_arguments` go on to a release that takes more."""
         if not _NATIVE_HONOURS_IT:  # otherwise only vLLM's code runs
             RMS_NORM_GATED.check_switches()
         if _TAKES_ACTIVATION:

@@ -4,7 +4,10 @@
 def tolerate_missing_accelerator() -> None:
     """Make torch's cache-emptying calls do nothing where torch has no accelerator.
 
-    vLLM makes them in every process, on load and shutdown, and a CPU build of torch raises.
+    Use it at the top of your platform's module, if torch doesn't know your device. vLLM makes these
+    calls in every process, on load and shutdown, and a CPU build of torch raises.
+
+        tolerate_missing_accelerator()
     """
     import torch
 

@@ -4,6 +4,13 @@ from ..._core.probes import import_first
 
 
 def bad_request(reason: str) -> Exception:
-    """What to raise in `validate_request`, so that the client gets a 400 with the reason."""
+    """What to raise in `validate_request`, so that the client gets a 400 with the reason.
+
+    Use it in place of `ValueError`, which from 0.27 gives the client a 500 with no reason.
+
+        def refuse_logprobs(params):  # called from the platform's validate_request
+            if params.logprobs is not None:
+                raise bad_request("This backend gives no logprobs.")
+    """
     kind: type[Exception] = import_first("vllm.exceptions:VLLMValidationError", default=ValueError)
     return kind(reason)

@@ -18,7 +18,15 @@ class CompilationMode(enum.IntEnum):
 
 
 def compilation_mode(config: Any) -> enum.IntEnum | None:
-    """The mode of a `VllmConfig` or a `CompilationConfig`, or None until vLLM has chosen one."""
+    """The mode of a `VllmConfig` or a `CompilationConfig`, or None until vLLM has chosen one.
+
+    Use it in place of `compilation_config.mode`, which is `level` on 0.11.0, and from 0.36 holds a
+    `RuntimeDefault` until vLLM has chosen. The members are `NONE`, `STOCK_TORCH_COMPILE`,
+    `DYNAMO_TRACE_ONCE` and `VLLM_COMPILE` on every release.
+
+        mode = compilation_mode(vllm_config)
+        is_compiled = mode is not None and mode.name != "NONE"
+    """
     number = getattr(_compilation_config(config), _field())
     if number is None or (EAGER_MODE.found() == "marked" and import_first(IS_UNCHOSEN)(number)):
         return None
@@ -26,7 +34,14 @@ def compilation_mode(config: Any) -> enum.IntEnum | None:
 
 
 def set_compilation_mode(config: Any, mode: int | str) -> None:
-    """Set the mode, given by its name or its number, and none of what vLLM derives from it."""
+    """Set the mode, given by its name or its number, and none of what vLLM derives from it.
+
+    Use it in place of assigning to `compilation_config.mode`, which is `level` on 0.11.0. It takes
+    a `VllmConfig` or a `CompilationConfig`. By `check_and_update_config` vLLM has derived other
+    settings from the mode, so turn compilation off there with `disable_compilation`.
+
+        set_compilation_mode(compilation_config, "DYNAMO_TRACE_ONCE")
+    """
     modes = _modes()
     try:
         member = modes[mode.upper()] if isinstance(mode, str) else modes(mode)

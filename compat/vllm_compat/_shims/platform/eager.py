@@ -23,9 +23,18 @@ _LOWERS_THE_LEVEL = "Enforce eager set, overriding optimization level to -O0"  #
 
 
 def disable_compilation(vllm_config: Any) -> None:
-    """Run the model eagerly, with the backend's own ops. Call it in `check_and_update_config`.
+    """Run the model eagerly, with the backend's own ops.
 
-    vLLM has acted on `enforce_eager` before it calls that hook, so this repeats what it would do.
+    Use it in your platform's `check_and_update_config`, in place of setting `enforce_eager` or the
+    compilation mode there. vLLM has acted on both before it calls that hook, so this repeats what
+    it would do, and turns op overrides back on.
+
+        from vllm.platforms.interface import Platform
+
+        class MyPlatform(Platform):
+            @classmethod
+            def check_and_update_config(cls, vllm_config):
+                disable_compilation(vllm_config)
     """
     EAGER_MODE.check_switches()
     _enforce_eager(vllm_config)

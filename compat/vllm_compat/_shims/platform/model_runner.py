@@ -26,7 +26,13 @@ _LOGGER = logging.getLogger("vllm.compat")  # below vLLM's, to share its handler
 
 
 def uses_v2_model_runner(vllm_config: Any) -> bool:
-    """Whether vLLM runs this configuration with its V2 model runner."""
+    """Whether vLLM runs this configuration with its V2 model runner.
+
+    Use it in place of `getattr(vllm_config, "use_v2_model_runner", False)`. That is wrong on 0.12
+    to 0.21, where an environment variable chooses, and from 0.34, which has only V2.
+
+        runner_cls = "MyRunnerV2" if uses_v2_model_runner(vllm_config) else "MyRunnerV1"
+    """
     era = MODEL_RUNNER.found()
     if era == "variable":
         return bool(getattr(import_first("vllm.envs"), _VARIABLE))
@@ -42,7 +48,16 @@ def set_model_runner_policy(
 ) -> None:
     """Default to V2 only for these architectures and methods, with Triton; otherwise to V1.
 
-    Call it from a general plugin. `refuse_unlisted` applies where vLLM has no V1 to fall back on.
+    Use it if your backend serves only some models on the V2 model runner, in place of setting
+    `VLLM_USE_V2_MODEL_RUNNER` or patching the config. Call it from a general plugin, since vLLM
+    acts on the choice before it calls the platform. The user's variable wins, and so does a feature
+    that only one runner has.
+
+    Before 0.12 there is only V1, and until 0.22 a process has one choice for all its configs. From
+    0.34 there is only V2, and `refuse_unlisted` makes an unlisted model or method raise.
+
+        def set_up():  # the vllm.general_plugins entry point
+            set_model_runner_policy(architectures=["Qwen3ForCausalLM"], speculative_methods=["mtp"])
     """
     if not as_gate(when):
         return

@@ -20,10 +20,22 @@ _SCHEDULERS_EXTRA_ARGS = {
 def check_sampling_params(
     params: Any, *, vllm_config: Any = None, handled: Collection[str] = ()
 ) -> None:
-    """In `validate_request`: raise `bad_request` for what `TorchSampler` wouldn't honour.
+    """Raise `bad_request` for what `TorchSampler` wouldn't honour.
+
+    Use it in your platform's `validate_request`, so that the client gets a 400 with the reason.
+    Otherwise the sampler raises in the worker, which stops the engine.
 
     `handled` names the parameters, and the keys of `extra_args`, that the backend honours itself.
     `vllm_config` defaults to that of the engine that is admitting the request.
+
+        from vllm.platforms.interface import Platform
+
+        class MyPlatform(Platform):
+            @adapt_override
+            @classmethod
+            def validate_request(cls, params):
+                check_sampling_params(params, handled=["my_option"])
+                super().validate_request(params)
     """
     if isinstance(params, import_first("vllm.sampling_params:SamplingParams")):
         config = admitting_config() if vllm_config is None else vllm_config

@@ -25,8 +25,23 @@ def replace_rejection_sample(
 ) -> None:
     """Run `function` in place of vLLM's `rejection_sample`, with the arguments that it declares.
 
-    It gets probabilities if it declares `target_probs`, and logits if `target_logits`. Model runner
-    V2 never calls it, so speculative decoding there raises at start-up, unless `allow_v2`.
+    Use it for speculative decoding without Triton, in place of a patch of that function, which is
+    given probabilities before 0.16 and logits since. Yours gets probabilities if it declares
+    `target_probs`, and logits if `target_logits`. An option that it doesn't declare raises once the
+    user turns it on.
+
+    Model runner V2 never calls it, so speculative decoding there raises at start-up, unless
+    `allow_v2`. From 0.34 there is only V2, and the call raises unless `when` excludes it.
+
+        def my_rejection_sample(
+            draft_token_ids, num_draft_tokens, target_probs, bonus_token_ids, sampling_metadata
+        ):
+            if not sampling_metadata.all_greedy:
+                raise NotImplementedError("my_backend verifies drafts only for greedy requests.")
+            best = target_probs.argmax(dim=-1)
+            return my_accept(draft_token_ids, num_draft_tokens, best, bonus_token_ids)
+
+        replace_rejection_sample(my_rejection_sample, when="<0.34")
     """
     if not as_gate(when) or function in _installed:
         return

@@ -35,13 +35,24 @@ _SCORES_IN_A_CPU_BATCH = 1 << 20
 
 @dataclass(frozen=True, kw_only=True)
 class SampledStep:
-    """The arguments of `model_runner_output` that sampling decides."""
+    """The arguments of `model_runner_output` that sampling decides.
+
+    `TorchSampler.sample` gives one. Use `to_output` for the result of the worker's `sample_tokens`,
+    and give it the fields that sampling doesn't decide.
+
+        output = sampled.to_output(kv_connector_output=connector_output)
+    """
 
     req_ids: list[str]
+    """The requests, in the order in which they were given."""
     sampled_token_ids: list[list[int]]
+    """Each request's token, or `[]` in the middle of its prefill."""
     logprobs: Any
+    """vLLM's `LogprobsLists`, with a row for every request, or None if none asks for them."""
     prompt_logprobs_dict: dict[str, Any]
+    """The prompt logprobs of each request that asks for them, in the step that ends its prefill."""
     num_nans_in_logits: dict[str, int] | None = None
+    """Each request's count, under `VLLM_COMPUTE_NANS_IN_LOGITS`."""
 
     def to_output(self, **other_fields: Any) -> Any:
         """vLLM's `ModelRunnerOutput`."""
@@ -73,7 +84,21 @@ class _Plan:
 
 
 class TorchSampler:
-    """Samples as vLLM does. Ranks that are given the same logits pick the same tokens."""
+    """Samples as vLLM does, in plain PyTorch, for the requests of a `RequestTracker`.
+
+    Use it in a runner of your own, in place of vLLM's V1 `Sampler` and its `SamplingMetadata`. 0.34
+    removed those, and the sampler that remains needs Triton. Ranks that are given the same logits
+    pick the same tokens. Speculative decoding and custom logits processors raise
+    `UnsupportedError`. Call `check_sampling_params` in your platform, or a request that it can't
+    honour stops the engine.
+
+        sampler = TorchSampler(vllm_config=vllm_config)
+
+        # In each step:
+        sampler.forget(req_ids=scheduler_output.finished_req_ids)
+        if requests:
+            sampled = sampler.sample(requests=requests, logits=logits, grammar_output=grammar)
+    """
 
     def __init__(self, *, vllm_config: Any, handled: Collection[str] = ()) -> None:
         """`handled` is as for `check_sampling_params`."""

@@ -65,7 +65,25 @@ SCHEDULER.found()
 
 
 class Scheduler(_Upstream):
-    """vLLM's scheduler, for subclasses whose `__init__` and `schedule` fit some other release."""
+    """vLLM's scheduler, for subclasses whose `__init__` and `schedule` fit some other release.
+
+    Derive from it in place of vLLM's class, and keep the signatures that you wrote. The constructor
+    gained `block_size` in 0.11.1 and `hash_block_size` in 0.20, and `schedule` gained
+    `throttle_prefills` in 0.24. Arguments that you don't declare go around your method to vLLM's,
+    and the two sizes are supplied where vLLM passes none. `log_stats`, which is `collect_stats`
+    from 0.35, has both names. Choose your class with `set_backend_defaults`.
+
+        class MyScheduler(Scheduler):
+            def __init__(self, vllm_config, kv_cache_config, block_size, hash_block_size):
+                super().__init__(vllm_config, kv_cache_config, block_size, hash_block_size)
+                self.hashes_per_block = block_size // hash_block_size
+                self.step_sizes = []
+
+            def schedule(self):
+                step = super().schedule()
+                self.step_sizes.append(step.total_num_scheduled_tokens)
+                return step
+    """
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
@@ -83,6 +101,7 @@ class Scheduler(_Upstream):
         super().__init__(**arguments)
 
     def schedule(self, *args: Any, **kwargs: Any) -> "SchedulerOutput":
+        """vLLM's method. It takes `throttle_prefills=False` on every release."""
         call = _schedule_slot.call
         if call is not None and call[OWNER] is self:
             if kwargs or len(args) > 1:
@@ -110,4 +129,12 @@ setattr(
 
 
 class AsyncScheduler(Scheduler, _UpstreamAsync):
-    """The same for vLLM's asynchronous scheduler."""
+    """vLLM's asynchronous scheduler, which adapts its subclasses as `Scheduler` does.
+
+    Use it in place of vLLM's class, as the last base of the class that you give
+    `set_backend_defaults` as `async_scheduler_cls`. One subclass of `Scheduler` then serves both
+    kinds of scheduling.
+
+        class MyAsyncScheduler(MyScheduler, AsyncScheduler):
+            pass
+    """

@@ -10,9 +10,17 @@ from .specs import CACHED_TOKENS
 
 @dataclass(frozen=True, kw_only=True)
 class CachedTokens:
-    """The tokens of a prompt that needed no computing."""
+    """The tokens of a prompt that needed no computing, as `cached_tokens` gives them.
+
+    Use it to tell the prefix cache's hits from a connector's. Before 0.12 vLLM counts only the
+    total, so the parts are None unless you recorded them.
+
+        hits = cached_tokens(request)
+        is_transferred = hits is not None and bool(hits.external)
+    """
 
     total: int
+    """Those from either source."""
     external: int | None
     """Those from a KV connector, or None where vLLM's scheduler didn't count them apart."""
 
@@ -23,7 +31,15 @@ class CachedTokens:
 
 
 def record_cached_tokens(request: Any, *, local: int, external: int = 0) -> None:
-    """Record the hits of the scheduler's `Request`. Only its first prefill counts."""
+    """Record the hits of the scheduler's `Request`. Only its first prefill counts.
+
+    Use it in your own scheduler, in place of setting `request.num_cached_tokens`, which gained a
+    second counter in 0.16 and became `PrefillStats` in 0.20. Call it as you admit the request, or
+    after vLLM's `schedule` to replace its counts. `local` is from the prefix cache, and `external`
+    from a KV connector.
+
+        record_cached_tokens(request, local=32, external=16)
+    """
     if min(local, external) < 0:
         raise UsageError(f"Hits can't be negative: {local} local and {external} external.")
     if hasattr(request, "num_external_computed_tokens"):
@@ -51,7 +67,14 @@ def record_cached_tokens(request: Any, *, local: int, external: int = 0) -> None
 
 
 def cached_tokens(request: Any) -> CachedTokens | None:
-    """The hits on record. None before they are recorded, and once the request has given output."""
+    """The hits on record. None before they are recorded, and once the request has given output.
+
+    Use it in a scheduler, in place of reading `request.num_cached_tokens` or, from 0.20,
+    `request.prefill_stats`.
+
+        hits = cached_tokens(request)
+        num_to_compute = request.num_prompt_tokens - (hits.total if hits else 0)
+    """
     if _has_output(request):
         return None
     if CACHED_TOKENS.found() == "stats":
@@ -75,7 +98,13 @@ def cached_tokens(request: Any) -> CachedTokens | None:
 def take_cached_token_fields(request: Any, *, kv_cache_manager: Any) -> dict[str, Any]:
     """The keywords that carry the hits in the request's next `EngineCoreOutput`.
 
-    Call it for each output, before the request's blocks are freed.
+    Use it in a scheduler that builds each output itself, in place of passing `num_cached_tokens`
+    or, from 0.20, `prefill_stats`. Call it for each output, before the request's blocks are freed.
+
+        from vllm.v1.engine import EngineCoreOutput
+
+        hits = take_cached_token_fields(request, kv_cache_manager=self.kv_cache_manager)
+        output = EngineCoreOutput(request_id=request.request_id, new_token_ids=[7], **hits)
     """
     if CACHED_TOKENS.found() == "stats":
         stats = request.take_prefill_stats()

@@ -23,7 +23,21 @@ def build_new_request_data(
     prompt_embeds: Any = None,
     **other_fields: Any,
 ) -> Any:
-    """vLLM's `NewRequestData`. One of the `other_fields` that this release lacks must be None."""
+    """Build vLLM's `NewRequestData`, for the `scheduled_new_reqs` of `build_scheduler_output`.
+
+    Use it in place of that class, which under the V2 model runner, and so always from 0.34, also
+    needs `prefill_token_ids`. `block_ids` has a table for each KV cache group. Give either
+    `sampling_params` or `pooling_params`. One of the `other_fields` that this release lacks must be
+    None.
+
+        new = build_new_request_data(
+            vllm_config=vllm_config,
+            req_id="warm-up",
+            prompt_token_ids=[1] * 16,
+            block_ids=([1],),
+            sampling_params=sampling_params,
+        )
+    """
     if (sampling_params is None) == (pooling_params is None):
         raise UsageError(f"Request {req_id} needs either sampling_params or pooling_params.")
     if prompt_token_ids is None and prompt_embeds is None:
@@ -83,7 +97,19 @@ def build_cached_request_data(
     new_token_ids: Sequence[Sequence[int]] = (),
     all_token_ids: Mapping[str, Sequence[int]] | None = None,
 ) -> Any:
-    """vLLM's `CachedRequestData` for running requests. Each list has an entry for each request."""
+    """Build vLLM's `CachedRequestData`, for the `scheduled_cached_reqs` of a step.
+
+    Use it with `build_scheduler_output`, in place of that class, whose fields for resumed requests
+    changed in 0.11.1 and 0.34. Each list has an entry for each request. The requests are running,
+    and none is resumed.
+
+        running = build_cached_request_data(
+            req_ids=["warm-up"],
+            num_computed_tokens=[16],
+            num_output_tokens=[1],
+            new_block_ids=[([2],)],
+        )
+    """
     req_ids = request_ids("req_ids", req_ids)
     if new_block_ids is None:
         new_block_ids = [None] * len(req_ids)

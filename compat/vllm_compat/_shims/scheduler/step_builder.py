@@ -20,10 +20,18 @@ def build_scheduler_output(
     num_common_prefix_blocks: Sequence[int] | None = None,
     **other_fields: Any,
 ) -> Any:
-    """vLLM's `SchedulerOutput`. One of the `other_fields` that this release lacks must be None.
+    """Build vLLM's `SchedulerOutput`, as its scheduler would send it.
+
+    Use it for the steps of a warm-up or a test, in place of that class, whose required fields
+    changed in 0.11.1 and 0.34. It runs no scheduler, so it schedules no encoder input and has no
+    block zeroed. One of the `other_fields` that this release lacks must be None.
 
     A request that `num_scheduled_tokens` leaves out runs the rest of its prompt if it is new, and
     otherwise one token. Its drafts come on top of those.
+
+        prefill = build_scheduler_output(vllm_config=vllm_config, scheduled_new_reqs=[new])
+        decode = build_scheduler_output(vllm_config=vllm_config, scheduled_cached_reqs=running)
+        finish = build_scheduler_output(vllm_config=vllm_config, finished_req_ids=[new.req_id])
     """
     new, cached = list(scheduled_new_reqs), scheduled_cached_reqs
     if cached is None:

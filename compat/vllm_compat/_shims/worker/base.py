@@ -23,7 +23,22 @@ _SAMPLES_SEPARATELY = WORKER.found() != "one_call"
 
 
 class WorkerBase(_Upstream):
-    """vLLM's `WorkerBase`, with the methods that only some releases call filled in."""
+    """vLLM's `WorkerBase`, with the methods that only some releases call filled in.
+
+    Derive from it in place of vLLM's class, for a worker with a runner of its own. Write each
+    method once, and it is called on every release. The engine fetches a step's tokens with
+    `sample_tokens` from 0.11.1, stops calling `initialize_cache` in 0.18, and asks for
+    `get_kv_cache_layer_configs` in place of `get_kv_cache_spec` from 0.35.
+
+    Either sample in `execute_model` and return through `finish_step`, or return None there for a
+    step that has requests and override `sample_tokens`. Structured output needs the second.
+
+        class MyWorker(WorkerBase):
+            def execute_model(self, scheduler_output):
+                req_ids, tokens = self.runner.run(scheduler_output)
+                output = model_runner_output(req_ids=req_ids, sampled_token_ids=tokens)
+                return self.finish_step(output=output)
+    """
 
     _held_output: Any = None
     _compat_step: Step | None = None
@@ -42,6 +57,7 @@ class WorkerBase(_Upstream):
         return worker
 
     def get_kv_cache_spec(self) -> dict[str, Any]:
+        """Describes the cache of vLLM's layers. An override is honoured from 0.35 too."""
         described = describe_kv_cache(vllm_config=self.vllm_config)
         if self._describes_by_spec():
             return {name: layer_config.spec for name, layer_config in described.items()}
@@ -96,6 +112,7 @@ class WorkerBase(_Upstream):
         return config.model_config.runner_type != "pooling" and not samples_no_tokens(config)
 
     def sample_tokens(self, grammar_output: Any) -> Any:
+        """Gives the output that `finish_step` holds. An override is called on 0.11.0 too."""
         output, self._held_output = self._held_output, None
         if grammar_output is not None and output is not None:
             raise self._sampled_too_early()

@@ -13,7 +13,11 @@ _SHARES_OUT_DEVICES = ("set_device_control_env_var", "set_assigned_physical_gpu_
 def worker_device_index(*, vllm_config: Any, local_rank: int) -> int:
     """The index for `torch.device`, from the `local_rank` that vLLM gave the worker.
 
-    From 0.24 it also tells the platform which devices the engine has, as vLLM's workers do.
+    Use it in `init_device`, in place of the local rank itself. From 0.24 all devices stay visible
+    to each data-parallel engine, so by the local rank every engine would use the first ones. There
+    it also tells the platform which devices the engine has, as vLLM's workers do.
+
+        index = worker_device_index(vllm_config=self.vllm_config, local_rank=self.local_rank)
     """
     if local_rank < 0:
         raise UsageError(f"local_rank can't be negative, and is {local_rank}.")

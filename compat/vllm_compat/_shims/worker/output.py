@@ -52,11 +52,16 @@ def model_runner_output(
     output_cls: type | None = None,
     **other_fields: Any,
 ) -> Any:
-    """vLLM's `ModelRunnerOutput`. A request in the middle of its prefill samples `[]`.
+    """Build vLLM's `ModelRunnerOutput`. A request in the middle of its prefill samples `[]`.
 
-    The rows are in the order of `req_ids`, unless `req_id_to_index` gives each request's row.
-    One of the `other_fields` that this release lacks must be None. `output_cls` is a
-    dataclass that adds a backend's own fields, which are then among the `other_fields`.
+    Use it in place of that class, which requires `req_id_to_index` until 0.34 drops it, and takes
+    the tokens as NumPy arrays on 0.11.1 and 0.11.2.
+
+    The rows are in the order of `req_ids`, unless `req_id_to_index` gives each request's row. One
+    of the `other_fields` that this release lacks must be None. `output_cls` is a dataclass that
+    adds a backend's own fields, which are then among the `other_fields`.
+
+        output = model_runner_output(req_ids=["a", "b"], sampled_token_ids=[[7], []])
     """
     _look_once()
     cls = _Installed.cls if output_cls is None else output_cls

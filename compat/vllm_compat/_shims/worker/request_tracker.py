@@ -13,7 +13,20 @@ from .tracked_request import TrackedRequest
 
 
 class RequestTracker:
-    """Rebuilds each request's state from the differences that the scheduler sends."""
+    """Rebuilds each request's state from the differences that the scheduler sends.
+
+    Use it in a runner of your own, in place of reading `scheduled_new_reqs` and
+    `scheduled_cached_reqs`. How a step shows a resumed request changed in 0.11.1, and from 0.34 it
+    comes as a new one. The view is the same under synchronous and asynchronous scheduling. A step
+    raises `UnsupportedError` if it holds work that a `TrackedRequest` can't show. A KV connector,
+    which needs no tokens, uses `StepTracker`.
+
+        tracker = RequestTracker()
+
+        def tokens_to_run(scheduler_output):  # in every step
+            requests = tracker.update(scheduler_output=scheduler_output)
+            return [token for request in requests for token in request.scheduled_token_ids]
+    """
 
     def __init__(self, *, prompt_embeds: bool = False) -> None:
         """Pass `prompt_embeds=True` if your runner reads `TrackedRequest.prompt_embeds`."""

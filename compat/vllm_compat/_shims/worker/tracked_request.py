@@ -8,15 +8,29 @@ from ..._core.errors import UnsupportedError
 
 @dataclass(kw_only=True, slots=True)
 class TrackedRequest:
-    """A request as the worker knows it. The tracker updates it in place at each step."""
+    """A request as the worker knows it. The tracker updates it in place at each step.
+
+    Use those that `RequestTracker.update` gives to build the step's batch, in place of a copy of
+    vLLM's `CachedRequestState`.
+
+        tokens, first_position = request.scheduled_token_ids, request.num_computed_tokens
+        logits = run_model(tokens, first_position, request.block_ids)
+        if request.needs_sample:
+            request.token_ids.append(int(logits[-1].argmax()))
+    """
 
     req_id: str
+    """The scheduler's ID of the request."""
     status: Literal["new", "running", "resumed"]
+    """"resumed" in the first step after a preemption, which gives it a new block table."""
     token_ids: list[int]
     """The prompt and the output so far. Append each token that you sample or accept."""
     num_prompt_tokens: int
+    """How many of `token_ids` are the prompt."""
     num_computed_tokens: int
+    """The tokens that are in the cache before this step, and so the position of its first one."""
     num_scheduled_tokens: int
+    """How many tokens this step runs, drafts included."""
     block_ids: list[list[int]]
     """The whole block table of each KV cache group, as vLLM's runner has it.
 
@@ -43,6 +57,7 @@ class TrackedRequest:
 
     @property
     def scheduled_token_ids(self) -> list[int]:
+        """The tokens that this step runs."""
         start, drafts = self.num_computed_tokens, self.draft_token_ids
         end = start + self.num_scheduled_tokens - len(drafts)
         if end > len(self.token_ids):
