@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ..model.knowledge.calls import Known
 from ..model.memo import once
 from ..model.terms import Super, Term, probes, text_of
-from ..model.uses import Place, ScannedModule
+from ..model.uses import AttributeUses, Place, ScannedModule
 from ..types.values import Value
 from .project import Project
 
@@ -29,11 +29,22 @@ class Read(NamedTuple):
 def reads_in(project: Project, module_name: str) -> list[Read]:
     """Those whose owner is known on some release."""
     module = project.backend.modules[module_name]
-    return [*_first_of_several(project, module), *_plain(project, module)]
+    return [*_first_of_several(project, module), *_plain(project, module.attributes)]
 
 
-def _plain(project: Project, module: ScannedModule) -> Iterator[Read]:
-    for attribute, places in module.attributes:
+@once
+def reads_of(project: Project, name: str) -> list[Read]:
+    """The same for one name, in the whole backend."""
+    backend, found = project.backend, list[Read]()
+    for module in sorted(backend.mentioning(name)):
+        several = _first_of_several(project, backend.modules[module])
+        found += (each for each in several if each.name == name)
+        found += _plain(project, backend.attributes_in(module, name))
+    return found
+
+
+def _plain(project: Project, attributes: Sequence[AttributeUses]) -> Iterator[Read]:
+    for attribute, places in attributes:
         owner, name = attribute.owner, attribute.name
         possible = project.types.possible(owner)
         if not any(possible) or name.startswith("__"):

@@ -10,7 +10,7 @@ from ..types.values import Owner
 from .changes import Changes
 from .problems import Problem
 from .project import Project
-from .reads import reads_in
+from .reads import reads_of
 
 
 class SilentProblem(Problem):
@@ -50,9 +50,7 @@ def doubt_about_a_write(project: Project, store: Store, owner: Owner) -> Doubt |
 @once
 def is_read(project: Project, owner: Owner, name: str) -> bool:
     """Whether the backend reads or imports this attribute."""
-    modules = sorted({site.unit.module for site in project.backend.mentions(name)})
-    reads = (each for module in modules for each in reads_in(project, module))
-    if any(each.name == name and owner in each.possible for each in reads):
+    if any(owner in each.possible for each in reads_of(project, name)):
         return True
     return project.backend.imports(owner.symbol.child(name))
 

@@ -7,12 +7,11 @@ from ..types.values import Ref
 
 def is_exported(project: Project, module: ScannedModule, name: str) -> bool:
     """By an import, a star import, an attribute of the module, or a string."""
-    if project.backend.is_mentioned(f"{module.name}.{name}"):
+    backend = project.backend
+    if backend.is_mentioned(f"{module.name}.{name}") or backend.imports_all_of(module.name):
         return True
-    for other in project.backend.modules.values():
-        if module.name in other.stars:
-            return True
-        if other.name != module.name and module.name in other.mentions and name in other.mentions:
+    for other in (backend.modules[each] for each in backend.mentioning(module.name)):
+        if other.name != module.name and name in other.mentions:
             is_its_own = any(each.address.name == name for each in other.imports)
             if not is_its_own or _reads(project, other, module.name, name):
                 return True
@@ -20,7 +19,7 @@ def is_exported(project: Project, module: ScannedModule, name: str) -> bool:
 
 
 def _reads(project: Project, reader: ScannedModule, module: str, name: str) -> bool:
-    owners = [each.owner for each, _ in reader.attributes if each.name == name]
+    owners = [each.owner for each, _ in project.backend.attributes_in(reader.name, name)]
     owners += [each.owner for each in reader.stores.get(name, ())]
     owners += [
         argument.value

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..ask.occasion import Occasion
 from ..ask.problems import Remedy
-from ..ask.reads import Read, reads_in
+from ..ask.reads import Read, reads_of
 from ..calls.fields import Present, Write
 from ..model.terms import Attr, Self, Term
 from ..model.uses import Place, Store
@@ -42,10 +42,9 @@ def _uses(occasion: Occasion, field: Attr) -> Iterator[_Use]:
     for store in project.backend.stores(field.name):
         if _may_be_one(occasion, field.owner, store.owner):
             yield _Use(store.place, store)
-    for module in sorted({site.unit.module for site in project.backend.mentions(field.name)}):
-        for read in reads_in(project, module):
-            if read.name == field.name and _may_be_one(occasion, field.owner, read.owner):
-                yield from (_Use(place, read) for place in read.places)
+    for read in reads_of(project, field.name):
+        if _may_be_one(occasion, field.owner, read.owner):
+            yield from (_Use(place, read) for place in read.places)
 
 
 def _may_be_one(occasion: Occasion, one: Term, other: Term) -> bool:

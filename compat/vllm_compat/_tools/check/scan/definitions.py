@@ -65,6 +65,7 @@ class Definitions:
         self._expressions = expressions
         self._flow, self._draft = expressions.flow, expressions.draft
         self.body = Body()
+        self._lines_by_name: dict[str, dict[int, int]] = {}
 
     def read_class(self, node: ast.ClassDef, block: Block) -> None:
         flow, outer, symbol = self._flow, self.body, self._symbol(node)
@@ -142,7 +143,10 @@ class Definitions:
 
     def _symbol(self, node: ast.ClassDef | Function) -> Symbol:
         if node.name in self._draft.table or self.body.is_in_function or self.body.cls:
-            return Symbol(self._flow.module, f"{node.name}@{node.lineno}")
+            # Numbered by its turn and not by its line, which any edit above it would change.
+            lines = self._lines_by_name.setdefault(node.name, {})
+            number = lines.setdefault(node.lineno, len(lines) + 1)
+            return Symbol(self._flow.module, f"{node.name}@{number}")
         return Symbol(self._flow.module, node.name)
 
     def _decorator_meaning(self, node: ast.expr) -> Known | None:

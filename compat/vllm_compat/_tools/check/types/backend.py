@@ -9,9 +9,9 @@ from typing import Any, cast
 
 from ...index.model.symbols import Symbol
 from ..model.terms import UNREAD, Term, choice
-from ..model.uses import CallUses, ClassDefinition, ScannedModule, Site, Store
+from ..model.uses import AttributeUses, CallUses, ClassDefinition, ScannedModule, Site, Store
 from .tables import NO_EARLIER_RUN, Earlier, Tables
-from .watching import CALLS_BY_NAME, MODULES, HasScan, Watched, WatchedModule
+from .watching import ATTRIBUTES_BY_NAME, CALLS_BY_NAME, MODULES, HasScan, Watched, WatchedModule
 
 _MOST_ASSIGNMENTS = 8
 
@@ -31,6 +31,7 @@ class Backend:
         self._mentioning = gathered("mentioning", lambda each: _under(each.mentions, each))
         self._storing = gathered("storing", lambda each: _under(each.stores, each))
         self._injecting = gathered("injecting", lambda each: _under(sorted(each.injected), each))
+        self._starring = gathered("starring", lambda each: _under(each.stars, each))
         self._importing = gathered("importing", _imports_in)
         self._definers = gathered("definers", _members_in)
 
@@ -49,18 +50,31 @@ class Backend:
     def imports(self, address: Symbol) -> bool:
         return address in self._importing()
 
+    def imports_all_of(self, module: str) -> bool:
+        return module in self._starring()
+
+    def mentioning(self, name: str) -> Sequence[str]:
+        """The modules that use the name."""
+        return self._mentioning().get(name, ())
+
     def mentions(self, name: str) -> Iterator[Site]:
-        for module in self._mentioning().get(name, ()):
+        for module in self.mentioning(name):
             yield from self.modules[module].mentions[name]
 
     def calls_named(self, name: str) -> Iterator[CallUses]:
         """Its calls of anything whose last name is this."""
-        for module in self._mentioning().get(name, ()):
+        for module in self.mentioning(name):
             yield from self.calls_in(module, name)
 
     def calls_in(self, module: str, name: str) -> Sequence[CallUses]:
         """Those of `calls_named` that one module has."""
         by_name: Mapping[str, Sequence[CallUses]] = getattr(self.modules[module], CALLS_BY_NAME)
+        return by_name.get(name, ())
+
+    def attributes_in(self, module: str, name: str) -> Sequence[AttributeUses]:
+        """One module's reads of attributes of this name."""
+        by_name: Mapping[str, Sequence[AttributeUses]]
+        by_name = getattr(self.modules[module], ATTRIBUTES_BY_NAME)
         return by_name.get(name, ())
 
     @property

@@ -5,13 +5,13 @@ its user depends on the entries that it looks up, and not on what was read to ma
 """
 
 import functools
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 
 from ...index.query.trail import TRAIL, Reads, note, taken
 from ..model.uses import ScannedModule
-from .watching import Watched, changed_items, whole
+from .watching import Watched, changed_items, grouped, whole
 
 Key = TypeVar("Key", bound=Hashable)
 Value = TypeVar("Value")
@@ -146,8 +146,4 @@ def _entries(shares: Shares) -> list[list[tuple[Any, Any]]]:
 
 
 def _grouped(shares: Shares) -> dict[Any, list[Any]]:
-    items = defaultdict(list)
-    for share in shares.values():
-        for key, value in share.entries:
-            items[key].append(value)
-    return dict(items)
+    return grouped(chain.from_iterable(_entries(shares)))

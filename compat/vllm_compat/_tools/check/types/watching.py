@@ -5,19 +5,20 @@ Positions are left out of that comparison, so no finding may depend on those of 
 
 import sys
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import Any, Protocol, TypeVar
 
 from ...index.query.trail import note
 from ..model.spans import Span
 from ..model.terms import last_name_of
-from ..model.uses import CallUses, Place, ScannedModule
+from ..model.uses import Place, ScannedModule
 
 Key = TypeVar("Key", bound=Hashable)
 Value = TypeVar("Value")
 
 MODULES = "modules"
 CALLS_BY_NAME = "calls_by_name"
+ATTRIBUTES_BY_NAME = "attributes_by_name"
 
 
 class Watched(Mapping[Key, Value]):
@@ -87,7 +88,7 @@ def whole(module: str) -> str:
 def changed_parts(name: str, old: ScannedModule | None, new: ScannedModule | None) -> Iterator[str]:
     """Of a module whose file has changed. None stands for one that isn't there."""
     yield whole(name)
-    for field in (*ScannedModule._fields, CALLS_BY_NAME):
+    for field in (*ScannedModule._fields, CALLS_BY_NAME, ATTRIBUTES_BY_NAME):
         before, after = (_field(each, field) if each else None for each in (old, new))
         if isinstance(before, Mapping) or isinstance(after, Mapping):
             yield from changed_items(f"{name}/{field}", before or {}, after or {})
@@ -96,12 +97,19 @@ def changed_parts(name: str, old: ScannedModule | None, new: ScannedModule | Non
 
 
 def _field(module: ScannedModule, field: str) -> Any:
-    if field != CALLS_BY_NAME:
-        return getattr(module, field)
-    found: dict[str, list[CallUses]] = defaultdict(list)
-    for uses in module.calls:
-        found[last_name_of(uses.function)].append(uses)
-    return dict(found)
+    """With two lists by name as well, so that an edit to one item leaves the others' parts."""
+    if field == CALLS_BY_NAME:
+        return grouped((last_name_of(each.function), each) for each in module.calls)
+    if field == ATTRIBUTES_BY_NAME:
+        return grouped((each.attribute.name, each) for each in module.attributes)
+    return getattr(module, field)
+
+
+def grouped(entries: Iterable[tuple[Key, Value]]) -> dict[Key, list[Value]]:
+    items = defaultdict(list)
+    for key, value in entries:
+        items[key].append(value)
+    return dict(items)
 
 
 def _differ(old: object, new: object) -> bool:

@@ -78,7 +78,7 @@ class Definitions:
         if timeline is None:
             if not is_vllm(symbol.module):
                 table = self._overlay.tables.get(symbol.module)
-                return part_of(table.get(symbol.name) if table else None)
+                return part_of(None if table is None else table.get(symbol.name))
             timeline = projected(self._index.entry_timeline(symbol), part_of)
             self._timelines[part_of][symbol] = timeline
         return self._pick(timeline)
