@@ -53,6 +53,7 @@ def find_projects(
         projects.setdefault(settings.root, FoundProject(settings))
         paths[settings.root] += _affected(path, settings) if are_changes else [path]
 
+    of_member = functools.cache(finder.of_member)
     sources: dict[str, tuple[SourceFile, FoundProject]] = {}
     for root, named in paths.items():
         outer = projects[root]
@@ -61,7 +62,7 @@ def find_projects(
         outer.repositories += files.repositories
         for source in files.sources:
             real = os.path.realpath(source.path)
-            settings = finder.of_member(_folder_of(source.path, real, root))
+            settings = of_member(_folder_of(source.path, real, root))
             is_new = real not in sources or not sources[real][0].is_reported
             if is_new and (
                 settings.root == root or not is_ignored(source.path, [settings.excluded])

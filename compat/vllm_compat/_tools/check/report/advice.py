@@ -23,11 +23,13 @@ from ..fix.shims import mend_with_a_shim
 from ..fix.together import with_its_counterparts
 from ..model.doubts import Doubt
 from ..model.knowledge.calls import LIBRARY
+from ..model.memo import once
 from ..model.terms import Term
 from ..model.uses import Place, ScannedModule
 from .answers import Found, Use
 
 _MAYBE_ON_PURPOSE = (Doubt.CONDITION, Doubt.REFUSED, Doubt.EXPLAINED, Doubt.OLD_MODULE)
+_NO_CODE = Document(b"")
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -66,9 +68,8 @@ class Adviser:
 
     def surroundings(self) -> tuple[str, ...]:
         """All that the advice takes from the disk, other than the file's bytes."""
-        empty = Document(b"")
-        top = self._top_package()
-        return obstacle_to_editing(self.path, empty), obstacle_to_the_library(top, empty)
+        editing = obstacle_to_editing(self.path, _NO_CODE)
+        return editing, _hiding_on_the_disk(self.project, self._top_package())
 
     def advice(self, found: Found) -> Advice:
         general = found.problem.advice(self.changes, found.releases)
@@ -179,6 +180,11 @@ class Adviser:
             return remedy
         dropped = self.changes.describe(unserved)
         return Remedy(f"This works only once you drop vLLM {dropped}: {remedy.text}")
+
+
+@once
+def _hiding_on_the_disk(_: Project, top_package: Path) -> str:
+    return obstacle_to_the_library(top_package, _NO_CODE)
 
 
 def _rank(remedy: Remedy) -> tuple[bool, bool, bool]:

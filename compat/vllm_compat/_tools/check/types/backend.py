@@ -73,8 +73,8 @@ class Backend:
 
     def attributes_in(self, module: str, name: str) -> Sequence[AttributeUses]:
         """One module's reads of attributes of this name."""
-        by_name: Mapping[str, Sequence[AttributeUses]]
-        by_name = getattr(self.modules[module], ATTRIBUTES_BY_NAME)
+        view = self.modules[module]
+        by_name: Mapping[str, Sequence[AttributeUses]] = getattr(view, ATTRIBUTES_BY_NAME)
         return by_name.get(name, ())
 
     @property
