@@ -1,13 +1,10 @@
 """The package as users get it: installed in a new environment, away from the checkout."""
 
-import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[2]
 USE_IT = """
 import importlib.metadata, importlib.resources, importlib.util, os
 os.environ["VLLM_VERSION"] = "0.19.1"
@@ -26,29 +23,15 @@ def run(*command, cwd):
     return done.stdout
 
 
-def wheel(folder):
-    run("uv", "build", "--out-dir", folder, ROOT, cwd=folder)  # by way of the sdist
-    return next(folder.glob("*.whl"))
-
-
-def git_url(folder):
-    clone = folder / "clone"
-    shutil.copytree(ROOT, clone, ignore=shutil.ignore_patterns(".git", ".tox", ".tools", ".venv"))
-    run("git", "init", cwd=clone)
-    run("git", "add", ".", cwd=clone)
-    run("git", "-c", "user.name=test", "-c", "user.email=test@invalid", "commit", "-m.", cwd=clone)
-    return f"git+{clone.as_uri()}"
-
-
-@pytest.mark.parametrize("source", [wheel, git_url])
-def test_it_works_when_installed_and_brings_no_vllm(tmp_path, source):
+@pytest.mark.parametrize("source", ["wheel", "git_url"])
+def test_it_works_when_installed_and_brings_no_vllm(request, tmp_path, source):
     python = tmp_path / "env/bin/python"
     run("uv", "venv", "--python", sys.executable, "env", cwd=tmp_path)
-    run("uv", "pip", "install", "--python", python, source(tmp_path), cwd=tmp_path)
+    run("uv", "pip", "install", "--python", python, request.getfixturevalue(source), cwd=tmp_path)
     run(python, "-c", USE_IT, cwd=tmp_path)
     for command in ([python.with_name("vllm-compat")], [python, "-m", "vllm_compat"]):
         assert "vllm.utils.math_utils:cdiv" in run(*command, "history", "cdiv", cwd=tmp_path)
 
 
-def test_the_wheel_is_within_its_limit(tmp_path):
-    assert wheel(tmp_path).stat().st_size <= 8_000_000
+def test_the_wheel_is_within_its_limit(wheel):
+    assert wheel.stat().st_size <= 8_000_000
