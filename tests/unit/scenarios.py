@@ -29,6 +29,13 @@ class Scenario:
         self.text = path.read_text("utf-8")
         self.commands = list(map(shlex.split, re.findall(r"^# run: (.*)", self.text, re.MULTILINE)))
 
+    def own_files(self):
+        """Unpadded, since a manifest's first line may matter. Comments alone make no plugin.py."""
+        first = _FILE.split(self.text)[0]
+        has_code = any(not line.startswith("#") for line in first.splitlines())
+        files = {name: body for name, _, body, _ in _sections(self.text)}
+        return {"plugin.py": first, **files} if has_code else files
+
     def write_plugin(self, folder):
         """Each file is padded, so that its lines have the numbers that they have here."""
         first = _FILE.split(self.text)[0]

@@ -1,4 +1,4 @@
-"""Small plugins that break between two releases, or seem to. The answers are model-labelled."""
+"""Small plugins that break between two releases. The answers are model-labelled."""
 
 import json
 from pathlib import Path
@@ -7,18 +7,14 @@ import pytest
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
-
-
-def each_of(name, key):
-    rows = json.loads((HERE / name).read_text("utf-8"))
-    return pytest.mark.parametrize("case", rows, ids=lambda row: row[key])
+CASES = json.loads((HERE / "cases/cases.json").read_text("utf-8"))
 
 
 def errors_in(report):
     return [each for each in report["findings"] if each["severity"] == "error"]
 
 
-@each_of("cases/cases.json", "file")
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["file"])
 def test_it_is_caught_on_the_bad_release_only(command, case):
     check = ("check", HERE / "cases" / case.get("root", case["file"]), "--format", "json")
     assert errors_in(command(*check, "--vllm", case["good"]).json) == []
@@ -30,22 +26,6 @@ def test_it_is_caught_on_the_bad_release_only(command, case):
         for each in report["findings"] + report["review"]
         if each["path"].endswith(case["file"])
     )
-
-
-@each_of("clean/cases.json", "file")
-def test_a_guard_that_real_projects_write_prevents_an_error(command, case):
-    path = HERE / "clean" / case.get("root", case["file"])
-    assert errors_in(command("check", path, "--vllm", case["good"], "--format", "json").json) == []
-
-
-@each_of("projects.json", "name")
-def test_a_project_is_read_right(command, case, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    for name, text in case["files"].items():
-        Path(name).parent.mkdir(parents=True, exist_ok=True)
-        Path(name).write_text(text, case.get("encodings", {}).get(name, "utf-8"))
-    report = command("check", *case.get("arguments", ["."]), "--format", "json").json
-    assert sorted({each["path"] for each in errors_in(report)}) == case["errors_in"]
 
 
 def test_the_example_backend_is_clean(command, index):

@@ -1,0 +1,6 @@
+# run: check .
+# file: a.py
+from vllm.utils import get_ip
+# file: pyproject.toml
+[tool.poetry.group.serve.dependencies]
+vllm = "0.11.0"

@@ -1,0 +1,13 @@
+# run: check . --vllm >=0.11
+from vllm.config import VllmConfig
+from vllm.v1.core.sched.scheduler import Scheduler
+
+def prepare(config: VllmConfig):
+    config.lora_config.lora_extra_vocab_size = 0
+    config.cache_config.my_flag = True
+    return config.lora_config.lora_extra_vocab_size, config.cache_config.my_flag
+
+class Mine(Scheduler):
+    def set_up(self):
+        self.log_stats = True
+        return self.log_stats
