@@ -67,3 +67,11 @@ def test_a_release_that_the_user_has_indexed_changes_nothing(write_modules, cach
     without = serve(write_modules, "1.0")
     add_a_release(cache)
     assert serve(write_modules, "1.0") == without
+
+
+def test_parsing_a_command_line_loads_no_command():
+    program = "import sys, vllm_compat._tools.cli.main; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    tools = {name.split(".")[2] for name in modules if name.startswith("vllm_compat._tools.")}
+    assert tools == {"base", "cli"}
+    assert "vllm_compat._shims" not in modules

@@ -2,8 +2,6 @@
 
 import argparse
 
-from ..index.fetch.builds import with_all_builds
-from ..index.storage.index import Index
 from .options import AddParser
 from .output import add_format_option, print_json, print_line, show_progress
 
@@ -49,6 +47,9 @@ def run_add(options: argparse.Namespace) -> int:
 
 
 def run_list(options: argparse.Namespace) -> int:
+    from ..index.fetch.builds import with_all_builds
+    from ..index.storage.index import Index
+
     rows = [
         {
             "release": each.header.release,
