@@ -4,6 +4,7 @@ import logging
 import os
 import subprocess
 import sys
+import time
 import timeit
 from collections.abc import Callable
 from typing import Any
@@ -19,7 +20,7 @@ ROUNDS, CALLS, IMPORT_ROUNDS, FIRST_USE_ROUNDS = 400, 500, 25, 3
 
 def import_seconds(module: str) -> float:
     program = (
-        f"import time; t = time.perf_counter(); import {module}; print(time.perf_counter() - t)"
+        f"import time; t = time.process_time(); import {module}; print(time.process_time() - t)"
     )
     # -S keeps site's .pth files from loading modules on either side's behalf.
     environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
@@ -27,7 +28,7 @@ def import_seconds(module: str) -> float:
 
 
 def call_seconds(function: Callable[[], object]) -> float:
-    return timeit.timeit(function, number=CALLS) / CALLS
+    return timeit.timeit(function, timer=time.process_time, number=CALLS) / CALLS
 
 
 def compare(subject: str, measure: Callable[[Any], float], sides: list[Any], rounds: int) -> None:
@@ -38,7 +39,7 @@ def compare(subject: str, measure: Callable[[Any], float], sides: list[Any], rou
 
 def main() -> None:
     logging.getLogger("vllm").setLevel(logging.ERROR)
-    print(f"vLLM {vllm_compat.vllm_version()}, the best of interleaved rounds, in µs")
+    print(f"vLLM {vllm_compat.vllm_version()}, the best of interleaved rounds, in µs of CPU time")
     print(f"{'':<52}{'ours':>11}{'peer':>11}{'ratio':>8}{'difference':>12}")
     compare("import", import_seconds, ["vllm_compat", "packaging.version"], IMPORT_ROUNDS)
     for make in (*adapter_calls.PAIRS, *bridged_calls.PAIRS, *shim_calls.PAIRS):

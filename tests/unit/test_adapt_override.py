@@ -1,5 +1,6 @@
 import abc
 import asyncio
+import functools
 import inspect
 import pickle
 import threading
@@ -103,6 +104,31 @@ def test_renamed_and_starred():
             return args, super().run(first, *args)
 
     assert Mine().run(1, 2, flag=True) == ((2,), {"a": 1, "new": 2, "b": None, "flag": True})
+
+
+def test_a_decorator_on_either_side_finds_the_arguments_in_their_positions():
+    seen = []
+
+    def watching(function):
+        @functools.wraps(function)
+        def watch(self, *args, **kwargs):
+            seen.append((args, kwargs))
+            return function(self, *args, **kwargs)
+
+        return watch
+
+    class Watched(Base):
+        run = watching(Base.run)
+
+    class Mine(Watched):
+        @adapt_override
+        @watching
+        def run(self, a, b=None):
+            return super().run(a, b)
+
+    Mine().run(1, 2, 3)
+    Mine().run(1, b=3)
+    assert seen == [((1, 3), {}), ((1, 2, 3), {}), ((1, 3), {}), ((1,), {"b": 3})]
 
 
 def test_an_override_that_fits_is_left_alone():

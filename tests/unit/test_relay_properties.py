@@ -3,14 +3,12 @@
 import inspect
 from dataclasses import dataclass
 from inspect import Parameter, Signature
-from unittest import mock
 
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from vllm_compat import UnsupportedError, UsageError, adapt_override
-from vllm_compat._bridges.relay import shortcuts
 
 seeded = settings(derandomize=True, max_examples=250, deadline=None)
 values = st.sampled_from([None, True, False, 0, 1, 2])
@@ -142,17 +140,14 @@ def levels(draw, theirs):
     return level
 
 
-@pytest.mark.parametrize("has_shortcuts", [True, False])
 @seeded
 @given(st.data())
-def test_each_value_reaches_the_parameter_that_the_override_names(has_shortcuts, data):
+def test_each_value_reaches_the_parameter_that_the_override_names(data):
     cls, theirs = data.draw(bases())
     chain = data.draw(st.lists(levels(theirs), min_size=1, max_size=2))
     assume(all(level.signature != theirs for level in chain))
-    branches = shortcuts._Writer.branches if has_shortcuts else lambda *_: "pass"
-    with mock.patch.object(shortcuts._Writer, "branches", branches):
-        for level in chain:
-            cls = level.define(cls)
+    for level in chain:
+        cls = level.define(cls)
 
     for _ in range(3):
         args, kwargs = draw_call(data, theirs)

@@ -69,6 +69,34 @@ def test_adapters():
         assert step(torch.tensor(2)) == [2, 23, 23, 5, 33, 10]
 
 
+def test_each_override_has_its_own_allowance_of_graphs():
+    def adapted(offset):
+        class Mine(Base):
+            @adapt_override
+            def forward(self, x):
+                return super().forward(x + offset)
+
+        return Mine()
+
+    torch._dynamo.reset()
+    with torch._dynamo.config.patch(error_on_recompile=True):
+        for offset in range(3):
+            forward = torch.compile(adapted(offset).forward, fullgraph=True, backend="eager")
+            assert forward(torch.tensor(1), 10) == (1 + offset) * 10
+
+
+def test_an_argument_is_carried_across_a_break_in_the_graph():
+    class Breaking(Base):
+        @adapt_override
+        def forward(self, x):
+            torch._dynamo.graph_break()
+            return super().forward(x + 1)
+
+    torch._dynamo.reset()
+    step = torch.compile(Breaking(), backend="eager")
+    assert [step(torch.tensor(1), scale) for scale in (10, 20, 10)] == [20, 40, 20]
+
+
 def test_probes():
     layer, record = Base(), Record()
     questions = [

@@ -2,7 +2,7 @@
 
 A relay has two ends. `Relay.wrap` goes around the override, gives it what it declares and
 remembers the rest. `Override.forward` runs between the override and vLLM's method, and puts the
-two together again. This module handles every call; `shortcuts` takes the usual ones first.
+two together again.
 """
 
 from __future__ import annotations
@@ -21,12 +21,10 @@ from ..._core.signatures import Parameters, is_neutral, lacking
 from ..._core.version import installed_label
 from ..bridge import NO_BRIDGE, Bridge
 from ..hints import local_spellings, name_set
-from . import shortcuts
 from .plan import Ambiguous, Order, Reading, make_plan
 from .sites import Site, may_call_later, super_calls
-from .slots import CARRIED, OVERRIDE, OWNER, REACHED_SUPER, Call, slot_named
+from .slots import Arguments, Call, slot_named
 
-Arguments = dict[str, Any]
 Function = Callable[..., Any]
 
 
@@ -114,7 +112,7 @@ class Relay:
         """
         callee = override_of(parent)
         override = Override(function, self, below, callee.plan.order if callee else self.order)
-        adapted = functools.update_wrapper(shortcuts.entry(override), function)
+        adapted = functools.update_wrapper(_entry(override), function)
         override.adapted = adapted
         vars(adapted)["_vllm_compat_override"] = override
         return override
@@ -124,24 +122,45 @@ class Relay:
             raise TypeError(
                 f"{self.subject}() takes {len(reading)} positional arguments, not {len(args)}"
             )
-        values = dict(zip(reading, args, strict=False))
+        values = {reading[at]: value for at, value in enumerate(args)}
         for name, value in kwargs.items():
-            if self.spell(name) in values:
+            local = self.spell(name)
+            if local in values:
                 raise TypeError(f"{self.subject}() got multiple values for argument {name!r}")
-            values[self.spell(name)] = value
+            values[local] = value
         return values
+
+    def split(
+        self, parameters: Parameters, values: Arguments, count: int, callee: str
+    ) -> tuple[list[Any], Arguments]:
+        """The inverse: the first `count` by position, and then the others until one is missing.
+
+        A decorator in between may read a method's arguments by position, and a constructor's by
+        name, since that is how vLLM passes them.
+        """
+        args, kwargs = [], dict(values)
+        for name in parameters.positional[:count]:
+            if name not in kwargs and name not in parameters.defaults:
+                raise TypeError(f"{callee}() is missing the argument {name!r}")
+            args.append(kwargs.pop(name, parameters.defaults.get(name)))
+        if not self.is_constructor:
+            for name in parameters.positional[count:]:
+                if name not in kwargs:
+                    break
+                args.append(kwargs.pop(name))
+        return args, kwargs
 
     def collect(self, owner: object, args: tuple[Any, ...], kwargs: Arguments) -> Arguments:
         """vLLM's arguments for a call to the shim's own method, from an override or directly."""
         call = self.slot.call
-        if call is None or call[OWNER] is not owner:
+        if call is None or call.owner is not owner:
             return self.without_lacked(self.name_arguments(self.order, args, kwargs), {})
-        call[REACHED_SUPER] = True
-        override: Override = call[OVERRIDE]
-        return self.without_lacked(override.rejoin(call[CARRIED], args, kwargs), override.defaults)
+        return self.without_lacked(call.pass_on(args, kwargs), call.override.defaults)
 
     def without_lacked(self, values: Arguments, own_defaults: Mapping[str, Any]) -> Arguments:
         """Drop the arguments that this release lacks, or raise if one of them means something."""
+        if not self.bridge.suppliable and self.upstream.names.issuperset(values):
+            return values
         kept = {}
         for name, value in values.items():
             if name not in self.upstream.names:
@@ -157,7 +176,7 @@ class Relay:
 
     def _with_owner(self, values: Arguments) -> Arguments:
         call = self.slot.call
-        return values if call is None else {"self": call[OWNER], **values}
+        return values if call is None else {"self": call.owner, **values}
 
     def _explain(self, name: str, values: Arguments) -> tuple[str | None, str]:
         """The releases that have an argument, and the hint that would drop it."""
@@ -184,6 +203,8 @@ class Override:
     def __init__(self, function: Function, relay: Relay, below: type, callee: Order) -> None:
         self.function, self.relay, self.below = function, relay, below
         self.name = function.__qualname__
+        self._incoming_label = f"A call to {self.name}"
+        self._outgoing_label = f"{self.name}'s call to {relay.callee_label}"
         self.own = Parameters.of(function, skip_first=True)
         self.defaults = {relay.spell(name): value for name, value in self.own.defaults.items()}
         code = getattr(inspect.unwrap(function, stop=override_of), "__code__", None)
@@ -214,7 +235,7 @@ class Override:
                     f"{self.name} requires {own_name!r}, which {relay.subject} doesn't have in "
                     f"{installed_label()}. {advice}"
                 )
-        self.forward = shortcuts.forward(self)
+        self.forward = _forward(self)
 
     def enter(
         self, owner: object, args: tuple[Any, ...], kwargs: Arguments
@@ -223,25 +244,26 @@ class Override:
         relay, own, plan = self.relay, self.own, self.plan
         caller = relay.slot.call
         if caller is not None and self.is_reached_by_super(caller, owner):
-            caller[REACHED_SUPER] = True
-            values = caller[OVERRIDE].rejoin(caller[CARRIED], args, kwargs)
+            values = caller.pass_on(args, kwargs)
             given = tuple(name for name in plan.order[: len(args)] if name in values)
         else:
-            given = self._reading(plan.incoming, len(args), f"A call to {self.name}")
+            given = self._reading(plan.incoming, len(args), self._incoming_label)
             if relay.is_constructor and self._is_vllms_order(given):
                 given = relay.order[: len(given)]
             values = relay.name_arguments(given, args, kwargs)
 
         self._fill_in(owner, values)
-        own_kwargs = {plan.declared[n]: v for n, v in values.items() if n in plan.declared}
-        rest = {n: v for n, v in values.items() if n not in plan.declared}
+        declared, rest = {}, {}
+        for name, value in values.items():
+            if name in plan.declared:
+                declared[plan.declared[name]] = value
+            else:
+                rest[name] = value
         starred = plan.starred(given) if own.takes_args else ()
-        own_args = []
-        for name in own.positional if starred else own.positional[: own.num_positional_only]:
-            if name not in own_kwargs and name not in own.defaults:
-                raise TypeError(f"{self.name}() is missing the argument {name!r}")
-            own_args.append(own_kwargs.pop(name, own.defaults.get(name)))
-        own_args += [rest.pop(name) for name in starred]
+        count = len(own.positional) if starred else own.num_positional_only
+        own_args, own_kwargs = relay.split(own, declared, count, self.name)
+        for name in starred:
+            own_args.append(rest.pop(name))
 
         if own.takes_kwargs:
             own_kwargs.update(rest)
@@ -253,7 +275,7 @@ class Override:
         for name in relay.emulated:
             if name in rest and relay.can_drop(name, values, {}):
                 del rest[name]  # it says only what the other arguments do
-        return [owner, self, rest, own.takes_kwargs], own_args, own_kwargs
+        return Call(owner, self, rest, own.takes_kwargs), own_args, own_kwargs
 
     def _is_vllms_order(self, given: Order) -> bool:
         """Whether vLLM itself passes these, and has one of their names in another position."""
@@ -263,7 +285,7 @@ class Override:
         ):
             return False
         frame = sys._getframe(1)
-        while frame.f_back and frame.f_globals.get("__package__", __package__) == __package__:
+        while frame.f_back and frame.f_globals.get("__name__") == __name__:
             frame = frame.f_back
         return str(frame.f_globals.get("__name__")).partition(".")[0] == "vllm"
 
@@ -271,8 +293,8 @@ class Override:
         # The most derived override never is: that is a new call.
         return (
             self.relay.is_shared
-            and caller[OWNER] is owner
-            and caller[OVERRIDE] is not self
+            and caller.owner is owner
+            and caller.override is not self
             and getattr(type(owner), self.relay.method, None) is not self.adapted
         )
 
@@ -291,25 +313,20 @@ class Override:
 
     def rejoin(self, carried: Arguments, args: tuple[Any, ...], kwargs: Arguments) -> Arguments:
         """The arguments of a call to `super()` by name, with those that were carried."""
-        subject = f"{self.name}'s call to {self.relay.callee_label}"
-        reading = self._reading(self.plan.outgoing, len(args), subject)
+        reading = self._reading(self.plan.outgoing, len(args), self._outgoing_label)
         return {**carried, **self.relay.name_arguments(reading, args, kwargs)}
 
-    def forward_any(self, owner: object, args: tuple[Any, ...], kwargs: Arguments) -> Any:
-        """Call vLLM's method for the override. `forward` does the same, with shortcuts."""
+    def call_inherited(self, owner: object, args: tuple[Any, ...], kwargs: Arguments) -> Any:
+        """Call vLLM's method for the override."""
         relay, upstream = self.relay, self.relay.upstream
         inherited = getattr(super(self.below, owner), relay.method)
         call = relay.slot.call
-        if call is None or call[OWNER] is not owner:
+        if call is None or call.owner is not owner:
             self._check_detached(len(args))
             return inherited(*args, **kwargs)
-        values = relay.without_lacked(self.rejoin(call[CARRIED], args, kwargs), self.defaults)
-        leading = []
-        for name in upstream.positional[: upstream.num_positional_only]:
-            if name not in values and name not in upstream.defaults:
-                raise TypeError(f"{self.relay.subject}() is missing the argument {name!r}")
-            leading.append(values.pop(name, upstream.defaults.get(name)))
-        return inherited(*leading, **values)
+        values = relay.without_lacked(call.pass_on(args, kwargs), self.defaults)
+        leading, named = relay.split(upstream, values, upstream.num_positional_only, relay.subject)
+        return inherited(*leading, **named)
 
     def _check_detached(self, count: int) -> None:
         """A call to `super()` while the override isn't running goes to vLLM as it is.
@@ -322,9 +339,11 @@ class Override:
             if own != theirs[:count]:
                 raise _ambiguous(subject, Ambiguous(own, theirs[:count]))
 
-    def refuse_lost(self, carried: Arguments) -> None:
+    def refuse_lost(self, call: Call) -> None:
         """An override that never called `super()` has ignored whatever was carried."""
-        relay = self.relay
+        if call.has_passed_on:
+            return
+        relay, carried = self.relay, call.carried
         for name in carried:
             if name in relay.emulated or not relay.can_drop(name, carried, relay.upstream.defaults):
                 advice = f'Declare it, or give {relay.adapter_label} hints=["{name}"].'
@@ -346,6 +365,48 @@ class Override:
         if isinstance(reading, Ambiguous):
             raise _ambiguous(subject, reading)
         return reading
+
+
+def _entry(override: Override) -> Function:
+    """The function that stands in the class for the override."""
+    function, slot = override.function, override.relay.slot
+
+    def plain(owner: object, /, *args: Any, **kwargs: Any) -> Any:
+        call, own_args, own_kwargs = override.enter(owner, args, kwargs)
+        outer, slot.call = slot.call, call
+        try:
+            result = function(owner, *own_args, **own_kwargs)
+        finally:
+            slot.call = outer
+        override.refuse_lost(call)
+        return result
+
+    async def coroutine(owner: object, /, *args: Any, **kwargs: Any) -> Any:
+        call, own_args, own_kwargs = override.enter(owner, args, kwargs)
+        outer, slot.call = slot.call, call
+        try:
+            result = await function(owner, *own_args, **own_kwargs)
+        finally:
+            slot.call = outer
+        override.refuse_lost(call)
+        return result
+
+    return _with_own_code(coroutine if inspect.iscoroutinefunction(function) else plain, override)
+
+
+def _forward(override: Override) -> Function:
+    """The function that the override's `super()` reaches."""
+
+    def forward(owner: object, /, *args: Any, **kwargs: Any) -> Any:
+        return override.call_inherited(owner, args, kwargs)
+
+    return _with_own_code(forward, override)
+
+
+def _with_own_code(closure: Function, override: Override) -> Function:
+    """`torch.compile` keeps its graphs on the code object, and only a few on each."""
+    closure.__code__ = closure.__code__.replace(co_name=f"<relay of {override.name}>")
+    return closure
 
 
 def _ambiguous(subject: str, reading: Ambiguous) -> UsageError:

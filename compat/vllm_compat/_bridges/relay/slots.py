@@ -5,14 +5,37 @@ from __future__ import annotations
 import contextvars
 import threading
 import weakref
-from typing import Any, Final
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Protocol
 
-# A running call is a list with these items: an instance would take a third of a call's budget.
-Call = list[Any]
-OWNER: Final = 0
-OVERRIDE: Final = 1
-CARRIED: Final = 2
-REACHED_SUPER: Final = 3
+Arguments = dict[str, Any]
+
+
+class Running(Protocol):
+    """An override, to whatever its call of `super()` reaches."""
+
+    defaults: Arguments
+    forward: Callable[..., Any]
+
+    def rejoin(self, carried: Arguments, args: tuple[Any, ...], kwargs: Arguments) -> Arguments: ...
+
+
+@dataclass
+class Call:
+    """One call of an override, while it runs."""
+
+    owner: object
+    override: Running
+    carried: Arguments
+    """The arguments that the override doesn't declare."""
+    has_passed_on: bool
+    """Whether those have gone to `super()`, or into the override's own `**kwargs`."""
+
+    def pass_on(self, args: tuple[Any, ...], kwargs: Arguments) -> Arguments:
+        """The arguments of the override's call to `super()` by name, with the carried ones."""
+        self.has_passed_on = True
+        return self.override.rejoin(self.carried, args, kwargs)
 
 
 class ThreadSlot(threading.local):

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 from ..._bridges.overrides import adapt_drifted_overrides
 from ..._bridges.parameters import bridge_of
-from ..._bridges.relay.dispatch import Arguments, Relay, override_of
-from ..._bridges.relay.slots import OVERRIDE, OWNER
+from ..._bridges.relay.dispatch import Relay, override_of
+from ..._bridges.relay.slots import Arguments
 from ..._core.probes import import_first
 from ..platform.diffusion import refuse_missing_diffusion
 from .specs import SCHEDULER
@@ -103,12 +103,8 @@ class Scheduler(_Upstream):
     def schedule(self, *args: Any, **kwargs: Any) -> "SchedulerOutput":
         """vLLM's method. It takes `throttle_prefills=False` on every release."""
         call = _schedule_slot.call
-        if call is not None and call[OWNER] is self:
-            if kwargs or len(args) > 1:
-                return call[OVERRIDE].forward(self, *args, **kwargs)
-            if args:  # spelled out, since a call with * costs a fifth of the relay
-                return call[OVERRIDE].forward(self, args[0])
-            return call[OVERRIDE].forward(self)
+        if call is not None and call.owner is self:
+            return call.override.forward(self, *args, **kwargs)
         if len(args) <= _NUM_SCHEDULE_ARGUMENTS and _SCHEDULE.upstream.names.issuperset(kwargs):
             return super().schedule(*args, **kwargs)
         return super().schedule(**_SCHEDULE.collect(self, args, kwargs))
