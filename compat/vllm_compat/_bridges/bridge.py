@@ -1,12 +1,32 @@
-"""What is known of the parameters that one function has only in some releases."""
+"""What is known of the parameters that one function has only in some releases.
 
-from collections.abc import Container, Iterable, Mapping
-from dataclasses import dataclass, field
-from typing import Any, NoReturn
+`adapt_call`, the relay and the checker all ask a `Bridge` what becomes of an argument.
+"""
+
+from collections.abc import Callable, Container, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
+from typing import Any, NoReturn, TypeVar
 
 from .._core.errors import UnsupportedError
 from .._core.signatures import is_neutral
 from .._core.version import installed_label
+from .hints import name_set
+
+Value = TypeVar("Value")
+Emulation = Callable[[dict[str, Any]], object]
+
+
+class Dropped(Enum):
+    """When a call means the same without one of its arguments."""
+
+    ALWAYS = auto()
+    IF_NEUTRAL = auto()
+    IF_DERIVED = auto()
+    """If it holds what the release would take from another argument."""
+    IF_IN_EFFECT = auto()
+    """If it is None, or holds the value that a shim assumes or computes for it."""
+    NEVER = auto()
 
 
 @dataclass(frozen=True)
@@ -33,17 +53,85 @@ class Bridge:
     """Names that this release lacks, each with one that it seems to have in its place."""
     look_alikes: frozenset[str] = frozenset()
     """Those whose heir is known to mean something else."""
+    hinted: frozenset[str] = frozenset()
+    """Those on which the author's own hints have replaced the table."""
+    assumed: Mapping[str, object] = field(default_factory=dict)
+    """A shim's value in effect for an argument that this release lacks."""
+    emulated: Mapping[str, Emulation] = field(default_factory=dict)
+    """The same, where it is computed from the other arguments."""
 
-    def can_do_without(self, name: str, arguments: Mapping[str, Any]) -> bool:
-        """Whether the call means the same without this one of its arguments."""
+    def with_hints(
+        self,
+        taken: frozenset[str],
+        *,
+        needless: Iterable[str] = (),
+        neutral: Mapping[str, object] | None = None,
+        renamed: Mapping[str, str] | None = None,
+        assumed: Mapping[str, object] | None = None,
+        emulated: Mapping[str, Emulation] | None = None,
+    ) -> "Bridge":
+        """With the author's own word on these names in place of the table's.
+
+        `taken` are the parameters that the function has on this release.
+        """
+        own_needless, own_neutral = name_set(needless), dict(neutral or {})
+        own_spellings = _local_spellings(renamed or {}, taken)
+        assumed, emulated = _without(assumed or {}, taken), _without(emulated or {}, taken)
+        hinted = own_needless.union(own_neutral, own_spellings, assumed, emulated)
+        return replace(
+            self,
+            spellings=_without(self.spellings, hinted) | own_spellings,
+            twins=_without(self.twins, hinted),
+            neutral=_without(self.neutral, hinted) | own_neutral,
+            derived=_without(self.derived, hinted),
+            needless=(self.needless - hinted) | own_needless,
+            suppliable=self.suppliable - hinted,
+            hinted=hinted,
+            assumed=assumed,
+            emulated=emulated,
+        )
+
+    def spell(self, name: str) -> str:
+        """This release's spelling of an argument."""
+        return self.spellings.get(name, name)
+
+    def when_dropped(self, name: str) -> Dropped:
+        if self.supplies(name):
+            return Dropped.IF_IN_EFFECT
+        if name in self.needless:
+            return Dropped.ALWAYS
         if name in self.neutral:
-            return is_neutral(arguments[name], self.neutral[name])
-        if name in self.derived and self.derived[name].partition(".")[0] in arguments:
-            return is_neutral(arguments[name], self.stand_in(name, arguments))
-        return name in self.needless
+            return Dropped.IF_NEUTRAL
+        if name in self.derived:
+            return Dropped.IF_DERIVED
+        return Dropped.NEVER
+
+    def can_drop(self, name: str, arguments: dict[str, Any], defaults: Mapping[str, Any]) -> bool:
+        """Whether the call means the same without this one of its arguments.
+
+        One that holds its value in `defaults` asks for nothing, unless another is in effect.
+        """
+        value, when = arguments[name], self.when_dropped(name)
+        if when is Dropped.IF_IN_EFFECT:
+            return value is None or is_neutral(value, self.in_effect(name, arguments))
+        if when is Dropped.ALWAYS or (name in defaults and is_neutral(value, defaults[name])):
+            return True
+        if when is Dropped.IF_NEUTRAL:
+            return is_neutral(value, self.neutral[name])
+        if when is Dropped.IF_DERIVED and self.derived[name].partition(".")[0] in arguments:
+            return is_neutral(value, self.stand_in(name, arguments))
+        return False
+
+    def supplies(self, name: str) -> bool:
+        """Whether a shim knows the value in effect of an argument that this release lacks."""
+        return name in self.assumed or name in self.emulated
+
+    def in_effect(self, name: str, arguments: dict[str, Any]) -> object:
+        return self.assumed[name] if name in self.assumed else self.emulated[name](arguments)
 
     def has_stand_in(self, name: str) -> bool:
-        return name in self.neutral or name in self.derived or name in self.needless
+        """Only the table gives one: a hint lets an argument be dropped, and no more."""
+        return name not in self.hinted and self.when_dropped(name) is not Dropped.NEVER
 
     def stand_in(self, name: str, arguments: Mapping[str, Any]) -> object:
         """The value for code that expects the argument, where nobody has passed it."""
@@ -78,25 +166,18 @@ class Bridge:
             )
         return f"{self.notes.get(name, '')} {step}".lstrip()
 
-    def without(self, names: Iterable[str]) -> "Bridge":
-        """Less what it says about these names, on which the author's own hints come first."""
-        hinted = frozenset(names)
-        return Bridge(
-            spellings={k: v for k, v in self.spellings.items() if k not in hinted},
-            twins={k: v for k, v in self.twins.items() if k not in hinted},
-            neutral={k: v for k, v in self.neutral.items() if k not in hinted},
-            derived={k: v for k, v in self.derived.items() if k not in hinted},
-            needless=self.needless - hinted,
-            suppliable=self.suppliable - hinted,
-            swallowed=self.swallowed,
-            notes=self.notes,
-            declared=self.declared,
-            heirs=self.heirs,
-            look_alikes=self.look_alikes,
-        )
-
 
 NO_BRIDGE = Bridge()
+
+
+def _without(table: Mapping[str, Value], names: Container[str]) -> dict[str, Value]:
+    return {name: each for name, each in table.items() if name not in names}
+
+
+def _local_spellings(renamed: Mapping[str, str], taken: frozenset[str]) -> dict[str, str]:
+    """For each pair of spellings, the one that isn't taken here mapped to the one that is."""
+    pairs = [*renamed.items(), *((second, first) for first, second in renamed.items())]
+    return {other: local for other, local in pairs if local in taken and other not in taken}
 
 
 class NotPassed:

@@ -4,9 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 from .._core.errors import UsageError
-from .._core.probes import MISSING
-from .._core.signatures import Parameters, is_neutral, lacking
-from .hints import local_spellings, name_set
+from .._core.signatures import Parameters, lacking
 from .parameters import bridge_for
 
 Result = TypeVar("Result")
@@ -45,29 +43,25 @@ def adapt_call(
     parameters = Parameters.of(function)
     taken = parameters.names
     subject = getattr(function, "__qualname__", None) or repr(function)
-    own_neutral, own_hints, known_releases = dict(neutral or {}), name_set(hints), releases or {}
-    own_spellings = local_spellings(renamed or {}, taken)
-    bridge = bridge_for(function).without([*own_neutral, *own_hints, *own_spellings])
+    known_releases = releases or {}
+    bridge = bridge_for(function).with_hints(
+        taken, needless=hints, neutral=neutral, renamed=renamed
+    )
 
-    spellings = {**bridge.spellings, **bridge.twins, **own_spellings}
+    spellings = {**bridge.spellings, **bridge.twins}
     live = taken.difference(bridge.twins)
-    neutral_values = {**bridge.neutral, **own_neutral}
-    needless = bridge.needless | own_hints
     # **kwargs may swallow an argument that is known to drift.
-    drifting = bridge.swallowed.union(own_neutral, known_releases)
+    drifting = bridge.swallowed.union(neutral or {}, known_releases)
     suppliable = tuple(sorted(bridge.suppliable))
+    owner = {"self": function.__self__} if hasattr(function, "__self__") else {}
 
     def by_name(args: tuple[Any, ...], kwargs: Arguments) -> Arguments:
-        owner = {"self": function.__self__} if hasattr(function, "__self__") else {}
         return {**owner, **dict(zip(parameters.positional, args, strict=False)), **kwargs}
 
     def settle(name: str, args: tuple[Any, ...], kwargs: Arguments) -> None:
-        """For a keyword that neither its name nor its identity has settled."""
-        if name in neutral_values:
-            asks_nothing = is_neutral(kwargs[name], neutral_values[name])
-        else:
-            asks_nothing = bridge.can_do_without(name, by_name(args, kwargs))
-        if asks_nothing:
+        """For a keyword that this release has under no spelling."""
+        arguments = by_name(args, kwargs) if name in bridge.derived else kwargs
+        if bridge.can_drop(name, arguments, {}):
             del kwargs[name]
         elif name in drifting or not parameters.takes_kwargs:
             advice = bridge.advice(name, "adapt_call", taken.difference(by_name(args, kwargs)))
@@ -90,8 +84,6 @@ def adapt_call(
                     continue
                 if name in spellings:
                     respell(name, args, kwargs)
-                elif name in needless or kwargs[name] is neutral_values.get(name, MISSING):
-                    del kwargs[name]
                 else:
                     settle(name, args, kwargs)
         for name in suppliable:

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from types import CodeType
 from typing import TYPE_CHECKING, Any
 
-from .._bridges.bridge import Bridge
+from .._bridges.bridge import Bridge, Dropped
 from .._bridges.parameters import bridge_for, bridge_of
 from .._bridges.relay.dispatch import Relay
 from .._bridges.relay.sites import Site, calls_of_first
@@ -100,24 +100,25 @@ class Adapter:
 
     def _is_explained(self, *, fits: bool) -> bool:
         relay, taken = self._relay(self._target.function), self._taken()
-        passed, known = relay.upstream, relay.hints.union(self._bridge.notes)
+        passed, bridge = relay.upstream, relay.bridge
+        known = bridge.needless.union(bridge.notes)
         if passed.takes_args:
             return False
         if fits:  # unless it declares what it can't pass on
             is_known = known.union(self._layer.renamed or {}, (self._layer.renamed or {}).values())
             return not is_known.isdisjoint(taken.names - passed.names)
 
-        declared = set(map(relay.spell, taken.names))
-        required = {relay.spell(name) for name in taken.names - taken.defaults.keys()}
+        declared = set(map(bridge.spell, taken.names))
+        required = {bridge.spell(name) for name in taken.names - taken.defaults.keys()}
         undeclared = passed.names - declared
         if taken.takes_args and taken.takes_kwargs:
             undeclared = frozenset()
         if not self._layer.is_wrap and not taken.takes_kwargs:
-            for name in undeclared - passed.defaults.keys() - relay.hints:
-                if name not in self._bridge.neutral and name not in self._bridge.needless:
+            for name in undeclared - passed.defaults.keys():
+                if bridge.when_dropped(name) not in (Dropped.ALWAYS, Dropped.IF_NEUTRAL):
                     return False  # every call would bring a value that it has to ignore
         differing = undeclared | (required - passed.names)
-        has_drifted = not known.union(relay.spellings).isdisjoint(taken.names ^ passed.names)
+        has_drifted = not known.union(bridge.spellings).isdisjoint(taken.names ^ passed.names)
         return differing <= known and (has_drifted or bool(self._layer.renamed))
 
 

@@ -17,10 +17,9 @@ from types import CodeType
 from typing import Any
 
 from ..._core.errors import UnsupportedError, UsageError
-from ..._core.signatures import Parameters, is_neutral, lacking
+from ..._core.signatures import Parameters, lacking
 from ..._core.version import installed_label
-from ..bridge import NO_BRIDGE, Bridge
-from ..hints import local_spellings, name_set
+from ..bridge import NO_BRIDGE, Bridge, Emulation
 from .plan import Ambiguous, Order, Reading, make_plan
 from .sites import Site, may_call_later, super_calls
 from .slots import Arguments, Call, slot_named
@@ -46,7 +45,7 @@ class Relay:
         hints: Iterable[str] = (),
         renamed: Mapping[str, str] | None = None,
         assumed: Mapping[str, object] | None = None,
-        emulated: Mapping[str, Callable[[Arguments], object]] | None = None,
+        emulated: Mapping[str, Emulation] | None = None,
         releases: Mapping[str, str] | None = None,
         bridge: Bridge = NO_BRIDGE,
     ) -> None:
@@ -60,14 +59,11 @@ class Relay:
         self.is_shared = is_shared
         self.is_constructor = method == "__init__"
         self.upstream = self.read_upstream()
-        self.hints = name_set(hints)
-        self.assumed = self._lacked(assumed or {})
-        self.emulated = self._lacked(emulated or {})
-        own_spellings = local_spellings(renamed or {}, self.upstream.names)
-        self.bridge = bridge.without([*self.hints, *self.assumed, *self.emulated, *own_spellings])
-        self.spellings = {**self.bridge.spellings, **own_spellings}
+        self.bridge = bridge.with_hints(
+            self.upstream.names, needless=hints, renamed=renamed, assumed=assumed, emulated=emulated
+        )
         self.releases = dict(releases or {})
-        self.order = tuple(map(self.spell, order)) or self.upstream.positional
+        self.order = tuple(map(self.bridge.spell, order)) or self.upstream.positional
         self.slot = slot_named(subject if is_shared else uuid.uuid4().hex, is_async)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -88,22 +84,9 @@ class Relay:
     def may_call_later(self, code: CodeType) -> bool:
         return may_call_later(code, self.method)
 
-    def _lacked(self, table: Mapping[str, Any]) -> dict[str, Any]:
-        return {name: each for name, each in table.items() if name not in self.upstream.names}
-
-    def spell(self, name: str) -> str:
-        """The installed release's spelling of an argument."""
-        return self.spellings.get(name, name)
-
-    def supplies(self, name: str) -> bool:
-        """Whether the relay stands in for an argument that this release lacks."""
-        return name in self.assumed or name in self.emulated
-
     def provides(self, name: str) -> bool:
-        return name in self.upstream.names or self.supplies(name) or self.upstream.takes_kwargs
-
-    def in_effect(self, name: str, values: Arguments) -> object:
-        return self.assumed[name] if name in self.assumed else self.emulated[name](values)
+        is_taken = name in self.upstream.names or self.upstream.takes_kwargs
+        return is_taken or self.bridge.supplies(name)
 
     def wrap(self, function: Function, *, below: type, parent: Function | None = None) -> Override:
         """`below` is the class that holds the relay's other end.
@@ -124,7 +107,7 @@ class Relay:
             )
         values = {reading[at]: value for at, value in enumerate(args)}
         for name, value in kwargs.items():
-            local = self.spell(name)
+            local = self.bridge.spell(name)
             if local in values:
                 raise TypeError(f"{self.subject}() got multiple values for argument {name!r}")
             values[local] = value
@@ -167,7 +150,7 @@ class Relay:
                 if self.can_drop(name, values, own_defaults):
                     continue
                 is_passed_on = self.upstream.takes_kwargs and name not in self.bridge.swallowed
-                if not is_passed_on or self.supplies(name):
+                if not is_passed_on or self.bridge.supplies(name):
                     raise lacking(self.subject, name, *self._explain(name, values))
             kept[name] = value
         for name in self.bridge.suppliable.difference(kept):
@@ -186,13 +169,7 @@ class Relay:
         return self.releases.get(name), self.bridge.advice(name, self.adapter_label, unfilled)
 
     def can_drop(self, name: str, values: Arguments, defaults: Mapping[str, Any]) -> bool:
-        if self.supplies(name):
-            return values[name] is None or is_neutral(values[name], self.in_effect(name, values))
-        if name in self.hints or name in self.bridge.needless:
-            return True
-        if name in defaults and is_neutral(values[name], defaults[name]):
-            return True
-        return self.bridge.can_do_without(name, self._with_owner(values))
+        return self.bridge.can_drop(name, self._with_owner(values), defaults)
 
 
 class Override:
@@ -206,14 +183,15 @@ class Override:
         self._incoming_label = f"A call to {self.name}"
         self._outgoing_label = f"{self.name}'s call to {relay.callee_label}"
         self.own = Parameters.of(function, skip_first=True)
-        self.defaults = {relay.spell(name): value for name, value in self.own.defaults.items()}
+        bridge = relay.bridge
+        self.defaults = {bridge.spell(name): value for name, value in self.own.defaults.items()}
         code = getattr(inspect.unwrap(function, stop=override_of), "__code__", None)
         self.may_call_later = code is not None and relay.may_call_later(code)
         self.plan = make_plan(
             self.own,
             inherited=relay.order,
             callee=callee if relay.is_constructor else relay.order,
-            spellings=relay.spellings,
+            spellings=bridge.spellings,
             sites=relay.calls_in(code) if code else (),
             star_name=inspect.getargs(code).varargs if code else None,
             is_constructor=relay.is_constructor,
@@ -221,16 +199,16 @@ class Override:
         self.stand_ins: list[str] = []
         """What it requires and this release lacks, for which the bridge has a value."""
         for name, own_name in self.plan.declared.items():
-            if name in relay.upstream.names or relay.supplies(name) or name in self.defaults:
+            if name in relay.upstream.names or bridge.supplies(name) or name in self.defaults:
                 continue
-            if relay.bridge.has_stand_in(name):
+            if bridge.has_stand_in(name):
                 self.stand_ins.append(name)
-                if name not in relay.bridge.derived:
-                    self.defaults[name] = relay.bridge.stand_in(name, {})
+                if name not in bridge.derived:
+                    self.defaults[name] = bridge.stand_in(name, {})
             elif not (relay.provides(name) or relay.is_constructor):
                 advice = "Give it a default, or declare it as renamed."
-                if name in relay.bridge.look_alikes:
-                    advice = f"{relay.bridge.notes[name]} Declare both, each with a default."
+                if name in bridge.look_alikes:
+                    advice = f"{bridge.notes[name]} Declare both, each with a default."
                 raise UnsupportedError(
                     f"{self.name} requires {own_name!r}, which {relay.subject} doesn't have in "
                     f"{installed_label()}. {advice}"
@@ -272,7 +250,7 @@ class Override:
         for name in rest:
             if not relay.provides(name):
                 raise TypeError(f"{self.name}() got an unexpected keyword {name!r}")
-        for name in relay.emulated:
+        for name in relay.bridge.emulated:
             if name in rest and relay.can_drop(name, values, {}):
                 del rest[name]  # it says only what the other arguments do
         return Call(owner, self, rest, own.takes_kwargs), own_args, own_kwargs
@@ -304,8 +282,8 @@ class Override:
         for name in self.plan.declared:
             if name in values:
                 continue
-            if relay.supplies(name):
-                values[name] = relay.in_effect(name, values)
+            if relay.bridge.supplies(name):
+                values[name] = relay.bridge.in_effect(name, values)
             elif name in self.stand_ins:
                 values[name] = relay.bridge.stand_in(name, {"self": owner, **values})
             elif name not in self.defaults and name in relay.upstream.defaults:
@@ -345,7 +323,8 @@ class Override:
             return
         relay, carried = self.relay, call.carried
         for name in carried:
-            if name in relay.emulated or not relay.can_drop(name, carried, relay.upstream.defaults):
+            is_emulated = name in relay.bridge.emulated  # `enter` has dropped it, if it can be
+            if is_emulated or not relay.can_drop(name, carried, relay.upstream.defaults):
                 advice = f'Declare it, or give {relay.adapter_label} hints=["{name}"].'
                 for other in self.plan.declared:
                     if relay.bridge.heirs.get(other) == name:

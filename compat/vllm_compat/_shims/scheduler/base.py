@@ -59,7 +59,7 @@ _SCHEDULE = Relay(
     bridge=bridge_of(_Upstream.__mro__, "schedule"),
 )
 _NUM_SCHEDULE_ARGUMENTS = len(_SCHEDULE.upstream.positional)
-_STATS = _CONSTRUCTOR.spell("collect_stats")
+_STATS = _CONSTRUCTOR.bridge.spell("collect_stats")
 _schedule_slot = _SCHEDULE.slot
 SCHEDULER.found()
 

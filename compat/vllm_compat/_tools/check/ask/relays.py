@@ -5,6 +5,7 @@ import contextlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ...._bridges.bridge import Dropped
 from ...._bridges.relay.plan import Ambiguous, make_plan
 from ...._bridges.relay.sites import Site
 from ...._core.signatures import Parameters, is_neutral
@@ -33,11 +34,11 @@ class Relayed(NamedTuple):
 
     def has_drifted(self) -> bool:
         """Whether the table or a hint explains each difference. Only then is it adapted unasked."""
-        adaptation = self.adaptation
+        adaptation, bridge = self.adaptation, self.adaptation.bridge
         required = map(adaptation.spell, self.own.required)
         differing = {*self.undeclared, *filter(adaptation.lacks, required)}
-        differing.update(name for name in self.own.names if name in adaptation.spellings)
-        known = {*adaptation.bridge.notes, *adaptation.hints.needless, *adaptation.spellings}
+        differing.update(name for name in self.own.names if name in bridge.spellings)
+        known = {*bridge.notes, *bridge.needless, *bridge.spellings}
         return bool(differing) and differing <= known
 
     def gaps(self, calls: Sequence[Call], *, passes_on: bool) -> dict[str, Gap]:
@@ -51,7 +52,7 @@ class Relayed(NamedTuple):
             return found
         passed = passed_by_vllm(upstream, calls)
         for name in self.undeclared:
-            if adaptation.is_needless(name):
+            if adaptation.bridge.when_dropped(name) is Dropped.ALWAYS:
                 continue
             if name in upstream.required and not adaptation.bridge.has_stand_in(name):
                 found[name] = Gap.IGNORES
@@ -101,7 +102,7 @@ class Relayed(NamedTuple):
             Parameters(own.positional, 0, frozenset(own.names), {}, own.takes_args, False),
             inherited=inherited,
             callee=inherited,
-            spellings=self.adaptation.spellings,
+            spellings=self.adaptation.bridge.spellings,
             sites=[Site(tuple(each.spelling or None for each in call.positional))],
             star_name=None,
             is_constructor=self.is_constructor,
