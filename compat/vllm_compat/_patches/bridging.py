@@ -11,7 +11,7 @@ import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from types import CodeType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from .._bridges.bridge import Bridge, Dropped
 from .._bridges.parameters import bridge_for, bridge_of
@@ -19,9 +19,7 @@ from .._bridges.relay.dispatch import Relay
 from .._bridges.relay.sites import Site, calls_of_first
 from .._core.errors import UnsupportedError, UsageError
 from .._core.signatures import Parameters
-
-if TYPE_CHECKING:
-    from .stack import Layer
+from .layer import Layer
 
 Function = Callable[..., Any]
 

@@ -6,16 +6,14 @@ import functools
 import sys
 from dataclasses import dataclass
 from types import FunctionType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from .callables import Function, imitating
 from .heap import frames_from
+from .layer import Layer
 from .reach import Reach, package_of
 from .references import Reference
 from .sources import source_of
-
-if TYPE_CHECKING:
-    from .stack import Layer
 
 
 @dataclass(frozen=True)

@@ -7,15 +7,14 @@ import importlib
 import io
 import pickle
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 from .._core.errors import PatchError
 from .._core.gates import Gate
 from .callables import function_in, is_kernel
-from .stack import Layer, Stack
-
-if TYPE_CHECKING:
-    from .patch import Patch
+from .layer import Layer
+from .patch import Patch
+from .stack import Stack
 
 
 @dataclass(frozen=True)

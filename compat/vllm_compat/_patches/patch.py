@@ -5,7 +5,7 @@ import inspect
 import sys
 import threading
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from .._bridges.addresses import places_of
 from .._bridges.members import Members
@@ -15,13 +15,13 @@ from .._core.gates import Gate
 from .._core.journal import on_undo
 from .._core.probes import module_exists, split_address
 from .._core.version import installed_label
-from . import processes
 from .after_import import after_import, is_loaded
 from .after_reload import after_reload, cancel_after_reload
 from .callables import function_in
 from .lateness import lateness
+from .layer import Layer
 from .reach import imports_of
-from .stack import Layer, Stack
+from .stack import Stack
 from .standing import standing
 
 State = Literal["declared", "waiting", "applied", "skipped", "failed", "overwritten", "bypassed"]
@@ -63,6 +63,9 @@ class _Found:
 
 
 class Patch:
+    started: ClassVar[dict["Patch", None]] = {}
+    """The patches for which this process has called `apply()`, in that order."""
+
     def __init__(self, layer: Layer, target: str, when: Gate, reason: str) -> None:
         self.layer, self.target, self.when, self.reason = layer, target, when, reason
         self.state: State = "declared"
@@ -88,7 +91,6 @@ class Patch:
         )
 
     def start(self) -> None:
-        processes.give_way_to(self)
         self._land_again()
         # A probe may import the target, so it is asked once the target is there.
         if self.state == "applied" or (not self.when._may_import and self._is_skipped()):
@@ -98,7 +100,7 @@ class Patch:
             if is_new:
                 self.state, self._has_searched_index = "waiting", False
                 on_undo(self.undo)
-                self._enlist()
+                self.started[self] = None
         head, _ = split_at_definition(self.target)
         self._watch([head, *places_of(head)], is_new=is_new)
 
@@ -120,18 +122,14 @@ class Patch:
                 self._stack.remove(self.layer)
             self._stack, self.state, self.detail = None, "declared", ""
             self._former = []
-            processes.started.pop(self, None)
+            self.started.pop(self, None)
             cancel_after_reload(self._land_again)
-
-    def _enlist(self) -> None:
-        processes.started[self] = None
-        processes.carry_into_spawned_processes()
 
     def _wait_again(self) -> None:
         former = [self._stack.original] if self._stack else []
         self.undo()
         self.state, self._former = "waiting", former
-        self._enlist()
+        self.started[self] = None
 
     def _land_again(self) -> None:
         """On whatever has overwritten the patch, if anything has."""
@@ -163,7 +161,7 @@ class Patch:
         why_not = self.when.why_not()
         if why_not is not None:
             self.state, self.detail = "skipped", why_not
-            self._enlist()
+            self.started[self] = None
         return why_not is not None
 
     def _on_import(self, name: str, places: list[tuple[str, list[str]]]) -> None:

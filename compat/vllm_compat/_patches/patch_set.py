@@ -7,11 +7,12 @@ from .._bridges.hints import name_set
 from .._core.errors import UsageError
 from .._core.gates import Gate, as_gate
 from .._core.probes import split_address
+from . import processes
 from .callables import function_in, is_kernel
 from .descendants import replacements
 from .heap import walking_once
+from .layer import Layer
 from .patch import Patch, PatchStatus
-from .stack import Layer
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Replacement = TypeVar("Replacement")
@@ -78,7 +79,7 @@ class PatchSet:
         try:
             with walking_once():
                 for patch in self._patches:
-                    patch.start()
+                    processes.start(patch)
         except BaseException:
             for patch in fresh:
                 if patch.state in ("applied", "waiting"):

@@ -7,24 +7,27 @@ import importlib
 import pickle
 from collections import Counter
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from .._core.gates import as_gate
 from .parcels import Parcel
+from .patch import Patch
 from .stack import Stack
-
-if TYPE_CHECKING:
-    from .patch import Patch
 
 _SERVING_PACKAGES = ("vllm.v1.", "vllm.entrypoints.")
 
-started: dict[Patch, None] = {}
-"""The patches for which this process has called `apply()`, in that order."""
 _carried: dict[Patch, Parcel] = {}
-"""Those among them that came from its parent."""
+"""The patches that came from this process's parent."""
 
 
-def carry_into_spawned_processes() -> None:
+def start(patch: Patch) -> None:
+    """Apply a patch here, and in the processes that this one will spawn."""
+    _give_way_to(patch)
+    _carry_into_spawned_processes()
+    patch.start()
+
+
+def _carry_into_spawned_processes() -> None:
     from multiprocessing import context, reduction
 
     for kind in (context.SpawnProcess, context.ForkServerProcess):
@@ -38,7 +41,7 @@ def _reduce_process(process: Any) -> Any:
     # A backend may have put its own function in place of vLLM's.
     is_engine = not {"executor_class", "ready_pipe"}.isdisjoint(state.get("_kwargs", ()))
     is_engine = is_engine and "vllm_config" in state["_kwargs"]
-    live = [patch for patch in started if patch.state in ("applied", "waiting")]
+    live = [patch for patch in Patch.started if patch.state in ("applied", "waiting")]
     if live and (is_vllms or is_engine):
         run = functools.partial(_run, pickle.dumps(target), [Parcel.of(each) for each in live])
         state = {**state, "_target": run}
@@ -60,10 +63,9 @@ def _run(pickled_target: bytes, parcels: list[Parcel], /, *args: Any, **kwargs: 
 
 def _carry(parcel: Parcel, count: int) -> None:
     """Apply it, unless this process has `count` patches of its name on its target."""
-    from .patch import Patch
 
     def is_here() -> bool:
-        return sum(_is_in(parcel, patch) for patch in started) >= count
+        return sum(_is_in(parcel, patch) for patch in Patch.started) >= count
 
     if is_here():
         return
@@ -71,16 +73,16 @@ def _carry(parcel: Parcel, count: int) -> None:
     if not is_here():  # opening it imports its module, which may apply it
         patch = Patch(contents.layer, contents.target, as_gate(contents.when), parcel.reason)
         _carried[patch] = parcel
-        patch.start()
+        start(patch)
 
 
 def _is_in(parcel: Parcel, patch: Patch) -> bool:
     return (parcel.name, parcel.target) == (patch.layer.label, patch.target)
 
 
-def give_way_to(patch: Patch) -> None:
+def _give_way_to(patch: Patch) -> None:
     """Take off the parent's copy of a patch that this process now applies itself."""
-    if patch in started or patch in _carried:
+    if patch in Patch.started or patch in _carried:
         return
     for copy, parcel in _carried.items():
         if _is_in(parcel, patch):

@@ -5,8 +5,6 @@ from __future__ import annotations
 import functools
 import inspect
 import sys
-from collections.abc import Mapping
-from dataclasses import dataclass
 from types import ModuleType
 from typing import Any, ClassVar
 
@@ -27,23 +25,11 @@ from .callers import Caller, Callers
 from .descendants import Descendants
 from .heap import walking_once
 from .holders import Holders
+from .layer import Layer
 from .reach import Reach, package_of
 from .references import Reference
 from .results import clear_callers, clear_property
 from .torch_ops import TorchOps
-
-
-@dataclass(frozen=True, eq=False)
-class Layer:
-    label: str
-    function: Any
-    is_wrap: bool
-    hints: frozenset[str] = frozenset()
-    renamed: Mapping[str, str] | None = None
-
-    @property
-    def author(self) -> str:
-        return self.label.rpartition(".")[0]
 
 
 class Stack:
