@@ -3,7 +3,7 @@
 import pytest
 
 from vllm_compat import UsageError, adapt_override
-from vllm_compat._bridges.relay.sites import Site, super_calls
+from vllm_compat._bridges.relay.sites import Site, calls_of_first, super_calls
 
 
 def subclass(method, theirs, ours, body):
@@ -91,6 +91,8 @@ def test_constructors():
         ("x = super(Mine, self).run(a, 1, b)", [Site(("a", None, "b"))]),
         ("Base.run(self, b)", [Site(("b",))]),
         ("self.run(a); self.inner.run(a); super().other(a)", []),
+        ("submit(super().run, a, b); submit(Base.run, self, a)", []),
+        ("Base.run(self, a, *args)", [Site(("a",), True, "args")]),
         ("super().run(a.x, a[b], -a, a + b, a.f(b, c=a), f(*a), b)", [Site((*[None] * 6, "b"))]),
         ("super().run(a, b if a else 1, a or b, a < b < 3, b)", [Site(("a", *[None] * 3, "b"))]),
         (
@@ -112,6 +114,23 @@ def test_reading_calls_from_bytecode(body, expected):
     namespace = {}
     exec(f"async def run(self, a, b, *args, **kwargs):\n {body}", namespace)
     assert list(super_calls(namespace["run"].__code__, "run")) == expected
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("original(a, b, c=a)", [Site(("a", "b"))]),
+        ("original(a, *args)", [Site(("a",), True, "args")]),
+        ("b = f(); return original(b, a)", [Site(("b", "a"))]),
+        ("[original(a, b) for _ in ()]; original(a, b)", [Site(("a", "b"))]),
+        ("helper(original, a, b); a(original, b); helper(original, a, c=b)", []),
+        ("all(x for x in original); assert a, original", []),
+    ],
+)
+def test_reading_a_wraps_calls_from_bytecode(body, expected):
+    namespace = {}
+    exec(f"def wrap(original, a, b, *args):\n {body}", namespace)
+    assert list(calls_of_first(namespace["wrap"].__code__)) == expected
 
 
 def test_many_optional_arguments_and_awkward_names():

@@ -31,6 +31,8 @@ class Site:
 
 
 class _Mark(enum.Enum):
+    NULL = enum.auto()
+    """From Python 3.11, it stands beside a callable that has no `self`."""
     SUPER = enum.auto()
     PROXY = enum.auto()
     INHERITED_METHOD = enum.auto()
@@ -108,10 +110,16 @@ class _Reader:
         name, operand, effect = instruction.opname, instruction.argval, _effect(instruction)
         if name.startswith("LOAD_FAST") or name == "LOAD_DEREF":
             self.stack += operand if isinstance(operand, tuple) else [operand]
+        elif name == "STORE_FAST_LOAD_FAST":
+            self._pop(1)
+            self.stack.append(operand[1])
+        elif name == "PUSH_NULL":
+            self.stack.append(_Mark.NULL)
         elif name == "LOAD_CONST" and isinstance(operand, tuple):
             self.stack.append(operand)
-        elif name == "LOAD_GLOBAL" and operand == "super":
-            self.stack += [_Mark.SUPER] * effect
+        elif name == "LOAD_GLOBAL":
+            self.stack += [_Mark.NULL] * (effect - 1)
+            self.stack.append(_Mark.SUPER if operand == "super" else None)
         elif name in ("LOAD_ATTR", "LOAD_METHOD", "LOAD_SUPER_ATTR") and operand == self.method:
             owner = self._pop(3 if name == "LOAD_SUPER_ATTR" else 1)
             is_inherited = name == "LOAD_SUPER_ATTR" or owner == [_Mark.PROXY]
@@ -146,15 +154,16 @@ class _Reader:
             operands = self._pop(count + 2)
         else:
             operands = self._pop(1 - _effect(instruction))
-        callee = self.code.co_varnames[0] if self.method is None else _Mark.INHERITED_METHOD
-        if callee in operands[:2]:
+        callee = operands[1] if operands[0] is _Mark.NULL else operands[0]
+        wanted = self.code.co_varnames[0] if self.method is None else _Mark.INHERITED_METHOD
+        if callee == wanted:
             self.sites.append(self._site(instruction, operands))
-        elif _Mark.OTHER_METHOD in operands[:2]:
+        elif callee is _Mark.OTHER_METHOD:
             site = self._site(instruction, operands)
             if site.variables[:1] == self.code.co_varnames[:1]:
                 self.sites.append(Site(site.variables[1:], site.is_open, site.starred))
         self.num_keywords = 0
-        self.stack.append(_Mark.PROXY if _Mark.SUPER in operands[:2] else None)
+        self.stack.append(_Mark.PROXY if callee is _Mark.SUPER else None)
 
     def _site(self, instruction: dis.Instruction, operands: list[_Value]) -> Site:
         if instruction.opname == "CALL_FUNCTION_EX":
