@@ -66,7 +66,7 @@ def test_no_url_and_no_failure_shows_a_credential(
     server.intercept = lambda _: answer if len(server.requests) > good_requests else None
     caplog.set_level(logging.DEBUG)
     try:
-        path, *_ = add_release("2.0", index_url=url, into_source=False, progress=silently)
+        path = add_release("2.0", index_url=url, into_source=False, progress=silently).path
         outcome = f"{path} {lzma.decompress(path.read_bytes())}"
     except CompatError as error:
         outcome = "".join(traceback.format_exception(error))
