@@ -4,6 +4,7 @@ A subclass of the op expresses its settings in the layer's state. So only a forw
 state, and takes no value from anywhere else, is sure to follow them.
 """
 
+import builtins
 import dis
 import functools
 import inspect
@@ -112,7 +113,7 @@ def _scope(function: FunctionType) -> dict[str, Any]:
         for step in dis.get_instructions(code)
         if step.opname == "LOAD_GLOBAL"
     }
-    known = {**function.__builtins__, **function.__globals__}
+    known = {**vars(builtins), **function.__globals__}
     scope = {name: known.get(name, _UNKNOWN) for name in names}
     for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
         try:
