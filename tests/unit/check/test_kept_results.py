@@ -12,6 +12,7 @@ import pytest
 
 from editing import Editor
 from scenarios import Scenario
+from vllm_compat._tools.check.run import checking
 from vllm_compat._tools.check.run.checking import Checker
 from vllm_compat._tools.index.query.trail import TRAIL, Reads
 from vllm_compat._tools.index.storage import store
@@ -100,6 +101,19 @@ def test_any_edit(runs, tangled):
             num_files += report.json["files"]
             num_reused += report.json["files"] - len(runs.checked)
     assert num_reused > num_files / 3
+
+
+def test_emptying_the_memos_between_files_changes_no_finding(runs, tangled, monkeypatch):
+    remembered, check = [], Checker._check
+
+    def counting(self, adviser, breaks):
+        remembered.append(len(self.project.reader._answers))
+        return check(self, adviser, breaks)
+
+    monkeypatch.setattr(Checker, "_check", counting)
+    monkeypatch.setattr(checking, "_FILES_PER_MEMO", 1)
+    assert runs.report(".", "--no-cache") == tangled
+    assert set(remembered[1:]) == {0}
 
 
 @pytest.mark.parametrize("path", FIXTURES, ids=lambda path: f"{path.parent.name}/{path.stem}")

@@ -108,7 +108,7 @@ def as_adapted(
         return None
     start = bases.index(class_of(inherited.method))
     of_vllm = [base for place, base in enumerate(bases) if place >= start or is_vllm(base.module)]
-    bridge = project.bridges.of_method(of_vllm, name, inherited.signature)
+    bridge = project.bridges.of_method(tuple(of_vllm), name, inherited.signature)
     adaptation = Adaptation(inherited.signature, bridge, hints)
     relayed = Relayed(own, entry.params or (), adaptation, is_constructor=name == "__init__")
     return AdaptedOverride(inherited, relayed)

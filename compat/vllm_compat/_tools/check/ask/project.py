@@ -15,6 +15,7 @@ from ..calls.fields import Fields
 from ..flow.conditions import Conditions
 from ..flow.reach import Reach
 from ..model.knowledge.calls import Known, known_at
+from ..model.memo import forget
 from ..model.terms import Term
 from ..model.uses import CallUse, ScannedModule
 from ..types.backend import Backend
@@ -63,6 +64,12 @@ class Project:
             name: self.backend.tables.gathered(name, functools.partial(entries_in, self))
             for name, entries_in in _GATHERED.items()
         }
+
+    def forget(self) -> None:
+        """Empty the large memos. What is asked again is worked out again."""
+        self.reader.forget()
+        self.types.forget()
+        forget(self, self.conditions, self.hierarchy, self.reach, self.callees, self.types.callers)
 
     def admitted(self, module: str) -> Admitted | None:
         """Every version on which a module must go on working, or None if no range is stated."""

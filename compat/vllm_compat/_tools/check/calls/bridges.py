@@ -9,17 +9,20 @@ from ...._bridges.verdicts import Taker, confirmed_bridge
 from ...index.model.signatures import Signature
 from ...index.model.symbols import Symbol, is_vllm
 from ...index.query.api import Api
+from ...index.query.reader import remembered
 from ..types.versions import Versions
 
 
 class Bridges:
     def __init__(self, api: Api, versions: Versions) -> None:
-        self._facts, self._holds = api.facts, versions.holds
+        self.reader, self._facts, self._holds = api.reader, api.facts, versions.holds
 
+    @remembered(in_a_cycle=None)
     def of_function(self, function: Symbol, signature: Signature) -> Bridge:
         return self._confirmed(rows_at(f"{function}()"), signature)
 
-    def of_method(self, classes: Sequence[Symbol], name: str, signature: Signature) -> Bridge:
+    @remembered(in_a_cycle=None)
+    def of_method(self, classes: tuple[Symbol, ...], name: str, signature: Signature) -> Bridge:
         """For the method that these classes give, in this order."""
         rows: Rows = {}
         for cls in classes:

@@ -33,12 +33,12 @@ class Interned:
             setattr(self, name, field)
         return self
 
-    def fields(self) -> list[object]:
-        return [getattr(self, name) for name in self.field_names]
+    def fields(self) -> tuple[object, ...]:
+        return tuple(map(self.__getattribute__, self.field_names))
 
     def __reduce__(self) -> tuple[type["Interned"], tuple[object, ...]]:
         """So that a stored one comes back as the one object."""
-        return type(self), tuple(self.fields())
+        return type(self), self.fields()
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(map(repr, self.fields()))})"

@@ -14,6 +14,8 @@ Owner = TypeVar("Owner")
 Arguments = ParamSpec("Arguments")
 Answer = TypeVar("Answer")
 
+_KEYS: set[str] = set()
+
 
 def once(
     function: Callable[Concatenate[Owner, Arguments], Answer],
@@ -24,6 +26,7 @@ def once(
     """
     key = f"{function.__module__}.{function.__qualname__}"
     compute: Any = function
+    _KEYS.add(key)
 
     def ask(owner: Owner, *arguments: Hashable) -> Any:
         answers = owner.__dict__.get(key)
@@ -39,3 +42,10 @@ def once(
 
     wrapper: Any = functools.wraps(function)(ask)
     return wrapper  # type: ignore[no-any-return]
+
+
+def forget(*owners: object) -> None:
+    """Drop what `once` has kept in these."""
+    for owner in owners:
+        for key in _KEYS.intersection(vars(owner)):
+            delattr(owner, key)

@@ -32,6 +32,7 @@ from .results import KeptResults, Module, Result
 from .scanning import Scan, allow_deep_nesting, scan_in_workers
 
 _FILES_WORTH_A_BAR = 50
+_FILES_PER_MEMO = 400  # their answers take about 50 MiB, and few are of use to later files
 
 
 class Break(NamedTuple):
@@ -106,12 +107,14 @@ class Checker:
             kept = KeptResults(self._cache, self.selection, self._ignored, self._modules())
         self._build(kept.earlier if kept else NO_EARLIER_RUN)
         reported = self.reported
-        for path in self._progress(reported, len(reported), "Checking"):
+        for number, path in enumerate(self._progress(reported, len(reported), "Checking"), 1):
             result = self._result(path, kept, outcome.breaks)
             outcome.findings += result.findings
             outcome.review += result.review
             outcome.num_followed += result.num_followed
             outcome.unfollowed += result.unfollowed
+            if number % _FILES_PER_MEMO == 0:
+                self.project.forget()
         if kept:
             kept.save(self.project.backend.tables)
         if self._cache:

@@ -90,7 +90,8 @@ class KeptResults:
         return kept.result
 
     def add(self, adviser: Adviser, result: Result, reads: Reads) -> None:
-        self._results[_file_of(adviser)] = _Kept(result, reads, _surroundings(adviser, result))
+        names = Reads(tuple(reads.names()))  # so that the memos' own reads can go with the memos
+        self._results[_file_of(adviser)] = _Kept(result, names, _surroundings(adviser, result))
         self._has_news = True
 
     def save(self, tables: Tables) -> None:

@@ -90,7 +90,9 @@ class Cache:
 
 def _checksum(key: str, data: bytes) -> bytes:
     """It covers the key, so that a whole file under the wrong name fails too."""
-    return hashlib.sha256(key.encode() + data).digest()
+    digest = hashlib.sha256(key.encode())
+    digest.update(data)
+    return digest.digest()
 
 
 @functools.cache

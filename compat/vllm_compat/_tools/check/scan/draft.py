@@ -64,6 +64,8 @@ class Draft:
             self.known_calls[known.name].append(call)
 
     def finish(self, names: dict[str, Term], silencers: list[Silencer]) -> ScannedModule:
+        alike: dict[tuple[Site, ...], tuple[Site, ...]] = {}  # many names are used just together
+        sites = (alike.setdefault(each, each) for each in map(tuple, self.mentions.values()))
         return ScannedModule(
             name=self.name,
             table=self.table,
@@ -73,7 +75,7 @@ class Draft:
             failures=self.failures,
             assigned=dict(self.assigned),
             units=self.units,
-            mentions={name: tuple(sites) for name, sites in self.mentions.items()},
+            mentions=dict(zip(self.mentions, sites, strict=True)),
             called=frozenset(self.called),
             functions=self.functions,
             classes=self.classes,

@@ -17,7 +17,9 @@ _RECORDS = (tuple, enum.Enum, Interned, Releases, Signature, *typing.get_args(En
 
 
 def dumps(record: object) -> bytes:
-    return pickle.dumps(record, pickle.HIGHEST_PROTOCOL)
+    file = io.BytesIO()
+    _Pickler(file, pickle.HIGHEST_PROTOCOL).dump(record)
+    return file.getvalue()
 
 
 def loads(data: bytes, *more_records: type) -> Any:
@@ -25,6 +27,14 @@ def loads(data: bytes, *more_records: type) -> Any:
     unpickler = _Unpickler(io.BytesIO(data))
     unpickler.kinds = (*_RECORDS, *more_records)
     return unpickler.load()
+
+
+class _Pickler(pickle.Pickler):
+    def reducer_override(self, record: object) -> Any:
+        """The commonest records, without pickle's slow search for how to take them apart."""
+        if isinstance(record, tuple):  # a named one, since pickle doesn't ask about plain ones
+            return type(record), tuple(record)
+        return record.__reduce__() if isinstance(record, Interned) else NotImplemented
 
 
 class _Unpickler(pickle.Unpickler):

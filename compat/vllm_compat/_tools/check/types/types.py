@@ -90,6 +90,9 @@ class Types:
         """As `once` would keep them, but `value` looks without asking."""
         self._possible[UNREAD] = _NOTHING_KNOWN, None
 
+    def forget(self) -> None:
+        self._possible = {UNREAD: self._possible[UNREAD]}
+
     def possible(self, term: Term) -> tuple[Value | None, ...]:
         """Each value that the term has on some release. Rules ask only where one can matter."""
         if known := self._possible.get(term):

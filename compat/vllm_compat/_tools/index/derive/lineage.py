@@ -131,13 +131,13 @@ class Lineages:
                 lineage[here] = lineage.get(here, NO_RELEASES) | Releases.only(position)
                 last_seen = position
             previous = self.index.previous[position]
-            steps = [(p, self._after(carried, position, p)) for p in self._later[position]]
-            if previous is not None:
+            unseen = (each for each in self._later[position] if each not in seen)
+            steps = [(later, self._after(carried, position, later)) for later in unseen]
+            if previous is not None and previous not in seen:
                 steps.append((previous, self._before(carried, position, previous)))
             for neighbour, addresses in steps:
-                if neighbour not in seen:
-                    seen.add(neighbour)
-                    pending.append((neighbour, addresses, last_seen))
+                seen.add(neighbour)
+                pending.append((neighbour, addresses, last_seen))
         return dict(sorted(lineage.items(), key=lambda item: -item[1].last))
 
     def _carries_on(self, lineage: Lineage, last_seen: int, here: Symbol, position: int) -> bool:

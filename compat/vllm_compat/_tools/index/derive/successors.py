@@ -61,10 +61,11 @@ def successor_of(lineages: Lineages, symbol: Symbol, position: int) -> Successor
         if successor.release in index.releases[: position + 1]
     ]
     if not member:
+        addresses = list(map(str, homes))
         found += [
             Successor(index.releases[at], "resembled", lineages.unproven(at)[home])
             for at in range(position + 1)
-            for home in map(str, homes)
+            for home in addresses
             if home in lineages.unproven(at)
         ]
     return max(found, key=lambda each: index.releases.index(each.release), default=None)

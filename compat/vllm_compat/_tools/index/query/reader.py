@@ -23,9 +23,13 @@ class Reader:
         self._everywhere = int(index.everywhere)
         self._release = 1 << index.everywhere.last
         self._agreeing = self._everywhere
-        self._answers: dict[object, list[tuple[int, Any, Read | None]]] = {}
+        self._answers: dict[object, tuple[tuple[int, Any, Read | None], ...]] = {}
         self._asking: dict[object, Reads | None] = {}
         """For a question that was met again, its reads, which are yet to be filled in."""
+
+    def forget(self) -> None:
+        """What `remembered` has kept. Call it only between questions."""
+        self._answers.clear()
 
     def pick(self, timeline: Timeline[Answer]) -> Answer:
         """The value in the release being asked about, which outside a question is the newest."""
@@ -101,10 +105,8 @@ def remembered(
         @functools.wraps(method)
         def ask(owner: HasReader, *args: Hashable) -> Any:
             reader = owner.reader
-            question, release = (method, owner, args), reader._release
-            answers = reader._answers.get(question)
-            if answers is None:
-                answers = reader._answers[question] = []
+            question, release = (method, owner) + args, reader._release  # noqa: RUF005 - no list
+            answers = reader._answers.get(question, ())
             for bits, answer, read in answers:
                 if bits & release:
                     reader._agreeing &= bits
@@ -119,7 +121,7 @@ def remembered(
             outer, reader._agreeing = reader._agreeing, reader._everywhere
             try:
                 answer = method(owner, *args)
-                answers.append((reader._agreeing, answer, folded(start)))
+                reader._answers[question] = (*answers, (reader._agreeing, answer, folded(start)))
             finally:
                 if met_again := reader._asking.pop(question):
                     met_again.parts = TRAIL[start:]

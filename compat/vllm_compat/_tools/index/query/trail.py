@@ -21,16 +21,18 @@ class Reads:
     def names(self) -> frozenset[str]:
         if isinstance(self.parts, frozenset):  # as it was stored
             return self.parts
-        seen, pending = set(self.parts), list(self.parts)
-        for each in pending:
-            if isinstance(each, Reads) and (new := set(each.parts) - seen):
-                seen |= new
-                pending += new
-        return frozenset(each for each in seen if isinstance(each, str))
+        seen, level = set[Read](), set(self.parts)
+        while level:
+            seen |= level
+            level = set().union(*[each.parts for each in level if type(each) is Reads]) - seen
+        return frozenset([each for each in seen if type(each) is str])
 
-    def __reduce__(self) -> tuple[type[Reads], tuple[frozenset[str]]]:
-        """Only the names are stored."""
-        return Reads, (self.names(),)
+    def __reduce__(self) -> tuple[type[Reads], tuple[()], list[str]]:
+        """Only the names are stored. Pickle holds them all to its end, and a list is small."""
+        return Reads, (), list(self.names())
+
+    def __setstate__(self, names: list[str]) -> None:
+        self.parts = frozenset(names)
 
 
 Read = str | Reads
