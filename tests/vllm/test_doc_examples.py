@@ -57,6 +57,7 @@ def test_a_function_that_nothing_calls_is_noticed(tmp_path):
     inner = manual.A().a()
     assert sorted(manual.UNCALLED.values()) == ["A.a.<lambda>", "A.b"]
     assert (inner(), list(manual.UNCALLED.values())) == (1, ["A.b"])
+    assert inspect.getsource(manual.A.b) == " def b(self): ...\n"
 
 
 def name_in(manual, cls):

@@ -1,6 +1,7 @@
 """The Python examples of the manual."""
 
 import ast
+import linecache
 import re
 import sys
 import types
@@ -62,7 +63,10 @@ def run_examples(page):
     """
     module = sys.modules["doc_examples"] = types.ModuleType("doc_examples")
     noter = _CallNoter()
-    tree = noter.visit(ast.parse("\n".join(examples(page))))
+    source, filename = "\n".join(examples(page)), f"<{page}>"
+    # vLLM 0.11.0 reads the source of a worker's methods, and the page has other line numbers.
+    linecache.cache[filename] = len(source), None, source.splitlines(keepends=True), filename
+    tree = noter.visit(ast.parse(source))
     module.UNCALLED = noter.uncalled
-    exec(compile(ast.fix_missing_locations(tree), page, "exec"), vars(module))
+    exec(compile(ast.fix_missing_locations(tree), filename, "exec"), vars(module))
     return module
