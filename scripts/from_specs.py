@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from vllm_compat._shims.common.declaration import Compared
+from refusals import refusals
 from vllm_compat._shims.registry import SHIMS, SUBJECTS
 from vllm_compat._tools.check.model.knowledge.meanings import MEANINGS
 from vllm_compat._tools.check.report.findings import CODES
@@ -65,22 +65,22 @@ def exports() -> str:
 
 
 def shape_table() -> list[str]:
-    rows = ["| Shim | Releases | What vLLM has | State |", "| --- | --- | --- | --- |"]
-    for shim in SHIMS.values():
-        title = ", ".join(f"`{name}`" for name in shim.exports)
-        for shape in shim.shapes:
-            rows.append(f"| {title} | `{shape.releases}` | {shape.description} | {shape.state} |")
-            title = ""
+    rows = ["| Subject | Shim | Releases | What vLLM has | State |", "| --- " * 5 + "|"]
+    for subject, shims in SUBJECTS.items():
+        heading = subject
+        for shim in shims:
+            title = ", ".join(f"`{name}`" for name in shim.exports)
+            for shape in shim.shapes:
+                cells = (heading, title, f"`{shape.releases}`", shape.description, shape.state)
+                rows.append(f"| {' | '.join(cells)} |")
+                heading = title = ""
     return rows
 
 
-def comparison_table() -> list[str]:
-    rows = ["| Shim | Feature | Releases | Result |", "| --- | --- | --- | --- |"]
-    for shim in SHIMS.values():
-        title = f"`{shim.title}`"
-        for cell in shim.compared:
-            rows.append(f"| {title} | {cell.feature.value} | `{cell.releases}` | {_result(cell)} |")
-            title = ""
+def refusal_table() -> list[str]:
+    rows = ["| Shim | Feature | Refused on |", "| --- | --- | --- |"]
+    for each in refusals():
+        rows.append(f"| `{SHIMS[each.shim].title}` | {each.feature} | `{each.releases}` |")
     return rows
 
 
@@ -99,14 +99,6 @@ def meaning_table() -> list[str]:
     return rows + [f"| {each.since} | {each.change} | {each.remedy} |" for each in MEANINGS]
 
 
-def _result(cell: Compared) -> str:
-    if cell.refused is None:
-        return "equal"
-    if cell.refused == cell.releases:
-        return "refused"
-    return f"refused on `{cell.refused}`, otherwise equal"
-
-
 def _with_tables(page: Path, *tables: list[str]) -> str:
     """The page, with these tables in place of those that follow its markers."""
     text, *rests = re.split(rf"{MARKER}\n(?:\|.*\n)+", page.read_text(encoding="utf-8"))
@@ -119,7 +111,7 @@ def files() -> dict[Path, str]:
     tables = {
         ROOT / "docs/check.md": (code_table(), meaning_table()),
         ROOT / "docs/prove.md": (scenario_table(),),
-        ROOT / "docs/shims/README.md": (comparison_table(), shape_table()),
+        ROOT / "docs/shims/README.md": (refusal_table(), shape_table()),
     }
     pages = {page: _with_tables(page, *each) for page, each in tables.items()}
     return {ROOT / "compat/vllm_compat/_exports.py": exports(), **pages}

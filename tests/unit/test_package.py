@@ -4,7 +4,7 @@ import sys
 import pytest
 
 import vllm_compat
-from vllm_compat._shims.registry import SHIMS, SUBJECTS
+from vllm_compat._shims.registry import BASE_CLASSES, SHIMS, SUBJECTS
 
 
 def test_importing_loads_and_prints_nothing():
@@ -21,12 +21,7 @@ def test_importing_loads_and_prints_nothing():
 
 @pytest.mark.parametrize("name", vllm_compat.__all__)
 def test_without_vllm_a_name_loads_or_says_that_vllm_is_missing(name):
-    if name in {
-        *("AsyncScheduler", "CompilationTimes", "CustomAttentionBackend"),
-        *("MoEMethod", "MoEOutput", "QuantizedMoEMethod"),
-        *("RMSNormGated", "Scheduler", "WorkerBase"),
-        *("SampledStep", "TorchSampler", "HybridKVConnectorBase", "KVConnectorBase"),
-    }:
+    if name in {*BASE_CLASSES, "CompilationTimes", "MoEOutput", "SampledStep", "TorchSampler"}:
         with pytest.raises(vllm_compat.MissingNameError, match="vLLM is not installed"):
             getattr(vllm_compat, name)
     elif name.endswith("Error"):

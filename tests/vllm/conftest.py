@@ -102,7 +102,7 @@ def expected_outcome(item):
     refused = [cell for cell in cells_of(item) if cell.refused and release_in(cell.refused)]
     if not refused:
         return contextlib.nullcontext()
-    names = "|".join(re.escape(cell.feature.value) for cell in refused)
+    names = "|".join(re.escape(cell.feature) for cell in refused)
     return pytest.raises(UnsupportedError, match=names)
 
 

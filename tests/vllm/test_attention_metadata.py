@@ -1,3 +1,4 @@
+import contextlib
 import dataclasses
 import functools
 
@@ -6,6 +7,7 @@ import pytest
 import torch
 
 from support.comparison import compares
+from support.first_use import first_use
 from support.releases import release_in
 from support.unknown import FIELD, add_unknown_field, refuses_unknown
 from vllm_compat import (
@@ -15,7 +17,6 @@ from vllm_compat import (
     build_attention_metadata,
     unpad_attention_metadata,
 )
-from vllm_compat._shims.common.features import Feature
 from vllm_compat.moves import CommonAttentionMetadata
 
 REQUESTS, TOKENS = 3, 7
@@ -194,25 +195,26 @@ def assert_holds_all_of(ours, vllms):
             assert np.array_equal(getattr(ours, name), value), name
 
 
-def case(feature, query_lens, **extra):
-    marks = compares("attention_metadata", feature)
-    return pytest.param(newest_spelling(query_lens, **extra), marks=marks, id=feature.name)
+def case(feature, query_lens, releases=">=0.11", **extra):
+    marks = compares("attention_metadata", feature, releases=releases)
+    return pytest.param(newest_spelling(query_lens, **extra), marks=marks, id=feature)
 
 
 @pytest.mark.parametrize(
     "fields",
     [
-        case(Feature.DEFAULTS, [4, 1]),
-        case(Feature.SPECULATIVE, [3, 3], seq_lens_cpu_upper_bound=LENGTHS + 2),
+        case("default settings", [4, 1]),
+        case("speculative decoding", [3, 3], seq_lens_cpu_upper_bound=LENGTHS + 2),
         case(
-            Feature.CROSS_ATTENTION,
+            "cross-attention",
             [4, 1],
             encoder_seq_lens=torch.tensor([6, 2, 0]),
             encoder_seq_lens_cpu=np.array([6, 2, 0]),
         ),
         case(
-            Feature.CONTEXT_PARALLEL,
+            "context parallelism",
             [1, 1],
+            releases=">=0.11.1",
             dcp_local_seq_lens=LENGTHS // 2,
             dcp_local_seq_lens_cpu=LENGTHS // 2,
         ),
@@ -255,3 +257,9 @@ def test_neither_breaks_a_graph(cls):
 
     compiled = torch.compile(step, fullgraph=True, backend="eager")
     assert compiled(newest_spelling([4, 1])).tolist() == [19, 14]
+
+
+@first_use
+def build_from_nothing(core):
+    with contextlib.suppress(UnsupportedError):
+        build_attention_metadata(CommonAttentionMetadata)

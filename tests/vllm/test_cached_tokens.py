@@ -2,6 +2,7 @@
 
 import copy
 import types
+from unittest import mock
 
 import pytest
 from vllm.config import KVTransferConfig
@@ -14,6 +15,7 @@ from vllm.v1.request import Request, RequestStatus
 
 from support.comparison import compares
 from support.engine import greedy
+from support.first_use import first_use
 from support.releases import release_in
 from support.simulation import SimulatedWorker, engine_core, simulate
 from support.unknown import add_unknown_field, refuses_unknown
@@ -25,7 +27,6 @@ from vllm_compat import (
     record_cached_tokens,
     take_cached_token_fields,
 )
-from vllm_compat._shims.common.features import Feature
 
 HAS_SIXTEEN_MORE = list(range(3, 73))
 
@@ -93,7 +94,7 @@ def hits_in(output):
     return [getattr(output, name) for name in names if hasattr(output, name)]
 
 
-@compares("cached_tokens", Feature.DEFAULTS, Feature.EXTERNAL_HITS)
+@compares("cached_tokens", "default settings", "hits in an external cache")
 def test_recorded_hits_reach_the_output_as_the_schedulers_own_do(tmp_path):
     transfer = KVTransferConfig(
         kv_connector="Remote", kv_connector_module_path=__name__, kv_role="kv_both"
@@ -177,3 +178,8 @@ def test_a_whole_prompt_may_be_cached_and_no_more():
         record_cached_tokens(request, local=32, external=1)
     with pytest.raises(UsageError, match="negative"):
         record_cached_tokens(request, local=-1)
+
+
+@first_use
+def ask_about_an_answered_request(core):
+    assert cached_tokens(mock.Mock(num_output_tokens=1)) is None

@@ -9,10 +9,9 @@ from support.engine import start
 from support.releases import release_in
 from torch_backend.worker import TorchWorker
 from vllm_compat import CompilationTimes, UnsupportedError, compilation_result, compilation_times
-from vllm_compat._shims.common.features import Feature
 
 
-@compares("compilation_result", Feature.DEFAULTS)
+@compares("compilation_result", "default settings")
 def test_the_engine_takes_the_result(models):
     os.environ["VLLM_ENABLE_V1_MULTIPROCESSING"] = "0"
     TorchWorker.compile_or_warm_up_model = lambda _: compilation_result(1.5, encoder=0.25)

@@ -12,11 +12,11 @@ from vllm.v1.worker import gpu_worker
 
 from support.comparison import compares
 from support.engine import make_config
+from support.first_use import first_use
 from support.kinds import model_folder, refuse_nothing
 from support.releases import release_in
 from torch_backend.platform import TorchPlatform
 from vllm_compat import UsageError, adapt_call, worker_device_index
-from vllm_compat._shims.common.features import Feature
 
 VARIABLE = "TEST_VISIBLE_DEVICES"
 DEVICES = [17, 16, 15, 14, 13, 12, 11, 10]
@@ -73,7 +73,7 @@ def devices_of(engines):
     return found
 
 
-@compares("device_index", Feature.DATA_PARALLEL)
+@compares("device_index", "data parallelism")
 @pytest.mark.parametrize("kind", ["is_out_of_tree", "is_cuda_alike", "is_xpu"])
 def test_each_worker_of_each_engine_gets_its_own_device(kind):
     config = two_engines_of_four_workers()
@@ -109,7 +109,7 @@ def by_vllms_worker(config, local_rank):
     return worker.device.index
 
 
-@compares("device_index", Feature.TENSOR_PARALLEL, Feature.PIPELINE_PARALLEL)
+@compares("device_index", "tensor parallelism", "pipeline parallelism")
 def test_on_a_gpu_it_is_the_index_of_vllms_worker():
     config = two_engines_of_four_workers()
     TorchPlatform.is_cuda_alike = lambda self: True
@@ -127,3 +127,8 @@ def test_a_rank_without_a_device_is_named():
     if release_in(">=0.24"):
         with pytest.raises(UsageError, match=f"needs 9 devices, and has only those in {VARIABLE}"):
             worker_device_index(vllm_config=config, local_rank=8)
+
+
+@first_use
+def ask_for_the_first_device(core):
+    worker_device_index(vllm_config=core.vllm_config, local_rank=0)

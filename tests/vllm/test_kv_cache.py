@@ -13,7 +13,6 @@ from support.layers import layer_context, on_two_ranks
 from support.releases import release_in
 from torch_backend.attention import TorchAttentionBackend
 from vllm_compat import adapt_call, bind_kv_cache, describe_kv_cache, kv_cache_layers, resolve
-from vllm_compat._shims.common.features import Feature
 
 if release_in("<0.34"):
     from vllm.v1.worker.gpu_model_runner import GPUModelRunner
@@ -55,21 +54,21 @@ def assert_as_vllm(config, by_runner=None):
 
 def case(feature, model, layers, with_cache):
     marks = compares("kv_cache_description", feature)
-    return pytest.param(model, layers, with_cache, marks=marks, id=feature.name)
+    return pytest.param(model, layers, with_cache, marks=marks, id=feature)
 
 
 @pytest.mark.parametrize(
     ("model", "kinds", "with_cache"),
     [
-        case(Feature.FULL_ATTENTION, "dense", ["full", "full"], 2),
-        case(Feature.SLIDING_WINDOW, "dense", ["full", "window"], 2),
-        case(Feature.CHUNKED_ATTENTION, "chunked", ["full", "chunked"], 2),
-        case(Feature.MLA, "mla", ["mla"], 1),
-        case(Feature.STATE_SPACE, "state_space", ["states"], 1),
-        case(Feature.HYBRID, "hybrid", ["full", "states"], 2),
-        case(Feature.ENCODER_ONLY, "dense", ["encoder"], 0),
-        case(Feature.CROSS_ATTENTION, "dense", ["full", "cross", "encoder"], 2),
-        case(Feature.KV_SHARING, "dense", ["full", "sharing"], 1),
+        case("full attention", "dense", ["full", "full"], 2),
+        case("sliding-window attention", "dense", ["full", "window"], 2),
+        case("chunked local attention", "chunked", ["full", "chunked"], 2),
+        case("MLA", "mla", ["mla"], 1),
+        case("state-space models", "state_space", ["states"], 1),
+        case("hybrid models", "hybrid", ["full", "states"], 2),
+        case("encoder-only models", "dense", ["encoder"], 0),
+        case("cross-attention", "dense", ["full", "cross", "encoder"], 2),
+        case("KV sharing", "dense", ["full", "sharing"], 1),
     ],
 )
 def test_each_kind_of_layer_is_described(model, kinds, with_cache):
@@ -83,11 +82,17 @@ def test_each_kind_of_layer_is_described(model, kinds, with_cache):
 @pytest.mark.parametrize(
     "by_runner",
     [
-        pytest.param(by_runner_v1, marks=compares("kv_cache_description", Feature.RUNNER_V1)),
-        pytest.param(by_runner_v2, marks=compares("kv_cache_description", Feature.RUNNER_V2)),
+        pytest.param(
+            by_runner_v1,
+            marks=compares("kv_cache_description", "model runner V1", releases="<0.34"),
+        ),
+        pytest.param(
+            by_runner_v2,
+            marks=compares("kv_cache_description", "model runner V2", releases=">=0.12"),
+        ),
     ],
 )
-@compares("kv_cache_description", Feature.QUANTISED_KV_CACHE)
+@compares("kv_cache_description", "a quantised KV cache")
 def test_a_quantised_cache_has_a_smaller_page(by_runner):
     config = config_for(kv_cache_dtype="fp8")
     with layer_context(config):
@@ -96,7 +101,7 @@ def test_a_quantised_cache_has_a_smaller_page(by_runner):
     assert f"sliding_window={WINDOW}" in repr(describe_kv_cache(vllm_config=config))
 
 
-@compares("kv_cache_description", Feature.BACKEND_HOOKS)
+@compares("kv_cache_description", "an attention backend's hooks", releases=">=0.24")
 def test_the_attention_backend_has_its_say():
     narrower = classmethod(lambda cls, spec: dataclasses.replace(spec, dtype=torch.int8))
     TorchAttentionBackend.customize_spec = narrower
@@ -109,7 +114,7 @@ def test_the_attention_backend_has_its_say():
     assert getattr(spec, "indexes_kv_by_block_stride", False) is release_in("<0.29")
 
 
-@compares("kv_cache_description", Feature.SPECULATIVE)
+@compares("kv_cache_description", "speculative decoding")
 def test_a_draft_models_layer_is_marked():
     config = config_for()
     with layer_context(config):
@@ -119,7 +124,7 @@ def test_a_draft_models_layer_is_marked():
     assert marks == [False, release_in(">=0.33")]
 
 
-@compares("kv_cache_description", Feature.TENSOR_PARALLEL)
+@compares("kv_cache_description", "tensor parallelism")
 def test_each_rank_describes_its_share_of_the_states(tmp_path):
     config = config_for("hybrid")
 
@@ -157,13 +162,13 @@ def memory_of(cache):
 @pytest.mark.parametrize(
     ("model", "kind"),
     [
-        pytest.param(model, kind, marks=compares("kv_cache_binding", feature), id=feature.name)
+        pytest.param(model, kind, marks=compares("kv_cache_binding", feature), id=feature)
         for feature, model, kind in [
-            (Feature.FULL_ATTENTION, "dense", "full"),
-            (Feature.SLIDING_WINDOW, "dense", "window"),
-            (Feature.MLA, "mla", "mla"),
-            (Feature.STATE_SPACE, "state_space", "states"),
-            (Feature.HYBRID, "hybrid", "states"),
+            ("full attention", "dense", "full"),
+            ("sliding-window attention", "dense", "window"),
+            ("MLA", "mla", "mla"),
+            ("state-space models", "state_space", "states"),
+            ("hybrid models", "hybrid", "states"),
         ]
     ],
 )

@@ -8,13 +8,13 @@ from vllm.v1 import kv_cache_interface
 
 from support.comparison import compares
 from support.engine import make_config
+from support.first_use import first_use
 from support.kinds import build_layers, model_folder, refuse_nothing
 from support.kv_tensors import ORDERS, Cache, backend_class
 from support.layers import layer_context
 from support.releases import release_in
 from support.unknown import add_unknown_field, refuses_unknown
 from vllm_compat import KVCacheAxes, UnsupportedError, UsageError, view_kv_cache
-from vllm_compat._shims.common.features import Feature
 
 PLAIN = ("flash_attn", "triton_attn", "flex_attention", "flashinfer")
 # Sizes that equal 2, or each other, would mislead a guess from the shape.
@@ -47,7 +47,7 @@ def check_halves_and_a_copy(cache):
     assert torch.equal(by_slot(), wanted)
 
 
-@compares("kv_cache_view", Feature.FULL_ATTENTION)
+@compares("kv_cache_view", "full attention")
 def test_keys_and_values_are_those_that_each_kernel_gets():
     for name, order, sizes in itertools.product(PLAIN, ORDERS, SIZES):
         check_halves_and_a_copy(Cache(backend_class(name), order, **sizes))
@@ -61,7 +61,7 @@ def test_keys_and_values_are_those_that_each_kernel_gets():
         assert axes == KVCacheAxes(blocks=0, heads=1, tokens=2, head_size=3, kv=3)
 
 
-@compares("kv_cache_view", Feature.SPLIT_BLOCKS)
+@compares("kv_cache_view", "blocks that the kernel splits", releases=">=0.11.1")
 def test_a_block_is_the_schedulers_and_not_the_kernels():
     for name, order in itertools.product(("flash_attn", "triton_attn"), ORDERS[:2]):
         cache = Cache(backend_class(name), order, block_size=48, kernel_block_size=16)
@@ -70,14 +70,14 @@ def test_a_block_is_the_schedulers_and_not_the_kernels():
         cache.view(kv_cache_config=None)
 
 
-@compares("kv_cache_view", Feature.QUANTISED_KV_CACHE)
+@compares("kv_cache_view", "a quantised KV cache")
 def test_an_fp8_cache_is_seen_as_its_bytes():
     cache = Cache(backend_class("flash_attn"), cache_dtype="fp8")
     check_halves_and_a_copy(cache)
     assert cache.view().keys.dtype == torch.uint8
 
 
-@compares("kv_cache_view", Feature.MLA)
+@compares("kv_cache_view", "MLA")
 def test_mla_has_one_latent_vector_for_each_token():
     cache = Cache(backend_class("mla.triton_mla"), heads=1, head_size=576, is_mla=True)
     view = cache.view()
@@ -90,7 +90,7 @@ def test_mla_has_one_latent_vector_for_each_token():
         _ = view.values
 
 
-@compares("kv_cache_view", Feature.KERNEL_ORDER)
+@compares("kv_cache_view", "a kernel's own order within a block", refused=">=0.11")
 @pytest.mark.parametrize("name", ["cpu_attn", "rocm_attn"])
 def test_only_whole_blocks_are_known_where_a_kernel_has_its_own_order(name):
     cache = Cache(backend_class(name), ORDERS[1])
@@ -101,7 +101,7 @@ def test_only_whole_blocks_are_known_where_a_kernel_has_its_own_order(name):
     _ = view.keys
 
 
-@compares("kv_cache_view", Feature.STATE_SPACE)
+@compares("kv_cache_view", "state-space models", refused=">=0.11")
 def test_states_are_refused():
     refuse_nothing()
     config = make_config(model_folder())
@@ -161,3 +161,9 @@ def test_an_unknown_field_is_refused(name):
     cache = Cache(backend_class("flash_attn"))
     add_unknown_field(getattr(kv_cache_interface, name))
     cache.view()
+
+
+@first_use
+def view_no_tensor(core):
+    with pytest.raises(UsageError):
+        view_kv_cache(cache=None, layer_name="", vllm_config=core.vllm_config, kv_cache_config=None)

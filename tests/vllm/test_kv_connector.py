@@ -35,7 +35,6 @@ from vllm_compat import (
     build_scheduler_output,
     import_first,
 )
-from vllm_compat._shims.common.features import Feature
 
 LATE = ("config", "new", "ready", "preemptions", "finish_forward")
 WORKER = KVConnectorRole.WORKER
@@ -65,8 +64,8 @@ def run(folder, name, is_async):
 @pytest.mark.parametrize(
     "is_async",
     [
-        pytest.param(False, marks=compares("kv_connector", Feature.SYNC_SCHEDULING)),
-        pytest.param(True, marks=compares("kv_connector", Feature.ASYNC_SCHEDULING)),
+        pytest.param(False, marks=compares("kv_connector", "synchronous scheduling")),
+        pytest.param(True, marks=compares("kv_connector", "asynchronous scheduling")),
     ],
 )
 def test_a_connector_gets_vllms_calls_and_the_later_hooks(tmp_path, is_async):
@@ -98,7 +97,7 @@ def test_a_connector_gets_vllms_calls_and_the_later_hooks(tmp_path, is_async):
         assert re.fullmatch(r"new( match)+ finished", " ".join(hooks))
 
 
-@compares("kv_connector", Feature.SLIDING_WINDOW)
+@compares("kv_connector", "sliding-window attention")
 def test_a_hybrid_connector_gets_the_blocks_of_each_group(tmp_path):
     llm = connect(
         tmp_path,
@@ -119,8 +118,8 @@ def test_a_hybrid_connector_gets_the_blocks_of_each_group(tmp_path):
 @pytest.mark.parametrize(
     "is_async",
     [
-        pytest.param(False, marks=compares("kv_connector_driver", Feature.SYNC_SCHEDULING)),
-        pytest.param(True, marks=compares("kv_connector_driver", Feature.ASYNC_SCHEDULING)),
+        pytest.param(False, marks=compares("kv_connector_driver", "synchronous scheduling")),
+        pytest.param(True, marks=compares("kv_connector_driver", "asynchronous scheduling")),
     ],
 )
 def test_transfers_between_steps_reach_the_scheduler(tmp_path, is_async):
@@ -141,7 +140,7 @@ def test_transfers_between_steps_reach_the_scheduler(tmp_path, is_async):
     assert ["WORKER"] in calls_of("shutdown")
 
 
-@compares("kv_connector", Feature.FAILED_KV_LOADS)
+@compares("kv_connector", "failed KV loads", refused="<0.11.1")
 def test_a_failed_load_is_computed_again(tmp_path):
     llm = connect(tmp_path, "Failing", connectors.recomputing())
     outputs = llm.generate({"prompt_token_ids": prompts()[0]}, GREEDY, use_tqdm=False)
@@ -149,7 +148,7 @@ def test_a_failed_load_is_computed_again(tmp_path):
     assert any(output.invalid_block_ids for [output] in calls_of("output"))
 
 
-@compares("kv_connector", Feature.PREEMPTED_STATES)
+@compares("kv_connector", "preempted states of a hybrid model", refused="<0.19")
 def test_a_hybrid_models_connector_hears_of_preemptions_in_time():
     connector = connectors.Hybrid(config_for("Hybrid", "hybrid"), WORKER, None)
     connector.handle_preemptions(Metadata(7))
@@ -249,7 +248,7 @@ def as_vllms_gpu_runner(config, step):
         return output
 
 
-@compares("kv_connector_driver", Feature.DEFAULTS)
+@compares("kv_connector_driver", "default settings")
 def test_the_driver_makes_the_calls_of_vllms_runner():
     config = config_for()
     with layer_context(config):

@@ -14,7 +14,6 @@ from support.comparison import compares
 from support.layers import layer_context
 from support.releases import release_in
 from vllm_compat import RMSNormGated, UnsupportedError, register_ops
-from vllm_compat._shims.common.features import Feature
 
 
 def where_the_layer_exists(test):
@@ -128,7 +127,7 @@ def test_it_compiles_as_one_graph():
     torch.testing.assert_close(compiled(x, z), layer(x, z))
 
 
-@compares("rms_norm_gated", Feature.DEFAULTS)
+@compares("rms_norm_gated", "default settings", releases=">=0.11.1")
 @pytest.mark.parametrize("override", [None, PassesKeywords])
 def test_it_equals_vllms_layer_by_position_and_by_keyword(override):
     x, z = torch.randn(2, 5, 8)

@@ -6,12 +6,12 @@ from vllm.lora import layers, utils
 from vllm.model_executor.layers import linear
 
 from support.comparison import compares
+from support.first_use import first_use
 from support.layers import layer_context, on_two_ranks
 from support.lora import lora_manager
 from support.releases import release_in
 from vllm_compat import UnsupportedError, UsageError, register_lora_classes
 from vllm_compat._core.journal import undoing
-from vllm_compat._shims.common.features import Feature
 
 
 class Column(layers.ColumnParallelLinearWithLoRA): ...
@@ -143,13 +143,13 @@ def assert_each_choice_is_the_subclass_of_vllms():
     assert [chosen(*case) for case in cases] == [mine.get(cls, cls) for cls in vllms]
 
 
-@compares("lora_classes", Feature.LORA)
+@compares("lora_classes", "LoRA")
 def test_each_subclass_gets_just_the_layers_of_its_base():
     with layer_context():
         assert_each_choice_is_the_subclass_of_vllms()
 
 
-@compares("lora_classes", Feature.TENSOR_PARALLEL)
+@compares("lora_classes", "tensor parallelism")
 def test_the_same_on_two_ranks(tmp_path):
     def check(rank):
         with layer_context(rank=rank, ranks=2, folder=tmp_path):
@@ -187,3 +187,8 @@ def test_an_unknown_collection_of_classes_is_refused():
     utils._all_lora_classes = dict.fromkeys(order())
     with pytest.raises(UnsupportedError, match="LoRA classes has none of the forms"):
         register_lora_classes(Row)
+
+
+@first_use
+def register_no_class(core):
+    register_lora_classes()

@@ -14,11 +14,11 @@ from vllm.v1.core.kv_cache_utils import generate_block_hash_extra_keys
 
 from support.comparison import compares
 from support.docs import run_examples
+from support.first_use import first_use
 from support.lora import SIZES, lora_manager, weights
 from support.releases import release_in
 from support.unknown import FIELD, newer_class, refuses_unknown
 from vllm_compat import UnsupportedError, UsageError, load_lora_adapter
-from vllm_compat._shims.common.features import Feature
 
 SETTINGS = {"r": 4, "lora_alpha": 12, "target_modules": ["down_proj", "o_proj", "q_proj"]}
 IN_MEMORY = LoRARequest("adapter", 7, "/no/such/folder")
@@ -44,7 +44,7 @@ def contents(adapter):
     return type(adapter), adapter.id, adapter.rank, modules
 
 
-@compares("lora_loading", Feature.LORA)
+@compares("lora_loading", "LoRA")
 def test_tensors_and_files_give_what_vllms_manager_loads(tmp_path):
     with lora_manager() as manager:
         state = dict(vars(manager))
@@ -71,7 +71,7 @@ def test_tensors_and_files_give_what_vllms_manager_loads(tmp_path):
         assert torch.equal(layer.lora_b_stacked[0][0, 0, :, :4], 3 * down)
 
 
-@compares("lora_loading", Feature.LORA_PATTERNS)
+@compares("lora_loading", "a rank or alpha for each module", refused="<0.32")
 @pytest.mark.parametrize("is_in_memory", [False, True])
 def test_an_alpha_for_one_module(tmp_path, is_in_memory):
     tensors, settings = weights(), {**SETTINGS, "alpha_pattern": {"o_proj": 20}}
@@ -85,7 +85,7 @@ def test_an_alpha_for_one_module(tmp_path, is_in_memory):
         assert adapter.loras["model.layers.1.self_attn.o_proj"].scaling == 5
 
 
-@compares("lora_loading", Feature.LORA_EXTRA_VOCABULARY)
+@compares("lora_loading", "an adapter's extra vocabulary", refused=">=0.12")
 def test_extra_vocabulary(tmp_path):
     name = "base_model.model.model.embed_tokens.lora_embedding"
     request = saved(tmp_path, {f"{name}_A": torch.rand(4, 256), f"{name}_B": torch.rand(64, 4)})
@@ -200,3 +200,9 @@ def test_an_unknown_field_of_the_request_is_refused():
     request = newer_class(LoRARequest)("adapter", 7, "/no/such/folder", **{FIELD: 7})
     with lora_manager() as manager:
         from_memory(manager, weights(), request=request)
+
+
+@first_use
+def load_without_a_manager(core):
+    with pytest.raises(UsageError):
+        load_lora_adapter(manager=None, lora_request=None)

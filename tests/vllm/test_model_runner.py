@@ -11,7 +11,6 @@ from support.comparison import compares
 from support.engine import Events, generate, make_config, start, tokens
 from support.releases import release_in
 from vllm_compat import UnsupportedError, uses_v2_model_runner
-from vllm_compat._shims.common.features import Feature
 
 ONLY_V1, ONLY_V2 = release_in("<0.12"), release_in(">=0.34")
 
@@ -133,7 +132,7 @@ def test_a_sub_models_config_follows_the_whole_model(models, model):
     assert uses_v2_model_runner(inner) == uses_v2_model_runner(config) == expected(model == "qwen3")
 
 
-@compares("model_runner", Feature.SPECULATIVE)
+@compares("model_runner", "speculative decoding")
 @pytest.mark.parametrize("is_listed", [True, False])
 def test_a_draft_models_config_follows_its_target(models, is_listed):
     prepare(architectures="LlamaForCausalLM", speculative_methods=["eagle"] if is_listed else [])
@@ -154,25 +153,26 @@ def vllms_worker_uses_v2(config):
     return ONLY_V2 if ONLY_V1 or ONLY_V2 else worker.use_v2_model_runner
 
 
-def case(feature, model, **settings):
-    return pytest.param(model, settings, marks=compares("model_runner", feature), id=feature.name)
+def case(feature, model, releases=">=0.11", **settings):
+    marks = compares("model_runner", feature, releases=releases)
+    return pytest.param(model, settings, marks=marks, id=feature)
 
 
 @pytest.mark.parametrize(
     ("model", "settings"),
     [
-        case(Feature.RUNNER_V1, "llama"),
-        case(Feature.RUNNER_V2, "qwen3"),
+        case("model runner V1", "llama", releases="<0.34"),
+        case("model runner V2", "qwen3", releases=">=0.12"),
         case(
-            Feature.POOLING,
+            "pooling models",
             "qwen3",
             runner="pooling",
             enable_chunked_prefill=False,
             max_num_batched_tokens=96,
         ),
-        case(Feature.TENSOR_PARALLEL, "qwen3", tensor_parallel_size=2),
-        case(Feature.PIPELINE_PARALLEL, "llama", pipeline_parallel_size=2),
-        case(Feature.DATA_PARALLEL, "qwen3", data_parallel_size=2),
+        case("tensor parallelism", "qwen3", tensor_parallel_size=2),
+        case("pipeline parallelism", "llama", pipeline_parallel_size=2),
+        case("data parallelism", "qwen3", data_parallel_size=2),
     ],
 )
 def test_vllms_own_worker_makes_the_same_choice(models, model, settings):
@@ -185,9 +185,9 @@ def test_vllms_own_worker_makes_the_same_choice(models, model, settings):
 @pytest.mark.parametrize(
     ("model", "method"),
     [
-        pytest.param("qwen3", "fork", marks=compares("model_runner", Feature.FORK)),
-        pytest.param("llama", "fork", marks=compares("model_runner", Feature.FORK)),
-        pytest.param("qwen3", "spawn", marks=compares("model_runner", Feature.SPAWN)),
+        pytest.param("qwen3", "fork", marks=compares("model_runner", "fork")),
+        pytest.param("llama", "fork", marks=compares("model_runner", "fork")),
+        pytest.param("qwen3", "spawn", marks=compares("model_runner", "spawn")),
     ],
 )
 def test_the_choice_holds_in_the_worker_and_the_scheduler(models, tmp_path, model, method):

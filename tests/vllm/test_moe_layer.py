@@ -23,7 +23,6 @@ from vllm_compat import (
     moves,
     register_ops,
 )
-from vllm_compat._shims.common.features import Feature
 
 GROUPED = {
     "use_grouped_topk": True,
@@ -176,7 +175,7 @@ class Int8MoE(QuantizedMoEMethod):
         )
 
 
-@compares("moe", Feature.REDUNDANT_EXPERTS)
+@compares("moe", "redundant experts")
 def test_an_int8_method_with_redundant_experts():
     config = VllmConfig()
     config.parallel_config.enable_eplb = True
@@ -241,7 +240,7 @@ def test_a_replaced_bias_is_followed():
         assert_close(moe.run(layer, config), moe.expected(*grouped_choice()))
 
 
-@compares("moe", Feature.LORA)
+@compares("moe", "LoRA", releases=">=0.11.1", refused=">=0.11.1")
 def test_lora_on_experts():
     from vllm.config import LoRAConfig
     from vllm.lora.layers.fused_moe import FusedMoEWithLoRA

@@ -5,9 +5,9 @@ import torch
 from vllm.model_executor.layers.fused_moe import layer as vllms
 
 from support.comparison import compares
+from support.first_use import first_use
 from support.releases import release_in
 from vllm_compat import UnsupportedError, make_expert_params_mapping
-from vllm_compat._shims.common.features import Feature
 
 NAMES = {"ckpt_gate_proj_name": "gate", "ckpt_down_proj_name": "down", "ckpt_up_proj_name": "up"}
 
@@ -27,18 +27,18 @@ def compare(model, **changes):
     return rows
 
 
-@compares("expert_mapping", Feature.DEFAULTS)
+@compares("expert_mapping", "default settings")
 @pytest.mark.parametrize("up", ["up", "", None])
 def test_gated_and_ungated_experts(up):
     assert compare(torch.nn.Module(), ckpt_up_proj_name=up)[1][1:] == ("experts.0.down.", 0, "w2")
 
 
-@compares("expert_mapping", Feature.REDUNDANT_EXPERTS)
+@compares("expert_mapping", "redundant experts")
 def test_redundant_experts():
     assert compare(torch.nn.Module(), num_redundant_experts=2)[-1][1:3] == ("experts.1.up.", 4)
 
 
-@compares("expert_mapping", Feature.LORA)
+@compares("expert_mapping", "LoRA")
 def test_a_model_that_lora_has_wrapped():
     wrapper = torch.nn.ModuleDict({"base_layer": torch.nn.Linear(1, 1)})
     rows = compare(torch.nn.ModuleDict({"experts": wrapper}))
@@ -59,3 +59,9 @@ def test_weights_under_another_name():
     else:
         with pytest.raises(UnsupportedError, match="under 'inner'"):
             first_name("inner")
+
+
+@first_use
+def map_one_expert(core):
+    names = {f"ckpt_{name}_proj_name": name for name in ("gate", "down", "up")}
+    make_expert_params_mapping(torch.nn.Module(), **names, num_experts=1)

@@ -25,7 +25,6 @@ from support.moe_ranks import (
 from support.releases import release_in
 from torch_backend.moe import AllGatherMoE, AllToAllMoE
 from vllm_compat import MoEOutput, UnsupportedError, UsageError
-from vllm_compat._shims.common.features import Feature
 
 
 class Reducing(AllToAllMoE):
@@ -72,7 +71,7 @@ def check_methods(config, methods, rows, counts=None, **options):
             assert instance.seen == len(expected), case
 
 
-@compares("moe", Feature.TENSOR_PARALLEL, Feature.EXPERT_PARALLEL, Feature.PIPELINE_PARALLEL)
+@compares("moe", "tensor parallelism", "expert parallelism", "pipeline parallelism")
 def test_two_stages_of_two_tensor_parallel_ranks(tmp_path):
     def check(rank):
         config = VllmConfig()
@@ -85,7 +84,7 @@ def test_two_stages_of_two_tensor_parallel_ranks(tmp_path):
     on_ranks(4, check)
 
 
-@compares("moe", Feature.DATA_PARALLEL, Feature.EXPERT_PARALLEL)
+@compares("moe", "data parallelism", "expert parallelism")
 @COMMUNICATORS
 @pytest.mark.parametrize("tp", [1, 2])
 def test_data_parallel_ranks_with_uneven_batches(tmp_path, communicator, tp):
@@ -101,7 +100,7 @@ def test_data_parallel_ranks_with_uneven_batches(tmp_path, communicator, tp):
     on_ranks(2 * tp, check)
 
 
-@compares("moe", Feature.SEQUENCE_PARALLEL)
+@compares("moe", "sequence parallelism")
 @COMMUNICATORS
 def test_sequence_parallel_ranks(tmp_path, communicator):
     def check(rank):
@@ -118,7 +117,7 @@ def test_sequence_parallel_ranks(tmp_path, communicator):
     on_ranks(4, check)
 
 
-@compares("moe", Feature.CONTEXT_PARALLEL)
+@compares("moe", "context parallelism", releases=">=0.12")
 def test_prefill_context_parallel_ranks(tmp_path):
     def check(rank):
         config = VllmConfig()

@@ -14,7 +14,6 @@ from support.layers import layer_context
 from support.releases import release_in
 from torch_backend.moe import AllGatherMoE
 from vllm_compat import import_first
-from vllm_compat._shims.common.features import Feature
 
 ROUTERS = "vllm.model_executor.layers.fused_moe.router"
 
@@ -91,7 +90,7 @@ def compare_every_routing():
     return compared
 
 
-@compares("moe", Feature.DEFAULTS)
+@compares("moe", "default settings")
 def test_every_routing_equals_vllms(without_cuda):
     compared = compare_every_routing()
     assert compared >= (96 if release_in(">=0.15") else 56)

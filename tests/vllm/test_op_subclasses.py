@@ -29,7 +29,6 @@ from support.layers import layer_context
 from support.lora import lora_manager
 from vllm_compat import import_first, register_ops
 from vllm_compat._core.journal import undoing
-from vllm_compat._shims.common.features import Feature
 
 CALLS = []
 ROTARY_SETTINGS = {
@@ -176,7 +175,7 @@ def rotated(layer):
     return layer(torch.tensor([0, 3, 9, 20, 31]), query, key)
 
 
-@compares("ops", Feature.OP_SUBCLASSES)
+@compares("ops", "vLLM's subclasses of an op")
 @pytest.mark.parametrize(
     "override", [*FOLLOW_THE_TABLE, FromBase, OwnTable, OwnConstructor, *TAKE_FROM_ELSEWHERE]
 )
@@ -252,7 +251,7 @@ def qkv_result():
     return layer(torch.ones(1, 8))[0]
 
 
-@compares("ops", Feature.OP_SUBCLASSES)
+@compares("ops", "vLLM's subclasses of an op")
 def test_a_linear_layers_forward_reaches_its_subclasses():
     with layer_context():
         expected = qkv_result()
@@ -261,7 +260,7 @@ def test_a_linear_layers_forward_reaches_its_subclasses():
     assert CALLS == ["column"]
 
 
-@compares("ops", Feature.LORA)
+@compares("ops", "LoRA")
 def test_lora_still_finds_the_subclasses():
     def chosen():
         layer = linear.QKVParallelLinear(8, 4, 2)
@@ -276,7 +275,7 @@ def test_lora_still_finds_the_subclasses():
     assert "LoRA" in lines[0]
 
 
-@compares("ops", Feature.LORA)
+@compares("ops", "LoRA")
 @pytest.mark.parametrize("is_sharded", [False, True])
 def test_lora_wraps_an_overridden_layer_as_it_does_vllms(is_sharded):
     def wrappers():
@@ -315,7 +314,7 @@ def agnostic_layers():
     return norm(4), import_first(f"{package}.layers:get_act_and_mul_fn")("silu")
 
 
-@compares("ops", Feature.HARDWARE_AGNOSTIC)
+@compares("ops", "hardware-agnostic ops", releases=">=0.28")
 def test_an_override_reaches_the_hardware_agnostic_ops():
     x = torch.randn(3, 4)
     with layer_context():
@@ -328,7 +327,7 @@ def test_an_override_reaches_the_hardware_agnostic_ops():
     assert CALLS == ["norm", "norm", "gate", "gate"]
 
 
-@compares("ops", Feature.HARDWARE_AGNOSTIC)
+@compares("ops", "hardware-agnostic ops", releases=">=0.28")
 def test_an_override_of_the_hardware_agnostic_op_wins_there():
     agnostic = import_first("vllm.model_executor.hw_agnostic.layers.layernorm:RMSNorm")
     lines, own, x = heard(), type("Own", (agnostic,), {}), torch.randn(3, 4)

@@ -14,7 +14,6 @@ from support.layers import layer_context
 from support.releases import release_in
 from vllm_compat import UnsupportedError, UsageError, import_first, register_ops
 from vllm_compat._core.journal import undoing
-from vllm_compat._shims.common.features import Feature
 
 
 class MyNorm(RMSNorm):
@@ -38,7 +37,7 @@ def test_vllm_builds_the_overrides():
         register_ops({"RMSNorm": type("Other", (RMSNorm,), {})})
 
 
-@compares("ops", Feature.DEFAULTS)
+@compares("ops", "default settings")
 @pytest.mark.parametrize("architecture", ["llama", "qwen3"])
 def test_a_norm_runs_whichever_code_builds_the_model(models, architecture):
     calls = []

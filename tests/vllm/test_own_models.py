@@ -11,6 +11,7 @@ from vllm.v1.outputs import ModelRunnerOutput
 
 from support.comparison import compares
 from support.engine import generate, make_config, record, tokens
+from support.first_use import first_use
 from support.kinds import WINDOW, build_layers, model_folder, refuse_nothing
 from support.layers import layer_context
 from support.releases import release_in
@@ -30,7 +31,6 @@ from vllm_compat import (
     model_runner_output,
     set_compilation_mode,
 )
-from vllm_compat._shims.common.features import Feature
 
 SIZES = {"num_kv_heads": 2, "head_size": 16, "dtype": torch.float32, "block_size": 16}
 
@@ -40,7 +40,7 @@ def full_and_window():
     return full | describe_own_kv_cache(layers="layers.1.window", **SIZES, sliding_window=WINDOW)
 
 
-@compares("own_kv_cache", Feature.FULL_ATTENTION, Feature.SLIDING_WINDOW)
+@compares("own_kv_cache", "full attention", "sliding-window attention")
 def test_the_sizes_describe_what_vllms_layers_of_those_sizes_do():
     refuse_nothing()
     # In some releases a window's layer takes the smallest block that its kernel has.
@@ -170,7 +170,7 @@ def test_a_subclass_of_the_output_may_keep_the_index():
         model_runner_output(output_cls=dict, **rows)
 
 
-@compares("eager_mode", Feature.DEFAULTS)
+@compares("eager_mode", "default settings")
 def test_each_compilation_mode_is_the_one_that_vllm_gives_its_number():
     field = "level" if release_in("==0.11.0") else "mode"
     assert compilation_mode(CompilationConfig()) is None
@@ -191,3 +191,8 @@ def test_each_compilation_mode_is_the_one_that_vllm_gives_its_number():
         set_compilation_mode(config, "PIECEWISE")
     with pytest.raises(UsageError, match="not a ModelConfig"):
         set_compilation_mode(config.model_config, 0)
+
+
+@first_use
+def describe_one_layer(core):
+    describe_own_kv_cache(layers=1, dtype=torch.float16, num_kv_heads=1, head_size=1, block_size=16)

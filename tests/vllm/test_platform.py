@@ -30,7 +30,6 @@ from vllm_compat import (
     resolve,
     set_backend_defaults,
 )
-from vllm_compat._shims.common.features import Feature
 
 SYNC, ASYNC = (
     "torch_backend.scheduler.TorchScheduler",
@@ -69,14 +68,14 @@ def cache_settings(model, *, default=None, by_user=None, **settings):
 @pytest.mark.parametrize(
     ("model", "settings"),
     [
-        pytest.param(model, settings, marks=compares("backend_defaults", feature), id=feature.name)
+        pytest.param(model, settings, marks=compares("backend_defaults", feature), id=feature)
         for feature, model, settings in [
-            (Feature.FULL_ATTENTION, "dense", {}),
-            (Feature.POOLING, "dense", {"runner": "pooling"}),
-            (Feature.STATE_SPACE, "state_space", {"enable_prefix_caching": False}),
-            (Feature.STATE_SPACE, "state_space", {"enable_prefix_caching": release_in(">=0.15")}),
-            (Feature.HYBRID, "hybrid", {"enable_prefix_caching": False}),
-            (Feature.HYBRID, "hybrid", {"enable_prefix_caching": release_in(">=0.15")}),
+            ("full attention", "dense", {}),
+            ("pooling models", "dense", {"runner": "pooling"}),
+            ("state-space models", "state_space", {"enable_prefix_caching": False}),
+            ("state-space models", "state_space", {"enable_prefix_caching": release_in(">=0.15")}),
+            ("hybrid models", "hybrid", {"enable_prefix_caching": False}),
+            ("hybrid models", "hybrid", {"enable_prefix_caching": release_in(">=0.15")}),
         ]
     ],
 )
@@ -144,8 +143,8 @@ def choose_schedulers(config):
 @pytest.mark.parametrize(
     ("is_async", "cls"),
     [
-        pytest.param(False, SYNC, marks=compares("backend_defaults", Feature.SYNC_SCHEDULING)),
-        pytest.param(True, ASYNC, marks=compares("backend_defaults", Feature.ASYNC_SCHEDULING)),
+        pytest.param(False, SYNC, marks=compares("backend_defaults", "synchronous scheduling")),
+        pytest.param(True, ASYNC, marks=compares("backend_defaults", "asynchronous scheduling")),
     ],
 )
 def test_a_default_scheduler_acts_as_the_users(is_async, cls):
@@ -169,7 +168,7 @@ def test_the_users_scheduler_is_kept(is_async):
         assert chosen(vllms).scheduler_cls == vllms
 
 
-@compares("backend_defaults", Feature.DIFFUSION)
+@compares("backend_defaults", "diffusion models", releases=">=0.31", refused=">=0.31")
 def test_a_diffusion_model_needs_a_scheduler_that_derives_from_vllms_for_it():
     from vllm.v1.core.sched.diffusion_scheduler import DiffusionAsyncScheduler
 
@@ -192,12 +191,12 @@ def test_a_diffusion_model_needs_a_scheduler_that_derives_from_vllms_for_it():
 @pytest.mark.parametrize(
     "settings",
     [
-        pytest.param(settings, marks=compares("eager_mode", feature), id=feature.name)
+        pytest.param(settings, marks=compares("eager_mode", feature), id=feature)
         for feature, settings in [
-            (Feature.DEFAULTS, dict),
-            (Feature.POOLING, lambda: {"runner": "pooling"}),
-            (Feature.SPECULATIVE, eagle),
-            (Feature.TENSOR_PARALLEL, lambda: {"tensor_parallel_size": 2}),
+            ("default settings", dict),
+            ("pooling models", lambda: {"runner": "pooling"}),
+            ("speculative decoding", eagle),
+            ("tensor parallelism", lambda: {"tensor_parallel_size": 2}),
         ]
     ],
 )
@@ -226,13 +225,13 @@ def test_disabled_compilation_is_vllms_eager_mode(settings, has_graphs):
 @pytest.mark.parametrize(
     ("kind", "settings", "arguments"),
     [
-        pytest.param(*case, marks=compares("attention_selector", feature), id=feature.name)
+        pytest.param(*case, marks=compares("attention_selector", feature), id=feature)
         for feature, *case in [
-            (Feature.FULL_ATTENTION, "full", {}, {}),
-            (Feature.SLIDING_WINDOW, "window", {}, {}),
-            (Feature.ENCODER_ONLY, "encoder", {}, {}),
-            (Feature.QUANTISED_KV_CACHE, "full", {"kv_cache_dtype": "fp8"}, {}),
-            (Feature.MLA, None, {}, {"use_mla": True, "use_sparse": True}),
+            ("full attention", "full", {}, {}),
+            ("sliding-window attention", "window", {}, {}),
+            ("encoder-only models", "encoder", {}, {}),
+            ("a quantised KV cache", "full", {"kv_cache_dtype": "fp8"}, {}),
+            ("MLA", None, {}, {"use_mla": True, "use_sparse": True}),
         ]
     ],
 )
@@ -281,7 +280,7 @@ def test_an_unknown_argument_of_the_hook_is_refused():
         TorchPlatform.get_attn_backend_cls(None, **sizes, window=7)
 
 
-@compares("attention_backend", Feature.FULL_ATTENTION)
+@compares("attention_backend", "full attention")
 def test_vllms_layer_returns_the_buffer_that_the_implementation_filled():
     def forward(self, layer, query, key, value, kv_cache, attn_metadata, output, **scales):
         return output.copy_(query + 1)

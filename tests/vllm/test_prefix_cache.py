@@ -15,6 +15,7 @@ from vllm.v1.core.kv_cache_coordinator import HybridKVCacheCoordinator
 import vllm_compat
 from support.comparison import compares
 from support.engine import greedy, tokens
+from support.first_use import first_use
 from support.kinds import eagle
 from support.models import prompts
 from support.releases import release_in
@@ -33,7 +34,6 @@ from vllm_compat import (
     get_computed_blocks,
     record_prefix_cache_stats,
 )
-from vllm_compat._shims.common.features import Feature
 
 PROMPT = prompts()[0] + prompts()[1][:25]  # four blocks and a part of one
 
@@ -70,15 +70,15 @@ def by_vllm(manager, request):
 
 def case(feature, settings, num_hits):
     marks = compares("prefix_lookup", feature)
-    return pytest.param(settings, num_hits, marks=marks, id=feature.name)
+    return pytest.param(settings, num_hits, marks=marks, id=feature)
 
 
 @pytest.mark.parametrize(
     ("settings", "num_hits"),
     [
-        case(Feature.FULL_ATTENTION, dict, {64}),
-        case(Feature.SLIDING_WINDOW, lambda: {"layers": ("full", "window")}, {64}),
-        case(Feature.SPECULATIVE, eagle, {48, 64}),  # most releases drop the last block
+        case("full attention", dict, {64}),
+        case("sliding-window attention", lambda: {"layers": ("full", "window")}, {64}),
+        case("speculative decoding", eagle, {48, 64}),  # most releases drop the last block
     ],
 )
 def test_each_lookup_finds_what_vllms_does(tmp_path, settings, num_hits):
@@ -142,7 +142,7 @@ class WholePool:
         return [block_hash]
 
 
-@compares("prefix_lookup", Feature.CONTEXT_PARALLEL)
+@compares("prefix_lookup", "context parallelism")
 def test_wider_blocks_and_what_a_release_cannot_find(tmp_path):
     llm, manager = warm_engine(tmp_path)
     query = query_for(manager, waiting_request(llm))
@@ -321,3 +321,8 @@ def test_an_override_with_another_signature_is_told_the_right_one():
         cache_lookup_override(classmethod(find_longest_cache_hit))
     with pytest.raises(UsageError, match="not ask"):
         cache_lookup_override(ask)
+
+
+@first_use
+def look_up_no_blocks(core):
+    find_longest_cache_hit(core.scheduler.kv_cache_manager.coordinator, [], 0)

@@ -1,3 +1,4 @@
+import contextlib
 import importlib
 import inspect
 import os
@@ -12,10 +13,10 @@ from vllm.v1.worker.worker_base import WorkerBase
 from support import plugins
 from support.comparison import compares
 from support.engine import make_config
+from support.first_use import first_use
 from support.rejection import DRAFT_ROWS, LOGITS, RESULT, sample
 from support.releases import release_in
 from vllm_compat import UnsupportedError, UsageError, replace_rejection_sample
-from vllm_compat._shims.common.features import Feature
 
 
 def expected_logits(is_greedy):
@@ -82,7 +83,7 @@ def test_a_declared_option_arrives():
         assert torch.equal(output, RESULT * release_in(">=0.20"))
 
 
-@compares("rejection_sample", Feature.SPECULATIVE, Feature.RUNNER_V1)
+@compares("rejection_sample", "speculative decoding", "model runner V1", releases="<0.34")
 @pytest.mark.parametrize("is_greedy", [True, False])
 def test_it_gets_each_argument_that_vllms_function_would(is_greedy):
     module = importlib.import_module("vllm.v1.sample.rejection_sampler")
@@ -130,7 +131,7 @@ def mine(target_logits):
     return RESULT
 
 
-@compares("rejection_sample", Feature.RUNNER_V2)
+@compares("rejection_sample", "model runner V2", releases=">=0.12", refused=">=0.12")
 @pytest.mark.parametrize("moment", ["before the config", "before the worker", "in the worker"])
 def test_speculative_decoding_on_v2_is_refused_at_start_up(models, moment):
     if moment == "before the config":
@@ -157,3 +158,9 @@ def test_v2_starts_without_speculative_decoding(models):
     replace_rejection_sample(mine, when="<0.34")
     config = make_config(models.path("llama"))
     assert start_worker(config).vllm_config is config
+
+
+@first_use
+def replace_it(core):
+    with contextlib.suppress(UnsupportedError):
+        replace_rejection_sample(lambda target_logits: None)

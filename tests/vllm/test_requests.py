@@ -34,7 +34,6 @@ from vllm_compat import (
     import_first,
     model_runner_output,
 )
-from vllm_compat._shims.common.features import Feature
 
 
 def through_all(feature):
@@ -48,15 +47,15 @@ def seen(events, fact):
 @pytest.mark.parametrize(
     "is_async",
     [
-        pytest.param(False, marks=through_all(Feature.SYNC_SCHEDULING)),
-        pytest.param(True, marks=through_all(Feature.ASYNC_SCHEDULING)),
+        pytest.param(False, marks=through_all("synchronous scheduling")),
+        pytest.param(True, marks=through_all("asynchronous scheduling")),
     ],
 )
 @pytest.mark.parametrize(
     "is_v2",
     [
-        pytest.param(False, marks=compares("requests", Feature.RUNNER_V1)),
-        pytest.param(True, marks=compares("requests", Feature.RUNNER_V2)),
+        pytest.param(False, marks=compares("requests", "model runner V1", releases="<0.34")),
+        pytest.param(True, marks=compares("requests", "model runner V2", releases=">=0.12")),
     ],
 )
 def test_chunks_cache_hits_and_preemption(tmp_path, is_async, is_v2):
@@ -72,8 +71,8 @@ def test_chunks_cache_hits_and_preemption(tmp_path, is_async, is_v2):
 @pytest.mark.parametrize(
     ("model", "layer"),
     [
-        pytest.param("dense", "window", marks=compares("requests", Feature.SLIDING_WINDOW)),
-        pytest.param("hybrid", "states", marks=compares("requests", Feature.HYBRID)),
+        pytest.param("dense", "window", marks=compares("requests", "sliding-window attention")),
+        pytest.param("hybrid", "states", marks=compares("requests", "hybrid models")),
     ],
 )
 def test_each_group_has_its_own_blocks(tmp_path, model, layer):
@@ -97,9 +96,11 @@ def test_each_group_has_its_own_blocks(tmp_path, model, layer):
     [
         pytest.param(
             False,
-            marks=[compares(shim, Feature.PIPELINE_PARALLEL) for shim in ("requests", "worker")],
+            marks=[compares(shim, "pipeline parallelism") for shim in ("requests", "worker")],
         ),
-        pytest.param(True, marks=compares("requests", Feature.ASYNC_PIPELINE)),
+        pytest.param(
+            True, marks=compares("requests", "asynchronous pipeline parallelism", releases=">=0.16")
+        ),
     ],
 )
 def test_a_stage_that_does_not_sample_gets_its_tokens(tmp_path, is_async):
@@ -126,8 +127,18 @@ def assert_both_stages_ran_the_same(events):
 @pytest.mark.parametrize(
     "is_async",
     [
-        pytest.param(False, marks=compares("requests", Feature.SPECULATIVE_PIPELINE)),
-        pytest.param(True, marks=compares("requests", Feature.ASYNC_SPECULATIVE_PIPELINE)),
+        pytest.param(
+            False,
+            marks=compares(
+                "requests", "speculative decoding in a synchronous pipeline", refused=">=0.11"
+            ),
+        ),
+        pytest.param(
+            True,
+            marks=compares(
+                "requests", "speculative decoding in an asynchronous pipeline", releases=">=0.16"
+            ),
+        ),
     ],
 )
 def test_every_stage_learns_which_drafts_were_accepted(tmp_path, is_async):
@@ -149,9 +160,14 @@ def test_every_stage_learns_which_drafts_were_accepted(tmp_path, is_async):
     [
         pytest.param(
             False,
-            marks=[compares(s, Feature.SPECULATIVE) for s in ("requests", "model_runner_output")],
+            marks=[
+                compares(s, "speculative decoding") for s in ("requests", "model_runner_output")
+            ],
         ),
-        pytest.param(True, marks=compares("requests", Feature.ASYNC_SPECULATIVE)),
+        pytest.param(
+            True,
+            marks=compares("requests", "asynchronous speculative decoding", releases=">=0.11.1"),
+        ),
     ],
 )
 def test_drafts_are_verified(tmp_path, is_async):
@@ -199,7 +215,7 @@ class Constrained(SimulatedWorker):
 @pytest.mark.parametrize(
     "executor",
     [
-        pytest.param(name, marks=compares("requests", Feature.STRUCTURED_OUTPUT))
+        pytest.param(name, marks=compares("requests", "structured output", releases=">=0.14"))
         for name in ("uni", "mp")
     ],
 )
@@ -234,7 +250,7 @@ def test_a_request_that_joins_with_padded_drafts_gets_its_own_tokens(tmp_path):
         assert True in seen(events, "is_padded")
 
 
-@pytest.mark.parametrize("is_async", [pytest.param(True, marks=through_all(Feature.POOLING))])
+@pytest.mark.parametrize("is_async", [pytest.param(True, marks=through_all("pooling models"))])
 def test_a_pooling_model_gives_its_embeddings(tmp_path, is_async):
     llm, _ = simulate(
         tmp_path, runner="pooling", **with_tokenizer(model_folder()), async_scheduling=is_async
@@ -243,7 +259,7 @@ def test_a_pooling_model_gives_its_embeddings(tmp_path, is_async):
     assert [each.outputs.embedding for each in outputs] == [[next_token(p)] for p in prompts()]
 
 
-@compares("requests", Feature.PROMPT_EMBEDDINGS)
+@compares("requests", "prompt embeddings")
 def test_prompt_embeddings_reach_a_runner_that_asks_for_them(tmp_path):
     llm, _ = simulate(tmp_path, enable_prompt_embeds=True, enable_prefix_caching=False)
     requests = [{"prompt_embeds": as_rows(prompt)} for prompt in prompts()]
@@ -258,7 +274,7 @@ def as_rows(prompt):
     return torch.tensor(prompt).float()[:, None].repeat(1, 64)
 
 
-@compares("requests", Feature.CACHED_PROMPT_EMBEDDINGS)
+@compares("requests", "prompt embeddings from the prefix cache", releases=">=0.11.1")
 def test_prompt_embeddings_hold_after_a_cache_hit_and_a_preemption(tmp_path):
     llm, events = simulate(tmp_path, enable_prompt_embeds=True)
     requests = [{"prompt_embeds": as_rows(prompt)} for prompt in prompts()]
@@ -287,7 +303,7 @@ def as_the_scheduler_sends(prompt, flags, num_cached):
     return step_with([data])
 
 
-@compares("requests", Feature.OMITTED_PROMPT_EMBEDDINGS)
+@compares("requests", "a prompt's embeddings without their cached rows", releases=">=0.36")
 def test_the_rows_and_flags_of_a_cached_prefix_keep_their_positions():
     prompt, flags = [3, 4, 0, 6, 7], [True, False, True, False, True]
     tracker = RequestTracker(prompt_embeds=True)

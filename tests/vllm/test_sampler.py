@@ -29,7 +29,6 @@ from vllm_compat import (
     has_field,
     import_first,
 )
-from vllm_compat._shims.common.features import Feature
 from vllm_compat._shims.sampling.specs import SAMPLER
 
 OUT = -math.inf
@@ -218,7 +217,7 @@ def counted_by_vllm(logits, req_ids):
     return cls._get_nans_in_logits(runner, logits)
 
 
-@compares("sampler", Feature.NAN_LOGITS)
+@compares("sampler", "the count of logits that aren't numbers")
 def test_logits_that_are_no_numbers_are_counted_on_request(monkeypatch):
     logits = torch.zeros(4, 4)
     logits[1:, :3] = math.nan
@@ -444,14 +443,18 @@ NGRAMS = {"method": "ngram", "num_speculative_tokens": 2, "prompt_lookup_max": 2
     "settings",
     [
         pytest.param(
-            {"speculative_config": NGRAMS}, marks=compares("sampler", Feature.SPECULATIVE)
+            {"speculative_config": NGRAMS},
+            marks=compares("sampler", "speculative decoding", refused=">=0.11"),
         ),
         pytest.param(
             {"logits_processors": ["mine:NoRepeats"]},
-            marks=compares("sampler", Feature.LOGITS_PROCESSORS),
+            marks=compares("sampler", "custom logits processors", refused=">=0.11"),
         ),
         pytest.param(
-            {"async_scheduling": True}, marks=compares("sampler", Feature.ASYNC_STRUCTURED_OUTPUT)
+            {"async_scheduling": True},
+            marks=compares(
+                "sampler", "structured output under asynchronous scheduling", refused="<0.11.1"
+            ),
         ),
     ],
 )

@@ -13,12 +13,11 @@ from support.comparison import compares
 from support.releases import release_in
 from support.sampling import V1Sampler, by_token, grammar, new_sampler, plain_config, request, step
 from vllm_compat import has_field
-from vllm_compat._shims.common.features import Feature
 
 MODES = ["raw_logprobs", "raw_logits", "processed_logprobs", "processed_logits"]
 # Few tokens are likely, so that outputs repeat and meet the penalties and the bad words.
 LIKELY = 12
-pytestmark = compares("sampler", Feature.SAMPLING_PARAMETERS, Feature.LOGPROBS)
+pytestmark = compares("sampler", "sampling parameters", "logprobs", releases="<0.34")
 
 
 @pytest.fixture(autouse=True)

@@ -10,10 +10,9 @@ from support.engine import Events, start
 from support.models import NEW_TOKENS, prompts
 from support.releases import release_in
 from vllm_compat import has_field
-from vllm_compat._shims.common.features import Feature
 
-SYNC = compares("sampler", Feature.SYNC_SCHEDULING, Feature.STRUCTURED_OUTPUT)
-ASYNC = compares("sampler", Feature.ASYNC_SCHEDULING)
+SYNC = compares("sampler", "synchronous scheduling", "structured output")
+ASYNC = compares("sampler", "asynchronous scheduling")
 CHOICES = ["left", "right"]
 
 
@@ -37,7 +36,7 @@ def assert_reported(reports, tokens, logits, count):
         assert abs(row[order[report[token].rank - 1]] - row[token]) < 1e-3
 
 
-@compares("sampler", Feature.PROMPT_LOGPROBS)
+@compares("sampler", "prompt logprobs")
 @pytest.mark.parametrize(
     "is_async", [pytest.param(False, marks=SYNC), pytest.param(True, marks=ASYNC)]
 )

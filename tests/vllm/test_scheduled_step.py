@@ -14,6 +14,7 @@ from vllm.v1.core.sched import output as records
 from support import plugins
 from support.comparison import compares
 from support.engine import generate, greedy, make_config, tokens
+from support.first_use import first_use
 from support.kinds import eagle, model_folder
 from support.releases import release_in
 from support.simulation import SimulatedWorker, expected, simulate
@@ -29,11 +30,11 @@ from vllm_compat import (
     model_runner_output,
 )
 from vllm_compat._core.probes import mentions
-from vllm_compat._shims.common.features import Feature
 
 
-def case(*features, **settings):
-    return pytest.param(settings, marks=compares("scheduled_step", *features), id=features[0].name)
+def case(*features, releases=">=0.11", **settings):
+    marks = compares("scheduled_step", *features, releases=releases)
+    return pytest.param(settings, marks=marks, id=features[0])
 
 
 def watch(scheduler, check):
@@ -63,12 +64,12 @@ def engine(folder, is_v2=None, is_speculative=False, **settings):
 @pytest.mark.parametrize(
     "settings",
     [
-        case(Feature.RUNNER_V1, is_v2=False),
-        case(Feature.RUNNER_V2, is_v2=True),
-        case(Feature.ASYNC_SCHEDULING, async_scheduling=True),
-        case(Feature.SPECULATIVE, is_speculative=True),
+        case("model runner V1", releases="<0.34", is_v2=False),
+        case("model runner V2", releases=">=0.12", is_v2=True),
+        case("asynchronous scheduling", async_scheduling=True),
+        case("speculative decoding", is_speculative=True),
         case(
-            Feature.SLIDING_WINDOW,
+            "sliding-window attention",
             layers=("full", "window"),
             num_gpu_blocks_override=13,
             # 0.20.0 undercounts a window's blocks past a cap, which longer steps raise.
@@ -109,7 +110,7 @@ def test_each_request_is_as_the_scheduler_has_it(tmp_path, settings):
     assert {len(each.block_ids) for each in seen} == {len(settings.get("layers", ["full"]))}
 
 
-@compares("scheduled_step", Feature.PREEMPTED_IDS)
+@compares("scheduled_step", "the IDs of preempted requests", refused="<0.12")
 def test_the_preempted_requests(tmp_path):
     llm, scheduler = engine(tmp_path)
     seen = []
@@ -177,8 +178,8 @@ class Idle(SimulatedWorker):
     "settings",
     [
         pytest.param({"layers": ["window"], "async_scheduling": True}, id="only a window"),
-        case(Feature.CHUNKED_ATTENTION, layers=["chunked"], model="chunked"),
-        case(Feature.STATE_SPACE, layers=["states"], model="state_space"),
+        case("chunked local attention", layers=["chunked"], model="chunked"),
+        case("state-space models", layers=["states"], model="state_space"),
     ],
 )
 def test_no_table_holds_a_block_that_the_scheduler_has_freed(tmp_path, settings):
@@ -243,7 +244,7 @@ def test_a_window_whose_blocks_span_several_ranks_is_refused():
         _ = running.block_ids[0]
 
 
-@compares("scheduled_step", Feature.PROMPT_EMBEDDINGS)
+@compares("scheduled_step", "prompt embeddings")
 def test_a_prompt_of_embeddings_keeps_its_length_after_a_cache_hit(tmp_path):
     llm, scheduler = engine(tmp_path, worker=f"{__name__}.Idle", enable_prompt_embeds=True)
     seen = []
@@ -281,3 +282,8 @@ def test_a_missed_step_is_named():
     )
     with pytest.raises(UsageError, match="Request a began in a step that"):
         StepTracker().update(scheduler_output=step)
+
+
+@first_use
+def make_a_tracker(core):
+    StepTracker()

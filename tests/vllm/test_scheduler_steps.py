@@ -27,7 +27,6 @@ from vllm_compat import (
     import_first,
     model_runner_output,
 )
-from vllm_compat._shims.common.features import Feature
 
 SYNC = [Scheduler, schedulers.OldSync, schedulers.NewSync, schedulers.NewOnOld, schedulers.OldOnNew]
 ASYNC = [AsyncScheduler, schedulers.OldAsync, schedulers.NewAsync]
@@ -186,13 +185,13 @@ def engine_arguments(models):
 
 @compares(
     "scheduler",
-    Feature.SYNC_SCHEDULING,
-    Feature.ASYNC_SCHEDULING,
-    Feature.PIPELINE_PARALLEL,
-    Feature.DATA_PARALLEL,
-    Feature.CONTEXT_PARALLEL,
-    Feature.HYBRID,
-    Feature.SPECULATIVE,
+    "synchronous scheduling",
+    "asynchronous scheduling",
+    "pipeline parallelism",
+    "data parallelism",
+    "context parallelism",
+    "hybrid models",
+    "speculative decoding",
 )
 def test_the_steps_are_vllms(models):
     given = engine_arguments(models)
@@ -226,8 +225,8 @@ def test_the_steps_are_vllms(models):
 @pytest.mark.parametrize(
     "is_v2",
     [
-        pytest.param(False, marks=compares("scheduler", Feature.RUNNER_V1)),
-        pytest.param(True, marks=compares("scheduler", Feature.RUNNER_V2)),
+        pytest.param(False, marks=compares("scheduler", "model runner V1", releases="<0.34")),
+        pytest.param(True, marks=compares("scheduler", "model runner V2", releases=">=0.12")),
     ],
 )
 def test_the_steps_for_each_runner_are_vllms(models, is_v2):
@@ -240,7 +239,7 @@ def test_the_steps_for_each_runner_are_vllms(models, is_v2):
     scenario.compare()
 
 
-@compares("scheduler", Feature.DIFFUSION)
+@compares("scheduler", "diffusion models", releases=">=0.31", refused=">=0.31")
 def test_a_diffusion_model_needs_vllms_own_scheduler_among_the_bases(models):
     own = import_first("vllm.v1.core.sched.diffusion_scheduler:DiffusionAsyncScheduler")
     scenario = Scenario(engine_arguments(models))

@@ -1,23 +1,21 @@
-import contextlib
 import importlib
 import json
 import os
+from collections import Counter
 from pathlib import Path
-from unittest import mock
 
 import pytest
-import torch
 import vllm
 
 import vllm_compat
-from support import comparison, unknown
+from refusals import refusals
+from support import comparison, first_use, unknown
 from support.engine import generate, start, tokens
 from support.releases import release_in
 from vllm_compat._core.version import forget_version
 from vllm_compat._shims.common.declaration import decisions
 from vllm_compat._shims.registry import SHIMS
 from vllm_compat._tools.doctor.survey import survey
-from vllm_compat.moves import CommonAttentionMetadata
 
 
 def shapes():
@@ -27,16 +25,14 @@ def shapes():
     }
 
 
-def use_the_shims_for_own_models(core):
-    sizes = {"num_kv_heads": 1, "head_size": 1, "block_size": 16}
-    vllm_compat.describe_own_kv_cache(layers=1, dtype=torch.float16, **sizes)
-    vllm_compat.build_scheduler_output(vllm_config=core.vllm_config)
-    vllm_compat.worker_device_index(vllm_config=core.vllm_config, local_rank=0)
-    vllm_compat.find_longest_cache_hit(core.scheduler.kv_cache_manager.coordinator, [], 0)
-    answered = mock.Mock(num_output_tokens=1)
-    assert vllm_compat.cached_tokens(answered) is None
+@pytest.fixture(scope="module")
+def all_marks():
+    """A mark records its claim as its file is imported."""
+    for path in Path(__file__).parent.glob("test_*.py"):
+        importlib.import_module(path.stem)
 
 
+@pytest.mark.usefixtures("all_marks")
 @pytest.mark.parametrize("is_tagless", [False, True])
 def test_each_shim_finds_the_shape_that_its_spec_gives_this_release(models, is_tagless):
     if is_tagless:
@@ -47,36 +43,32 @@ def test_each_shim_finds_the_shape_that_its_spec_gives_this_release(models, is_t
     os.environ["VLLM_ENABLE_V1_MULTIPROCESSING"] = "0"
     for name in vllm_compat.__all__:
         getattr(vllm_compat, name)
-    vllm_compat.register_lora_classes()
-    names = {f"ckpt_{name}_proj_name": name for name in ("gate", "down", "up")}
-    vllm_compat.make_expert_params_mapping(torch.nn.Module(), **names, num_experts=1)
-    with contextlib.suppress(vllm_compat.UnsupportedError):
-        vllm_compat.replace_rejection_sample(lambda target_logits: None)
-    with contextlib.suppress(vllm_compat.UnsupportedError):
-        vllm_compat.build_attention_metadata(CommonAttentionMetadata)
     llm = start(models.path("qwen2_moe"), async_scheduling=False)
-    use_the_shims_for_own_models(llm.llm_engine.engine_core.engine_core)
+    for use in first_use.USES:
+        use(llm.llm_engine.engine_core.engine_core)
     assert tokens(generate(llm)) == models.expected("qwen2_moe")
 
-    vllm_compat.StepTracker()
-    with pytest.raises(vllm_compat.UsageError):
-        vllm_compat.load_lora_adapter(manager=None, lora_request=None)
-    with pytest.raises(vllm_compat.UsageError):
-        config = llm.llm_engine.vllm_config
-        vllm_compat.view_kv_cache(
-            cache=None, layer_name="", vllm_config=config, kv_cache_config=None
-        )
     assert decisions == shapes()
     assert [status.name for status in vllm_compat.active_shims()] == list(SHIMS)
     if report := os.getenv("SHIM_REPORT"):
         Path(report).write_text(json.dumps({name: each.state for name, each in decisions.items()}))
 
 
-def test_each_cell_and_each_record_of_each_spec_has_a_test():
-    for path in Path(__file__).parent.glob("test_*.py"):
-        importlib.import_module(path.stem)
-    declared = {(name, cell.feature) for name, shim in SHIMS.items() for cell in shim.compared}
-    assert declared == comparison.CLAIMED
+@pytest.mark.usefixtures("all_marks")
+def test_each_shim_is_compared_with_vllm_and_the_marks_agree():
+    assert {cell.shim for cell in comparison.CLAIMED} == set(SHIMS)
+    versions = Counter((cell.shim, cell.feature) for cell in comparison.CLAIMED)
+    assert [cell for cell, count in versions.items() if count > 1] == []
+
+
+@pytest.mark.usefixtures("all_marks")
+def test_the_docs_list_each_refusal_that_is_tested():
+    refused = [cell for cell in comparison.CLAIMED if cell.refused]
+    assert refusals() == sorted((cell.shim, cell.feature, cell.refused) for cell in refused)
+
+
+@pytest.mark.usefixtures("all_marks")
+def test_each_record_of_each_spec_has_a_test():
     records = {(name, record.name) for name, shim in SHIMS.items() for record in shim.records}
     assert records == unknown.CLAIMED
 

@@ -10,6 +10,7 @@ from vllm import SamplingParams
 
 from support.comparison import compares
 from support.engine import greedy, make_config
+from support.first_use import first_use
 from support.kinds import eagle, model_folder, with_tokenizer
 from support.releases import release_in
 from support.simulation import engine_core, simulate, use_runner
@@ -22,7 +23,6 @@ from vllm_compat import (
     build_scheduler_output,
     import_first,
 )
-from vllm_compat._shims.common.features import Feature
 
 PROMPTS = [list(range(3, 17)), list(range(20, 25))]  # the first soon needs another block
 
@@ -89,12 +89,12 @@ def assert_each_is_rebuilt(steps, llm):
             assert ours.num_common_prefix_blocks == [0] * len(step.num_common_prefix_blocks)
 
 
-@compares("step_builders", Feature.SLIDING_WINDOW, Feature.SPECULATIVE, Feature.PROMPT_EMBEDDINGS)
+@compares("step_builders", "sliding-window attention", "speculative decoding", "prompt embeddings")
 @pytest.mark.parametrize(
     "is_v2",
     [
-        pytest.param(False, marks=compares("step_builders", Feature.RUNNER_V1)),
-        pytest.param(True, marks=compares("step_builders", Feature.RUNNER_V2)),
+        pytest.param(False, marks=compares("step_builders", "model runner V1", releases="<0.34")),
+        pytest.param(True, marks=compares("step_builders", "model runner V2", releases=">=0.12")),
     ],
 )
 def test_prefills_decodes_and_drafts(tmp_path, is_v2):
@@ -119,7 +119,7 @@ def test_prefills_decodes_and_drafts(tmp_path, is_v2):
     assert any(any(step.scheduled_cached_reqs.new_block_ids) for step in steps)
 
 
-@compares("step_builders", Feature.CACHED_PROMPT_EMBEDDINGS)
+@compares("step_builders", "prompt embeddings from the prefix cache", releases=">=0.11.1")
 def test_embeddings_after_a_cache_hit(tmp_path):
     llm, _ = simulate(tmp_path, enable_prompt_embeds=True)
     steps, rows = record_steps(llm), torch.arange(20.0)[:, None].repeat(1, 64)
@@ -162,7 +162,7 @@ def test_an_unknown_field_is_refused(name):
     build_scheduler_output(vllm_config=config, scheduled_new_reqs=[new])
 
 
-@compares("step_builders", Feature.POOLING)
+@compares("step_builders", "pooling models")
 def test_pooled_prompts(tmp_path):
     llm, _ = simulate(tmp_path, runner="pooling", **with_tokenizer(model_folder()))
     steps = record_steps(llm)
@@ -203,3 +203,8 @@ def test_what_is_given_is_kept_and_what_is_wrong_is_named():
     }.items():
         with pytest.raises(UsageError, match=message):
             mistake()
+
+
+@first_use
+def build_an_empty_step(core):
+    build_scheduler_output(vllm_config=core.vllm_config)

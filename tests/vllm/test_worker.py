@@ -17,7 +17,6 @@ from support.releases import release_in
 from support.simulation import SimulatedWorker, expected, simulate
 from support.unknown import FIELD, add_unknown_field, refuses_unknown
 from vllm_compat import UnsupportedError, accept_unknown, model_runner_output
-from vllm_compat._shims.common.features import Feature
 from vllm_compat._shims.worker.encoder_instance import samples_no_tokens
 
 YES_OR_NO = SamplingParams(
@@ -40,7 +39,7 @@ class OlderWorker(SimulatedWorker):
         record("blocks", counts=[self.cache_config.num_gpu_blocks, num_cpu_blocks])
 
 
-@compares("worker", Feature.TENSOR_PARALLEL)
+@compares("worker", "tensor parallelism")
 def test_overrides_of_methods_that_vllm_dropped_are_honoured(tmp_path):
     llm, events = simulate(
         tmp_path,
@@ -155,7 +154,7 @@ def with_words(tmp_path, worker):
     return simulate(tmp_path, worker, **with_tokenizer(model_folder(eos_token_id=0)))[0]
 
 
-@compares("worker", Feature.STRUCTURED_OUTPUT)
+@compares("worker", "structured output")
 def test_sample_tokens_gets_the_grammar(tmp_path):
     llm = with_words(tmp_path, f"{__name__}.SamplingLate")
     free = SamplingParams(temperature=0, max_tokens=1)

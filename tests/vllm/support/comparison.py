@@ -1,21 +1,32 @@
-"""Tie each test that compares a shim with vLLM to its cell in the shim's spec.
+"""Mark each test that compares a shim with vLLM's own code under some feature of vLLM's.
 
-On a release where the cell says "refused", the same test must end in an `UnsupportedError` that
-names the feature. On a release whose vLLM lacks the feature there is no cell, and so no test.
+    @compares("lora_loading", "a rank or alpha for each module", refused="<0.32")
+
+The test is collected only on the `releases` whose vLLM has the feature. On those that `refused`
+names, it must end in an `UnsupportedError` that names the feature. `scripts/from_specs.py` reads
+the refusals from the source, for the docs, so write such a mark with literals.
 """
+
+from typing import NamedTuple
 
 import pytest
 
-from vllm_compat._shims.registry import SHIMS
+
+class Cell(NamedTuple):
+    shim: str
+    feature: str
+    releases: str
+    refused: str | None
+
 
 CLAIMED = set()
 
 
-def compares(shim, *features):
+def compares(shim, *features, releases=">=0.11", refused=None):
     """A mark for a test, or for one `pytest.param` of it."""
-    declared = {cell.feature: cell for cell in SHIMS[shim].compared}
-    CLAIMED.update((shim, feature) for feature in features)
-    return pytest.mark.compares(cells=[declared[feature] for feature in features])
+    cells = [Cell(shim, feature, releases, refused) for feature in features]
+    CLAIMED.update(cells)
+    return pytest.mark.compares(cells=cells)
 
 
 def cells_of(item):

@@ -3,8 +3,7 @@
 from ..._bridges.resolving import resolve
 from ..._core.probes import has_field, has_parameter, import_first
 from ..._core.signatures import Parameters
-from ..common.declaration import BaseClass, Compared, PlainSpelling, Shape, Shim, no_known_shape
-from ..common.features import Feature
+from ..common.declaration import BaseClass, PlainSpelling, Shape, Shim, no_known_shape
 from ..common.understanding import Record, Switches
 
 
@@ -32,13 +31,6 @@ ATTENTION_SELECTOR = Shim(
         PlainSpelling(
             ">=0.17", "Take (cls, selected_backend, attn_selector_config, num_heads=None)."
         ),
-    ),
-    compared=(
-        Compared(Feature.FULL_ATTENTION),
-        Compared(Feature.SLIDING_WINDOW),
-        Compared(Feature.MLA),
-        Compared(Feature.ENCODER_ONLY),
-        Compared(Feature.QUANTISED_KV_CACHE),
     ),
     records=(
         Record(
@@ -86,7 +78,6 @@ ATTENTION_BACKEND = Shim(
             adapted=("get_name", "accept_output_buffer"),
         ),
     ),
-    compared=(Compared(Feature.FULL_ATTENTION),),
 )
 
 
@@ -140,12 +131,6 @@ ATTENTION_METADATA = Shim(
         Shape("private", ">=0.13,<0.20", "bridged", "it is a property that may sync"),
         Shape("both", ">=0.20,<0.30", "bridged", "also `seq_lens_cpu_upper_bound`"),
         Shape("upper_bound", ">=0.30", "bridged", "only the upper bound"),
-    ),
-    compared=(
-        Compared(Feature.DEFAULTS),
-        Compared(Feature.SPECULATIVE),
-        Compared(Feature.CROSS_ATTENTION),
-        Compared(Feature.CONTEXT_PARALLEL, releases=">=0.11.1"),
     ),
     records=(
         Record(

@@ -12,7 +12,6 @@ from typing import Literal
 from ..._core.errors import UnsupportedError
 from ..._core.journal import on_undo
 from ..._core.version import constant_for_dynamo, installed_label
-from .features import Feature
 from .record_fields import Field, is_at_default
 from .understanding import Record, Switches
 from .unknowns import refusal, unknown_switches_in_use, watched_fields
@@ -50,17 +49,6 @@ class BaseClass:
     """Those whose overrides get their arguments by name, each with the ones that it supplies."""
 
 
-@dataclass(frozen=True)
-class Compared:
-    """A feature that reaches the shim, and under which a test compares it with vLLM's own code."""
-
-    feature: Feature
-    releases: str = ">=0.11"
-    """Where vLLM has the feature."""
-    refused: str | None = None
-    """Where, among those, the shim raises `UnsupportedError`. Elsewhere the two are equal."""
-
-
 @dataclass(frozen=True, kw_only=True)
 class Shim:
     name: str
@@ -75,7 +63,6 @@ class Shim:
     bases: tuple[BaseClass, ...] = ()
     builds: Mapping[str, str] = field(default_factory=dict)
     """Each export that passes its other keywords to a record of vLLM's, with that record."""
-    compared: tuple[Compared, ...] = ()
     records: tuple[Record, ...] = ()
     switches: Switches = field(default_factory=Switches)
 

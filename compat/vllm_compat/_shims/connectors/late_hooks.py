@@ -6,7 +6,6 @@ from typing import Any
 from ..._core.errors import UnsupportedError
 from ..._core.signatures import Parameters
 from ..._core.version import installed_label
-from ..common.features import Feature
 from ..worker.hooks import intercept
 from .refusals import refuse_late_preemption_hook
 from .specs import KV_CONNECTOR
@@ -102,7 +101,7 @@ class _Steps:
         if self._checks_loads and (failed := connector.get_block_ids_with_load_errors()):
             raise UnsupportedError(
                 f"{type(connector).__qualname__} couldn't load the blocks {sorted(failed)}, and "
-                f"{installed_label()} can't recover from {Feature.FAILED_KV_LOADS.value}."
+                f"{installed_label()} can't recover from failed KV loads."
             )
         return finished
 

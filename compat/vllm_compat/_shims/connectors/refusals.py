@@ -6,7 +6,6 @@ from ..._bridges.hints import name_set
 from ..._core.errors import UnsupportedError, UsageError
 from ..._core.probes import has_parameter, import_first
 from ..._core.version import installed_label
-from ..common.features import Feature
 from .specs import MODULE
 from .upstream import is_called_by_vllm, overrides
 
@@ -68,6 +67,6 @@ def refuse_late_preemption_hook(connector: Any) -> None:
     if model.is_hybrid or model.is_attention_free:
         raise UnsupportedError(
             f"{installed_label()} can't tell {type(connector).__qualname__} of "
-            f"{Feature.PREEMPTED_STATES.value} before they are overwritten. "
+            "preempted states of a hybrid model before they are overwritten. "
             "handle_preemptions needs vLLM 0.19 for this model."
         )

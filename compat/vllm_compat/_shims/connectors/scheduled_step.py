@@ -5,7 +5,6 @@ from typing import Literal, NoReturn
 
 from ..._core.errors import UnsupportedError
 from ..._core.version import installed_label
-from ..common.features import Feature
 
 BlockTables = tuple[tuple[int, ...], ...]
 Status = Literal["new", "running", "resumed"]
@@ -82,7 +81,7 @@ class ScheduledStep:
         """Those that lost their blocks in this step. Before 0.12 it raises `UnsupportedError`."""
         if self._preempted is None:
             raise UnsupportedError(
-                f"A step of {installed_label()} doesn't hold {Feature.PREEMPTED_IDS.value}. "
+                f"A step of {installed_label()} doesn't hold the IDs of preempted requests. "
                 "They arrive in 0.12. Before, read the status of vLLM's Request objects."
             )
         return self._preempted

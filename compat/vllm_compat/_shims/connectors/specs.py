@@ -2,8 +2,7 @@
 
 from ..._core.probes import has_attribute, has_parameter, import_first, module_exists
 from ..._core.signatures import Parameters
-from ..common.declaration import BaseClass, Compared, PlainSpelling, Shape, Shim, no_known_shape
-from ..common.features import Feature
+from ..common.declaration import BaseClass, PlainSpelling, Shape, Shim, no_known_shape
 from ..common.understanding import Record, Switches
 from ..scheduler.specs import detect_resumption
 from .step_fields import RECORDS, STEP
@@ -66,13 +65,6 @@ KV_CONNECTOR = Shim(
             relayed=_RELAYED,
         ),
     ),
-    compared=(
-        Compared(Feature.SYNC_SCHEDULING),
-        Compared(Feature.ASYNC_SCHEDULING),
-        Compared(Feature.SLIDING_WINDOW),
-        Compared(Feature.FAILED_KV_LOADS, refused="<0.11.1"),
-        Compared(Feature.PREEMPTED_STATES, refused="<0.19"),
-    ),
 )
 
 
@@ -93,17 +85,6 @@ SCHEDULED_STEP = Shim(
         Shape("flags", "<0.11.1", "bridged", "a flag marks a resumed request"),
         Shape("ids", ">=0.11.1,<0.34", "bridged", "a set does, or runner V2 gets it as new"),
         Shape("resent", ">=0.34", "bridged", "it always comes as new"),
-    ),
-    compared=(
-        Compared(Feature.ASYNC_SCHEDULING),
-        Compared(Feature.SLIDING_WINDOW),
-        Compared(Feature.CHUNKED_ATTENTION),
-        Compared(Feature.STATE_SPACE),
-        Compared(Feature.PROMPT_EMBEDDINGS),
-        Compared(Feature.SPECULATIVE),
-        Compared(Feature.RUNNER_V1, "<0.34"),
-        Compared(Feature.RUNNER_V2, ">=0.12"),
-        Compared(Feature.PREEMPTED_IDS, refused="<0.12"),
     ),
     records=RECORDS,
 )
@@ -150,11 +131,6 @@ KV_CONNECTOR_DRIVER = Shim(
         Shape("no_config", "<0.11.1", "bridged", "the set-up takes no KV cache config"),
         Shape("mixin", ">=0.11.1,<0.34", "bridged", "`KVConnectorModelRunnerMixin`"),
         Shape("stepper", ">=0.34", "bridged", "`ActiveKVConnector`"),
-    ),
-    compared=(
-        Compared(Feature.DEFAULTS),
-        Compared(Feature.SYNC_SCHEDULING),
-        Compared(Feature.ASYNC_SCHEDULING),
     ),
     records=(Record(STEP.address, read=_READ, passed_on=_PASSED_ON, refused=_REFUSED),),
     switches=Switches(

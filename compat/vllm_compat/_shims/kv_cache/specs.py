@@ -2,8 +2,7 @@
 
 from ..._bridges.resolving import resolve
 from ..._core.probes import has_attribute, has_parameter, import_first, mentions
-from ..common.declaration import Compared, PlainSpelling, Shape, Shim, no_known_shape
-from ..common.features import Feature
+from ..common.declaration import PlainSpelling, Shape, Shim, no_known_shape
 from ..common.understanding import Record, Switches
 from .view_fields import RECORDS
 
@@ -38,23 +37,6 @@ KV_CACHE_DESCRIPTION = Shim(
         PlainSpelling(">=0.22,<0.35", "Call vllm.v1.worker.gpu.attn_utils.get_kv_cache_spec()."),
         PlainSpelling(">=0.35", "Call vllm.v1.worker.gpu.attn_utils.get_kv_cache_layer_configs()."),
     ),
-    compared=(
-        Compared(Feature.FULL_ATTENTION),
-        Compared(Feature.SLIDING_WINDOW),
-        Compared(Feature.CHUNKED_ATTENTION),
-        Compared(Feature.MLA),
-        Compared(Feature.STATE_SPACE),
-        Compared(Feature.HYBRID),
-        Compared(Feature.ENCODER_ONLY),
-        Compared(Feature.CROSS_ATTENTION),
-        Compared(Feature.KV_SHARING),
-        Compared(Feature.QUANTISED_KV_CACHE),
-        Compared(Feature.BACKEND_HOOKS, ">=0.24"),
-        Compared(Feature.SPECULATIVE),
-        Compared(Feature.TENSOR_PARALLEL),
-        Compared(Feature.RUNNER_V1, "<0.34"),
-        Compared(Feature.RUNNER_V2, ">=0.12"),
-    ),
 )
 
 
@@ -86,7 +68,6 @@ OWN_KV_CACHE = Shim(
         Shape("layouts", ">=0.29,<0.35", "bridged", "and the worker names its layouts"),
         Shape("managers", ">=0.35", "bridged", "one class of spec, and a manager for each kind"),
     ),
-    compared=(Compared(Feature.FULL_ATTENTION), Compared(Feature.SLIDING_WINDOW)),
 )
 
 
@@ -116,13 +97,6 @@ KV_CACHE_BINDING = Shim(
         PlainSpelling(">=0.19,<0.27", "layer.kv_cache = cache"),
         PlainSpelling(">=0.27", "layer.bind_kv_cache(cache)"),
     ),
-    compared=(
-        Compared(Feature.FULL_ATTENTION),
-        Compared(Feature.SLIDING_WINDOW),
-        Compared(Feature.MLA),
-        Compared(Feature.STATE_SPACE),
-        Compared(Feature.HYBRID),
-    ),
     switches=Switches(stands_in_for=("vllm.v1.worker.utils:bind_kv_cache",)),
 )
 
@@ -147,14 +121,6 @@ KV_CACHE_VIEW = Shim(
     shapes=(
         Shape("by_backend", "<0.29", "bridged", "each attention backend has its own shape"),
         Shape("standard", ">=0.29", "bridged", "blocks, heads, tokens and contents"),
-    ),
-    compared=(
-        Compared(Feature.FULL_ATTENTION),
-        Compared(Feature.MLA),
-        Compared(Feature.QUANTISED_KV_CACHE),
-        Compared(Feature.SPLIT_BLOCKS, ">=0.11.1"),
-        Compared(Feature.KERNEL_ORDER, refused=">=0.11"),
-        Compared(Feature.STATE_SPACE, refused=">=0.11"),
     ),
     records=RECORDS,
 )
@@ -209,12 +175,6 @@ PREFIX_LOOKUP = Shim(
         Shape("lengths", ">=0.26,<0.27", "bridged", "each result has one more value"),
         Shape("uncounted", ">=0.27,<0.35", "bridged", "the scheduler counts the lookups"),
         Shape("configs", ">=0.35", "bridged", "`manager_config` replaces the spec"),
-    ),
-    compared=(
-        Compared(Feature.FULL_ATTENTION),
-        Compared(Feature.SLIDING_WINDOW),
-        Compared(Feature.SPECULATIVE),
-        Compared(Feature.CONTEXT_PARALLEL),
     ),
     records=(
         Record(

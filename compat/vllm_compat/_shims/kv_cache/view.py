@@ -3,7 +3,6 @@
 from typing import Any
 
 from ..._core.errors import UnsupportedError
-from ..common.features import Feature
 from .view_axes import KVCacheAxes
 from .view_layer import Layer
 from .view_shapes import Match
@@ -54,7 +53,8 @@ class KVCacheView:
         if self._match.axes is None:
             raise UnsupportedError(
                 f"Can't tell where the keys and values of {self._layer.name} are: "
-                f"{self._layer.backend.__name__} may keep them in {Feature.KERNEL_ORDER.value}. "
+                f"{self._layer.backend.__name__} may keep them in a kernel's own order within "
+                "a block. "
                 "Whole blocks can still be copied, through `blocks`."
             )
         return self._match.axes
@@ -68,9 +68,7 @@ class KVCacheView:
     def values(self) -> Any:
         """As `keys`. For MLA it raises `UnsupportedError`."""
         if self.axes.kv is None:
-            raise UnsupportedError(
-                f"{self._layer.name} uses {Feature.MLA.value}, so its cache has only `keys`."
-            )
+            raise UnsupportedError(f"{self._layer.name} uses MLA, so its cache has only `keys`.")
         return self._half(1, slice(self._layer.head_size, None))
 
     def _half(self, index: int, packed: slice) -> Any:

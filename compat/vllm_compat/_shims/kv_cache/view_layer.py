@@ -5,7 +5,6 @@ from typing import Any
 
 from ..._core.errors import UnsupportedError, UsageError
 from ..._core.probes import import_first
-from ..common.features import Feature
 from .specs import KV_CACHE_VIEW
 
 
@@ -36,7 +35,7 @@ def describe(name: str, vllm_config: Any, kv_cache_config: Any) -> Layer:
     if hasattr(layer, "get_state_shape"):
         raise UnsupportedError(
             f"{name} keeps states, and no keys or values. "
-            f"view_kv_cache() doesn't know the caches of {Feature.STATE_SPACE.value}."
+            "view_kv_cache() doesn't know the caches of state-space models."
         )
     spec = None if kv_cache_config is None else _spec_of(name, kv_cache_config)
     sizes = layer if spec is None else spec

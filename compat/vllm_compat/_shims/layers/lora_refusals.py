@@ -8,14 +8,12 @@ from typing import Any
 from ..._core.errors import UnsupportedError
 from ..._core.probes import has_field, import_first
 from ..._core.version import installed_label
-from ..common.features import Feature
 from .specs import LORA_LOADING
 
 CONFIG_FILE = "adapter_config.json"
 # vLLM drops the settings that it doesn't know. Each of these changes what the adapter computes.
 _SETTINGS = {
-    "rank_pattern": Feature.LORA_PATTERNS.value,
-    "alpha_pattern": Feature.LORA_PATTERNS.value,
+    **dict.fromkeys(("rank_pattern", "alpha_pattern"), "a rank or alpha for each module"),
     "alora_invocation_tokens": "activated LoRA",
     "layer_replication": "replicated layers",
     "lora_bias": "a bias",
@@ -55,5 +53,5 @@ def refuse_ignored_files(lora_request: Any) -> None:
         if (folder / file).is_file():
             raise UnsupportedError(
                 f"{name} has {file}, but {installed_label()} would ignore "
-                f"{Feature.LORA_EXTRA_VOCABULARY.value}. It left vLLM in 0.12."
+                "an adapter's extra vocabulary. It left vLLM in 0.12."
             )

@@ -12,7 +12,6 @@ from ..._core.errors import UnsupportedError, UsageError
 from ..._core.probes import import_first
 from ...moves import FusedMoEMethodBase
 from ..common.declaration import no_known_shape
-from ..common.features import Feature
 from .specs import MOE
 
 if TYPE_CHECKING:
@@ -24,12 +23,13 @@ _Communicator = import_first(
     "vllm.distributed.device_communicators.base_device_communicator:DeviceCommunicatorBase"
 )
 _HEEDS_OWN_KERNEL = hasattr(FusedMoEMethodBase, "supports_internal_mk")  # from 0.16
+_CONTEXT_PARALLEL = "context parallelism"
 
 
 class Exchange:
     """Stands between the tokens that vLLM passes and those that the backend wants."""
 
-    def __init__(self, group: Any, feature: Feature, *, has_all: bool, wants_all: bool) -> None:
+    def __init__(self, group: Any, feature: str, *, has_all: bool, wants_all: bool) -> None:
         self._group, self._rank = group, group.rank_in_group
         self._feature = feature
         self._has_all = has_all  # vLLM gathers the tokens, and later sums and scatters the output
@@ -38,16 +38,16 @@ class Exchange:
 
     def count_tokens(self, given: int) -> list[int]:
         """Each rank's own number of tokens."""
-        if self._feature is Feature.CONTEXT_PARALLEL:  # its ranks are padded to one length
+        if self._feature == _CONTEXT_PARALLEL:  # its ranks are padded to one length
             ranks = self._group.world_size
             return [given // ranks if self._has_all else given] * ranks
         metadata = _forward_context().dp_metadata
         if metadata is None:
-            raise UsageError(f"Under {self._feature.value}, set_forward_context needs num_tokens.")
+            raise UsageError(f"Under {self._feature}, set_forward_context needs num_tokens.")
         counts: list[int] = metadata.get_chunk_sizes_across_dp_rank()
         if given != (sum(counts) if self._has_all else counts[self._rank]):
             raise UnsupportedError(
-                f"Under {self._feature.value}, the device communicator dispatched {given} tokens "
+                f"Under {self._feature}, the device communicator dispatched {given} tokens "
                 f"where the ranks have {counts}. It must gather and combine all of them, or "
                 "define neither step."
             )
@@ -96,7 +96,7 @@ class Exchange:
         sizes = self._group.all_gather(output.float().abs().sum(dim=0)[None], dim=0)
         if not torch.allclose(sizes, sizes[:1], rtol=0.05, equal_nan=True):
             raise UsageError(
-                f"A reduced MoEOutput differs between the ranks of {self._feature.value}. "
+                f"A reduced MoEOutput differs between the ranks of {self._feature}. "
                 "Sum it over get_ep_group(), which holds all of settings.num_ranks."
             )
 
@@ -108,24 +108,21 @@ def plan_exchange(
     parallel = config.moe_parallel_config
     is_data_parallel = parallel.dp_size > 1
     if getattr(parallel, "pcp_size", 1) > 1:
-        feature, group = Feature.CONTEXT_PARALLEL, _distributed.get_pcp_group()
+        feature, group = _CONTEXT_PARALLEL, _distributed.get_pcp_group()
         if is_data_parallel or is_sequence_parallel:
             raise UnsupportedError(
-                f"MoEMethod can't run prefill {feature.value} together with "
-                f"{Feature.DATA_PARALLEL.value} or {Feature.SEQUENCE_PARALLEL.value}."
+                f"MoEMethod can't run prefill {feature} together with "
+                "data parallelism or sequence parallelism."
             )
         has_all = not parallel.use_all2all_kernels  # from 0.26, true with expert parallelism
     elif is_data_parallel:
-        feature, group = Feature.DATA_PARALLEL, _distributed.get_dp_group()
+        feature, group = "data parallelism", _distributed.get_dp_group()
         if is_sequence_parallel:
-            feature, group = Feature.SEQUENCE_PARALLEL, _distributed.get_ep_group()
+            feature, group = "sequence parallelism", _distributed.get_ep_group()
         _refuse_gpu_all2all(runner, feature)
         has_all = _runner_dispatches(runner, wants_all=wants_all) and _communicator_combines()
     elif is_sequence_parallel:  # vLLM's models never ask for this
-        raise UnsupportedError(
-            f"MoEMethod can't run {Feature.SEQUENCE_PARALLEL.value} without "
-            f"{Feature.DATA_PARALLEL.value}."
-        )
+        raise UnsupportedError("MoEMethod can't run sequence parallelism without data parallelism.")
     else:
         return None
     if not has_all and not wants_all:
@@ -147,13 +144,13 @@ def _communicator_combines() -> bool:
     return communicator is not None and type(communicator).combine is not _Communicator.combine
 
 
-def _refuse_gpu_all2all(runner: Any, feature: Feature) -> None:
+def _refuse_gpu_all2all(runner: Any, feature: str) -> None:
     """Before 0.20, the mere name of some GPU libraries makes the layer skip steps."""
     skips_steps = getattr(runner, "use_dp_chunking", False)
     if hasattr(runner, "must_reduce_shared_expert_outputs"):  # 0.11.0 goes by the name here too
         skips_steps = skips_steps or runner.must_reduce_shared_expert_outputs()
     if skips_steps:
         raise UnsupportedError(
-            f"MoEMethod can't run {feature.value} with this all2all backend, which vLLM expects "
+            f"MoEMethod can't run {feature} with this all2all backend, which vLLM expects "
             "its GPU kernels to serve. Choose allgather_reducescatter."
         )

@@ -11,7 +11,6 @@ from ..._core.errors import UnsupportedError, UsageError
 from ..._core.probes import import_first
 from ..._patches.patch_set import PatchSet
 from ...moves import FusedMoEMethodBase, UnquantizedFusedMoEMethod, get_current_vllm_config
-from ..common.features import Feature
 from .moe_balancing import to_physical
 from .moe_exchange import Exchange, plan_exchange
 from .moe_settings import MoESettings, read_settings
@@ -101,7 +100,7 @@ class _Bridge:
         config = get_current_vllm_config()
         if getattr(config.parallel_config, "enable_elastic_ep", False):
             raise UnsupportedError(
-                f"{type(self).__qualname__} can't run elastic {Feature.EXPERT_PARALLEL.value}."
+                f"{type(self).__qualname__} can't run elastic expert parallelism."
             )
         MOE.check_switches()
         super().__init__(moe)  # type: ignore[call-arg]
@@ -176,7 +175,7 @@ class _Bridge:
         if self.dispatches_tokens and settings.is_sequence_parallel:
             raise UsageError(
                 f"{type(self).__qualname__} dispatches tokens, so its output must be reduced "
-                f"under {Feature.SEQUENCE_PARALLEL.value}: no other rank has these tokens."
+                "under sequence parallelism: no other rank has these tokens."
             )
 
     def _make_plan(self, layer: Any, router_logits: Tensor) -> _Plan:
@@ -246,9 +245,7 @@ def _refuse_lora(original: Callable[..., None], wrapper: Any, base_layer: Any) -
     method = getattr(base_layer, "routed_experts", base_layer).quant_method
     # A backend's own subclass may know better.
     if isinstance(method, _Bridge) and type(wrapper).__module__.startswith("vllm."):
-        raise UnsupportedError(
-            f"{type(method).__qualname__} can't run {Feature.LORA.value} on experts."
-        )
+        raise UnsupportedError(f"{type(method).__qualname__} can't run LoRA on experts.")
     original(wrapper, base_layer)
 
 

@@ -10,8 +10,7 @@ from ..._core.probes import (
     module_exists,
 )
 from ..._core.signatures import Parameters
-from ..common.declaration import BaseClass, Compared, PlainSpelling, Shape, Shim, no_known_shape
-from ..common.features import Feature
+from ..common.declaration import BaseClass, PlainSpelling, Shape, Shim, no_known_shape
 from ..common.understanding import Record, Switches
 from .moe_fields import RECORDS, SWITCHES
 
@@ -40,12 +39,6 @@ OPS = Shim(
     shapes=(
         Shape("custom_op", "<0.15", "bridged", "`CustomOp` holds the registry"),
         Shape("pluggable_layer", ">=0.15", "bridged", "it is shared with `PluggableLayer`"),
-    ),
-    compared=(
-        Compared(Feature.DEFAULTS),
-        Compared(Feature.OP_SUBCLASSES),
-        Compared(Feature.HARDWARE_AGNOSTIC, releases=">=0.28"),
-        Compared(Feature.LORA),
     ),
 )
 
@@ -88,7 +81,6 @@ RMS_NORM_GATED = Shim(
             adapted=("__init__", "activation"),
         ),
     ),
-    compared=(Compared(Feature.DEFAULTS, releases=">=0.11.1"),),
     switches=Switches(stands_in_for=(_GATED_NORM,)),
 )
 
@@ -116,10 +108,6 @@ LORA_CLASSES = Shim(
         PlainSpelling(
             ">=0.20", "Rebuild vllm.lora.utils._all_lora_classes, each class before its base."
         ),
-    ),
-    compared=(
-        Compared(Feature.LORA),
-        Compared(Feature.TENSOR_PARALLEL),
     ),
 )
 
@@ -153,11 +141,6 @@ LORA_LOADING = Shim(
         Shape("extra_vocabulary", "<0.12", "bridged", "an adapter may add to the vocabulary"),
         Shape("paths", ">=0.12,<0.35", "bridged", "the worker's manager loads only files"),
         Shape("tensors", ">=0.35", "bridged", "it also takes a private request with tensors"),
-    ),
-    compared=(
-        Compared(Feature.LORA),
-        Compared(Feature.LORA_EXTRA_VOCABULARY, refused=">=0.12"),
-        Compared(Feature.LORA_PATTERNS, refused="<0.32"),
     ),
     records=(
         Record(
@@ -211,17 +194,6 @@ MOE = Shim(
         Shape("apply", "<0.15", "bridged", "`apply` gets the router's logits"),
         Shape("monolithic", ">=0.15,<0.20", "bridged", "`apply_monolithic` does"),
         Shape("runner", ">=0.20", "bridged", "`MoERunner` does the all-reduce"),
-    ),
-    compared=(
-        Compared(Feature.DEFAULTS),
-        Compared(Feature.TENSOR_PARALLEL),
-        Compared(Feature.EXPERT_PARALLEL),
-        Compared(Feature.DATA_PARALLEL),
-        Compared(Feature.SEQUENCE_PARALLEL),
-        Compared(Feature.CONTEXT_PARALLEL, releases=">=0.12"),
-        Compared(Feature.PIPELINE_PARALLEL),
-        Compared(Feature.REDUNDANT_EXPERTS),
-        Compared(Feature.LORA, releases=">=0.11.1", refused=">=0.11.1"),
     ),
     records=RECORDS,
     switches=SWITCHES,
@@ -279,11 +251,6 @@ EXPERT_MAPPING = Shim(
         Shape("method", "<0.14", "bridged", "a method of `FusedMoE`"),
         Shape("model", ">=0.14,<0.20", "bridged", "it takes `model`"),
         Shape("function", ">=0.20", "native", "`fused_moe_make_expert_params_mapping`"),
-    ),
-    compared=(
-        Compared(Feature.DEFAULTS),
-        Compared(Feature.REDUNDANT_EXPERTS),
-        Compared(Feature.LORA),
     ),
     plain=(
         PlainSpelling(

@@ -7,7 +7,6 @@ from ..._core.errors import UnsupportedError
 from ..._core.probes import has_module, import_first, mentions
 from ..._core.version import installed_label
 from ..common.declaration import no_known_shape
-from ..common.features import Feature
 
 _MODULE = "vllm.v1.core.sched.diffusion_scheduler"
 
@@ -19,7 +18,7 @@ def refuse_missing_diffusion(scheduler: str | type, vllm_config: Any) -> None:
     cls = pkgutil.resolve_name(scheduler) if isinstance(scheduler, str) else scheduler
     if not issubclass(cls, needed):
         raise UnsupportedError(
-            f"{cls.__name__} can't schedule {Feature.DIFFUSION.value}, for which "
+            f"{cls.__name__} can't schedule diffusion models, for which "
             f"{installed_label()} has its own scheduler. Add {_MODULE}.{needed.__name__} "
             "as the last of its bases."
         )

@@ -1,8 +1,7 @@
 """What the platform's shims bridge."""
 
 from ..._core.probes import has_attribute, has_field, has_module, import_first
-from ..common.declaration import Compared, PlainSpelling, Shape, Shim, no_known_shape
-from ..common.features import Feature
+from ..common.declaration import PlainSpelling, Shape, Shim, no_known_shape
 from ..common.understanding import Switches
 
 
@@ -30,15 +29,6 @@ BACKEND_DEFAULTS = Shim(
             ">=0.20,<0.31",
             "Set the fields yourself, and cache_config.user_specified_block_size too.",
         ),
-    ),
-    compared=(
-        Compared(Feature.FULL_ATTENTION),
-        Compared(Feature.STATE_SPACE),
-        Compared(Feature.HYBRID),
-        Compared(Feature.POOLING),
-        Compared(Feature.DIFFUSION, ">=0.31", refused=">=0.31"),
-        Compared(Feature.SYNC_SCHEDULING),
-        Compared(Feature.ASYNC_SCHEDULING),
     ),
     switches=Switches(
         stands_in_for=(
@@ -82,12 +72,6 @@ EAGER_MODE = Shim(
         Shape("level", "<0.11.1", "bridged", "`CompilationConfig.level`"),
         Shape("mode", ">=0.11.1,<0.36", "native", "`CompilationConfig.mode`"),
         Shape("marked", ">=0.36", "bridged", "an unchosen mode is a `RuntimeDefault`"),
-    ),
-    compared=(
-        Compared(Feature.DEFAULTS),
-        Compared(Feature.POOLING),
-        Compared(Feature.SPECULATIVE),
-        Compared(Feature.TENSOR_PARALLEL),
     ),
     switches=Switches(
         stands_in_for=(
@@ -134,17 +118,6 @@ MODEL_RUNNER = Shim(
     plain=(
         PlainSpelling("<0.12", "It is always V1."),
         PlainSpelling(">=0.34", "It is always V2."),
-    ),
-    compared=(
-        Compared(Feature.RUNNER_V1, releases="<0.34"),
-        Compared(Feature.RUNNER_V2, releases=">=0.12"),
-        Compared(Feature.POOLING),
-        Compared(Feature.SPECULATIVE),
-        Compared(Feature.TENSOR_PARALLEL),
-        Compared(Feature.PIPELINE_PARALLEL),
-        Compared(Feature.DATA_PARALLEL),
-        Compared(Feature.FORK),
-        Compared(Feature.SPAWN),
     ),
     switches=Switches(
         stands_in_for=("vllm.config.vllm:VllmConfig.use_v2_model_runner",),

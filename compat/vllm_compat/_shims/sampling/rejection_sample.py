@@ -10,7 +10,6 @@ from ..._core.probes import import_first
 from ..._core.signatures import Parameters
 from ..._core.version import installed_label
 from ..._patches.patch_set import PatchSet
-from ..common.features import Feature
 from ..platform.model_runner import uses_v2_model_runner
 from .rejection_adapter import adapted, name_of
 from .specs import REJECTION_SAMPLE
@@ -48,7 +47,7 @@ def replace_rejection_sample(
     if REJECTION_SAMPLE.found() == "gone":
         raise UnsupportedError(
             f"{installed_label()} has no {_TARGET}, since from 0.34 it has only "
-            f"{Feature.RUNNER_V2.value}. Its place is taken by "
+            "model runner V2. Its place is taken by "
             "vllm.v1.worker.gpu.spec_decode.rejection_sampler:RejectionSampler, whose "
             "rejection_sample is another function. Pass when='<0.34' to skip this."
         )
@@ -72,7 +71,7 @@ def _guard_against_v2(patches: PatchSet, subject: str) -> None:
             return
         if uses_v2_model_runner(config):
             raise UnsupportedError(
-                f"{subject} would never run: this config uses {Feature.RUNNER_V2.value}, which has "
+                f"{subject} would never run: this config uses model runner V2, which has "
                 f"its own rejection sampling in {installed_label()}. Set "
                 "VLLM_USE_V2_MODEL_RUNNER=0, or leave the speculative method out of "
                 "set_model_runner_policy(). If the backend serves V2 otherwise, pass allow_v2=True."

@@ -1,8 +1,7 @@
 """What the sampling shims bridge."""
 
 from ..._core.probes import has_attribute, has_module, has_parameter, import_first
-from ..common.declaration import Compared, Shape, Shim, no_known_shape
-from ..common.features import Feature
+from ..common.declaration import Shape, Shim, no_known_shape
 from ..common.understanding import Record, Switches
 
 
@@ -91,18 +90,6 @@ SAMPLER = Shim(
         Shape("logprobs", "<0.26", "bridged", "a prompt's scores are always logprobs"),
         Shape("by_mode", ">=0.26", "bridged", "they follow `logprobs_mode`"),
     ),
-    compared=(
-        Compared(Feature.SAMPLING_PARAMETERS, "<0.34"),
-        Compared(Feature.LOGPROBS, "<0.34"),
-        Compared(Feature.PROMPT_LOGPROBS),
-        Compared(Feature.NAN_LOGITS),
-        Compared(Feature.STRUCTURED_OUTPUT),
-        Compared(Feature.SYNC_SCHEDULING),
-        Compared(Feature.ASYNC_SCHEDULING),
-        Compared(Feature.ASYNC_STRUCTURED_OUTPUT, refused="<0.11.1"),
-        Compared(Feature.SPECULATIVE, refused=">=0.11"),
-        Compared(Feature.LOGITS_PROCESSORS, refused=">=0.11"),
-    ),
     records=(PARAMETERS, _GRAMMAR),
     switches=_SWITCHES,
 )
@@ -135,10 +122,5 @@ REJECTION_SAMPLE = Shim(
         Shape("probs", ">=0.11.1,<0.16", "bridged", "probabilities"),
         Shape("logits", ">=0.16,<0.34", "bridged", "logits, and options from 0.20"),
         Shape("gone", ">=0.34", "unavailable", "no such function"),
-    ),
-    compared=(
-        Compared(Feature.SPECULATIVE, releases="<0.34"),
-        Compared(Feature.RUNNER_V1, releases="<0.34"),
-        Compared(Feature.RUNNER_V2, releases=">=0.12", refused=">=0.12"),
     ),
 )

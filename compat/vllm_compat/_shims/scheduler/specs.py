@@ -2,8 +2,7 @@
 
 from ..._core.probes import has_field, import_first
 from ..._core.signatures import Parameters
-from ..common.declaration import BaseClass, Compared, PlainSpelling, Shape, Shim, no_known_shape
-from ..common.features import Feature
+from ..common.declaration import BaseClass, PlainSpelling, Shape, Shim, no_known_shape
 from ..common.understanding import Record, Switches
 from . import builder_fields
 
@@ -52,18 +51,6 @@ SCHEDULER = Shim(
             ">=0.24,<0.35", "Derive from vLLM's Scheduler; schedule() takes throttle_prefills."
         ),
         PlainSpelling(">=0.35", "Derive from vLLM's Scheduler, and take collect_stats."),
-    ),
-    compared=(
-        Compared(Feature.HYBRID),
-        Compared(Feature.DIFFUSION, releases=">=0.31", refused=">=0.31"),
-        Compared(Feature.SYNC_SCHEDULING),
-        Compared(Feature.ASYNC_SCHEDULING),
-        Compared(Feature.PIPELINE_PARALLEL),
-        Compared(Feature.DATA_PARALLEL),
-        Compared(Feature.CONTEXT_PARALLEL),
-        Compared(Feature.SPECULATIVE),
-        Compared(Feature.RUNNER_V1, releases="<0.34"),
-        Compared(Feature.RUNNER_V2, releases=">=0.12"),
     ),
     bases=(
         BaseClass(
@@ -115,7 +102,6 @@ CACHED_TOKENS = Shim(
         Shape("two_counters", ">=0.16,<0.20", "bridged", "and `num_external_computed_tokens`"),
         Shape("stats", ">=0.20", "bridged", "`PrefillStats`"),
     ),
-    compared=(Compared(Feature.DEFAULTS), Compared(Feature.EXTERNAL_HITS)),
     records=(
         Record(
             "vllm.v1.metrics.stats:PrefillStats",
@@ -166,15 +152,6 @@ STEP_BUILDERS = Shim(
         Shape("grammar", "<0.11.1", "bridged", "a step holds the grammar's mask"),
         Shape("two_runners", ">=0.11.1,<0.34", "bridged", "fields for each model runner"),
         Shape("only_v2", ">=0.34", "bridged", "`prefill_token_ids` is required"),
-    ),
-    compared=(
-        Compared(Feature.RUNNER_V1, "<0.34"),
-        Compared(Feature.RUNNER_V2, ">=0.12"),
-        Compared(Feature.SLIDING_WINDOW),
-        Compared(Feature.POOLING),
-        Compared(Feature.SPECULATIVE),
-        Compared(Feature.PROMPT_EMBEDDINGS),
-        Compared(Feature.CACHED_PROMPT_EMBEDDINGS, ">=0.11.1"),
     ),
     records=builder_fields.RECORDS,
     switches=Switches(

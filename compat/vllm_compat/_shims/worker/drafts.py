@@ -3,7 +3,6 @@
 from typing import Any
 
 from ..._core.errors import UnsupportedError
-from ..common.features import Feature
 from .tracked_request import TrackedRequest
 
 
@@ -18,7 +17,7 @@ def drafts_to_verify(request: TrackedRequest, step: Any) -> list[int]:
     proposed = request.next_draft_token_ids
     if proposed is None:
         raise UnsupportedError(
-            f"Under {Feature.ASYNC_SPECULATIVE.value} the scheduler sends placeholders, and the "
+            "Under asynchronous speculative decoding the scheduler sends placeholders, and the "
             f"worker has no drafts for request {request.req_id}. After you sample, set its "
             "next_draft_token_ids, to [] if there are none. In a pipeline, call connect_stages()."
         )
@@ -41,8 +40,8 @@ def refuse_early_drafts(request: TrackedRequest) -> None:
     if request.num_scheduled_tokens <= len(request.draft_token_ids):
         raise UnsupportedError(
             f"vLLM scheduled the drafts of request {request.req_id} without the token that they "
-            f"follow, as it does for {Feature.SPECULATIVE_PIPELINE.value}. Turn async scheduling "
-            "on, which a pipeline may use from 0.16."
+            "follow, as it does for speculative decoding in a synchronous pipeline. Turn async "
+            "scheduling on, which a pipeline may use from 0.16."
         )
 
 

@@ -1,8 +1,7 @@
 """What the worker's shims bridge."""
 
 from ..._core.probes import has_attribute, has_field, has_parameter, import_first
-from ..common.declaration import BaseClass, Compared, PlainSpelling, Shape, Shim, no_known_shape
-from ..common.features import Feature
+from ..common.declaration import BaseClass, PlainSpelling, Shape, Shim, no_known_shape
 from ..common.understanding import Record, Switches
 from ..scheduler.specs import detect_resumption
 from . import request_fields
@@ -45,14 +44,6 @@ WORKER = Shim(
                 "sample_tokens",
             ),
         ),
-    ),
-    compared=(
-        Compared(Feature.SYNC_SCHEDULING),
-        Compared(Feature.ASYNC_SCHEDULING),
-        Compared(Feature.POOLING),
-        Compared(Feature.PIPELINE_PARALLEL),
-        Compared(Feature.TENSOR_PARALLEL),
-        Compared(Feature.STRUCTURED_OUTPUT),
     ),
     # A step, its output and the KVCacheConfig aren't translated: each goes on whole.
     records=(
@@ -112,11 +103,6 @@ DEVICE_INDEX = Shim(
         Shape("narrowed", "<0.24", "bridged", "a variable hides other engines' devices"),
         Shape("assigned", ">=0.24", "bridged", "the config lists the engine's devices"),
     ),
-    compared=(
-        Compared(Feature.TENSOR_PARALLEL),
-        Compared(Feature.PIPELINE_PARALLEL),
-        Compared(Feature.DATA_PARALLEL),
-    ),
     switches=Switches(stands_in_for=("vllm.v1.worker.gpu_worker:Worker.init_device",)),
 )
 
@@ -158,7 +144,6 @@ COMPILATION_RESULT = Shim(
             ">=0.20", "Return vllm.v1.worker.worker_base.CompilationTimes(language, encoder)."
         ),
     ),
-    compared=(Compared(Feature.DEFAULTS),),
 )
 
 
@@ -175,25 +160,6 @@ REQUESTS = Shim(
         Shape("flags", "<0.11.1", "bridged", "`resumed_from_preemption`"),
         Shape("ids", ">=0.11.1,<0.34", "bridged", "`resumed_req_ids`, or resent under V2"),
         Shape("resent", ">=0.34", "bridged", "a resumed request is resent as new"),
-    ),
-    compared=(
-        Compared(Feature.SYNC_SCHEDULING),
-        Compared(Feature.ASYNC_SCHEDULING),
-        Compared(Feature.SLIDING_WINDOW),
-        Compared(Feature.HYBRID),
-        Compared(Feature.POOLING),
-        Compared(Feature.PIPELINE_PARALLEL),
-        Compared(Feature.ASYNC_PIPELINE, ">=0.16"),
-        Compared(Feature.SPECULATIVE),
-        Compared(Feature.ASYNC_SPECULATIVE, ">=0.11.1"),
-        Compared(Feature.SPECULATIVE_PIPELINE, refused=">=0.11"),
-        Compared(Feature.ASYNC_SPECULATIVE_PIPELINE, ">=0.16"),
-        Compared(Feature.STRUCTURED_OUTPUT, ">=0.14"),
-        Compared(Feature.PROMPT_EMBEDDINGS),
-        Compared(Feature.CACHED_PROMPT_EMBEDDINGS, ">=0.11.1"),
-        Compared(Feature.OMITTED_PROMPT_EMBEDDINGS, ">=0.36"),
-        Compared(Feature.RUNNER_V1, "<0.34"),
-        Compared(Feature.RUNNER_V2, ">=0.12"),
     ),
     records=request_fields.RECORDS,
     switches=Switches(
@@ -236,11 +202,5 @@ MODEL_RUNNER_OUTPUT = Shim(
             ">=0.12,<0.34", "Build vllm.v1.outputs.ModelRunnerOutput, with req_id_to_index."
         ),
         PlainSpelling(">=0.34", "Build vllm.v1.outputs.ModelRunnerOutput."),
-    ),
-    compared=(
-        Compared(Feature.SYNC_SCHEDULING),
-        Compared(Feature.ASYNC_SCHEDULING),
-        Compared(Feature.POOLING),
-        Compared(Feature.SPECULATIVE),
     ),
 )
