@@ -1,13 +1,13 @@
 """A step and its requests. They never change, so a connector may keep them or send them on."""
 
 from dataclasses import dataclass, field
-from typing import Literal, NoReturn
+from typing import NoReturn
 
 from ..._core.errors import UnsupportedError
 from ..._core.version import installed_label
+from ..scheduler.step_decoder import Status
 
 BlockTables = tuple[tuple[int, ...], ...]
-Status = Literal["new", "running", "resumed"]
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

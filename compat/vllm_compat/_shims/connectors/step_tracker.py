@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, cast
 
-from ..._core.errors import UsageError
+from ..scheduler.step_decoder import Arrival, Continuation, Status, StepDecoder
 from .passed_blocks import Freeing, Untold, freeing_of
-from .scheduled_step import BlockTables, ScheduledRequest, ScheduledStep, Status, UntoldTables
+from .scheduled_step import BlockTables, ScheduledRequest, ScheduledStep, UntoldTables
 from .specs import SCHEDULED_STEP
 from .step_callers import callers_kv_cache_config
 
@@ -50,21 +50,19 @@ class StepTracker:
         self._kv_cache_config = kv_cache_config
         self._freeings: list[Freeing | Untold] | None = None
         self._known: dict[str, _Known] = {}
-        self._shape = SCHEDULED_STEP.found()
+        self._decoder = StepDecoder(SCHEDULED_STEP)
 
     def update(self, *, scheduler_output: Any) -> ScheduledStep:
         """Call it once for every step, including empty ones."""
         step = scheduler_output
-        SCHEDULED_STEP.check(step)
-        for req_id in step.finished_req_ids:
+        decoded = self._decoder.decode(step, self._known)
+        for req_id in decoded.finished_req_ids:
             self._known.pop(req_id, None)
-        changes = {data.req_id: self._admit(data) for data in step.scheduled_new_reqs}
-        cached = step.scheduled_cached_reqs
-        SCHEDULED_STEP.check(cached)
-        for index, req_id in enumerate(cached.req_ids):
-            changes[req_id] = self._go_on(cached, index)
-        for req_id, tables in (getattr(step, "block_table_updates", None) or {}).items():
-            if req_id in self._known:  # in 0.30 and 0.31, HiSparse replaces whole tables
+        changes = {each.data.req_id: self._admit(each) for each in decoded.arrivals}
+        for each in decoded.continuations:
+            changes[each.req_id] = self._go_on(each)
+        for req_id, tables in decoded.replaced_tables.items():
+            if req_id in self._known:
                 self._known[req_id].block_ids = _frozen(tables)
 
         requests = tuple(
@@ -83,40 +81,24 @@ class StepTracker:
         preempted = None
         if hasattr(step, "preempted_req_ids"):
             preempted = frozenset(step.preempted_req_ids or ())
-        finished = frozenset(step.finished_req_ids)
+        finished = frozenset(decoded.finished_req_ids)
         return ScheduledStep(requests=requests, finished_req_ids=finished, _preempted=preempted)
 
-    def _admit(self, data: Any) -> _Change:
-        SCHEDULED_STEP.check(data)
-        status: Status = "resumed" if data.req_id in self._known else "new"
+    def _admit(self, arrival: Arrival) -> _Change:
+        data = arrival.data
         tables = _frozen(data.block_ids)
         self._known[data.req_id] = _Known(_prompt_length(data), tables)
-        return _Change(status, data.num_computed_tokens, tables)
+        return _Change(arrival.status, data.num_computed_tokens, tables)
 
-    def _go_on(self, cached: Any, index: int) -> _Change:
-        req_id, num_computed = cached.req_ids[index], cached.num_computed_tokens[index]
-        known = self._known.get(req_id)
-        if known is None:
-            raise UsageError(
-                f"Request {req_id} began in a step that this StepTracker didn't get. "
-                "Call update() for every step."
-            )
-        if cached.new_block_ids[index] is None:
-            added: BlockTables = ((),) * len(known.block_ids)
-        else:
-            added = _frozen(cached.new_block_ids[index])
-        if self._is_resumed(cached, index):
+    def _go_on(self, sent: Continuation) -> _Change:
+        known = self._known[sent.req_id]
+        added = _frozen(sent.new_block_ids) or ((),) * len(known.block_ids)
+        if sent.status == "resumed":
             known.block_ids = added
-            return _Change("resumed", num_computed, added)
-        if any(added):
+        elif any(added):
             pairs = zip(known.block_ids, added, strict=True)
             known.block_ids = tuple(_extended(table, more) for table, more in pairs)
-        return _Change("running", num_computed, added)
-
-    def _is_resumed(self, cached: Any, index: int) -> bool:
-        if self._shape == "flags":
-            return bool(cached.resumed_from_preemption[index])
-        return self._shape == "ids" and cached.req_ids[index] in cached.resumed_req_ids
+        return _Change(sent.status, sent.num_computed_tokens, added)
 
     def _tables(self, req_id: str, change: _Change, count: int) -> BlockTables:
         tables = self._own_blocks(self._known[req_id], change, count)

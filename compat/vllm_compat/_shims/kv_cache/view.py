@@ -54,8 +54,7 @@ class KVCacheView:
             raise UnsupportedError(
                 f"Can't tell where the keys and values of {self._layer.name} are: "
                 f"{self._layer.backend.__name__} may keep them in a kernel's own order within "
-                "a block. "
-                "Whole blocks can still be copied, through `blocks`."
+                "a block. Whole blocks can still be copied, through `blocks`."
             )
         return self._match.axes
 

@@ -1,10 +1,10 @@
 """One view of new, running and resumed requests."""
 
-from collections.abc import Collection
 from typing import Any
 
-from ..._core.errors import UnsupportedError, UsageError
+from ..._core.errors import UnsupportedError
 from ..._core.probes import has_field, import_first
+from ..scheduler.step_decoder import Arrival, Continuation, StepDecoder
 from .drafts import drafts_to_verify, move_on, refuse_early_drafts
 from .pipeline_stages import StageLink
 from .prompt_embeddings import embeds_by_position, token_flags
@@ -32,7 +32,7 @@ class RequestTracker:
         """Pass `prompt_embeds=True` if your runner reads `TrackedRequest.prompt_embeds`."""
         self._requests: dict[str, TrackedRequest] = {}
         self._takes_embeds = prompt_embeds
-        self._shape = REQUESTS.found()
+        self._decoder = StepDecoder(REQUESTS)
         REQUESTS.check_switches()
         cached = "vllm.v1.core.sched.output:CachedRequestData"
         self._counts_outputs = has_field(cached, "num_output_tokens")
@@ -69,17 +69,15 @@ class RequestTracker:
     def update(self, *, scheduler_output: Any) -> list[TrackedRequest]:
         """The requests to run in this step. Call it for every step, including empty ones."""
         step, requests = scheduler_output, self._requests
-        for record in (step, step.scheduled_cached_reqs, *step.scheduled_new_reqs):
-            REQUESTS.check(record)
+        decoded = self._decoder.decode(step, requests)
         if self._link is not None:
             self._link.catch_up({*step.num_scheduled_tokens, *step.finished_req_ids})
-        for req_id in step.finished_req_ids:
+        for req_id in decoded.finished_req_ids:
             requests.pop(req_id, None)
-        for data in step.scheduled_new_reqs:
-            requests[data.req_id] = self._start(data)
-        self._continue(step.scheduled_cached_reqs)
-        # In 0.30 and 0.31 the scheduler may replace a running request's whole block table.
-        for req_id, table in (getattr(step, "block_table_updates", None) or {}).items():
+        for arrival in decoded.arrivals:
+            requests[arrival.data.req_id] = self._start(arrival)
+        self._continue(decoded.continuations, step.scheduled_cached_reqs)
+        for req_id, table in decoded.replaced_tables.items():
             if req_id in requests:
                 requests[req_id].block_ids = [list(group) for group in table]
 
@@ -106,7 +104,8 @@ class RequestTracker:
             self._has_seen_placeholders = True
             self._filled_in[request.req_id] = [d for d in request.draft_token_ids if d >= 0]
 
-    def _start(self, data: Any) -> TrackedRequest:
+    def _start(self, arrival: Arrival) -> TrackedRequest:
+        data = arrival.data
         prompt, embeds, is_token = data.prompt_token_ids, None, None
         if data.prompt_embeds is not None:
             if not self._takes_embeds:
@@ -121,7 +120,7 @@ class RequestTracker:
         # Model runner V2 resends a preempted request as new, with its output in prefill_token_ids.
         return TrackedRequest(
             req_id=data.req_id,
-            status="resumed" if data.req_id in self._requests else "new",
+            status=arrival.status,
             token_ids=list(getattr(data, "prefill_token_ids", None) or prompt),
             num_prompt_tokens=len(prompt),
             num_computed_tokens=data.num_computed_tokens,
@@ -132,27 +131,19 @@ class RequestTracker:
             prompt_is_token_ids=is_token,
         )
 
-    def _continue(self, cached: Any) -> None:
-        resumed, sent_tokens = self._resumed_ids(cached), cached.new_token_ids
-        for index, req_id in enumerate(cached.req_ids):
-            request = self._requests.get(req_id)
-            if request is None:
-                raise UsageError(
-                    f"Request {req_id} began in a step that this RequestTracker didn't get. "
-                    "Call update() for every step."
-                )
-            new_blocks = cached.new_block_ids[index]
-            if req_id in resumed:
-                request.status = "resumed"
-                request.block_ids = [list(group) for group in new_blocks]
-            else:
-                request.status = "running"
-                if new_blocks:
-                    for group, more in zip(request.block_ids, new_blocks, strict=True):
-                        group += more
+    def _continue(self, continuations: list[Continuation], cached: Any) -> None:
+        sent_tokens = cached.new_token_ids
+        for index, change in enumerate(continuations):
+            request = self._requests[change.req_id]
+            request.status = change.status
+            if change.status == "resumed":
+                request.block_ids = [list(group) for group in change.new_block_ids]
+            elif change.new_block_ids:
+                for group, more in zip(request.block_ids, change.new_block_ids, strict=True):
+                    group += more
             if self._counts_outputs:  # the scheduler may have discarded tokens that we sampled
                 del request.token_ids[request.num_prompt_tokens + cached.num_output_tokens[index] :]
-            num_computed = cached.num_computed_tokens[index]
+            num_computed = change.num_computed_tokens
             if request.draft_token_ids or self._has_seen_placeholders:
                 move_on(request, num_computed, is_estimate=self._has_seen_placeholders)
             else:
@@ -161,13 +152,6 @@ class RequestTracker:
                 _learn(request, sent_tokens[index])
             if request.num_computed_tokens == len(request.token_ids):
                 _pad_if_pooled(request)
-
-    def _resumed_ids(self, cached: Any) -> Collection[str]:
-        if self._shape == "flags":
-            pairs = zip(cached.req_ids, cached.resumed_from_preemption, strict=True)
-            return {req_id for req_id, is_resumed in pairs if is_resumed}
-        resumed: Collection[str] = cached.resumed_req_ids if self._shape == "ids" else ()
-        return resumed
 
 
 def _learn(request: TrackedRequest, scheduled_tokens: list[int]) -> None:
