@@ -52,7 +52,7 @@ def unlisted(index: Index, shims: list[Shim], releases: Releases) -> list[str]:
         files = release_sources(Version(index.releases[position])) if needs_source else {}
         source_of = defaultdict(bytes, files).__getitem__
         for shim in shims:
-            switches = switches_read(shim.switches.stands_in_for, source_of) - shim.switches.listed
+            switches = switches_read(shim.switches.addresses(), source_of) - shim.switches.listed
             for name in {*unlisted_fields(lineages, shim, position), *switches}:
                 found[f"{shim.name}: {name}"].append(position)
     return [f"{name} ({index.describe(Releases.of(at))})" for name, at in sorted(found.items())]

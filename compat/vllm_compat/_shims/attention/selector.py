@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from ..._core.probes import import_first
+from ..._bridges.resolving import resolve
 from ..._core.signatures import Parameters
 from ..common.declaration import no_known_shape
 from .specs import ATTENTION_SELECTOR
@@ -43,7 +43,7 @@ class AttentionRequest:
 
 @functools.cache
 def positional_names() -> tuple[str, ...]:
-    platform = import_first("vllm.platforms.interface:Platform")
+    platform = resolve("vllm.platforms.interface:Platform")
     ATTENTION_SELECTOR.found()
     return Parameters.of(platform.get_attn_backend_cls).positional
 

@@ -1,14 +1,14 @@
 """What the attention shims bridge."""
 
 from ..._bridges.resolving import resolve
-from ..._core.probes import has_field, has_parameter, import_first
+from ..._core.probes import has_field, has_parameter
 from ..._core.signatures import Parameters
 from ..common.declaration import BaseClass, PlainSpelling, Shape, Shim, no_known_shape
 from ..common.understanding import Record, Switches
 
 
 def _detect_attention_selector() -> str:
-    hook = import_first("vllm.platforms.interface:Platform.get_attn_backend_cls")
+    hook = resolve("vllm.platforms.interface:Platform.get_attn_backend_cls")
     if has_parameter(hook, "attn_selector_config"):
         return "num_heads" if has_parameter(hook, "num_heads") else "config"
     if has_parameter(hook, "head_size"):
@@ -140,10 +140,5 @@ ATTENTION_METADATA = Shim(
             passed_on=("max_query_len", "max_seq_len", "num_logits_indices", "max_logits_per_req"),
         ),
     ),
-    switches=Switches(
-        stands_in_for=(
-            "vllm.v1.attention.backend:CommonAttentionMetadata",
-            "vllm.v1.attention.backends.utils:CommonAttentionMetadata",
-        ),
-    ),
+    switches=Switches(stands_in_for=("vllm.v1.attention.backend:CommonAttentionMetadata",)),
 )

@@ -7,6 +7,9 @@ spec lists each name, and one that is in no list may only hold its default.
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from ..._bridges.addresses import rows_with
+from ..._bridges.resolving import split_at_definition
+
 
 @dataclass(frozen=True, kw_only=True)
 class Listing:
@@ -42,7 +45,16 @@ class Switches(Listing):
     """The names of `vllm.envs` that some code has read in any release."""
 
     stands_in_for: tuple[str, ...] = ()
-    """Modules, classes and functions, at each address that they have had."""
+    """Modules, classes and functions, each at an address that has defined it."""
+
+    def addresses(self) -> list[str]:
+        """With the others that the table of proven moves gives for them, in any release."""
+        found = []
+        for address in self.stands_in_for:
+            head, tail = split_at_definition(address)
+            moved = (cell for row in rows_with(head) for cell in row if "@" not in cell)
+            found += [address, *(place + tail for place in moved)]
+        return list(dict.fromkeys(found))
 
 
 def lists_for(records: Iterable[Record], class_names: Iterable[str]) -> list[Record]:

@@ -26,7 +26,7 @@ def unknown_switches_in_use(switches: Switches) -> list[str]:
     names = [name for name in getters if name in os.environ and name not in switches.allowed]
     if not names:
         return []
-    sources = {each: module_source(each, installed_source) for each in switches.stands_in_for}
+    sources = {each: module_source(each, installed_source) for each in switches.addresses()}
     mentioning = [
         address
         for address, source in sources.items()

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any
 
+from ..._bridges.resolving import resolve
 from ..._core.errors import UsageError
-from ..._core.probes import import_first
 from .driver_layer_hooks import LayerHooks
 from .driver_mrope import report_deltas, reports_deltas
 from .driver_runners import Calls, Outcome, register
@@ -63,8 +63,8 @@ class KVConnectorDriver:
     def __init__(self, *, vllm_config: Any, kv_cache_config: Any) -> None:
         """Creates the connector. Call it in the worker's `initialize_from_config`."""
         self._vllm_config = vllm_config
-        self._state = import_first(STATE)
-        self._contexts = import_first("vllm.forward_context")
+        self._state = resolve(STATE)
+        self._contexts = resolve("vllm.forward_context")
         if KV_CONNECTOR_DRIVER.found() == "no_config":
             self._state.ensure_kv_transfer_initialized(vllm_config)
         else:
@@ -91,12 +91,12 @@ class KVConnectorDriver:
 
     def handshake_metadata(self) -> Any:
         """The worker's answer to `get_kv_connector_handshake_metadata`."""
-        unanswered = getattr(import_first(UPSTREAM), "get_handshake_metadata", None)
+        unanswered = getattr(resolve(UPSTREAM), "get_handshake_metadata", None)
         if self._connector is None or unanswered is None:
             return None
         if type(self._connector).get_handshake_metadata is unanswered:
             return None  # and the GPU worker, which is slow to import, isn't needed
-        worker = import_first("vllm.v1.worker.gpu_worker:Worker")
+        worker = resolve("vllm.v1.worker.gpu_worker:Worker")
         stand_in = SimpleNamespace(vllm_config=self._vllm_config)
         return worker.get_kv_connector_handshake_metadata(stand_in)
 

@@ -5,8 +5,9 @@ A consumer that gets the prompt without its images has no other way to know.
 
 from typing import Any
 
+from ..._bridges.resolving import resolve
 from ..._core.errors import UsageError
-from ..._core.probes import has_field, import_first
+from ..._core.probes import has_field
 from .driver_step import KVConnectorStep
 
 _OUTPUT = "vllm.v1.outputs:KVConnectorOutput"
@@ -16,7 +17,7 @@ def reports_deltas(vllm_config: Any) -> bool:
     return bool(
         vllm_config.kv_transfer_config.is_kv_producer
         and vllm_config.model_config.uses_mrope
-        and has_field(_OUTPUT, "mrope_position_deltas")
+        and has_field(resolve(_OUTPUT), "mrope_position_deltas")
     )
 
 
@@ -28,7 +29,7 @@ def report_deltas(step: KVConnectorStep, scheduler_output: Any) -> None:
                 "M-RoPE offset. Put that in the KVConnectorStep's mrope_position_deltas."
             )
     if step.mrope_position_deltas:
-        step.output = step.output or import_first(_OUTPUT)()
+        step.output = step.output or resolve(_OUTPUT)()
         step.output.mrope_position_deltas = dict(step.mrope_position_deltas)
 
 

@@ -4,7 +4,8 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any, Protocol
 
-from ..._core.probes import has_parameter, import_first
+from ..._bridges.resolving import resolve
+from ..._core.probes import has_parameter
 from .specs import KV_CONNECTOR_DRIVER, MIXIN, STEPPER, UPSTREAM
 
 
@@ -47,7 +48,7 @@ class _AlreadyTold:
 class _StepperCalls:
     def __init__(self, connector: Any, vllm_config: Any, kv_caches: dict[str, Any]) -> None:
         self._connector = connector
-        self._stepper = import_first(STEPPER)(vllm_config, kv_caches)
+        self._stepper = resolve(STEPPER)(vllm_config, kv_caches)
         self._stepper.kv_connector = _AlreadyTold(self._stepper.kv_connector)
 
     def tell_of_preemptions(self, scheduler_output: Any) -> None:
@@ -70,9 +71,10 @@ class _StepperCalls:
 class _MixinCalls:
     def __init__(self, connector: Any, vllm_config: Any, kv_caches: dict[str, Any]) -> None:
         self._connector, self._vllm_config = connector, vllm_config
-        self._mixin = import_first(f"{MIXIN}:KVConnectorModelRunnerMixin")
-        upstream = import_first(UPSTREAM)
-        self._passes_ids = has_parameter(f"{UPSTREAM}.handle_preemptions", "preempted_req_ids")
+        self._mixin = resolve(f"{MIXIN}:KVConnectorModelRunnerMixin")
+        upstream = resolve(UPSTREAM)
+        hook = getattr(upstream, "handle_preemptions", None)
+        self._passes_ids = hook is not None and has_parameter(hook, "preempted_req_ids")
         self._passes_metadata = hasattr(upstream, "handle_preemptions") and not self._passes_ids
         self._ends_forward = hasattr(upstream, "finish_forward")
 
@@ -82,7 +84,7 @@ class _MixinCalls:
             KV_CONNECTOR_DRIVER.found() != "no_config"
             or vllm_config.kv_transfer_config.kv_buffer_device == "cpu"
         ):
-            copy = import_first("vllm.distributed.kv_transfer.kv_connector.utils:copy_kv_blocks")
+            copy = resolve("vllm.distributed.kv_transfer.kv_connector.utils:copy_kv_blocks")
             connector.set_host_xfer_buffer_ops(copy)
 
     def tell_of_preemptions(self, scheduler_output: Any) -> None:

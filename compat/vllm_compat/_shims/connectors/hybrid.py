@@ -3,14 +3,14 @@
 import abc
 from typing import TYPE_CHECKING, Any
 
-from ..._core.probes import import_first
+from ..common.lookups import find
 from .base import KVConnectorBase
 from .specs import MODULE
 
 if TYPE_CHECKING:
     from vllm.distributed.kv_transfer.kv_connector.v1.base import SupportsHMA
 else:
-    SupportsHMA = import_first(f"{MODULE}:SupportsHMA", default=abc.ABC)
+    SupportsHMA = find(f"{MODULE}:SupportsHMA", default=abc.ABC)
 
 
 class HybridKVConnectorBase(KVConnectorBase, SupportsHMA):

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from ..._bridges.drift import is_of_vllm
-from ..._core.probes import import_first
+from ..._bridges.resolving import resolve
+from ..common.lookups import find
 from .specs import SCHEDULED_STEP
 
 Kind = Literal["nothing", "window", "chunks", "window_after_prompt"]
@@ -87,9 +88,9 @@ def freeing_of(group: Any) -> Freeing | Untold:
 
 def _manager_for(spec: Any, role: Any) -> type:
     """The spec's own class stands in if vLLM has no manager for it in this process."""
-    registry = import_first(_REGISTRY, default=None)
+    registry = find(_REGISTRY)
     if registry is None:
-        manager = import_first(f"{_MANAGERS}:spec_manager_map").get(type(spec))
+        manager = resolve(f"{_MANAGERS}:spec_manager_map").get(type(spec))
     elif role is None:
         manager = registry.get_manager_class(spec)
     else:

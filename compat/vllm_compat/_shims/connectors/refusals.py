@@ -3,10 +3,12 @@
 from typing import Any
 
 from ..._bridges.hints import name_set
+from ..._bridges.resolving import resolve
 from ..._core.errors import UnsupportedError, UsageError
-from ..._core.probes import has_parameter, import_first
+from ..._core.probes import has_parameter
 from ..._core.version import installed_label
-from .specs import MODULE
+from ..common.lookups import find
+from .specs import MODULE, UPSTREAM
 from .upstream import is_called_by_vllm, overrides
 
 # Other late hooks give metrics, or serve a feature that came with them, so no result needs them.
@@ -27,7 +29,8 @@ _NOT_EMULATED = (
 
 def refuse_old_preemption_hook(cls: Any) -> None:
     owner = next(base for base in cls.__mro__ if "handle_preemptions" in vars(base))
-    if owner.__module__ != MODULE and has_parameter(cls.handle_preemptions, "preempted_req_ids"):
+    is_own = owner is not resolve(UPSTREAM)
+    if is_own and has_parameter(cls.handle_preemptions, "preempted_req_ids"):
         raise UsageError(
             f"{cls.__qualname__}.handle_preemptions takes preempted_req_ids, but gets the step's "
             "metadata on every release. Take kv_connector_metadata, and put the IDs in it."
@@ -52,7 +55,7 @@ def refuse_uncalled_hooks(connector: Any) -> None:
 def refuse_unmarked_hybrid(connector: Any) -> None:
     if not hasattr(connector, "request_finished_all_groups") or connector._is_hybrid:
         return
-    if not isinstance(connector, import_first(f"{MODULE}:SupportsHMA", default=())):
+    if not isinstance(connector, find(f"{MODULE}:SupportsHMA", default=())):
         raise UsageError(
             f"{type(connector).__qualname__}.request_finished_all_groups would never be called. "
             "Derive from vllm_compat.HybridKVConnectorBase."

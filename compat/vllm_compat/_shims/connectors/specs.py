@@ -1,8 +1,10 @@
 """What the connectors' shims bridge."""
 
-from ..._core.probes import has_attribute, has_parameter, import_first, module_exists
+from ..._bridges.resolving import resolve
+from ..._core.probes import has_parameter
 from ..._core.signatures import Parameters
 from ..common.declaration import BaseClass, PlainSpelling, Shape, Shim, no_known_shape
+from ..common.lookups import exists
 from ..common.understanding import Record, Switches
 from ..scheduler.specs import detect_resumption
 from .step_fields import RECORDS, STEP
@@ -18,7 +20,7 @@ _RELAYED = {"__init__": ("kv_cache_config",)}
 
 
 def _detect_kv_connector() -> str:
-    connector = import_first(UPSTREAM)
+    connector = resolve(UPSTREAM)
     arguments = set(Parameters.of(connector).names)
     preemptions = getattr(connector, "handle_preemptions", None)
     if arguments == {"vllm_config", "role"} and preemptions is None:
@@ -105,14 +107,14 @@ _PASSED_ON = tuple(sorted(STEP.listed.difference(_READ, _REFUSED)))
 
 
 def _detect_kv_connector_driver() -> str:
-    arguments = set(Parameters.of(import_first(f"{STATE}:ensure_kv_transfer_initialized")).names)
-    if arguments == {"vllm_config"} and module_exists(MIXIN):
+    arguments = set(Parameters.of(resolve(f"{STATE}:ensure_kv_transfer_initialized")).names)
+    if arguments == {"vllm_config"} and exists(MIXIN):
         return "no_config"
     if arguments != {"vllm_config", "kv_cache_config"}:
         raise no_known_shape("ensure_kv_transfer_initialized")
-    if module_exists(MIXIN):
+    if exists(MIXIN):
         return "mixin"
-    if has_attribute(f"{STEPPER}.pre_forward") and has_attribute(f"{STEPPER}.post_forward"):
+    if exists(f"{STEPPER}.pre_forward") and exists(f"{STEPPER}.post_forward"):
         return "stepper"
     raise no_known_shape("a model runner's code for calling a KV connector")
 
@@ -137,7 +139,6 @@ KV_CONNECTOR_DRIVER = Shim(
         stands_in_for=(
             "vllm.attention.layer:wait_for_kv_layer_from_connector",
             "vllm.attention.layer:maybe_save_kv_layer_to_connector",
-            "vllm.attention.utils.kv_transfer_utils",
             "vllm.model_executor.layers.attention.kv_transfer_utils",
             "vllm.v1.worker.gpu.kv_connector",
         )

@@ -6,13 +6,13 @@ A step doesn't name its config, and vLLM keeps none where a scheduler's process 
 import inspect
 from typing import Any
 
-from ..._core.probes import import_first
+from ..._bridges.resolving import resolve
 from ..kv_cache.field_groups import INTERFACE
 
 
 def callers_kv_cache_config() -> Any:
     """That of the nearest method on the stack whose object has one, or None."""
-    config_cls = import_first(f"{INTERFACE}:KVCacheConfig")
+    config_cls = resolve(f"{INTERFACE}:KVCacheConfig")
     frame = inspect.currentframe()
     while frame is not None:
         if frame.f_code.co_varnames[:1] == ("self",):

@@ -2,13 +2,13 @@
 
 from typing import TYPE_CHECKING, Any
 
-from ..._core.probes import import_first
+from ..._bridges.resolving import resolve
 from .specs import KV_CONNECTOR, UPSTREAM
 
 if TYPE_CHECKING:
     from vllm.distributed.kv_transfer.kv_connector.v1.base import KVConnectorBase_V1 as Upstream
 else:
-    Upstream = import_first(UPSTREAM)
+    Upstream = resolve(UPSTREAM)
 
 
 class _LaterHooks:

@@ -3,7 +3,8 @@
 from types import SimpleNamespace
 from typing import Any
 
-from ..._core.probes import import_first, module_exists
+from ..._bridges.resolving import resolve
+from ..common.lookups import exists
 from ..platform.model_runner import uses_v2_model_runner
 from .specs import KV_CACHE_DESCRIPTION
 
@@ -38,10 +39,10 @@ def describe_kv_cache(*, vllm_config: Any) -> dict[str, Any]:
         get_kv_cache_layer_configs = get_kv_cache_spec
     """
     if KV_CACHE_DESCRIPTION.found() == "config":
-        return dict(import_first(f"{_V2_HELPERS}:get_kv_cache_layer_configs")(vllm_config))
+        return dict(resolve(f"{_V2_HELPERS}:get_kv_cache_layer_configs")(vllm_config))
     if _needs_the_v1_runner(vllm_config):
         return _as_the_v1_runner(vllm_config)
-    specs = import_first(f"{_V2_HELPERS}:get_kv_cache_spec")(vllm_config)
+    specs = resolve(f"{_V2_HELPERS}:get_kv_cache_spec")(vllm_config)
     layers = vllm_config.compilation_config.static_forward_context
     # Until 0.22 that function doesn't know that a layer may use another's cache.
     return {
@@ -53,7 +54,7 @@ def describe_kv_cache(*, vllm_config: Any) -> dict[str, Any]:
 
 def _needs_the_v1_runner(vllm_config: Any) -> bool:
     """V1 is slow to import, and differs from V2 only in giving an encoder's engine no cache."""
-    if not module_exists(_V2_HELPERS):
+    if not exists(_V2_HELPERS):
         return True
     return vllm_config.ec_transfer_config is not None and not uses_v2_model_runner(vllm_config)
 
@@ -63,8 +64,8 @@ def _as_the_v1_runner(vllm_config: Any) -> dict[str, Any]:
     runner = SimpleNamespace(vllm_config=vllm_config, shared_kv_cache_layers={})
     if KV_CACHE_DESCRIPTION.found() == "by_hand":
         model, dtype = vllm_config.model_config, vllm_config.cache_config.cache_dtype
-        dtypes = {**import_first("vllm.utils:STR_DTYPE_TO_TORCH_DTYPE"), "auto": model.dtype}
+        dtypes = {**resolve("vllm.utils:STR_DTYPE_TO_TORCH_DTYPE"), "auto": model.dtype}
         runner.kv_cache_dtype = dtypes[dtype]
         runner.attention_chunk_size = model.attention_chunk_size
         runner.speculative_config = vllm_config.speculative_config
-    return dict(import_first(_V1_RUNNER).get_kv_cache_spec(runner))
+    return dict(resolve(_V1_RUNNER).get_kv_cache_spec(runner))

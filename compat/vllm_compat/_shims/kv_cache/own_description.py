@@ -3,9 +3,13 @@
 from collections.abc import Iterable
 from typing import Any
 
+from ..._bridges.resolving import resolve
 from ..._core.errors import UsageError
 from ..._core.probes import import_first
+from .field_groups import INTERFACE
 from .specs import OWN_KV_CACHE
+
+_MANAGERS = "vllm.v1.core.single_type_kv_cache_manager"
 
 
 def describe_own_kv_cache(
@@ -63,15 +67,14 @@ def _layer_names(layers: int | Iterable[int | str]) -> list[str]:
 
 
 def _spec(page: dict[str, Any], sliding_window: int | None) -> Any:
-    kinds = import_first("vllm.v1.kv_cache_interface")
     if sliding_window is None:
-        return kinds.FullAttentionSpec(**page)
-    return kinds.SlidingWindowSpec(**page, sliding_window=sliding_window)
+        return resolve(f"{INTERFACE}:FullAttentionSpec")(**page)
+    return resolve(f"{INTERFACE}:SlidingWindowSpec")(**page, sliding_window=sliding_window)
 
 
 def _layer_config(page: dict[str, Any], sliding_window: int | None) -> Any:
-    spec = import_first("vllm.v1.kv_cache_interface:AttentionSpec")(**page)
-    managers = import_first("vllm.v1.core.single_type_kv_cache_manager")
+    spec = resolve(f"{INTERFACE}:AttentionSpec")(**page)
     if sliding_window is None:
-        return managers.FullAttentionManager.layer_config(spec)
-    return managers.SlidingWindowManager.layer_config(spec, sliding_window=sliding_window)
+        return resolve(f"{_MANAGERS}:FullAttentionManager").layer_config(spec)
+    manager = resolve(f"{_MANAGERS}:SlidingWindowManager")
+    return manager.layer_config(spec, sliding_window=sliding_window)

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from ..._bridges.resolving import resolve
 from ..._core.errors import UnsupportedError
-from ..._core.probes import import_first
 from ..._core.version import installed_label
 from .specs import OWN_KV_CACHE
 
@@ -23,16 +23,16 @@ def default_kv_cache_layouts() -> list[str]:
             f"A worker names no KV cache layouts in {installed_label()}. Call "
             "default_kv_cache_layouts only in get_supported_kv_cache_layouts."
         )
-    supported = import_first("vllm.v1.attention.backends.utils:get_supported_kv_cache_layouts")
+    supported = resolve("vllm.v1.attention.backends.utils:get_supported_kv_cache_layouts")
     return [layout.name for layout in supported([])]
 
 
 def has_attention_backend(vllm_config: Any) -> bool:
     """Whether vLLM finds one to ask: a layer's or, without layers, the platform's."""
-    layer = import_first("vllm.model_executor.layers.attention_layer_base:AttentionLayerBase")
-    if import_first("vllm.config:get_layers_from_vllm_config")(vllm_config, layer):
+    layer = resolve("vllm.model_executor.layers.attention_layer_base:AttentionLayerBase")
+    if resolve("vllm.config:get_layers_from_vllm_config")(vllm_config, layer):
         return True
-    platforms = import_first("vllm.platforms")
+    platforms = resolve("vllm.platforms")
     selector = platforms.current_platform.get_attn_backend_cls
     return (
         getattr(selector, "__func__", None) is not platforms.Platform.get_attn_backend_cls.__func__

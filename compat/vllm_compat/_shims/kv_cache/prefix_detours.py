@@ -7,6 +7,7 @@ itself from 0.24. That goes around an override of the manager's or the coordinat
 from collections.abc import Callable
 from typing import Any, NoReturn
 
+from ..._bridges.resolving import resolve
 from ..._core.errors import UnsupportedError
 from ..._core.probes import has_attribute
 from ..._core.version import installed_label
@@ -29,7 +30,7 @@ class Override:
 
     def __set_name__(self, owner: type, name: str) -> None:
         setattr(owner, name, self._method)
-        if has_attribute(_HYBRID, _PER_GROUP):
+        if has_attribute(resolve(_HYBRID), _PER_GROUP):
             self._close(owner)
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
@@ -52,7 +53,7 @@ def close_in_manager(owner: Any) -> None:
     def get_for_connector(self: Any, *args: Any, **kwargs: Any) -> Any:
         return *self.get_computed_blocks(*args, **kwargs), False  # the groups' hits are equal
 
-    if not has_attribute(MANAGER, _FOR_CONNECTOR):
+    if not has_attribute(resolve(MANAGER), _FOR_CONNECTOR):
         _refuse_in_each_step(owner)
     elif _is_left_to_vllm(owner, _FOR_CONNECTOR):
         setattr(owner, _FOR_CONNECTOR, get_for_connector)

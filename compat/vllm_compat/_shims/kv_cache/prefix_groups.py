@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from ..._bridges.resolving import resolve
 from ..._core.errors import UnsupportedError, UsageError
-from ..._core.probes import import_first
 from ..._core.signatures import lacking
 from ..._core.version import installed_label
 from ..common.declaration import no_known_shape
@@ -74,7 +74,7 @@ def _hash_for_each_block(query: CacheQuery) -> Any:
     hashed = getattr(query.block_pool, "hash_block_size", query.tokens_per_block)
     if hashed == query.tokens_per_block:
         return query.block_hashes
-    return import_first(_WIDER_HASHES)(query.block_hashes, hashed, query.tokens_per_block)
+    return resolve(_WIDER_HASHES)(query.block_hashes, hashed, query.tokens_per_block)
 
 
 def query_from(arguments: dict[str, Any]) -> CacheQuery:

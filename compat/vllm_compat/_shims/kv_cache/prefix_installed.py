@@ -2,7 +2,7 @@
 
 import functools
 
-from ..._core.probes import import_first
+from ..._bridges.resolving import resolve
 from ..._core.signatures import Parameters
 from .specs import PREFIX_LOOKUP
 
@@ -10,7 +10,7 @@ from .specs import PREFIX_LOOKUP
 @functools.cache
 def parameters(owner: str, method: str) -> Parameters:
     """Those of vLLM's own method, without `self`."""
-    function = vars(import_first(owner))[method]
+    function = vars(resolve(owner))[method]
     return Parameters.of(getattr(function, "__func__", function), skip_first=True)
 
 

@@ -4,8 +4,8 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
+from ..._bridges.resolving import resolve
 from ..._core.errors import UsageError
-from ..._core.probes import import_first
 from .prefix_detours import Override, close_in_coordinator, close_in_manager
 from .prefix_groups import query_from, result_from
 from .prefix_installed import counts_each_lookup, returns_more
@@ -72,7 +72,7 @@ def _check_parameters(function: Function, *names: str) -> None:
 
 
 def _upstream_signature(owner: str, name: str) -> inspect.Signature:
-    method = vars(import_first(owner))[name]
+    method = vars(resolve(owner))[name]
     return inspect.signature(getattr(method, "__func__", method))
 
 

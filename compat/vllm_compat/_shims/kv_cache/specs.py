@@ -1,14 +1,15 @@
 """What the KV cache's shims bridge."""
 
 from ..._bridges.resolving import resolve
-from ..._core.probes import has_attribute, has_parameter, import_first, mentions
+from ..._core.probes import has_attribute, has_parameter, mentions
 from ..common.declaration import PlainSpelling, Shape, Shim, no_known_shape
+from ..common.lookups import exists
 from ..common.understanding import Record, Switches
 from .view_fields import RECORDS
 
 
 def _detect_kv_cache_description() -> str:
-    base = import_first("vllm.model_executor.layers.attention_layer_base:AttentionLayerBase")
+    base = resolve("vllm.model_executor.layers.attention_layer_base:AttentionLayerBase")
     if hasattr(base, "get_kv_cache_config"):
         return "config"
     if hasattr(base, "get_kv_cache_spec"):
@@ -41,7 +42,7 @@ KV_CACHE_DESCRIPTION = Shim(
 
 
 def _detect_own_kv_cache() -> str:
-    worker = import_first("vllm.v1.worker.worker_base:WorkerBase")
+    worker = resolve("vllm.v1.worker.worker_base:WorkerBase")
     names_layouts = hasattr(worker, "get_supported_kv_cache_layouts")
     if hasattr(worker, "get_kv_cache_layer_configs") and names_layouts:
         return "managers"
@@ -105,7 +106,7 @@ STANDARD_SHAPE = "vllm.v1.kv_cache_interface:compute_layer_kv_cache_shape_bytes"
 
 
 def _detect_kv_cache_view() -> str:
-    if has_attribute(STANDARD_SHAPE):
+    if exists(STANDARD_SHAPE):
         return "standard"
     if hasattr(resolve("vllm.v1.attention.backend:AttentionBackend"), "get_kv_cache_shape"):
         return "by_backend"
@@ -134,15 +135,15 @@ _PLACEMENT = ("host_resident", "enable_kv_transfer", "role")
 
 
 def _detect_prefix_lookup() -> str:
-    lookup = f"{GROUP_MANAGER}.find_longest_cache_hit"
-    is_uncounted = has_attribute(f"{MANAGER}.record_prefix_cache_stats")
+    lookup = resolve(f"{GROUP_MANAGER}.find_longest_cache_hit")
+    is_uncounted = exists(f"{MANAGER}.record_prefix_cache_stats")
     if is_uncounted and has_parameter(lookup, "manager_config"):
         return "configs"
     if is_uncounted and has_parameter(lookup, "kv_cache_spec"):
         return "uncounted"
-    if has_parameter(MANAGER, "log_stats") and has_parameter(lookup, "kv_cache_spec"):
+    if has_parameter(resolve(MANAGER), "log_stats") and has_parameter(lookup, "kv_cache_spec"):
         # It came with the hits that end inside a block, whose length the blocks don't tell.
-        has_lengths = has_attribute(f"{GROUP_MANAGER}.supports_fine_grained_hash_lookup")
+        has_lengths = exists(f"{GROUP_MANAGER}.supports_fine_grained_hash_lookup")
         return "lengths" if has_lengths else "blocks"
     raise no_known_shape("a lookup in the prefix cache")
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+from ..._bridges.resolving import resolve
 from ..._core.errors import UnsupportedError, UsageError
-from ..._core.probes import import_first
 from .specs import KV_CACHE_VIEW
 
 
@@ -68,7 +68,7 @@ def _spec_of(name: str, kv_cache_config: Any) -> Any:
 
 
 def _is_latent(layer: Any, spec: Any) -> bool:
-    if isinstance(spec, import_first("vllm.v1.kv_cache_interface:MLAAttentionSpec")):
+    if isinstance(spec, resolve("vllm.v1.kv_cache_interface:MLAAttentionSpec")):
         return True
     is_mla_layer = any(cls.__name__ == "MLAAttention" for cls in type(layer).__mro__)
     return is_mla_layer or bool(getattr(layer, "use_mla", False))

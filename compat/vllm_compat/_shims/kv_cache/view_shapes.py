@@ -5,8 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
+from ..._bridges.resolving import resolve
 from ..._core.errors import UnsupportedError
-from ..._core.probes import has_parameter, import_first
+from ..._core.probes import has_parameter
 from .specs import KV_CACHE_VIEW, STANDARD_SHAPE
 from .view_axes import KVCacheAxes
 from .view_layer import Layer
@@ -64,7 +65,7 @@ def _as_standard(cache: Any, layer: Layer) -> Match | None:
         return None
     page = (*cache.shape[1:3], cache.shape[3] * cache.element_size())
     for size in _kernel_block_sizes(layer):
-        if import_first(STANDARD_SHAPE)(layer.spec, 1, size)[1:] == page:
+        if resolve(STANDARD_SHAPE)(layer.spec, 1, size)[1:] == page:
             kv = 3 if layer.value_size else None
             axes = KVCacheAxes(blocks=0, heads=1, tokens=2, head_size=3, kv=kv)
             is_told = _is_plain(layer.backend) and _fits(tuple(cache.shape), layer, axes)

@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from ..._bridges.resolving import resolve
 from ..._core.errors import UnsupportedError
-from ..._core.probes import has_parameter, import_first
+from ..._core.probes import has_parameter
 from .specs import EXPERT_MAPPING
 
 _LAYER = "vllm.model_executor.layers.fused_moe.layer"
@@ -35,9 +36,9 @@ def make_expert_params_mapping(
         )
     """
     if EXPERT_MAPPING.found() == "function":
-        make = import_first(f"{_LAYER}:fused_moe_make_expert_params_mapping")
+        make = resolve(f"{_LAYER}:fused_moe_make_expert_params_mapping")
     else:
-        make = import_first(f"{_LAYER}:FusedMoE.make_expert_params_mapping")
+        make = resolve(f"{_LAYER}:FusedMoE.make_expert_params_mapping")
     leading = [] if EXPERT_MAPPING.found() == "method" else [model]
     newer = {}
     if has_parameter(make, "routed_experts_prefix"):

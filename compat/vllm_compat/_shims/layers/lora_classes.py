@@ -6,9 +6,10 @@ import threading
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from ..._bridges.resolving import resolve
 from ..._core.errors import UnsupportedError, UsageError
 from ..._core.journal import on_undo
-from ..._core.probes import import_first, mentions
+from ..._core.probes import mentions
 from ..common.declaration import no_known_shape
 from .specs import LORA_CLASSES
 
@@ -53,7 +54,7 @@ def register_lora_classes(*classes: type) -> None:
 
         register_lora_classes(MyRowWithLoRA)
     """
-    utils = import_first("vllm.lora.utils")
+    utils = resolve("vllm.lora.utils")
     for cls in classes:
         if not isinstance(cls, type) or not hasattr(cls, "can_replace_layer"):
             raise UsageError(f"{cls!r} is not a LoRA layer class: it has no can_replace_layer.")
@@ -76,7 +77,7 @@ def register_lora_classes(*classes: type) -> None:
 
 def _use_for_logits(utils: Any, classes: Iterable[type]) -> None:
     """vLLM asks no class about the logits, and builds the one that its module holds by name."""
-    base = import_first(f"vllm.lora.layers:{_FOR_LOGITS}")
+    base = resolve(f"vllm.lora.layers:{_FOR_LOGITS}")
     offered = [cls for cls in classes if issubclass(cls, base) and cls is not base]
     if not offered:
         return
@@ -97,7 +98,7 @@ def _use_for_logits(utils: Any, classes: Iterable[type]) -> None:
 
 
 def _unregister(classes: list[type]) -> None:
-    utils = import_first("vllm.lora.utils")
+    utils = resolve("vllm.lora.utils")
     with _lock:
         _registered[:] = [cls for cls in _registered if cls not in classes]
         ours = {cls for cls in classes if not _is_vllms(cls)}

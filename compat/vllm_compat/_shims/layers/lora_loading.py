@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from ..._bridges.resolving import resolve
 from ..._core.errors import UsageError
 from ..._core.probes import import_first
 from ..common.declaration import no_known_shape
@@ -46,7 +47,7 @@ def load_lora_adapter(
                 )
     """
     LORA_LOADING.found()
-    if not isinstance(manager, import_first(_MANAGER)):
+    if not isinstance(manager, resolve(_MANAGER)):
         raise UsageError(
             f"manager must be vLLM's WorkerLoRAManager, such as a runner's lora_manager, "
             f"and not {type(manager).__name__}."
@@ -85,14 +86,14 @@ def _load_from_either(
     refuse_ignored_settings(lora_request.lora_name, settings)
     if LORA_LOADING.found() != "tensors":
         return _load_by_names(manager, lora_request, tensors, settings)
-    request = import_first(TENSOR_REQUEST)(
+    request = resolve(TENSOR_REQUEST)(
         **_fields(lora_request), _lora_tensors=_copies(tensors), _peft_config=settings
     )
     return _load(manager, request)
 
 
 def _load(manager: Any, lora_request: Any) -> Any:
-    return import_first(_MANAGER)._load_adapter(manager, lora_request)
+    return resolve(_MANAGER)._load_adapter(manager, lora_request)
 
 
 def _load_by_names(
@@ -117,7 +118,7 @@ def _load_by_names(
     with tempfile.TemporaryDirectory(prefix="lora-in-memory-") as folder:
         Path(folder, CONFIG_FILE).write_text(json.dumps(settings), encoding="utf-8")
         save({name: empty(0) for name in tensors}, str(Path(folder, "adapter_model.safetensors")))
-        request = import_first(_REQUEST)(**{**_fields(lora_request), "lora_path": folder})
+        request = resolve(_REQUEST)(**{**_fields(lora_request), "lora_path": folder})
         adapter = _load(manager, request)
     if not has_weights:
         raise no_known_shape("the way from an adapter's file to LoRAModel.from_lora_tensors")
@@ -126,7 +127,7 @@ def _load_by_names(
 
 def _fields(lora_request: Any) -> dict[str, Any]:
     """Those of vLLM's class, without a subclass's own, or another place to read files from."""
-    names = set(import_first(_REQUEST).__struct_fields__)
+    names = set(resolve(_REQUEST).__struct_fields__)
     names -= {"tensorizer_config_dict", "lora_local_path"}
     return {name: getattr(lora_request, name) for name in names}
 

@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from ..._bridges.resolving import resolve
 from ..._core.errors import UnsupportedError
-from ..._core.probes import has_field, import_first
+from ..._core.probes import has_field
 from ..._core.version import installed_label
 from .specs import LORA_LOADING
 
@@ -28,14 +29,14 @@ _HELPER = "vllm.lora.peft_helper:PEFTHelper"
 def refuse_ignored_settings(name: str, peft_config: Mapping[str, Any]) -> None:
     init = peft_config.get("init_lora_weights")
     changes_the_base = isinstance(init, str) and init.lower() not in _PLAIN_INITS
-    if changes_the_base and not has_field(_HELPER, "init_lora_weights"):
+    if changes_the_base and not has_field(resolve(_HELPER), "init_lora_weights"):
         raise UnsupportedError(
             f"The adapter {name} was trained on changed base weights (init_lora_weights={init!r}), "
             f"which {installed_label()} would ignore. Convert it to plain LoRA with PEFT or, if "
             "you serve the changed weights, set init_lora_weights to true."
         )
     for setting, meaning in _SETTINGS.items():
-        if peft_config.get(setting) and not has_field(_HELPER, setting):
+        if peft_config.get(setting) and not has_field(resolve(_HELPER), setting):
             raise UnsupportedError(
                 f"The adapter {name} has {meaning} ({setting}), "
                 f"which {installed_label()} would ignore."
@@ -43,7 +44,7 @@ def refuse_ignored_settings(name: str, peft_config: Mapping[str, Any]) -> None:
 
 
 def refuse_ignored_files(lora_request: Any) -> None:
-    locate = import_first("vllm.lora.utils:get_adapter_absolute_path")
+    locate = resolve("vllm.lora.utils:get_adapter_absolute_path")
     folder, name = Path(locate(lora_request.lora_path)), lora_request.lora_name
     if (folder / CONFIG_FILE).is_file():  # otherwise vLLM says what is missing
         refuse_ignored_settings(name, json.loads((folder / CONFIG_FILE).read_bytes()))

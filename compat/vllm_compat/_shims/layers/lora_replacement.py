@@ -10,8 +10,8 @@ from types import SimpleNamespace
 from typing import Any
 
 from ..._core.errors import UsageError
-from ..._core.probes import import_first
 from ..common.declaration import no_known_shape
+from ..common.lookups import find
 
 _KEYS = "vllm.v1.core.kv_cache_utils:_gen_lora_extra_hash_keys"
 # For each manager, a digest of the weights behind each of the cache's keys. It outlasts eviction.
@@ -39,7 +39,7 @@ def record_weights(
 
 def _cache_key(lora_request: Any) -> tuple[object, ...]:
     """By release, it is the ID, the name, or the name and the path."""
-    keys_of = import_first(_KEYS, default=None)
+    keys_of = find(_KEYS)
     if keys_of is None:
         raise no_known_shape("the prefix cache's key for a LoRA adapter")
     return tuple(keys_of(SimpleNamespace(lora_request=lora_request)))

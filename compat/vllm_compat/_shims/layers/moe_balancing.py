@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ..._core.probes import import_first
+from ..._bridges.resolving import resolve
 
 if TYPE_CHECKING:
     from torch import Tensor
 
-_current_microbatch = import_first("vllm.v1.worker.ubatching:dbo_current_ubatch_id")
+_current_microbatch = resolve("vllm.v1.worker.ubatching:dbo_current_ubatch_id")
 
 
 def to_physical(ids: Tensor, balancer: Any) -> Tensor:

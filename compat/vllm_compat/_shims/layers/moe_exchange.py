@@ -8,8 +8,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from ..._bridges.resolving import resolve
 from ..._core.errors import UnsupportedError, UsageError
-from ..._core.probes import import_first
 from ...moves import FusedMoEMethodBase
 from ..common.declaration import no_known_shape
 from .specs import MOE
@@ -17,9 +17,9 @@ from .specs import MOE
 if TYPE_CHECKING:
     from torch import Tensor
 
-_distributed = import_first("vllm:distributed")
-_forward_context = import_first("vllm.forward_context:get_forward_context")
-_Communicator = import_first(
+_distributed = resolve("vllm.distributed")
+_forward_context = resolve("vllm.forward_context:get_forward_context")
+_Communicator = resolve(
     "vllm.distributed.device_communicators.base_device_communicator:DeviceCommunicatorBase"
 )
 _HEEDS_OWN_KERNEL = hasattr(FusedMoEMethodBase, "supports_internal_mk")  # from 0.16

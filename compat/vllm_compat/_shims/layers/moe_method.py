@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..._bridges.overrides import adapt_drifted_overrides
+from ..._bridges.resolving import resolve
 from ..._core.errors import UnsupportedError, UsageError
-from ..._core.probes import import_first
 from ..._patches.patch_set import PatchSet
 from ...moves import FusedMoEMethodBase, UnquantizedFusedMoEMethod, get_current_vllm_config
+from ..common.lookups import find
 from .moe_balancing import to_physical
 from .moe_exchange import Exchange, plan_exchange
 from .moe_settings import MoESettings, read_settings
@@ -21,11 +22,11 @@ if TYPE_CHECKING:
 
 _RUNNER = "vllm.model_executor.layers.fused_moe.runner.moe_runner:MoERunner"
 _REDUCED_FLAG = "_fused_output_is_reduced"
-_Runner = import_first(_RUNNER, default=None)
+_Runner = find(_RUNNER)
 _CAN_SKIP_COLLECTIVE = MOE.found() == "runner"
 _REPLACEABLE = ("expert_map", "_expert_map", "e_score_correction_bias")
 _MOVED = object()
-_tensor_parallel_rank = import_first("vllm.distributed:get_tensor_model_parallel_rank")
+_tensor_parallel_rank = resolve("vllm.distributed:get_tensor_model_parallel_rank")
 
 
 class MoEOutput(NamedTuple):

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from ..._core.errors import UnsupportedError
-from ..._core.probes import import_first
 from ..common.declaration import no_known_shape
+from ..common.lookups import find
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -21,14 +21,14 @@ _BIAS_TOP_K = f"{_MOE}.router.fused_topk_bias_router:fused_topk_bias"
 
 def _scoring_has_default() -> bool | None:
     """While it had one, until 0.20, the grouped router left it out where it couldn't group."""
-    function = import_first(_BIAS_TOP_K, default=None)
+    function = find(_BIAS_TOP_K)
     if function is None:
         return None
     return bool(inspect.signature(function).parameters["scoring_func"].default == "softmax")
 
 
 # Probed here, since torch.compile may trace a layer's first call.
-_select = import_first(f"{_LAYER}._select_experts", f"{_LAYER}.select_experts", default=None)
+_select = find(f"{_LAYER}._select_experts") or find(f"{_LAYER}.select_experts")
 _LAYER_ROUTES = _select is not None
 # From 0.13, a layer that routes by itself drops groups that don't fit.
 _LAYER_CHECKS_GROUPS = _LAYER_ROUTES and "valid_grouping" in _select.__code__.co_varnames

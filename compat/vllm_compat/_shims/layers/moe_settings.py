@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from ..._core.errors import UnsupportedError
 from ..._core.probes import has_field, import_first
 from ..common.declaration import no_known_shape
+from ..common.lookups import find
 from .moe_routing import has_own_settings, read_rule
 from .specs import MOE
 
@@ -21,9 +22,8 @@ _OPTIONS = (
     *("activation_situ_beta", "activation_situ_linear_beta", "qat_activation_key"),
 )
 _RETURN_EXPERTS = "enable_return_routed_experts"
-_KNOWS_RETURN_EXPERTS = any(
-    has_field(f"vllm.config:{name}", _RETURN_EXPERTS) for name in ("AuxOutputConfig", "ModelConfig")
-)
+_CONFIGS = (find("vllm.config.aux_output:AuxOutputConfig"), find("vllm.config.model:ModelConfig"))
+_KNOWS_RETURN_EXPERTS = any(has_field(config, _RETURN_EXPERTS) for config in _CONFIGS if config)
 
 
 @dataclass(frozen=True, kw_only=True)

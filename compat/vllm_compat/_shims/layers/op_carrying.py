@@ -9,9 +9,11 @@ import logging
 from dataclasses import dataclass
 from typing import Any
 
+from ..._bridges.resolving import resolve
 from ..._core.journal import on_undo
 from ..._core.probes import import_first
 from ..._core.signatures import Parameters
+from ..common.lookups import find
 from .op_lora import is_wrapped_by_lora
 from .op_obstacles import obstacle
 from .op_registries import Registry, in_tree_address, is_agnostic, is_vllms, registries
@@ -72,9 +74,8 @@ def _carrier(cls: type, registry: Registry) -> type | None:
 def _lora_obstacle(cls: type) -> str | None:
     if not is_wrapped_by_lora(cls):
         return None
-    config = import_first(
-        "vllm.config:get_current_vllm_config_or_none", "vllm.config:get_current_vllm_config"
-    )()
+    getter = find("vllm.config.vllm:get_current_vllm_config_or_none")
+    config = (getter or resolve("vllm.config:get_current_vllm_config"))()
     if config is None or config.lora_config is None:
         return None
     return "LoRA finds such layers by their exact class"

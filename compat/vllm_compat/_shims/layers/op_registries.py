@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ..._core.probes import import_first
+from ..common.lookups import find
 from .specs import OPS
 
 _IN_TREE = "vllm.model_executor"
@@ -22,11 +22,11 @@ def registries() -> list[Registry]:
     found = []
     for package in (_IN_TREE, _AGNOSTIC):
         module = f"{package}.custom_op"
-        if op := import_first(f"{module}:CustomOp", default=None):
-            layer = import_first(f"{module}:PluggableLayer", default=None)
-            overrides = import_first(
-                f"{module}:op_registry_oot", f"{module}:CustomOp.op_registry_oot"
-            )
+        if op := find(f"{module}:CustomOp"):
+            layer = find(f"{module}:PluggableLayer")
+            overrides = find(f"{module}:op_registry_oot")
+            if overrides is None:
+                overrides = op.op_registry_oot
             found.append(Registry((op, layer) if layer else (op,), overrides))
     return found
 

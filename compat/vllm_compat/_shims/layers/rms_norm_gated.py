@@ -6,10 +6,12 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from ..._bridges.overrides import adapt_drifted_overrides
+from ..._bridges.resolving import resolve
 from ..._core.errors import UnsupportedError
-from ..._core.probes import has_parameter, import_first, mentions
+from ..._core.probes import has_parameter, mentions
 from ..._core.signatures import Parameters
 from ..._core.version import installed_label
+from ..common.lookups import find
 from .specs import RMS_NORM_GATED
 
 _NEUTRAL = ("swish", "silu")
@@ -19,8 +21,8 @@ if TYPE_CHECKING:
     import torch
     from vllm.model_executor.layers.layernorm import RMSNormGated as _Upstream
 else:
-    _CustomOp = import_first("vllm.model_executor.custom_op:CustomOp")
-    _Upstream = import_first("vllm.model_executor.layers.layernorm:RMSNormGated", default=_CustomOp)
+    _CustomOp = resolve("vllm.model_executor.custom_op:CustomOp")
+    _Upstream = find("vllm.model_executor.layers.layernorm:RMSNormGated", default=_CustomOp)
     import torch
 
 _EXISTS = RMS_NORM_GATED.found() != "absent"

@@ -2,26 +2,25 @@
 
 from ..._bridges.resolving import resolve
 from ..._core.probes import (
-    has_attribute,
     has_field,
     has_parameter,
-    import_first,
     mentions,
     module_exists,
 )
 from ..._core.signatures import Parameters
 from ..common.declaration import BaseClass, PlainSpelling, Shape, Shim, no_known_shape
+from ..common.lookups import exists, find
 from ..common.understanding import Record, Switches
 from .moe_fields import RECORDS, SWITCHES
 
 
 def _detect_ops() -> str:
     module = "vllm.model_executor.custom_op"
-    if has_attribute(f"{module}:CustomOp.register_oot"):
-        if has_attribute(f"{module}:CustomOp.op_registry_oot"):
+    if exists(f"{module}:CustomOp.register_oot"):
+        if exists(f"{module}:CustomOp.op_registry_oot"):
             return "custom_op"
         shared = ("op_registry_oot", "PluggableLayer.register_oot")
-        if all(has_attribute(f"{module}:{name}") for name in shared):
+        if all(exists(f"{module}:{name}") for name in shared):
             return "pluggable_layer"
     raise no_known_shape("the registry of op overrides")
 
@@ -47,7 +46,7 @@ _GATED_NORM = "vllm.model_executor.layers.layernorm:RMSNormGated"
 
 
 def _detect_rms_norm_gated() -> str:
-    layer = import_first(_GATED_NORM, default=None)
+    layer = find(_GATED_NORM)
     if layer is None:
         # Its forerunner, which was no op, stood beside its kernel.
         if module_exists("vllm.model_executor.layers.fla.ops.layernorm_guard"):
@@ -86,7 +85,7 @@ RMS_NORM_GATED = Shim(
 
 
 def _detect_lora_classes() -> str:
-    classes = import_first("vllm.lora.utils:_all_lora_classes", default=None)
+    classes = find("vllm.lora.utils:_all_lora_classes")
     if isinstance(classes, set):
         return "set"
     if isinstance(classes, tuple | list):  # another plugin may have made it a list
@@ -116,8 +115,9 @@ TENSOR_REQUEST = "vllm.lora.request:_TensorLoRARequest"
 
 
 def _detect_lora_loading() -> str:
-    if has_attribute(TENSOR_REQUEST):
-        if has_field(TENSOR_REQUEST, "_lora_tensors") and has_field(TENSOR_REQUEST, "_peft_config"):
+    request = find(TENSOR_REQUEST)
+    if request is not None:
+        if has_field(request, "_lora_tensors") and has_field(request, "_peft_config"):
             return "tensors"
         raise no_known_shape("the request for a LoRA adapter in memory")
     loader = resolve("vllm.lora.lora_model:LoRAModel").from_lora_tensors
@@ -165,9 +165,9 @@ def _detect_moe() -> str:
     method = resolve(f"{_MOE}.fused_moe_method_base:FusedMoEMethodBase")
     is_monolithic = hasattr(method, "apply_monolithic")
     if has_parameter(method.apply_monolithic if is_monolithic else method.apply, "router_logits"):
-        if is_monolithic and has_attribute(f"{_RUNNER}._fused_output_is_reduced"):
+        if is_monolithic and exists(f"{_RUNNER}._fused_output_is_reduced"):
             return "runner"
-        if has_attribute(f"{_MOE}.layer:FusedMoE.maybe_all_reduce_tensor_model_parallel"):
+        if exists(f"{_MOE}.layer:FusedMoE.maybe_all_reduce_tensor_model_parallel"):
             return "monolithic" if is_monolithic else "apply"
     raise no_known_shape("the call of a MoE method, or the sum of its output")
 
@@ -225,10 +225,10 @@ MOE = Shim(
 
 
 def _detect_expert_mapping() -> str:
-    function = f"{_MOE}.layer:fused_moe_make_expert_params_mapping"
-    if has_parameter(function, "model") and has_parameter(function, "ckpt_gate_proj_name"):
+    function = find(f"{_MOE}.layer:fused_moe_make_expert_params_mapping")
+    if function is not None and {"model", "ckpt_gate_proj_name"} <= Parameters.of(function).names:
         return "function"
-    method = import_first(f"{_MOE}.layer:FusedMoE.make_expert_params_mapping", default=None)
+    method = find(f"{_MOE}.layer:FusedMoE.make_expert_params_mapping")
     if method is not None:
         first = Parameters.of(method).positional[:1]
         if "model" in first:

@@ -1,6 +1,6 @@
 """The error that vLLM takes for the client's fault."""
 
-from ..._core.probes import import_first
+from ..common.lookups import find
 
 
 def bad_request(reason: str) -> Exception:
@@ -12,5 +12,5 @@ def bad_request(reason: str) -> Exception:
             if params.logprobs is not None:
                 raise bad_request("This backend gives no logprobs.")
     """
-    kind: type[Exception] = import_first("vllm.exceptions:VLLMValidationError", default=ValueError)
+    kind: type[Exception] = find("vllm.exceptions:VLLMValidationError", default=ValueError)
     return kind(reason)

@@ -4,9 +4,10 @@ import copy
 import math
 from typing import Any
 
+from ..._bridges.resolving import resolve
 from ..._core.errors import UnsupportedError
-from ..._core.probes import has_attribute, import_first
 from ..._core.version import installed_label
+from ..common.lookups import exists
 from .engine_arguments import engine_arguments
 from .specs import BACKEND_DEFAULTS
 
@@ -18,7 +19,7 @@ def set_default_block_size(vllm_config: Any, block_size: int) -> None:
     has_flag = BACKEND_DEFAULTS.found() == "flag"
     if has_flag and cache.user_specified_block_size:
         return
-    if model is not None and model.is_hybrid and not has_attribute(_ALIGNS_IN_THE_WORKER):
+    if model is not None and model.is_hybrid and not exists(_ALIGNS_IN_THE_WORKER):
         if has_flag or _is_hybrid_size_open(vllm_config, block_size):
             _realign_hybrid(vllm_config, block_size)
     elif has_flag or cache.block_size is None:
@@ -83,5 +84,5 @@ def _hybrid_size_by_default(vllm_config: Any) -> int | None:
 
 
 def _align(vllm_config: Any) -> None:
-    hybrid = import_first("vllm.model_executor.models.config:HybridAttentionMambaModelConfig")
+    hybrid = resolve("vllm.model_executor.models.config:HybridAttentionMambaModelConfig")
     hybrid.verify_and_update_config(vllm_config)

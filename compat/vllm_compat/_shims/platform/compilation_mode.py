@@ -3,6 +3,7 @@
 import enum
 from typing import Any
 
+from ..._bridges.resolving import resolve
 from ..._core.errors import UsageError
 from ..._core.probes import import_first
 from .specs import EAGER_MODE, IS_UNCHOSEN
@@ -28,7 +29,7 @@ def compilation_mode(config: Any) -> enum.IntEnum | None:
         is_compiled = mode is not None and mode.name != "NONE"
     """
     number = getattr(_compilation_config(config), _field())
-    if number is None or (EAGER_MODE.found() == "marked" and import_first(IS_UNCHOSEN)(number)):
+    if number is None or (EAGER_MODE.found() == "marked" and resolve(IS_UNCHOSEN)(number)):
         return None
     return _modes()(number)
 
@@ -59,7 +60,7 @@ def _field() -> str:
 
 def _compilation_config(config: Any) -> Any:
     compilation = getattr(config, "compilation_config", config)
-    if not isinstance(compilation, import_first("vllm.config:CompilationConfig")):
+    if not isinstance(compilation, resolve("vllm.config:CompilationConfig")):
         raise UsageError(
             f"Give a VllmConfig or a CompilationConfig, not a {type(config).__name__}."
         )

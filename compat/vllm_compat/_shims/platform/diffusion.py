@@ -3,10 +3,12 @@
 import pkgutil
 from typing import Any
 
+from ..._bridges.resolving import resolve
 from ..._core.errors import UnsupportedError
-from ..._core.probes import has_module, import_first, mentions
+from ..._core.probes import mentions
 from ..._core.version import installed_label
 from ..common.declaration import no_known_shape
+from ..common.lookups import find
 
 _MODULE = "vllm.v1.core.sched.diffusion_scheduler"
 
@@ -27,11 +29,11 @@ def refuse_missing_diffusion(scheduler: str | type, vllm_config: Any) -> None:
 def _needed_base(vllm_config: Any) -> type | None:
     if getattr(vllm_config, "diffusion_config", None) is None:
         return None
-    if not has_module(_MODULE):
-        if mentions(import_first("vllm.config:VllmConfig.__post_init__"), "scheduler_cls"):
+    needed: type | None = find(f"{_MODULE}:DiffusionAsyncScheduler")
+    if needed is None:
+        if mentions(resolve("vllm.config:VllmConfig.__post_init__"), "scheduler_cls"):
             raise no_known_shape("the choice of a diffusion model's scheduler")
         return None
-    needed: type | None = import_first(f"{_MODULE}:DiffusionAsyncScheduler")
     if not vllm_config.scheduler_config.async_scheduling:
-        needed = import_first(f"{_MODULE}:DiffusionScheduler", default=None)  # 0.31 has none
+        needed = find(f"{_MODULE}:DiffusionScheduler")  # 0.31 has none
     return needed

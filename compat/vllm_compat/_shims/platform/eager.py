@@ -3,7 +3,8 @@
 import copy
 from typing import Any
 
-from ..._core.probes import import_first, mentions
+from ..._bridges.resolving import resolve
+from ..._core.probes import mentions
 from .compilation_mode import set_compilation_mode
 from .specs import EAGER_MODE
 
@@ -40,7 +41,7 @@ def disable_compilation(vllm_config: Any) -> None:
     _enforce_eager(vllm_config)
     compilation = vllm_config.compilation_config
     set_compilation_mode(compilation, "NONE")
-    compilation.cudagraph_mode = import_first("vllm.config:CUDAGraphMode").NONE
+    compilation.cudagraph_mode = resolve("vllm.config:CUDAGraphMode").NONE
     _forget_graph_sizes(compilation)
     # Expecting Inductor to fuse the native ops, vLLM has already switched overrides off.
     compilation.custom_ops = ["all", *(op for op in compilation.custom_ops if op[0] in "+-")]
@@ -66,7 +67,7 @@ def _forget_graph_sizes(compilation: Any) -> None:
 
 
 def _eager_mode_skips_the_jit_warm_up(vllm_config: Any) -> bool:
-    finish = import_first("vllm.config:VllmConfig.__post_init__")
+    finish = resolve("vllm.config:VllmConfig.__post_init__")
     if not mentions(finish, "enable_jit_warmup"):
         return False
     # A kernel that is compiled while serving would look like a rank's fault.
@@ -75,5 +76,5 @@ def _eager_mode_skips_the_jit_warm_up(vllm_config: Any) -> bool:
 
 def _eager_mode_skips_the_autotuning(vllm_config: Any) -> bool:
     """Where it drops to the lowest optimization level, and that level has a say in tuning."""
-    finish = import_first("vllm.config:VllmConfig.__post_init__")
+    finish = resolve("vllm.config:VllmConfig.__post_init__")
     return hasattr(vllm_config, "kernel_config") and mentions(finish, _LOWERS_THE_LEVEL)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..._bridges.hints import name_set
+from ..._bridges.resolving import resolve
 from ..._core.errors import UnsupportedError, UsageError
 from ..._core.gates import Gate, as_gate
 from ..._core.journal import on_undo
@@ -95,7 +96,7 @@ class _Policy:
     def objection(self, config: Any) -> str | None:
         if served_model(config).runner_type != "generate":
             return "V2 is only for generation"  # for long it ignored the pooler's settings
-        has_triton = import_first("vllm.triton_utils:HAS_TRITON")
+        has_triton = resolve("vllm.triton_utils:HAS_TRITON")
         return self.unlisted(config) or (None if has_triton else "V2 needs Triton")
 
 
@@ -109,7 +110,7 @@ def _patches_for(policy: _Policy) -> PatchSet:
     patches, era = PatchSet("vllm_compat"), MODEL_RUNNER.found()
     reason = "the backend's model runner policy"
     if era == "property":
-        if not has_attribute(_CONFIG, "_get_v2_model_runner_unsupported_features"):
+        if not has_attribute(resolve(_CONFIG), "_get_v2_model_runner_unsupported_features"):
             raise no_known_shape("the choice of a model runner")
 
         @patches.wrap(f"{_CONFIG}.use_v2_model_runner", reason=reason)

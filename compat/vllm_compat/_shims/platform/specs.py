@@ -1,12 +1,14 @@
 """What the platform's shims bridge."""
 
-from ..._core.probes import has_attribute, has_field, has_module, import_first
+from ..._bridges.resolving import resolve
+from ..._core.probes import has_attribute, has_field, import_first
 from ..common.declaration import PlainSpelling, Shape, Shim, no_known_shape
+from ..common.lookups import exists
 from ..common.understanding import Switches
 
 
 def _detect_backend_defaults() -> str:
-    cache = import_first("vllm.config:CacheConfig")
+    cache = resolve("vllm.config:CacheConfig")
     if has_field(cache, "user_specified_block_size"):
         return "flag"
     if getattr(cache(), "block_size", 0) is None:
@@ -44,9 +46,9 @@ IS_UNCHOSEN = "vllm.config.utils:is_runtime_default"
 
 
 def _detect_eager_mode() -> str:
-    compilation = import_first("vllm.config:CompilationConfig")
+    compilation = resolve("vllm.config:CompilationConfig")
     if has_field(compilation, "mode"):
-        return "marked" if has_attribute(IS_UNCHOSEN) else "mode"
+        return "marked" if exists(IS_UNCHOSEN) else "mode"
     if has_field(compilation, "level"):
         return "level"
     raise no_known_shape("the compilation mode")
@@ -74,10 +76,7 @@ EAGER_MODE = Shim(
         Shape("marked", ">=0.36", "bridged", "an unchosen mode is a `RuntimeDefault`"),
     ),
     switches=Switches(
-        stands_in_for=(
-            "vllm.config:VllmConfig.__post_init__",
-            "vllm.config.vllm:VllmConfig.__post_init__",
-        ),
+        stands_in_for=("vllm.config.vllm:VllmConfig.__post_init__",),
         # vLLM acts on each by itself, and `enforce_eager` doesn't change how.
         irrelevant=(
             *("VLLM_ALL2ALL_BACKEND", "VLLM_ALLOW_CHUNKED_LOCAL_ATTN_WITH_HYBRID_KV_CACHE"),
@@ -89,12 +88,12 @@ EAGER_MODE = Shim(
 
 
 def _detect_model_runner() -> str:
-    if has_attribute("vllm.config:VllmConfig", "use_v2_model_runner"):
+    if has_attribute(resolve("vllm.config:VllmConfig"), "use_v2_model_runner"):
         return "property"
     if "VLLM_USE_V2_MODEL_RUNNER" in import_first("vllm.envs").environment_variables:
         return "variable"
-    has_v1 = has_module("vllm.v1.worker.gpu_model_runner")
-    has_v2 = has_module("vllm.v1.worker.gpu.model_runner")
+    has_v1 = exists("vllm.v1.worker.gpu_model_runner")
+    has_v2 = exists("vllm.v1.worker.gpu.model_runner")
     if has_v1 == has_v2:
         raise no_known_shape("the choice of a model runner")
     return "only_v1" if has_v1 else "only_v2"

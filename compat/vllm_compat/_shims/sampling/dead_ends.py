@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from ..._core.probes import import_first, mentions
+from ..._bridges.resolving import resolve
+from ..._core.probes import mentions
 from ..._core.version import installed_label
 from .front_end import Bans, bans_of
 
@@ -33,7 +34,7 @@ def dead_end(params: Any, vllm_config: Any) -> str | None:
 
 def grammar_can_end_a_request() -> bool:
     """From 0.20, a token that the grammar forbids ends its request with an error."""
-    update = import_first("vllm.v1.core.sched.scheduler:Scheduler.update_from_output")
+    update = resolve("vllm.v1.core.sched.scheduler:Scheduler.update_from_output")
     return mentions(update, "FINISHED_ERROR") and mentions(update, "resumable")
 
 

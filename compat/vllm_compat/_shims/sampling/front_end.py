@@ -4,7 +4,7 @@ import inspect
 from dataclasses import dataclass
 from typing import Any
 
-from ..._core.probes import import_first
+from ..._bridges.resolving import resolve
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def bans_of(params: Any, vllm_config: Any) -> Bans:
     stops, words = set(params.all_stop_token_ids), params.bad_words_token_ids
     if vllm_config is not None:
         model = _model(vllm_config.model_config)
-        blank = import_first("vllm.sampling_params:SamplingParams")(bad_words=params.bad_words)
+        blank = resolve("vllm.sampling_params:SamplingParams")(bad_words=params.bad_words)
         end = None if model.tokenizer is None else model.tokenizer.eos_token_id
         blank.update_from_generation_config(model.generation_config, end)
         if model.tokenizer is not None:
@@ -54,10 +54,7 @@ def bans_of(params: Any, vllm_config: Any) -> Bans:
 
 def _model(config: Any) -> _Model:
     if id(config) not in _models:
-        load = import_first(
-            "vllm.tokenizers.registry:cached_tokenizer_from_config",
-            "vllm.transformers_utils.tokenizer:cached_tokenizer_from_config",
-        )
+        load = resolve("vllm.tokenizers.registry:cached_tokenizer_from_config")
         tokenizer = None if config.skip_tokenizer_init else load(config)
         _models[id(config)] = _Model(config, config.try_get_generation_config(), tokenizer)
     return _models[id(config)]

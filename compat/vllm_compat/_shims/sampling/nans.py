@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 
+from ..._bridges.resolving import resolve
 from ..._core.probes import import_first
 from ..worker.tracked_request import TrackedRequest
 from .grammar import masked
@@ -16,7 +17,7 @@ class NanCounter:
         self._is_on = envs.VLLM_COMPUTE_NANS_IN_LOGITS
         self._raise_if_any = None
         if getattr(envs, "VLLM_RAISE_ON_LOGIT_NANS", False):  # from 0.28
-            self._raise_if_any = import_first("vllm.v1.worker.utils:raise_if_nan_logits")
+            self._raise_if_any = resolve("vllm.v1.worker.utils:raise_if_nan_logits")
 
     def count(
         self, requests: Sequence[TrackedRequest], logits: torch.Tensor, masks: dict[str, Any]

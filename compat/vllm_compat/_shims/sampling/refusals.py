@@ -4,8 +4,9 @@ from collections.abc import Collection
 from importlib import metadata
 from typing import Any
 
+from ..._bridges.resolving import resolve
 from ..._core.errors import UnsupportedError, UsageError
-from ..._core.probes import has_attribute, has_field, import_first
+from ..._core.probes import has_field
 from ..._core.version import installed_label
 from ..platform.bad_request import bad_request
 from .dead_ends import dead_end
@@ -37,7 +38,7 @@ def check_sampling_params(
                 check_sampling_params(params, handled=["my_option"])
                 super().validate_request(params)
     """
-    if isinstance(params, import_first("vllm.sampling_params:SamplingParams")):
+    if isinstance(params, resolve("vllm.sampling_params:SamplingParams")):
         config = admitting_config() if vllm_config is None else vllm_config
         reason = refusal(params, config, as_names(handled)) or dead_end(params, config)
         if reason is not None:
@@ -80,12 +81,12 @@ def _may_skip_scored_tokens(params: Any) -> bool:
     """A token from the prefix cache has no logits. From 0.34 the hit stops short of those."""
     if params.prompt_logprobs is None or getattr(params, "skip_reading_prefix_cache", True):
         return False
-    return not has_attribute("vllm.v1.request:Request.get_prefix_cache_hit_limit")
+    return not hasattr(resolve("vllm.v1.request:Request"), "get_prefix_cache_hit_limit")
 
 
 def _masks_are_stale(vllm_config: Any) -> bool:
     """0.11.0 makes the mask as it schedules, and so before the previous token is known."""
-    step = "vllm.v1.core.sched.output:SchedulerOutput"
+    step = resolve("vllm.v1.core.sched.output:SchedulerOutput")
     return vllm_config.scheduler_config.async_scheduling and has_field(step, "grammar_bitmask")
 
 

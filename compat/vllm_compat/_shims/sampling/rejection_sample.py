@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from typing import Any
 
+from ..._bridges.resolving import resolve
 from ..._core.errors import UnsupportedError
 from ..._core.gates import Gate, as_gate
 from ..._core.journal import on_undo
-from ..._core.probes import import_first
 from ..._core.signatures import Parameters
 from ..._core.version import installed_label
 from ..._patches.patch_set import PatchSet
+from ..common.lookups import find
 from ..platform.model_runner import uses_v2_model_runner
 from .rejection_adapter import adapted, name_of
 from .specs import REJECTION_SAMPLE
@@ -53,7 +54,7 @@ def replace_rejection_sample(
         )
     patches = PatchSet("vllm_compat")
     patches.replace(_TARGET, reason="the backend's rejection sampling")(
-        adapted(function, Parameters.of(import_first(_TARGET)))
+        adapted(function, Parameters.of(resolve(_TARGET)))
     )
     if not allow_v2:
         _guard_against_v2(patches, name_of(function))
@@ -78,13 +79,7 @@ def _guard_against_v2(patches: PatchSet, subject: str) -> None:
             )
 
     # Read directly, since some releases' getter builds a default config, and others' raises.
-    check(
-        import_first(
-            "vllm.config.vllm:_current_vllm_config",
-            "vllm.config:_current_vllm_config",
-            default=None,
-        )
-    )
+    check(find("vllm.config.vllm:_current_vllm_config"))
 
     @patches.wrap("vllm.config:VllmConfig.__post_init__", reason=reason)
     def check_config(original: Callable[[Any], None], config: Any) -> None:

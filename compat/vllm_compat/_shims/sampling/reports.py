@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from ..._core.probes import import_first
+from ..._bridges.resolving import resolve
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +43,7 @@ class Report:
         self.ranks[rows] = part.ranks
 
     def for_vllm(self) -> Any:
-        tensors = import_first("vllm.v1.outputs:LogprobsTensors")
+        tensors = resolve("vllm.v1.outputs:LogprobsTensors")
         return tensors(self.token_ids, self.values, self.ranks)
 
 

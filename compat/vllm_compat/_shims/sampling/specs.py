@@ -1,15 +1,16 @@
 """What the sampling shims bridge."""
 
-from ..._core.probes import has_attribute, has_module, has_parameter, import_first
+from ..._core.probes import has_parameter
 from ..common.declaration import Shape, Shim, no_known_shape
+from ..common.lookups import exists, find
 from ..common.understanding import Record, Switches
 
 
 def _detect_sampler() -> str:
-    scorer = "vllm.v1.worker.gpu.sample.prompt_logprob:PromptLogprobsWorker"
-    if has_parameter(scorer, "logprobs_mode"):
+    scorer = find("vllm.v1.worker.gpu.sample.prompt_logprob:PromptLogprobsWorker")
+    if scorer is not None and has_parameter(scorer, "logprobs_mode"):
         return "by_mode"
-    if has_module("vllm.v1.sample.sampler"):
+    if exists("vllm.v1.sample.sampler"):
         return "logprobs"
     raise no_known_shape("the scoring of a prompt")
 
@@ -96,17 +97,17 @@ SAMPLER = Shim(
 
 
 def _detect_rejection_sample() -> str:
-    function = import_first("vllm.v1.sample.rejection_sampler:rejection_sample", default=None)
+    function = find("vllm.v1.sample.rejection_sampler:rejection_sample")
     if function is None:
-        if has_module("vllm.v1.worker.gpu.spec_decode.rejection_sampler"):
+        if exists("vllm.v1.worker.gpu.spec_decode.rejection_sampler"):
             return "gone"
     elif has_parameter(function, "target_logits"):
         return "logits"
     elif has_parameter(function, "target_probs"):
         # That function skips the softmax for an all-greedy batch.
-        if has_attribute("vllm.v1.sample.rejection_sampler:compute_probs"):
+        if exists("vllm.v1.sample.rejection_sampler:compute_probs"):
             return "raw_if_greedy"
-        if has_attribute("vllm.v1.sample.rejection_sampler:apply_sampling_constraints"):
+        if exists("vllm.v1.sample.rejection_sampler:apply_sampling_constraints"):
             return "probs"
     raise no_known_shape("rejection sampling")
 

@@ -6,7 +6,7 @@ from ..._bridges.overrides import adapt_drifted_overrides
 from ..._bridges.parameters import bridge_of
 from ..._bridges.relay.dispatch import Relay, override_of
 from ..._bridges.relay.slots import Arguments
-from ..._core.probes import import_first
+from ..._bridges.resolving import resolve
 from ..platform.diffusion import refuse_missing_diffusion
 from .specs import SCHEDULER
 
@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from vllm.v1.core.sched.output import SchedulerOutput
     from vllm.v1.core.sched.scheduler import Scheduler as _Upstream
 else:
-    _Upstream = import_first("vllm.v1.core.sched.scheduler:Scheduler")
-    _UpstreamAsync = import_first("vllm.v1.core.sched.async_scheduler:AsyncScheduler")
+    _Upstream = resolve("vllm.v1.core.sched.scheduler:Scheduler")
+    _UpstreamAsync = resolve("vllm.v1.core.sched.async_scheduler:AsyncScheduler")
 
 
 def _block_size(arguments: Arguments) -> int:

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from ..._bridges.resolving import resolve
 from ..._core.journal import on_undo
-from ..._core.probes import import_first
 
 
 class _NotesPreemptions:
@@ -27,7 +27,7 @@ def note_preemptions(request: Any) -> None:
     """From now on, and for every request, unless vLLM counts them itself."""
     if hasattr(request, "num_preemptions"):
         return
-    cls = import_first("vllm.v1.request:Request")
+    cls = resolve("vllm.v1.request:Request")
     if "status" not in vars(cls):
         cls.status = _NotesPreemptions()
         on_undo(lambda: delattr(cls, "status"))

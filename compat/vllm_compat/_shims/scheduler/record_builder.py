@@ -4,8 +4,8 @@ import functools
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from ..._bridges.resolving import resolve
 from ..._core.errors import UnsupportedError, UsageError
-from ..._core.probes import import_first
 from ..._core.signatures import Parameters, lacking
 from ..._core.version import installed_label
 from .specs import STEP_BUILDERS
@@ -16,7 +16,7 @@ BlockIds = Sequence[Sequence[int]]
 @functools.cache
 def _record(name: str) -> tuple[Any, Parameters]:
     STEP_BUILDERS.found()
-    cls = import_first(f"vllm.v1.core.sched.output:{name}")
+    cls = resolve(f"vllm.v1.core.sched.output:{name}")
     return cls, Parameters.of(cls)
 
 

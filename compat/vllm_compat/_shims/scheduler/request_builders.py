@@ -1,10 +1,13 @@
 """Build the requests of a step, as the scheduler sends them."""
 
+import functools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ..._bridges.resolving import resolve
 from ..._core.errors import UsageError
-from ..._core.probes import has_field, import_first
+from ..._core.probes import has_field
+from ..common.lookups import find
 from ..platform.model_runner import uses_v2_model_runner
 from .record_builder import BlockIds, block_tables, build_record, request_ids
 
@@ -42,8 +45,7 @@ def build_new_request_data(
         raise UsageError(f"Request {req_id} needs either sampling_params or pooling_params.")
     if prompt_token_ids is None and prompt_embeds is None:
         raise UsageError(f"Request {req_id} needs prompt_token_ids or prompt_embeds.")
-    token_list = import_first("vllm.v1.token_buffer:TokenBuffer", default=list)
-    prompt = None if prompt_token_ids is None else token_list(list(prompt_token_ids))
+    prompt = None if prompt_token_ids is None else _token_list()(list(prompt_token_ids))
     fields = {
         "req_id": req_id,
         "prompt_token_ids": prompt,
@@ -58,7 +60,7 @@ def build_new_request_data(
     offset = other_fields.get("prompt_embeds_offset")
     is_token = other_fields.get("prompt_is_token_ids")
     if uses_v2_model_runner(vllm_config):
-        fields["prefill_token_ids"] = token_list(
+        fields["prefill_token_ids"] = _token_list()(
             _tokens_to_prefill(prompt, prompt_embeds, offset or 0, is_token)
         )
     if prompt_embeds is not None and offset is None and _omits_cached_rows(vllm_config):
@@ -80,10 +82,15 @@ def _tokens_to_prefill(prompt: Any, embeds: Any, offset: int, is_token: Any) -> 
     return [token if flag else 0 for token, flag in zip(prompt, flags, strict=True)]
 
 
+@functools.cache
+def _token_list() -> Any:
+    return find("vllm.v1.token_buffer:TokenBuffer", default=list)
+
+
 def _omits_cached_rows(vllm_config: Any) -> bool:
     """From 0.36, unless a failed KV load may have the cached prefix computed after all."""
     transfer = vllm_config.kv_transfer_config
-    if not has_field("vllm.v1.core.sched.output:NewRequestData", "prompt_embeds_offset"):
+    if not has_field(resolve("vllm.v1.core.sched.output:NewRequestData"), "prompt_embeds_offset"):
         return False
     return transfer is None or bool(transfer.kv_load_failure_policy != "recompute")
 

@@ -1,6 +1,7 @@
 """What the scheduler's shims bridge."""
 
-from ..._core.probes import has_field, import_first
+from ..._bridges.resolving import resolve
+from ..._core.probes import has_field
 from ..._core.signatures import Parameters
 from ..common.declaration import BaseClass, PlainSpelling, Shape, Shim, no_known_shape
 from ..common.understanding import Record, Switches
@@ -18,7 +19,7 @@ _MARKS = {
 
 
 def _detect_scheduler() -> str:
-    scheduler = import_first("vllm.v1.core.sched.scheduler:Scheduler")
+    scheduler = resolve("vllm.v1.core.sched.scheduler:Scheduler")
     taken = Parameters.of(scheduler).names | Parameters.of(scheduler.schedule).names
     for key, names in _MARKS.items():
         if taken.issuperset(("vllm_config", "kv_cache_config", *names)):
@@ -70,7 +71,7 @@ SCHEDULER = Shim(
 
 
 def _detect_cached_tokens() -> str:
-    output = import_first("vllm.v1.engine:EngineCoreOutput")
+    output = resolve("vllm.v1.engine:EngineCoreOutput")
     if has_field(output, "prefill_stats"):
         return "stats"
     if not has_field(output, "num_cached_tokens"):
@@ -117,12 +118,12 @@ CACHED_TOKENS = Shim(
 
 
 def _detect_step_builders() -> str:
-    records = import_first("vllm.v1.core.sched.output")
-    if has_field(records.SchedulerOutput, "grammar_bitmask"):
+    module = "vllm.v1.core.sched.output"
+    if has_field(resolve(f"{module}:SchedulerOutput"), "grammar_bitmask"):
         return "grammar"
-    if has_field(records.CachedRequestData, "resumed_req_ids"):
+    if has_field(resolve(f"{module}:CachedRequestData"), "resumed_req_ids"):
         return "two_runners"
-    if has_field(records.NewRequestData, "prefill_token_ids"):
+    if has_field(resolve(f"{module}:NewRequestData"), "prefill_token_ids"):
         return "only_v2"
     raise no_known_shape("the scheduler's step")
 
@@ -166,11 +167,11 @@ STEP_BUILDERS = Shim(
 
 def detect_resumption() -> str:
     """The probe of the shims that follow the scheduler's steps."""
-    cached = import_first("vllm.v1.core.sched.output:CachedRequestData")
+    cached = resolve("vllm.v1.core.sched.output:CachedRequestData")
     if has_field(cached, "resumed_from_preemption"):
         return "flags"
     if has_field(cached, "resumed_req_ids"):
         return "ids"
-    if has_field("vllm.v1.core.sched.output:NewRequestData", "prefill_token_ids"):
+    if has_field(resolve("vllm.v1.core.sched.output:NewRequestData"), "prefill_token_ids"):
         return "resent"
     raise no_known_shape("the scheduler's way to resume a request")

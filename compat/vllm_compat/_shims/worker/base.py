@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING, Any
 
 from ..._bridges.overrides import adapt_drifted_overrides
+from ..._bridges.resolving import resolve
 from ..._core.errors import UnsupportedError
-from ..._core.probes import import_first
 from ..kv_cache.description import describe_kv_cache
 from ..kv_cache.own_layouts import default_kv_cache_layouts, has_attention_backend
 from ..kv_cache.specs import KV_CACHE_DESCRIPTION
@@ -17,7 +17,7 @@ from .specs import WORKER
 if TYPE_CHECKING:
     from vllm.v1.worker.worker_base import WorkerBase as _Upstream
 else:
-    _Upstream = import_first("vllm.v1.worker.worker_base:WorkerBase")
+    _Upstream = resolve("vllm.v1.worker.worker_base:WorkerBase")
 
 _SAMPLES_SEPARATELY = WORKER.found() != "one_call"
 

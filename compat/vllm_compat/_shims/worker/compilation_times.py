@@ -3,7 +3,7 @@
 import functools
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ..._core.probes import import_first
+from ..._bridges.resolving import resolve
 from ..._core.signatures import lacking
 from .specs import COMPILATION_RESULT
 
@@ -41,7 +41,7 @@ else:
 def _times_class() -> Any:
     if COMPILATION_RESULT.found() == "float":
         return _CompilationTimes
-    return import_first("vllm.v1.worker.worker_base:CompilationTimes")
+    return resolve("vllm.v1.worker.worker_base:CompilationTimes")
 
 
 def compilation_result(

@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from ..._bridges.resolving import resolve
 from ..._core.errors import UsageError
-from ..._core.probes import getattr_first, import_first, mentions
+from ..._core.probes import getattr_first, mentions
 from ..common.declaration import no_known_shape
 from .specs import DEVICE_INDEX
 
@@ -23,14 +24,14 @@ def worker_device_index(*, vllm_config: Any, local_rank: int) -> int:
         raise UsageError(f"local_rank can't be negative, and is {local_rank}.")
     DEVICE_INDEX.check_switches()
     parallel = vllm_config.parallel_config
-    platform = import_first("vllm.platforms:current_platform")
+    platform = resolve("vllm.platforms:current_platform")
     logical = local_rank
     if _sees_other_engines_devices(parallel, platform):
         logical = _after_earlier_engines(parallel, local_rank)
     if DEVICE_INDEX.found() == "narrowed":
         return logical
     if (assigned := parallel.assigned_physical_gpu_ids) is not None:
-        import_first("vllm.platforms.interface:set_assigned_physical_gpu_ids")(assigned)
+        resolve("vllm.platforms.interface:set_assigned_physical_gpu_ids")(assigned)
     try:
         return int(platform.logical_device_id_to_visible_device_id(logical))
     except IndexError:
@@ -45,7 +46,7 @@ def _sees_other_engines_devices(parallel: Any, platform: Any) -> bool:
     """vLLM's launcher gives each data-parallel engine only its share, except on some GPUs."""
     if DEVICE_INDEX.found() == "assigned" and parallel.assigned_physical_gpu_ids is None:
         return True
-    launch = import_first("vllm.v1.engine.utils:CoreEngineProcManager.__init__")
+    launch = resolve("vllm.v1.engine.utils:CoreEngineProcManager.__init__")
     exceptions = [test for test in ("is_cuda_alike", "is_xpu") if getattr(platform, test)()]
     if exceptions and not any(mentions(launch, name) for name in _SHARES_OUT_DEVICES):
         raise no_known_shape("the launcher of data-parallel engines")

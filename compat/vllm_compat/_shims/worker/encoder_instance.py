@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from ..._core.probes import import_first, mentions
+from ..._bridges.resolving import resolve
+from ..._core.probes import mentions
 from ..common.declaration import no_known_shape
 
 
@@ -12,7 +13,7 @@ def samples_no_tokens(vllm_config: Any) -> bool:
     is_marked = getattr(vllm_config, "is_mm_encoder_only", False)
     if transfer is None and not is_marked:
         return False
-    step = import_first("vllm.v1.engine.core:EngineCore.step_with_batch_queue")
+    step = resolve("vllm.v1.engine.core:EngineCore.step_with_batch_queue")
     if mentions(step, "is_mm_encoder_only"):
         return bool(is_marked)
     if mentions(step, "is_ec_consumer"):

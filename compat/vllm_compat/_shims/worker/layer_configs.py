@@ -3,11 +3,14 @@
 import dataclasses
 from typing import Any
 
+from ..._bridges.resolving import resolve
 from ..._core.errors import UnsupportedError
-from ..._core.probes import import_first
 from ..._core.version import installed_label
 from ..kv_cache.description import describe_kv_cache
+from ..kv_cache.field_groups import INTERFACE
 from .specs import WORKER
+
+_PLAIN_SPECS = ("AttentionSpec", "MLAAttentionSpec")
 
 
 def with_specs(specs: dict[str, Any], vllm_config: Any) -> dict[str, Any]:
@@ -17,17 +20,17 @@ def with_specs(specs: dict[str, Any], vllm_config: Any) -> dict[str, Any]:
 
 
 def _layer_config(name: str, spec: Any, layers_own: Any) -> Any:
-    kinds = import_first("vllm.v1.kv_cache_interface")
-    if isinstance(spec, kinds.KVCacheLayerConfig):
+    if isinstance(spec, resolve(f"{INTERFACE}:KVCacheLayerConfig")):
         return spec
     if layers_own is not None:
-        if isinstance(spec, kinds.MambaSpec) == isinstance(layers_own.spec, kinds.MambaSpec):
+        states = resolve(f"{INTERFACE}:MambaSpec")
+        if isinstance(spec, states) == isinstance(layers_own.spec, states):
             WORKER.check(layers_own)
             return dataclasses.replace(layers_own, spec=spec)
-    elif type(spec) in (kinds.AttentionSpec, kinds.MLAAttentionSpec):
+    elif type(spec) in [resolve(f"{INTERFACE}:{name}") for name in _PLAIN_SPECS]:
         # The backend has its own model code, and these specs have no window.
         WORKER.check(spec)
-        manager = import_first("vllm.v1.core.single_type_kv_cache_manager:FullAttentionManager")
+        manager = resolve("vllm.v1.core.single_type_kv_cache_manager:FullAttentionManager")
         return manager.layer_config(spec)
     raise UnsupportedError(
         f"get_kv_cache_spec gives {name} a {type(spec).__name__}, which doesn't tell "

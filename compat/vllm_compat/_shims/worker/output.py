@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from ..._bridges.resolving import resolve
 from ..._core.errors import UnsupportedError, UsageError
 from ..._core.probes import import_first
 from ..._core.signatures import Parameters, lacking
@@ -22,7 +23,7 @@ class _Installed:
 def _look_once() -> None:
     if _Installed.cls is not None:
         return
-    cls = import_first("vllm.v1.outputs:ModelRunnerOutput")
+    cls = resolve("vllm.v1.outputs:ModelRunnerOutput")
     _Installed.is_indexed = MODEL_RUNNER_OUTPUT.found() != "plain"
     if MODEL_RUNNER_OUTPUT.found() == "arrays":
         _Installed.to_array = import_first("numpy:array")

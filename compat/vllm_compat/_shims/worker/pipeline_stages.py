@@ -5,6 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
+from ..._bridges.resolving import resolve
 from ..._core.errors import UsageError
 from ..._core.probes import import_first
 from .tracked_request import TrackedRequest
@@ -35,7 +36,7 @@ class StageLink:
 
     def __init__(self, max_drafts: int) -> None:
         self._torch = import_first("torch")
-        self._group = import_first("vllm.distributed:get_pp_group")()
+        self._group = resolve("vllm.distributed:get_pp_group")()
         self._max_drafts = max_drafts
         self._width = 2 + (1 + max_drafts) + max_drafts
         self._unsent: list[_Awaited] = []

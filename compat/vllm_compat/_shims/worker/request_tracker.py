@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from ..._bridges.resolving import resolve
 from ..._core.errors import UnsupportedError
-from ..._core.probes import has_field, import_first
+from ..._core.probes import has_field
 from ..scheduler.step_decoder import Arrival, Continuation, StepDecoder
 from .drafts import drafts_to_verify, move_on, refuse_early_drafts
 from .pipeline_stages import StageLink
@@ -34,7 +35,7 @@ class RequestTracker:
         self._takes_embeds = prompt_embeds
         self._decoder = StepDecoder(REQUESTS)
         REQUESTS.check_switches()
-        cached = "vllm.v1.core.sched.output:CachedRequestData"
+        cached = resolve("vllm.v1.core.sched.output:CachedRequestData")
         self._counts_outputs = has_field(cached, "num_output_tokens")
         self._scheduled: list[TrackedRequest] = []
         self._has_seen_placeholders = False
@@ -64,7 +65,7 @@ class RequestTracker:
             if request.next_draft_token_ids is not None:
                 drafts[request.req_id] = request.next_draft_token_ids
         rows = [list(row) for row in drafts.values()]  # the scheduler changes them
-        return import_first("vllm.v1.outputs:DraftTokenIds")(list(drafts), rows)
+        return resolve("vllm.v1.outputs:DraftTokenIds")(list(drafts), rows)
 
     def update(self, *, scheduler_output: Any) -> list[TrackedRequest]:
         """The requests to run in this step. Call it for every step, including empty ones."""

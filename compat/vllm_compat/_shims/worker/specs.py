@@ -1,18 +1,20 @@
 """What the worker's shims bridge."""
 
-from ..._core.probes import has_attribute, has_field, has_parameter, import_first
+from ..._bridges.resolving import resolve
+from ..._core.probes import has_field, has_parameter
 from ..common.declaration import BaseClass, PlainSpelling, Shape, Shim, no_known_shape
+from ..common.lookups import exists, find
 from ..common.understanding import Record, Switches
 from ..scheduler.specs import detect_resumption
 from . import request_fields
 
 
 def _detect_worker() -> str:
-    worker = import_first("vllm.v1.worker.worker_base:WorkerBase")
+    worker = resolve("vllm.v1.worker.worker_base:WorkerBase")
     if hasattr(worker, "sample_tokens"):
         if has_parameter(worker.sample_tokens, "grammar_output"):
             return "two_calls" if hasattr(worker, "initialize_cache") else "no_counts"
-    elif has_field("vllm.v1.core.sched.output:SchedulerOutput", "grammar_bitmask"):
+    elif has_field(resolve("vllm.v1.core.sched.output:SchedulerOutput"), "grammar_bitmask"):
         return "one_call"
     raise no_known_shape("the way in which a worker is asked for tokens")
 
@@ -81,10 +83,10 @@ WORKER = Shim(
 
 def _detect_device_index() -> str:
     mapping = "vllm.platforms.interface:Platform.logical_device_id_to_visible_device_id"
-    if has_attribute(mapping):
-        if has_field("vllm.config:ParallelConfig", "assigned_physical_gpu_ids"):
+    if exists(mapping):
+        if has_field(resolve("vllm.config:ParallelConfig"), "assigned_physical_gpu_ids"):
             return "assigned"
-    elif has_attribute("vllm.v1.engine.utils:set_device_control_env_var"):
+    elif exists("vllm.v1.engine.utils:set_device_control_env_var"):
         return "narrowed"
     raise no_known_shape("the way in which an engine gets its devices")
 
@@ -108,9 +110,9 @@ DEVICE_INDEX = Shim(
 
 
 def _detect_compilation_result() -> str:
-    times = import_first("vllm.v1.worker.worker_base:CompilationTimes", default=None)
+    times = find("vllm.v1.worker.worker_base:CompilationTimes")
     if times is None:
-        warm_up = import_first("vllm.v1.worker.worker_base:WorkerBase.compile_or_warm_up_model")
+        warm_up = resolve("vllm.v1.worker.worker_base:WorkerBase.compile_or_warm_up_model")
         if warm_up.__annotations__.get("return", "") in (None, float, "None", "float"):
             return "float"
     elif getattr(times, "_fields", ())[:2] == ("language_model", "encoder"):
@@ -175,7 +177,7 @@ REQUESTS = Shim(
 
 
 def _detect_model_runner_output() -> str:
-    output = import_first("vllm.v1.outputs:ModelRunnerOutput")
+    output = resolve("vllm.v1.outputs:ModelRunnerOutput")
     tokens = str(output.__annotations__.get("sampled_token_ids"))
     is_indexed = has_field(output, "req_id_to_index")
     if tokens == "list[list[int]]" and has_field(output, "req_ids"):

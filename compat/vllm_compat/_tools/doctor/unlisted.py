@@ -9,7 +9,7 @@ from ..._shims.common.understanding import lists_for
 
 
 def unlisted(shim: Shim) -> list[str]:
-    labels = switches_read(shim.switches.stands_in_for, installed_source) - shim.switches.listed
+    labels = switches_read(shim.switches.addresses(), installed_source) - shim.switches.listed
     for record in shim.records:
         try:
             cls = resolve(record.address)
