@@ -74,7 +74,7 @@ def files() -> dict[Path, str]:
     return {
         addresses.TABLE: address_table(rows, latest),
         FOLDER / "candidates.pyi": _candidates(api, chosen),
-        FOLDER / "typed.pyi": f"# {GENERATED}\nfrom .candidates import (\n{names})\n",
+        FOLDER / "__init__.pyi": f"# {GENERATED}\nfrom .candidates import (\n{names})\n",
     }
 
 

@@ -13,7 +13,7 @@ spellings, and type checkers see its type. A name that several of vLLM's definit
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ._bridges.moved.typed import *  # noqa: F403
+    from ._bridges.moved import *  # noqa: F403
 else:
     from ._bridges.addresses import moved_names
     from ._bridges.members import add_renamed_constants
