@@ -6,7 +6,9 @@ from pathlib import Path
 import pytest
 from fix_cases import CASES
 
-PINNED = ["0.11.0", "0.15.0", "0.19.1", "0.20.0", "0.27.1", "0.36.0"]
+from tox_matrix import pinned_releases
+
+PINNED = pinned_releases()
 EACH_CASE = pytest.mark.parametrize("case", CASES, ids=str)
 
 
