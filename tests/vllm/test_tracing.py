@@ -60,13 +60,14 @@ def test_adapters():
             older(x, shift=3, scale=10),
             older(x, offset=3),
             oldest(x, 10, shift=3),
+            oldest(x, 10, 3),
             call(x, factor=5, bias=0.0, fast=True),
         ]
 
     step = compiled(step)
-    assert step(torch.tensor(1)) == [1, 13, 13, 4, 23, 5]
+    assert step(torch.tensor(1)) == [1, 13, 13, 4, 23, 23, 5]
     with torch._dynamo.config.patch(error_on_recompile=True):
-        assert step(torch.tensor(2)) == [2, 23, 23, 5, 33, 10]
+        assert step(torch.tensor(2)) == [2, 23, 23, 5, 33, 33, 10]
 
 
 def test_each_override_has_its_own_allowance_of_graphs():

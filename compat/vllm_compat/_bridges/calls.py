@@ -56,7 +56,8 @@ def adapt_call(
     owner = {"self": function.__self__} if hasattr(function, "__self__") else {}
 
     def by_name(args: tuple[Any, ...], kwargs: Arguments) -> Arguments:
-        return {**owner, **dict(zip(parameters.positional, args, strict=False)), **kwargs}
+        given = {name: args[at] for at, name in enumerate(parameters.positional[: len(args)])}
+        return {**owner, **given, **kwargs}
 
     def settle(name: str, args: tuple[Any, ...], kwargs: Arguments) -> None:
         """For a keyword that this release has under no spelling."""
@@ -78,7 +79,7 @@ def adapt_call(
         kwargs[local] = value
 
     def call(*args: Any, **kwargs: Any) -> Result:
-        if not live.issuperset(kwargs):
+        if not kwargs.keys() <= live:  # PyTorch 2.8 can't trace `issuperset`
             for name in tuple(kwargs):
                 if name in live:
                     continue

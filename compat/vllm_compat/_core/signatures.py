@@ -11,6 +11,7 @@ from .errors import UnsupportedError, UsageError
 from .version import installed_label
 
 _Kind = inspect.Parameter
+_NUMBERS = (bool, int, float)  # PyTorch 2.8 can't trace a union of types
 
 
 @dataclass(frozen=True)
@@ -65,8 +66,8 @@ def is_neutral(value: object, neutral: object) -> bool:
     """Equality that is safe for tensors and arrays, whose `==` gives no bool."""
     if value is neutral:
         return True
-    if isinstance(neutral, bool | int | float):
-        return isinstance(value, bool | int | float) and value == neutral
+    if isinstance(neutral, _NUMBERS):
+        return isinstance(value, _NUMBERS) and value == neutral
     try:
         return type(value) is type(neutral) and (value == neutral) is True
     except (ValueError, RuntimeError):  # a container of arrays

@@ -3,6 +3,9 @@
 A relay has two ends. `Relay.wrap` goes around the override, gives it what it declares and
 remembers the rest. `Override.forward` runs between the override and vLLM's method, and puts the
 two together again.
+
+`torch.compile` traces each call. PyTorch 2.8's fails on a frozenset's methods, on a loop over one,
+and on a `zip` of unequal lengths.
 """
 
 from __future__ import annotations
@@ -142,7 +145,7 @@ class Relay:
 
     def without_lacked(self, values: Arguments, own_defaults: Mapping[str, Any]) -> Arguments:
         """Drop the arguments that this release lacks, or raise if one of them means something."""
-        if not self.bridge.suppliable and self.upstream.names.issuperset(values):
+        if not self.bridge.suppliable and values.keys() <= self.upstream.names:
             return values
         kept = {}
         for name, value in values.items():
@@ -153,8 +156,9 @@ class Relay:
                 if not is_passed_on or self.bridge.supplies(name):
                     raise lacking(self.subject, name, *self._explain(name, values))
             kept[name] = value
-        for name in self.bridge.suppliable.difference(kept):
-            kept[name] = self.bridge.stand_in(name, self._with_owner(values))
+        for name in sorted(self.bridge.suppliable):
+            if name not in kept:
+                kept[name] = self.bridge.stand_in(name, self._with_owner(values))
         return kept
 
     def _with_owner(self, values: Arguments) -> Arguments:

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from itertools import takewhile
 
 from ..._core.signatures import Parameters
 from .sites import Site
@@ -41,7 +40,11 @@ class Plan:
 
     def starred(self, given: Order) -> Order:
         """Which of a call's positional arguments go into the override's `*args`."""
-        return tuple(takewhile(given.__contains__, self.order[len(self.positional) : len(given)]))
+        following = self.order[len(self.positional) : len(given)]
+        for count, name in enumerate(following):
+            if name not in given:
+                return following[:count]
+        return following
 
 
 def make_plan(
