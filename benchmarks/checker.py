@@ -20,8 +20,18 @@ from vllm_compat._tools.index.fetch.download.wheels import PackageIndex
 BACKEND = "vllm-ascend==0.19.1rc1"
 OLD, NEW = "0.19.1", "0.20.0"
 ROUNDS = 5
+SAMPLE_SECONDS = 0.02
 CHECK = ["vllm-compat", "check"]
 ONE_FILE = "vllm_ascend/worker/worker.py"
+# Edits to that file, whose class is the base of two others: a line, and what goes before it.
+IN_A_FUNCTION = (
+    "        with context, set_current_vllm_config(self.vllm_config):\n",
+    "        if self.vllm_config.lora_config:\n            logger.info('{} %s', self.rank)\n",
+)
+IN_A_BASE_CLASS = (
+    "    def check_health(self) -> None:\n",
+    "    def describe_{}(self):\n        return str(self.rank)\n\n",
+)
 # What the upgrade breaks, read from the two sources: a file, and a word of the message.
 KNOWN_BREAKS = [
     ("ops/fused_moe/fused_moe.py", "shared_fused_moe"),
@@ -49,16 +59,32 @@ class Run(NamedTuple):
 
 
 def measure(run: Run, folder: Path) -> Cost:
+    """With the command's workers. `wait4` adds their CPU time, but not their memory."""
     run.prepare()
-    started = time.perf_counter()
+    started, peak = time.perf_counter(), 0
     process = subprocess.Popen(
         run.command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     )
-    _, status, usage = os.wait4(process.pid, 0)
+    while True:
+        ended, status, usage = os.wait4(process.pid, os.WNOHANG)
+        if ended:
+            break
+        peak = max(peak, resident_bytes(process.pid))
+        time.sleep(SAMPLE_SECONDS)
     if os.waitstatus_to_exitcode(status) not in (0, 1):
         sys.exit(f"{run.command} failed.")
-    cpu = usage.ru_utime + usage.ru_stime
-    return Cost(cpu, time.perf_counter() - started, usage.ru_maxrss / 1024)
+    cpu, peak = usage.ru_utime + usage.ru_stime, max(peak, usage.ru_maxrss * 1024)
+    return Cost(cpu, time.perf_counter() - started, peak / 2**20)
+
+
+def resident_bytes(process: int) -> int:
+    """Of a process and its descendants. A page that they share counts for each."""
+    try:
+        pages = int(Path(f"/proc/{process}/statm").read_text().split()[1])
+        children = Path(f"/proc/{process}/task/{process}/children").read_text().split()
+    except OSError:  # it has just ended
+        return 0
+    return pages * os.sysconf("SC_PAGE_SIZE") + sum(resident_bytes(int(each)) for each in children)
 
 
 def download(folder: Path) -> None:
@@ -103,6 +129,16 @@ def main(folder: Path) -> None:
         with (folder / ONE_FILE).open("a", encoding="utf-8") as file:
             file.write("\nedited = True\n")
 
+    def insert(anchor: str, new: str) -> Callable[[], None]:
+        def edit() -> None:
+            before, found, after = (folder / ONE_FILE).read_text("utf-8").partition(anchor)
+            if not found:
+                sys.exit(f"{ONE_FILE} lacks the line {anchor!r}.")
+            text = before + new.format(len(before)) + anchor + after
+            (folder / ONE_FILE).write_text(text, "utf-8")
+
+        return edit
+
     os.environ.update(MYPYPATH="upstream", XDG_CACHE_HOME=str(folder / "cache"))
     download(folder)
     report_known_breaks(folder)
@@ -110,7 +146,10 @@ def main(folder: Path) -> None:
     commands = {
         "ty, one release": Run(["ty", "check", "--extra-search-path=upstream", "vllm_ascend"]),
         "check, cold": Run([*CHECK, "vllm_ascend"], empty_the_cache),
-        "check, after an edit": Run([*CHECK, "vllm_ascend"], edit_a_file),
+        "check, nothing edited": Run([*CHECK, "vllm_ascend"]),
+        "check, a line appended": Run([*CHECK, "vllm_ascend"], edit_a_file),
+        "check, a function edited": Run([*CHECK, "vllm_ascend"], insert(*IN_A_FUNCTION)),
+        "check, a base class edited": Run([*CHECK, "vllm_ascend"], insert(*IN_A_BASE_CLASS)),
         "check, one file, warm": Run([*CHECK, ONE_FILE]),
         "check --fix, cold": Run([*CHECK, "mended/vllm_ascend", "--fix"], copy_afresh),
         "check, ten times the code": Run([*CHECK, "tenfold"], empty_the_cache),
