@@ -425,7 +425,7 @@ def test_a_run_keeps_the_cache_within_its_bound(check, uncached):
         path.unlink()
     large = scans.cache_folder() / key_of(0)
     large.touch()
-    os.truncate(large, 128 * 1024 * 1024 - room)  # sparse, so it takes no room
+    os.truncate(large, 256 * 1024 * 1024 - room)  # sparse, so it takes no room
     os.utime(large, (0, 0))
     assert (check(), large.exists()) == (uncached, True)
     Path("more.py").touch()

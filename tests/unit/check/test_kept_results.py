@@ -11,10 +11,12 @@ from pathlib import Path
 import pytest
 
 from editing import Editor
+from made_up import index_of
 from scenarios import Scenario
 from vllm_compat._tools.check.run import checking
 from vllm_compat._tools.check.run.checking import Checker
-from vllm_compat._tools.index.query.trail import TRAIL, Reads
+from vllm_compat._tools.index.query.reader import Reader, remembered
+from vllm_compat._tools.index.query.trail import TRAIL, Reads, note, taken
 from vllm_compat._tools.index.storage import store
 
 TANGLED = Path(__file__).with_name("tangled_backend.txt")
@@ -25,7 +27,7 @@ SETTINGS = [
     'vllm = ">=2"',
     'ignore = ["missing-attribute"]',
     'exclude = ["backend/patches.py"]',
-    '[tool.vllm-compat.ranges]\n"backend/old_only.py" = "<2"',
+    '[tool.vllm-compat.ranges]\n"backend/worker.py" = "<2"',
 ]
 ARGUMENTS = [
     *[["."]] * 6,
@@ -201,7 +203,7 @@ def test_a_run_on_other_paths_or_releases_leaves_the_results(runs, tangled):
 @pytest.mark.parametrize("settings", SETTINGS[1:])
 def test_other_settings(runs, tangled, settings):
     configure(settings)
-    assert runs.compared().json["findings"] != tangled.json["findings"] or "ranges" in settings
+    assert runs.compared().json["findings"] != tangled.json["findings"]
 
 
 def test_other_facts_under_the_same_release_numbers(runs, tangled, tmp_path_factory):
@@ -231,3 +233,19 @@ def test_a_baseline_is_written_and_applied_alike(runs, tangled):
     runs.report(".", "--write-baseline", "cold.json", "--no-cache")
     assert Path("warm.json").read_text() == Path("cold.json").read_text()
     assert runs.compared(".", "--baseline", "cold.json").json["findings"] == []
+
+
+def test_an_answer_from_within_a_cycle_depends_on_what_began_the_cycle():
+    class Questions:
+        reader = Reader(index_of({"a.py": ""}))
+
+        @remembered(in_a_cycle=None)
+        def ask(self, name):
+            self.ask("second" if name == "first" else "first")
+            note(name)
+
+    questions, start = Questions(), len(TRAIL)
+    questions.ask("first")
+    taken(start)
+    questions.ask("second")
+    assert taken(start).names() == {"first", "second"}

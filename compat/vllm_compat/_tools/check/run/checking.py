@@ -97,6 +97,8 @@ class Checker:
         outcome = Outcome()
         self._read(contents, outcome)
         self._build(NO_EARLIER_RUN)
+        if self._cache:
+            self._cache.trim()
         return outcome
 
     def run(self, contents: Mapping[Path, bytes]) -> Outcome:
@@ -146,8 +148,6 @@ class Checker:
                 continue
             self.scans[file.path] = scan
             names.add(scan.name)
-        if self._cache:
-            self._cache.trim()
 
     def _expected_scans(self) -> dict[Path, Scan]:
         """As they will be, unless a file can't be parsed and so leaves its name to another."""

@@ -20,7 +20,7 @@ from . import storing
 
 Record = TypeVar("Record")
 
-LARGEST_BYTES = 128 * 1024 * 1024
+LARGEST_BYTES = 256 * 1024 * 1024  # a backend of 360 files takes about 15 MiB
 _BLOCK_BYTES = 4096  # a file takes whole blocks of a disk
 _OUR_FILE = re.compile(rf"[0-9a-f]{{64}}(\w+\.part)?|{PARTIAL_NAME}")
 _CHECKSUM_BYTES = hashlib.sha256().digest_size

@@ -105,14 +105,15 @@ class Tables:
 
     def holds(self, reads: Reads) -> bool:
         """Whether all that an earlier run read for something is still the same."""
-        if not self._changed.isdisjoint(reads.parts):
+        parts = reads.names()
+        if not self._changed.isdisjoint(parts):
             return False
         for name in self._earlier:
-            if _use_of(name) in reads.parts:
+            if _use_of(name) in parts:
                 if name in self._making:
                     return False
                 self._make(name)
-        return self._changed.isdisjoint(reads.parts)
+        return self._changed.isdisjoint(parts)
 
     def to_keep(self) -> dict[str, Shares]:
         for name in self._earlier:
