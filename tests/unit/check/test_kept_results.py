@@ -13,8 +13,11 @@ import pytest
 from editing import Editor
 from made_up import index_of
 from scenarios import Scenario
+from vllm_compat._tools.check.model.terms import Global
 from vllm_compat._tools.check.run import checking
 from vllm_compat._tools.check.run.checking import Checker
+from vllm_compat._tools.check.scan.module import scan
+from vllm_compat._tools.check.types.watching import changed_parts
 from vllm_compat._tools.index.query.reader import Reader, remembered
 from vllm_compat._tools.index.query.trail import TRAIL, Reads, note, taken
 from vllm_compat._tools.index.storage import store
@@ -42,6 +45,7 @@ class Runs:
         self._command = command
         self.checked = []
         """The files that the latest run didn't take from the cache."""
+        self.project = None
 
     def report(self, *arguments):
         self.checked.clear()
@@ -61,6 +65,7 @@ def runs(command, monkeypatch):
 
     def noting(self, adviser, breaks):
         made.checked.append(adviser.path.as_posix())
+        made.project = self.project
         return check(self, adviser, breaks)
 
     monkeypatch.setattr(Checker, "_check", noting)
@@ -206,6 +211,16 @@ def test_other_settings(runs, tangled, settings):
     assert runs.compared().json["findings"] != tangled.json["findings"]
 
 
+def test_a_file_that_becomes_a_test_no_longer_patches_for_the_others(runs, tangled):
+    """Its bytes and its module's name stay the same."""
+    Path("tools").mkdir()
+    Path("tools/setting.py").write_text("import vllm.utils\nvllm.utils.later = 1")
+    Path("plugin.py").write_text("from vllm.utils import later")
+    assert findings_in(runs.report(), "plugin.py") == []
+    Path("tools").rename("tests")
+    assert findings_in(runs.compared(), "plugin.py") != []
+
+
 def test_other_facts_under_the_same_release_numbers(runs, tangled, tmp_path_factory):
     other = tmp_path_factory.mktemp("other") / "scenario.txt"
     other.write_text(TANGLED.read_text().replace("self.rank = 0  # vLLM <3", "self.rank = 0"))
@@ -249,3 +264,26 @@ def test_an_answer_from_within_a_cycle_depends_on_what_began_the_cycle():
     taken(start)
     questions.ask("second")
     assert taken(start).names() == {"first", "second"}
+
+
+def test_a_value_that_is_known_for_all_releases_brings_its_reads(runs, tangled):
+    types, term = runs.project.types, Global("backend.base", "Base")
+    assert len(types.possible(term)) == 1
+    start = len(TRAIL)
+    types.value(term)
+    assert "backend.names/names=Base" in taken(start).names()
+
+
+@pytest.mark.parametrize(
+    ("new", "changed"),
+    [
+        ("\n\ndef f(a):\n    def g(): ...\n    a.b  =  g", set()),
+        ("def f(a):\n    def g(): ...\n    a.b = 1", {"m/stores=b"}),
+        ("def f(a):\n    def g(): ...\n    if a.c:\n        a.b = g", {"m/stores=b"}),
+    ],
+    ids=["position", "value", "guard"],
+)
+def test_a_part_changes_with_all_but_its_position(new, changed):
+    old = "def f(a):\n    def g(): ...\n    a.b = g"
+    scans = [scan(each.encode(), "m", is_package=False) for each in (old, new)]
+    assert {each for each in changed_parts("m", *scans) if "stores" in each} == changed
