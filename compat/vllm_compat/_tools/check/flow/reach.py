@@ -5,13 +5,14 @@ from the unit that is asked about, and is repeated until its answers stay the sa
 """
 
 import re
+from collections.abc import Iterator
 
 from ...index.model.releases import NO_RELEASES
 from ...index.model.symbols import Symbol
 from ..model.doubts import NEVER, Doubt, Reached
 from ..model.memo import once
-from ..model.terms import And, Not, Or, Raises, is_typing_test
-from ..model.uses import Site
+from ..model.terms import And, Not, Or, Raises, Term, is_typing_test
+from ..model.uses import ScannedModule, Site
 from ..types.backend import Backend
 from ..types.hierarchy import Hierarchy
 from ..types.types import Types
@@ -41,6 +42,7 @@ class Reach:
         """The units to which some chain of uses leads from outside, whatever its guards."""
         self._entries: set[Symbol] = set()
         """Those in a cycle to which none leads. Something unseen has to start it."""
+        self._refusals = backend.tables.gathered("refusals", self._refusals_in)
         self._of_a_unit = backend.tables.asked("reach", self._settled_for)
 
     @once
@@ -183,11 +185,17 @@ class Reach:
     def _unrefused(self, cls: Symbol) -> Reached:
         """A class is for none of the releases that a method of it has a function refuse."""
         reached = self._always
-        for method in self._backend.modules[cls.module].methods.get(cls.name, ()):
-            match self._backend.failure_of(method.symbol):
-                case Or((And((Not(Not(Raises()) as passes),)), *_)):
-                    reached = reached.both(self._conditions.under(passes))
+        for passes in self._refusals().get(cls, ()):
+            reached = reached.both(self._conditions.under(passes))
         return reached
+
+    def _refusals_in(self, module: ScannedModule) -> Iterator[tuple[Symbol, Term]]:
+        """Each class, with the condition on which such a function lets it pass."""
+        for name, methods in module.methods.items():
+            for method in methods:
+                match self._backend.failure_of(method.symbol):
+                    case Or((And((Not(Not(Raises()) as passes),)), *_)):
+                        yield Symbol(module.name, name), passes
 
     def _is_replaced(self, cls: Symbol, name: str) -> bool:
         """A patch that has read the original first is likely to call it."""
