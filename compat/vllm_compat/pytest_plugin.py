@@ -8,7 +8,7 @@ or `Gate` holds, and otherwise skips it with the reason.
 
 Use the fixture `restore_vllm` in a test that patches or registers. After the test, it takes back
 what that did through `PatchSet`, `register_ops`, `register_lora_classes`,
-`replace_rejection_sample` and `set_model_runner_policy`.
+`replace_rejection_sample`, `set_model_runner_policy` and `accept_unknown`.
 
     @pytest.mark.vllm(">=0.11")
     def test_the_patches_fit(restore_vllm):

@@ -3,6 +3,8 @@
 import subprocess
 import sys
 
+import reference
+
 CONFTEST = """
 import json, subprocess, time
 
@@ -20,7 +22,7 @@ def pytest_collection_finish():
 
 def test_verify_runs_once_for_all_workers_and_again_in_the_next_session(tmp_path):
     (tmp_path / "conftest.py").write_text(CONFTEST)
-    (tmp_path / "test_it.py").write_text("from vllm_compat.conformance import *\n")
+    (tmp_path / "test_it.py").write_text(reference.entry("conformance").example)
     command = [sys.executable, "-m", "pytest", f"--basetemp={tmp_path / 'temporary'}"]
     for count, workers in enumerate(["2", "0"], 1):
         done = subprocess.run([*command, "-n", workers], cwd=tmp_path, capture_output=True)

@@ -57,16 +57,17 @@ class _CallNoter(ast.NodeTransformer):
 
 
 def run_examples(page):
-    """Run a page's examples in order, as one module, and return it.
+    """Run a page's examples in order, as one module, and return it."""
+    return run_as_module("doc_examples", "\n".join(examples(page)), f"<{page}>", {})
 
-    The values of its `UNCALLED` name the functions that this process hasn't called yet.
-    """
-    module = sys.modules["doc_examples"] = types.ModuleType("doc_examples")
+
+def run_as_module(name, source, filename, free_names):
+    """The values of the module's `UNCALLED` name the functions that this process hasn't called."""
+    module = sys.modules[name] = types.ModuleType(name)
     noter = _CallNoter()
-    source, filename = "\n".join(examples(page)), f"<{page}>"
     # vLLM 0.11.0 reads the source of a worker's methods, and the page has other line numbers.
     linecache.cache[filename] = len(source), None, source.splitlines(keepends=True), filename
     tree = noter.visit(ast.parse(source))
-    module.UNCALLED = noter.uncalled
+    vars(module).update(free_names, UNCALLED=noter.uncalled)
     exec(compile(ast.fix_missing_locations(tree), filename, "exec"), vars(module))
     return module

@@ -64,7 +64,7 @@ def record_prefix_cache_stats(kv_cache_manager: Any, request: Any, num_hits: int
     """Count a lookup towards the hit rate.
 
     Use it in a scheduler that admits a request by itself, once for each admission. Before 0.27 the
-    KV cache manager has no such method, and counts every lookup but those of `get_computed_blocks`.
+    KV cache manager has no such method, since it counts inside its own lookup.
 
         hit = get_computed_blocks(self.kv_cache_manager, request)
         record_prefix_cache_stats(self.kv_cache_manager, request, hit.num_tokens)

@@ -26,9 +26,9 @@ def register_ops(
     """Make vLLM build these classes, by the name of its own. Returns what is registered.
 
     Use it before the model is built, in place of `CustomOp.register_oot` or, from 0.15, that of
-    `PluggableLayer`. vLLM silently ignores a wrong name, and a subclass of the op. This raises for
-    the first, and carries your override over to vLLM's subclasses where that can't change a result.
-    If any entry is wrong, none is registered.
+    `PluggableLayer`. vLLM silently ignores a wrong name, and runs no override in its own subclasses
+    of the op. This raises for a wrong name, and carries your override over to those subclasses
+    where that can't change a result. If any entry is wrong, none is registered.
 
     A class may be given by its address. Each overlay whose key, a gate or a range, holds is laid
     over the entries in order, and None drops one.

@@ -74,8 +74,10 @@ class Scheduler(_Upstream):
     from 0.35, has both names. Choose your class with `set_backend_defaults`.
 
         class MyScheduler(Scheduler):
-            def __init__(self, vllm_config, kv_cache_config, block_size, hash_block_size):
-                super().__init__(vllm_config, kv_cache_config, block_size, hash_block_size)
+            def __init__(self, vllm_config, block_size, hash_block_size):
+                super().__init__(
+                    vllm_config=vllm_config, block_size=block_size, hash_block_size=hash_block_size
+                )
                 self.hashes_per_block = block_size // hash_block_size
                 self.step_sizes = []
 
