@@ -34,6 +34,8 @@ class _Pickler(pickle.Pickler):
         """The commonest records, without pickle's slow search for how to take them apart."""
         if isinstance(record, tuple):  # a named one, since pickle doesn't ask about plain ones
             return type(record), tuple(record)
+        if isinstance(record, enum.Enum):  # some Pythons would name `getattr`, which is no record
+            return type(record), (record.value,)
         return record.__reduce__() if isinstance(record, Interned) else NotImplemented
 
 
