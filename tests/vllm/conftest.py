@@ -121,7 +121,9 @@ def pytest_pyfunc_call(pyfuncitem):
             sender.send((traceback.format_exc(), arcs))
         else:
             sender.send((None, arcs))
-        signal.pause()
+        # If pytest itself is killed, this fork would otherwise hold the lock for good.
+        multiprocessing.parent_process().join()
+        os.killpg(0, signal.SIGKILL)
 
     process = multiprocessing.get_context("fork").Process(target=run)
     process.start()
