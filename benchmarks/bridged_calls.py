@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 
 from vllm.config import CompilationConfig, VllmConfig
-from vllm.forward_context import BatchDescriptor
+from vllm.lora.peft_helper import PEFTHelper
 from vllm.v1.core.kv_cache_utils import KVCacheBlock
 
 from peers import Pair, is_in
@@ -38,21 +38,21 @@ def first_use(use: str, *, traces: bool) -> float:
 
 
 def calls() -> Iterator[Pair]:
-    def describe(num_tokens: int, uniform_decode: bool) -> object:
-        if is_in("<0.12"):
-            return BatchDescriptor(num_tokens=num_tokens, uniform_decode=uniform_decode)
-        return BatchDescriptor(num_tokens=num_tokens)
+    def describe(rank: int, use_qalora: bool) -> object:
+        if is_in(">=0.32"):
+            return PEFTHelper(rank, 1, "q_proj", use_qalora=use_qalora)
+        return PEFTHelper(rank, 1, "q_proj")
 
     def block(block_id: int, block_hash_num_tokens: int) -> object:
         if is_in(">=0.34"):
             return KVCacheBlock(block_id, block_hash_num_tokens=block_hash_num_tokens)
         return KVCacheBlock(block_id, _block_hash_num_tokens=block_hash_num_tokens)
 
-    bridged_describe, bridged_block = adapt_call(BatchDescriptor), adapt_call(KVCacheBlock)
+    bridged_describe, bridged_block = adapt_call(PEFTHelper), adapt_call(KVCacheBlock)
     yield Pair(
         "adapt_call, dropping a keyword by the table",
-        lambda: bridged_describe(num_tokens=1, uniform_decode=False),
-        lambda: describe(num_tokens=1, uniform_decode=False),
+        lambda: bridged_describe(1, 1, "q_proj", use_qalora=False),
+        lambda: describe(1, use_qalora=False),
     )
     yield Pair(
         "adapt_call, renaming a keyword by the table",
