@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar, overload
 
 from .._core.errors import UnsupportedError, UsageError
-from .._core.signatures import Parameters
+from .._core.signatures import Parameters, signature_of
 from .._core.version import installed_label
 from .drift import address_of, is_of_vllm
 from .hints import name_set
@@ -148,7 +148,7 @@ class _Pending:
 
     def _like(self, upstream: Callable[..., Any], function: Callable[..., Any]) -> Any:
         """To subclasses and to vLLM's own probes, it takes what vLLM's method takes."""
-        vars(function)["__signature__"] = inspect.signature(upstream)
+        vars(function)["__signature__"] = signature_of(upstream)
         return classmethod(function) if self.is_classmethod else function
 
 

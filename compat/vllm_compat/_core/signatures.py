@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +13,15 @@ from .version import installed_label
 
 _Kind = inspect.Parameter
 _NUMBERS = (bool, int, float)  # PyTorch 2.8 can't trace a union of types
+
+
+def signature_of(function: Callable[..., Any]) -> inspect.Signature:
+    """From Python 3.14, an unquoted annotation may name what only type checkers import."""
+    if sys.version_info >= (3, 14):
+        from annotationlib import Format
+
+        return inspect.signature(function, annotation_format=Format.FORWARDREF)
+    return inspect.signature(function)
 
 
 @dataclass(frozen=True)
@@ -29,7 +39,7 @@ class Parameters:
         if isinstance(function, type) and (constructor := _constructor(function)):
             function, skip_first = constructor, True
         try:
-            parameters = list(inspect.signature(function).parameters.values())
+            parameters = list(signature_of(function).parameters.values())
         except (TypeError, ValueError) as error:
             raise UsageError(f"Can't read the parameters of {function!r}: {error}") from None
         if skip_first and parameters and parameters[0].kind is not _Kind.VAR_POSITIONAL:

@@ -18,7 +18,7 @@ from .._bridges.parameters import bridge_for, bridge_of
 from .._bridges.relay.dispatch import Relay
 from .._bridges.relay.sites import Site, calls_of_first
 from .._core.errors import UnsupportedError, UsageError
-from .._core.signatures import Parameters
+from .._core.signatures import Parameters, signature_of
 from .layer import Layer
 
 Function = Callable[..., Any]
@@ -139,7 +139,7 @@ def _as_wrap(replacement: Function) -> Function:
         return await replacement(*args, **kwargs)
 
     wrap: Function = coroutine if inspect.iscoroutinefunction(replacement) else plain
-    signature = inspect.signature(replacement)
+    signature = signature_of(replacement)
     first = inspect.Parameter("_original", inspect.Parameter.POSITIONAL_ONLY)
     parameters = [first, *signature.parameters.values()]
     vars(wrap)["__signature__"] = signature.replace(parameters=parameters)

@@ -6,6 +6,7 @@ from typing import Any
 
 from ..._bridges.resolving import resolve
 from ..._core.errors import UsageError
+from ..._core.signatures import signature_of
 from .prefix_detours import Override, close_in_coordinator, close_in_manager
 from .prefix_groups import query_from, result_from
 from .prefix_installed import counts_each_lookup, returns_more
@@ -64,7 +65,7 @@ def cache_lookup_override(method: Any) -> Any:
 
 def _check_parameters(function: Function, *names: str) -> None:
     try:
-        inspect.signature(function).bind(*names)
+        signature_of(function).bind(*names)
     except TypeError:
         raise UsageError(
             f"Under @cache_lookup_override, {function.__qualname__} takes ({', '.join(names)})."
@@ -73,7 +74,7 @@ def _check_parameters(function: Function, *names: str) -> None:
 
 def _upstream_signature(owner: str, name: str) -> inspect.Signature:
     method = vars(resolve(owner))[name]
-    return inspect.signature(getattr(method, "__func__", method))
+    return signature_of(getattr(method, "__func__", method))
 
 
 def _posing_as(owner: str, function: Function, adapted: Function) -> Function:

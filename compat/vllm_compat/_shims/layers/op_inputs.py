@@ -16,6 +16,7 @@ from types import CodeType, FunctionType
 from typing import Any
 
 from ..._core.gates import Gate
+from ..._core.signatures import signature_of
 from .op_registries import is_vllms
 
 _NUMERICAL = ("einops", "math", "numpy", "torch", "triton")
@@ -75,7 +76,7 @@ class _Reader:
                 elif step.opname == "IMPORT_NAME" and is_own and not _is_numerical(step.argval):
                     self.inputs.outside.add(step.argval)
         if is_own:
-            for name, parameter in inspect.signature(function).parameters.items():
+            for name, parameter in signature_of(function).parameters.items():
                 if not isinstance(parameter.default, bool | None):
                     self.follow(parameter.default, name)
 
