@@ -13,7 +13,9 @@ from tox_matrix import pinned_releases
 FLOOR = Floor("The serving half", 85, ["**/*.py"], ["_tools/**/*.py", "conformance.py"])
 
 if __name__ == "__main__":
-    names = ["unit", *(f"vllm-{release}" for release in pinned_releases())]
+    names = ["unit"]
+    for kind in ("vllm", "shapes"):
+        names += [f"{kind}-{release}" for release in pinned_releases(kind)]
     files = {name: Path(os.environ["TOX_WORK_DIR"], name, "tmp/branches") for name in names}
     if missing := [name for name, path in files.items() if not path.exists()]:
         sys.exit(f"Run these environments first: {', '.join(missing)}.")

@@ -14,8 +14,9 @@ PROJECT = ("-e", ".", "-e", "examples/torch_backend", "-e", "examples/disk_conne
 START, END = "# Written by scripts/tox_matrix.py, from here...\n", "# ...to here.\n"
 
 
-def pinned_releases() -> list[str]:
-    return re.findall(r'^    "vllm-([\d.]+)",$', PYPROJECT.read_text(encoding="utf-8"), re.M)
+def pinned_releases(kind: str = "vllm") -> list[str]:
+    """Those of the default environments `vllm-RELEASE`, or `shapes-RELEASE`."""
+    return re.findall(rf'^    "{kind}-([\d.]+)",$', PYPROJECT.read_text(encoding="utf-8"), re.M)
 
 
 def pyproject(new_release: str | None = None) -> str:

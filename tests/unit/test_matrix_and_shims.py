@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 import yaml
+from packaging.specifiers import SpecifierSet
 
+from vllm_compat._shims.registry import SHIMS
 from vllm_compat._tools.base.origin import own_requirement
 from vllm_compat._tools.matrix import running
 from vllm_compat._tools.project.environments import LOCAL_ONLY
@@ -56,6 +58,18 @@ def test_our_own_matrix_comes_from_the_same_data():
     assert script["pyproject"]() == script["PYPROJECT"].read_text(encoding="utf-8")
     pinned = tomllib.loads(script["pyproject"]("0.34.0"))["tool"]["tox"]
     assert "vllm-0.34.0" in pinned["env_list"] and "vllm-0.34.0" in pinned["env"]
+
+
+def test_the_default_releases_meet_every_shape():
+    pinned = runpy.run_path(str(ROOT / "scripts/tox_matrix.py"))["pinned_releases"]
+    releases = pinned("vllm") + pinned("shapes")
+    unmet = [
+        (name, shape.key)
+        for name, shim in SHIMS.items()
+        for shape in shim.shapes
+        if not any(release in SpecifierSet(shape.releases) for release in releases)
+    ]
+    assert unmet == []
 
 
 def test_a_new_release_names_the_shims_that_it_touches(index):

@@ -5,6 +5,8 @@ Each test's fork measures itself, and hands its data to the parent before it is 
 
 import contextlib
 import os
+import sys
+import threading
 from pathlib import Path
 
 import coverage
@@ -30,10 +32,17 @@ def measured(arcs):
         omit=[f"{_LIBRARY}/_tools/*"],
     )
     meter.set_option("run:disable_warnings", ["no-data-collected"])
+    os.register_at_fork(after_in_child=_stop_tracing)
     with meter.collect():
         yield
     data = meter.get_data()
     arcs.update({path: data.arcs(path) for path in data.measured_files()})
+
+
+def _stop_tracing():
+    """An engine's own processes hand back no data, and tracing slows them."""
+    sys.settrace(None)
+    threading.settrace(None)
 
 
 def gather(arcs):
