@@ -19,7 +19,7 @@ from vllm_compat._tools.index.fetch.download.wheels import PackageIndex
 
 BACKEND = "vllm-ascend==0.19.1rc1"
 OLD, NEW = "0.19.1", "0.20.0"
-ROUNDS = 5
+ROUNDS = 3
 SAMPLE_SECONDS = 0.02
 CHECK = ["vllm-compat", "check"]
 ONE_FILE = "vllm_ascend/worker/worker.py"
