@@ -1,6 +1,6 @@
 """Hold the branch coverage of what a serving process loads, over the unit and the vLLM tests.
 
-It reads what the latest run of each of those default environments left in tox's folder.
+It reads what the latest runs of `unit`, and of the oldest and the newest release, left with tox.
 """
 
 import os
@@ -13,9 +13,8 @@ from tox_matrix import pinned_releases
 FLOOR = Floor("The serving half", 85, ["**/*.py"], ["_tools/**/*.py", "conformance.py"])
 
 if __name__ == "__main__":
-    names = ["unit"]
-    for kind in ("vllm", "shapes"):
-        names += [f"{kind}-{release}" for release in pinned_releases(kind)]
+    oldest, *_, newest = pinned_releases()
+    names = ["unit", f"vllm-{oldest}", f"vllm-{newest}"]
     files = {name: Path(os.environ["TOX_WORK_DIR"], name, "tmp/branches") for name in names}
     if missing := [name for name, path in files.items() if not path.exists()]:
         sys.exit(f"Run these environments first: {', '.join(missing)}.")

@@ -15,7 +15,7 @@ jobs:
         run: |
           python3 run_tox.py list -d --no-desc > default
           # The coverage floor reads what these leave, so they share a job.
-          measured='^(unit|vllm-.*|shapes-.*|coverage)$'
+          measured='^(unit|vllm-.*|coverage)$'
           grep -E "$measured" default | paste -sd, > names
           grep -vE "$measured" default >> names
           printf '%s\n' unit-py310 unit-py312 unit-py315 >> names

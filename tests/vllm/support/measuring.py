@@ -12,8 +12,11 @@ from pathlib import Path
 import coverage
 
 import vllm_compat
+from support.releases import IS_THOROUGH
 
-DATA_FILE = os.getenv("TOX_ENV_DIR") and Path(os.environ["TOX_ENV_DIR"], "tmp/branches")
+# Tracing doubles a test's time, so only the oldest and the newest release are measured.
+_IS_MEASURED = IS_THOROUGH and "TOX_ENV_DIR" in os.environ
+DATA_FILE = Path(os.environ["TOX_ENV_DIR"], "tmp/branches") if _IS_MEASURED else None
 _LIBRARY = Path(vllm_compat.__file__).parent
 _gathered = {}
 
