@@ -71,7 +71,7 @@ def test_an_unreadable_file_is_named_and_the_rest_is_checked(command, project, c
     result = command("check", ".", "--vllm", "0.11.0,0.20.0", "--format", "json")
     bad, good = result.json["findings"]
     assert (bad["path"], bad["code"], good["path"]) == ("bad.py", "unreadable-file", "good.py")
-    assert cause in bad["message"]
+    assert cause in bad["message"].lower()
     assert (result.status, result.json["clean"]) == (1, [])
 
 

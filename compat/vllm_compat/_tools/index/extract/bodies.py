@@ -74,6 +74,8 @@ def _tokens(body: list[ast.stmt]) -> list[str]:
                 value = getattr(item, name, None)
                 if type(value) is list and value and isinstance(value[0], ast.stmt):
                     value = _without_idle(value)
+                if name == "is_lazy" and not value:  # every import has it from Python 3.15
+                    continue
                 if value is not None and value != []:
                     label += f",{name}"
                     pending.append(value)
