@@ -290,7 +290,9 @@ def test_an_edited_listing_is_not_left_short(command):
 def test_a_disk_that_fills_at_any_step_leaves_all_as_it_was(command, monkeypatch, step, earlier):
     if earlier:
         command("vendor", earlier, *VENDOR[2:])
-    before, real = everything(), getattr(os, step)
+    # On Python 3.10, pathlib keeps its own references to the functions of `os`.
+    owner = Path if step in ("rename", "replace") else os
+    before, real = everything(), getattr(owner, step)
     for failing in itertools.count():
         calls = itertools.count()
 
@@ -299,7 +301,7 @@ def test_a_disk_that_fills_at_any_step_leaves_all_as_it_was(command, monkeypatch
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
             return real(*arguments)
 
-        monkeypatch.setattr(os, step, fill)
+        monkeypatch.setattr(owner, step, fill)
         result = command(*VENDOR)
         if result.status == 0:
             break
@@ -312,15 +314,15 @@ def test_a_disk_that_fills_at_any_step_leaves_all_as_it_was(command, monkeypatch
 
 def test_an_interruption_takes_the_renames_back(command, monkeypatch):
     command("vendor", "vllm.tools:_step", *VENDOR[2:])
-    before, replace = everything(), os.replace
+    before, replace = everything(), Path.replace
 
     def interrupt(source, target):
         if Path(target) == Path("mine/_vllm/__init__.py"):
-            monkeypatch.setattr(os, "replace", replace)
+            monkeypatch.setattr(Path, "replace", replace)
             raise KeyboardInterrupt
         replace(source, target)
 
-    monkeypatch.setattr(os, "replace", interrupt)
+    monkeypatch.setattr(Path, "replace", interrupt)
     with pytest.raises(KeyboardInterrupt):
         command(*VENDOR)
     assert everything() == before
