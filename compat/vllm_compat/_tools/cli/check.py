@@ -18,9 +18,16 @@ def add_parser(add: AddParser) -> None:
     parser.add_argument(
         "--since",
         metavar="RELEASE",
-        help="leave out what is broken there already, and list what to review",
+        help="leave out what is broken there already, and list what to review; "
+        "with a git checkout, also one of its revisions",
     )
     add_source_option(parser, "check against")
+    parser.add_argument(
+        "--by-commit", action="store_true", help="group the report by the commits of that checkout"
+    )
+    parser.add_argument(
+        "--fetch", action="store_true", help="download the releases that the index lacks"
+    )
     add_format_option(parser, "github", "sarif", "markdown")
     parser.add_argument(
         "--verbose", action="store_true", help="list every finding, and each use not followed"

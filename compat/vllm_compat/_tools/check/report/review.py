@@ -24,6 +24,10 @@ class ToReview(NamedTuple):
     message: str
     original: Symbol
     """In the newer release."""
+    weight: float = 0
+    """How much of the change touches what the backend copied or calls. The heaviest comes first."""
+    is_folded: bool = False
+    """Whether it rests on resemblance alone, so that it is counted, and listed only on request."""
 
 
 def to_review(

@@ -13,6 +13,8 @@ class CheckOptions:
     vllm: str | None = None
     since: str | None = None
     vllm_source: str | None = None
+    fetch: bool = False
+    by_commit: bool = False
     strict: bool = False
     verbose: bool = False
     fix: bool = False

@@ -10,13 +10,13 @@ from ...._core.errors import CompatError
 from ...._core.ranges import is_range
 from ...base.feedback import Feedback
 from ...index.fetch.choosing import chosen_releases, load_index
-from ...index.fetch.trees import versions_of, with_tree
 from ...index.model.releases import NO_RELEASES, Releases
 from ...project.admitted import Admitted
 from ...project.projects import FoundProject
 from ..report.scope import Gap, Origin, Reason, Scope, unindexed
 from ..report.selection import Selection
 from .options import CheckOptions
+from .source import since_release, with_source
 
 
 class Selector:
@@ -26,17 +26,12 @@ class Selector:
         self._options, self._projects = options, projects
         self.is_given = options.vllm is not None or bool(options.vllm_source)
         declared = () if self.is_given else map(_declared_text, projects)
-        index = load_index(options.vllm, options.since, *declared, tell=feedback.tell)
-        given = NO_RELEASES
-        if options.vllm_source:
-            index, position = with_tree(index, options.vllm_source, feedback.progress)
-            given = Releases.only(position)
+        index = load_index(options.vllm, since_release(options), *declared, tell=feedback.tell)
+        self.source = source = with_source(index, options, feedback)
+        index, self._given = source.index, source.tree
         if options.vllm is not None:
-            given |= chosen_releases(index, options.vllm)
-        self.index, self._given, self.since = index, given, NO_RELEASES
-        if options.since is not None:
-            self.since = Releases.only(index.position(options.since))
-        self._versions = versions_of(index, options.vllm_source)
+            self._given |= chosen_releases(index, options.vllm)
+        self.index, self.since, self._versions = index, source.since, source.versions
         self._in = functools.cache(functools.partial(chosen_releases, index))
         if not any(map(self._wanted, projects)):
             self._in(_declared_text(projects[0]))  # which raises the reason

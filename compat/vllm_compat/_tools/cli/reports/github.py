@@ -26,7 +26,7 @@ def show(report: Report) -> None:
             notes.append(f"GitHub shows {_MOST_SHOWN} of the {count} {severity}s. The log has all.")
     if notes:
         print(f"::notice title=vllm-compat::{'%0A'.join(map(_escaped, notes))}")
-    for path, line, _, message, _ in report.outcome.review:
+    for path, line, _, message, *_ in report.outcome.review:
         print(f"::notice {_file(path)},line={line},title=review::{_escaped(message)}")
 
 

@@ -20,7 +20,7 @@ _TO_REVIEW = "See the change with `vllm-compat diff --source`, and port what you
 def show(report: Report) -> None:
     fingerprints = functools.cache(Fingerprints)
     results = [_finding(report, each, fingerprints) for each in report.outcome.findings]
-    for path, line, column, message, _ in report.outcome.review:
+    for path, line, column, message, *_ in report.outcome.review:
         region = {"startLine": line, "startColumn": column}
         results.append(_result(SILENCED_AS, "note", message, path, region, fingerprints))
     rules = [_rule(code.name, code.meaning, code.remedy) for code in CODES.values()]
