@@ -16,14 +16,14 @@ from made_up import files_of
 from vllm_compat._core.errors import CompatError
 from vllm_compat._tools.base import workers
 from vllm_compat._tools.cli.main import run
-from vllm_compat._tools.index.fetch import files
+from vllm_compat._tools.index.fetch import files, reading
 
 MODULES = {f"m{number}.py": f"def f{number}(): ..." for number in range(130)}
 # The real command, with two workers that each tell their id and then read slowly.
 SLOW_COMMAND = """
 import multiprocessing, os, signal, time
 from vllm_compat._tools.cli.main import run
-from vllm_compat._tools.index.fetch import files
+from vllm_compat._tools.index.fetch import reading
 
 told = []
 
@@ -34,7 +34,7 @@ def read_slowly(path, source):
 
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits SIG_IGN
 multiprocessing.set_start_method("fork")
-files.read_module, os.cpu_count = read_slowly, lambda: 2
+reading.read_module, os.cpu_count = read_slowly, lambda: 2
 run()
 """
 
@@ -49,7 +49,7 @@ def tree(home):
 
 def test_workers_give_the_tables_that_one_process_gives(monkeypatch):
     shared = files.extract(files_of(MODULES))
-    monkeypatch.setattr(files, "_FILES_PER_WORKER", 1000)
+    monkeypatch.setattr(reading, "_FILES_PER_WORKER", 1000)
     assert list(shared.items()) == list(files.extract(files_of(MODULES)).items())
     assert not multiprocessing.active_children()
 
