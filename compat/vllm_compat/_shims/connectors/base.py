@@ -1,18 +1,18 @@
 """A KV connector base class with one constructor and one set of hooks."""
 
-import inspect
 from collections.abc import Iterable
 from typing import Any, ClassVar
 
 from ..._bridges.overrides import adapt_drifted_overrides
 from ..._bridges.relay.dispatch import Relay, override_of
+from ..._core.signatures import signature_of
 from .late_hooks import supply_late_hooks
 from .refusals import refuse_old_preemption_hook, refuse_uncalled_hooks, refuse_unmarked_hybrid
 from .specs import KV_CONNECTOR
 from .upstream import Completed
 
 _CONSTRUCTOR = Relay(Completed, "__init__", is_shared=True, subject="KVConnectorBase.__init__")
-_SIGNATURE = inspect.signature(Completed.__init__)
+_SIGNATURE = signature_of(Completed.__init__)
 KV_CONNECTOR.found()
 
 

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from ..._core.errors import UnsupportedError
+from ..._core.signatures import signature_of
 from ..common.declaration import no_known_shape
 from ..common.lookups import find
 
@@ -24,7 +24,7 @@ def _scoring_has_default() -> bool | None:
     function = find(_BIAS_TOP_K)
     if function is None:
         return None
-    return bool(inspect.signature(function).parameters["scoring_func"].default == "softmax")
+    return bool(signature_of(function).parameters["scoring_func"].default == "softmax")
 
 
 # Probed here, since torch.compile may trace a layer's first call.

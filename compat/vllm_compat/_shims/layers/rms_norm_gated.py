@@ -1,7 +1,6 @@
 """`RMSNormGated` with a working `activation` argument."""
 
 import functools
-import inspect
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +8,7 @@ from ..._bridges.overrides import adapt_drifted_overrides
 from ..._bridges.resolving import resolve
 from ..._core.errors import UnsupportedError
 from ..._core.probes import has_parameter, mentions
-from ..._core.signatures import Parameters
+from ..._core.signatures import Parameters, signature_of
 from ..._core.version import installed_label
 from ..common.lookups import find
 from .specs import RMS_NORM_GATED
@@ -164,7 +163,7 @@ def _refuse_unaware_forwards(cls: type, activation: str) -> None:
 
 
 def _initialise_foreign(layer: Any, *args: Any, **kwargs: Any) -> None:
-    own_signature = inspect.signature(RMSNormGated.__init__)
+    own_signature = signature_of(RMSNormGated.__init__)
     arguments = own_signature.bind(layer, *args, **kwargs).arguments
     del arguments["self"]
     hidden_size = arguments.pop("hidden_size")
