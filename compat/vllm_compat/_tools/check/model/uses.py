@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ...index.model.entries import Entry, FunctionEntry
 from ...index.model.symbols import Symbol
 from .interned import Interned
+from .marks import Mark
 from .spans import Span
 from .terms import Attr, Term
 
@@ -163,6 +164,17 @@ class Silencer(NamedTuple):
     """None at all means every code."""
 
 
+class Marked(NamedTuple):
+    """One of the comments in `marks.py`, with the function or class that it stands by."""
+
+    mark: Mark
+    span: Span
+    """Of the comment."""
+    definition: Symbol | None
+    place: Place
+    """Of the definition, or without one, of the comment."""
+
+
 class ScannedModule(NamedTuple):
     name: str
     table: Mapping[str, Entry]
@@ -203,6 +215,7 @@ class ScannedModule(NamedTuple):
     operands: Sequence[Operand]
     rows: Sequence[TableRow]
     silencers: Sequence[Silencer]
+    marks: Sequence[Marked]
     injected: frozenset[str]
     """The modules of vLLM's that it puts into `sys.modules`."""
     flags: Sequence[TextUse]

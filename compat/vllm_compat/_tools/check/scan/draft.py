@@ -13,6 +13,7 @@ from ..model.uses import (
     ImportUse,
     Indexing,
     Indexings,
+    Marked,
     MethodDefinition,
     Operand,
     Place,
@@ -63,7 +64,9 @@ class Draft:
         if known is not None:
             self.known_calls[known.name].append(call)
 
-    def finish(self, names: dict[str, Term], silencers: list[Silencer]) -> ScannedModule:
+    def finish(
+        self, names: dict[str, Term], silencers: list[Silencer], marks: list[Marked]
+    ) -> ScannedModule:
         alike: dict[tuple[Site, ...], tuple[Site, ...]] = {}  # many names are used just together
         sites = (alike.setdefault(each, each) for each in map(tuple, self.mentions.values()))
         return ScannedModule(
@@ -92,6 +95,7 @@ class Draft:
             indexings=[Indexings(*pair) for pair in self.indexings.items()],
             rows=self.rows,
             silencers=silencers,
+            marks=marks,
             operands=self.operands,
             injected=frozenset(self.injected),
             flags=self.flags,

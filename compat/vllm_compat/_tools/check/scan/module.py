@@ -13,6 +13,7 @@ from .draft import Draft
 from .expressions import Expressions
 from .flow import Flow
 from .inert import InertTerms
+from .marks import marked_definitions
 from .source import DEEPEST_NESTING, Source, parsed
 from .statements import Statements
 
@@ -50,7 +51,7 @@ def _scan(tree: ast.Module, source: Source, name: str, is_package: bool) -> Scan
     names.update(dict.fromkeys(statements.rebound, UNREAD))
     if source.holds("globals()"):
         names.update(dict.fromkeys(_set_through_globals(tree), UNREAD))
-    return draft.finish(names, source.silencers())
+    return draft.finish(names, source.silencers(), list(marked_definitions(source, tree, draft)))
 
 
 def _set_through_globals(tree: ast.Module) -> Iterator[str]:

@@ -6,6 +6,8 @@ import itertools
 import re
 import tokenize
 import warnings
+from functools import cached_property
+from typing import NamedTuple
 
 from ..model.spans import Span
 from ..model.uses import Silencer
@@ -17,6 +19,13 @@ _SILENCER = re.compile(r"#\s*vllm-compat:\s*ignore(?:\s*\[([^\]]+)\]|\s*$|\s+(?!
 _NAME_AFTER_KEYWORD = re.compile(r"(?:async\s+def|def|class|from)\s+([\w.]+)")
 
 Located = ast.expr | ast.stmt | ast.keyword | ast.alias
+
+
+class Comment(NamedTuple):
+    text: str
+    span: Span
+    stands_alone: bool
+    """Whether its line holds no code."""
 
 
 class Source:
@@ -52,14 +61,26 @@ class Source:
     def holds(self, word: str) -> bool:
         return word in self._text
 
-    def silencers(self) -> list[Silencer]:
+    @cached_property
+    def comments(self) -> list[Comment]:
+        """None at all in a file that has none for this library."""
         if not self.holds("vllm-compat:"):
             return []
         found = []
         for token in tokenize.generate_tokens(io.StringIO(f"{self._text}\n").readline):
-            if token.type == tokenize.COMMENT and (match := _SILENCER.search(token.string)):
+            if token.type == tokenize.COMMENT:
+                (line, start), (_, end) = token.start, token.end
+                stands_alone = not self._lines[line - 1][:start].strip()
+                span = Span(line, start + 1, line, end + 1)
+                found.append(Comment(token.string, span, stands_alone))
+        return found
+
+    def silencers(self) -> list[Silencer]:
+        found = []
+        for comment in self.comments:
+            if match := _SILENCER.search(comment.text):
                 codes = (match[1] or "").replace(",", " ").split()
-                found.append(Silencer(token.start[0], frozenset(codes)))
+                found.append(Silencer(comment.span.line, frozenset(codes)))
         return found
 
     def _characters(self, line: int, num_bytes: int) -> int:
