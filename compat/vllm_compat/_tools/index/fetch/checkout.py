@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 from ...._core.errors import CompatError
 from ..extract.release import COMPILED
-from .files import Files, is_module_file
-from .snapshots import Snapshot
+from .files import is_module_file
+from .snapshots import Files, Snapshot
 
 _PULL_REQUESTS = "https://github.com/vllm-project/vllm/pull"
 _SHORT_HASH = 10
