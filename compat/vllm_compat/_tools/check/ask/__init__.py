@@ -10,6 +10,7 @@ from ...index.query.reader import remembered
 from ..calls.hints import literal_of
 from ..model.doubts import Doubt
 from ..model.knowledge.calls import LIBRARY, Known
+from ..model.marks import BadMark, CopyMark
 from ..model.memo import once
 from ..model.terms import (
     UNREAD,
@@ -40,6 +41,7 @@ from ..model.uses import (
     Argument,
     CallUse,
     Indexing,
+    Marked,
     Operand,
     Place,
     ScannedModule,
@@ -71,10 +73,13 @@ from .adapted_overrides import (
     name_in_use,
     super_calls,
 )
+from .bases import UnusableBaseError
 from .changes import Changes
 from .hollow import Hollow, hollowness
 from .inherited import calls_its_base, namesakes_called, own_mentions
+from .marked import addresses_of, marks_on, origin_of, present_form, reviewed_up_to
 from .orders import fitting_orders, order_meant
+from .outlines import Original, Outline
 from .overrides import (
     Override,
     constructor_fit,
@@ -100,6 +105,7 @@ from .problems import (
     Advice,
     ArrivalProblem,
     Code,
+    CopyProblem,
     ParameterProblem,
     PatchProblem,
     Problem,
@@ -131,6 +137,7 @@ __all__ = [
     "Argument",
     "ArrivalProblem",
     "Attr",
+    "BadMark",
     "Builtin",
     "Call",
     "CallUse",
@@ -138,6 +145,8 @@ __all__ = [
     "Choice",
     "Code",
     "Const",
+    "CopyMark",
+    "CopyProblem",
     "Display",
     "Doubt",
     "Foreign",
@@ -149,9 +158,12 @@ __all__ = [
     "Instance",
     "Item",
     "Known",
+    "Marked",
     "Method",
     "Operand",
     "Or",
+    "Original",
+    "Outline",
     "Override",
     "Owner",
     "Parameter",
@@ -185,10 +197,12 @@ __all__ = [
     "Term",
     "TypeProblem",
     "Unpacking",
+    "UnusableBaseError",
     "Value",
     "VariableEntry",
     "When",
     "adapted_override",
+    "addresses_of",
     "aspect",
     "builtin",
     "calls_its_base",
@@ -213,6 +227,7 @@ __all__ = [
     "length_of",
     "literal_of",
     "located",
+    "marks_on",
     "methods_of_subclasses",
     "name_in_use",
     "namesakes_called",
@@ -220,17 +235,20 @@ __all__ = [
     "once",
     "order_meant",
     "origin",
+    "origin_of",
     "overridden",
     "override_fit",
     "overrides_in",
     "own_mentions",
     "own_parameters",
     "position_of",
+    "present_form",
     "probes_for",
     "reads_in",
     "registrations_in",
     "remembered",
     "replacements_in",
+    "reviewed_up_to",
     "stores_on_instances",
     "stores_on_vllm",
     "super_calls",

@@ -83,8 +83,11 @@ def _namesakes(project: Project, own: Symbol) -> Iterator[Symbol]:
 
 def is_a_copy(project: Project, own: Symbol, original: Symbol) -> bool:
     theirs = {each.name for each in project.api.bodies.mentions(original)}
-    shared = theirs & names_in(project, own)
-    return len(shared) >= max(_FEWEST_NAMES, _LEAST_SHARED * len(theirs))
+    return has_most_of(names_in(project, own), theirs)
+
+
+def has_most_of(own: set[str], theirs: set[str]) -> bool:
+    return len(own & theirs) >= max(_FEWEST_NAMES, _LEAST_SHARED * len(theirs))
 
 
 def names_in(project: Project, function: Symbol) -> set[str]:

@@ -88,6 +88,10 @@ class Problem:
     def message(self) -> str:
         raise NotImplementedError
 
+    def is_excused_by(self, earlier: "Problem") -> bool:
+        """Whether `--since` leaves it out, if that release has this one of its code and name."""
+        return True
+
     def advice(self, changes: Changes, releases: Releases) -> Advice:
         symbol = self.symbol
         if symbol is None or not is_vllm(symbol.module):
@@ -153,3 +157,10 @@ class PatchProblem(Problem):
         if "." in symbol.name:  # a shim for a class is a base, which a patch can't use
             return Remedy(self.general_remedy())
         return super().remedy(changes, symbol, releases)
+
+
+@dataclass(frozen=True, kw_only=True)
+class CopyProblem(Problem):
+    """A problem that `sync` mends, with a copy of `symbol`."""
+
+    base: str

@@ -28,6 +28,7 @@ from ..types.types import Types
 from ..types.values import Ref, dotted
 from ..types.versions import Versions
 from ..types.watching import HasScan
+from .bases import Bases
 
 _GATHERED: dict[str, Callable[..., Iterable[tuple[Any, Any]]]] = {}
 
@@ -45,6 +46,7 @@ class Project:
         admitted: Mapping[str, Admitted] | None = None,
         tests: Collection[str] = (),
         earlier: Earlier = NO_EARLIER_RUN,
+        vllm_source: str | None = None,
     ) -> None:
         self.index, self.checked, self._admitted = index, checked, admitted or {}
         self.backend, self.history = Backend(scans, tests, earlier), history or History(index)
@@ -60,6 +62,7 @@ class Project:
         self.members = Members(self.backend, self.types, self.hierarchy)
         self.fields = Fields(self.types, self.members, self.bridges)
         self.own_names = OwnNames(self.backend, self.types)
+        self.bases = Bases(self.api, checked, vllm_source)
         self._gathered = {
             name: self.backend.tables.gathered(name, functools.partial(entries_in, self))
             for name, entries_in in _GATHERED.items()

@@ -10,7 +10,7 @@ from packaging.version import InvalidVersion, Version
 
 from ...index.model.symbols import Symbol, is_vllm
 
-_START = re.compile(r"#\s*vllm-compat:\s*(copy|reviewed)", re.IGNORECASE)
+_START = re.compile(r"#\s*vllm-compat:\s*((?i:copy|reviewed))")
 # A remark, such as another tool's comment, may follow the base.
 _BASE = r"(?P<base>[^\s#]*[^\s#.,;:])"
 _COPY = re.compile(rf"#\s*vllm-compat:\s*copy\s+of\s+(?P<address>\S+)\s+at\s+{_BASE}")
@@ -50,6 +50,11 @@ Mark = CopyMark | ReviewMark | BadMark
 def is_commit(base: str) -> bool:
     """Otherwise it is a release, which has a dot."""
     return _HASH.fullmatch(base) is not None
+
+
+def may_hold_a_mark(data: bytes) -> bool:
+    """A quick test of a whole file, which spares loading its scan."""
+    return b"vllm-compat:" in data
 
 
 def parse_mark(comment: str) -> Mark | None:

@@ -172,7 +172,7 @@ class Marked(NamedTuple):
     """Of the comment."""
     definition: Symbol | None
     place: Place
-    """Of the definition, or without one, of the comment."""
+    """Of the definition, or without one, of the comment and the statement that it stands by."""
 
 
 class ScannedModule(NamedTuple):

@@ -13,7 +13,7 @@ from ..ask.changes import Changes
 from ..ask.document import Document
 from ..ask.guesses import Guess
 from ..ask.occasion import Occasion
-from ..ask.problems import Advice, Remedy
+from ..ask.problems import Advice, CopyProblem, Remedy
 from ..ask.project import Project
 from ..ask.shims import is_usable
 from ..fix.builds import Enclosure
@@ -23,6 +23,7 @@ from ..fix.shims import mend_with_a_shim
 from ..fix.together import with_its_counterparts
 from ..model.doubts import Doubt
 from ..model.knowledge.calls import LIBRARY
+from ..model.marks import BadMark, may_hold_a_mark
 from ..model.memo import once
 from ..model.terms import Term
 from ..model.uses import Place, ScannedModule
@@ -71,8 +72,15 @@ class Adviser:
         editing = obstacle_to_editing(self.path, _NO_CODE)
         return editing, _hiding_on_the_disk(self.project, self._top_package())
 
+    def bases(self) -> tuple[str, ...]:
+        """All that the file's result takes from git."""
+        marks = [each.mark for each in self.module.marks] if may_hold_a_mark(self.data) else []
+        return self.project.bases.stamp(e.base for e in marks if not isinstance(e, BadMark))
+
     def advice(self, found: Found) -> Advice:
         general = found.problem.advice(self.changes, found.releases)
+        if isinstance(found.problem, CopyProblem):
+            return general._replace(remedy=self._syncing(found.problem, found.releases.last))
         remedies = [self._remedy(found, use) for use in found.uses]
         exact = [each for each in remedies if each]
         if not exact or (general.remedy.shim and not any(each.edits for each in exact)):
@@ -145,6 +153,12 @@ class Adviser:
             lost_comment(self.document, remedy.edits),
         ]
         return remedy._replace(caution=" ".join(dict.fromkeys(filter(None, cautions))))
+
+    def _syncing(self, problem: CopyProblem, position: int) -> Remedy:
+        options = self.project.bases.sync_options(problem.base, position)
+        if options is None:
+            return Remedy("Merge the change by hand. `sync` reads only releases and git checkouts.")
+        return Remedy(shlex.join(["vllm-compat", "sync", self.path.as_posix(), *options]))
 
     def _vendoring(self, found: Found) -> str:
         symbol, newest = found.problem.symbol, found.releases.last

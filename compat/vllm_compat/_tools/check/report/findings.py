@@ -66,10 +66,10 @@ def to_tell(answers: Iterable[Found], releases: Releases, since: Releases) -> li
     told = []
     for by_severity in causes.values():
         old = [f.problem for found in by_severity.values() for f in found if f.releases & since]
-        for severity, found in by_severity.items():
+        for severity, every in by_severity.items():
             # What only might have been broken then is no excuse for an error now.
-            if any(severity != ERROR or problem.doubt is None for problem in old):
-                continue
+            excuses = [each for each in old if severity != ERROR or each.doubt is None]
+            found = [each for each in every if not any(map(each.problem.is_excused_by, excuses))]
             affected = Releases.union(each.releases for each in found)
             if checked := affected & releases:
                 newest = [each for each in found if checked.last in each.releases]

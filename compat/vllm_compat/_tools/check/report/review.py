@@ -4,17 +4,18 @@ from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
-from ...index.model.mentions import Action
 from ...index.model.symbols import Symbol
-from ...index.query.bodies import Changed, body_changed
-from ..ask.originals import Derived, derived_in, is_a_copy, names_in
+from ..ask.bases import UnusableBaseError
+from ..ask.marked import addresses_of, marks_on, origin_of, reviewed_up_to
+from ..ask.originals import Derived, Relation, derived_in, names_in
+from ..ask.outlines import Original, original_at
 from ..ask.project import Project
+from ..model.marks import CopyMark, Mark
 from ..model.uses import ScannedModule
 from ..types.values import label
+from .overlap import Overlap
 
 SILENCED_AS = "review"
-_VERBS = {Action.CALL: "calls", Action.READ: "reads", Action.SET: "sets"}
-_MOST_NAMES = 8
 
 
 class ToReview(NamedTuple):
@@ -28,53 +29,112 @@ class ToReview(NamedTuple):
     """How much of the change touches what the backend copied or calls. The heaviest comes first."""
     is_folded: bool = False
     """Whether it rests on resemblance alone, so that it is counted, and listed only on request."""
+    base: str = ""
+    """That of its mark, if the change counts from there and not from `--since`."""
+    is_copy: bool = False
+    """Whether it has most of its original's names."""
+
+
+def heaviest_first(entry: ToReview) -> tuple[bool, float, ToReview]:
+    """The list's order. Folded entries come last."""
+    return entry.is_folded, -entry.weight, entry
+
+
+class _Start(NamedTuple):
+    """The state of an original from which its change counts."""
+
+    original: Original
+    base: str = ""
+    remark: str = ""
 
 
 def to_review(
     project: Project, module: ScannedModule, path: str, old: int, new: int
 ) -> Iterator[ToReview]:
-    at, silencers = project.reader.at, dict(module.silencers)
+    at, api = project.reader.at, project.api
     for each in dict.fromkeys(at(old, lambda: list(derived_in(project, module)))):
-        line, column, _, _ = each.place.span
-        codes = silencers.get(line)
-        is_silenced = codes is not None and (not codes or SILENCED_AS in codes)
-        now = at(new, partial(_successor, project, each.original))
-        if now is None or is_silenced or new not in project.reach.of(each.place.site).possible:
+        if _is_silenced(module, each) or new not in project.reach.of(each.place.site).possible:
             continue
-        if body_changed(project.index, each.original, old, new, moved_to=now) is Changed.YES:
-            change = _change(project, each, now, old, new)
-            if change is not None:
-                relation = f"{label(each.own)}() {each.relation.value} {each.original.name}()"
-                yield ToReview(path, line, column, f"{relation}, which {change}.", now)
+        then = at(old, partial(original_at, api, each.original))
+        now = at(new, partial(_successor, project, each.original))
+        if then is None or now is None:
+            continue
+        if _has_a_known_origin(project, module, each.own):
+            continue  # the rule about stale copies tells of it
+        start = _start(project, reviewed_up_to(_marks(module, each)), then, now, old, new)
+        if start and start.original.body and now.body and start.original.body != now.body:
+            yield from _entry(project, each, path, start, now)
 
 
-def _successor(project: Project, original: Symbol) -> Symbol | None:
-    return project.api.names.find(original) or project.types.followed(original)
+def _is_silenced(module: ScannedModule, derived: Derived) -> bool:
+    codes = dict(module.silencers).get(derived.place.span.line)
+    return codes is not None and (not codes or SILENCED_AS in codes)
 
 
-def _change(project: Project, derived: Derived, now: Symbol, old: int, new: int) -> str | None:
-    """None if it is unlikely to concern the backend."""
-    at, bodies = project.reader.at, project.api.bodies
-    if not all(at(each, partial(bodies.is_known, now.module)) for each in (old, new)):
-        return "has changed"
-    before = at(old, partial(bodies.mentions, derived.original))
-    after = at(new, partial(bodies.mentions, now))
-    own = names_in(project, derived.own)
-    had = {(each.action, each.name) for each in before}
-    added = [each for each in after if (each.action, each.name) not in had and each.name not in own]
-    parts = []
-    for action, verb in _VERBS.items():
-        if names := sorted({each.name for each in added if each.action is action}):
-            parts.append(f"{verb} {_listed(names)}")
-    if parts:
-        return f"now {'; '.join(parts)}"
-    # With nothing new in it, only a copy has something to follow.
-    if not at(old, partial(is_a_copy, project, derived.own, derived.original)):
-        return None
-    dropped = sorted(own & {each.name for each in before} - {each.name for each in after})
-    return f"no longer uses {_listed(dropped)}" if dropped else "has changed, with no new name"
+def _successor(project: Project, original: Symbol) -> Original | None:
+    found = project.api.names.find(original) or project.types.followed(original)
+    return original_at(project.api, found)
 
 
-def _listed(names: list[str]) -> str:
-    listed, num_more = ", ".join(names[:_MOST_NAMES]), len(names) - _MOST_NAMES
-    return f"{listed} and {num_more} more" if num_more > 0 else listed
+def _marks(module: ScannedModule, derived: Derived) -> list[Mark]:
+    line = derived.place.statement_line
+    loose = [each for each in module.marks if each.definition is None]
+    by_its_patch = [each.mark for each in loose if each.place.statement_line == line]
+    return [*by_its_patch, *marks_on(module, derived.own)]
+
+
+def _has_a_known_origin(project: Project, module: ScannedModule, own: Symbol) -> bool:
+    home = project.backend.modules.get(own.module)
+    copies = [each for each in marks_on(home, own) if isinstance(each, CopyMark)] if home else []
+    # A base is looked up only for the file that names it, whose stored result has its stamp.
+    return any(own.module != module.name or _is_usable(project, each) for each in copies)
+
+
+def _is_usable(project: Project, mark: CopyMark) -> bool:
+    try:
+        return origin_of(project, mark).original.is_whole
+    except UnusableBaseError:
+        return False
+
+
+def _start(
+    project: Project, up_to: str | None, then: Original, now: Original, old: int, new: int
+) -> _Start | None:
+    """The later of `old` and the base up to which it is accepted. None if that is all of it."""
+    if up_to is None:
+        return _Start(then)
+    at, bases = project.reader.at, project.bases
+    addresses = addresses_of(project, now.symbol, then.symbol)
+    try:
+        base = bases.named(up_to)
+        if not at(new, partial(bases.has_moved_on, base, addresses, now)):
+            return None
+        accepted = bases.original(base.state, addresses)
+        if accepted is None or at(old, partial(bases.has_moved_on, base, addresses, then)):
+            return _Start(then)
+    except UnusableBaseError as error:
+        return _Start(then, remark=f" Its `reviewed up to` has no effect: {error.cause}.")
+    return _Start(accepted, up_to)
+
+
+def _entry(
+    project: Project, derived: Derived, path: str, start: _Start, now: Original
+) -> Iterator[ToReview]:
+    """None if the change is unlikely to concern the backend."""
+    line, column, _, _ = derived.place.span
+    before, after = start.original.mentions, now.mentions
+    overlap = Overlap(names_in(project, derived.own), before or (), after or ())
+    change = "has changed" if before is None or after is None else overlap.change()
+    if change is not None:
+        relation = f"{label(derived.own)}() {derived.relation.value} {derived.original.name}()"
+        yield ToReview(
+            path,
+            line,
+            column,
+            f"{relation}, which {change}.{start.remark}",
+            now.symbol,
+            weight=0 if before is None or after is None else round(overlap.weight, 2),
+            is_folded=derived.relation is Relation.COPY and overlap.may_be_by_chance,
+            base=start.base,
+            is_copy=overlap.is_a_copy,
+        )

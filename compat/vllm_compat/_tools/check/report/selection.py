@@ -23,6 +23,8 @@ class Selection:
     """The project's own range for each file. A remedy keeps it working, checked or not."""
     admitted: Mapping[Path, Admitted] = field(default_factory=dict)
     """All that is checked or kept, with its unindexed parts, for each file that has a range."""
+    vllm_source: str | None = None
+    """As it was given. The commits that marks name are looked up there."""
 
     @property
     def checked(self) -> Releases:

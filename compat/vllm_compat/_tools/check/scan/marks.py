@@ -44,9 +44,17 @@ def marked_definitions(source: Source, tree: ast.Module, draft: Draft) -> Iterat
     for mark, span, node in found:
         if node is None:
             anywhere = Site(Symbol(draft.name), (), frozenset())
-            yield Marked(mark, span, None, Place(span, anywhere, span.line))
+            yield Marked(mark, span, None, Place(span, anywhere, _code_line(source, span.line)))
         elif node.lineno in by_line:
             yield Marked(mark, span, *by_line[node.lineno])
+
+
+def _code_line(source: Source, line: int) -> int:
+    """That of the comment, or the one after its run of comment lines."""
+    alone = {each.span.line for each in source.comments if each.stands_alone}
+    while line in alone:
+        line += 1
+    return line
 
 
 def _comments_of(node: Definition, by_line: dict[int, Comment]) -> Iterator[Comment]:

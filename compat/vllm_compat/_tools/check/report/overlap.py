@@ -1,0 +1,58 @@
+"""How a change in vLLM's function bears on one of the backend's, by the names that they use."""
+
+from collections.abc import Sequence
+
+from ...index.model.mentions import Action, Mention
+from ..ask.originals import has_most_of
+
+_VERBS = {Action.CALL: "calls", Action.READ: "reads", Action.SET: "sets"}
+_MOST_LISTED = 8
+_FEWEST_TELLING_NAMES = 8
+
+
+class Overlap:
+    def __init__(self, own: set[str], before: Sequence[Mention], after: Sequence[Mention]) -> None:
+        had = {(each.action, each.name) for each in before}
+        self._old, new = ({each.name for each in side} for side in (before, after))
+        self._own, self._shared = own, own & self._old
+        self._added = [each for each in after if (each.action, each.name) not in had]
+        self._missing = [each for each in self._added if each.name not in own]
+        self._left_over = self._shared - new
+
+    @property
+    def is_a_copy(self) -> bool:
+        return has_most_of(self._own, self._old)
+
+    @property
+    def weight(self) -> float:
+        """The expected number of changed names that the function has yet to follow.
+
+        One that it uses and the original has dropped counts in full. A new one that it lacks
+        counts by the share of the old original that it copied.
+        """
+        share = len(self._shared) / len(self._old) if self._old else 0
+        return len(self._left_over) + share * len({each.name for each in self._missing})
+
+    @property
+    def may_be_by_chance(self) -> bool:
+        """Whether it shares few names with the original, and none that the change dropped."""
+        return len(self._shared) < _FEWEST_TELLING_NAMES and not self._left_over
+
+    def change(self) -> str | None:
+        """In words. With nothing new in the original, only a copy has something to follow."""
+        parts = []
+        for action, verb in _VERBS.items():
+            if names := {each.name for each in self._missing if each.action is action}:
+                parts.append(f"{verb} {_listed(names)}")
+        if parts:
+            return f"now {'; '.join(parts)}"
+        if not self.is_a_copy:
+            return None
+        if self._left_over:
+            return f"no longer uses {_listed(self._left_over)}"
+        return "has changed, with no new name"
+
+
+def _listed(names: set[str]) -> str:
+    listed, num_more = ", ".join(sorted(names)[:_MOST_LISTED]), len(names) - _MOST_LISTED
+    return f"{listed} and {num_more} more" if num_more > 0 else listed
