@@ -11,13 +11,15 @@ from pathlib import Path
 from packaging.version import Version
 
 from bridges import evidence
-from bridges.proposals import Hearing
-from bridges.renames import Judge
-from bridges.subjects import Subjects, method_names
-from bridges.successors import Succession, Successions
+from bridges.hearing import Hearing
 from bridges.table import Line, Table, render
 from vllm_compat._bridges.drift import TABLE
+from vllm_compat._tools.base.writing import write_atomically
 from vllm_compat._tools.index.derive import successors
+from vllm_compat._tools.index.derive.drift.evidence import Evidence
+from vllm_compat._tools.index.derive.drift.renames import Judge
+from vllm_compat._tools.index.derive.drift.subjects import Subjects, method_names
+from vllm_compat._tools.index.derive.drift.successions import Succession, Successions
 from vllm_compat._tools.index.derive.lineage import Lineages
 from vllm_compat._tools.index.fetch.sources import release_sources
 from vllm_compat._tools.index.query.api import Api
@@ -25,7 +27,7 @@ from vllm_compat._tools.index.storage import store
 from vllm_compat._tools.index.storage.index import Index
 
 
-def complete_evidence(subjects: Subjects) -> evidence.Evidence:
+def complete_evidence(subjects: Subjects) -> Evidence:
     known = evidence.load(evidence.FILE.read_text(encoding="utf-8"))
     releases = subjects.index.releases
     unread = [at for at in range(1, len(releases)) if releases[at] not in known]
@@ -50,7 +52,7 @@ def complete_evidence(subjects: Subjects) -> evidence.Evidence:
 
 def texts(table: Table, modules: Iterable[str]) -> dict[Path, str]:
     """Both tables, for the definitions whose latest address is in one of these modules."""
-    finder = Successions(table)
+    finder = Successions(table.subjects, table.judge)
     lines: list[Line] = []
     found: set[Succession] = set()
     for module in modules:
@@ -69,7 +71,7 @@ def table_for(index: Index) -> Table:
 
 
 def _write(path: Path, text: str) -> None:
-    path.write_text(text, encoding="utf-8", newline="\n")
+    write_atomically(path, text.encode())
 
 
 def main() -> None:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from vllm_compat._bridges import addresses
+from vllm_compat._tools.base.writing import write_atomically
 from vllm_compat._tools.index.derive.address_table import (
     address_rows,
     address_table,
@@ -123,4 +124,4 @@ def _candidates(api: Api, chosen: dict[str, Lineage]) -> str:
 
 if __name__ == "__main__":
     for path, text in files().items():
-        path.write_text(text, encoding="utf-8", newline="\n")
+        write_atomically(path, text.encode())

@@ -7,7 +7,7 @@ It also lists the fields that were reviewed and have no row.
 
 from dataclasses import dataclass
 
-from .subjects import Subject
+from vllm_compat._tools.index.derive.drift.subjects import Subject
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,12 @@ import ast
 import functools
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import astuple, dataclass, field
+from dataclasses import astuple
 from pathlib import Path
 
+from vllm_compat._tools.index.derive.drift.evidence import Evidence, StepEvidence
+from vllm_compat._tools.index.derive.drift.subjects import Slot, Subject
+from vllm_compat._tools.index.derive.drift.swaps import Swap, find_swaps
 from vllm_compat._tools.index.extract.bodies import functions_by_name
 from vllm_compat._tools.index.extract.functions import Function, without_docstring
 from vllm_compat._tools.index.fetch.files import Files
@@ -17,23 +20,8 @@ from vllm_compat._tools.index.model.symbols import Symbol
 
 from .codebase import Codebase
 from .neutrality import Neutrality
-from .subjects import Slot, Subject
-from .swaps import Swap, find_swaps
 
 FILE = Path(__file__).with_name("evidence.tsv")
-
-
-@dataclass
-class StepEvidence:
-    swaps: dict[str, Swap] = field(default_factory=dict)
-    """By the old word."""
-    unread: set[tuple[str, str]] = field(default_factory=set)
-    """Each function, with a parameter that it loses in this step and never read before."""
-    neutral: set[tuple[str, str]] = field(default_factory=set)
-    """Each function, with a parameter that comes or goes and whose default is proven neutral."""
-
-
-Evidence = dict[str, StepEvidence]
 
 
 def load(text: str) -> Evidence:

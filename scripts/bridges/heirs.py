@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from . import reviewed
-from .renames import Judge
-from .subjects import Step, Subject
+from vllm_compat._tools.index.derive.drift import reviewed
+from vllm_compat._tools.index.derive.drift.renames import Judge
+from vllm_compat._tools.index.derive.drift.subjects import Step, Subject
 
 
 class Heir(NamedTuple):

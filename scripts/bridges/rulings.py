@@ -6,8 +6,7 @@ A row's `of` limits it to subjects whose name matches one of these patterns, suc
 from dataclasses import dataclass
 
 from vllm_compat._bridges.drift import Verdict
-
-from .subjects import Subject
+from vllm_compat._tools.index.derive.drift.subjects import Subject
 
 
 @dataclass(frozen=True)

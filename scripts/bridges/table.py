@@ -9,15 +9,16 @@ from dataclasses import dataclass
 from packaging.version import Version
 
 from vllm_compat._bridges.drift import HEADER, Row, Verdict
+from vllm_compat._tools.index.derive.drift.configs import ConfigMoves, ConfigRow, rows_for
+from vllm_compat._tools.index.derive.drift.overlaps import Rows, with_overlaps
+from vllm_compat._tools.index.derive.drift.renames import Judge
+from vllm_compat._tools.index.derive.drift.respellings import spellings_of_methods
+from vllm_compat._tools.index.derive.drift.subjects import Subject, Subjects
 from vllm_compat._tools.index.derive.lineage import Lineage
 from vllm_compat._tools.index.extract.areas import is_a_model
 from vllm_compat._tools.index.model.symbols import Symbol
 
 from . import defaults
-from .configs import ConfigRow, config_trees, moves_between_configs, rows_for
-from .overlaps import Rows, with_overlaps
-from .renames import Judge
-from .subjects import Subject, Subjects, method_names
 from .verdicts import Verdicts
 
 
@@ -30,11 +31,10 @@ class Line:
 class Table:
     def __init__(self, subjects: Subjects, judge: Judge) -> None:
         self.subjects, self.judge = subjects, judge
-        self._trees = config_trees(subjects)
-        self._moves = list(moves_between_configs(self._trees, judge.releases))
+        configs = ConfigMoves(subjects)
         self._config_rows: dict[Symbol, list[ConfigRow]] = defaultdict(list)
-        for move in self._moves:
-            for each in rows_for(move, self._trees, judge.releases):
+        for move in configs.moves:
+            for each in rows_for(move, configs.trees, judge.releases):
                 self._config_rows[each.owner].append(each)
 
     def members_of(self, lineage: Lineage) -> Verdicts:
@@ -54,14 +54,6 @@ class Table:
                 rows = with_overlaps(subject, Verdicts(subject, self.judge).rows())
             if rows:
                 yield Line(self._own(subject, lineage, "()"), rows)
-
-    def moved_field(self, field: Symbol, position: int) -> Symbol | None:
-        """Where a release keeps a config's field that has gone to another config."""
-        for move in self._moves:
-            was, now = self._trees[move.position - 1][move.old], self._trees[position].get(move.new)
-            if move.position <= position and was.slot.home.name == field.name and now:
-                return now.slot.home
-        return None
 
     def _own(self, subject: Subject, lineage: Lineage, suffix: str) -> tuple[str, ...]:
         """Run time can't tell namesakes at one address apart, so such an address gets no rows."""
@@ -119,18 +111,6 @@ def _is_inherited(subject: Subject, lineage: Lineage) -> bool:
     homes = {slot.home for state in subject.states if state for slot in state.values()}
     owners = {Symbol(home.module, home.name.partition(".")[0]) for home in homes}
     return len(owners) == 1 and owners.isdisjoint(lineage) and all(subject.states)
-
-
-def spellings_of_methods(members: Verdicts) -> list[tuple[str, ...]]:
-    """Each method's names, the latest first."""
-    spellings: dict[str, tuple[str, ...]] = {
-        name: (name,) for name in method_names(members.subject)
-    }
-    for renames in members.renames.values():
-        for old, new in renames.items():
-            if old in spellings:
-                spellings[new] = tuple(dict.fromkeys([new, *spellings.pop(old)]))
-    return sorted(spellings.values())
 
 
 def render(lines: Iterable[Line]) -> str:

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from vllm_compat._bridges.drift import Row, Verdict
+from vllm_compat._tools.index.derive.drift.respellings import Respellings
+from vllm_compat._tools.index.derive.drift.subjects import Slot, Step
 
 from .defaults import default_of
 from .heirs import heir_of
 from .neutral_defaults import is_reviewed_neutral
-from .renames import Judge
 from .rulings import ruling_on
-from .subjects import Slot, Step, Subject
 
 # An engine has one of each, so a release that isn't passed it has its own or does without.
 _ENGINE_CONFIGS = frozenset(
@@ -30,12 +30,7 @@ class Outcome(NamedTuple):
 NOTHING = Outcome()
 
 
-class Verdicts:
-    def __init__(self, subject: Subject, judge: Judge) -> None:
-        self.subject, self.judge = subject, judge
-        self.steps = list(subject.steps())
-        self.renames = {step.position: judge.renames(subject, step) for step in self.steps}
-
+class Verdicts(Respellings):
     def rows(self) -> dict[str, list[Row]]:
         drifting = {name for step in self.steps for name in (*step.lost, *step.gained)}
         pairs = [pair for renames in self.renames.values() for pair in renames.items()]
@@ -71,33 +66,19 @@ class Verdicts:
         return left if left == coming or left.verdict is Verdict.RENAMED else NOTHING
 
     def _as_twin(self, name: str, position: int) -> Outcome | None:
-        link = self._link_from(name, position)
+        link = self.link_from(name, position)
         if link is None:
             return None
         new = self.renames[link.position][name]
         return Outcome(Verdict.TWIN, new) if new in (self.subject.states[position] or ()) else None
 
-    def _link_from(self, name: str, position: int) -> Step | None:
-        """The step that renamed it, if it has been there ever since, or leaves at `position`."""
-        for step in reversed(self.steps):
-            if step.position > position:
-                continue
-            if name in self.renames[step.position]:
-                return step
-            if name not in step.before:
-                break
-        return None
-
     def _after_leaving(self, name: str, start: int, position: int) -> Outcome:
         """For a name that the release at `start` has, and that is followed up to `position`."""
-        for step in self.steps:
-            if start < step.position <= position and name not in step.after:
-                if link := self._link_from(name, step.position):
-                    new = self.renames[link.position][name]
-                    return self._after_leaving(new, link.position, position)
-                outcome = self._on_crossing(step, name, step.before[name], is_leaving=True)
-                return self._with_heir(outcome, step, name, position)
-        return Outcome(Verdict.RENAMED, name)
+        name, step = self.followed(name, start, position)
+        if step is None:
+            return Outcome(Verdict.RENAMED, name)
+        outcome = self._on_crossing(step, name, step.before[name], is_leaving=True)
+        return self._with_heir(outcome, step, name, position)
 
     def _before_arriving(self, name: str, start: int, position: int) -> Outcome:
         for step in reversed(self.steps):

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 import bridge_tables
-from bridges import callers, evidence
+from bridges import evidence, hearing
 from made_up import files_of, index_of
 from vllm_compat._bridges import drift, fields
 from vllm_compat._core.version import forget_version
@@ -34,13 +34,13 @@ def history(write_modules, monkeypatch, tmp_path_factory, capsys):
     folder = tmp_path_factory.mktemp("tables")
     monkeypatch.setattr(sys, "dont_write_bytecode", True)  # one path holds each release in turn
     monkeypatch.setattr(evidence, "FILE", folder / "evidence.tsv")
-    monkeypatch.setattr(callers, "FILE", folder / "callers.tsv")
+    monkeypatch.setattr(hearing, "FILE", folder / "callers.tsv")
     monkeypatch.setattr(store, "BUNDLED", folder)
 
     def make(*sources):
         made = History(sources, write_modules)
         evidence.FILE.write_text("")
-        callers.FILE.write_text("")
+        hearing.FILE.write_text("")
         monkeypatch.setattr(
             bridge_tables, "release_sources", lambda v: files_of({"a.py": sources[v.major - 1]})
         )

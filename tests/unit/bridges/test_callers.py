@@ -5,9 +5,10 @@ import random
 import pytest
 
 import bridge_tables
-from bridges import callers, reviewed, rewordings
-from bridges.reviewed import LookAlike, Rename
+from bridges import hearing
 from vllm_compat import MissingAttributeError, UnsupportedError, adapt_call, get_field
+from vllm_compat._tools.index.derive.drift import reviewed, rewordings
+from vllm_compat._tools.index.derive.drift.reviewed import LookAlike, Rename
 
 FUNCTION = "def f(a, {name}=None): return {name}\n"
 FIELD = "class Pool:\n    def __init__(self): self.{name} = 1\n"
@@ -155,7 +156,7 @@ def test_one_changed_caller_among_many_is_enough(history, review, seed):
 def test_what_was_read_is_kept_and_needs_no_source_again(history, review, monkeypatch):
     source = SITES["keyword"]
     releases = history(source.format(name="old", value="n"), source.format(name="new", value="-n"))
-    assert callers.FILE.read_text() == "2.0\told\tnew\t0\tuse f(new=)\tn\t-n\n"
+    assert hearing.FILE.read_text() == "2.0\told\tnew\t0\tuse f(new=)\tn\t-n\n"
     monkeypatch.delattr(bridge_tables, "release_sources")
     table = bridge_tables.table_for(releases.index)
     assert '"renamed"' not in "".join(bridge_tables.texts(table, ["vllm.a"]).values())

@@ -2,9 +2,9 @@
 
 import pytest
 
-from bridges import reviewed
-from bridges.reviewed import LookAlike, Rename
 from vllm_compat import UnsupportedError, UsageError, adapt_call, adapt_override
+from vllm_compat._tools.index.derive.drift import reviewed
+from vllm_compat._tools.index.derive.drift.reviewed import LookAlike, Rename
 
 OLD, NEW = (f"def f(a, {name}=None): return {name}" for name in ("old", "new"))
 BOTH = "def f(a, old=None, new=None): return new"

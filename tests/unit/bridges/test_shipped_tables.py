@@ -7,9 +7,10 @@ from fnmatch import fnmatchcase
 import pytest
 
 import bridge_tables
-from bridges import evidence, reviewed, rulings
+from bridges import evidence, rulings
 from vllm_compat._bridges import drift
 from vllm_compat._tools.index.derive import successors
+from vllm_compat._tools.index.derive.drift import reviewed
 from vllm_compat._tools.index.derive.later_moves import all_moves
 from vllm_compat._tools.index.model.symbols import Symbol
 from vllm_compat._tools.index.query.api import Api

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 from ...._bridges.addresses import HEADER, TABLE, names_in
+from ...base.writing import write_atomically
 from ..model.releases import NO_RELEASES, Releases
 from ..model.symbols import Symbol, is_vllm
 from ..query.api import Api
@@ -17,7 +18,7 @@ from .whereabouts import write_whereabouts
 def write_address_table(index: Index) -> None:
     """Write the tables from which run time finds a moved name. `moves` keeps its names."""
     names = names_in(TABLE.read_text(encoding="utf-8"))
-    TABLE.write_text(address_table(address_rows(index), names), encoding="utf-8", newline="\n")
+    write_atomically(TABLE, address_table(address_rows(index), names).encode())
     write_whereabouts(index)
 
 

@@ -6,6 +6,7 @@ from ..model.facts import MOVES, PROOFS, Tables
 from ..model.matches import Match, Proof, moves_among
 from ..model.symbols import Symbol
 from .leads import LEADS
+from .names import all_lost
 from .proofs import Prover
 from .resemblance import Resemblance
 from .sides import Side
@@ -15,7 +16,13 @@ _LEAST_TOGETHER = 0.75  # of the definitions that remain; with fewer, a module w
 
 def move_tables(old_tables: Tables, new_tables: Tables) -> Tables:
     """The tables of the newer release's file that tell what moved, and with what proof."""
-    matches = find_matches(Side(old_tables), Side(new_tables))
+    lost = (each for each in all_lost(old_tables, new_tables) if not each.parameter)
+    if all("." in each.symbol.name for each in lost):  # as after most commits
+        return match_tables([])
+    return match_tables(find_matches(Side(old_tables), Side(new_tables)))
+
+
+def match_tables(matches: list[Match]) -> Tables:
     proofs = {each.old: [each.new, each.proof.value] for each in matches}
     return {MOVES: moves_among(matches), PROOFS: proofs}
 

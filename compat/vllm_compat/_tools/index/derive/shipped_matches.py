@@ -8,6 +8,7 @@ import functools
 from collections.abc import Mapping
 from pathlib import Path
 
+from ...base.writing import write_atomically
 from ..model.matches import Match, Proof
 from ..storage import store
 
@@ -37,5 +38,5 @@ def write(table: Mapping[str, list[Match]]) -> None:
     lines = [HEADER]
     for release, matches in table.items():
         lines += [f"{release}\n", *(f"{m.old}\t{m.new}\t{m.proof.value}\n" for m in matches)]
-    (store.BUNDLED / FILE_NAME).write_text("".join(lines), encoding="utf-8", newline="\n")
+    write_atomically(store.BUNDLED / FILE_NAME, "".join(lines).encode())
     _read.cache_clear()

@@ -2,8 +2,8 @@
 
 import functools
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 from ..model.entries import ClassEntry, Entries, Entry, FunctionEntry, VariableEntry
 from ..model.facts import FINGERPRINT, MODULES, Tables, bodies_table, entries_of
@@ -12,19 +12,10 @@ from ..model.symbols import Symbol
 from ..query.api import Api
 from ..storage.index import Index
 from ..storage.store import held
+from .source_facts import SourceFacts, SourceFiles, source_facts
 
 _LONGEST_TRIVIAL_VALUE = 60
 _UNKNOWN_DEFAULT = "..."
-
-
-@dataclass(frozen=True)
-class SourceFacts:
-    """What bears on a proof, and is only in a release's source."""
-
-    values: Mapping[Symbol, str] = field(default_factory=dict)
-    """The text that each variable is set to."""
-    imports: Mapping[str, list[Symbol]] = field(default_factory=dict)
-    """What each module imports inside functions, or names by its address in strings."""
 
 
 @dataclass(frozen=True)
@@ -138,6 +129,18 @@ class Side:
     def _members(self, symbol: Symbol) -> Entries:
         prefix, entries = f"{symbol.name}.", self.entries(symbol.module)
         return {key[len(prefix) :]: each for key, each in entries.items() if key.startswith(prefix)}
+
+
+def with_source(old: Side, new: Side, before: SourceFiles, after: SourceFiles) -> tuple[Side, Side]:
+    """Both or neither, since what only one side's source shows would look like a change."""
+    names = {each.name for each in old.defined ^ new.defined} - {"logger"}
+
+    def knowing(side: Side, files: SourceFiles) -> Side:
+        named = (each for each in side.defined if each.name in names)
+        variables = {each for each in named if side.kind(each) == "var"}
+        return Side(side.tables, source_facts(files, variables))
+
+    return knowing(old, before), knowing(new, after)
 
 
 def likeness(before: set[str], after: set[str]) -> float:

@@ -2,6 +2,7 @@
 
 They are among the index's matches that have no proof, and in a shipped table. Its lines are the
 last address, the release that removed it, the relation, the successor and how it differs.
+An added release has a table of its own.
 """
 
 import functools
@@ -9,6 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, cast
 
+from ..model.facts import SUCCESSORS
+from ..model.releases import Releases
 from ..model.symbols import Symbol
 from ..storage import store
 from .lineage import Lineages
@@ -59,6 +62,13 @@ def successor_of(lineages: Lineages, symbol: Symbol, position: int) -> Successor
         for home in homes
         for successor in table.get(f"{home}{dot}{member}", ())
         if successor.release in index.releases[: position + 1]
+    ]
+    found += [
+        Successor(index.releases[at], *row)
+        for home in homes
+        for releases, row in index.timeline(SUCCESSORS, f"{home}{dot}{member}")
+        if row is not None
+        for at in Releases(releases).until(position)
     ]
     if not member:
         addresses = list(map(str, homes))

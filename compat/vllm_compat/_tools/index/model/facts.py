@@ -35,7 +35,9 @@ HOMES = "@homes"
 MODULES = "@modules"
 MOVES = "@moves"
 PROOFS = "@proofs"
+RENAMES = "@renames"
 STORES = "@stores"
+SUCCESSORS = "@successors"
 UNREAD_NAMES = "@unread"
 FINGERPRINT = (
     "#"  # appended to a top-level name, for the key of the hash that finds it after a move

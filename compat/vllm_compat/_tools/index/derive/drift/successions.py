@@ -1,19 +1,18 @@
 """Find what took the place of each removed definition and member."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from vllm_compat._bridges.drift import Verdict
-from vllm_compat._tools.index.derive.lineage import Lineage, home_at, releases_of
-from vllm_compat._tools.index.derive.successors import Successor
-from vllm_compat._tools.index.model.symbols import UNKNOWN, Symbol
-
+from ...model.symbols import UNKNOWN, Symbol
+from ..lineage import Lineage, home_at, releases_of
+from ..successors import Successor
 from . import reviewed
-from .subjects import Step
+from .configs import ConfigMoves
+from .renames import Judge
+from .respellings import Respellings
+from .subjects import Step, Subjects
 from .swaps import Swap
-from .table import Table
-from .verdicts import Verdicts
 
 _LEAST_SHARE_OF_OLD = 0.5  # of the uses that the old name lost
 _LEAST_SHARE_OF_NEW = 0.2  # of those that the new one gained
@@ -30,9 +29,11 @@ class Succession:
 
 
 class Successions:
-    def __init__(self, table: Table) -> None:
-        self.table, self.judge = table, table.judge
-        self.api, self.index = table.subjects.api, table.subjects.index
+    def __init__(self, subjects: Subjects, judge: Judge, earlier: Sequence[str] = ()) -> None:
+        """`earlier` names the releases that came before all those of the subjects' index."""
+        self.subjects, self.judge, self._earlier = subjects, judge, earlier
+        self.api, self.index = subjects.api, subjects.index
+        self._configs = ConfigMoves(subjects)
 
     def of(self, lineage: Lineage) -> Iterator[Succession]:
         last = releases_of(lineage).last
@@ -41,7 +42,7 @@ class Successions:
         if old and is_removed and (new := self._of_definition(lineage, old, last + 1)):
             yield Succession(old, Successor(self.index.releases[last + 1], "replaced", str(new)))
 
-        members = self.table.members_of(lineage)
+        members = Respellings(self.subjects.members_of(lineage), self.judge)
         for step in members.steps:
             before, after = home_at(lineage, step.previous), home_at(lineage, step.position)
             for name in sorted(members.subject.own_names.intersection(step.lost)):
@@ -55,12 +56,14 @@ class Successions:
             return self._defined_as(swap.new, position, near=old)
         return self._imported_instead(old, position)
 
-    def _of_member(self, members: Verdicts, step: Step, cls: Symbol, name: str) -> Successor | None:
+    def _of_member(
+        self, members: Respellings, step: Step, cls: Symbol, name: str
+    ) -> Successor | None:
         release = self.index.releases[step.position]
-        outcome = members.outcome(name, step.position)
-        if outcome and outcome.verdict is Verdict.RENAMED:
-            return Successor(release, "renamed", str(cls.child(outcome.value)))
-        if moved := self.table.moved_field(step.before[name].home, step.position):
+        followed = members.followed(name, step.previous, step.position)
+        if followed.lost_in is None:
+            return Successor(release, "renamed", str(cls.child(followed.name)))
+        if moved := self._configs.moved_field(step.before[name].home, step.position):
             return Successor(release, "renamed", str(moved))
         for each in reviewed.LOOK_ALIKES:
             if each.old == name and each.new in step.after and each.release in self._until(step):
@@ -77,7 +80,7 @@ class Successions:
         return None
 
     def _until(self, step: Step) -> list[str]:
-        return self.index.releases[: step.position + 1]
+        return [*self._earlier, *self.index.releases[: step.position + 1]]
 
     def _latest_swap(self, name: str, first: int, removal: int) -> Swap | None:
         """Callers often change some releases before the name itself goes."""
@@ -97,7 +100,7 @@ class Successions:
         return found[0] if found else None
 
     def _is_defined(self, symbol: Symbol, position: int) -> bool:
-        return position in self.table.subjects.lineages.defined(symbol)
+        return position in self.subjects.lineages.defined(symbol)
 
     def _imported_instead(self, old: Symbol, position: int) -> Symbol | None:
         """The namesake that vLLM's own importers of the old one turned to."""

@@ -8,16 +8,16 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
-from vllm_compat._tools.index.derive.lineage import Lineage, Lineages
-from vllm_compat._tools.index.model.entries import (
+from ...model.entries import (
     ClassEntry,
     FunctionEntry,
     VariableEntry,
     is_definition,
 )
-from vllm_compat._tools.index.model.signatures import parameter_name
-from vllm_compat._tools.index.model.symbols import UNKNOWN, Symbol, is_vllm
-from vllm_compat._tools.index.query.reader import remembered
+from ...model.signatures import parameter_name
+from ...model.symbols import UNKNOWN, Symbol, is_vllm
+from ...query.reader import remembered
+from ..lineage import Lineage, Lineages
 
 CONSTRUCTOR = "__init__"
 _NOT_FOR_PLUGINS = ("vllm.benchmarks.", "vllm.vllm_flash_attn.")
@@ -106,13 +106,17 @@ class Subjects:
 
     def definitions(self, module: str) -> Iterator[Lineage]:
         """Those whose latest address is in this module."""
-        if module.startswith(_NOT_FOR_PLUGINS):
-            return
         for name in filter(str.isidentifier, self.index.names_in(module)):
-            symbol = Symbol(module, name)
-            entries = (entry for _, entry in self.index.entry_timeline(symbol))
-            if name != "logger" and not name.startswith("__") and any(map(is_definition, entries)):
-                yield from (each for each in self.lineages.of(symbol) if next(iter(each)) == symbol)
+            yield from self.ending_at(Symbol(module, name))
+
+    def ending_at(self, symbol: Symbol) -> list[Lineage]:
+        """The definitions whose latest address this is."""
+        module, name = symbol
+        if module.startswith(_NOT_FOR_PLUGINS) or name == "logger" or name.startswith("__"):
+            return []
+        if not any(is_definition(entry) for _, entry in self.index.entry_timeline(symbol)):
+            return []
+        return [each for each in self.lineages.of(symbol) if next(iter(each)) == symbol]
 
     def members_of(self, lineage: Lineage) -> Subject:
         own = frozenset(name for home in lineage for name in self.index.members(home))

@@ -10,8 +10,7 @@ from dataclasses import dataclass
 
 from packaging.version import Version
 
-from vllm_compat._bridges.drift import Row, Verdict
-
+from ....._bridges.drift import Row, Verdict
 from .subjects import CONSTRUCTOR, Subject
 
 Rows = dict[str, list[Row]]

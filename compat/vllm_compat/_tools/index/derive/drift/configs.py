@@ -6,9 +6,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from vllm_compat._bridges.drift import Row, Verdict
-from vllm_compat._tools.index.model.symbols import Symbol, is_vllm
-
+from ....._bridges.drift import Row, Verdict
+from ...model.symbols import Symbol, is_vllm
 from . import reviewed
 from .subjects import Slot, Subjects
 
@@ -81,6 +80,20 @@ def moves_between_configs(trees: list[Tree], releases: list[str]) -> Iterator[Mo
         for each in reviewed.MOVED_FIELDS:
             if each.release == releases[position]:
                 yield Move(position, each.old, each.new)
+
+
+class ConfigMoves:
+    def __init__(self, subjects: Subjects) -> None:
+        self.trees = config_trees(subjects)
+        self.moves = list(moves_between_configs(self.trees, subjects.index.releases))
+
+    def moved_field(self, field: Symbol, position: int) -> Symbol | None:
+        """Where a release keeps a config's field that has gone to another config."""
+        for move in self.moves:
+            was, now = self.trees[move.position - 1][move.old], self.trees[position].get(move.new)
+            if move.position <= position and was.slot.home.name == field.name and now:
+                return now.slot.home
+        return None
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from vllm_compat._tools.index.query.bodies import body_hash
-from vllm_compat._tools.index.storage.index import Index
-
+from ...query.bodies import body_hash
+from ...storage.index import Index
 from . import reviewed
 from .callers import Pair, Testimony
 from .evidence import Evidence
@@ -20,8 +19,8 @@ _FEWEST_USES = 3  # with fewer, unrelated code of one shape passes for a respell
 class Judge:
     index: Index
     evidence: Evidence
-    testimony: Callable[[str, Pair], Testimony]
-    """What vLLM's callers pass, before and after a release."""
+    testimony: Callable[[str, Pair], Testimony | None]
+    """What vLLM's callers pass, before and after a release. None without its source."""
 
     @property
     def releases(self) -> list[str]:
@@ -30,8 +29,8 @@ class Judge:
     def renames(self, subject: Subject, step: Step) -> dict[str, str]:
         """Old names mapped to new. An old one may stay for some releases, as a dead twin."""
         release, proposed = self.releases[step.position], self.proposed(subject, step).items()
-        pairs = (Pair(old, new) for old, new in proposed)
-        return dict(pair for pair in pairs if self.testimony(release, pair).upholds(release))
+        heard = {(old, new): self.testimony(release, Pair(old, new)) for old, new in proposed}
+        return dict(pair for pair, each in heard.items() if each and each.upholds(release))
 
     def proposed(self, subject: Subject, step: Step) -> dict[str, str]:
         """The renames by evidence or by review, before the callers are heard."""

@@ -1,24 +1,16 @@
-"""Whether vLLM's callers pass the same expression before and after a proposed rename.
-
-It is read from the source once, and kept in a file. A line is a release, the old name, the new one
-and the number of expressions that agree, between tabs. It goes on with three values for each that
-doesn't: the site, and what it passed before and after.
-"""
+"""Whether vLLM's callers pass the same expression before and after a proposed rename."""
 
 import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from itertools import chain, zip_longest
-from pathlib import Path
+from itertools import zip_longest
 from typing import NamedTuple
 
-from vllm_compat._tools.index.fetch.files import Files
-
+from ..source_facts import SourceFiles
 from .rewordings import is_reworded
 from .sites import Expression, Passed, Site, Source, Spelling
 
-FILE = Path(__file__).with_name("callers.tsv")
 _WORD = re.compile(r"(\bself\.|\.)?(\w+)")
 
 
@@ -49,31 +41,10 @@ class Testimony(NamedTuple):
         return all(is_reworded(release, each.before, each.after) for each in self.changes)
 
 
-Testimonies = dict[str, dict[Pair, Testimony]]
-"""By release."""
-
-
-def load(text: str) -> Testimonies:
-    found: Testimonies = {}
-    for line in text.splitlines():
-        release, old, new, agreeing, *rest = line.split("\t")
-        changes = tuple(map(Change, rest[::3], rest[1::3], rest[2::3]))
-        found.setdefault(release, {})[Pair(old, new)] = Testimony(int(agreeing), changes)
-    return found
-
-
-def dump(testimonies: Testimonies) -> str:
-    return "".join(
-        "\t".join([release, *pair, str(each.agreeing), *chain(*each.changes)]) + "\n"
-        for release, of_step in testimonies.items()
-        for pair, each in sorted(of_step.items())
-    )
-
-
 def of_step(
     release: str,
-    before: Files,
-    after: Files,
+    before: SourceFiles,
+    after: SourceFiles,
     proposals: Mapping[Pair, Proposal],
     respelt: Mapping[str, str],
 ) -> dict[Pair, Testimony]:

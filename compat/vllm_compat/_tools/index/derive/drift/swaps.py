@@ -10,7 +10,7 @@ from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 
-from vllm_compat._tools.index.fetch.files import Files
+from ..source_facts import SourceFiles
 
 _REACH = 3
 _FEWEST_SHARED = 2
@@ -41,7 +41,7 @@ class Swap:
         return self.shared >= _LIKELY_SHARE * max(self.lost, self.gained)
 
 
-def find_swaps(before: Files, after: Files, leaving: Container[str]) -> list[Swap]:
+def find_swaps(before: SourceFiles, after: SourceFiles, leaving: Container[str]) -> list[Swap]:
     """For each of the `leaving` names that lost uses, the word that took most of them."""
     old_texts, new_texts = list(_changed(before, after)), list(_changed(after, before))
     old_counts, new_counts = _counts(old_texts), _counts(new_texts)
@@ -70,11 +70,11 @@ def find_swaps(before: Files, after: Files, leaving: Container[str]) -> list[Swa
     return swaps
 
 
-def _changed(files: Files, other: Files) -> Iterator[list[str]]:
+def _changed(files: SourceFiles, other: SourceFiles) -> Iterator[list[str]]:
     """The words of each file that the other release doesn't have as it is."""
     for path, source in files.items():
         if other.get(path) != source:
-            yield _WORD.findall(_PROSE.sub("", source.decode()))
+            yield _WORD.findall(_PROSE.sub("", source.decode(errors="replace")))
 
 
 def _counts(texts: Iterable[list[str]]) -> Counter[str]:

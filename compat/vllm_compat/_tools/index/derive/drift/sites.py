@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from vllm_compat._tools.index.extract.expressions import is_none, last_name
-from vllm_compat._tools.index.fetch.files import Files
+from ...extract.expressions import is_none, last_name
+from ..source_facts import SourceFiles
 
 Definition = ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef
 _DEPTH = 2  # of the variables that are traced to their values
@@ -48,7 +48,7 @@ Passed = dict[Site, list[Expression]]
 
 
 class Source:
-    def __init__(self, files: Files) -> None:
+    def __init__(self, files: SourceFiles) -> None:
         self._files = files
         self._scopes = functools.cache(self._scopes_in)
 
