@@ -6,12 +6,14 @@ import contextlib
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from ...base.feedback import Progress, silently
 from ...index.model.releases import Releases
 from ...index.model.symbols import is_vllm
 from ...index.query.trail import TRAIL, note, taken
+from ...index.query.watched import WatchedIndex
+from ...index.storage.index import Index
 from ...project.files import SourceFile, UnreadableError, read_source
 from ..ask.changes import Changes
 from ..ask.problems import ERROR, Advice, Remedy
@@ -30,6 +32,7 @@ from ..types.tables import NO_EARLIER_RUN, Earlier
 from ..types.watching import whole
 from .results import KeptResults, Module, Result
 from .scanning import Scan, allow_deep_nesting, scan_in_workers
+from .trees import trees_in
 
 _FILES_WORTH_A_BAR = 50
 _FILES_PER_MEMO = 400  # their answers take about 50 MiB, and few are of use to later files
@@ -82,7 +85,10 @@ class Checker:
         self.selection, self._files, self._ignored = selection, sorted(files, key=_rank), ignored
         self._cache, self._lists_breaks, self._starts_workers = cache, lists_breaks, starts_workers
         self._progress = progress if len(files) >= _FILES_WORTH_A_BAR else silently
-        self._history = History(selection.index)
+        keeps_results = cache is not None and not lists_breaks
+        is_watching = keeps_results and trees_in(selection.index)
+        self._watched = WatchedIndex(selection.index) if is_watching else None
+        self._history = History(cast(Index, self._watched or selection.index))
         self._changes = Changes(self._history)
         self.saved: dict[Path, bytes] = {}
         """What each file held when it was first read."""
@@ -106,9 +112,10 @@ class Checker:
         outcome, kept = Outcome(), None
         self._read(contents, outcome)
         if self._cache and not contents and not self._lists_breaks:
-            kept = KeptResults(self._cache, self.selection, self._ignored, self._modules())
+            modules = self._modules()
+            kept = KeptResults(self._cache, self.selection, self._ignored, modules, self._watched)
         self._build(kept.earlier if kept else NO_EARLIER_RUN)
-        reported = self.reported
+        common, reported = taken(0), self.reported
         for number, path in enumerate(self._progress(reported, len(reported), "Checking"), 1):
             result = self._result(path, kept, outcome.breaks)
             outcome.findings += result.findings
@@ -118,7 +125,7 @@ class Checker:
             if number % _FILES_PER_MEMO == 0:
                 self.project.forget()
         if kept:
-            kept.save(self.project.backend.tables)
+            kept.save(self.project.backend.tables, common)
         if self._cache:
             self._cache.trim()
         self._progress = silently  # later runs are quicker
@@ -182,7 +189,7 @@ class Checker:
         selection, scans = self.selection, self.scans
         files = [each for each in self._files if each.path in scans]
         self.project = Project(
-            selection.index,
+            self._history.api.index,
             {scans[each.path].name: scans[each.path] for each in files},
             selection.versions,
             selection.checked,

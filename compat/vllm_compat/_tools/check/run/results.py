@@ -1,7 +1,8 @@
 """Each file's results from the last run, and which of them still hold.
 
-A result is kept with the names of all the parts of the backend that were read for it. The next
-run compares the old and the new scan of each edited file, and so learns which parts have changed.
+A result is kept with the names of all the parts of the backend, and of a source tree of vLLM, that
+were read for it. The next run compares the old and the new scan of each edited file, and the
+tree's old and new tables, and so learns which parts have changed.
 """
 
 import os
@@ -11,6 +12,7 @@ from typing import NamedTuple
 import packaging
 
 from ...index.query.trail import Reads
+from ...index.query.watched import WatchedIndex
 from ..ask.problems import Problem
 from ..model.uses import ScannedModule
 from ..report.advice import Adviser
@@ -23,6 +25,7 @@ from ..scan.cache import Cache, key_for
 from ..types.tables import NO_EARLIER_RUN, Earlier, Shares, Tables
 from ..types.watching import MODULES, changed_items, changed_parts
 from .scanning import Scan
+from .trees import TreesRead, changed_in_trees, layout_of, trees_read
 
 
 class Result(NamedTuple):
@@ -57,6 +60,9 @@ class _Run(NamedTuple):
     tables: dict[str, Shares]
     results: dict[tuple[str, str], _Kept]
     """By the file's path and its module's name."""
+    common: Reads
+    """What was read before any file was checked. Any result may rest on it."""
+    trees: TreesRead | None
 
 
 class KeptResults:
@@ -68,12 +74,15 @@ class KeptResults:
         selection: Selection,
         ignored: Collection[str],
         modules: Sequence[Module],
+        watched: WatchedIndex | None,
     ) -> None:
+        """`watched` is what the checker reads in place of an index that has a source tree."""
         self._cache, self._key = cache, _key(selection, ignored)
+        self._index, self._watched = selection.index, watched
         self._scans = {scan.name: scan for scan, _ in modules}
         self._stamps = {scan.name: _Stamp(scan.key, role) for scan, role in modules}
         self._results: dict[tuple[str, str], _Kept] = {}
-        self._last, self.earlier = _Run({}, {}, {}), NO_EARLIER_RUN
+        self._last, self.earlier = _Run({}, {}, {}, Reads(), None), NO_EARLIER_RUN
         last = cache.load(self._key, _Run, Finding, Problem, Reads)
         if last and (changed := self._changed_since(last)) is not None:
             self._last, self.earlier = last, Earlier(last.tables, changed)
@@ -94,9 +103,11 @@ class KeptResults:
         self._results[_file_of(adviser)] = _Kept(result, names, _surroundings(adviser, result))
         self._has_news = True
 
-    def save(self, tables: Tables) -> None:
+    def save(self, tables: Tables, common: Reads) -> None:
         if self._has_news:
-            run = _Run(self._stamps, tables.to_keep(), self._results)
+            shares = tables.to_keep()  # first, since it may read the index
+            trees = trees_read(self._watched, self._last.trees) if self._watched else None
+            run = _Run(self._stamps, shares, self._results, common, trees)
             self._cache.save(self._key, storing.dumps(run))
 
     def _changed_since(self, last: _Run) -> frozenset[str] | None:
@@ -111,7 +122,9 @@ class KeptResults:
             if before and (old is None or (now and now.role != before.role)):
                 return None
             changed.update(changed_parts(name, old, self._scans[name].module if now else None))
-        return frozenset(changed)
+        if last.trees:
+            changed.update(changed_in_trees(last.trees, self._index))
+        return frozenset(changed) if changed.isdisjoint(last.common.names()) else None
 
 
 def _file_of(adviser: Adviser) -> tuple[str, str]:
@@ -127,7 +140,7 @@ def _key(selection: Selection, ignored: Collection[str]) -> str:
     paths = list(map(os.path.abspath, selection.releases))
     return key_for(
         [
-            selection.index.digest(),
+            layout_of(selection.index),
             list(map(str, selection.versions)),
             packaging.__version__,
             (int(selection.checked), int(selection.since), sorted(ignored)),

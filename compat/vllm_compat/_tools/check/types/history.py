@@ -4,18 +4,19 @@ import functools
 from collections.abc import Callable
 
 from ...._bridges.addresses import rows_with
-from ...index.derive.lineage import Lineage, Lineages
+from ...index.derive.lineage import Lineage
 from ...index.model.releases import Releases
 from ...index.model.symbols import Symbol
 from ...index.query.api import Api
 from ...index.storage.index import Index
 from ..model.memo import once
+from .lineages import WatchedLineages
 
 
 class History:
     def __init__(self, index: Index) -> None:
         self.api = Api(index)
-        self.lineages = Lineages(self.api)
+        self.lineages = WatchedLineages(self.api)
 
     @once
     def homes(self, symbol: Symbol) -> list[tuple[Symbol, Releases]]:

@@ -5,17 +5,20 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any, Literal, TypeVar
 
 from ..model.entries import ClassEntry, Entry, FunctionEntry, ModuleEntry, VariableEntry
-from ..model.facts import Fact
+from ..model.facts import MODULES, Fact
 from ..model.symbols import Symbol, is_vllm
 from ..model.timelines import Timeline, projected
 from .overlay import Overlay
 from .reader import Reader
+from .trail import TRAIL, Read, folded, note
+from .watched import module_outline, note_part, outline, outline_of, unwatched
 
 Kind = Literal["module", "class", "def", "var", "import"]
 Part = TypeVar("Part")
 OneKind = TypeVar("OneKind", bound=Entry)
 Aspect = Callable[[Entry | None], Part]
-"""A function that gives a part of an entry. Answers are kept by it, so define it only once."""
+"""A function that gives a part of an entry's outline. Answers are kept by it: define it once."""
+_Known = tuple[Timeline[Part], Read | None]
 
 
 def aspect(kind: type[OneKind], part_of: Callable[[OneKind], Part], absent: Part) -> Aspect[Part]:
@@ -59,6 +62,7 @@ _IS_OPEN = aspect(ClassEntry, lambda entry: entry.is_open, False)
 _ANNOTATION = aspect(VariableEntry, lambda entry: entry.annotation, None)
 _DEFAULT = aspect(VariableEntry, lambda entry: entry.default, None)
 _VALUE = aspect(VariableEntry, lambda entry: entry.value, None)
+_BEYOND_THE_OUTLINE = (_whole, _FIELDS)
 
 
 class Definitions:
@@ -66,30 +70,44 @@ class Definitions:
 
     def __init__(self, reader: Reader, overlay: Overlay) -> None:
         self._index, self._pick, self._overlay = reader.index, reader.pick, overlay
+        self._plain = unwatched(reader.index)
         self._is_among, self._with_marks = reader.is_among, reader.index.knowing(Fact.MARKS)
-        self._timelines: dict[Hashable, dict[Hashable, Timeline[Any]]] = defaultdict(dict)
+        self._timelines: dict[Hashable, dict[Hashable, _Known[Any]]] = defaultdict(dict)
 
     def covers(self, module: str) -> bool:
         """Whether there are facts about the module, if it exists."""
         return is_vllm(module) or module in self._overlay.tables
 
     def read(self, symbol: Symbol, part_of: Aspect[Part]) -> Part:
-        timeline: Timeline[Part] | None = self._timelines[part_of].get(symbol)
-        if timeline is None:
+        known: _Known[Part] | None = self._timelines[part_of].get(symbol)
+        if known is None:
             if not is_vllm(symbol.module):
                 table = self._overlay.tables.get(symbol.module)
                 return part_of(None if table is None else table.get(symbol.name))
-            timeline = projected(self._index.entry_timeline(symbol), part_of)
-            self._timelines[part_of][symbol] = timeline
-        return self._pick(timeline)
+            start = len(TRAIL)
+            known = self._timelines[part_of][symbol] = self._part(symbol, part_of), folded(start)
+        elif known[1]:
+            note(known[1])
+        return self._pick(known[0])
+
+    def _part(self, symbol: Symbol, part_of: Aspect[Part]) -> Timeline[Part]:
+        if part_of in _BEYOND_THE_OUTLINE:
+            return projected(self._index.entry_timeline(symbol), part_of)
+        note_part(self._index, symbol.module, outline_of(symbol.name))
+        timeline = self._plain.entry_timeline(symbol)
+        return projected(timeline, lambda entry: part_of(outline(entry)))
 
     def read_module(self, name: str, part_of: Callable[[ModuleEntry | None], Part]) -> Part:
         """As `read`, for one of vLLM's modules."""
-        timeline: Timeline[Part] | None = self._timelines[part_of].get(name)
-        if timeline is None:
-            timeline = projected(self._index.module_timeline(name), part_of)
-            self._timelines[part_of][name] = timeline
-        return self._pick(timeline)
+        known: _Known[Part] | None = self._timelines[part_of].get(name)
+        if known is None:
+            start, whole = len(TRAIL), self._plain.module_timeline(name)
+            note_part(self._index, MODULES, outline_of(name))
+            timeline = projected(whole, lambda entry: part_of(module_outline(entry)))
+            known = self._timelines[part_of][name] = timeline, folded(start)
+        elif known[1]:
+            note(known[1])
+        return self._pick(known[0])
 
     def module(self, name: str) -> ModuleEntry | None:
         return self._pick(self._index.module_timeline(name))

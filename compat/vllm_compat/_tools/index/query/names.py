@@ -66,7 +66,8 @@ class Names:
         """What `from module import *` gives under the name."""
         if not self._facts.covers(module):
             return UNKNOWN
-        listed = self._facts.read_module(module, _exported)
+        entry = self._facts.module(module)
+        listed = entry.exported if entry else None
         if listed is None and name.startswith("_"):
             return None
         if listed is not None and name not in listed:
@@ -178,7 +179,3 @@ def _is_open(module: ModuleEntry | None) -> bool:
 
 def _stars(module: ModuleEntry | None) -> tuple[str, ...]:
     return () if module is None else module.stars
-
-
-def _exported(module: ModuleEntry | None) -> tuple[str, ...] | None:
-    return None if module is None else module.exported

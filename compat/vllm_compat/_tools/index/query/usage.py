@@ -5,6 +5,7 @@ from collections import defaultdict
 from ..model.facts import BUILDS, FLAGS, HEIRS, STORES, UNREAD_NAMES, Call, Fact, calls_table
 from ..model.symbols import Symbol
 from .reader import Reader, remembered
+from .watched import keys_about, note_part, unwatched
 
 
 class Usage:
@@ -29,7 +30,7 @@ class Usage:
 
     def class_variables(self) -> list[str]:
         """Those that any release calls."""
-        return list(self._by_name(BUILDS))
+        return sorted({key.partition(" ")[0] for key in self._index.keys(BUILDS)})
 
     def heirs(self, name: str) -> list[Symbol]:
         """The classes, other than those of models, that have a base of this name."""
@@ -53,12 +54,13 @@ class Usage:
         return tuple(self.reader.pick(self._index.timeline(STORES, attribute)) or ())
 
     def _keys_about(self, table: str, name: str) -> list[str]:
+        note_part(self._index, table, keys_about(name))
         return [key for key in self._by_name(table).get(name, ()) if self._has(table, key)]
 
     def _by_name(self, table: str) -> dict[str, list[str]]:
         if table not in self._keys:
             by_name = self._keys[table] = defaultdict[str, list[str]](list)
-            for key in sorted(self._index.keys(table)):
+            for key in sorted(unwatched(self._index).keys(table)):
                 if " " in key:
                     by_name[key.partition(" ")[0]].append(key)
         return self._keys[table]
