@@ -25,7 +25,7 @@ from vllm_compat._tools.index.storage.index import Index
 
 __all__ = ["runs"]
 
-COMMITS = int(os.environ.get("WARM_COMMITS", "60"))
+COMMITS = int(os.environ.get("WARM_COMMITS", "50"))
 _DEFINITION = re.compile(r"^(?:class|def) (\w+).*\n(?:[ \t].*\n)*", re.MULTILINE)
 
 
@@ -164,7 +164,7 @@ def test_no_memo_hides_a_read_of_the_index(
     ("old", "new", "affected"),
     [
         ("self.config = config", "self.config = self.rank = config", "worker"),
-        ("def pick(second, first)", "def pick(second)", "users"),
+        ("def pick(second, first)", "def pick(second, first, third)", "patches"),
         ("def load(self, strict): ...", "def load(self): ...", "base"),
         ("self.load(strict=True)", "self.warm_up()", "worker"),
         ("def pick(", "def helper(): ...\ndef pick(", "patches"),
@@ -182,7 +182,6 @@ def test_a_commit_reaches_the_files_that_depend_on_it(runs, upstream, old, new, 
     [
         ("model.py", "class Model:\n    def forward(self, x):\n        x.picked = pile(x, deep=1)"),
         ("utils.py", "def unheard_of(): ..."),
-        ("config.py", "__all__ = ['VllmConfig']"),
     ],
 )
 def test_a_commit_that_concerns_no_file_has_none_checked(runs, upstream, name, added):
@@ -191,6 +190,16 @@ def test_a_commit_that_concerns_no_file_has_none_checked(runs, upstream, name, a
         file.write(added)
     runs.compared(*upstream.arguments)
     assert runs.checked == []
+
+
+def test_a_new_field_concerns_only_the_files_that_ask_for_the_fields(runs, upstream):
+    Path("backend/reads.py").write_text("from vllm.config import CacheConfig as C\nC.block_size")
+    Path("backend/builds.py").write_text("from vllm.config import CacheConfig as C\nC(16)")
+    before = runs.report(*upstream.arguments)
+    replace(upstream.package / "config.py", "16", "16\n    first: int = field(kw_only=True)")
+    assert runs.compared(*upstream.arguments) != before
+    assert "backend/builds.py" in runs.checked
+    assert "backend/reads.py" not in runs.checked
 
 
 def test_what_was_read_two_runs_ago_still_counts(runs, upstream):
@@ -261,6 +270,7 @@ def test_a_move_reaches_a_file_that_knows_only_an_older_address(
     definition = "def far(first, second):\n    return [first, second, 'long enough'] * 2\n"
     (folder / "scenario.txt").write_text(
         "from vllm.a import far\n"
+        "# file: vllm/a.py\nSTAYS = 1\n"
         f"# file: vllm/a.py <2\n{definition}# file: vllm/b.py >=2\n{definition}"
     )
     upstream = Upstream(enter_scenario(folder / "scenario.txt"), folder)

@@ -99,8 +99,9 @@ def note_part(index: Index, table: str, part: str) -> None:
 
 def outline(entry: Entry | None) -> Entry | None:
     """Without a class's fields. They change often, and most who ask about it read none."""
-    is_listing = isinstance(entry, ClassEntry) and entry.fields
-    return dataclasses.replace(entry, fields=()) if is_listing else entry
+    if isinstance(entry, ClassEntry) and entry.fields:
+        return dataclasses.replace(entry, fields=())
+    return entry
 
 
 def module_outline(entry: ModuleEntry | None) -> ModuleEntry | None:
