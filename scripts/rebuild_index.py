@@ -9,8 +9,9 @@ from packaging.version import Version
 
 from vllm_compat._tools.index.derive import shipped_matches
 from vllm_compat._tools.index.derive.matching import move_tables
-from vllm_compat._tools.index.extract.release import ModuleFacts, assemble, read_module
 from vllm_compat._tools.index.fetch.files import Files
+from vllm_compat._tools.index.fetch.reading import TreeReader
+from vllm_compat._tools.index.fetch.snapshots import Snapshot
 from vllm_compat._tools.index.fetch.sources import release_sources
 from vllm_compat._tools.index.model.facts import Tables
 from vllm_compat._tools.index.storage import store
@@ -19,13 +20,11 @@ from vllm_compat._tools.index.storage.index import Index
 
 def rebuilt(index: Index, files_of: Callable[[Version], Files]) -> Iterator[store.StoredRelease]:
     """Each release as `index add --into-source` stores it. An unchanged file is read only once."""
-    modules: dict[tuple[str, bytes], ModuleFacts | None] = {}
+    reader = TreeReader()
     previous: str | None = None
     before: Tables = {}
     for old in (each.header for each in index.stored):
-        files = sorted(files_of(Version(old.release)).items())
-        modules = {file: modules.get(file) or read_module(*file) for file in files}
-        tables = {name: table for name, table in assemble(modules.values()).items() if table}
+        tables = reader.tables(Snapshot.of(files_of(Version(old.release))))
         header = store.Header(
             release=old.release,
             previous=previous,

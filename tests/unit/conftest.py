@@ -2,6 +2,7 @@ import functools
 import importlib
 import json
 import sys
+import tempfile
 import textwrap
 from pathlib import Path
 from typing import NamedTuple
@@ -24,6 +25,14 @@ settings.load_profile("quick")
 
 def pytest_addoption(parser):
     parser.addoption("--update-reports", action="store_true", help="rewrite the stored reports")
+
+
+def pytest_configure(config):
+    """Made-up releases are also read outside any one test, and reading them fills a cache."""
+    folder, patch = tempfile.TemporaryDirectory(), pytest.MonkeyPatch()
+    patch.setenv("XDG_CACHE_HOME", folder.name)
+    config.add_cleanup(folder.cleanup)
+    config.add_cleanup(patch.undo)
 
 
 def pytest_collection_modifyitems(items):

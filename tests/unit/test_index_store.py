@@ -11,10 +11,8 @@ import pytest
 from packaging.version import Version
 
 from made_up import files_of, index_of
-from vllm_compat._tools.base.feedback import silently
 from vllm_compat._tools.index.fetch.adding import store_release
 from vllm_compat._tools.index.fetch.files import extract
-from vllm_compat._tools.index.fetch.trees import with_tree
 from vllm_compat._tools.index.model.entries import FunctionEntry, decode, encode
 from vllm_compat._tools.index.model.facts import EXTRACTOR, Fact, IndexDataError
 from vllm_compat._tools.index.model.symbols import Symbol
@@ -149,25 +147,6 @@ def test_the_digest_follows_a_files_contents(path):
 def test_a_delta_without_its_base_is_refused():
     with pytest.raises(IndexDataError, match=r"has 2\.0 but not 1\.0"):
         Index(index_of(SOURCES, SOURCES).stored[1:])
-
-
-def test_a_tree_that_another_extractor_read_is_read_again(tmp_path, cache):
-    for name, data in files_of({"a.py": "def f(x): ..."}).items():
-        (tmp_path / name).parent.mkdir(exist_ok=True)
-        (tmp_path / name).write_bytes(data)
-
-    def names_in_tree():
-        index, position = with_tree(index_of(SOURCES), str(tmp_path), silently)
-        return list(index.entries(position, "vllm.a"))
-
-    assert names_in_tree() == ["f"]
-    [memo] = (cache / "trees").iterdir()
-    stored = store.read(memo)
-    lines = {**stored.lines, "vllm.a": b'{"remembered":{"k":"var"}}'}
-    store.write(store.StoredRelease(stored.header, lines), memo)
-    assert names_in_tree() == ["remembered"]
-    store.write(store.StoredRelease(replace(stored.header, extractor=1), lines), memo)
-    assert names_in_tree() == ["f"]
 
 
 def test_a_rebuild_gives_the_bytes_that_adding_each_release_gave(small_package_data, tmp_path):

@@ -3,6 +3,7 @@
 import gc
 import multiprocessing
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -16,25 +17,27 @@ from made_up import files_of
 from vllm_compat._core.errors import CompatError
 from vllm_compat._tools.base import workers
 from vllm_compat._tools.cli.main import run
-from vllm_compat._tools.index.fetch import files, reading
+from vllm_compat._tools.index.fetch import files, shares
 
 MODULES = {f"m{number}.py": f"def f{number}(): ..." for number in range(130)}
 # The real command, with two workers that each tell their id and then read slowly.
 SLOW_COMMAND = """
 import multiprocessing, os, signal, time
+from vllm_compat._tools.base import workers
 from vllm_compat._tools.cli.main import run
-from vllm_compat._tools.index.fetch import reading
+from vllm_compat._tools.index.fetch import shares
 
-told = []
+told, packed_share = [], shares.packed_share
 
 def read_slowly(path, source):
     if not told:
         told.append(os.write(1, b"%d\\n" % os.getpid()))
     time.sleep(0.2 if os.getenv("KEEPS_SENDING") else 600)
+    return packed_share(path, source)
 
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits SIG_IGN
 multiprocessing.set_start_method("fork")
-reading.read_module, os.cpu_count = read_slowly, lambda: 2
+shares.packed_share, workers.usable_cores = read_slowly, lambda: 2
 run()
 """
 
@@ -47,9 +50,10 @@ def tree(home):
     return home
 
 
-def test_workers_give_the_tables_that_one_process_gives(monkeypatch):
+def test_workers_give_the_tables_that_one_process_gives(monkeypatch, cache):
     shared = files.extract(files_of(MODULES))
-    monkeypatch.setattr(reading, "_FILES_PER_WORKER", 1000)
+    shutil.rmtree(cache.parent)
+    monkeypatch.setattr(shares, "_FILES_PER_WORKER", 1000)
     assert list(shared.items()) == list(files.extract(files_of(MODULES)).items())
     assert not multiprocessing.active_children()
 

@@ -6,6 +6,7 @@ on a worker that dies while it sends a result. Here each worker has a pipe of it
 
 import gc
 import multiprocessing
+import os
 import signal
 import sys
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -16,6 +17,13 @@ from ..._core.errors import CompatError
 
 Result = TypeVar("Result")
 Task = tuple[Any, ...]
+
+
+def usable_cores() -> int:
+    """A container or `taskset` may give this process fewer than the machine has."""
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def in_workers(

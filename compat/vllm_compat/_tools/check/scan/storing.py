@@ -3,16 +3,15 @@
 import enum
 import io
 import pickle
-import sys
 import typing
 from typing import Any
 
+from ...base.unpickling import unpickled
 from ...index.model.entries import Entry
 from ...index.model.releases import Releases
 from ...index.model.signatures import Signature
 from ..model.interned import Interned
 
-_OUR_MODULES = f"{__name__.partition('.check.')[0]}."
 _RECORDS = (tuple, enum.Enum, Interned, Releases, Signature, *typing.get_args(Entry))
 
 
@@ -24,9 +23,7 @@ def dumps(record: object) -> bytes:
 
 def loads(data: bytes, *more_records: type) -> Any:
     """It builds the records of a scan, those of `more_records`, and their subclasses."""
-    unpickler = _Unpickler(io.BytesIO(data))
-    unpickler.kinds = (*_RECORDS, *more_records)
-    return unpickler.load()
+    return unpickled(data, (*_RECORDS, *more_records))
 
 
 class _Pickler(pickle.Pickler):
@@ -37,15 +34,3 @@ class _Pickler(pickle.Pickler):
         if isinstance(record, enum.Enum):  # some Pythons would name `getattr`, which is no record
             return type(record), (record.value,)
         return record.__reduce__() if isinstance(record, Interned) else NotImplemented
-
-
-class _Unpickler(pickle.Unpickler):
-    kinds: tuple[type, ...]
-
-    def find_class(self, module: str, name: str) -> type:
-        """It imports nothing, and gives no function and no class of another package."""
-        is_ours = module.startswith(_OUR_MODULES) and module in sys.modules
-        found = vars(sys.modules[module]).get(name) if is_ours else None
-        if isinstance(found, type) and found.__module__ == module and issubclass(found, self.kinds):
-            return found
-        raise pickle.UnpicklingError(f"{module}.{name} is no record.")

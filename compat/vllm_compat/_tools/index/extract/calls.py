@@ -2,13 +2,13 @@
 
 import functools
 import re
-from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator
 
 from ..model.entries import ClassEntry, Entries, FunctionEntry
-from ..model.facts import STORES, Call, Tables, calls_table
-from ..model.signatures import Signature, signature
+from ..model.facts import STORES, Call, calls_table
+from ..model.signatures import Signature, parameter_name, signature
 from .areas import is_a_model, is_vendored
+from .notes import Details, Kind, Note, Row
 from .usage import Usage
 
 _WORDS = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{2,}(?![a-z])")
@@ -19,51 +19,66 @@ def words(name: str) -> frozenset[str]:
     return frozenset(word.lower() for word in _WORDS.findall(name))
 
 
-def usage_tables(entries: Mapping[str, Entries], usages: Mapping[str, Usage]) -> Tables:
-    """Both mappings are by module."""
-    own = [name for name in usages if not is_vendored(name)]
-    signatures: dict[str, set[Signature]] = defaultdict(set)
-    owner_words: dict[str, set[str]] = defaultdict(set)
-    classes = set()
-    for module in own:
-        for key, entry in entries[module].items():
-            owner, _, name = key.rpartition(".")
-            if isinstance(entry, ClassEntry):
-                classes.add(name)
-            elif isinstance(entry, FunctionEntry):
-                is_bound = bool(owner) and "staticmethod" not in entry.decorators
-                signatures[name].add(signature(entry.params or (), skip_first=is_bound))
-                if owner:
-                    owner_words[name] |= words(owner)
+def usage_notes(module: str, entries: Entries, usage: Usage) -> Iterator[Note]:
+    is_foreign, is_model = is_vendored(module), is_a_model(module)
+    read, called = Kind.READ.value, Kind.CALL.value
+    for name in usage.reads:
+        yield name, read, is_foreign
+    if is_foreign:
+        return
+    for key, entry in entries.items():
+        owner, _, name = key.rpartition(".")
+        if isinstance(entry, ClassEntry):
+            yield name, Kind.CLASS.value
+        elif isinstance(entry, FunctionEntry) and not name.startswith("__"):
+            is_bound = bool(owner) and "staticmethod" not in entry.decorators
+            yield name, Kind.FUNCTION.value, tuple(map(_bare, entry.params or ())), is_bound
+        if owner and isinstance(entry, FunctionEntry):
+            yield name, Kind.OWNER.value, owner
+    for call in usage.calls:
+        if not call.name.startswith("__") and not (is_model and _is_own(call)):
+            yield call.name, called, *call[1:], is_model
+    for attribute, receiver in usage.stores:
+        yield attribute, Kind.STORE.value, receiver
 
-    keys, stores = set(), defaultdict(set)
-    for module in own:
-        usage, is_model = usages[module], is_a_model(module)
-        keys |= usage.reads & owner_words.keys()
-        for call in usage.calls:
-            is_own = ":" in call.receiver
-            if call.name.startswith("__") or (is_model and is_own):
-                continue
-            if call.name in classes:
-                keys.add(str(call._replace(receiver="")))
-            elif any(_says_more(call, each) for each in signatures.get(call.name, ())):
-                # A receiver is worth keeping only if it hints at the class.
-                is_hint = is_own or words(call.receiver) & owner_words.get(call.name, set())
-                keys.add(str(call if is_hint else call._replace(receiver=call.receiver and "?")))
-            elif call.receiver and not is_model and call.name not in signatures:
-                keys.add(call.name)  # perhaps a hook that only plugins define
-        for attribute, receiver in usage.stores:
-            stores[attribute].add(receiver)
 
-    tables: Tables = defaultdict(dict)
-    for key in keys:
-        tables[calls_table(key.partition(" ")[0])][key] = 1
-    tables[STORES] = {attribute: sorted(receivers) for attribute, receivers in stores.items()}
-    return dict(tables)
+def _bare(parameter: str) -> str:
+    """Only what decides whether a call fits."""
+    return parameter_name(parameter) + (" = ..." if " = " in parameter else "")
+
+
+def _is_own(call: Call) -> bool:
+    return ":" in call.receiver
+
+
+def usage_rows(name: str, details: Details) -> Iterator[Row]:
+    for key in _call_keys(name, details):
+        yield Row(calls_table(name), key, 1)
+    if stores := details[Kind.STORE]:
+        yield Row(STORES, name, sorted(receiver for (receiver,) in stores))
+
+
+def _call_keys(name: str, details: Details) -> Iterator[str]:
+    if details[Kind.OWNER] and not all(is_foreign for (is_foreign,) in details[Kind.READ]):
+        yield name
+    if not details[Kind.CALL]:
+        return
+    signatures = {signature(texts, skip_first=bound) for texts, bound in details[Kind.FUNCTION]}
+    owner_words = {word for (owner,) in details[Kind.OWNER] for word in words(owner)}
+    for *rest, is_model in details[Kind.CALL]:
+        call = Call(name, *rest)
+        if details[Kind.CLASS]:
+            yield str(call._replace(receiver=""))
+        elif any(_says_more(call, each) for each in signatures):
+            # A receiver is worth keeping only if it hints at the class.
+            is_hint = _is_own(call) or words(call.receiver) & owner_words
+            yield str(call if is_hint else call._replace(receiver=call.receiver and "?"))
+        elif call.receiver and not is_model and not signatures:
+            yield name  # perhaps a hook that only plugins define
 
 
 def _says_more(call: Call, declared: Signature) -> bool:
-    """Whether the call fits, and does more than pass the required arguments by position."""
-    if declared.misfits(call.num_positional, call.keywords, is_partial=call.is_partial):
+    """Whether the call does more than pass the required arguments by position, and fits."""
+    if not call.keywords and call.num_positional <= len(declared.required):
         return False
-    return bool(call.keywords) or call.num_positional > len(declared.required)
+    return not declared.misfits(call.num_positional, call.keywords, is_partial=call.is_partial)

@@ -1,11 +1,12 @@
 """The flags that `vllm serve` accepts, from the functions that fill its parser."""
 
 import ast
-from collections.abc import Iterator, Mapping
+import functools
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
-from ..model.entries import ClassEntry, Entries, ImportEntry, VariableEntry
-from ..model.facts import Table
+from ..model.entries import ClassEntry, Entry, ImportEntry, VariableEntry, decode
+from ..model.facts import HOMES, Table
 from ..model.symbols import Symbol
 from .expressions import last_name
 
@@ -116,9 +117,9 @@ def _field(options: ast.expr | None, values: Mapping[str, ast.expr]) -> Field | 
     return None
 
 
-def flags_table(entries: Mapping[str, Entries], fillers: Mapping[str, Fillers]) -> Table:
-    """Each flag, with the main flag of its option. Both mappings go by the module's name."""
-    release = _Release(entries, fillers)
+def flags_table(table_of: Callable[[str], Table], fillers: Mapping[str, Fillers]) -> Table:
+    """Each flag, with the main flag of its option. `fillers` go by the module's name."""
+    release = _Release(table_of, fillers)
     table: Table = {}
     for module, found in sorted(fillers.items()):
         if module.endswith(".cli_args") and _ROOT in found:
@@ -130,9 +131,10 @@ def flags_table(entries: Mapping[str, Entries], fillers: Mapping[str, Fillers]) 
 
 
 class _Release:
-    def __init__(self, entries: Mapping[str, Entries], fillers: Mapping[str, Fillers]) -> None:
-        self._entries, self._fillers = entries, fillers
-        self._pairs_switches = any(_PAIRING_SWITCH in module for module in entries.values())
+    def __init__(self, table_of: Callable[[str], Table], fillers: Mapping[str, Fillers]) -> None:
+        self._table_of, self._fillers = table_of, fillers
+        self._pairs_switches = _PAIRING_SWITCH in table_of(HOMES)
+        self._fields = functools.cache(self._fields_of)
         self._seen: set[tuple[Symbol, Symbol | None]] = set()
 
     def options(self, function: Symbol, cls: Symbol | None) -> Iterator[tuple[str, ...]]:
@@ -167,9 +169,13 @@ class _Release:
                 forms += [opposite + f.removeprefix(prefix) for f in flags if f.startswith(prefix)]
         return tuple(forms)
 
+    def _find(self, module: str, name: str) -> Entry | None:
+        plain = self._table_of(module).get(name)
+        return decode(plain) if plain else None
+
     def _class(self, module: str, name: str) -> Symbol | None:
         for _ in range(_MOST_IMPORTS):
-            entry = self._entries.get(module, {}).get(name)
+            entry = self._find(module, name)
             if not isinstance(entry, ImportEntry):
                 return Symbol(module, name) if isinstance(entry, ClassEntry) else None
             module, name = entry.source.module, entry.source.name
@@ -184,16 +190,16 @@ class _Release:
         return found
 
     def _entry(self, cls: Symbol) -> ClassEntry:
-        entry = self._entries[cls.module][cls.name]
+        entry = self._find(*cls)
         assert isinstance(entry, ClassEntry)
         return entry
 
-    def _fields(self, cls: Symbol) -> dict[str, str]:
+    def _fields_of(self, cls: Symbol) -> dict[str, str]:
         """Each field's annotation."""
         fields = {}
         for each in reversed(self._lineage(cls)):
             for name in self._entry(each).fields:
-                entry = self._entries[each.module].get(f"{each.name}.{name}")
+                entry = self._find(each.module, f"{each.name}.{name}")
                 annotation = entry.annotation if isinstance(entry, VariableEntry) else None
                 if annotation and not annotation.startswith(("ClassVar", "InitVar")):
                     fields[name] = annotation

@@ -1,17 +1,16 @@
-"""The facts about a whole release."""
+"""The modules among a release's files, and the facts about each."""
 
 import ast
+import functools
 import hashlib
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from ..model.entries import Entries, ModuleEntry, encode, encode_module
+from ..model.entries import Entries, ModuleEntry, encode
 from ..model.facts import (
     FINGERPRINT,
-    FLAGS,
-    MODULES,
     IndexDataError,
     Table,
     Tables,
@@ -20,15 +19,14 @@ from ..model.facts import (
 )
 from .areas import is_vendored, keeps_mentions
 from .bodies import body_hashes
-from .calls import usage_tables
-from .flags import Fillers, fillers_in, flags_table
+from .flags import Fillers, fillers_in
 from .functions import Function, without_docstring
 from .mentions import mention_texts
 from .modules import Binding, add_extra, merge, module_facts
-from .reliance import reliance_tables
 from .usage import Usage, usage_of
 
 COMPILED = (".so", ".pyd")
+_PACKAGE_FILE = "/__init__.py"
 _SHORTEST_FINGERPRINTED_BODY = 60  # shorter bodies are alike by chance
 
 
@@ -44,6 +42,7 @@ class ModuleFacts:
     fillers: Fillers = field(default_factory=dict)
 
 
+@functools.cache
 def module_name(path: str) -> str | None:
     """The module that a file of the wheel is imported as, if any."""
     *packages, file = path.split("/")
@@ -52,10 +51,20 @@ def module_name(path: str) -> str | None:
     return ".".join(parts) if all(part.isidentifier() for part in parts) else None
 
 
-def read_module(path: str, source: bytes) -> ModuleFacts | None:
+def module_paths(paths: Iterable[str]) -> dict[str, str]:
+    """The file that each module is read from. A package hides a module of the same name."""
+    found: dict[str, str] = {}
+    for path in sorted(paths):
+        name = module_name(path)
+        if name is not None and (name not in found or path.endswith(_PACKAGE_FILE)):
+            found[name] = path
+    return found
+
+
+def read_module(path: str, source: bytes) -> ModuleFacts:
+    """`path` is one of `module_paths`."""
     name = module_name(path)
-    if name is None:
-        return None
+    assert name is not None
     if path.endswith(COMPILED):
         return ModuleFacts(name, ModuleEntry(is_compiled=True, is_open=True))
     try:
@@ -65,7 +74,7 @@ def read_module(path: str, source: bytes) -> ModuleFacts | None:
     except (SyntaxError, ValueError, RecursionError) as error:
         raise IndexDataError(f"Can't parse {path} with this Python: {error}") from None
 
-    is_package = path.endswith("/__init__.py")
+    is_package = path.endswith(_PACKAGE_FILE)
     package = name if is_package else name.rpartition(".")[0]
     info, found, extra = module_facts(tree, package, source)
     info = replace(info, is_package=is_package)
@@ -107,36 +116,12 @@ def _fingerprint(statement: ast.stmt, lines: list[bytes]) -> str | None:
     return hashlib.blake2s(text, digest_size=3).hexdigest()
 
 
-def assemble(read: Iterable[ModuleFacts | None]) -> Tables:
-    """A release's tables, from the facts about each of its files."""
-    modules: dict[str, ModuleFacts] = {}
-    for module in filter(None, read):
-        # A package hides a module of the same name.
-        if module.name not in modules or module.info.is_package:
-            modules[module.name] = module
-    tables: Tables = {name: _table(module) for name, module in modules.items() if module.entries}
-    tables.update(
-        {bodies_table(name): each.bodies for name, each in modules.items() if each.bodies}
-    )
-    tables.update(
-        {mentions_table(name): each.mentions for name, each in modules.items() if each.mentions}
-    )
-    infos = {name: module.info for name, module in modules.items()}
-    for name in modules:
-        while "." in name:
-            name = name.rpartition(".")[0]
-            infos.setdefault(name, ModuleEntry(is_package=True))  # a namespace package
-    tables[MODULES] = {name: encode_module(info) for name, info in infos.items()}
-    entries = {name: module.entries for name, module in modules.items()}
-    usages = {name: module.usage for name, module in modules.items()}
-    tables.update(usage_tables(entries, usages))
-    tables.update(reliance_tables(entries, usages))
-    if flags := flags_table(entries, {name: module.fillers for name, module in modules.items()}):
-        tables[FLAGS] = flags
-    return tables
-
-
-def _table(module: ModuleFacts) -> Table:
+def own_tables(module: ModuleFacts) -> Tables:
+    """Those to which no other module adds."""
     table: Table = {name: encode(entry) for name, entry in module.entries.items()}
     table.update({name + FINGERPRINT: text for name, text in module.fingerprints.items()})
-    return table
+    return {
+        module.name: table,
+        bodies_table(module.name): module.bodies,
+        mentions_table(module.name): module.mentions,
+    }

@@ -61,7 +61,7 @@ def _add_call(usage: Usage, call: ast.Call, owner: str) -> None:
         method = strings[_BY_NAME[name]]
         if isinstance(method, str):
             usage.reads.add(method)
-            if name == "collective_rpc":
+            if name == "collective_rpc" and method.isidentifier():
                 _add_remote_call(usage, method, call)
     elif name == "setattr" and len(strings) == 3 and isinstance(strings[1], str):
         usage.stores.add((strings[1], last_name(call.args[0])))

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import os
 import zipfile
 import zlib
 from pathlib import Path
@@ -22,14 +23,32 @@ class _Kept(NamedTuple):
     """None unless the files came from a whole wheel whose hash was checked."""
 
 
-def release_sources(version: Version, progress: Progress = silently) -> Files:
+def release_sources(
+    version: Version, progress: Progress = silently, *, index_url: str | None = None
+) -> Files:
     """For reading. They may have come by range requests, which no hash covers."""
     if kept := _load(version):
         return kept.files
-    package_index = open_package_index()
+    package_index = open_package_index(index_url)
     files = package_index.read(package_index.wheel(version), progress)
-    _keep(version, _Kept(files, None))
+    keep_sources(version, files)
     return files
+
+
+def has_sources(version: Version) -> bool:
+    """They may yet prove to be damaged."""
+    return os.path.isfile(_path(version))
+
+
+def kept_sources(version: Version) -> Files | None:
+    """From the cache alone."""
+    kept = _load(version)
+    return kept.files if kept else None
+
+
+def keep_sources(version: Version, files: Files) -> None:
+    """For reading only, since no hash vouches for them."""
+    _keep(version, _Kept(files, None))
 
 
 def checked_sources(version: Version, sha256: str | None, progress: Progress) -> Files:

@@ -94,13 +94,16 @@ def encode(header: Header, tables: Tables, previous: Tables | None = None) -> St
     lines = {}
     for name in sorted(tables.keys() | before.keys()):
         old, new = before.get(name, {}), tables.get(name)
+        if new is old:
+            continue
         changes = None
         if new is not None:
             keys = sorted(new.keys() | old.keys())
             changes = {key: new.get(key) for key in keys if new.get(key) != old.get(key)}
         if changes != {}:
             lines[name] = _line(changes)
-    lines[HOMES] = _line(_homes(sorted(tables.items()), before))
+    changed = ((name, tables[name]) for name in lines if name in tables)
+    lines[HOMES] = _line(_homes(changed, before))
     return StoredRelease(header, lines, checksum=zlib.crc32(b"".join(lines.values())))
 
 
