@@ -1,10 +1,21 @@
-"""The three-way merge of one definition."""
+"""The three-way merge of one definition, by its syntax.
+
+Each side is read as logical lines (`lines`), which are paired with the base's (`aligning`) and
+woven into rows (`members`, `rows`). A line that both sides changed is merged part by part
+(`expressions`). Whatever is uncertain becomes a conflict (`hazards`, `nesting`).
+"""
 
 from __future__ import annotations
 
 import ast
-import textwrap
 from typing import NamedTuple
+
+from .hazards import hazards
+from .lines import read_lines
+from .members import scopes
+from .nesting import Nesting
+from .rows import Row, Side
+from .writing import Stretch, stretches
 
 __all__ = ["Labels", "Merged", "merge"]
 
@@ -21,15 +32,67 @@ class Merged(NamedTuple):
     conflicts: int
 
 
-def merge(own: str, base: str, new: str, labels: tuple[str, str]) -> Merged:
-    """Bring the change from `base` to `new` into `own`."""
-    if _syntax(new) in (_syntax(base), _syntax(own)):
-        return Merged(own, 0)
-    new = textwrap.indent(textwrap.dedent(new), own[: len(own) - len(own.lstrip())])
-    if _syntax(own) == _syntax(base):
-        return Merged(new, 0)
-    return Merged(f"<<<<<<< {labels[0]}\n{own}=======\n{new}>>>>>>> {labels[1]}\n", 1)
+def merge(own: str, base: str, new: str, labels: Labels) -> Merged:
+    """Bring the change from `base` to `new` into `own`, at its indentation.
+
+    Each is the source of one function or class. Raises `SyntaxError` if one doesn't parse.
+    """
+    newline = "\r\n" if 0 < own.count("\n") == own.count("\r\n") else "\n"
+    own_text = _ended(own.replace(newline, "\n"))
+    base, new = (_ended(each.replace("\r\n", "\n")) for each in (base, new))
+    for text in (own_text, base, new):
+        _parse(text)
+    lines = []
+    conflicts = 0
+    for each in _merged(own_text, base, new):
+        if each.for_own == each.for_new:
+            lines += each.for_own
+        else:
+            conflicts += 1
+            lines += [f"<<<<<<< {labels.own}", *each.for_own, "=" * 7]
+            lines += [*each.for_new, f">>>>>>> {labels.new}"]
+    ending = newline if own.endswith("\n") or conflicts else ""
+    return Merged(newline.join(lines) + ending, conflicts)
 
 
-def _syntax(text: str) -> str:
-    return ast.dump(ast.parse(f"if 1:\n{text}" if text[0].isspace() else f"if 1: pass\n{text}"))
+def _merged(own: str, base: str, new: str) -> list[Stretch]:
+    functions = list(scopes(read_lines(own), read_lines(base), read_lines(new)))
+    nesting = Nesting([row for rows in functions for row in rows])
+    for row in [row for rows in functions for row in hazards(rows, nesting)]:
+        row.contest()
+    nesting.settle()
+    found = stretches(nesting)
+    if all(_is_as_meant(found, nesting, side) for side in Side):
+        return found
+    return _whole_conflict(own, new)
+
+
+def _whole_conflict(own: str, new: str) -> list[Stretch]:
+    """All of the project's definition against all of vLLM's."""
+    rows = [Row(own=line, is_contested=True) for line in read_lines(own)]
+    rows += [Row(new=line, is_contested=True) for line in read_lines(new)]
+    return stretches(Nesting(rows))
+
+
+def _is_as_meant(found: list[Stretch], nesting: Nesting, side: Side) -> bool:
+    """Whether the text parses, and has each row's syntax at each row's depth."""
+    text = "".join(
+        f"{line}\n"
+        for each in found
+        for line in (each.for_own if side is Side.OWN else each.for_new)
+    )
+    try:
+        _parse(text)
+    except SyntaxError:
+        return False
+    meant = [(row.key(side), depth) for row, depth in nesting.depths(side).items() if depth >= 0]
+    return [(line.key, line.depth) for line in read_lines(text)] == meant
+
+
+def _ended(text: str) -> str:
+    return text if text.endswith("\n") else text + "\n"
+
+
+def _parse(text: str) -> None:
+    first = next(line for line in text.split("\n") if line.strip()[:1] not in ("", "#"))
+    ast.parse(f"if 1:\n{text}" if first[0].isspace() else text)

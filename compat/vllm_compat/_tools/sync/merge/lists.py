@@ -1,0 +1,118 @@
+"""Which items a merged list has: arguments, parameters, or the elements of a display."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from .chunks import Chunk, chunks
+from .parts import Kind, Part
+
+
+class Item(NamedTuple):
+    own: Part | None = None
+    base: Part | None = None
+    new: Part | None = None
+
+
+@dataclass
+class Items:
+    """The items with each conflict settled for the project, and with each settled for vLLM."""
+
+    for_own: list[Item] = field(default_factory=list)
+    for_new: list[Item] = field(default_factory=list)
+
+    def add(self, items: Sequence[Item]) -> None:
+        self.for_own += items
+        self.for_new += items
+
+
+def merged_items(own: Part, base: Part, new: Part) -> Items:
+    to_own, to_new = _align(base.children, own.children), _align(base.children, new.children)
+    items = Items()
+    for chunk in chunks(own.children, base.children, new.children, to_own, to_new):
+        settled = _settled(chunk, to_own, to_new)
+        if settled is None:
+            items.for_own += [Item(own=each) for each in chunk.own]
+            items.for_new += [Item(new=each) for each in chunk.new]
+        else:
+            items.add(settled)
+        if chunk.common:
+            items.add([Item(*chunk.common)])
+    if _repeats_or_revives(items.for_own, own, base, new) or _repeats_or_revives(
+        items.for_new, own, base, new
+    ):
+        return Items([Item(own=e) for e in own.children], [Item(new=e) for e in new.children])
+    return items
+
+
+def _identity(item: Part) -> str:
+    return item.name or item.key
+
+
+def _align(base: Sequence[Part], side: Sequence[Part]) -> dict[Part, Part]:
+    matcher = SequenceMatcher(None, [*map(_identity, base)], [*map(_identity, side)], False)
+    pairs: dict[Part, Part] = {}
+    for tag, start, end, side_start, side_end in matcher.get_opcodes():
+        old, changed = base[start:end], side[side_start:side_end]
+        if tag != "equal":
+            old, changed = ([e for e in items if not e.name] for items in (old, changed))
+        if len(old) == len(changed):
+            pairs.update(zip(old, changed, strict=True))
+    return pairs
+
+
+def _settled(
+    chunk: Chunk[Part], to_own: dict[Part, Part], to_new: dict[Part, Part]
+) -> list[Item] | None:
+    """The chunk's items, or None for a conflict."""
+    for old in chunk.base:
+        kept = to_own.get(old) or to_new.get(old)
+        if kept and _substance(kept) != _substance(old):
+            return None
+    by_own = [each for each in chunk.own if each not in to_own.values()]
+    by_new = [each for each in chunk.new if each not in to_new.values()]
+    shared = {_substance(each) for each in by_own} & {_substance(each) for each in by_new}
+    only_own = [each for each in by_own if _substance(each) not in shared]
+    only_new = [each for each in by_new if _substance(each) not in shared]
+    gone = [old for old in chunk.base if old not in to_own and old not in to_new]
+    if gone and only_new:
+        return None
+    if not shared and any(_replaces(each, old) for each in only_own for old in gone):
+        return None
+    only_new_removed = [old for old in chunk.base if old in to_own]
+    if _has_order(only_own) and _has_order([*only_new, *only_new_removed]):
+        return None
+    if shared and _has_order(only_new):
+        return None
+    items = [Item(own=each) for each in by_own]
+    if _has_order(only_own):
+        return items + [Item(new=each) for each in only_new]
+    return [Item(new=each) for each in only_new] + items
+
+
+def _substance(item: Part) -> str:
+    """The syntax without a parameter's annotation."""
+    return str([item.label, *(e.key for e in item.children if e.kind is not Kind.DESCRIPTION)])
+
+
+def _has_order(items: Sequence[Part]) -> bool:
+    return not all(each.is_unordered for each in items)
+
+
+def _replaces(item: Part, old: Part) -> bool:
+    if item.is_unordered and old.is_unordered:
+        return item.children[-1].key == old.children[-1].key
+    return item.is_unordered == old.is_unordered
+
+
+def _repeats_or_revives(items: list[Item], own: Part, base: Part, new: Part) -> bool:
+    """Whether both sides added an item apart, or one moved an item that the other removed."""
+    in_own, in_base, in_new = ({*map(_identity, side.children)} for side in (own, base, new))
+    added_own = {_identity(e.own) for e in items if e.own and not e.base}
+    added_new = {_identity(e.new) for e in items if e.new and not e.base}
+    if added_own & added_new:
+        return True
+    return bool((added_own & in_base) - in_new or (added_new & in_base) - in_own)
