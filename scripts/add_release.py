@@ -1,86 +1,94 @@
-"""Support a new vLLM release: `python run_tox.py -e add-release -- VERSION`."""
+"""Support a new vLLM release: `python run_tox.py -e add-release -- VERSION`.
 
-import functools
-import runpy
+It ends with the list of all that needs a person. Run it again after a failure, or after a mend.
+"""
+
+import argparse
+import subprocess
 import sys
-from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
-from unlisted import unlisted
-from vllm_compat._shims.registry import SHIMS
-from vllm_compat._tools.cli.main import main
-from vllm_compat._tools.index.derive.lineage import Lineages, home_at
+from packaging.version import Version
+
+from release_day import chores, listing, testing
+from release_day.items import Item, render
+from release_day.step import Step
+from vllm_compat._tools.index.fetch.sources import release_sources
 from vllm_compat._tools.index.model.releases import Releases
-from vllm_compat._tools.index.model.symbols import UNKNOWN, Symbol
-from vllm_compat._tools.index.query.api import Api
-from vllm_compat._tools.index.query.changes import Form, differences, form_of
 from vllm_compat._tools.index.storage import store
 from vllm_compat._tools.index.storage.index import Index
+from vllm_compat._tools.project.environments import environments
 
-SCRIPTS = Path(__file__).parent
-
-
-class State(NamedTuple):
-    home: Symbol
-    form: Form
-    types: tuple[str | None, ...]
+ROOT = Path(__file__).resolve().parents[1]
+TABLE_SCRIPTS = ("proven_moves.py", "moves_module.py", "bridge_tables.py")
 
 
-def changes_between(before: State | None, after: State | None) -> list[str]:
-    if before is None:
-        return [] if after is None else ["is new"]
-    if after is None:
-        return ["is gone"]
-    changes = []
-    if before.home != after.home:
-        changes.append(f"moves to {after.home.module}")
-    changes += differences(before.form, after.form)
-    if before.types != after.types:
-        changes.append("has another type")
-    return changes
+def run(*arguments: str) -> None:
+    """In a process of its own, since a process reads each table only once."""
+    print("Running python", *arguments, flush=True)
+    if subprocess.run([sys.executable, *arguments], cwd=ROOT).returncode:
+        sys.exit("That step failed. Mend the cause, and run the same command again.")
 
 
-def upstream_changes(index: Index, new: int) -> Iterator[tuple[str, str]]:
-    """Each shim with a change, since the previous release, to a symbol that it bridges."""
-    api, old = Api(index), index.previous[new] or 0
-    lineages = Lineages(api)
+def write_tables() -> None:
+    for script in TABLE_SCRIPTS:
+        run(f"scripts/{script}")
 
-    def state(symbol: Symbol, position: int) -> State | None:
-        head, dot, members = symbol.name.partition(".")
-        homes = (home_at(each, position) for each in lineages.of(Symbol(symbol.module, head)))
-        home = next(filter(None, homes), None)
-        if home is None:
-            return None
-        found = api.names.find(
-            Symbol(home.module, f"{home.name}{dot}{members}".removesuffix(".__init__"))
-        )
-        if found is None or found == UNKNOWN:
-            return None
-        return State(home, form_of(api, found), (api.facts.returns(found), api.facts.value(found)))
 
-    for shim in SHIMS.values():
-        for symbol in map(Symbol.parse, shim.upstream):
-            before, after = (
-                api.reader.at(p, functools.partial(state, symbol, p)) for p in (old, new)
-            )
-            if changes := changes_between(before, after):
-                yield shim.name, f"{symbol.name} {', '.join(changes)}"
+def pin_newest() -> list[Item]:
+    """With the places that it couldn't rewrite."""
+    index = Index.load(store.BUNDLED)
+    [newest] = environments(index, Releases.only(index.everywhere.last))
+    missing = chores.name_as_newest(ROOT, newest)
+    run("scripts/tox_matrix.py")
+    return missing
+
+
+def failing_tests(step: Step) -> list[Item]:
+    tox = [sys.executable, "run_tox.py", "-e"]
+    if step.new == step.index.everywhere.last:
+        real = [*tox, f"vllm-{step.release}"]
+    else:  # a patch of an older series isn't pinned
+        real = ["env", f"RELEASE={step.release}", *tox, "release"]
+    commands = real, [*tox, "unit"], [*tox, "package"]
+    return [item for command in commands for item in testing.failures(command, ROOT)]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("version", type=Version)
+    parser.add_argument("--no-tests", action="store_true", help="leave the tests for later")
+    parser.add_argument(
+        "--list", action="store_true", help="only compare an indexed release with the one before"
+    )
+    options = parser.parse_args()
+    release = str(options.version)
+    is_indexed = options.version in Index.load(store.BUNDLED).versions()
+    if options.list:
+        if not is_indexed:
+            parser.error(f"vLLM {release} isn't indexed yet. Run this without --list.")
+        step = Step(Index.load(store.BUNDLED), release, release_sources)
+        print(render(step.release, listing.sections(step, ROOT)), end="")
+        return
+
+    if not is_indexed:
+        run("-m", "vllm_compat", "index", "add", release, "--into-source")
+    write_tables()
+    unpinned = pin_newest()
+    step = Step(Index.load(store.BUNDLED), release, release_sources)
+    sections = dict(listing.sections(step, ROOT))
+    left = [
+        *unpinned,
+        *chores.oversized(chores.wheel_size(ROOT)),
+        *chores.unrecorded(ROOT, step.previous, step.release),
+    ]
+    if options.no_tests:
+        again = f"python run_tox.py -e add-release -- {step.release}"
+        left.append(Item("The tests and the probes haven't run", again))
+    else:
+        sections["Tests and probes that fail:"] = failing_tests(step)
+    print(f"\n{render(step.release, {**sections, 'Last:': left})}", end="")
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
-        sys.exit(__doc__)
-    if status := main(["index", "add", sys.argv[1], "--into-source"]):
-        sys.exit(status)
-    known = Index.load(store.BUNDLED)
-    added = known.position(sys.argv[1])
-    for script in ("proven_moves.py", "moves_module.py", "bridge_tables.py"):
-        runpy.run_path(str(SCRIPTS / script), run_name="__main__")
-    matrix = runpy.run_path(str(SCRIPTS / "tox_matrix.py"))
-    matrix["PYPROJECT"].write_text(matrix["pyproject"](known.releases[added]), encoding="utf-8")
-    lines = [f"  {shim}: {change}" for shim, change in upstream_changes(known, added)]
-    print("Changes to what the shims bridge:", *lines or ["  none"], sep="\n")
-    lines = [f"  {line}" for line in unlisted(known, list(SHIMS.values()), Releases.only(added))]
-    print("Fields and switches that are in no list:", *lines or ["  none"], sep="\n")
-    print(f"Now run: python run_tox.py -e unit,package,vllm-{known.releases[added]}")
+    main()

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from vllm_compat._tools.base.writing import write_atomically
 from vllm_compat._tools.index.model.releases import Releases
 from vllm_compat._tools.index.storage import store
 from vllm_compat._tools.index.storage.index import Index
@@ -19,16 +20,11 @@ def pinned_releases(kind: str = "vllm") -> list[str]:
     return re.findall(rf'^    "{kind}-([\d.]+)",$', PYPROJECT.read_text(encoding="utf-8"), re.M)
 
 
-def pyproject(new_release: str | None = None) -> str:
+def pyproject() -> str:
     before, _, rest = PYPROJECT.read_text(encoding="utf-8").partition(START)
-    pinned = pinned_releases()
-    if new_release and new_release not in pinned:
-        last = f'    "vllm-{pinned[-1]}",\n'
-        before = before.replace(last, f'{last}    "vllm-{new_release}",\n')
-        pinned.append(new_release)
     index = Index.load(store.BUNDLED)
     tables = tox_tables(
-        environments(index, Releases.of(map(index.position, pinned))),
+        environments(index, Releases.of(map(index.position, pinned_releases()))),
         parent=("tool", "tox"),
         project=PROJECT,
         tests=["tests/vllm"],
@@ -38,4 +34,4 @@ def pyproject(new_release: str | None = None) -> str:
 
 
 if __name__ == "__main__":
-    PYPROJECT.write_text(pyproject(), encoding="utf-8")
+    write_atomically(PYPROJECT, pyproject().encode())

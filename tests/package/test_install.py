@@ -5,6 +5,8 @@ import sys
 
 import pytest
 
+from release_day.chores import WHEEL_LIMIT
+
 USE_IT = """
 import importlib.metadata, importlib.resources, importlib.util, os
 os.environ["VLLM_VERSION"] = "0.19.1"
@@ -34,4 +36,4 @@ def test_it_works_when_installed_and_brings_no_vllm(request, tmp_path, source):
 
 
 def test_the_wheel_is_within_its_limit(wheel):
-    assert wheel.stat().st_size <= 8_000_000
+    assert wheel.stat().st_size <= WHEEL_LIMIT

@@ -56,8 +56,6 @@ def test_matrix_misuse(command, arguments, cause):
 def test_our_own_matrix_comes_from_the_same_data():
     script = runpy.run_path(str(ROOT / "scripts/tox_matrix.py"))
     assert script["pyproject"]() == script["PYPROJECT"].read_text(encoding="utf-8")
-    pinned = tomllib.loads(script["pyproject"]("0.34.0"))["tool"]["tox"]
-    assert "vllm-0.34.0" in pinned["env_list"] and "vllm-0.34.0" in pinned["env"]
 
 
 def test_the_default_releases_meet_every_shape():
@@ -70,14 +68,6 @@ def test_the_default_releases_meet_every_shape():
         if not any(release in SpecifierSet(shape.releases) for release in releases)
     ]
     assert unmet == []
-
-
-def test_a_new_release_names_the_shims_that_it_touches(index):
-    changes = runpy.run_path(str(ROOT / "scripts/add_release.py"))["upstream_changes"]
-    found = list(changes(index, index.position("0.24.0")))
-    assert ("scheduler", "Scheduler.schedule gains throttle_prefills=False") in found
-    assert ("expert_mapping", "FusedMoE.make_expert_params_mapping is gone") in found
-    assert list(changes(index, index.position("0.27.1"))) == []
 
 
 def test_shims_retire_once_the_range_has_one_spelling(command):
