@@ -33,6 +33,17 @@ def add_parser(add: AddParser) -> None:
     action.add_argument(
         "--summary", nargs="+", metavar="REPORT", help="print the table for these files or folders"
     )
+    action.add_argument(
+        "--daily",
+        nargs="*",
+        metavar="PATH",
+        help="write a GitHub workflow that checks this code against vLLM's main; by default, `.`",
+    )
+    parser.add_argument(
+        "--since",
+        metavar="BASE",
+        help="with --daily, a release or a commit's hash; by default the range's newest release",
+    )
     parser.add_argument(
         "--reports", metavar="FOLDER", help="with --run, keep the reports and logs there"
     )
@@ -51,6 +62,8 @@ def run(options: argparse.Namespace) -> int:
     wanted = as_record(command.MatrixOptions, options)
     is_table = options.runs_now or options.summary is not None
     formats = ("text", "markdown", "json") if is_table else ("tox", "github", "json")
+    if options.daily is not None and options.format not in (None, "github"):
+        raise UsageError("--daily has only the format github.")
     options.format = options.format or formats[0]
     if options.format not in formats:
         what = "A table" if is_table else "Without --run or --summary, the matrix"
@@ -62,7 +75,9 @@ def run(options: argparse.Namespace) -> int:
         return show_table(command.stored_columns(options.summary), options.format)
     if options.runs_now:
         return show_table(command.ran(wanted, tell), options.format)
-    if options.format == "json":
+    if options.daily is not None:
+        print(command.for_each_day(wanted, tell), end="")
+    elif options.format == "json":
         print_json({"include": [vars(each) for each in command.chosen_environments(wanted, tell)]})
     else:
         configured = command.for_tox if options.format == "tox" else command.for_github

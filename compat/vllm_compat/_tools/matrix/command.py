@@ -18,6 +18,7 @@ from ..project.manifests import read_toml
 from ..project.settings import read_settings, stated_range
 from ..verify.stored import Column, read_report
 from .configs import Verifying, github_workflow, tox_file
+from .daily import base_of, daily_workflow
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +31,8 @@ class MatrixOptions:
     extra: Sequence[str] = ()
     verify: bool = False
     reports: str | None = None
+    daily: Sequence[str] | None = None
+    since: str | None = None
 
     def __post_init__(self) -> None:
         if self.python is not None and not re.fullmatch(r"3\.\d+", self.python):
@@ -37,6 +40,12 @@ class MatrixOptions:
         for extra in self.extra:
             if not re.fullmatch(r"[A-Za-z0-9][\w.-]*", extra):
                 raise UsageError(f"{extra!r} is not the name of an extra.")
+        if self.daily is None and self.since is not None:
+            raise UsageError("--since goes with --daily.")
+        if self.daily is not None and (self.cover is not None or self.python or self.extra):
+            raise UsageError(
+                "--daily installs no vLLM, so it takes no --cover, --python or --extra."
+            )
 
 
 def for_tox(options: MatrixOptions, tell: Tell) -> str:
@@ -48,9 +57,22 @@ def for_tox(options: MatrixOptions, tell: Tell) -> str:
 
 def for_github(options: MatrixOptions, tell: Tell) -> str:
     chosen, verifying = chosen_environments(options, tell), _verifying(options)
-    if verifying and " @ file:" in verifying.library:
-        tell("The workflow installs vllm-compat from a path of this machine. Put its URL there.")
+    if verifying:
+        _warn_if_local(verifying.library, tell)
     return github_workflow(chosen, _project(options), verifying)
+
+
+def for_each_day(options: MatrixOptions, tell: Tell) -> str:
+    paths, library = options.daily or ["."], own_requirement()
+    since = base_of(options.since, stated_range(options.vllm, tell, Path(paths[0])))
+    workflow = daily_workflow(paths=paths, since=since, library=library)
+    _warn_if_local(library, tell)
+    return workflow
+
+
+def _warn_if_local(library: str, tell: Tell) -> None:
+    if " @ file:" in library:
+        tell("The workflow installs vllm-compat from a path of this machine. Put its URL there.")
 
 
 def ran(options: MatrixOptions, tell: Tell) -> list[Column]:

@@ -181,11 +181,11 @@ def _validate(own: dict[str, Any], where: str, codes: Collection[str]) -> None:
             raise UsageError(f"{where} ignores {code!r}, which is none of {', '.join(codes)}.")
 
 
-def stated_range(given: str | None, tell: Tell) -> str | None:
-    """The option if it is given, or else the range of the project in this folder."""
+def stated_range(given: str | None, tell: Tell, start: Path = Path()) -> str | None:
+    """The option if it is given, or else the range of the project at `start`."""
     if given is not None:
         return given
-    settings = read_settings(Path())
+    settings = read_settings(start)
     for doubt in settings.doubts:
         tell(doubt)
     return settings.vllm.text if settings.vllm else None
