@@ -7,7 +7,6 @@ from ..ask.originals import has_most_of
 
 _VERBS = {Action.CALL: "calls", Action.READ: "reads", Action.SET: "sets"}
 _MOST_LISTED = 8
-_FEWEST_TELLING_NAMES = 8
 
 
 class Overlap:
@@ -18,6 +17,7 @@ class Overlap:
         self._added = [each for each in after if (each.action, each.name) not in had]
         self._missing = [each for each in self._added if each.name not in own]
         self._left_over = self._shared - new
+        self._has_same_names = not self._added and self._old == new
 
     @property
     def is_a_copy(self) -> bool:
@@ -28,15 +28,12 @@ class Overlap:
         """The expected number of changed names that the function has yet to follow.
 
         One that it uses and the original has dropped counts in full. A new one that it lacks
-        counts by the share of the old original that it copied.
+        counts by the share of the old original that it copied. A change that shows in no name
+        counts as one new name.
         """
         share = len(self._shared) / len(self._old) if self._old else 0
-        return len(self._left_over) + share * len({each.name for each in self._missing})
-
-    @property
-    def may_be_by_chance(self) -> bool:
-        """Whether it shares few names with the original, and none that the change dropped."""
-        return len(self._shared) < _FEWEST_TELLING_NAMES and not self._left_over
+        num_new = 1 if self._has_same_names else len({each.name for each in self._missing})
+        return len(self._left_over) + share * num_new
 
     def change(self) -> str | None:
         """In words. With nothing new in the original, only a copy has something to follow."""
@@ -50,6 +47,8 @@ class Overlap:
             return None
         if self._left_over:
             return f"no longer uses {_listed(self._left_over)}"
+        if self._added:
+            return "has changed, though yours already has its new names"
         return "has changed, with no new name"
 
 

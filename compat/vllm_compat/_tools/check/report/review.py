@@ -1,6 +1,6 @@
 """The backend's overrides, patches and copies whose original has changed between two releases."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from ..types.values import label
 from .overlap import Overlap
 
 SILENCED_AS = "review"
+_LEAST_WEIGHT_OF_A_LOOK_ALIKE = 1  # one whole name
 
 
 class ToReview(NamedTuple):
@@ -52,7 +53,7 @@ def to_review(
     project: Project, module: ScannedModule, path: str, old: int, new: int
 ) -> Iterator[ToReview]:
     at, api = project.reader.at, project.api
-    for each in dict.fromkeys(at(old, lambda: list(derived_in(project, module)))):
+    for each in at(old, lambda: _each_pair_once(derived_in(project, module))):
         if _is_silenced(module, each) or new not in project.reach.of(each.place.site).possible:
             continue
         then = at(old, partial(original_at, api, each.original))
@@ -63,7 +64,15 @@ def to_review(
             continue  # the rule about stale copies tells of it
         start = _start(project, reviewed_up_to(_marks(module, each)), then, now, old, new)
         if start and start.original.body and now.body and start.original.body != now.body:
-            yield from _entry(project, each, path, start, now)
+            yield from filter(None, [_entry(project, each, path, start, now)])
+
+
+def _each_pair_once(derived: Iterable[Derived]) -> Iterable[Derived]:
+    """An override may be patched in as well, and a function at several addresses."""
+    first: dict[tuple[Symbol, Symbol], Derived] = {}
+    for each in derived:
+        first.setdefault((each.own, each.original), each)
+    return first.values()
 
 
 def _is_silenced(module: ScannedModule, derived: Derived) -> bool:
@@ -119,22 +128,18 @@ def _start(
 
 def _entry(
     project: Project, derived: Derived, path: str, start: _Start, now: Original
-) -> Iterator[ToReview]:
+) -> ToReview | None:
     """None if the change is unlikely to concern the backend."""
-    line, column, _, _ = derived.place.span
     before, after = start.original.mentions, now.mentions
-    overlap = Overlap(names_in(project, derived.own), before or (), after or ())
-    change = "has changed" if before is None or after is None else overlap.change()
-    if change is not None:
-        relation = f"{label(derived.own)}() {derived.relation.value} {derived.original.name}()"
-        yield ToReview(
-            path,
-            line,
-            column,
-            f"{relation}, which {change}.{start.remark}",
-            now.symbol,
-            weight=0 if before is None or after is None else round(overlap.weight, 2),
-            is_folded=derived.relation is Relation.COPY and overlap.may_be_by_chance,
-            base=start.base,
-            is_copy=overlap.is_a_copy,
-        )
+    change: str | None = "has changed"
+    weight, is_copy = 0.0, False
+    if before is not None and after is not None:
+        overlap = Overlap(names_in(project, derived.own), before, after)
+        change, weight, is_copy = overlap.change(), round(overlap.weight, 2), overlap.is_a_copy
+    if change is None:
+        return None
+    line, column, _, _ = derived.place.span
+    relation = f"{label(derived.own)}() {derived.relation.value} {derived.original.name}()"
+    message = f"{relation}, which {change}.{start.remark}"
+    is_folded = derived.relation is Relation.COPY and weight < _LEAST_WEIGHT_OF_A_LOOK_ALIKE
+    return ToReview(path, line, column, message, now.symbol, weight, is_folded, start.base, is_copy)
