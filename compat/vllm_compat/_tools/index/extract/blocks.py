@@ -14,7 +14,10 @@ class Branch(NamedTuple):
 
 
 Path = tuple[Branch, ...]
-_COMMONEST_WITHOUT_BLOCKS = {ast.Assign, ast.AnnAssign, ast.Expr, ast.Return, ast.Assert, ast.Raise}
+_COMMONEST_WITHOUT_BLOCKS = frozenset(
+    {ast.Assign, ast.AnnAssign, ast.AugAssign, ast.Expr, ast.Return, ast.Assert, ast.Raise}
+    | {ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom}
+)
 
 
 def statements(body: list[ast.stmt], path: Path = ()) -> Iterator[tuple[ast.stmt, Path]]:
@@ -28,7 +31,7 @@ def statements(body: list[ast.stmt], path: Path = ()) -> Iterator[tuple[ast.stmt
             if not _is_main_guard(statement.test):
                 yield from statements(statement.body, first)
             yield from statements(statement.orelse, other)
-        elif isinstance(statement, ast.With | ast.AsyncWith):
+        elif isinstance(statement, (ast.With, ast.AsyncWith)):
             yield from statements(statement.body, path)
         elif isinstance(statement, ast.For | ast.AsyncFor | ast.While):
             yield from statements(statement.body + statement.orelse, first)
@@ -59,7 +62,7 @@ def typing_side(branch: Branch) -> bool | None:
 
 def assigned_names(target: ast.expr) -> Iterator[ast.expr]:
     """The single targets within `a, (b, *c)`."""
-    if isinstance(target, ast.Tuple | ast.List):
+    if isinstance(target, (ast.Tuple, ast.List)):
         for item in target.elts:
             yield from assigned_names(item)
     elif isinstance(target, ast.Starred):
@@ -75,13 +78,13 @@ def assignments(statement: ast.stmt) -> Iterator[tuple[ast.expr, ast.expr | None
         yield statement.target, statement.annotation, statement.value
     elif isinstance(statement, ast.Assign):
         for target in statement.targets:
-            if isinstance(target, ast.Tuple | ast.List):
+            if isinstance(target, (ast.Tuple, ast.List)):
                 targets.append(target)
             else:
                 yield target, None, statement.value
-    elif isinstance(statement, ast.For | ast.AsyncFor):
+    elif isinstance(statement, (ast.For, ast.AsyncFor)):
         targets = [statement.target]
-    elif isinstance(statement, ast.With | ast.AsyncWith):
+    elif isinstance(statement, (ast.With, ast.AsyncWith)):
         targets = [item.optional_vars for item in statement.items if item.optional_vars]
     for target in targets:
         for single in assigned_names(target):

@@ -9,6 +9,7 @@ import functools
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import Any
 
 from .blocks import statements
 from .expressions import last_name
@@ -51,46 +52,59 @@ def _tokens(body: list[ast.stmt]) -> list[str]:
     """Each node, then its children. A loop, since a long chain of `+` or `elif` is very deep."""
     tokens = []
     class_fields: set[ast.AST] = set()
-    pending: list[object] = [_without_idle(body)]
+    pending: list[Any] = [_without_idle(body)]
     while pending:
         item = pending.pop()
-        if isinstance(item, ast.Name):
-            tokens.append(f"${item.id}")
-        elif isinstance(item, ast.Constant):
+        kind = type(item)
+        if kind is ast.Name:
+            tokens.append("$" + item.id)
+        elif kind is ast.Attribute:  # as below, but sooner
+            tokens.append("Attribute,attr,value")
+            pending += item.attr, item.value
+        elif kind is list:
+            tokens.append(f"[{len(item)}]")
+            pending += item
+        elif kind is ast.Constant:
             tokens.append(_constant(item.value))
-        elif isinstance(item, ast.AST):
-            if isinstance(item, ast.ClassDef):
+        elif not isinstance(item, ast.AST):
+            tokens.append(_constant(item))
+        else:
+            if kind is ast.ClassDef:
                 class_fields.update(statement for statement, _ in statements(item.body))
-            elif isinstance(item, ast.AnnAssign) and item not in class_fields:
+            elif kind is ast.AnnAssign and item not in class_fields:
                 item = _without_annotation(item)
-            elif isinstance(item, ast.JoinedStr):
+            elif kind is ast.JoinedStr:
                 item = _joined(item)
                 if isinstance(item, ast.Constant):
                     pending.append(item)
                     continue
-            # An empty field is left out, since later Pythons add some, such as `type_params`.
-            label = type(item).__name__
-            for name in _telling(item._fields):
-                value = getattr(item, name, None)
-                if type(value) is list and value and isinstance(value[0], ast.stmt):
-                    value = _without_idle(value)
-                if name == "is_lazy" and not value:  # every import has it from Python 3.15
-                    continue
-                if value is not None and value != []:
-                    label += f",{name}"
-                    pending.append(value)
-            tokens.append(label)
-        elif isinstance(item, list):
-            tokens.append(f"[{len(item)}]")
-            pending += item
-        else:
-            tokens.append(_constant(item))
+            tokens.append(_open(item, pending))
     return tokens
 
 
+def _open(node: ast.AST, pending: list[Any]) -> str:
+    """Add its fields to `pending`, and give its label, which names them.
+
+    An empty field is left out, since later Pythons add some, such as `type_params`.
+    """
+    label = type(node).__name__
+    for name in _telling(type(node)):
+        value = getattr(node, name, None)
+        if type(value) is list:
+            if value and isinstance(value[0], ast.stmt):
+                value = _without_idle(value)
+            if not value:
+                continue
+        elif value is None or (name == "is_lazy" and not value):  # on imports, from Python 3.15
+            continue
+        label += "," + name
+        pending.append(value)
+    return label
+
+
 @functools.cache
-def _telling(fields: tuple[str, ...]) -> list[str]:
-    return sorted(name for name in fields if name not in _IGNORED_FIELDS)
+def _telling(kind: type[ast.AST]) -> list[str]:
+    return sorted(name for name in kind._fields if name not in _IGNORED_FIELDS)
 
 
 def _constant(value: object) -> str:

@@ -8,6 +8,7 @@ from ..model.mentions import SELF, SUPER, UNNAMED, Action, Mention, encode_menti
 from .bodies import functions_by_name
 from .expressions import is_launch, last_name
 from .functions import Function
+from .walking import children, nodes_below
 
 Path = tuple[str, ...]
 
@@ -31,7 +32,11 @@ _COMMON_MEMBERS = frozenset(
     | {"squeeze", "startswith", "stride", "strip", "sum", "t", "T", "to", "tolist", "transpose"}
     | {"unsqueeze", "update", "values", "view", "zero_", "discard", "remove", "insert", "__name__"}
 )
-_LEAVES = (ast.Constant, ast.expr_context, ast.operator, ast.cmpop, ast.boolop, ast.unaryop)
+_TELLING = frozenset(
+    {ast.Name, ast.Attribute, ast.Call, ast.AnnAssign, ast.AugAssign, ast.arg}
+    | {ast.FunctionDef, ast.AsyncFunctionDef, ast.ExceptHandler, ast.MatchAs}
+)
+"""The nodes that `_Body._visit` has a case for."""
 
 
 def mention_texts(tree: ast.Module) -> dict[str, str]:
@@ -62,12 +67,12 @@ class _Body:
         is_static = "staticmethod" in map(last_name, function.decorator_list)
         if positional and not is_static and (is_method or positional[0].arg == SELF):
             self._own = positional[0].arg
-        self._locals = {node.arg for node in ast.walk(function.args) if isinstance(node, ast.arg)}
+        self._locals = {each.arg for each in nodes_below(function.args) if type(each) is ast.arg}
         self._probed: set[Path] = set()
         self._found: set[tuple[Action, Path]] = set()
         pending: list[ast.AST] = [*function.body]  # a loop, since a chain of `elif` is very deep
-        while pending:
-            pending += self._visit(pending.pop())
+        for node in pending:
+            pending += self._visit(node) if type(node) in _TELLING else children(node)
 
     def mentions(self) -> Iterator[Mention]:
         for action, written in self._found:
@@ -90,7 +95,7 @@ class _Body:
     def _visit(self, node: ast.AST) -> list[ast.AST]:
         """Note what the node itself mentions, and give the parts that are still to be read."""
         match node:
-            case ast.Name(ctx=ast.Store()):
+            case ast.Name() if isinstance(node.ctx, ast.Store):
                 self._locals.add(node.id)
                 return []
             case ast.Name() | ast.Attribute():
@@ -110,7 +115,7 @@ class _Body:
                 return []
             case ast.ExceptHandler(name=str(name)) | ast.MatchAs(name=str(name)):
                 self._locals.add(name)
-        return [each for each in ast.iter_child_nodes(node) if not isinstance(each, _LEAVES)]
+        return children(node)
 
     def _chain(self, node: ast.expr, action: Action) -> list[ast.AST]:
         path, start = _path_of(node)

@@ -12,6 +12,7 @@ from .expressions import dotted, last_name
 from .functions import Function, function_entry
 from .imports import import_entries
 from .lazy_names import lazy_entries
+from .walking import nested_statements, nodes_below
 
 
 class Binding(NamedTuple):
@@ -127,12 +128,11 @@ def module_facts(
             lazy = lazy_entries(binding.statement, literals, package)
             is_open |= lazy is None
             extra.update(lazy or {})
-    if b"global" in text:
-        for name in _global_names(tree):
-            if name is None:
-                is_open = True
-            else:
-                extra.setdefault(name, VariableEntry(is_conditional=True))
+    for name in _global_names(tree, text):
+        if name is None:
+            is_open = True
+        else:
+            extra.setdefault(name, VariableEntry(is_conditional=True))
     exported = _exported(literals.get("__all__"), text)
     return ModuleEntry(is_open=is_open, stars=tuple(stars), exported=exported), found, extra
 
@@ -162,15 +162,16 @@ def _exported(literal: ast.expr | None, text: bytes) -> tuple[str, ...] | None:
     return tuple(sorted(map(str, names))) if all(isinstance(name, str) for name in names) else None
 
 
-def _global_names(tree: ast.Module) -> Iterator[str | None]:
+def _global_names(tree: ast.Module, text: bytes) -> Iterator[str | None]:
     """Names bound through `global` or `globals()`. None stands for a computed one."""
-    for statement in tree.body:
+    for each in nested_statements(tree) if b"global" in text else ():
+        if isinstance(each, ast.Global):
+            yield from each.names
+    for statement in tree.body if b"globals" in text else ():
         # These two only cache or forward the names that the module has anyway.
         is_accessor = getattr(statement, "name", "") in ("__getattr__", "__setattr__")
-        for node in ast.walk(statement):
+        for node in nodes_below(statement):
             match node:
-                case ast.Global(names=names):
-                    yield from names
                 case (
                     ast.Subscript(value=ast.Call(func=function), ctx=ast.Store())
                     | ast.Attribute(value=ast.Call(func=function), attr="update" | "setdefault")

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 
 from ..model.facts import Call
 from .expressions import LAUNCH_OPTIONS, dotted, is_launch, last_name
+from .walking import children
 
 _BY_NAME = {"getattr": 1, "hasattr": 1, "collective_rpc": 0, "_run_workers": 0, "call_utility": 0}
 _REGISTERS = ("register_parameter", "register_buffer")
-_LEAVES = (ast.Name, ast.Constant, ast.expr_context, ast.operator, ast.cmpop, ast.boolop)
+_TAKE_A_NAME = {*_BY_NAME, *_REGISTERS, "setattr"}
 
 
 @dataclass
@@ -21,24 +22,30 @@ class Usage:
 
 def usage_of(tree: ast.Module) -> Usage:
     usage = Usage()
-    pending: list[tuple[ast.AST, str]] = [(tree, "")]
-    while pending:
-        node, owner = pending.pop()
-        if isinstance(node, ast.ClassDef):
-            owner = node.name
-        elif isinstance(node, ast.Call):
-            _add_call(usage, node, owner)
-        elif isinstance(node, ast.Attribute):
-            if isinstance(node.ctx, ast.Load):
-                usage.reads.add(node.attr)
-            elif dotted(node.value) != "self":
-                usage.stores.add((node.attr, last_name(node.value)))
-        # As ast.iter_child_nodes, which takes twice as long.
-        for value in vars(node).values():
-            for child in value if type(value) is list else (value,):
-                if isinstance(child, ast.AST) and not isinstance(child, _LEAVES):
-                    pending.append((child, owner))
+    scopes: list[tuple[ast.Module | ast.ClassDef, str]] = [(tree, "")]
+    for scope, owner in scopes:
+        pending = children(scope)
+        for node in pending:
+            kind = type(node)
+            if kind is ast.Name or kind is ast.Constant:
+                continue
+            if kind is ast.Attribute:
+                _add_attribute(usage, node)
+                pending.append(node.value)
+            elif kind is ast.ClassDef:
+                scopes.append((node, node.name))
+            else:
+                if kind is ast.Call:
+                    _add_call(usage, node, owner)
+                pending += children(node)
     return usage
+
+
+def _add_attribute(usage: Usage, node: ast.Attribute) -> None:
+    if isinstance(node.ctx, ast.Load):
+        usage.reads.add(node.attr)
+    elif dotted(node.value) != "self":
+        usage.stores.add((node.attr, last_name(node.value)))
 
 
 def _add_call(usage: Usage, call: ast.Call, owner: str) -> None:
@@ -47,7 +54,7 @@ def _add_call(usage: Usage, call: ast.Call, owner: str) -> None:
         function = function.value
         keywords = [each for each in call.keywords if each.arg not in LAUNCH_OPTIONS]
         call = ast.Call(function, call.args, keywords)
-    if not isinstance(function, ast.Name | ast.Attribute):
+    if not isinstance(function, (ast.Name, ast.Attribute)):
         return
     name, receiver = last_name(function), ""
     if isinstance(function, ast.Attribute):
@@ -55,7 +62,12 @@ def _add_call(usage: Usage, call: ast.Call, owner: str) -> None:
         if receiver in ("self", "cls", "super"):
             receiver = f"{'super' if receiver == 'super' else 'self'}:{owner}"
     usage.calls.add(_call(name, receiver, call.args, [keyword.arg for keyword in call.keywords]))
+    if name in _TAKE_A_NAME:
+        _add_named(usage, call, name, receiver)
 
+
+def _add_named(usage: Usage, call: ast.Call, name: str, receiver: str) -> None:
+    """What the call reads, calls or sets by a name in a string."""
     strings = [item.value if isinstance(item, ast.Constant) else None for item in call.args]
     if name in _BY_NAME and len(strings) > _BY_NAME[name]:
         method = strings[_BY_NAME[name]]
@@ -79,6 +91,7 @@ def _add_remote_call(usage: Usage, method: str, call: ast.Call) -> None:
 
 
 def _call(name: str, receiver: str, args: list[ast.expr], keywords: list[str | None]) -> Call:
-    count = sum(not isinstance(argument, ast.Starred) for argument in args)
+    count = len(args) - list(map(type, args)).count(ast.Starred)
     is_partial = count < len(args) or None in keywords
-    return Call(name, receiver, count, tuple(sorted(filter(None, keywords))), is_partial)
+    named = tuple(sorted(filter(None, keywords))) if keywords else ()
+    return Call(name, receiver, count, named, is_partial)
