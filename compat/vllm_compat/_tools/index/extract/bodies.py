@@ -69,11 +69,11 @@ def _tokens(body: list[ast.stmt]) -> list[str]:
         elif not isinstance(item, ast.AST):
             tokens.append(_constant(item))
         else:
-            if kind is ast.ClassDef:
+            if type(item) is ast.ClassDef:
                 class_fields.update(statement for statement, _ in statements(item.body))
-            elif kind is ast.AnnAssign and item not in class_fields:
+            elif type(item) is ast.AnnAssign and item not in class_fields:
                 item = _without_annotation(item)
-            elif kind is ast.JoinedStr:
+            elif type(item) is ast.JoinedStr:
                 item = _joined(item)
                 if isinstance(item, ast.Constant):
                     pending.append(item)
@@ -88,7 +88,7 @@ def _open(node: ast.AST, pending: list[Any]) -> str:
     An empty field is left out, since later Pythons add some, such as `type_params`.
     """
     label = type(node).__name__
-    for name in _telling(type(node)):
+    for name in _telling(node._fields):
         value = getattr(node, name, None)
         if type(value) is list:
             if value and isinstance(value[0], ast.stmt):
@@ -103,8 +103,8 @@ def _open(node: ast.AST, pending: list[Any]) -> str:
 
 
 @functools.cache
-def _telling(kind: type[ast.AST]) -> list[str]:
-    return sorted(name for name in kind._fields if name not in _IGNORED_FIELDS)
+def _telling(fields: tuple[str, ...]) -> list[str]:
+    return sorted(name for name in fields if name not in _IGNORED_FIELDS)
 
 
 def _constant(value: object) -> str:

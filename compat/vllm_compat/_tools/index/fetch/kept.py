@@ -35,7 +35,7 @@ def as_bytes(record: object) -> bytes:
 def from_bytes(data: bytes | None, kind: type[Record]) -> Record | None:
     """None unless they hold such a record."""
     try:
-        record = data and unpickled(data, (tuple, ModuleEntry, store.Header))
+        record = data and unpickled(data, (tuple, ModuleEntry))
     except Exception:  # bytes that we didn't write may raise any
         return None
     return record if isinstance(record, kind) else None

@@ -1,58 +1,134 @@
 """A snapshot as one more release of the index, worked out from the last one that was there."""
 
 import json
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...base.feedback import Progress
-from ..derive.matching import move_tables
-from ..model.facts import HOMES, MODULES, Table
+from ..derive.steps import STEP_TABLES, still_hold
+from ..model.facts import HOMES, MODULES, Table, Tables
 from ..storage import store
 from ..storage.index import Index
 from ..storage.lines import Lines, line_of, lines_of
 from . import kept
 from .reading import Reading, TreeReader
 from .snapshots import Snapshot
+from .steps import has_source, step_tables
 
 # vLLM's build writes or downloads these, so a checkout lacks them.
 _BUILT = ("vllm._version", "vllm.vllm_flash_attn", "vllm.third_party")
 
 
+class _Basis(NamedTuple):
+    """What a tree's moves are sought from."""
+
+    index_digest: str
+    closest: int
+    has_source: bool
+
+
 class _Memo(NamedTuple):
-    header: store.Header
+    basis: _Basis
+    files_digest: str
     lines: Lines
+    """All of the release's. They add to those of the reading."""
     reading: Reading
 
 
 def with_snapshot(
-    index: Index, snapshot: Snapshot, label: str, progress: Progress, *, place: str = ""
+    index: Index,
+    snapshot: Snapshot,
+    label: str,
+    progress: Progress,
+    *,
+    place: str = "",
+    fetch: bool = False,
 ) -> tuple[Index, int]:
     """The index with the snapshot as a release of that label, and that release's position.
 
     `place` tells where it is from, such as a folder. Each place has one memo, or one for each
-    tree in the index, so that following vLLM's main doesn't fill the cache.
+    tree in the index, so that following vLLM's main doesn't fill the cache. With `fetch`, the
+    closest release's source is downloaded, which proves more moves.
     """
     while label in index.releases:
         label += "'"
-    digest = kept.key_for(label, index.digest(), json.dumps(dict(snapshot.hashes), sort_keys=True))
     trees_before = len(index.releases) - len(index.versions())
     cache, key = kept.open_cache(), kept.key_for("tree", place, str(trees_before))
     memo = kept.from_bytes(cache.read(key), _Memo)
-    if memo is None or memo.header.digest != digest:
-        reader = TreeReader(progress, memo.reading if memo else None)
-        lines = reader.lines(snapshot)
-        modules = reader.table(MODULES)
-        closest = _closest(index, modules)
-        lines.update(_borrowed(index, closest, modules, lines))
-        tables = {name: json.loads(line) for name, line in lines.items() if name != HOMES}
-        lines.update(lines_of(move_tables(index.tables(closest), tables)))
-        header = store.Header(
-            release=label, previous=index.releases[closest], is_delta=False, digest=digest
-        )
-        memo = _Memo(header, lines, reader.reading)
+    tree = _Tree(index, snapshot, progress, fetch)
+    if memo is None or not tree.is_as_in(memo):
+        memo = tree.read(memo)
         cache.save(key, kept.as_bytes(memo))
         cache.trim()
-    index = index.including(store.StoredRelease(memo.header, memo.lines))
+    steps = [memo.lines.get(name, b"").decode() for name in STEP_TABLES]
+    header = store.Header(
+        release=label,
+        previous=index.releases[memo.basis.closest],
+        is_delta=False,
+        digest=kept.key_for(memo.basis.index_digest, memo.files_digest, *steps),
+    )
+    index = index.including(store.StoredRelease(header, memo.lines))
     return index, index.releases.index(label)
+
+
+class _Tree:
+    def __init__(self, index: Index, snapshot: Snapshot, progress: Progress, fetch: bool) -> None:
+        self._index, self._snapshot, self._progress, self._fetch = index, snapshot, progress, fetch
+        self._index_digest = kept.key_for(index.digest())
+        self._files_digest = kept.key_for(ascii(sorted(snapshot.hashes.items())))
+
+    def is_as_in(self, memo: _Memo) -> bool:
+        return (
+            memo.files_digest == self._files_digest
+            and memo.basis.index_digest == self._index_digest
+            and memo.basis == self._basis(memo.basis.closest)
+        )
+
+    def read(self, last: _Memo | None) -> _Memo:
+        reader = TreeReader(self._progress, last.reading if last else None)
+        lines = reader.lines(self._snapshot)
+        modules = reader.table(MODULES)
+        basis = self._basis(_closest(self._index, modules))
+        lines.update(_borrowed(self._index, basis.closest, modules, lines))
+        steps = _lasting_steps(last.lines, lines) if last and last.basis == basis else None
+        if steps is None:
+            steps = self._steps(basis.closest, lines)
+        return _Memo(basis, self._files_digest, lines | lines_of(steps), reader.reading)
+
+    def _basis(self, closest: int) -> _Basis:
+        return _Basis(self._index_digest, closest, self._fetch or has_source(self._index, closest))
+
+    def _steps(self, closest: int, lines: Lines) -> Tables:
+        return step_tables(
+            self._index,
+            closest,
+            self._tables_of(closest),
+            {name: json.loads(line) for name, line in lines.items() if name != HOMES},
+            lambda: self._snapshot.read(self._snapshot.hashes.keys()),
+            progress=self._progress,
+            fetch=self._fetch,
+        )
+
+    def _tables_of(self, position: int) -> Tables:
+        """Kept, since putting a release together from its deltas takes five times as long."""
+        cache, key = kept.open_cache(), kept.key_for("release", self._index_digest, str(position))
+        tables: Tables | None = kept.from_bytes(cache.read(key), dict)
+        if tables is None:
+            tables = self._index.tables(position)
+            cache.save(key, kept.as_bytes(tables))
+        return tables
+
+
+def _lasting_steps(earlier: Lines, lines: Lines) -> Tables | None:
+    """The earlier moves, renames and successors, unless a change may bear on them."""
+
+    def table(of: Lines, name: str) -> Any:
+        return json.loads(of.get(name, b"{}"))
+
+    steps = {name: table(earlier, name) for name in STEP_TABLES}
+    names = sorted((earlier.keys() | lines.keys()) - {HOMES, *STEP_TABLES})
+    changed = (name for name in names if earlier.get(name) != lines.get(name))
+    changes = ((name, table(earlier, name), table(lines, name)) for name in changed)
+    return steps if still_hold(steps, changes) else None
 
 
 def _closest(index: Index, modules: Table) -> int:

@@ -20,12 +20,14 @@ from .tree_releases import with_snapshot
 INSTALLED = "installed"
 
 
-def with_tree(index: Index, source: str, progress: Progress) -> tuple[Index, int]:
+def with_tree(
+    index: Index, source: str, progress: Progress, *, fetch: bool = False
+) -> tuple[Index, int]:
     """The index with the tree at a path, or the `installed` one, and the tree's position."""
     package = _package_folder(source)
     snapshot = Snapshot.of(_read_files(package))
     label = INSTALLED if source == INSTALLED else "source"
-    return with_snapshot(index, snapshot, label, progress, place=str(package))
+    return with_snapshot(index, snapshot, label, progress, place=str(package), fetch=fetch)
 
 
 def tree_sources(source: str) -> Files:

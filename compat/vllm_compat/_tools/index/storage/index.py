@@ -18,6 +18,8 @@ from ..model.facts import (
     MODULES,
     MOVES,
     PROOFS,
+    RENAMES,
+    SUCCESSORS,
     Fact,
     IndexDataError,
     Table,
@@ -110,7 +112,8 @@ class Index:
         if version not in known:
             raise IndexDataError(
                 f"vLLM {version} is not in the index, which has releases from {min(known)} to "
-                f"{max(known)}. If it exists, run `vllm-compat index add {Version(release)}`."
+                f"{max(known)}. If it exists, pass --fetch, or run "
+                f"`vllm-compat index add {Version(release)}`."
             )
         return known[version]
 
@@ -204,7 +207,7 @@ class Index:
 
     def tables(self, position: int) -> Tables:
         stored = {name for each in self.stored for name in each.lines}
-        names = sorted(stored - {HOMES, MOVES, PROOFS})
+        names = sorted(stored - {HOMES, MOVES, PROOFS, RENAMES, SUCCESSORS})
         return {name: table for name in names if (table := self.table(position, name))}
 
     def moves(self, position: int) -> dict[str, str]:
