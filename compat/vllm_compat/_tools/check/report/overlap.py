@@ -5,6 +5,9 @@ from collections.abc import Sequence
 from ...index.model.mentions import Action, Mention
 from ..ask.originals import has_most_of
 
+ONE_NAME = 1
+"""Below this weight, the change may well not touch the function."""
+_FEWEST_TELLING_NAMES = 8
 _VERBS = {Action.CALL: "calls", Action.READ: "reads", Action.SET: "sets"}
 _MOST_LISTED = 8
 
@@ -34,6 +37,13 @@ class Overlap:
         share = len(self._shared) / len(self._old) if self._old else 0
         num_new = 1 if self._has_same_names else len({each.name for each in self._missing})
         return len(self._left_over) + share * num_new
+
+    @property
+    def is_slight(self) -> bool:
+        """Whether the change doesn't touch it, or hardly does and few names are shared."""
+        if len(self._shared) < _FEWEST_TELLING_NAMES:
+            return self.weight < ONE_NAME
+        return self.weight == 0
 
     def change(self) -> str | None:
         """In words. With nothing new in the original, only a copy has something to follow."""

@@ -1,5 +1,6 @@
 """The backend's overrides, patches and copies whose original has changed between two releases."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
@@ -13,10 +14,9 @@ from ..ask.project import Project
 from ..model.marks import CopyMark, Mark
 from ..model.uses import ScannedModule
 from ..types.values import label
-from .overlap import Overlap
+from .overlap import ONE_NAME, Overlap
 
 SILENCED_AS = "review"
-_LEAST_WEIGHT_OF_A_LOOK_ALIKE = 1  # one whole name
 
 
 class ToReview(NamedTuple):
@@ -27,18 +27,20 @@ class ToReview(NamedTuple):
     original: Symbol
     """In the newer release."""
     weight: float = 0
-    """How much of the change touches what the backend copied or calls. The heaviest comes first."""
+    """How much of the change touches what the backend copied or calls."""
     is_folded: bool = False
     """Whether it rests on resemblance alone, so that it is counted, and listed only on request."""
     base: str = ""
     """That of its mark, if the change counts from there and not from `--since`."""
     is_copy: bool = False
     """Whether it has most of its original's names."""
+    class_weight: float = 0
+    """That of the heaviest entry of its class, if it is to stand with that one."""
 
 
-def heaviest_first(entry: ToReview) -> tuple[bool, float, ToReview]:
+def heaviest_first(entry: ToReview) -> tuple[bool, float, str, float, ToReview]:
     """The list's order. Folded entries come last."""
-    return entry.is_folded, -entry.weight, entry
+    return entry.is_folded, -max(entry.weight, entry.class_weight), entry.path, -entry.weight, entry
 
 
 class _Start(NamedTuple):
@@ -52,6 +54,22 @@ class _Start(NamedTuple):
 def to_review(
     project: Project, module: ScannedModule, path: str, old: int, new: int
 ) -> Iterator[ToReview]:
+    """A class's methods share its state, so those that a change touches are read together."""
+    by_class: dict[Symbol, list[ToReview]] = defaultdict(list)
+    for own, entry in _entries(project, module, path, old, new):
+        cls = own.name.rpartition(".")[0]
+        if cls and entry.weight >= ONE_NAME:
+            by_class[Symbol(own.module, cls)].append(entry)
+        else:
+            yield entry
+    for entries in by_class.values():
+        heaviest = max(each.weight for each in entries)
+        yield from (each._replace(class_weight=heaviest) for each in entries)
+
+
+def _entries(
+    project: Project, module: ScannedModule, path: str, old: int, new: int
+) -> Iterator[tuple[Symbol, ToReview]]:
     at, api = project.reader.at, project.api
     for each in at(old, lambda: _each_pair_once(derived_in(project, module))):
         if _is_silenced(module, each) or new not in project.reach.of(each.place.site).possible:
@@ -63,8 +81,15 @@ def to_review(
         if _has_a_known_origin(project, module, each.own):
             continue  # the rule about stale copies tells of it
         start = _start(project, reviewed_up_to(_marks(module, each)), then, now, old, new)
-        if start and start.original.body and now.body and start.original.body != now.body:
-            yield from filter(None, [_entry(project, each, path, start, now)])
+        if start is None or not _has_another_body(start.original, now):
+            continue
+        if entry := _entry(project, each, path, start, now):
+            yield each.own, entry
+
+
+def _has_another_body(before: Original, after: Original) -> bool:
+    """False if the index doesn't say."""
+    return bool(before.body and after.body and before.body != after.body)
 
 
 def _each_pair_once(derived: Iterable[Derived]) -> Iterable[Derived]:
@@ -131,15 +156,21 @@ def _entry(
 ) -> ToReview | None:
     """None if the change is unlikely to concern the backend."""
     before, after = start.original.mentions, now.mentions
-    change: str | None = "has changed"
-    weight, is_copy = 0.0, False
-    if before is not None and after is not None:
-        overlap = Overlap(names_in(project, derived.own), before, after)
-        change, weight, is_copy = overlap.change(), round(overlap.weight, 2), overlap.is_a_copy
+    is_known = before is not None and after is not None
+    overlap = Overlap(names_in(project, derived.own), before or (), after or ())
+    change = overlap.change() if is_known else "has changed"
     if change is None:
         return None
     line, column, _, _ = derived.place.span
     relation = f"{label(derived.own)}() {derived.relation.value} {derived.original.name}()"
-    message = f"{relation}, which {change}.{start.remark}"
-    is_folded = derived.relation is Relation.COPY and weight < _LEAST_WEIGHT_OF_A_LOOK_ALIKE
-    return ToReview(path, line, column, message, now.symbol, weight, is_folded, start.base, is_copy)
+    return ToReview(
+        path,
+        line,
+        column,
+        f"{relation}, which {change}.{start.remark}",
+        now.symbol,
+        weight=round(overlap.weight, 2) if is_known else 0,
+        is_folded=derived.relation is Relation.COPY and is_known and overlap.is_slight,
+        base=start.base,
+        is_copy=overlap.is_a_copy,
+    )

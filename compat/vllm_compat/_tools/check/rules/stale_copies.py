@@ -57,12 +57,12 @@ class StaleCopy(CopyProblem):
     now: Outline
 
     def message(self) -> str:
-        return f"{label(self.own)} is a copy of {self.name} at {self.base}, which has changed."
+        return f"{label(self.own)} is a copy of {self.name}, which has changed since {self.base}."
 
     def upstream(self, changes: Changes, symbol: Symbol, releases: Releases) -> str:
         then, now = ({each.name: each for each in side} for side in (self.then, self.now))
-        parts = ["the heading"] if then[""].heading != now[""].heading else []
-        parts += ["the body"] if then[""].body != now[""].body else []
+        parts = ["its signature"] if then[""].heading != now[""].heading else []
+        parts += ["its body"] if then[""].body != now[""].body else []
         members = [name for name in now | then if name and then.get(name) != now.get(name)]
         parts += members[:_MOST_MEMBERS]
         more = f" and {len(members) - _MOST_MEMBERS} more" if members[_MOST_MEMBERS:] else ""
@@ -80,7 +80,7 @@ class OrphanedCopy(Problem):
     base: str
 
     def message(self) -> str:
-        return f"{label(self.own)} is a copy of {self.name} at {self.base}, which is gone."
+        return f"{label(self.own)} is a copy of {self.name}, which has gone since {self.base}."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -147,13 +147,14 @@ def _of_copy(
         )
     if _is_accepted(project, reviewed_up_to(marks_on(module, own)), addresses, now):
         return
-    name, symbol = mark.original.name, (now or then).symbol
     if now is None:
-        yield OrphanedCopy(name=name, symbol=symbol, severity=WARNING, own=own, base=mark.base)
+        # By its whole address, so that it is a finding apart from a change on earlier releases.
+        name = str(mark.original)
+        yield OrphanedCopy(name=name, symbol=then.symbol, severity=WARNING, own=own, base=mark.base)
     else:
         yield StaleCopy(
-            name=name,
-            symbol=symbol,
+            name=mark.original.name,
+            symbol=now.symbol,
             severity=WARNING,
             own=own,
             base=mark.base,
