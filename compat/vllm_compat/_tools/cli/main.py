@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from ..._core.errors import CompatError
-from . import check, diff, doctor, history, index, matrix, shims, vendor, verify
+from . import check, diff, doctor, history, index, matrix, shims, sync, vendor, verify
 from .output import printable
 
 MISUSE = 2
@@ -36,7 +36,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         prog="vllm-compat", description="What changed between vLLM releases, and what it breaks."
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in (check, vendor, verify, history, diff, matrix, doctor, shims, index):
+    for command in (check, sync, vendor, verify, history, diff, matrix, doctor, shims, index):
         command.add_parser(commands.add_parser)
     options = parser.parse_args(arguments)
     try:

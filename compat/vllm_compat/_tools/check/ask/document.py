@@ -47,7 +47,7 @@ class Document:
             each._replace(new_text=_LINE_END.sub(self._line_end_at(each.start), each.new_text))
             for each in edits
         ]
-        return self._encoded(_with_edits(self._saved, replacements))
+        return self._encoded(with_edits(self._saved, replacements))
 
     def _encoded(self, text: str) -> bytes:
         return text.encode(self._encoding, "surrogateescape")
@@ -70,6 +70,9 @@ class Document:
 
     def text_of(self, node: Located) -> str:
         return self.text[self.start(node) : self.end(node)]
+
+    def start_of_line(self, line: int) -> int:
+        return self._line_starts[line - 1]
 
     def line_start(self, offset: int) -> int:
         return self.text.rfind("\n", 0, offset) + 1
@@ -96,7 +99,7 @@ class Document:
 
     def all_comments(self, edits: Iterable[Edit] = ()) -> list[str]:
         """As they would be after the edits."""
-        return _comments_in(_with_edits(self.text, edits))
+        return _comments_in(with_edits(self.text, edits))
 
     def enclosing(self, span: Span, *kinds: type[Kind]) -> Kind | None:
         """The innermost node of these kinds that holds the span."""
@@ -143,7 +146,7 @@ def line_starts(text: str) -> list[int]:
     return [0, *(each.end() for each in _LINE_END.finditer(text)), len(text)]
 
 
-def _with_edits(text: str, edits: Iterable[Edit]) -> str:
+def with_edits(text: str, edits: Iterable[Edit]) -> str:
     parts, kept_from = [], 0
     for edit in sorted(edits):
         parts += [text[kept_from : edit.start], edit.new_text]

@@ -1,14 +1,9 @@
 """`check --fix` for one project: make the edits, and say what they came to."""
 
-import difflib
-import io
-import os
 from collections.abc import Callable, Iterable, Sequence
-from pathlib import Path
 
 from ...._bridges.stamps import STAMP, digest, is_as_written
 from ...base.origin import own_requirement
-from ...base.writing import ChangedError, write_atomically
 from ...project.declared import is_required
 from ...project.settings import Settings
 from ..model.knowledge.calls import LIBRARY
@@ -18,6 +13,7 @@ from .options import CheckOptions
 from .passes import Mender, Mending, Skipped
 from .pruning import Pruner
 from .report import Fixed, plural
+from .writing import file_diff, write_edited
 
 
 def fixed(
@@ -44,7 +40,7 @@ def fixed(
         lines.append(f"{verb} {plural(num_pruned, 'place')}.")
     if any(data.count(word) > checker.saved[path].count(word) for path, data in contents.items()):
         lines += dependency_notice(settings)
-    diffs = [_diff(path, checker.saved[path], contents[path]) for path in sorted(contents)]
+    diffs = [file_diff(path, checker.saved[path], contents[path]) for path in sorted(contents)]
     mended = mending.mended + mending.uncovered
     return outcome, Fixed(sorted(contents), mended, [*mending.skipped], b"".join(diffs), lines)
 
@@ -61,11 +57,8 @@ def _restamped(before: bytes, after: bytes) -> bytes:
 def _written(checker: Checker, mending: Mending) -> Outcome:
     count = len(mending.contents)
     for path, data in sorted(mending.contents.items()):
-        try:
-            write_atomically(Path(os.path.realpath(path)), data, expected=checker.saved[path])
-        except (ChangedError, OSError) as error:
-            cause = str(getattr(error, "strerror", None) or "it changed meanwhile")
-            mending.skipped.append(Skipped(path, cause.lower()))
+        if skipped := write_edited(path, checker.saved[path], data):
+            mending.skipped.append(skipped)
             mending.take_back(path)
     return mending.after if len(mending.contents) == count else checker.run(mending.contents)
 
@@ -104,12 +97,3 @@ def dependency_notice(settings: Settings) -> list[str]:
         "The code now imports vllm_compat, so add vllm-compat to the project's dependencies, as: "
         + own_requirement()
     ]
-
-
-def _diff(path: Path, old: bytes, new: bytes) -> bytes:
-    """As `git apply` and `patch -p1` take it."""
-    name = os.fsencode(Path(os.path.relpath(path)).as_posix())
-    before, after = io.BytesIO(old).readlines(), io.BytesIO(new).readlines()
-    lines = difflib.diff_bytes(difflib.unified_diff, before, after, b"a/" + name, b"b/" + name)
-    unended = b"\n\\ No newline at end of file\n"
-    return b"".join(line if line.endswith(b"\n") else line + unended for line in lines)

@@ -141,7 +141,7 @@ class Mender:
             edited = finished(document, Document(document.edited(taken)), self._exports(path))
             compile(edited.tree, "", "exec", dont_inherit=True)
         except (SyntaxError, ValueError) as error:
-            mending.skipped.append(Skipped(path, f"its fixes can't be written: {_cause(error)}"))
+            mending.skipped.append(Skipped(path, f"its fixes can't be written: {cause_of(error)}"))
             return False
         if edited.data == document.data:
             return False
@@ -213,7 +213,7 @@ def _take(taken: list[Edit], group: Sequence[Edit]) -> bool:
     return True
 
 
-def _cause(error: Exception) -> str:
+def cause_of(error: Exception) -> str:
     if isinstance(error, UnicodeError):
         return "its encoding would change other bytes"
     return f"the result isn't valid Python ({getattr(error, 'msg', error)})"

@@ -1,0 +1,98 @@
+"""What the checker knows of one of the project's files, in terms of its definitions."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from ..check.ask.originals import Relation, definition_place, derived_in
+from ..check.ask.project import Project
+from ..check.model.uses import Place, ScannedModule
+from ..index.model.symbols import UNKNOWN, Symbol, is_vllm
+from .definitions import Definition
+
+SILENCED_AS = "sync"
+
+
+class _Where(NamedTuple):
+    module: str
+    line: int
+
+
+class Tie(NamedTuple):
+    """The definition overrides this one of vLLM's, or is put in its place."""
+
+    original: Symbol
+    is_patch: bool
+
+
+class Backend:
+    """The project on the new side. Only `ties` speaks of the old one too."""
+
+    def __init__(self, project: Project, old: int | None, new: int) -> None:
+        self._project, self._old, self._new = project, old, new
+        self._ties: dict[_Where, list[Tie]] = defaultdict(list)
+        modules = project.backend.modules
+        for module in modules.values():
+            for position in {new} if old is None else {old, new}:
+                for where, tie in project.reader.at(position, partial(self._ties_in, module)):
+                    self._ties[where].append(tie)
+
+    def _ties_in(self, module: ScannedModule) -> list[tuple[_Where, Tie]]:
+        found, modules = [], self._project.backend.modules
+        for each in derived_in(self._project, module):
+            is_tied = each.relation is not Relation.COPY or each.own.last_name == "__init__"
+            home = modules.get(each.own.module)
+            if is_tied and home and (place := definition_place(home, each.own)):
+                tie = Tie(each.original, each.relation is Relation.PATCH)
+                found.append((_Where(home.name, place.span.line), tie))
+        return found
+
+    def ties(self, module: str, own: Definition) -> Sequence[Tie]:
+        return self._ties.get(_Where(module, own.node.lineno), ())
+
+    def is_silenced(self, module: str, own: Definition) -> bool:
+        codes = dict(self._project.backend.modules[module].silencers).get(own.node.lineno)
+        return codes is not None and (not codes or SILENCED_AS in codes)
+
+    def can_run(self, module: str, own: Definition) -> bool:
+        """False only if the checker sees that it is kept for other releases."""
+        places = _places(self._project.backend.modules[module])
+        sites = [each.site for each in places if each.span.line == own.node.lineno]
+        return all(self._new in self._project.reach.of(each).possible for each in sites)
+
+    def class_of(self, module: str, own: Definition) -> Symbol | None:
+        """A class itself, or a method's."""
+        cls = own if own.is_class else own.owner
+        classes = self._project.backend.modules[module].classes.values()
+        found = (each for each in classes if cls and each.place.span.line == cls.node.lineno)
+        return next((each.symbol for each in found), None)
+
+    def mro(self, cls: Symbol | None) -> tuple[Symbol, ...]:
+        if cls is None:
+            return ()
+        return self._project.reader.at(self._new, partial(self._project.api.names.mro, cls))
+
+    def derives_from(self, cls: Symbol | None, base: Symbol) -> bool:
+        """On any release."""
+        return cls is not None and base in self._project.hierarchy.possible_vllm_bases(cls)
+
+    def has_member(self, cls: Symbol, name: str) -> bool:
+        member = partial(self._project.api.names.member, cls, name)
+        return self._project.reader.at(self._new, member) is not None
+
+    def followed(self, address: Symbol) -> Symbol | None:
+        """Where the new side defines what is, or was, at an address."""
+        if not is_vllm(address.module):
+            return None
+        names, types = self._project.api.names, self._project.types
+        found = self._project.reader.at(
+            self._new, lambda: names.find(address, for_typing=True) or types.followed(address)
+        )
+        return None if found == UNKNOWN else found
+
+
+def _places(module: ScannedModule) -> Iterator[Place]:
+    yield from module.functions.values()
+    yield from (each.place for each in module.classes.values())
+    yield from (each.place for methods in module.methods.values() for each in methods)

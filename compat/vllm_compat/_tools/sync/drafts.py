@@ -1,0 +1,123 @@
+"""A merge's text while it is completed: its syntax in spite of conflicts, and further conflicts."""
+
+import difflib
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from ..check.ask.document import Document, Located, line_starts
+from ..check.model.spans import Edit
+from .definitions import Definition, definitions_in, split_lines
+
+OWN_LABEL = "yours"
+_CONFLICT = re.compile(r"^(<{7} .*\n(?:.*\n)*?={7}\n)((?:.*\n)*?)(>{7} .*)$", re.MULTILINE)
+
+
+class Doubt(NamedTuple):
+    """Merged lines that may not mean here what they mean in vLLM. They become a conflict."""
+
+    reason: str
+    nodes: Sequence[Located]
+
+
+class _Hunk(NamedTuple):
+    """Positions of lines."""
+
+    own: range
+    merged: range
+
+
+def conflict(own: str, new: str, label: str) -> str:
+    return f"<<<<<<< {OWN_LABEL}\n{own}=======\n{new}>>>>>>> {label}\n"
+
+
+class Draft:
+    def __init__(self, own: str, text: str) -> None:
+        """Raises `SyntaxError` unless vLLM's side of each conflict makes it Python."""
+        self.text, self._own, self._lines = text, split_lines(own), split_lines(text)
+        self._starts = line_starts(text)
+        taken = _CONFLICT.sub(lambda it: _blank(it[1]) + it[2] + _blank(it[3]), text)
+        self._heading = "if True:\n" if own[0] in " \t" else "pass\n"
+        self.document = Document((self._heading + taken).encode())
+        self.definition: Definition = definitions_in(self.document)[0]
+
+    def offset(self, within_the_document: int) -> int:
+        return within_the_document - len(self._heading)
+
+    def is_new(self, node: Located) -> bool:
+        """Whether the merge has written its first line."""
+        return any(self._position(node) in each.merged for each in self._hunks)
+
+    def conflicts_for(self, doubts: Iterable[Doubt], label: str) -> list[Edit]:
+        """Two insertions for each."""
+        reasons: dict[_Hunk, dict[str, None]] = defaultdict(dict)
+        for reason, nodes in doubts:
+            for node in [each for each in nodes if self.is_new(each)] or nodes[:1]:
+                if self._position(node) not in self._in_conflict:
+                    reasons[self._hunk_at(self._position(node))][reason] = None
+        edits = []
+        for hunk in sorted(reasons, key=lambda each: each.merged.start):
+            own = "".join(self._own[position] for position in hunk.own)
+            start, end = self._starts[hunk.merged.start], self._starts[hunk.merged.stop]
+            edits.append(Edit(start, start, f"<<<<<<< {OWN_LABEL}\n{own}=======\n"))
+            edits.append(Edit(end, end, f">>>>>>> {label}: {' '.join(reasons[hunk])}\n"))
+        return edits
+
+    def _position(self, node: Located) -> int:
+        return node.lineno - 2
+
+    @cached_property
+    def _in_conflict(self) -> set[int]:
+        found = set[int]()
+        for each in _CONFLICT.finditer(self.text):
+            first = self.text.count("\n", 0, each.start())
+            found.update(range(first, first + each[0].count("\n") + 1))
+        return found
+
+    @cached_property
+    def _hunks(self) -> list[_Hunk]:
+        return list(_hunks(self._own, self._lines))
+
+    def _hunk_at(self, position: int) -> _Hunk:
+        hunk = next((each for each in self._hunks if position in each.merged), None)
+        if hunk is None:  # the project's own line, which is then on both sides
+            same = self._own.index(self._lines[position])
+            return _Hunk(range(same, same + 1), range(position, position + 1))
+        if self._in_conflict.isdisjoint(hunk.merged):
+            return hunk
+        return _Hunk(range(0), range(position, position + 1))
+
+
+def line_edits(start: int, saved: str, new: str) -> Iterator[Edit]:
+    """From the text at an offset to a new one. A line that stays keeps its bytes."""
+    old_lines, new_lines = split_lines(saved), split_lines(new)
+    starts = line_starts(saved)
+    for hunk in _hunks([each.rstrip("\r\n") + "\n" for each in old_lines], new_lines):
+        text = "".join(new_lines[position] for position in hunk.merged)
+        if hunk.own.start == len(old_lines) and not saved.endswith("\n"):
+            text = f"\n{text}"
+        yield Edit(start + starts[hunk.own.start], start + starts[hunk.own.stop], text)
+
+
+def in_order(edits: Iterable[Edit]) -> list[Edit]:
+    """Those that start at one offset become one, with their texts in the given order."""
+    joined: dict[int, Edit] = {}
+    for each in edits:
+        earlier = joined.get(each.start, each._replace(new_text=""))
+        end = max(earlier.end, each.end)
+        joined[each.start] = Edit(each.start, end, earlier.new_text + each.new_text)
+    return list(joined.values())
+
+
+def _hunks(own: list[str], merged: list[str]) -> Iterator[_Hunk]:
+    matcher = difflib.SequenceMatcher(None, own, merged, autojunk=False)
+    for kind, own_start, own_end, start, end in matcher.get_opcodes():
+        if kind != "equal":
+            yield _Hunk(range(own_start, own_end), range(start, end))
+
+
+def _blank(text: str) -> str:
+    """As long as it was, so that offsets and lines stay."""
+    return re.sub(r"[^\n]", " ", text)

@@ -1,0 +1,129 @@
+"""One file's edits: the merge of each copy, its imports, and its mark."""
+
+import ast
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from ..check.ask.document import Document, with_edits
+from ..check.model.marks import CopyMark, rewritten
+from ..check.model.spans import Edit
+from ..index.model.symbols import Symbol
+from .backend import Backend
+from .drafts import OWN_LABEL, Draft, conflict, in_order, line_edits
+from .finding import Copy
+from .importing import Importer, waiting_for_the_call
+from .members import doubts_of_members
+from .merge import Labels, merge
+from .needs import Namer
+from .results import Entry, State
+
+
+class Editor:
+    def __init__(
+        self, document: Document, module: str, package: str, backend: Backend, new: str
+    ) -> None:
+        self._document, self._module, self._package = document, module, package
+        self._backend, self._new, self._label = backend, new, f"vLLM {new}"
+        self._importer = Importer(document)
+
+    def synced(self, copies: Sequence[Copy]) -> tuple[list[Entry], list[Edit]]:
+        entries, edits = [], list[Edit]()
+        for copy in copies:
+            own = copy.own
+            text, entry = self._merged(copy, copies)
+            if copy.mark and copy.mark.span.line >= own.document.text.count("\n", 0, own.start) + 1:
+                # One in the heading can't be a conflict of its own, so it waits for a person.
+                text = text if entry.num_conflicts else rewritten(text, self._new_mark(copy))
+            else:
+                edits.append(self._marking(copy, entry))
+            edits += line_edits(own.start, own.document.text[own.start : own.end], text)
+            entries.append(entry)
+        return entries, in_order([*self._importer.edits(), *edits])
+
+    def _merged(self, copy: Copy, copies: Sequence[Copy]) -> tuple[str, Entry]:
+        own, entry = copy.own, copy.entry
+        if not copy.has_moved_on:
+            return own.text, entry
+        # The project's callers know the copy by its own name, whatever vLLM calls the original.
+        base, new = (each.definition.text_named(own.node.name) for each in (copy.base, copy.new))
+        merged = merge(own.text, base, new, Labels(OWN_LABEL, self._label))
+        if merged.text == own.text:
+            return own.text, entry
+        try:
+            draft = Draft(own.text, merged.text)
+        except SyntaxError:
+            note = "No import was added, since vLLM's side of the conflicts doesn't fit yours."
+            entry = replace(entry, state=State.CONFLICT, num_conflicts=merged.conflicts)
+            return merged.text, replace(entry, notes=(note,))
+        return self._completed(copy, copies, draft, merged.conflicts)
+
+    def _completed(
+        self, copy: Copy, copies: Sequence[Copy], draft: Draft, num_conflicts: int
+    ) -> tuple[str, Entry]:
+        backend, importer = self._backend, self._importer
+        needs = Namer(
+            copy, draft, package=self._package, backend=backend, copies=copies, added=importer.added
+        ).needs()
+        edits, notes, is_heir = list[Edit](), list[str](), self._is_heir(copy)
+        for wanted, uses in needs.imports.items():
+            if importer.add_if_harmless(copy, wanted, is_heir=is_heir):
+                continue
+            if waiting := waiting_for_the_call(draft, wanted, uses):
+                edits += waiting
+            else:
+                importer.add(copy, wanted)
+                notes.append(f"{wanted.module} is now loaded when this is defined.")
+        doubts = [*needs.doubts, *doubts_of_members(copy, draft, backend, self._module)]
+        conflicts = draft.conflicts_for(doubts, self._label)
+        edits += [*conflicts, *_quoting(draft, needs.to_quote)]
+        notes += [each.reason for each in doubts]
+        if not backend.ties(self._module, copy.own) and _has_other_parameters(copy, draft):
+            notes.append("Its parameters have changed, so look at your calls of it.")
+        num_conflicts += len(conflicts) // 2
+        return with_edits(draft.text, in_order(edits)), replace(
+            copy.entry,
+            state=State.CONFLICT if num_conflicts else State.MERGED,
+            num_conflicts=num_conflicts,
+            imported=tuple(each.line for each in needs.imports),
+            notes=tuple(notes),
+        )
+
+    def _is_heir(self, copy: Copy) -> bool:
+        """Then the original's module has been loaded by the time that the copy is defined."""
+        owner = copy.new.definition.owner
+        mro = self._backend.mro(self._backend.class_of(self._module, copy.own))
+        return owner is not None and Symbol(copy.new.address.module, owner.name) in mro
+
+    def _new_mark(self, copy: Copy) -> CopyMark:
+        return CopyMark(copy.new.address, self._new)
+
+    def _marking(self, copy: Copy, entry: Entry) -> Edit:
+        """Beside a conflict the mark is one too, so whoever keeps their side keeps its base."""
+        document, own = self._document, copy.own
+        if copy.mark:
+            start = document.start_of_line(copy.mark.span.line)
+            end = document.next_line_start(start)
+            old = f"{document.rest_of_line(start)}\n"
+        else:
+            start = end = own.start
+            old = f"{own.indentation}{CopyMark(copy.base.address, str(entry.base)).comment()}\n"
+        new = rewritten(old, self._new_mark(copy))
+        return Edit(start, end, conflict(old, new, self._label) if entry.num_conflicts else new)
+
+
+def _quoting(draft: Draft, annotations: Sequence[ast.expr]) -> Iterator[Edit]:
+    for each in annotations:
+        text = ast.unparse(each)
+        start, end = draft.document.start(each), draft.document.end(each)
+        quoted = repr(text) if '"' in text or "\\" in text else f'"{text}"'
+        yield Edit(draft.offset(start), draft.offset(end), quoted)
+
+
+def _has_other_parameters(copy: Copy, draft: Draft) -> bool:
+    before, after = copy.own.node, draft.definition.node
+    if isinstance(before, ast.ClassDef) or isinstance(after, ast.ClassDef):
+        return False
+    old, new = (
+        [e.arg for e in ast.walk(f.args) if isinstance(e, ast.arg)] for f in (before, after)
+    )
+    return old != new
