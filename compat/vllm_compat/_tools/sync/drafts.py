@@ -35,7 +35,7 @@ def conflict(own: str, new: str, label: str) -> str:
 
 class Draft:
     def __init__(self, own: str, text: str) -> None:
-        """Raises `SyntaxError` unless vLLM's side of each conflict makes it Python."""
+        """`document` has the text with vLLM's side of each conflict, below one more line."""
         self.text, self._own, self._lines = text, split_lines(own), split_lines(text)
         self._starts = line_starts(text)
         taken = _CONFLICT.sub(lambda it: _blank(it[1]) + it[2] + _blank(it[3]), text)

@@ -49,22 +49,24 @@ class Editor:
         merged = merge(own.text, base, new, Labels(OWN_LABEL, self._label))
         if merged.text == own.text:
             return own.text, entry
-        try:
-            draft = Draft(own.text, merged.text)
-        except SyntaxError:
-            note = "No import was added, since vLLM's side of the conflicts doesn't fit yours."
-            entry = replace(entry, state=State.CONFLICT, num_conflicts=merged.conflicts)
-            return merged.text, replace(entry, notes=(note,))
-        return self._completed(copy, copies, draft, merged.conflicts)
+        return self._completed(copy, copies, Draft(own.text, merged.text), merged.conflicts)
 
     def _completed(
         self, copy: Copy, copies: Sequence[Copy], draft: Draft, num_conflicts: int
     ) -> tuple[str, Entry]:
         backend, importer = self._backend, self._importer
+        is_heir = self._is_heir(copy)
+        is_patch = any(each.is_patch for each in backend.ties(self._module, copy.own))
         needs = Namer(
-            copy, draft, package=self._package, backend=backend, copies=copies, added=importer.added
+            copy,
+            draft,
+            package=self._package,
+            backend=backend,
+            copies=copies,
+            added=importer.added,
+            is_within_its_class=copy.new.definition.owner is not None and (is_heir or is_patch),
         ).needs()
-        edits, notes, is_heir = list[Edit](), list[str](), self._is_heir(copy)
+        edits, notes = list[Edit](), list[str]()
         for wanted, uses in needs.imports.items():
             if importer.add_if_harmless(copy, wanted, is_heir=is_heir):
                 continue

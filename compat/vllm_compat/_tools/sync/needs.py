@@ -2,21 +2,21 @@
 
 import ast
 import builtins
+import sys
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..check.ask.document import Function
-from ..check.fix.syntax import aliased, bound_name, dotted_name, names_in
+from ..check.fix.syntax import aliased, dotted_name, names_in
 from ..index.extract.expressions import last_name
 from ..index.model.symbols import Symbol, is_vllm
 from .backend import Backend
 from .bindings import Binding, bindings_around, postpones_annotations, rebound_names
-from .definitions import with_inner
+from .definitions import Definition, with_inner
 from .drafts import Doubt, Draft
 from .finding import Copy
-from .scopes import annotations_in, bound_in, free_names, quoted_names
+from .scopes import evaluated_annotations, free_names, quoted_names
 
 _EVERYWHERE = {*vars(builtins), "__name__", "__class__"}
 _TYPE_MODULES = ("typing", "typing_extensions", "collections.abc")
@@ -59,8 +59,13 @@ class Namer:
         backend: Backend,
         copies: Sequence[Copy],
         added: Mapping[str, Import],
+        is_within_its_class: bool,
     ) -> None:
-        """`copies` are those of the file, and `added` the imports that its other merges need."""
+        """`copies` are those of the file, and `added` the imports that its other merges need.
+
+        With `is_within_its_class`, its `self` is an instance of the original's class.
+        """
+        self._is_within_its_class = is_within_its_class
         self._copy, self._draft, self._backend = copy, draft, backend
         self._copies, self._added = copies, added
         self._own = bindings_around(copy.own, package)
@@ -69,8 +74,8 @@ class Namer:
 
     def needs(self) -> Needs:
         merged, new = self._draft.definition.node, self._copy.new.definition.node
-        theirs = {each.id for each in free_names(new)} | quoted_names(new)
-        had = {each.id for each in free_names(self._copy.own.node)}
+        theirs = _taken_from_around(self._copy.new.definition) | quoted_names(new)
+        had = _taken_from_around(self._copy.own)
         uses: dict[str, list[ast.Name]] = defaultdict(list)
         for each in free_names(merged):
             uses[each.id].append(each)
@@ -84,25 +89,17 @@ class Namer:
                 self._add_submodules(name, brought)
             elif uses[name] or name not in quoted_names(self._copy.own.node):
                 self._bind(name, uses[name])
-        self._needs.doubts += self._captured()
         return self._needs
 
     def _settled(self) -> set[str]:
         """The names in lines that were copied unchanged, whose meaning the project has chosen."""
-        shared = self._copy.own.lines & self._copy.base.definition.lines
-        statements = (
-            each
-            for each in ast.walk(self._copy.own.node)
-            if isinstance(each, ast.stmt) and not hasattr(each, "body")
-        )
-        copied = {
-            name for each in statements if ast.unparse(each) in shared for name in names_in(each)
-        }
-        free = [
-            {e.id for e in free_names(each.node)}
-            for each in (self._copy.own, self._copy.base.definition)
-        ]
-        return copied.intersection(*free)
+        own, base = self._copy.own, self._copy.base.definition
+        shared, names = own.lines & base.lines, set[str]()
+        for each in ast.walk(own.node):
+            is_simple = isinstance(each, ast.stmt) and not hasattr(each, "body")
+            if is_simple and ast.unparse(each) in shared:
+                names |= names_in(each)
+        return names & _taken_from_around(own) & _taken_from_around(base)
 
     def _is_used_more(self, name: str, uses: list[ast.Name]) -> bool:
         return len(uses) > sum(each.id == name for each in free_names(self._copy.own.node))
@@ -124,6 +121,8 @@ class Namer:
             self._doubt(f"This file's `{name}` isn't vLLM's ({wanted.line}).", uses)
         elif not own and self._may_be_taken(wanted):
             self._doubt(f"This file may have another `{name}` than vLLM's ({wanted.line}).", uses)
+        elif not own and uses and self._is_done_without(wanted):
+            self._doubt(f"Your copy may have its own `{name}`. If not: {wanted.line}.", uses)
         else:
             self._supply(wanted._replace(is_for_typing=wanted.is_for_typing or not uses), own, uses)
             self._add_submodules(name, uses)
@@ -145,24 +144,27 @@ class Namer:
         return (self._copy.own.owner or self._copy.own).node.lineno
 
     def _may_not_have_run(self, binding: Binding) -> bool:
-        own = self._copy.own
-        around = set(own.document.ancestors(own.node))
-        holder = own.document.parent(binding.statement)
-        is_beside = not around.isdisjoint(own.document.block_of(binding.statement))
-        is_beside = is_beside or own.node in own.document.block_of(binding.statement)
-        return binding.is_conditional and holder is not None and not is_beside
+        """Whether it is in a branch that the copy isn't in."""
+        document, node = self._copy.own.document, self._copy.own.node
+        around = {node, *document.ancestors(node)}
+        return binding.is_conditional and around.isdisjoint(document.block_of(binding.statement))
 
     def _quote(self, uses: list[ast.Name]) -> None:
-        merged, document = self._draft.definition.node, self._draft.document
-        for annotation in annotations_in(merged):
-            holder = document.parent(annotation)
-            is_local = isinstance(holder, ast.AnnAssign) and isinstance(
-                next(e for e in document.ancestors(holder) if hasattr(e, "decorator_list")),
-                Function,
-            )
-            is_due = not is_local and not set(ast.walk(annotation)).isdisjoint(uses)
+        definitions = list(with_inner([self._draft.definition]))
+        for annotation in (e for each in definitions for e in evaluated_annotations(each.node)):
+            is_due = not set(ast.walk(annotation)).isdisjoint(uses)
             if is_due and annotation not in self._needs.to_quote:
                 self._needs.to_quote.append(annotation)
+
+    def _is_done_without(self, wanted: Import) -> bool:
+        """Whether the copy may have its own thing in the name's place, as it has for itself."""
+        if wanted.is_for_typing or wanted.module.partition(".")[0] in sys.stdlib_module_names:
+            return False
+        copy = self._copy
+        if wanted.local == copy.new.address.name.partition(".")[0]:
+            return not self._is_within_its_class
+        dropped = _taken_from_around(copy.base.definition) - names_in(copy.own.node)
+        return wanted.local in dropped
 
     def _import_of(self, name: str, theirs: Sequence[Binding]) -> Import | None:
         """None if the name is bound only sometimes, or is set anew as vLLM runs."""
@@ -232,28 +234,9 @@ class Namer:
             if is_lacking and all(each.source == Symbol(name) for each in self._own.get(name, ())):
                 self._needs.imports[Import(module, "", module)] = uses
 
-    def _captured(self) -> Iterator[Doubt]:
-        """A name that vLLM's change and the project's edit have each begun to use, in its way."""
-        copy = self._copy
-        own, base, new = (
-            {each.name.removeprefix(top.name): each.node for each in with_inner([top])}
-            for top in (copy.own, copy.base.definition, copy.new.definition)
-        )
-        top = self._draft.definition
-        for each in with_inner([top]):
-            key, merged = each.name.removeprefix(top.name), each.node
-            if each.is_class or not all(key in side for side in (own, base, new)):
-                continue
-            both = names_in(own[key]) & names_in(new[key]) - names_in(base[key])
-            for name in sorted(both & bound_in(merged) - {"_"}):
-                if name in bound_in(new[key]):
-                    is_clash = _num_bindings(merged, name) > _num_bindings(own[key], name)
-                    is_clash = is_clash and not _is_imported(merged, name)
-                else:
-                    is_clash = not _is_imported(merged, name)
-                uses = [e for e in ast.walk(merged) if isinstance(e, ast.Name) and e.id == name]
-                if is_clash and any(map(self._draft.is_new, uses)):
-                    yield Doubt(f"Both vLLM's change and your edit use the name `{name}`.", uses)
+
+def _taken_from_around(definition: Definition) -> set[str]:
+    return {each.id for each in free_names(definition.node)}
 
 
 def _source(wanted: Import) -> Symbol:
@@ -271,13 +254,3 @@ def _plain_imports(bindings: Sequence[Binding]) -> Iterator[str]:
     for each in bindings:
         if isinstance(each.statement, ast.Import) and not each.is_for_typing:
             yield from (alias.name for alias in each.statement.names if not alias.asname)
-
-
-def _num_bindings(function: ast.AST, name: str) -> int:
-    return sum(bound_name(each) == name for each in ast.walk(function))
-
-
-def _is_imported(function: ast.AST, name: str) -> bool:
-    """Only so, as a merge itself does where an import must wait for the call."""
-    nodes = (each for each in ast.walk(function) if bound_name(each) == name)
-    return all(isinstance(each, ast.alias) for each in nodes)

@@ -19,7 +19,7 @@ def free_names(node: ast.AST) -> Iterator[ast.Name]:
     elif isinstance(node, _Comprehension):
         yield from _free_in_a_comprehension(node)
     elif isinstance(node, _Scope):
-        bound, body = bound_in(node), set(_body_of(node))
+        bound, body = _bound_in(node), set(_body_of(node))
         for child in ast.iter_child_nodes(node):
             for name in free_names(child):
                 is_in_a_method = isinstance(node, ast.ClassDef) and is_in_the_body(name, child)
@@ -30,7 +30,7 @@ def free_names(node: ast.AST) -> Iterator[ast.Name]:
             yield from free_names(child)
 
 
-def bound_in(scope: _Scope) -> set[str]:
+def _bound_in(scope: _Scope) -> set[str]:
     """Its parameters and local variables."""
     bound, declared = set[str | None](), set[str]()
     pending = _body_of(scope)
@@ -59,17 +59,21 @@ def is_in_the_body(node: ast.expr, function: ast.AST) -> bool:
     ) and node.lineno <= last
 
 
-def annotations_in(tree: ast.AST) -> Iterator[ast.expr]:
-    for node in ast.walk(tree):
-        if isinstance(node, ast.arg | ast.AnnAssign) and node.annotation:
-            yield node.annotation
-        elif isinstance(node, Function) and node.returns:
-            yield node.returns
+def evaluated_annotations(node: Function | ast.ClassDef) -> Iterator[ast.expr]:
+    """Those that Python works out when it defines this, unless the module postpones them."""
+    if isinstance(node, ast.ClassDef):
+        yield from (each.annotation for each in node.body if isinstance(each, ast.AnnAssign))
+        return
+    parameters = (each for each in ast.iter_child_nodes(node.args) if isinstance(each, ast.arg))
+    yield from filter(None, [*(each.annotation for each in parameters), node.returns])
 
 
 def quoted_names(tree: ast.AST) -> set[str]:
     """Those in the strings of its annotations."""
-    return {name for each in annotations_in(tree) for name in _quoted_in(each)}
+    nodes = list(ast.walk(tree))
+    annotations = [each.annotation for each in nodes if isinstance(each, ast.arg | ast.AnnAssign)]
+    annotations += [each.returns for each in nodes if isinstance(each, Function)]
+    return {name for each in annotations if each for name in _quoted_in(each)}
 
 
 def _quoted_in(node: ast.AST) -> Iterator[str]:

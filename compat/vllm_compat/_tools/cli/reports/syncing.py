@@ -115,5 +115,6 @@ def _consequences(done: Synced) -> Iterator[str]:
             f"The merged files had {plural(len(done.left), 'error')} on {done.new} already. "
             "An import of a name that moved is for `vllm-compat check --fix` to mend."
         )
-    for path in done.unchecked:
-        yield f"Not checked: {path}, which has conflicts. Run `vllm-compat check` after them."
+    if done.unchecked:
+        files = plural(len(done.unchecked), "file")
+        yield f"Not checked: {files} with conflicts. Run `vllm-compat check` once they are resolved."
