@@ -117,4 +117,4 @@ def _consequences(done: Synced) -> Iterator[str]:
         )
     if done.unchecked:
         files = plural(len(done.unchecked), "file")
-        yield f"Not checked: {files} with conflicts. Run `vllm-compat check` once they are resolved."
+        yield f"Not checked: {files} with conflicts. Resolve those, and run `vllm-compat check`."
