@@ -19,7 +19,7 @@ def detect_version() -> Version:
     """The installed build's version, with all its suffixes."""
     override = os.environ.get("VLLM_VERSION", "").strip()
     if not override:
-        return _installed_version()
+        return installed_version()
     try:
         version = Version(override)
     except InvalidVersion:
@@ -28,7 +28,7 @@ def detect_version() -> Version:
             "Set it to a release such as 0.19.1, or unset it."
         ) from None
     try:
-        installed = without_suffixes(_installed_version())
+        installed = without_suffixes(installed_version())
     except UnknownVersionError:
         return version
     if not installed.is_devrelease and installed != without_suffixes(version):
@@ -67,7 +67,8 @@ def version_origin(package: Path | None) -> str:
     return "the metadata of the distribution that installed it"
 
 
-def _installed_version() -> Version:
+def installed_version() -> Version:
+    """As `detect_version`, whatever VLLM_VERSION says."""
     text = _version_text()
     try:
         version = Version(text)

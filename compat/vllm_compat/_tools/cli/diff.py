@@ -6,7 +6,7 @@ import argparse
 import dataclasses
 from typing import TYPE_CHECKING
 
-from .options import AddParser, as_record
+from .options import AddParser, add_fetch_option, as_record
 from .output import FEEDBACK, add_format_option, print_json, print_line
 
 if TYPE_CHECKING:
@@ -26,6 +26,7 @@ def add_parser(add: AddParser) -> None:
         "--source", action="store_true", help="show how the text of that one definition changed"
     )
     parser.add_argument("--additions", action="store_true", help="also list what is new")
+    add_fetch_option(parser)
     add_format_option(parser)
     parser.set_defaults(run=run)
 

@@ -6,8 +6,8 @@ import argparse
 import dataclasses
 from typing import TYPE_CHECKING
 
-from .options import AddParser, add_source_option
-from .output import add_format_option, print_json, print_line, show_progress
+from .options import AddParser, add_fetch_option, add_source_option
+from .output import FEEDBACK, add_format_option, print_json, print_line, show_progress
 
 if TYPE_CHECKING:
     from ..index.compare.history import Event
@@ -19,16 +19,20 @@ def add_parser(add: AddParser) -> None:
     parser = add("history", help="a symbol's life over the releases")
     parser.add_argument("name", help="such as cdiv, Scheduler.schedule or vllm.utils:cdiv")
     add_source_option(parser, "also read")
+    add_fetch_option(parser)
     add_format_option(parser)
     parser.set_defaults(run=run)
 
 
 def run(options: argparse.Namespace) -> int:
     from ..index.compare.history import histories
+    from ..index.fetch.at_hand import EVERY_RELEASE, index_for
     from ..index.fetch.builds import with_all_builds
-    from ..index.storage.index import Index
 
-    index = with_all_builds(Index.load())
+    is_wanted = options.vllm_source != "installed"  # or it would be there twice
+    index = with_all_builds(
+        index_for(EVERY_RELEASE, fetch=options.fetch, feedback=FEEDBACK, installed=is_wanted)
+    )
     if options.vllm_source:
         from ..index.fetch.trees import with_tree
 

@@ -3,7 +3,7 @@
 import argparse
 
 from .options import AddParser
-from .output import add_format_option, print_json, print_line, show_progress
+from .output import add_format_option, print_json, print_line, show_progress, tell
 
 
 def add_parser(add: AddParser) -> None:
@@ -26,12 +26,14 @@ def add_parser(add: AddParser) -> None:
 def run_add(options: argparse.Namespace) -> int:
     from ..index.fetch.adding import add_release
 
-    release, path, is_new, yanked_for = add_release(
+    release, path, is_new, yanked_for, shortfall = add_release(
         options.version,
         index_url=options.index_url,
         into_source=options.into_source,
         progress=show_progress,
     )
+    if shortfall:
+        tell(shortfall)
     if options.format == "json":
         print_json({"release": release, "path": str(path), "added": is_new, "yanked": yanked_for})
     elif is_new:

@@ -17,6 +17,12 @@ def as_record(kind: type[Record], options: argparse.Namespace) -> Record:
     return kind(**{each.name: getattr(options, each.name) for each in dataclasses.fields(kind)})
 
 
+def add_fetch_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--fetch", action="store_true", help="download the releases that the index lacks"
+    )
+
+
 def add_source_option(parser: argparse.ArgumentParser, purpose: str) -> None:
     parser.add_argument(
         "--vllm-source",

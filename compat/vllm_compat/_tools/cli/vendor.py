@@ -2,7 +2,7 @@
 
 import argparse
 
-from .options import AddParser, as_record
+from .options import AddParser, add_fetch_option, as_record
 from .output import FEEDBACK, add_format_option, print_json
 
 
@@ -32,6 +32,7 @@ def add_parser(add: AddParser) -> None:
     parser.add_argument(
         "--unsafe-fixes", action="store_true", help="also make fixes that may change behaviour"
     )
+    add_fetch_option(parser)
     add_format_option(parser)
     parser.set_defaults(run=run)
 

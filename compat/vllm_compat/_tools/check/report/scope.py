@@ -18,13 +18,16 @@ class Reason(enum.Enum):
     NEWER = "newer-than-index"
     NOT_INDEXED = "not-in-index"
     NO_FILE = "no-file"
+    INSTALLED = "installed-unreadable"
 
 
+_TO_ADD = "--fetch or `vllm-compat index add VERSION` adds a release"
 _EXPLANATIONS = {
     Reason.OLDER: "the index has nothing older",
-    Reason.NEWER: "the index has nothing newer. `vllm-compat index add VERSION` adds a release",
-    Reason.NOT_INDEXED: "the index lacks it. `vllm-compat index add VERSION` adds a release",
+    Reason.NEWER: f"the index has nothing newer. {_TO_ADD}",
+    Reason.NOT_INDEXED: f"the index lacks it. {_TO_ADD}",
     Reason.NO_FILE: "`ranges` and `exclude` leave no file for it",
+    Reason.INSTALLED: "it can't be read",
 }
 
 
@@ -36,11 +39,14 @@ class Gap(NamedTuple):
     """To follow the word vLLM: `before 0.10.1.1`, `after 0.36.0` or `0.20.0 to 0.21.0`."""
     project: Path | None = None
     """Whose range it is a part of, if the run has several projects and this isn't true of all."""
+    cause: str = ""
+    """Whole sentences, where the reason has more to it."""
 
     @property
     def message(self) -> str:
         whose = f" in {os.path.relpath(self.project)}" if self.project else ""
-        return f"Not checked{whose}: vLLM {self.releases}, since {_EXPLANATIONS[self.reason]}."
+        told = f"Not checked{whose}: vLLM {self.releases}, since {_EXPLANATIONS[self.reason]}."
+        return f"{told} {self.cause}".rstrip()
 
 
 class Origin(NamedTuple):

@@ -9,7 +9,19 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from ..model.facts import HOMES, MODULES, MOVES, PROOFS, RENAMES, SUCCESSORS, Table, Tables
+from ..model.facts import (
+    FINGERPRINT,
+    HOMES,
+    LOST,
+    MODULES,
+    MOVES,
+    PROOFS,
+    RENAMES,
+    SUCCESSORS,
+    Table,
+    Tables,
+)
+from ..model.matches import Proof
 from ..model.symbols import Symbol, is_vllm
 from ..query.api import Api
 from ..storage.index import Index
@@ -29,7 +41,7 @@ from .names import Name, all_lost, names_lost
 from .sides import Side, with_source
 from .source_facts import SourceFiles
 
-STEP_TABLES = (MOVES, PROOFS, RENAMES, SUCCESSORS)
+STEP_TABLES = (LOST, MOVES, PROOFS, RENAMES, SUCCESSORS)
 
 
 class Sources(NamedTuple):
@@ -63,29 +75,42 @@ def derived_tables(step: Step) -> Tables:
     judge = _judge(step, subjects, lineages, lost)
     return {
         **moves,
+        LOST: {sign: 1 for each in lost for sign in _signs(each, step.before[each.symbol.module])},
         RENAMES: _renames(subjects, judge, lineages),
         SUCCESSORS: _successors(Successions(subjects, judge, step.earlier), lineages),
     }
 
 
 def still_hold(kept: Tables, changed: Iterable[tuple[str, Table, Table]]) -> bool:
-    """Whether a tree's derived tables outlast a change: no name went, and none of theirs is back.
+    """Whether a tree's derived tables outlast a change to it.
 
     `changed` has the name of each table that differs, with its earlier and its present contents.
+    A change to the callers or importers alone isn't noticed: what they proved stays proven.
     """
-    followed = {*kept[PROOFS], *kept[SUCCESSORS]}
-    respelt = {old for pairs in kept[RENAMES].values() for old in pairs}
+    lost = kept.get(LOST, {})
+    same_bodies = {new for new, proof in kept[PROOFS].values() if proof == Proof.BODY.value}
     for name, earlier, now in changed:
-        if name == MODULES:
-            if earlier.keys() - now.keys() or followed & (now.keys() - earlier.keys()):
-                return False
-        elif is_vllm(name):
-            if any(names_lost(name, earlier, now)):
-                return False
-            for arrived in names_lost(name, now, earlier):
-                if str(arrived.symbol) in followed or arrived.word in respelt:
-                    return False
+        if name == MODULES and earlier.keys() - now.keys():
+            return False
+        if not is_vllm(name):
+            continue
+        if any(names_lost(name, earlier, now)):
+            return False
+        if any(_signs(each, now) & lost.keys() for each in names_lost(name, now, earlier)):
+            return False
+        edited = (key.removesuffix(FINGERPRINT) for key in earlier if earlier[key] != now.get(key))
+        if any(f"{name}:{key}" in same_bodies for key in edited):
+            return False
     return True
+
+
+def _signs(name: Name, table: Table) -> set[str]:
+    """A name that arrives may be a lost one's heir if the two have one of these in common."""
+    symbol = name.symbol
+    if name.parameter or "." in symbol.name:
+        return {f"{symbol.module}:{symbol.name.partition('.')[0]}"}
+    fingerprint = table.get(symbol.name + FINGERPRINT)
+    return {symbol.name, symbol.module, *([fingerprint] if fingerprint else [])}
 
 
 def _index_of(step: Step, old: Side, new: Side, moves: Tables) -> Index:

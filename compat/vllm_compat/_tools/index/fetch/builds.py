@@ -4,7 +4,7 @@ A build's file is in the cache, named by its whole version. `Index.load` passes 
 so a build never stands in for its release, and is in an index only when it is asked for.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from packaging.version import InvalidVersion, Version
@@ -32,12 +32,18 @@ def cached_builds() -> dict[Version, Path]:
 
 
 def with_builds(index: Index, paths: Iterable[Path]) -> Index:
+    return with_stored(index, [store.read(path) for path in paths])
+
+
+def with_stored(index: Index, more: Sequence[store.StoredRelease]) -> Index:
     """In the order of their versions, so `index` must not hold a source tree yet."""
-    builds = [store.read(path) for path in paths]
-    if not builds:
+    if not more:
         return index
-    return Index(sorted([*index.stored, *builds], key=lambda each: Version(each.header.release)))
+    return Index(sorted([*index.stored, *more], key=lambda each: Version(each.header.release)))
 
 
 def with_all_builds(index: Index) -> Index:
-    return with_builds(index, cached_builds().values())
+    known = index.versions()
+    return with_builds(
+        index, [path for build, path in cached_builds().items() if build not in known]
+    )

@@ -9,11 +9,12 @@ from packaging.version import Version
 from ...._core.errors import UsageError
 from ...base.feedback import Feedback
 from ..compare.diff import Difference, diff
-from .choosing import load_index
+from .at_hand import index_for
 from .files import Files
+from .installed import is_installed
 from .source_diff import Sides, sides_of, source_diff
 from .sources import release_sources
-from .trees import tree_sources, with_tree
+from .trees import INSTALLED, tree_sources, with_tree
 
 _RELEASE = re.compile(r"\s*v?\d[\w.+]*\s*")
 
@@ -26,6 +27,7 @@ class DiffOptions:
     new: str
     prefix: str = "vllm"
     additions: bool = False
+    fetch: bool = False
 
 
 class ChangedText(NamedTuple):
@@ -39,7 +41,9 @@ class Comparison:
     def __init__(self, options: DiffOptions, feedback: Feedback) -> None:
         self._options, self._progress = options, feedback.progress
         given, names = (options.old, options.new), []
-        index = load_index(*filter(_RELEASE.fullmatch, given), tell=feedback.tell)
+        index = index_for(
+            *filter(_RELEASE.fullmatch, given), fetch=options.fetch, feedback=feedback
+        )
         for side in given:
             if _RELEASE.fullmatch(side):
                 position = index.position(side)
@@ -63,6 +67,8 @@ class Comparison:
         return ChangedText(sides, source_diff(sides, (self.old, self.new), files))
 
     def _files(self, given: str, release: str) -> Files:
-        if _RELEASE.fullmatch(given):
-            return release_sources(Version(release), self._progress)
-        return tree_sources(given)
+        if not _RELEASE.fullmatch(given):
+            return tree_sources(given)
+        if is_installed(self._index.stored[self._index.releases.index(release)]):
+            return tree_sources(INSTALLED)
+        return release_sources(Version(release), self._progress)

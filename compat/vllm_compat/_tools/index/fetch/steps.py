@@ -9,14 +9,13 @@ from ..derive.steps import Sources, Step, derived_tables
 from ..model.facts import Tables
 from ..storage.index import Index
 from .files import Files
-from .sources import _load, _path, release_sources
+from .sources import has_sources, kept_sources, release_sources
 
 
 def has_source(index: Index, position: int) -> bool:
     """Whether the cache has that release's files."""
-    return (
-        position in index.versions().values() and _path(Version(index.releases[position])).is_file()
-    )
+    header = index.stored[position].header
+    return header.digest is None and has_sources(Version(header.release))
 
 
 def step_tables(
@@ -49,5 +48,4 @@ def _source_of(index: Index, position: int, progress: Progress, *, fetch: bool) 
     version = Version(header.release)
     if fetch and version.local is None:
         return release_sources(version, progress)
-    kept = _load(version)
-    return kept.files if kept else None
+    return kept_sources(version)

@@ -7,7 +7,7 @@ around it changed, and they aren't.
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 
 from ..source_facts import SourceFiles
@@ -19,6 +19,8 @@ _LIKELY_SHARE = 0.75
 _PROSE = re.compile(r'"""(?s:.*?)"""|#.*')
 # Without brackets, commas and quotes, which a formatter adds and removes.
 _WORD = re.compile(r"\w+|[-+*/%<>=!&|~]+")
+_BEFORE_A_DEFINITION = re.compile(r"\n(?= *def )")
+_EDGE_LENGTH = 150  # in characters, which nearly always hold two reaches of words
 
 Setting = tuple[str, ...]
 Settings = dict[str, Counter[Setting]]
@@ -43,7 +45,7 @@ class Swap:
 
 def find_swaps(before: SourceFiles, after: SourceFiles, leaving: Container[str]) -> list[Swap]:
     """For each of the `leaving` names that lost uses, the word that took most of them."""
-    old_texts, new_texts = list(_changed(before, after)), list(_changed(after, before))
+    old_texts, new_texts = _words(_changed(before, after), _changed(after, before))
     old_counts, new_counts = _counts(old_texts), _counts(new_texts)
     fallen = {word for word in old_counts - new_counts if word in leaving}
     risen = {word for word in new_counts - old_counts if word.isidentifier()}
@@ -70,11 +72,35 @@ def find_swaps(before: SourceFiles, after: SourceFiles, leaving: Container[str])
     return swaps
 
 
-def _changed(files: SourceFiles, other: SourceFiles) -> Iterator[list[str]]:
-    """The words of each file that the other release doesn't have as it is."""
-    for path, source in files.items():
-        if other.get(path) != source:
-            yield _WORD.findall(_PROSE.sub("", source.decode(errors="replace")))
+def _changed(files: SourceFiles, other: SourceFiles) -> list[list[str]]:
+    """The code of each file that the other release doesn't have as it is, in pieces."""
+    return [
+        _BEFORE_A_DEFINITION.split(_PROSE.sub("", source.decode(errors="replace")))
+        for path, source in files.items()
+        if other.get(path) != source
+    ]
+
+
+def _words(*sides: list[list[str]]) -> list[list[list[str]]]:
+    """Of each side's files, without the middle of a piece that both have, which would cancel."""
+    old, new = (Counter(piece for file in side for piece in file) for side in sides)
+    edges = {piece: _edges(piece) for piece, count in old.items() if new[piece] == count}
+    return [
+        [
+            [word for piece in file for word in edges.get(piece) or _WORD.findall(piece)]
+            for file in side
+        ]
+        for side in sides
+    ]
+
+
+def _edges(piece: str) -> list[str]:
+    """The words whose settings reach beyond the piece, and those settings. Empty if it is short."""
+    if len(piece) <= 2 * _EDGE_LENGTH:
+        return []
+    head, tail = _WORD.findall(piece[:_EDGE_LENGTH]), _WORD.findall(piece[-_EDGE_LENGTH:])
+    count = 2 * _REACH
+    return [*head[:count], *tail[-count:]] if min(len(head), len(tail)) > count else []
 
 
 def _counts(texts: Iterable[list[str]]) -> Counter[str]:
