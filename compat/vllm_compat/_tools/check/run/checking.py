@@ -23,7 +23,7 @@ from ..report.advice import Adviser
 from ..report.answers import Answers, Found
 from ..report.coverage import Unfollowed, coverage_of
 from ..report.findings import Finding, UnreadableFile, to_tell
-from ..report.review import ToReview, to_review
+from ..report.review import ToReview, heaviest_first, to_review
 from ..report.scope import Scope
 from ..report.selection import Selection
 from ..scan.cache import Cache
@@ -60,7 +60,7 @@ class Outcome:
     def add(self, other: Outcome) -> None:
         """And put each list in the order of the files."""
         self.findings = sorted(self.findings + other.findings, key=_order)
-        self.review = sorted(self.review + other.review)
+        self.review = sorted(self.review + other.review, key=heaviest_first)
         self.num_followed += other.num_followed
         self.unfollowed = sorted(self.unfollowed + other.unfollowed)
 
@@ -197,6 +197,7 @@ class Checker:
             admitted={scans[p].name: each for p, each in selection.admitted.items() if p in scans},
             tests={scans[each.path].name for each in files if each.is_test},
             earlier=earlier,
+            vllm_source=selection.vllm_source,
         )
 
     def _result(self, path: Path, kept: KeptResults | None, breaks: list[Break]) -> Result:

@@ -132,7 +132,7 @@ def _file_of(adviser: Adviser) -> tuple[str, str]:
 
 
 def _surroundings(adviser: Adviser, result: Result) -> tuple[str, ...]:
-    return adviser.surroundings() if result.findings else ()
+    return adviser.bases() + (adviser.surroundings() if result.findings else ())
 
 
 def _key(selection: Selection, ignored: Collection[str]) -> str:
