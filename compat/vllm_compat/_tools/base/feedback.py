@@ -9,10 +9,12 @@ Tell = Callable[[str], None]
 
 
 class Progress(Protocol):
-    def __call__(self, items: Iterable[Item], total: int, label: str) -> Iterable[Item]: ...
+    def __call__(
+        self, items: Iterable[Item], total: int, label: str, unit: str = "files"
+    ) -> Iterable[Item]: ...
 
 
-def silently(items: Iterable[Item], total: int, label: str) -> Iterable[Item]:
+def silently(items: Iterable[Item], total: int, label: str, unit: str = "files") -> Iterable[Item]:
     return items
 
 

@@ -6,7 +6,7 @@ import argparse
 import dataclasses
 from typing import TYPE_CHECKING
 
-from .options import AddParser, add_fetch_option, as_record
+from .options import AddParser, add_fetch_option, add_source_option, as_record
 from .output import FEEDBACK, add_format_option, print_json, print_line
 
 if TYPE_CHECKING:
@@ -20,12 +20,16 @@ _LINE_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 def add_parser(add: AddParser) -> None:
     parser = add("diff", help="what was removed, moved, renamed or re-signed")
     for name in ("old", "new"):
-        parser.add_argument(name, help="a release, the path of a checkout, or `installed`")
+        parser.add_argument(
+            name,
+            help="a release, a source tree, `installed`, or a revision",
+        )
     parser.add_argument("prefix", nargs="?", default="vllm", help="only this module or class")
     parser.add_argument(
         "--source", action="store_true", help="show how the text of that one definition changed"
     )
     parser.add_argument("--additions", action="store_true", help="also list what is new")
+    add_source_option(parser, "look revisions up in")
     add_fetch_option(parser)
     add_format_option(parser)
     parser.set_defaults(run=run)

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import re
 import sys
 from collections.abc import Iterable
 from typing import TypeVar
@@ -24,6 +25,12 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
+def as_code(text: str) -> str:
+    """For markdown, where nothing in a code span can become a link, a tag or a mention."""
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    return f"{fence} {printable(text)} {fence}"
+
+
 def print_line(*parts: str | tuple[str, str]) -> None:
     """Each part is text, or text and its style. Styles show on a terminal only."""
     pairs = [(part, "") if isinstance(part, str) else part for part in parts]
@@ -37,10 +44,12 @@ def print_line(*parts: str | tuple[str, str]) -> None:
         print("".join(printable(text) for text, _ in pairs))
 
 
-def show_progress(items: Iterable[Item], total: int, label: str) -> Iterable[Item]:
+def show_progress(
+    items: Iterable[Item], total: int, label: str, unit: str = "files"
+) -> Iterable[Item]:
     """A bar on a terminal, and otherwise one line. Both go to stderr."""
     if not sys.stderr.isatty():
-        print(f"{label} {total} files...", file=sys.stderr)
+        print(f"{label} {total} {unit}...", file=sys.stderr)
         return items
     from rich.console import Console
     from rich.progress import track

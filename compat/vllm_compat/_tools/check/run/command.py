@@ -5,6 +5,9 @@ from pathlib import Path
 
 from ...._core.errors import UsageError
 from ...base.feedback import Feedback
+from ...index.fetch.checkout import CheckoutError
+from ...index.fetch.revisions import checkout_of
+from ...index.model.facts import IndexDataError
 from ...index.model.releases import Releases
 from ...index.storage.index import Index
 from ...project.projects import FoundProject, find_projects
@@ -14,6 +17,8 @@ from ..report.baseline import Baseline
 from ..report.findings import CODES, Finding
 from ..scan.cache import Cache, cache_folder
 from .checking import Checker, Outcome
+from .commits.arrivals import Checked
+from .commits.naming import Namer
 from .options import CheckOptions
 from .report import Fixed, Report
 from .selecting import Selector
@@ -32,6 +37,7 @@ def checked(options: CheckOptions, feedback: Feedback) -> Report:
     cache = None if options.no_cache else Cache(cache_folder())
 
     outcome, accepted = Outcome(), list[Finding]()
+    source, traced = selector.source, list[Checked]()
     has_vague_baseline = fails_on_a_warning = False
     all_fixed = Fixed([], [], [], b"", []) if options.fix else None
     for project, selection in zip(projects, selections, strict=True):
@@ -67,8 +73,20 @@ def checked(options: CheckOptions, feedback: Feedback) -> Report:
         if options.strict or settings.strict:
             fails_on_a_warning |= any(each.problem.severity == WARNING for each in own.findings)
         outcome.add(own)
+        on_the_tree = [path for path, each in selection.releases.items() if each & source.tree]
+        traced += [Checked(project, checker, on_the_tree)] if on_the_tree else []
     releases = [Releases.union(each.releases.values()) for each in selections]
     outcome.scope = selector.scope(releases)
+    attribution, why_no_commits = None, ""
+    if options.vllm_source and source.since and traced:
+        try:
+            if checkout := checkout_of(options.vllm_source):
+                namer = Namer(checkout, source, cache, feedback.progress)
+                attribution = namer.attribution(
+                    traced, outcome.findings + accepted, outcome.review, is_fixed=options.fix
+                )
+        except (CheckoutError, IndexDataError) as error:  # the findings are good without them
+            why_no_commits = str(error)
     return Report(
         index=selector.index,
         releases=Releases.union(releases),
@@ -79,8 +97,11 @@ def checked(options: CheckOptions, feedback: Feedback) -> Report:
         accepted=accepted,
         has_vague_baseline=has_vague_baseline,
         fails_on_a_warning=fails_on_a_warning,
-        is_verbose=options.verbose,
         fixed=all_fixed,
+        options=options,
+        tree=source.tree,
+        attribution=attribution,
+        why_no_commits=why_no_commits,
     )
 
 

@@ -7,13 +7,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from ...index.fetch.checkout import Commit
 from ...index.model.releases import Releases
 from ...index.storage.index import Index
 from ...project.ignores import repository_of
 from ..ask.problems import ERROR, WARNING
 from ..report.findings import Finding
+from ..report.review import ToReview, heaviest_first
 from ..report.scope import Gap, Reason
 from .checking import Outcome
+from .commits.records import UNCOMMITTED, Attribution
+from .options import CheckOptions
 
 
 class Counts(NamedTuple):
@@ -41,6 +45,17 @@ class Cause(NamedTuple):
 
     findings: list[Finding]
     releases: Releases
+    commits: list[Commit]
+    """Several if its findings list several names."""
+
+
+class Group(NamedTuple):
+    """What one commit brought."""
+
+    commit: Commit | None
+    """None for all that no one commit can be named for."""
+    causes: list[Cause]
+    review: list[ToReview]
 
 
 class Fixed(NamedTuple):
@@ -78,8 +93,21 @@ class Report:
     has_vague_baseline: bool
     """Whether that has entries of format 1."""
     fails_on_a_warning: bool
-    is_verbose: bool
     fixed: Fixed | None = None
+    options: CheckOptions
+    tree: Releases
+    """Empty without a source tree."""
+    attribution: Attribution | None
+    why_no_commits: str
+    """If the source tree is a checkout, and there is no attribution all the same."""
+
+    @property
+    def is_verbose(self) -> bool:
+        return self.options.verbose
+
+    @property
+    def is_by_commit(self) -> bool:
+        return self.options.by_commit and self.attribution is not None
 
     @property
     def is_failure(self) -> bool:
@@ -106,11 +134,46 @@ class Report:
         for each in self.outcome.findings:
             problem = each.problem
             subject = problem.symbol or problem.message()
-            groups[type(problem), problem.severity, problem.doubt, subject, problem.names].append(
-                each
-            )
+            kind = type(problem), problem.severity, problem.doubt
+            groups[kind, subject, problem.names, tuple(self.commits_of(each))].append(each)
         ordered = sorted(groups.values(), key=lambda g: (g[0].problem.severity != ERROR, -len(g)))
-        return [Cause(each, Releases.union(f.releases for f in each)) for each in ordered]
+        return [
+            Cause(each, Releases.union(f.releases for f in each), self.commits_of(each[0]))
+            for each in ordered
+        ]
+
+    def commits_of(self, entry: Finding | ToReview) -> list[Commit]:
+        """Oldest first."""
+        if self.attribution is None:
+            return []
+        if isinstance(entry, Finding):
+            return self.attribution.of_finding(entry) if entry.releases & self.tree else []
+        return self.attribution.review.get(entry, [])
+
+    def ranked(self) -> list[ToReview]:
+        """The whole review list: the heaviest first, and the folded entries last."""
+        return sorted(self.outcome.review, key=heaviest_first)
+
+    def review(self) -> list[ToReview]:
+        """The entries to list."""
+        return [each for each in self.ranked() if self.is_verbose or not each.is_folded]
+
+    def folded(self) -> list[str]:
+        """A sentence about the other entries, if there are any."""
+        count = len(self.outcome.review) - len(self.review())
+        return [f"--verbose lists {count} to review that only resemble vLLM's."] if count else []
+
+    def groups(self) -> list[Group]:
+        """Oldest first. What has several commits is in the group of each."""
+        commits = self.attribution.commits if self.attribution else []
+        groups, rest = {each: Group(each, [], []) for each in commits}, Group(None, [], [])
+        for cause in self.causes():
+            for group in [groups[each] for each in cause.commits] or [rest]:
+                group.causes.append(cause)
+        for entry in self.review():
+            for group in [groups[each] for each in self.commits_of(entry)] or [rest]:
+                group.review.append(entry)
+        return [each for each in (*groups.values(), rest) if each.causes or each.review]
 
     def strip(self, releases: Releases) -> str:
         """One mark for each checked release, the oldest first."""
@@ -132,7 +195,7 @@ class Report:
 
     def limits(self) -> list[str]:
         """What the findings leave out, and where the range is from, unless it was just typed."""
-        scope, lines = self.outcome.scope, []
+        scope, lines = self.outcome.scope, self._about_the_commits()
         if self.accepted:
             lines.append(f"The baseline holds {plural(len(self.accepted), 'more finding')}.")
         if self.has_vague_baseline:
@@ -150,6 +213,20 @@ class Report:
             if origin.source or not origin.text:
                 lines.append(origin.message)
         return list(dict.fromkeys(lines))
+
+    def _about_the_commits(self) -> list[str]:
+        if self.attribution is None:
+            return [f"No commits are named. {self.why_no_commits}"] if self.why_no_commits else []
+        commits, head = self.attribution.commits, self.attribution.head
+        committed = [each for each in commits if each != UNCOMMITTED]
+        clean, since = self.attribution.arrivals.clean_up_to, self.index.describe(self.since)
+        of_all = f"{plural(len(committed), 'commit')} since {since}"
+        if clean is None:
+            return [f"Of the {of_all}, none was found to be clean."]
+        if clean == UNCOMMITTED:
+            return [f"Clean of new findings on the working tree, which differs from {head.short}."]
+        count = committed.index(clean) + 1 if clean in committed else 0
+        return [f"Clean of new findings up to {clean.short}, after {count} of the {of_all}."]
 
     def _fixable(self) -> list[str]:
         left = {path for path, _ in self.fixed.skipped} if self.fixed else set()

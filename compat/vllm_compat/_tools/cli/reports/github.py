@@ -6,6 +6,7 @@ from collections import Counter
 from ...check.report.findings import Finding
 from ...check.run.report import Report, details, from_the_repository
 from ..output import printable
+from .commits import as_sentences
 
 _MOST_SHOWN = 10  # of each level, in one step
 
@@ -17,17 +18,19 @@ def show(report: Report) -> None:
         place = f"{_file(each.path)},line={span.line},endLine={span.end_line}"
         if span.line == span.end_line:  # GitHub takes columns only within one line
             place += f",col={span.column},endColumn={span.end_column}"
-        text = "%0A".join(map(_escaped, [problem.message(), releases, *details(each).values()]))
+        commits = as_sentences(report.commits_of(each))
+        text = _lines([problem.message(), releases, *commits, *details(each).values()])
         print(f"::{problem.severity} {place},title={problem.code.name}::{text}")
-    notes = report.limits()
+    notes = report.limits() + report.folded()
     counts = Counter(each.problem.severity for each in report.outcome.findings)
     for severity, count in counts.items():
         if count > _MOST_SHOWN:
             notes.append(f"GitHub shows {_MOST_SHOWN} of the {count} {severity}s. The log has all.")
     if notes:
-        print(f"::notice title=vllm-compat::{'%0A'.join(map(_escaped, notes))}")
-    for path, line, _, message, *_ in report.outcome.review:
-        print(f"::notice {_file(path)},line={line},title=review::{_escaped(message)}")
+        print(f"::notice title=vllm-compat::{_lines(notes)}")
+    for entry in report.review():
+        text = _lines([entry.message, *as_sentences(report.commits_of(entry))])
+        print(f"::notice {_file(entry.path)},line={entry.line},title=review::{text}")
 
 
 def _a_cause_at_a_time(report: Report) -> list[Finding]:
@@ -38,6 +41,10 @@ def _a_cause_at_a_time(report: Report) -> list[Finding]:
 
 def _file(path: str) -> str:
     return f"file={_escaped(from_the_repository(path), '%:,')}"
+
+
+def _lines(lines: list[str]) -> str:
+    return "%0A".join(map(_escaped, lines))
 
 
 def _escaped(text: str, special: str = "%") -> str:

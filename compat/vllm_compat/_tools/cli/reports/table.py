@@ -8,7 +8,7 @@ from packaging.version import InvalidVersion, Version
 
 from ...verify.records import PASSED
 from ...verify.stored import Column
-from ..output import print_json, print_line, printable
+from ..output import as_code, print_json, print_line, printable
 
 STYLES = {"passed": "green", "failed": "bold red", "refused": "yellow"}
 _NOT_RUN = "-"
@@ -86,17 +86,11 @@ def _as_markdown(columns: Sequence[Column], names: Sequence[str]) -> None:
     if notes := list(_notes(columns, names)):
         print()
         for note in notes:
-            print(f"- {_escaped(note.subject)}: {_code(note.message)}")
+            print(f"- {_escaped(note.subject)}: {as_code(note.message)}")
 
 
 def _escaped(text: str) -> str:
     return re.sub(r"([^\w\s.,+-]|_)", r"\\\1", printable(text))
-
-
-def _code(text: str) -> str:
-    """A backend's own words, where nothing in them can become a link or a tag."""
-    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
-    return f"{fence} {printable(text)} {fence}"
 
 
 def _as_json(columns: Sequence[Column], names: Sequence[str]) -> None:

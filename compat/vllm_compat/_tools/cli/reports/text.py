@@ -2,7 +2,10 @@
 
 from ...check.ask.problems import ERROR, WARNING
 from ...check.run.report import Cause, Counts, Report, details, plural
+from ...index.fetch.checkout import Commit
 from ..output import print_line
+from .commits import MOST_COMMITS, NO_ONE_COMMIT, in_words
+from .hints import hints
 
 _STYLES = {ERROR: "red", WARNING: "yellow"}
 _MOST_CAUSES = 40
@@ -18,15 +21,15 @@ def show(report: Report) -> None:
     for row in rows:
         print_line(f"vLLM {row.releases:<{width}}  ", (row.verdict, _style(row.counts)))
 
-    causes = report.causes()
-    shown = causes if report.is_verbose else causes[:_MOST_CAUSES]
-    for cause in shown:
-        _show_cause(report, cause)
-    if len(shown) < len(causes):
-        print_line()
-        print_line(f"--verbose lists {plural(len(causes) - len(shown), 'more cause')}.")
-    if outcome.review:
+    if report.is_by_commit:
+        _show_groups(report)
+    else:
+        _show_causes(report)
         _show_review(report)
+    for line in report.folded():
+        print_line(line)
+    for purpose, command in hints(report).items():
+        print_line(f"{purpose}: {command}")
     if report.is_verbose and (outcome.unfollowed or report.unchecked):
         print_line()
         print_line(("Not followed:", "bold"))
@@ -45,6 +48,41 @@ def _style(counts: Counts | None) -> str:
     if counts.errors:
         return "red"
     return "yellow" if counts.warnings or counts.accepted else "green"
+
+
+def _show_groups(report: Report) -> None:
+    for commit, causes, review in report.groups():
+        print_line()
+        print_line((f"== {in_words(commit) if commit else NO_ONE_COMMIT}", "bold cyan"))
+        for cause in causes:
+            _show_cause(report, cause)
+        if review:
+            print_line()
+        for each in review:
+            print_line(
+                (f"{each.path}:{each.line}: ", "bold"), ("review", "cyan"), f" {each.message}"
+            )
+    if report.outcome.review:
+        print_line()
+
+
+def _show_causes(report: Report) -> None:
+    causes = report.causes()
+    shown = causes if report.is_verbose else causes[:_MOST_CAUSES]
+    for cause in shown:
+        _show_cause(report, cause)
+        _show_commits(report, cause.commits)
+    if len(shown) < len(causes):
+        print_line()
+        print_line(f"--verbose lists {plural(len(causes) - len(shown), 'more cause')}.")
+
+
+def _show_commits(report: Report, commits: list[Commit]) -> None:
+    shown = commits if report.is_verbose else commits[:MOST_COMMITS]
+    for each in shown:
+        _show_detail("from", in_words(each))
+    if len(shown) < len(commits):
+        _show_detail("from", plural(len(commits) - len(shown), "more commit"))
 
 
 def _show_cause(report: Report, cause: Cause) -> None:
@@ -72,13 +110,14 @@ def _show_detail(title: str, text: str) -> None:
 
 
 def _show_review(report: Report) -> None:
-    review = report.outcome.review
+    review = report.review()
     shown = review if report.is_verbose else review[:_MOST_TO_REVIEW]
-    print_line()
-    print_line((f"{len(review)} to review, since the original has changed:", "bold"))
+    if report.outcome.review:
+        print_line()
+    if review:
+        print_line((f"{len(review)} to review, since the original has changed:", "bold"))
     for each in shown:
         print_line((f"{each.path}:{each.line}: ", "bold"), each.message)
+        _show_commits(report, report.commits_of(each))
     if len(shown) < len(review):
         print_line(f"--verbose lists {len(review) - len(shown)} more.")
-    old, new = report.index.describe(report.since), report.index.releases[report.releases.last]
-    print_line(f"To see one: vllm-compat diff {old} {new} {review[0].original} --source")

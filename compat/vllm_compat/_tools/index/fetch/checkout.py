@@ -14,7 +14,7 @@ from typing import NamedTuple
 from ...._core.errors import CompatError
 from ..extract.release import COMPILED
 from .files import is_module_file
-from .snapshots import Files, Snapshot
+from .snapshots import Files, Snapshot, blob_id
 
 _PULL_REQUESTS = "https://github.com/vllm-project/vllm/pull"
 _SHORT_HASH = 10
@@ -57,6 +57,13 @@ class Difference(NamedTuple):
 
     before: Snapshot
     after: Snapshot
+
+    @classmethod
+    def between(cls, old: Snapshot, new: Snapshot) -> Difference:
+        before, after = old.hashes.items(), new.hashes.items()
+        return cls(
+            Snapshot(dict(before - after), old.read), Snapshot(dict(after - before), new.read)
+        )
 
 
 @dataclass(frozen=True)
@@ -128,6 +135,27 @@ class Checkout:
             if mode.startswith(_REGULAR_FILE):
                 blobs[os.fsdecode(path)] = blob.decode()
         return self._snapshot(blobs)
+
+    def as_committed(self, working_tree: Snapshot, head: Snapshot) -> Snapshot:
+        """As `git add` would take it: less what a build left there, and a checkout's line ends."""
+        hashes = {p: blob for p, blob in working_tree.hashes.items() if not p.endswith(COMPILED)}
+        hashes |= {path: blob for path, blob in head.hashes.items() if path.endswith(COMPILED)}
+        if hashes.keys() - head.hashes.keys():
+            listing = "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "vllm/"
+            for path in map(os.fsdecode, self._git(*listing).split(b"\0")):
+                if path not in head.hashes:
+                    hashes.pop(path, None)
+        edited = [path for path, blob in hashes.items() if head.hashes.get(path, blob) != blob]
+        for path, content in working_tree.read(edited).items():
+            if blob_id(content.replace(b"\r\n", b"\n")) == head.hashes[path]:
+                hashes[path] = head.hashes[path]
+
+        def read(paths: Iterable[str]) -> Files:
+            own = {path: hashes[path] != head.hashes.get(path) for path in paths}
+            files = head.read([path for path, is_own in own.items() if not is_own])
+            return files | working_tree.read([path for path, is_own in own.items() if is_own])
+
+        return Snapshot(hashes, read)
 
     def differences(self, commits: Sequence[Commit]) -> dict[Commit, Difference]:
         """Of each commit that changes a module file, beside its first parent."""

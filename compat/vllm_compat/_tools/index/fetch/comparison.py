@@ -1,5 +1,6 @@
-"""The two sides of `diff`, each a release or a source tree."""
+"""The two sides of `diff`, each a release, a source tree or a revision of a checkout."""
 
+import os
 import re
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -12,6 +13,8 @@ from ..compare.diff import Difference, diff
 from .at_hand import index_for
 from .files import Files
 from .installed import is_installed
+from .revisions import is_a_release, required_checkout, with_commit
+from .snapshots import Snapshot
 from .source_diff import Sides, sides_of, source_diff
 from .sources import release_sources
 from .trees import INSTALLED, tree_sources, with_tree
@@ -28,6 +31,7 @@ class DiffOptions:
     prefix: str = "vllm"
     additions: bool = False
     fetch: bool = False
+    vllm_source: str | None = None
 
 
 class ChangedText(NamedTuple):
@@ -41,14 +45,20 @@ class Comparison:
     def __init__(self, options: DiffOptions, feedback: Feedback) -> None:
         self._options, self._progress = options, feedback.progress
         given, names = (options.old, options.new), []
-        index = index_for(
-            *filter(_RELEASE.fullmatch, given), fetch=options.fetch, feedback=feedback
-        )
+        self._commits: dict[str, Snapshot] = {}
+        numbers = filter(_RELEASE.fullmatch, given)
+        releases = [side for side in numbers if not self._is_a_revision(side)]
+        index = index_for(*releases, fetch=options.fetch, feedback=feedback)
         for side in given:
-            if _RELEASE.fullmatch(side):
+            if side in releases:
                 position = index.position(side)
+            elif self._is_a_revision(side):
+                checkout = required_checkout(str(options.vllm_source), f"{side!r} is no release")
+                commit = checkout.commit(side)
+                self._commits[side] = checkout.snapshot(commit)
+                index, position = with_commit(index, checkout, commit, feedback.progress)
             else:
-                index, position = with_tree(index, side, feedback.progress)
+                index, position = with_tree(index, side, feedback.progress, fetch=options.fetch)
             names.append(index.releases[position])
         self.old, self.new = names
         self._index = index
@@ -66,7 +76,14 @@ class Comparison:
         files = self._files(options.old, self.old), self._files(options.new, self.new)
         return ChangedText(sides, source_diff(sides, (self.old, self.new), files))
 
+    def _is_a_revision(self, side: str) -> bool:
+        source = self._options.vllm_source
+        is_a_tree = side in (source, INSTALLED) or os.path.isfile(f"{side}/vllm/__init__.py")
+        return bool(source) and not is_a_tree and not is_a_release(side)
+
     def _files(self, given: str, release: str) -> Files:
+        if snapshot := self._commits.get(given):
+            return snapshot.read(snapshot.hashes)
         if not _RELEASE.fullmatch(given):
             return tree_sources(given)
         if is_installed(self._index.stored[self._index.releases.index(release)]):
