@@ -2,7 +2,8 @@
 
 Each side is read as logical lines (`lines`), which are paired with the base's (`aligning`) and
 woven into rows (`members`, `rows`). A line that both sides changed is merged part by part
-(`expressions`). Whatever is uncertain becomes a conflict (`hazards`, `nesting`).
+(`expressions`). Whatever is uncertain becomes a conflict (`placing`, `variables`,
+`nesting`), and `writing` gives the text.
 """
 
 from __future__ import annotations
@@ -10,11 +11,12 @@ from __future__ import annotations
 import ast
 from typing import NamedTuple
 
-from .hazards import hazards
 from .lines import read_lines
 from .members import scopes
 from .nesting import Nesting
+from .placing import place_hazards
 from .rows import Row, Side
+from .variables import variable_hazards
 from .writing import Stretch, stretches
 
 __all__ = ["Labels", "Merged", "merge"]
@@ -42,9 +44,12 @@ def merge(own: str, base: str, new: str, labels: Labels) -> Merged:
     base, new = (_ended(each.replace("\r\n", "\n")) for each in (base, new))
     for text in (own_text, base, new):
         _parse(text)
+    merged = _merged(own_text, base, new)
+    if not _is_clean(merged) and _has_change(own_text, base, new):
+        return Merged(own, 0)
     lines = []
     conflicts = 0
-    for each in _merged(own_text, base, new):
+    for each in merged:
         if each.for_own == each.for_new:
             lines += each.for_own
         else:
@@ -58,13 +63,38 @@ def merge(own: str, base: str, new: str, labels: Labels) -> Merged:
 def _merged(own: str, base: str, new: str) -> list[Stretch]:
     functions = list(scopes(read_lines(own), read_lines(base), read_lines(new)))
     nesting = Nesting([row for rows in functions for row in rows])
-    for row in [row for rows in functions for row in hazards(rows, nesting)]:
+    doubtful: list[Row] = []
+    for rows in functions:
+        doubtful += [*place_hazards(rows, nesting), *variable_hazards(rows, nesting)]
+    for row in doubtful:
         row.contest()
     nesting.settle()
     found = stretches(nesting)
     if all(_is_as_meant(found, nesting, side) for side in Side):
         return found
     return _whole_conflict(own, new)
+
+
+def _has_change(own: str, base: str, new: str) -> bool:
+    """Whether undoing vLLM's change in the copy, and making it again, gives the copy."""
+    undone = _merged(own, new, base)
+    if not _is_clean(undone):
+        return False
+    redone = _merged(_text(undone, Side.OWN), base, new)
+    return _is_clean(redone) and _outline(_text(redone, Side.OWN)) == _outline(own)
+
+
+def _is_clean(found: list[Stretch]) -> bool:
+    return all(each.for_own == each.for_new for each in found)
+
+
+def _text(found: list[Stretch], side: Side) -> str:
+    runs = [each.for_own if side is Side.OWN else each.for_new for each in found]
+    return "".join(f"{line}\n" for lines in runs for line in lines)
+
+
+def _outline(text: str) -> list[tuple[str, int]]:
+    return [(line.key, line.depth) for line in read_lines(text)]
 
 
 def _whole_conflict(own: str, new: str) -> list[Stretch]:
@@ -76,17 +106,13 @@ def _whole_conflict(own: str, new: str) -> list[Stretch]:
 
 def _is_as_meant(found: list[Stretch], nesting: Nesting, side: Side) -> bool:
     """Whether the text parses, and has each row's syntax at each row's depth."""
-    text = "".join(
-        f"{line}\n"
-        for each in found
-        for line in (each.for_own if side is Side.OWN else each.for_new)
-    )
+    text = _text(found, side)
     try:
         _parse(text)
     except SyntaxError:
         return False
     meant = [(row.key(side), depth) for row, depth in nesting.depths(side).items() if depth >= 0]
-    return [(line.key, line.depth) for line in read_lines(text)] == meant
+    return _outline(text) == meant
 
 
 def _ended(text: str) -> str:

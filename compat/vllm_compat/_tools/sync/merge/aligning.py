@@ -17,10 +17,51 @@ _SAME_PARENT = 0.3
 
 def align(base: Sequence[Line], side: Sequence[Line]) -> Pairs:
     """Pair lines in their order, at any depth, so a block that was wrapped keeps its lines."""
-    pairs = _anchors(base, side)
-    _fill(base, side, pairs, _score)
-    _fill(base, side, pairs, lambda old, line: _heads_same_block(old, line, pairs))
-    return _without_coincidences(base, side, pairs)
+    once = _once(base) & _once(side)
+
+    def score(old: Line, line: Line) -> float:
+        # A line that stands elsewhere was moved, and didn't become one that resembles it.
+        is_moved = old.key != line.key and (old.key in once or line.key in once)
+        return 0.0 if is_moved else _score(old, line)
+
+    pairs = _anchors(base, side, once)
+    for old, lines in _gaps(base, side, pairs):
+        pairs.update(_best(old, lines, score))
+    for old, lines in _gaps(base, side, pairs):
+        pairs.update(_best(old, lines, lambda one, other: _heads_same_block(one, other, pairs)))
+    pairs = _without_coincidences(base, pairs, once)
+    for old, lines in _gaps(base, side, pairs):
+        if len(old) == len(lines) == 1 and _replaces(old[0], lines[0], pairs, once):
+            pairs[old[0]] = lines[0]
+    return pairs
+
+
+def agree(base: Sequence[Line], side: Sequence[Line], pairs: Pairs, other: Pairs) -> None:
+    """Where the side has the other side's version of a line, pair that one."""
+    for old, wanted in other.items():
+        if wanted.key == old.key or (old in pairs and pairs[old].key in (old.key, wanted.key)):
+            continue
+        rest = {one: line for one, line in pairs.items() if one is not old}
+        free = next(lines for gap, lines in _gaps(base, side, rest) if old in gap)
+        if same := [line for line in free if line.key == wanted.key]:
+            pairs[old] = same[0]
+
+
+def part_additions(pairs: Pairs, other_side: Sequence[Line], other: Pairs) -> None:
+    """A line that the other side added is an addition here too, whatever it resembles."""
+    paired = set(other.values())
+    added = {line.key for line in other_side if line not in paired}
+    for old, line in list(pairs.items()):
+        is_agreed = old in other and other[old].key == line.key
+        if line.key != old.key and line.key in added and not is_agreed:
+            del pairs[old]
+
+
+def _replaces(old: Line, line: Line, pairs: Pairs, once: set[str]) -> bool:
+    """Whether one simple statement took the very place of another."""
+    if _family(old) or _family(line) or old.key in once or line.key in once:
+        return False
+    return old.parent is not None and pairs.get(old.parent) is line.parent
 
 
 def same_lines(first: Sequence[Line], second: Sequence[Line]) -> Pairs:
@@ -38,6 +79,11 @@ def likeness(one: Line, other: Line) -> float:
         shared = _ALIKE + shared * (1 - _ALIKE)
     # Only equal lines get the full score.
     return min(shared, 0.95)
+
+
+def are_alike(old: Line, line: Line) -> bool:
+    """Whether a pair is one line that was edited, and not one in place of another."""
+    return old.syntax.is_header or likeness(old, line) >= _ALIKE
 
 
 def _family(line: Line) -> str:
@@ -68,18 +114,20 @@ def _score(old: Line, line: Line) -> float:
     return alike
 
 
-def _anchors(base: Sequence[Line], side: Sequence[Line]) -> Pairs:
+def _anchors(base: Sequence[Line], side: Sequence[Line], once: set[str]) -> Pairs:
     """The definition's header, and the lines that each side has once."""
-    once = _once(base) & _once(side)
-    old = [line for line in base if line.key in once and line.words.total() > 1]
-    new = [line for line in side if line.key in once and line.words.total() > 1]
+    headers = _header(base), _header(side)
+    top = headers[0].depth if headers[0] and headers[1] else -1
+    old, new = (
+        [line for line in lines if line.key in once and line.words.total() > 1 and line.depth > top]
+        for lines in (base, side)
+    )
     matcher = SequenceMatcher(None, [e.key for e in old], [e.key for e in new], autojunk=False)
     pairs = {
         old[block.a + step]: new[block.b + step]
         for block in matcher.get_matching_blocks()
         for step in range(block.size)
     }
-    headers = [_header(base), _header(side)]
     if headers[0] and headers[1]:
         pairs[headers[0]] = headers[1]
     return pairs
@@ -94,15 +142,18 @@ def _once(lines: Sequence[Line]) -> set[str]:
     return {key for key, count in Counter(line.key for line in lines).items() if count == 1}
 
 
-def _fill(
-    base: Sequence[Line], side: Sequence[Line], pairs: Pairs, score: Callable[[Line, Line], float]
-) -> None:
-    """Pair what lies between the pairs so far."""
-    ends = [(at, side.index(pairs[old])) for at, old in enumerate(base) if old in pairs]
+def _gaps(
+    base: Sequence[Line], side: Sequence[Line], pairs: Pairs
+) -> list[tuple[Sequence[Line], Sequence[Line]]]:
+    """What lies between the pairs."""
+    numbers = {line: at for at, line in enumerate(side)}
+    ends = [(at, numbers[pairs[old]]) for at, old in enumerate(base) if old in pairs]
+    gaps = []
     at_base = at_side = 0
     for end_base, end_side in [*ends, (len(base), len(side))]:
-        pairs.update(_best(base[at_base:end_base], side[at_side:end_side], score))
+        gaps.append((base[at_base:end_base], side[at_side:end_side]))
         at_base, at_side = end_base + 1, end_side + 1
+    return gaps
 
 
 def _best(
@@ -134,9 +185,8 @@ def _heads_same_block(old: Line, line: Line, pairs: Pairs) -> float:
     return sum(one.parent is old and other.parent is line for one, other in pairs.items())
 
 
-def _without_coincidences(base: Sequence[Line], side: Sequence[Line], pairs: Pairs) -> Pairs:
+def _without_coincidences(base: Sequence[Line], pairs: Pairs, once: set[str]) -> Pairs:
     """Drop the pairs that nothing around them bears out, such as any two `continue`."""
-    once = _once(base) & _once(side)
 
     def is_borne_out(old: Line, line: Line) -> bool:
         if old.key == line.key and old.key in once and old.words.total() > 1:

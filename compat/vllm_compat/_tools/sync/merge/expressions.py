@@ -6,13 +6,14 @@ import tokenize
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from .aligning import are_alike
 from .lines import Line, parsed
 from .listing import has_item_per_line, written
-from .lists import merged_items
-from .parts import Kind, Part, key_of
+from .lists import Item, merged_items
+from .parts import CONJUNCTION, Kind, Part, key_of
 from .tokens import shifted
 
-_VALUES = (Kind.EXPRESSION, Kind.FORMULA, Kind.CALL)
+_VALUES = (Kind.EXPRESSION, Kind.FORMULA, Kind.CALL, Kind.CONJUNCTION)
 
 
 class Codes(NamedTuple):
@@ -35,6 +36,8 @@ def merged_code(own: Line, base: Line, new: Line) -> Codes:
     new_code = shifted(new.code, new.indent, own.indent)
     if own.code == shifted(base.code, base.indent, own.indent):
         return Codes(new_code, new_code)
+    if own.key != base.key and not (are_alike(base, own) and are_alike(base, new)):
+        return Codes(own.code, new_code)
     roots = own.syntax.root, base.syntax.root, parsed(new_code).root
     for_own, for_new = _checked(*roots, favours_own=True), _checked(*roots, favours_own=False)
     if for_own is not None and for_new is not None:
@@ -65,6 +68,8 @@ class _Merger(NamedTuple):
         is_untouched = own.key == base.key
         if own.kind is Kind.DESCRIPTION and not is_untouched:
             return _Piece(own.text, own.key)
+        if own.kind is new.kind is Kind.CONJUNCTION:
+            return self._conjunction(own, base, new)
         if own.label == base.label == new.label:
             if own.kind is Kind.LIST:
                 return self._list(own, base, new)
@@ -81,23 +86,43 @@ class _Merger(NamedTuple):
         return _Piece(part.text, part.key)
 
     def _list(self, own: Part, base: Part, new: Part) -> _Piece:
-        merged = merged_items(own, base, new)
+        merged = merged_items(own.children, base.children, new.children)
         items = merged.for_own if self.favours_own else merged.for_new
         keeps_items = [item.own for item in items] == list(own.children)
         is_plain = own.key == base.key and not has_item_per_line(own) and "#" not in own.text
         if is_plain and not keeps_items:
             # vLLM's layout has room for vLLM's items.
             return self._whole(new)
+        pieces = self._pieces(items)
+        if keeps_items:
+            return _framed(own, pieces)
+        text = written(own, new, items, [piece.text for piece in pieces])
+        return _Piece(text, key_of(own.label, [piece.key for piece in pieces]))
+
+    def _pieces(self, items: Sequence[Item]) -> list[_Piece]:
         pieces = []
         for item in items:
             if item.own and item.base and item.new:
                 pieces.append(self.merged(item.own, item.base, item.new))
             elif only := item.own or item.new:
                 pieces.append(_Piece(only.text, only.key))
-        if keeps_items:
+        return pieces
+
+    def _conjunction(self, own: Part, base: Part, new: Part) -> _Piece:
+        conditions = base.children if base.kind is Kind.CONJUNCTION else [base]
+        merged = merged_items(own.children, conditions, new.children, are_conditions=True)
+        items = merged.for_own if self.favours_own else merged.for_new
+        pieces = self._pieces(items)
+        if [item.own for item in items] == list(own.children):
             return _framed(own, pieces)
-        text = written(own, new, items, [piece.text for piece in pieces])
-        return _Piece(text, key_of(own.label, [piece.key for piece in pieces]))
+        if own.key == base.key or len(pieces) < 2:
+            return self._whole(own if self.favours_own and own.key != base.key else new)
+        first, second, last = own.children[0], own.children[1], own.children[-1]
+        between = own.source[first.end : second.start]
+        joined = (" and " if "#" in between else between).join(piece.text for piece in pieces)
+        text = own.source[own.start : first.start] + joined + own.source[last.end : own.end]
+        key = key_of(CONJUNCTION, [piece.key for piece in pieces])
+        return _Piece(f"({text})" if self.encloses else text, key)
 
     def _grafted(self, own: Part, base: Part, new: Part) -> _Piece | None:
         """One side edited inside an expression that the other kept whole, in a new setting."""
@@ -122,10 +147,18 @@ def _are_independent(own: Part, base: Part, new: Part) -> bool:
     if own.kind is Kind.FORMULA:
         # Changes to two operands may be two ways to mend one thing.
         return set(by_new) <= set(by_own)
-    if own.kind is Kind.CALL and 0 in by_new and own.children[0].key != new.children[0].key:
-        # Another function may not take the project's arguments.
-        return base.children[0].label == new.children[0].label or _names(own) == _names(base)
+    if own.kind is Kind.CALL and own.children[0].key != new.children[0].key:
+        # Another function may not take what was added. One of the project's whose name extends
+        # the old one, as a subclass's does, stands in for it.
+        caller, other = (new, own) if 0 in by_new else (own, new)
+        if _callee(base) == _callee(caller) or (caller is own and _callee(base) in _callee(own)):
+            return True
+        return caller.children[1].key == base.children[1].key and _names(other) == _names(base)
     return True
+
+
+def _callee(call: Part) -> str:
+    return call.children[0].text.rpartition(".")[2].strip()
 
 
 def _names(call: Part) -> list[str | None]:

@@ -29,11 +29,14 @@ class Items:
         self.for_new += items
 
 
-def merged_items(own: Part, base: Part, new: Part) -> Items:
-    to_own, to_new = _align(base.children, own.children), _align(base.children, new.children)
+def merged_items(
+    own: Sequence[Part], base: Sequence[Part], new: Sequence[Part], are_conditions: bool = False
+) -> Items:
+    """Conditions that both sides add at one place must all hold, so they don't conflict."""
+    to_own, to_new = _align(base, own), _align(base, new)
     items = Items()
-    for chunk in chunks(own.children, base.children, new.children, to_own, to_new):
-        settled = _settled(chunk, to_own, to_new)
+    for chunk in chunks(own, base, new, to_own, to_new):
+        settled = _settled(chunk, to_own, to_new, are_conditions)
         if settled is None:
             items.for_own += [Item(own=each) for each in chunk.own]
             items.for_new += [Item(new=each) for each in chunk.new]
@@ -44,7 +47,7 @@ def merged_items(own: Part, base: Part, new: Part) -> Items:
     if _repeats_or_revives(items.for_own, own, base, new) or _repeats_or_revives(
         items.for_new, own, base, new
     ):
-        return Items([Item(own=e) for e in own.children], [Item(new=e) for e in new.children])
+        return Items([Item(own=e) for e in own], [Item(new=e) for e in new])
     return items
 
 
@@ -65,7 +68,7 @@ def _align(base: Sequence[Part], side: Sequence[Part]) -> dict[Part, Part]:
 
 
 def _settled(
-    chunk: Chunk[Part], to_own: dict[Part, Part], to_new: dict[Part, Part]
+    chunk: Chunk[Part], to_own: dict[Part, Part], to_new: dict[Part, Part], are_conditions: bool
 ) -> list[Item] | None:
     """The chunk's items, or None for a conflict."""
     for old in chunk.base:
@@ -83,6 +86,8 @@ def _settled(
     if not shared and any(_replaces(each, old) for each in only_own for old in gone):
         return None
     only_new_removed = [old for old in chunk.base if old in to_own]
+    if are_conditions and not chunk.base and not shared:
+        return [Item(own=each) for each in by_own] + [Item(new=each) for each in by_new]
     if _has_order(only_own) and _has_order([*only_new, *only_new_removed]):
         return None
     if shared and _has_order(only_new):
@@ -108,9 +113,11 @@ def _replaces(item: Part, old: Part) -> bool:
     return item.is_unordered == old.is_unordered
 
 
-def _repeats_or_revives(items: list[Item], own: Part, base: Part, new: Part) -> bool:
+def _repeats_or_revives(
+    items: list[Item], own: Sequence[Part], base: Sequence[Part], new: Sequence[Part]
+) -> bool:
     """Whether both sides added an item apart, or one moved an item that the other removed."""
-    in_own, in_base, in_new = ({*map(_identity, side.children)} for side in (own, base, new))
+    in_own, in_base, in_new = ({*map(_identity, side)} for side in (own, base, new))
     added_own = {_identity(e.own) for e in items if e.own and not e.base}
     added_new = {_identity(e.new) for e in items if e.new and not e.base}
     if added_own & added_new:

@@ -6,9 +6,9 @@ import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from .hazards import names_in
 from .lines import Line
 from .rows import Row, Side, woven
+from .variables import names_in
 
 # A member's name, and how many before it have that name, as the setter of a property has.
 _Name = tuple[str, int]

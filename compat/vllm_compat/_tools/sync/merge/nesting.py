@@ -133,7 +133,7 @@ class Nesting:
         parents = [self._parent_of(line) for line in lines]
         children = [e for e in self.rows if row in (self._parent_of(e.own), self._parent_of(e.new))]
         at = self.rows.index(row)
-        nearest = sorted(self.rows, key=lambda each: abs(self.rows.index(each) - at))
+        nearest = [self.rows[e] for e in sorted(range(len(self.rows)), key=lambda e: abs(e - at))]
         one_sided = [e for e in [row, *parents, *children] if bool(e.own) != bool(e.new)]
         for each in [*one_sided, row, *nearest]:
             if not each.is_contested:

@@ -23,6 +23,7 @@ _SCAFFOLDS = {
     "match": ("", "\n case _: pass"),
     "try": ("", "\n pass"),
 }
+CONJUNCTION = "and"
 
 
 class Kind(enum.Enum):
@@ -31,6 +32,8 @@ class Kind(enum.Enum):
     # An expression that computes one value from its operands.
     FORMULA = enum.auto()
     CALL = enum.auto()
+    # Conditions that are joined by `and`.
+    CONJUNCTION = enum.auto()
     # What stands between brackets, with commas.
     LIST = enum.auto()
     # An annotation, or the name of a definition: a copy may have its own.
@@ -181,6 +184,8 @@ class Parsed:
         part = Part(label, self._source, start, end, children)
         if isinstance(node, ast.BinOp | ast.Compare):
             part.kind = Kind.FORMULA
+        elif isinstance(node, ast.BoolOp) and isinstance(node.op, ast.And):
+            return Part(CONJUNCTION, self._source, start, end, children, Kind.CONJUNCTION)
         elif isinstance(node, ast.expr) and not isinstance(node, ast.Starred | ast.Slice):
             part.kind = Kind.EXPRESSION
         elif isinstance(node, ast.keyword):

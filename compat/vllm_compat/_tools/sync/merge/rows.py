@@ -6,7 +6,7 @@ import enum
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from .aligning import Pairs, align, same_lines
+from .aligning import Pairs, agree, align, part_additions, same_lines
 from .chunks import Chunk, chunks
 from .expressions import Codes, merged_code
 from .lines import CLAUSES, Line, parsed
@@ -71,6 +71,10 @@ class Row:
 
 def woven(own: Sequence[Line], base: Sequence[Line], new: Sequence[Line]) -> list[Row]:
     to_own, to_new = align(base, own), align(base, new)
+    agree(base, own, to_own, to_new)
+    agree(base, new, to_new, to_own)
+    part_additions(to_own, new, to_new)
+    part_additions(to_new, own, to_own)
     rows = []
     for chunk in chunks(own, base, new, to_own, to_new):
         rows += _rows_of(chunk, to_own, to_new)

@@ -1,4 +1,4 @@
-"""Changes that lie apart and yet can't both hold: to a moved line, or to a variable."""
+"""Changes that lie apart and yet can't both hold, because they share a variable."""
 
 from __future__ import annotations
 
@@ -7,13 +7,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from .aligning import likeness
 from .lines import Line, parsed
 from .nesting import Nesting
 from .rows import Row, Side
-
-# An added line that is this like a removed one may be that line, moved.
-_MOVED = 0.75
 
 
 class Names(NamedTuple):
@@ -55,43 +51,12 @@ def _names(line: Line | None) -> Names:
     return names_in(line.code if line else None)
 
 
-def hazards(rows: list[Row], nesting: Nesting) -> list[Row]:
+def variable_hazards(rows: list[Row], nesting: Nesting) -> Iterator[Row]:
     """The rows of one function that a person must look at."""
-    found: list[Row] = []
     for side in Side:
-        found += _moved(rows, side)
-        found += _unbound(rows, nesting, side)
-    return found + list(_doubled(rows)) + list(_bound_by_both(rows))
-
-
-def _added(rows: list[Row], side: Side) -> Iterator[tuple[Row, Line]]:
-    for row in rows:
-        line = row.line(side)
-        if line and row.is_added_by(side) and line.words.total() > 1:
-            yield row, line
-
-
-def _moved(rows: list[Row], side: Side) -> Iterator[Row]:
-    """Where this side put a line that the other removed or edited."""
-    for old in rows:
-        if not old.base or old.line(side):
-            continue
-        kept = old.line(side.other)
-        if kept and kept.key == old.base.key:
-            continue
-        for row, line in _added(rows, side):
-            if likeness(old.base, line) >= _MOVED:
-                yield row
-
-
-def _doubled(rows: list[Row]) -> Iterator[Row]:
-    """A statement that both sides added, at different places, would run twice."""
-    by_new = {line.key: row for row, line in _added(rows, Side.NEW) if not line.syntax.is_header}
-    for row, line in _added(rows, Side.OWN):
-        if line.key in by_new and not any(
-            each.key(Side.NEW) == line.key for each in rows if each.own and each.new
-        ):
-            yield from (row, by_new[line.key])
+        yield from _unbound(rows, nesting, side)
+    yield from _bound_by_both(rows)
+    yield from _unread(rows)
 
 
 def _unbound(rows: list[Row], nesting: Nesting, side: Side) -> Iterator[Row]:
@@ -106,10 +71,40 @@ def _unbound(rows: list[Row], nesting: Nesting, side: Side) -> Iterator[Row]:
             after = [each for each in rows[:at] if name in names_in(each.code(side)).bound]
             if before and not after:
                 yield from (row, *before)
+            elif before and _is_renamed(before[-1], name, side):
+                yield from (row, before[-1])
             elif not before and not name.startswith("self."):
                 yield from _captured(rows, row, name, side)
             elif _was_sure(line, before, side) and not _is_sure(row, after, nesting, side):
                 yield row
+
+
+def _is_renamed(binder: Row, name: str, side: Side) -> bool:
+    """Whether the line now binds another name, so that this one keeps an older value."""
+    bound = names_in(binder.code(side)).bound
+    return name not in bound and bool(bound - _names(binder.line(side)).bound)
+
+
+def _unread(rows: list[Row]) -> Iterator[Row]:
+    """A variable that the project sets in its own way, and that vLLM's lines no longer read."""
+    for at, row in enumerate(rows):
+        if not row.own or row.own.key in [each.key for each in (row.base, row.new) if each]:
+            continue
+        for name in _names(row.own).bound:
+            if name.startswith("self.") or row.own.defined_name:
+                continue
+            later = list(_until_bound_anew(rows[at + 1 :], name, row.own.depth))
+            readers = [e for e in later if name in _names(e.own).read & _names(e.base).read]
+            if readers and not any(name in _names(each.new).read for each in later):
+                yield from (row, *readers)
+
+
+def _until_bound_anew(rows: list[Row], name: str, depth: int) -> Iterator[Row]:
+    for row in rows:
+        names = _names(row.own)
+        if row.own and row.own.depth <= depth and name in names.bound - names.read:
+            return
+        yield row
 
 
 def _captured(rows: list[Row], reader: Row, name: str, side: Side) -> list[Row]:
@@ -139,7 +134,13 @@ def _is_sure(reader: Row, binders: list[Row], nesting: Nesting, side: Side) -> b
         is_clause, row = row.is_clause(side), nesting.parent(row, side)
         if not is_clause:
             blocks.add(row)
-    return any(each in blocks or nesting.parent(each, side) in blocks for each in binders)
+    for binder in binders:
+        block = nesting.parent(binder, side)
+        while block not in blocks and block.first_word(side) == "with":
+            block = nesting.parent(block, side)
+        if binder in blocks or block in blocks:
+            return True
+    return False
 
 
 def _bound_by_both(rows: list[Row]) -> Iterator[Row]:
