@@ -126,9 +126,11 @@ CLEAN = {
     ),
     "members by name": (
         "class A:|    x = 1|    def f(s):|        g()|    def h(s):|        g()",
-        "class B(A):|    x = 1|    def h(s):|        g(1)|    def own(s): pass|    def f(s):|        g()",
+        "class B(A):|    x = 1|    def h(s):|        g(1)"
+        "|    def own(s): pass|    def f(s):|        g()",
         "class A:|    x = 2|    def f(s):|        k()|    def n(s): pass|    def h(s):|        g()",
-        "class B(A):|    x = 2|    def h(s):|        g(1)|    def own(s): pass|    def f(s):|        k()"
+        "class B(A):|    x = 2|    def h(s):|        g(1)"
+        "|    def own(s): pass|    def f(s):|        k()"
         "|    def n(s): pass",
     ),
     "an inherited member": (

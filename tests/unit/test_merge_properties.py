@@ -84,7 +84,12 @@ def drawn_edits(rng, tree, first_number):
         edits = [(rng.choice(kinds), each, first_number + at) for at, each in enumerate(targets)]
         # With a removal, these two give a text that another edit would give as well.
         chosen = {kind for kind, _, _ in edits}
-        if edited(tree, edits) and not ("remove" in chosen and chosen & {"insert", "move"}):
+        all_change = all(edited(tree, [each]) != tree for each in edits)
+        if (
+            all_change
+            and edited(tree, edits)
+            and not ("remove" in chosen and chosen & {"insert", "move"})
+        ):
             return edits
 
 
