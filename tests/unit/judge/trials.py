@@ -12,7 +12,7 @@ from pathlib import Path
 
 import vllm_compat
 
-from .builds import BUILDS, is_admitted, write_builds
+from .builds import ABSENT, BUILDS, is_admitted, write_builds
 
 REFUSAL = {"error": "SystemError: refused"}
 
@@ -67,6 +67,10 @@ class Judge:
     def after(self, files, before):
         root = self.written(files)
         return {build: self._run(root, build, [*run["results"]]) for build, run in before.items()}
+
+    def alone(self, files, probes):
+        """For files that bring their own vLLM."""
+        return self._run(self.written(files), ABSENT, probes)
 
     def _run(self, root, build, probes):
         paths = [str(root), str(root / "elsewhere"), str(self._folder / build)]

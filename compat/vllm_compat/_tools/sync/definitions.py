@@ -76,8 +76,13 @@ class Definition:
 
     @cached_property
     def lines(self) -> Lines:
-        """Its statements in one spelling, without those that any code might have."""
-        return Counter(filter(None, map(_line_of, ast.walk(self.node))))
+        """Its statements in one spelling, without those that any code might have.
+
+        Those of an inner definition are indented, so a function isn't taken for one that it holds.
+        """
+        own = Counter(line for each, _ in statements(self.node.body) if (line := _line_of(each)))
+        own.update(f" {line}" for each in self.inner for line in each.lines.elements())
+        return own
 
     def is_same_as(self, other: "Definition") -> bool:
         """Whether at most its name and its indentation differ."""
@@ -113,18 +118,16 @@ def _unindented(text: str, indentation: str) -> list[str]:
     return [line.removeprefix(indentation) for line in split_lines(text)]
 
 
-def _line_of(node: ast.AST) -> str | None:
+def _line_of(node: ast.stmt) -> str | None:
     match node:
         case ast.If(test) | ast.While(test):
             return f"if {ast.unparse(test)}"
         case ast.For(target, values) | ast.AsyncFor(target, values):
             return f"for {ast.unparse(target)} in {ast.unparse(values)}"
-        case ast.withitem():
-            return f"with {ast.unparse(node)}"
+        case ast.With(items) | ast.AsyncWith(items):
+            return f"with {', '.join(map(ast.unparse, items))}"
         case ast.Expr(ast.Constant()) | ast.Return(None | ast.Constant()):
             return None
         case ast.Pass() | ast.Break() | ast.Continue() | ast.Match():
             return None
-        case ast.stmt() if not hasattr(node, "body"):
-            return ast.unparse(node)
-    return None
+    return None if hasattr(node, "body") else ast.unparse(node)

@@ -36,6 +36,8 @@ class Match(NamedTuple):
 
     @property
     def is_a_copy(self) -> bool:
+        if self.own.is_class and not self._has_its_methods:
+            return False
         shared = self.num_shared
         own, theirs = self.own.lines.total(), self.original.definition.lines.total()
         if shared < FEWEST_LINES:
@@ -44,6 +46,19 @@ class Match(NamedTuple):
         if self.is_tied or (self.is_named_alike and not self.own.is_class):
             return 2 * shared >= theirs or (2 * shared >= own and 3 * shared >= theirs)
         return 2 * shared >= max(own, theirs)
+
+    @property
+    def _has_its_methods(self) -> bool:
+        """Half of them, and none under another name, which a merge of the class would pass by."""
+        own = {each.node.name: each for each in self.own.inner}
+        theirs = self.original.definition.inner
+        lacking = [each for each in theirs if each.node.name not in own]
+        names = {each.node.name for each in theirs}
+        return 2 * len(lacking) <= len(theirs) and not any(
+            Match(self.original._replace(definition=each), own[name], is_tied=False).is_a_copy
+            for each in lacking
+            for name in own.keys() - names
+        )
 
 
 def matches(own: Definition, tied: Collection[Symbol], old: Upstream) -> list[Match]:

@@ -94,7 +94,7 @@ class Namer:
     def _settled(self) -> set[str]:
         """The names in lines that were copied unchanged, whose meaning the project has chosen."""
         own, base = self._copy.own, self._copy.base.definition
-        shared, names = own.lines & base.lines, set[str]()
+        shared, names = set(map(str.lstrip, own.lines & base.lines)), set[str]()
         for each in ast.walk(own.node):
             is_simple = isinstance(each, ast.stmt) and not hasattr(each, "body")
             if is_simple and ast.unparse(each) in shared:
