@@ -1,4 +1,4 @@
-"""Seeded plugins that hold an edited copy of a made-up vLLM's function, and two states of that vLLM.
+"""Seeded plugins with an edited copy of a made-up vLLM's function, and two states of that vLLM.
 
 What a synced plugin must give comes from a third vLLM: the new one, with the plugin's edit made in
 vLLM's own module. So no merge has a part in the expected result.

@@ -233,6 +233,13 @@ def test_a_copy_from_a_later_base_is_not_merged(given, command):
     )
 
 
+def test_a_copy_from_an_earlier_base_is_noted(given, command):
+    oldest = {"planning.py": gaining("total += ancient(bygone())")}
+    given(gaining("total += ancient(bygone())", MINE), oldest, OLD, NEW)
+    [note] = only_copy(command, "sync", "mine", "--from", "2.0", "--to", "3.0")["notes"]
+    assert note == "It is more like 1.0, so it may lack vLLM's changes up to 2.0."
+
+
 def test_a_copy_that_is_kept_beside_a_later_one_stays(given, command):
     given(MINE + gaining("total *= 2", MINE).replace("arrange", "arrange_later"))
     assert states(command) == {"arrange": "passed-over", "arrange_later": "current"}
@@ -273,7 +280,8 @@ def test_an_override_that_calls_its_original_or_is_unlike_it_stays(given, comman
     )
     wrapping = method(gaining("super().plan(items)"))
     unlike = method(PLAN.replace("(items, ", "(self, ", 8))
-    copy = f"from vllm.planning import Planner\nclass A(Planner):\n{wrapping}class B(Planner):\n{unlike}"
+    classes = f"class A(Planner):\n{wrapping}class B(Planner):\n{unlike}"
+    copy = f"from vllm.planning import Planner\n{classes}"
     given(copy, old, new)
     assert (states(command), COPY.read_text()) == ({"B.plan": "unlike"}, copy)
     assert "Only 4 of its 12 lines" in command(*SYNC, "--verbose").out
@@ -310,7 +318,7 @@ LOGGER = "from vllm.logger import init_logger\nlogger = init_logger(__name__)\n"
         (LOGGER, "logger.info_once('x')", LOGGER, "merged"),
         (LOGGER, "logger.info('x')", "import logging\nlogger = logging.getLogger()\n", "merged"),
         (LOGGER, "logger.info_once('x')", "from mine.log import logger\n", "conflict"),
-        ("from typing import Sequence\n", "print(Sequence)", "from collections.abc import Sequence\n", "merged"),
+        ("from typing import Sized\n", "Sized", "from collections.abc import Sized\n", "merged"),
         ("from os import path\n", "print(path)", "import os.path as path\n", "merged"),
         ("LIMIT = 3\n", "print(LIMIT)", "LIMIT = 3\n", "merged"),
         ("LIMIT = 3\n", "print(LIMIT)", "from mine.limits import *\n", "conflict"),

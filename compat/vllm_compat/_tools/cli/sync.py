@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from .options import AddParser, as_record
+from .options import AddParser, add_fetch_option, as_record
 from .output import FEEDBACK, add_format_option, print_json, print_line, printable, show_diff
 
 
@@ -30,6 +30,7 @@ def add_parser(add: AddParser) -> None:
         metavar="DIGEST",
         help="that of NEW's wheel, for a package index that lists none",
     )
+    add_fetch_option(parser)
     parser.add_argument("--diff", action="store_true", help="show the edits, and write nothing")
     parser.add_argument(
         "--verbose", action="store_true", help="also list what is in step, or is too unlike a copy"

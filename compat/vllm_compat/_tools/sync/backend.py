@@ -1,5 +1,7 @@
 """What the checker knows of one of the project's files, in terms of its definitions."""
 
+import ast
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -8,10 +10,12 @@ from typing import NamedTuple
 from ..check.ask.originals import Relation, definition_place, derived_in
 from ..check.ask.project import Project
 from ..check.model.uses import Place, ScannedModule
+from ..index.model.releases import Releases
 from ..index.model.symbols import UNKNOWN, Symbol, is_vllm
 from .definitions import Definition
 
 SILENCED_AS = "sync"
+_TELLING_NAMES = 2
 
 
 class _Where(NamedTuple):
@@ -67,6 +71,33 @@ class Backend:
         classes = self._project.backend.modules[module].classes.values()
         found = (each for each in classes if cls and each.place.span.line == cls.node.lineno)
         return next((each.symbol for each in found), None)
+
+    def classes_of_self(self, module: str, own: Definition) -> list[Symbol]:
+        """Its own class, and those of vLLM's into which it is patched."""
+        patched = (each.original for each in self.ties(module, own) if each.is_patch)
+        owners = (Symbol(each.module, each.name.rpartition(".")[0]) for each in patched)
+        found = [self.class_of(module, own), *(self.followed(e) for e in owners if e.name)]
+        return list(dict.fromkeys(filter(None, found)))
+
+    def earlier_base(self, own: Definition, original: Symbol) -> str | None:
+        """A release before the old side whose names the copy has. It is only a guess."""
+        if self._old is None:
+            return None
+        reader, bodies = self._project.reader, self._project.api.bodies
+        words = set(re.findall(r"\w+", ast.unparse(own.node)))
+
+        def names() -> set[str]:
+            return {each.name for each in bodies.mentions(original)}
+
+        at_old = reader.at(self._old, names)
+        answers = reader.across(Releases.of(range(self._old)), names)
+        gains = [
+            (len(words & (then - at_old)) - len(words & (at_old - then)), releases.last)
+            for releases, then in answers
+            if then and at_old
+        ]
+        gain, position = max(gains, default=(0, 0))
+        return self._project.index.releases[position] if gain >= _TELLING_NAMES else None
 
     def mro(self, cls: Symbol | None) -> tuple[Symbol, ...]:
         if cls is None:

@@ -7,13 +7,11 @@ from dataclasses import replace
 from ..check.ask.document import Document, with_edits
 from ..check.model.marks import CopyMark, rewritten
 from ..check.model.spans import Edit
-from ..index.model.symbols import Symbol
 from .backend import Backend
-from .drafts import OWN_LABEL, Draft, conflict, in_order, line_edits
+from .drafts import Draft, conflict, in_order, line_edits
 from .finding import Copy
 from .importing import Importer, waiting_for_the_call
 from .members import doubts_of_members
-from .merge import Labels, merge
 from .needs import Namer
 from .results import Entry, State
 
@@ -44,9 +42,7 @@ class Editor:
         own, entry = copy.own, copy.entry
         if not copy.has_moved_on:
             return own.text, entry
-        # The project's callers know the copy by its own name, whatever vLLM calls the original.
-        base, new = (each.definition.text_named(own.node.name) for each in (copy.base, copy.new))
-        merged = merge(own.text, base, new, Labels(OWN_LABEL, self._label))
+        merged = copy.merged(self._label)
         if merged.text == own.text:
             return own.text, entry
         return self._completed(copy, copies, Draft(own.text, merged.text), merged.conflicts)
@@ -55,8 +51,10 @@ class Editor:
         self, copy: Copy, copies: Sequence[Copy], draft: Draft, num_conflicts: int
     ) -> tuple[str, Entry]:
         backend, importer = self._backend, self._importer
-        is_heir = self._is_heir(copy)
-        is_patch = any(each.is_patch for each in backend.ties(self._module, copy.own))
+        theirs = copy.new.cls
+        # Then the original's module has been loaded by the time that the copy is defined.
+        is_heir = theirs in backend.mro(backend.class_of(self._module, copy.own))
+        of_self = backend.classes_of_self(self._module, copy.own)
         needs = Namer(
             copy,
             draft,
@@ -64,9 +62,9 @@ class Editor:
             backend=backend,
             copies=copies,
             added=importer.added,
-            is_within_its_class=copy.new.definition.owner is not None and (is_heir or is_patch),
+            is_within_its_class=any(theirs in backend.mro(each) for each in of_self),
         ).needs()
-        edits, notes = list[Edit](), list[str]()
+        edits, notes = list[Edit](), list(copy.entry.notes)
         for wanted, uses in needs.imports.items():
             if importer.add_if_harmless(copy, wanted, is_heir=is_heir):
                 continue
@@ -89,12 +87,6 @@ class Editor:
             imported=tuple(each.line for each in needs.imports),
             notes=tuple(notes),
         )
-
-    def _is_heir(self, copy: Copy) -> bool:
-        """Then the original's module has been loaded by the time that the copy is defined."""
-        owner = copy.new.definition.owner
-        mro = self._backend.mro(self._backend.class_of(self._module, copy.own))
-        return owner is not None and Symbol(copy.new.address.module, owner.name) in mro
 
     def _new_mark(self, copy: Copy) -> CopyMark:
         return CopyMark(copy.new.address, self._new)

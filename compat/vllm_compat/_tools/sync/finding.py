@@ -6,14 +6,16 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from ..._core.errors import CompatError
+from ..._core.errors import UsageError
 from ..check.ask.document import Document
 from ..check.model.marks import BadMark, CopyMark
 from ..check.scan.marks import FoundMark, marks_in
 from ..check.scan.source import Source
+from ..index.fetch.checkout import CheckoutError
 from ..index.model.symbols import Symbol
 from .backend import Backend
 from .definitions import Definition, definitions_in, with_inner
+from .drafts import OWN_LABEL
 from .following import closest, successor
 from .matching import (
     FEWEST_LINES_OF_A_SHORT_COPY,
@@ -23,6 +25,7 @@ from .matching import (
     likeliest,
     matches,
 )
+from .merge import Labels, Merged, merge
 from .results import Entry, State
 from .sides import Sides
 from .upstream import Original, Upstream
@@ -41,6 +44,11 @@ class Copy:
     @property
     def has_moved_on(self) -> bool:
         return not self.base.definition.is_same_as(self.new.definition)
+
+    def merged(self, label: str) -> Merged:
+        # The project's callers know the copy by its own name, whatever vLLM calls the original.
+        base, new = (e.definition.text_named(self.own.node.name) for e in (self.base, self.new))
+        return merge(self.own.text, base, new, Labels(OWN_LABEL, label))
 
 
 @dataclass(frozen=True)
@@ -109,7 +117,7 @@ class Finder:
             if self.sides.is_past_the_new(mark.base):
                 return _left(entry, State.PASSED_OVER, f"Its base is after {self.sides.new.label}.")
             originals = self.sides.at(mark.base).originals(mark.original, own)
-        except CompatError as error:
+        except (CheckoutError, UsageError) as error:
             return _left(entry, State.REFUSED, str(error))
         if not originals:
             kind = "class" if own.is_class else "function"
@@ -134,6 +142,9 @@ class Finder:
         if any(self.backend.can_run(self.module, each) for each in others):
             note = "It has a namesake in another branch. Mark the one that is to follow vLLM."
             return _left(entry, State.PASSED_OVER, note)
+        if earlier := self.backend.earlier_base(own, best[0].original.address):
+            note = f"It is more like {earlier}, so it may lack vLLM's changes up to {old.label}."
+            entry = replace(entry, notes=(note,))
         return self._followed(own, best[0].original, entry, None)
 
     def _builds_on(self, match: Match) -> bool:
@@ -179,11 +190,8 @@ class Finder:
         own, base, new = copy.own, copy.base.definition, copy.new.definition
         label = self.sides.new.label
         if is_nearer_to(new, own, base):
-            if (
-                not (new.lines - base.lines) - own.lines
-                and not (base.lines - new.lines) & own.lines
-            ):
-                return replace(copy, base=copy.new)
+            if copy.merged(f"vLLM {label}").text == own.text:
+                return copy
             note = (
                 f"It has most of the change up to {label} already, so it was copied from "
                 "another base. Mark it with that."

@@ -1,6 +1,5 @@
 """Where the new side has an original."""
 
-from ..index.model.symbols import Symbol
 from .backend import Backend
 from .definitions import Definition
 from .matching import FEWEST_LINES, Match
@@ -17,7 +16,7 @@ def successor(base: Original, old: Upstream, new: Upstream, backend: Backend) ->
     address = backend.followed(base.address)
     if moved := new.originals(address, definition) if address else []:
         found = closest(moved, definition)
-        if not definition.owner or backend.followed(_owner(base)) == _owner(found):
+        if not base.cls or backend.followed(base.cls) == found.cls:
             return found
         # A method that its class dropped leads to that of a base, which may be quite another.
         if Match(found, definition, is_tied=True).is_a_copy or found.definition.is_same_as(
@@ -39,7 +38,3 @@ def successor(base: Original, old: Upstream, new: Upstream, backend: Backend) ->
 def closest(originals: list[Original], to: Definition) -> Original:
     """Of the definitions in a module's branches."""
     return max(originals, key=lambda each: (each.definition.lines & to.lines).total())
-
-
-def _owner(method: Original) -> Symbol:
-    return Symbol(method.address.module, method.address.name.rpartition(".")[0])

@@ -65,7 +65,10 @@ def matches(own: Definition, tied: Collection[Symbol], old: Upstream) -> list[Ma
     """With each definition that it may have been copied from, the closest first."""
     if own.lines.total() < FEWEST_LINES_OF_A_SHORT_COPY:
         return []
-    addresses = dict.fromkeys([*tied, *old.vocabulary.alike(own.text)])
+    alike = old.vocabulary.alike(own.text)
+    if own.lines.total() < FEWEST_LINES:  # which saves parsing the files of the others
+        alike = [each for each in alike if each.name == own.name]
+    addresses = dict.fromkeys([*tied, *alike])
     found = [
         Match(original, own, address in tied)
         for address in addresses

@@ -6,40 +6,38 @@ from collections.abc import Iterator
 
 from ..check.ask.document import Function
 from ..check.fix.syntax import bound_name
-from ..index.model.symbols import Symbol, is_vllm
+from ..index.model.symbols import is_vllm
 from .backend import Backend
 from .drafts import Doubt, Draft
 from .finding import Copy
 
 
 def doubts_of_members(copy: Copy, draft: Draft, backend: Backend, module: str) -> Iterator[Doubt]:
-    new = copy.new.definition
-    holder = new if new.is_class else new.owner
-    if holder is None:
+    new, theirs = copy.new.definition, copy.new.cls
+    if theirs is None:
         return
-    theirs, own = Symbol(copy.new.address.module, holder.name), backend.class_of(module, copy.own)
-    is_patch = any(each.is_patch for each in backend.ties(module, copy.own))
+    own, of_self = backend.class_of(module, copy.own), backend.classes_of_self(module, copy.own)
     merged = draft.definition.node
 
     has_the_same_bases = backend.mro(own)[1:] == backend.mro(theirs)[1:]
     if copy.own.is_class:
         has_the_same_bases |= _bases(merged) == _bases(new.node)
-    if not own or is_patch or not has_the_same_bases:
+    if not own or of_self != [own] or not has_the_same_bases:
         gained = Counter(map(ast.dump, _super_uses(merged)))
         gained -= Counter(map(ast.dump, _super_uses(copy.own.node)))
         if uses := [each for each in _super_uses(merged) if ast.dump(each) in gained]:
-            yield Doubt(f"`super()` doesn't lead here where it does in {holder.name}.", uses)
+            yield Doubt(f"`super()` doesn't lead here where it does in {theirs.name}.", uses)
 
-    is_heir = is_patch or theirs in backend.mro(own)
+    bases = {base for each in of_self for base in backend.mro(each)}
     at_hand = _members_in(merged) | _members_in((copy.own.owner or copy.own).node, also_read=True)
     foreign = {each for each in backend.mro(theirs) if not is_vllm(each.module)}
     for name, reads in _reads_of_self(draft).items():
         if name.startswith("__") and not name.endswith("__") and name not in at_hand:
-            yield Doubt(f"`{name}` is private to {holder.name}.", reads)
-        elif is_heir or name in at_hand or (own and backend.has_member(own, name)):
+            yield Doubt(f"`{name}` is private to {theirs.name}.", reads)
+        elif name in at_hand or any(backend.has_member(each, name) for each in of_self):
             continue
-        elif backend.has_member(theirs, name) or not foreign <= set(backend.mro(own)):
-            yield Doubt(f"{holder.name} has `{name}`, but this object may not.", reads)
+        elif theirs not in bases and (backend.has_member(theirs, name) or not foreign <= bases):
+            yield Doubt(f"{theirs.name} has `{name}`, but this object may not.", reads)
 
 
 def _bases(node: ast.AST) -> list[str]:

@@ -232,6 +232,7 @@ class Namer:
         for module in _plain_imports(self._theirs.get(name, ())):
             is_lacking = "." in module and module in read and module not in had
             if is_lacking and all(each.source == Symbol(name) for each in self._own.get(name, ())):
+                self._needs.imports.pop(Import(name, "", name), None)
                 self._needs.imports[Import(module, "", module)] = uses
 
 

@@ -14,4 +14,5 @@ class SyncOptions:
     vllm_source: str | None = None
     vllm: str | None = None
     sha256: str | None = None
+    fetch: bool = False
     diff: bool = False

@@ -17,6 +17,7 @@ _RAREST_WORDS = 24
 _LEAST_SHARE = 0.35
 """Of the words of both. A copy with half of the lines has more, since lines repeat words."""
 _MOST_CANDIDATES = 12
+_FAR_BEHIND = 0.25
 
 
 class _Stretch(NamedTuple):
@@ -52,7 +53,8 @@ class Vocabulary:
             share = shared / (len(words) + len(theirs) - shared)
             if share >= _LEAST_SHARE:
                 shares.append((share, address))
-        return [address for _, address in heapq.nlargest(_MOST_CANDIDATES, shares)]
+        best = heapq.nlargest(_MOST_CANDIDATES, shares)
+        return [address for share, address in best if share >= best[0][0] - _FAR_BEHIND]
 
 
 def _stretches(module: str, source: str) -> Iterator[_Stretch]:

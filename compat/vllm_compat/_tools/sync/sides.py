@@ -8,8 +8,8 @@ from packaging.version import Version
 from ..._core.errors import UsageError
 from ..base.feedback import Feedback
 from ..check.model.marks import is_commit
+from ..index.fetch.at_hand import index_for
 from ..index.fetch.checkout import Checkout, Commit
-from ..index.fetch.choosing import load_index
 from ..index.fetch.snapshots import Snapshot
 from ..index.fetch.sources import checked_sources, release_sources
 from ..index.fetch.tree_releases import with_snapshot
@@ -28,7 +28,8 @@ class Sides:
         self._upstreams: dict[str, Upstream] = {}
         self._in_the_index: dict[Upstream, str] = {}
         named = [options.new] if options.old is None else [options.new, options.old]
-        self.index = load_index(options.vllm, *filter(self._is_release, named), tell=feedback.tell)
+        releases = filter(self._is_release, named)
+        self.index = index_for(options.vllm, *releases, fetch=options.fetch, feedback=feedback)
         # A commit is put right after its nearest release, so the older one must come second.
         self.new = self._side(options.new, is_to_run=True)
         self.old = None if options.old is None else self._side(options.old, is_to_run=False)
@@ -83,7 +84,7 @@ class Sides:
         commit = checkout.commit(text)
         side = self.at(commit.hash[:_DIGITS_IN_A_MARK])
         if side not in self._in_the_index:
-            snapshot, place = checkout.snapshot(commit), f"{checkout.root} sync {is_to_run}"
+            snapshot, place = checkout.snapshot(commit), str(checkout.root)
             self.index, position = with_snapshot(
                 self.index, snapshot, side.label, self._progress, place=place
             )

@@ -18,6 +18,12 @@ class Original(NamedTuple):
     package: str
     """That in which its module's relative imports start."""
 
+    @property
+    def cls(self) -> Symbol | None:
+        """A class itself, or a method's."""
+        holder = self.definition if self.definition.is_class else self.definition.owner
+        return Symbol(self.address.module, holder.name) if holder else None
+
 
 class Upstream:
     """Nothing is read, or downloaded, until it is needed."""
