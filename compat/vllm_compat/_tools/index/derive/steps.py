@@ -92,23 +92,28 @@ def still_hold(kept: Tables, changed: Iterable[tuple[str, Table, Table]]) -> boo
     for name, earlier, now in changed:
         if name == MODULES and earlier.keys() - now.keys():
             return False
+        module = name.rpartition("/")[2]  # of its own table, or that of its bodies
+        edited = (key for key in earlier if earlier[key] != now.get(key))
+        if any(f"{module}:{_definition(key)}" in same_bodies for key in edited):
+            return False
         if not is_vllm(name):
             continue
         if any(names_lost(name, earlier, now)):
             return False
         if any(_signs(each, now) & lost.keys() for each in names_lost(name, now, earlier)):
             return False
-        edited = (key.removesuffix(FINGERPRINT) for key in earlier if earlier[key] != now.get(key))
-        if any(f"{name}:{key}" in same_bodies for key in edited):
-            return False
     return True
+
+
+def _definition(key: str) -> str:
+    return key.removesuffix(FINGERPRINT).partition(".")[0]
 
 
 def _signs(name: Name, table: Table) -> set[str]:
     """A name that arrives may be a lost one's heir if the two have one of these in common."""
     symbol = name.symbol
     if name.parameter or "." in symbol.name:
-        return {f"{symbol.module}:{symbol.name.partition('.')[0]}"}
+        return {f"{symbol.module}:{_definition(symbol.name)}"}
     fingerprint = table.get(symbol.name + FINGERPRINT)
     return {symbol.name, symbol.module, *([fingerprint] if fingerprint else [])}
 
