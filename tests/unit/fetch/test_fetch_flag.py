@@ -1,6 +1,7 @@
 """`--fetch`, against a package index on loopback. The package has release 1.0."""
 
 import os
+from pathlib import Path
 
 import pytest
 from loopback import PAGE, fails_with, wheel_of
@@ -97,3 +98,13 @@ def test_a_release_is_added_without_the_source_before_it(command, server, publis
     result = command("index", "add", "2.0")
     assert result.status == 0
     assert "The renames in vLLM 2.0 stay unknown without the source of 1.0." in result.err
+
+
+def test_the_source_of_the_release_before_proves_a_rename(command, server, publish, project):
+    source = "def f({0}): ...\n\ndef use(n):\n    return f({0}=n)\n"
+    publish("2.0", source.format("size"))
+    publish("3.0", source.format("_size"))
+    project({"plugin.py": "from vllm.b import f\nf(size=1)\n"})
+    command("check", "plugin.py", "--fetch", "--vllm", "2.0")
+    command("check", "plugin.py", "--fetch", "--vllm", "3.0", "--fix")
+    assert "f(_size=1)" in Path("plugin.py").read_text()

@@ -96,6 +96,10 @@ class Changes:
                 return successor_of(self._lineages, home, position)
         return None
 
+    def is_added(self, release: str) -> bool:
+        """Whether only this user's index has it, so that run time knows nothing of it."""
+        return self._index.releases.index(release) in self._index.added
+
     def header(self, function: Symbol, position: int) -> str | None:
         """As its definition starts, without annotations."""
         params = self._api.reader.at(position, lambda: self._api.facts.params(function))

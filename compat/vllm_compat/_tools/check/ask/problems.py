@@ -112,6 +112,11 @@ class Problem:
         successor = changes.successor(symbol, releases.last)
         if successor and successor.relation != "renamed":
             return Remedy(f"Read {successor.address}, and port the code that needs this to it.")
+        if successor and changes.is_added(successor.release):
+            return Remedy(
+                f"Use {successor.address} where the old name is missing. "
+                "This vllm-compat's tables lack the rename, so nothing bridges it."
+            )
         return Remedy(self.general_remedy())
 
     def general_remedy(self) -> str:

@@ -12,12 +12,13 @@ from ..ask.problems import Remedy
 from ..ask.relays import default_of
 from ..calls.adaptation import Fate
 from ..calls.callees import Callee
-from ..calls.hints import NO_HINTS, Hints, literal_of
+from ..calls.hints import Hints, literal_of
 from ..model.knowledge.calls import LIBRARY
 from ..model.terms import NO_KEYWORDS, UNREAD, Const, Display, Term
 from ..model.uses import CallUse
 from ..types.values import Adapted
 from . import syntax
+from .added_renames import renamed_keywords
 from .arguments import Added, NewCall, Passed, read_call
 from .overrides import mend_around
 
@@ -32,11 +33,12 @@ def mend_call(call: CallUse, completed: CallUse, occasion: Occasion) -> Remedy |
     if not occasion.always(lambda: not is_relayed(occasion.project, call)):
         return None
     function = _without_a_bare_adapter(occasion, call)
-    found = occasion.answers_in_order(lambda: occasion.project.callees.adapted(function, NO_HINTS))
+    hints = Hints(renamed=renamed_keywords(occasion, function, completed))
+    found = occasion.answers_in_order(lambda: occasion.project.callees.adapted(function, hints))
     callees = [each for each in found if each]
     if len(callees) < len(found):
         return None
-    mending, new = _Mending(occasion, function, callees), read_call(occasion, call, callees)
+    mending, new = _Mending(occasion, function, callees, hints), read_call(occasion, call, callees)
     if new is None or len(completed.arguments) > len(call.arguments):
         remedy = mending.around_a_table(completed)
     return remedy or (mending.remedy(new) if new else None)
@@ -52,7 +54,11 @@ def _without_a_bare_adapter(occasion: Occasion, call: CallUse) -> Term:
 
 
 class _Mending:
-    def __init__(self, occasion: Occasion, function: Term, callees: list[Callee]) -> None:
+    def __init__(
+        self, occasion: Occasion, function: Term, callees: list[Callee], hints: Hints
+    ) -> None:
+        """Any adapter that is written needs these `hints`."""
+        self._hints = hints
         self._occasion, self._function, self._callees = occasion, function, callees
         self._adaptations = [each.adaptation for each in callees if each.adaptation]
 
@@ -75,10 +81,10 @@ class _Mending:
             return None
         if any(self._has_a_namesake(name) for name in call.keywords):
             return None
-        if not self._occasion.always(lambda: self._is_adaptable(call, NO_HINTS)):
+        if not self._occasion.always(lambda: self._is_adaptable(call, self._hints)):
             return None
         table = Passed("", node.keywords[-1], UNREAD, is_keyword=False)  # it is shown as `...`
-        return self._written(NewCall(call, node, (table,)), NO_HINTS)
+        return self._written(NewCall(call, node, (table,)), self._hints)
 
     def _has_a_namesake(self, name: str) -> bool:
         """Whether one release renames the parameter, and another has both names."""
@@ -123,7 +129,7 @@ class _Mending:
                 continue
             call = replace(call, added=(*call.added, added), caution=caution)
         lacked = {name for name in needless if any(each.lacks(name) for each in self._adaptations)}
-        return call, Hints(needless=frozenset(lacked))
+        return call, replace(self._hints, needless=frozenset(lacked))
 
     def _has_come_or_gone(self, name: str) -> bool:
         """If every release requires it, the call is likelier misread than wrong."""
@@ -204,7 +210,7 @@ class _Mending:
             return False
 
         def is_as_without_it() -> bool:
-            callee = self._occasion.project.callees.adapted(self._function, NO_HINTS)
+            callee = self._occasion.project.callees.adapted(self._function, self._hints)
             if callee is None or callee.adaptation is None or callee.adaptation.lacks(name):
                 return True
             default = self._default(callee.adaptation.spell(name))
@@ -237,7 +243,7 @@ class _Mending:
         if missing := [name for name in self._missing(call) if name not in added]:
             call = replace(call, added=tuple(Added(name, "...") for name in missing))
             lacked = [name for name in missing if any(a.lacks(name) for a in self._adaptations)]
-            hints = Hints(needless=frozenset(lacked))
+            hints = replace(self._hints, needless=frozenset(lacked))
             if self._occasion.always(lambda: self._is_adaptable(call.use(), hints)):
                 if lacked:
                     shown = f"{LIBRARY}.adapt_call({shown}{_as_code(hints)})"
@@ -254,4 +260,9 @@ def _constant(name: str, value: object) -> Added:
 def _as_code(hints: Hints) -> str:
     names = ", ".join(f'"{name}"' for name in sorted(hints.needless))
     values = ", ".join(f'"{name}": {value!r}' for name, value in hints.neutral.items())
-    return (f", hints=[{names}]" if names else "") + (f", neutral={{{values}}}" if values else "")
+    pairs = ", ".join(f'"{old}": "{new}"' for old, new in hints.renamed.items())
+    return (
+        (f", hints=[{names}]" if names else "")
+        + (f", neutral={{{values}}}" if values else "")
+        + (f", renamed={{{pairs}}}" if pairs else "")
+    )

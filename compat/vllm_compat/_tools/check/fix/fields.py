@@ -20,6 +20,7 @@ from ..model.spans import Edit
 from ..model.terms import Annotated, Attr, Self, Term
 from ..types.values import Owner, SuperProxy
 from . import syntax
+from .added_renames import new_member_name
 
 
 class Route(NamedTuple):
@@ -75,7 +76,17 @@ def route_to(occasion: Occasion, owner: Term, node: ast.Attribute) -> Route | No
             if Write.OUT_OF_REACH not in writes:
                 plain = None if Write.SEVERAL in writes else plain_path(occasion, term, path)
                 return Route(start, path, plain, fields)
-    return None
+    return _by_its_new_name(occasion, owner, node)
+
+
+def _by_its_new_name(occasion: Occasion, owner: Term, node: ast.Attribute) -> Route | None:
+    """Only a plain spelling will do, since `get_field` doesn't know an added release's renames."""
+    name = new_member_name(occasion, owner, node.attr)
+    if name is None or plain_path(occasion, owner, name) != name:
+        return None
+    if not isinstance(node.ctx, ast.Load) and _writes(occasion, owner, name) != {Write.PLAIN}:
+        return None
+    return Route(node.value, name, name, [Present(Attr(owner, name))])
 
 
 def _writes(setting: Setting, owner: Term, path: str) -> set[Write]:
