@@ -9,10 +9,10 @@ from vllm_compat._tools.index.derive.drift import swaps
 from vllm_compat._tools.index.derive.steps import Sources, Step, derived_tables, still_hold
 from vllm_compat._tools.index.fetch.files import extract
 
-F = "def f(first):\n" + "    first = max(first, len(str(first)))\n" * 6
+F = "def pick(first):\n" + "    first = max(first, len(str(first)))\n" * 6
 F += "    return [each * each for each in range(first, 9) if each % 3][0]\n"
 K = "class K:\n    def {}(self, {}): ...\n"
-USER = "def use():\n    from vllm.{} import f\n    return f(1)\n"
+USER = "def use():\n    from vllm.{} import pick\n    return pick(1)\n"
 
 
 def derived(old, new, *, has_source=True):
@@ -31,7 +31,7 @@ def derived(old, new, *, has_source=True):
 def test_an_import_in_a_function_proves_a_move_only_with_the_source():
     old = {"a.py": F, "u.py": USER.format("a")}
     new = {"a.py": "", "b.py": F.replace("9", "10"), "u.py": USER.format("b")}
-    assert derived(old, new)["@proofs"] == {"vllm.a:f": ["vllm.b:f", "importers"]}
+    assert derived(old, new)["@proofs"] == {"vllm.a:pick": ["vllm.b:pick", "importers"]}
     assert derived(old, new, has_source=False)["@moves"] == {}
 
 
@@ -55,7 +55,7 @@ CHANGES = {
     "a move is undone": (MOVED, {"a.py": F}, False),
     "what moved is edited": (MOVED, {"b.py": F.replace("9", "10")}, False),
     "what went arrives elsewhere": (REMOVED, {"n.py": F}, False),
-    "it arrives under another name": (REMOVED, {"n.py": F.replace("f(", "g(", 1)}, False),
+    "it arrives under another name": (REMOVED, {"n.py": F.replace("pick", "take")}, False),
     "a class that lost a member gains one": (REMOVED, {"k.py": K.format("_m", "x")}, False),
 }
 

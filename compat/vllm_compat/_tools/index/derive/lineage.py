@@ -11,10 +11,13 @@ from ..model.releases import NO_RELEASES, Releases
 from ..model.symbols import Symbol, is_vllm
 from ..model.vendors import narrows_to_a_vendor
 from ..query.api import Api
+from ..query.definitions import aspect
 from .later_moves import all_matches
 
 Lineage = dict[Symbol, Releases]
 """Each place where the definition has been, with the releases that have it there."""
+
+_IS_A_CHOICE = aspect(ImportEntry, lambda entry: entry.is_conditional or entry.varies, False)
 
 
 class _Step:
@@ -106,8 +109,7 @@ class Lineages:
 
     def unless_borrowed(self, address: Symbol) -> Symbol | None:
         """What an address leads to, unless it is one vendor's, imported only on that hardware."""
-        entry = self.api.facts.entry(address) if address.name else None
-        is_a_choice = isinstance(entry, ImportEntry) and (entry.is_conditional or entry.varies)
+        is_a_choice = bool(address.name) and self.api.facts.read(address, _IS_A_CHOICE)
         found = self.api.names.find(address)
         return None if found and is_a_choice and narrows_to_a_vendor(address, found) else found
 
