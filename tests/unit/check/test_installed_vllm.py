@@ -174,3 +174,9 @@ def test_history_and_diff_know_it(command, install):
     assert NIGHTLY in command("history", "vllm.a:f").out
     install("3.0")
     assert "vllm.a:f -> vllm.b:f" in command("diff", "2.0", "3.0").out
+
+
+def test_a_copy_is_never_advised_from_a_nightly(command, install, small_package_data):
+    store.seal(index_of(SHIPPED, {}).stored, small_package_data)
+    install("1.1.dev1", SHIPPED)
+    assert "vendor vllm.a --from 1.0 " in command("check", "plugin.py").out

@@ -110,6 +110,9 @@ class Changes:
     def last_with(self, symbol: Symbol, position: int, preferred: Releases) -> str | None:
         """The release before this one that last had it at this address, a preferred one first."""
         having = self._api.reader.where(lambda: self._api.names.find(symbol)).before(position)
+        # It is to be downloaded, which a commit, a nightly or a local build can't be.
+        versions = self._index.versions().items()
+        having &= Releases.of(at for each, at in versions if not (each.local or each.is_devrelease))
         return self._index.releases[(having & preferred or having).last] if having else None
 
     def presence(self, having: Releases) -> str:
