@@ -126,10 +126,8 @@ def test_a_break_behind_a_move_and_an_original_that_moved(vllm, named):
     vllm.commit("Move", {"engine.py": STOP, "other.py": START})
     alias = "from vllm.core import Runner"
     vllm.commit("Move the runner", {"runner.py": alias, "core.py": calling("a") + sizes})
-    vllm.commit("Widen", {"other.py": WIDER + "", "user.py": "from vllm.other import start"})
-    found = named()
-    assert (found[1], found[6]) == (["Move"], ["Grow"])
-    assert found.get(4, ["Widen"]) == ["Widen"]
+    vllm.commit("Widen", {"other.py": WIDER})
+    assert named() == {"clean": "Grow", 1: ["Move"], 4: ["Widen"], 6: ["Grow"]}
 
 
 def test_a_move_in_two_commits(vllm, named):
@@ -355,3 +353,60 @@ def test_the_hint_works_with_a_revision(vllm, check, command):
     Path("src").rename("my src")
     hint = check(source="my src").out.partition("To see one: vllm-compat ")[2].splitlines()[0]
     assert "+        self.refresh(); return self.size" in command(*shlex.split(hint)).out
+
+
+def test_marks_that_name_a_commit(vllm, named, project):
+    vllm.commit("Accepted", {"runner.py": calling("a")})
+    base = vllm.commit("Copied", {"engine.py": START.replace("% 2", "% 3") + STOP})[:10]
+    vllm.commit("Refresh", {"runner.py": calling("a", "b")})
+    vllm.commit("Move on", {"engine.py": START.replace("% 2", "% 4") + STOP})
+    vllm.commit("Harmless", {"other.py": "x = 1"})
+    marked = PLUGIN.replace("    def", f"    # vllm-compat: reviewed up to {base}\n    def")
+    marked += f"# vllm-compat: copy of vllm.engine:start at {base}\n{START}# vllm-compat: copy\n"
+    project({"plugin/plugin.py": marked})
+    assert named() == {"clean": "Refresh", 7: ["Refresh"], 10: ["Move on"], 12: []}
+
+
+def test_a_project_with_a_range_is_fixed_for_a_revision(vllm, named, project):
+    project({"pyproject.toml": '[tool.vllm-compat]\nvllm = ">=1.0"\n'})
+    vllm.commit("Harmless", {"more.py": ""})
+    vllm.commit("Move", {"engine.py": STOP, "other.py": START})
+    vllm.commit("Drop", {"engine.py": ""})
+    expected = {"clean": "Harmless", 1: ["Move"], 2: ["Drop"]}
+    assert named() == named("--diff") == named("--vllm", "1.0") == expected
+    assert ["Drop"] in named("--fix").values()
+
+
+def test_a_revision_that_is_more_like_a_later_release_than_the_tree(begin, named):
+    vllm = begin(FIRST, PLUGIN)
+    later = {**FIRST, "a.py": "", "b.py": ""}
+    store.write(index_of(FIRST, later).stored[1], store.BUNDLED / f"2.0{store.SUFFIX}")
+    since = vllm.commit("Add", later)
+    vllm.commit("Take back", {"a.py": None, "b.py": None})
+    vllm.commit("Drop", {"engine.py": START})
+    assert named(since=since) == {"clean": "Take back", 2: ["Drop"]}
+
+
+def test_the_review_list_is_ranked_folded_and_has_hints(begin, check, command):
+    names = "batch.ids, batch.slots, batch.lengths, batch.starts"
+    copied = f"class Runner:\n    def step(self, batch):\n        print({names})\n"
+    copied += "".join(f"        self.part_{n} = batch.ids[{n}]\n" for n in range(9))
+    alike = f"def gather(batch):\n    return batch.masks, {names}\n"
+    plugin = "import vllm.runner\n" + copied.replace("Runner", "Mine(vllm.runner.Runner)")
+    vllm = begin(
+        {"runner.py": copied + alike},
+        f"{plugin}def my_gather(batch):\n    return {names}\n",
+    )
+    head = vllm.commit(
+        "More", {"runner.py": (copied + alike).replace("starts", "starts, batch.ends")}
+    )
+    review = check("--format", "json").json["review"]
+    assert [(each["line"], each["is_folded"]) for each in review] == [(3, False), (14, True)]
+    for kind in ("text", "markdown", "github", "sarif"):
+        brief, whole = (check("--format", kind, *more).out for more in ([], ["--verbose"]))
+        assert ("gather" in brief, "lists 1 to review" in brief) == (False, True)
+        assert whole.index("step()") < whole.index("gather()")
+    text = check().out
+    assert f"put above it: # vllm-compat: reviewed up to {head[:10]}\n" in text
+    hint = text.partition("into a copy: vllm-compat ")[2].splitlines()[0]
+    assert "batch.ends" in command(*shlex.split(hint), "--diff").out

@@ -24,6 +24,7 @@ from .report import Fixed, Report
 from .selecting import Selector
 
 _ON_A_GUESS = "its range of vLLM is a guess"
+_NO_COMMITS = (CheckoutError, IndexDataError)  # the findings are good without them
 
 
 def checked(options: CheckOptions, feedback: Feedback) -> Report:
@@ -35,9 +36,15 @@ def checked(options: CheckOptions, feedback: Feedback) -> Report:
     if options.fix and not is_stated:
         _require_a_range(options, projects)
     cache = None if options.no_cache else Cache(cache_folder())
+    source, traced = selector.source, list[Checked]()
+    namer, why_no_commits = None, ""
+    try:  # before the check, during which the checkout may move on
+        if options.vllm_source and source.since and (checkout := checkout_of(options.vllm_source)):
+            namer = Namer(checkout, source, cache, feedback.progress)
+    except _NO_COMMITS as error:
+        why_no_commits = str(error)
 
     outcome, accepted = Outcome(), list[Finding]()
-    source, traced = selector.source, list[Checked]()
     has_vague_baseline = fails_on_a_warning = False
     all_fixed = Fixed([], [], [], b"", []) if options.fix else None
     for project, selection in zip(projects, selections, strict=True):
@@ -77,15 +84,12 @@ def checked(options: CheckOptions, feedback: Feedback) -> Report:
         traced += [Checked(project, checker, on_the_tree)] if on_the_tree else []
     releases = [Releases.union(each.releases.values()) for each in selections]
     outcome.scope = selector.scope(releases)
-    attribution, why_no_commits = None, ""
-    if options.vllm_source and source.since and traced:
+    attribution = None
+    if namer and traced:
         try:
-            if checkout := checkout_of(options.vllm_source):
-                namer = Namer(checkout, source, cache, feedback.progress)
-                attribution = namer.attribution(
-                    traced, outcome.findings + accepted, outcome.review, is_fixed=options.fix
-                )
-        except (CheckoutError, IndexDataError) as error:  # the findings are good without them
+            findings = outcome.findings + accepted
+            attribution = namer.attribution(traced, findings, outcome.review, is_fixed=options.fix)
+        except _NO_COMMITS as error:
             why_no_commits = str(error)
     return Report(
         index=selector.index,

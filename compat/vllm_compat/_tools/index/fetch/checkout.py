@@ -6,7 +6,7 @@ import io
 import os
 import re
 import subprocess
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -150,10 +150,11 @@ class Checkout:
             if blob_id(content.replace(b"\r\n", b"\n")) == head.hashes[path]:
                 hashes[path] = head.hashes[path]
 
-        def read(paths: Iterable[str]) -> Files:
-            own = {path: hashes[path] != head.hashes.get(path) for path in paths}
-            files = head.read([path for path, is_own in own.items() if not is_own])
-            return files | working_tree.read([path for path, is_own in own.items() if is_own])
+        own = working_tree.read([path for path, _ in hashes.items() - head.hashes.items()])
+
+        def read(paths: Collection[str]) -> Files:
+            files = head.read([path for path in paths if path not in own])
+            return files | {path: own[path] for path in paths if path in own}
 
         return Snapshot(hashes, read)
 

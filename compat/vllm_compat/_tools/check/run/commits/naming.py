@@ -12,6 +12,7 @@ from ....index.fetch.trees import tree_sources
 from ...model.marks import is_commit
 from ...report.findings import UNREADABLE_FILE, Finding
 from ...report.review import ToReview
+from ...rules.stale_copies import UNUSABLE_MARK
 from ...scan import storing
 from ...scan.cache import Cache, key_for
 from ..source import WithSource
@@ -54,12 +55,20 @@ class Namer:
             if each.releases & self._source.tree
             for symptom in symptoms_of(each.path, each.span.line, each.problem)
         }
-        key = self._key(projects, now)
+        key = self._key(projects, findings)
         last = cache.load(key, _LastRun) if cache and not is_fixed else None
         if not now:
             arrivals = Arrivals({}, walk.head if walk.is_committed else UNCOMMITTED)
         else:
             arrivals = (last and self._continued(last, now)) or self._traced(projects, now)
+        # An entry is about its file's newest release, which may not be the tree.
+        paths = {
+            str(path)
+            for _, checker, own in projects
+            for path in own
+            if checker.selection.releases[path].last in self._source.tree
+        }
+        review = [each for each in review if each.path in paths]
         originals = Originals(self._steps if review else [], self._source)
         changers = {each: self._changers(originals, each) for each in review}
         if cache:
@@ -99,7 +108,7 @@ class Namer:
         found = originals.changers(entry.original, since, set(later))
         return [each for each in later if each in found]
 
-    def _key(self, projects: Sequence[Checked], now: Collection[Symptom]) -> str:
+    def _key(self, projects: Sequence[Checked], findings: Sequence[Finding]) -> str:
         """All that a finding depends on, except for what the working tree's modules hold."""
         source, tree = self._source, self._source.tree.last
         releases = [
@@ -115,10 +124,15 @@ class Namer:
             )
             for project, checker, paths in projects
         ]
-        unscanned = sorted(each for each in now if each.code == UNREADABLE_FILE.name)
+        # What is mended of these may bring to light a finding that no new commit has caused.
+        unchecked = [
+            (each.path, each.span.line, each.problem.name)
+            for each in findings
+            if each.problem.code in (UNREADABLE_FILE, UNUSABLE_MARK)
+        ]
         versions = list(map(str, source.versions))
         since = self._walk.base.hash, int(source.since)
-        return key_for(["arrivals", since, releases, versions, files, unscanned, os.getcwd()])
+        return key_for(["arrivals", since, releases, versions, files, unchecked, os.getcwd()])
 
 
 def _branch_point(checkout: Checkout, release: str) -> Commit:

@@ -30,18 +30,22 @@ class Originals:
     def _steps(self, function: Symbol, since: int, among: Set[Commit]) -> list[Step]:
         body = body_hash(self._index, function, self._tree)
         changes: dict[str | None, Step] = {}  # by the body that each led to, newest first
-        added = None
+        address, added = str(function), None
         for step, sources in self._newest_first:
+            owner, dot, member = function.name.partition(".")
+            moved = sources and sources.get(str(Symbol(function.module, owner)))
+            if not moved and address not in step.old_bodies:
+                continue
             if step.commits[-1] not in among or body == body_hash(self._index, function, since):
                 break
-            head, dot, member = function.name.partition(".")
-            if moved := sources.get(str(Symbol(function.module, head))):
-                if str(function) in step.old_bodies:
+            if moved:
+                if address in step.old_bodies:
                     added = added or step
-                function = Symbol.parse(f"{moved}{dot}{member}")
-            if str(function) not in step.old_bodies:
+                address = f"{moved}{dot}{member}"
+                function = Symbol.parse(address)
+            if address not in step.old_bodies:
                 continue
-            earlier = step.old_bodies[str(function)]
+            earlier = step.old_bodies[address]
             if earlier is None:  # it may turn out to have been there before, or elsewhere
                 added = added or step
                 continue
