@@ -24,6 +24,7 @@ from .outlines import Original, original_at, outline_of
 _ROOT = "vllm/__init__.py"
 _NO_TAG = "the checkout lacks the tag that tells whether a release comes after its base"
 _NO_HISTORY = "the checkout lacks the commits that tell what comes after its base"
+_FETCH = "Run `git fetch --tags` there, with --unshallow if it is shallow."
 
 State = int | Commit
 """A release's position in the index, or a commit of the checkout."""
@@ -91,9 +92,7 @@ class Bases:
                 return outline_of(now) != outline_of(self.original(fork, addresses))
         for position, cause in base.unplaced.items():
             if reader.is_among(Releases.only(position)):
-                raise UnusableBaseError(
-                    cause, "Run `git fetch --tags` there, with --unshallow if it is shallow."
-                )
+                raise UnusableBaseError(cause, _FETCH)
         return reader.is_among(base.later)
 
     def sync_options(self, base: str, position: int) -> list[str] | None:
@@ -116,8 +115,12 @@ class Bases:
         except CompatError as error:
             return _Failure(f"{text} can't be looked up", str(error))
 
-    def _of_release(self, text: str) -> Base:
-        position = self._api.index.position(text)
+    def _of_release(self, text: str) -> Base | _Failure:
+        try:
+            position = self._api.index.position(text)
+        except CompatError:
+            remedy = f"If it exists, run `vllm-compat index add {Version(text)}`."
+            return _Failure(f"vLLM {text} is not in the index", remedy)
         base = Base(position, self._checked.after(position))
         trees = self._checked.without(Releases.of(self._numbered))
         # A tree's place among the releases is only an estimate, so git knows better.
