@@ -16,6 +16,7 @@ from .items import Item
 from .step import Step
 from .usage import Usage
 
+_LONGEST_QUOTE = 120
 _NEW = "is new"
 # What `differences` says of a change after which every call still binds.
 _HARMLESS_TO_CALLERS = re.compile(r"gains (\w+=|\*)|changes .* to \w+=")
@@ -33,7 +34,8 @@ def changes_of(step: Step, address: Symbol) -> list[str]:
     before, after = _declared(step, old, step.old), _declared(step, new, step.new)
     for label in sorted(before.keys() & after.keys()):
         if before[label] != after[label]:
-            changes.append(f"has the {label} `{after[label]}` in place of `{before[label]}`")
+            quoted = f"has the {label} `{after[label]}` in place of `{before[label]}`"
+            changes.append(quoted if len(quoted) <= _LONGEST_QUOTE else f"has another {label}")
     return changes
 
 
