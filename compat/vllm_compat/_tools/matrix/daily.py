@@ -35,8 +35,8 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 60
     env:
-      # A release, or a commit's whole hash. Each break after it is reported until you mend it,
-      # so move it on only to a point at which the project is clean.
+      # A release, or the whole hash of a commit of main. Each break after it is reported until
+      # you mend it, so move it on only to a point at which the project is clean.
       SINCE: %since
       LIBRARY: %library
       UPSTREAM: https://github.com/vllm-project/vllm.git
@@ -58,14 +58,11 @@ jobs:
             *.*) base="refs/tags/v$SINCE"; wanted="$base:$base" ;;
             *) base="$SINCE"; wanted="$base" ;;
           esac
-          fetch() {
-            git fetch --quiet --no-tags "$1" "$UPSTREAM" main:refs/remotes/vllm/main "$wanted"
-          }
-          fetch --depth=1
           # A release is cut on a branch, so its tag need not be in main's history.
-          for _ in {1..20}; do
+          for depth in 200 400 800 1600 3200 6400; do
+            git fetch --quiet --no-tags --depth="$depth" "$UPSTREAM" \\
+              main:refs/remotes/vllm/main "$wanted"
             if git merge-base "$base" vllm/main > /dev/null; then break; fi
-            fetch --deepen=250
           done
           git checkout --quiet --detach vllm/main
       # An entry can't be changed, so each run restores the latest and saves one of its own.
@@ -115,7 +112,7 @@ def base_of(given: str | None, project_range: str | None) -> str:
     if given.removeprefix("v") not in index.releases:
         raise UsageError(
             f"--since takes a commit's whole hash, or a release from {index.releases[0]} to "
-            f"{index.releases[-1]}. For a later release, give the hash of its commit."
+            f"{index.releases[-1]}. For a later one, give the commit of main at which it was cut."
         )
     return given.removeprefix("v")
 
