@@ -43,6 +43,13 @@ CLEAN = {
         "x = {1: 2, **a, 4: 5}",
         "x = {1: 3, **a, 4: 5}",
     ),
+    "an entry from both, and one more": (
+        "x = {}",
+        "x = {1: 2}",
+        "x = {1: 2, 3: 4}",
+        "x = {1: 2, 3: 4}",
+    ),
+    "an element from both": ("x = [a, b]", "x = [a, c]", "x = [a, b, c]", "x = [a, c]"),
     "one element left": ("x = a, b", "x = c, b", "x = (a,)", "x = c,"),
     "another callee": ("x = G(a)", "x = OwnG(a)", "x = G(a, b)", "x = OwnG(a, b)"),
     "a condition from each": (
@@ -157,6 +164,12 @@ CONFLICTS = {
         "g(k=1, a=1)",
         "g(a=1, k=2)",
         [("g(k=1, a=1)", "g(a=1, k=2)")],
+    ),
+    "after a new try": (
+        "g(a)|h(a)",
+        "g(a)|own()|h(a)",
+        "try:|    g(a)|except E:|    k()|h(a)",
+        [("g(a)\n    own()", "try:\n        g(a)\n    except E:\n        k()")],
     ),
     "a removed keyword that moved": (
         "g(a=1, b=2, c=3)",

@@ -95,7 +95,9 @@ def _settled(
     items = [Item(own=each) for each in by_own]
     if _has_order(only_own):
         return items + [Item(new=each) for each in only_new]
-    return [Item(new=each) for each in only_new] + items
+    # vLLM's follow the items that both added, and come before the project's.
+    at = max((at for at, each in enumerate(by_own, 1) if each not in only_own), default=0)
+    return items[:at] + [Item(new=each) for each in only_new] + items[at:]
 
 
 def _substance(item: Part) -> str:
@@ -118,8 +120,12 @@ def _repeats_or_revives(
 ) -> bool:
     """Whether both sides added an item apart, or one moved an item that the other removed."""
     in_own, in_base, in_new = ({*map(_identity, side)} for side in (own, base, new))
-    added_own = {_identity(e.own) for e in items if e.own and not e.base}
-    added_new = {_identity(e.new) for e in items if e.new and not e.base}
+    added_own = {_identity(e.own) for e in items if e.own and _is_alone(e.own, e.base, e.new)}
+    added_new = {_identity(e.new) for e in items if e.new and _is_alone(e.new, e.base, e.own)}
     if added_own & added_new:
         return True
     return bool((added_own & in_base) - in_new or (added_new & in_base) - in_own)
+
+
+def _is_alone(item: Part, *others: Part | None) -> bool:
+    return all(_identity(item) != _identity(each) for each in others if each)

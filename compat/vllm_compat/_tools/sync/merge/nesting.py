@@ -121,9 +121,12 @@ class Nesting:
                 count -= 1
             elif count and not latest[count - 1][1].syntax.is_header:
                 yield row
+            closed = latest[count + 1 if row.is_clause(side) else count :]
+            yield from (each for each, header in closed if _awaits_clause(header))
             if count < len(latest) and _lacks_body(latest[-1][1]):
                 yield latest[-1][0]
             latest[max(count, 0) :] = [(row, line)]
+        yield from (each for each, header in latest if _awaits_clause(header))
         if latest and _lacks_body(latest[-1][1]):
             yield latest[-1][0]
 
@@ -140,6 +143,10 @@ class Nesting:
                 each.contest()
                 return True
         return False
+
+
+def _awaits_clause(line: Line) -> bool:
+    return line.first_word == "try"
 
 
 def _lacks_body(line: Line) -> bool:
