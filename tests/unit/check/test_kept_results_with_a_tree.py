@@ -204,14 +204,13 @@ def test_a_new_field_concerns_only_the_files_that_ask_for_the_fields(runs, upstr
 
 def test_what_was_read_two_runs_ago_still_counts(runs, upstream):
     """The run between them checks one other file, and so reads nothing of that module."""
-    before = runs.report(*upstream.arguments)
-    Path("backend/added.py").write_text("import vllm")
+    Path("backend/first.py").write_text("from vllm.envs import VLLM_NEW")
     runs.report(*upstream.arguments)
-    upstream.write("gone.py", "class Gone: ...")
-    path = "backend/old_only.py"
-    runs.compared(*upstream.arguments)
-    assert path in runs.checked
-    assert runs.compared(*upstream.arguments) != before
+    Path("backend/second.py").write_text("import vllm")
+    runs.report(*upstream.arguments)
+    assert runs.checked == ["backend/second.py"]
+    upstream.write("envs.py", "")
+    assert findings_in(runs.compared(*upstream.arguments), "backend/first.py")
 
 
 def test_a_read_before_any_file_counts_for_all(runs, upstream, monkeypatch):

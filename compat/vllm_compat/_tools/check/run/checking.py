@@ -85,10 +85,7 @@ class Checker:
         self.selection, self._files, self._ignored = selection, sorted(files, key=_rank), ignored
         self._cache, self._lists_breaks, self._starts_workers = cache, lists_breaks, starts_workers
         self._progress = progress if len(files) >= _FILES_WORTH_A_BAR else silently
-        keeps_results = cache is not None and not lists_breaks
-        is_watching = keeps_results and trees_in(selection.index)
-        self._watched = WatchedIndex(selection.index) if is_watching else None
-        self._history = History(cast(Index, self._watched or selection.index))
+        self._history = History(selection.index)
         self._changes = Changes(self._history)
         self.saved: dict[Path, bytes] = {}
         """What each file held when it was first read."""
@@ -112,8 +109,8 @@ class Checker:
         outcome, kept = Outcome(), None
         self._read(contents, outcome)
         if self._cache and not contents and not self._lists_breaks:
-            modules = self._modules()
-            kept = KeptResults(self._cache, self.selection, self._ignored, modules, self._watched)
+            watched = self._watch_the_index() if trees_in(self.selection.index) else None
+            kept = KeptResults(self._cache, self.selection, self._ignored, self._modules(), watched)
         self._build(kept.earlier if kept else NO_EARLIER_RUN)
         common, reported = taken(0), self.reported
         for number, path in enumerate(self._progress(reported, len(reported), "Checking"), 1):
@@ -133,6 +130,13 @@ class Checker:
 
     def uses(self, path: Path, other: Path) -> bool:
         return self.scans[other].name in self.scans[path].module.mentions
+
+    def _watch_the_index(self) -> WatchedIndex:
+        """Noting reads takes time and memory, so only a run that keeps its results does it."""
+        watched = WatchedIndex(self.selection.index)
+        self._history = History(cast(Index, watched))
+        self._changes = Changes(self._history)
+        return watched
 
     def _read(self, contents: Mapping[Path, bytes], outcome: Outcome) -> None:
         allow_deep_nesting()
