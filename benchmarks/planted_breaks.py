@@ -45,9 +45,11 @@ class _File(NamedTuple):
     def methods(self) -> Iterator[tuple[ast.ClassDef, ast.FunctionDef]]:
         """Those that only this file knows of, in classes without a base."""
         for cls in self.classes():
-            for node in () if cls.bases else cls.body:
-                is_plain = isinstance(node, ast.FunctionDef) and not node.decorator_list
-                if is_plain and isinstance(node, ast.FunctionDef) and node.name in self.own_words:
+            members = () if cls.bases else cls.body
+            for node in (each for each in members if isinstance(each, ast.FunctionDef)):
+                # Python itself calls a special method, so its override would live on.
+                is_plain = not node.decorator_list and not node.name.startswith("__")
+                if is_plain and node.name in self.own_words:
                     yield cls, node
 
 
