@@ -71,7 +71,7 @@ def vllm(history, tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.setattr(store, "BUNDLED", data)
     monkeypatch.chdir(tmp_path)
     copy = Repository(shutil.copytree(history.root, tmp_path / "up stream"))
-    copy.hashes = history.hashes
+    copy.hashes = dict(history.hashes)
     return copy
 
 
@@ -159,3 +159,12 @@ def test_an_accepted_entry_comes_back_at_the_next_change(check, vllm):
 
     assert entries("second") == entries("third") == entries("idle") == []
     assert entries("fourth") == [(vllm.hashes["third"], "now calls d.")]
+
+
+@pytest.mark.parametrize("base", ["second", "v2.0", "2.0"])
+def test_a_stale_copy_names_the_first_commit_that_it_lacks(check, vllm, base):
+    vllm.git("checkout", "--detach", "second")
+    vllm.commit("changes", runner("a", "b", "c"))
+    vllm.commit("changes-again", runner("a", "b", "c", "d"))
+    [finding] = check(COPY, base, "--since", vllm.hashes["v1.0"])["findings"]
+    assert [each["subject"] for each in finding["commits"]] == ["changes"]

@@ -42,10 +42,10 @@ class Base:
 
     state: State
     later: Releases = NO_RELEASES
-    forks: dict[int, Commit] = field(default_factory=dict)
-    """For each that is on another branch, the last commit that the two have in common."""
-    unplaced: dict[int, str] = field(default_factory=dict)
-    """For each of which there is no telling, the reason."""
+    forks: dict[Commit, Releases] = field(default_factory=dict)
+    """Those on another branch, by the last commit that they have in common with it."""
+    unplaced: dict[str, Releases] = field(default_factory=dict)
+    """Those of which there is no telling, by the reason."""
 
 
 class _Failure(NamedTuple):
@@ -87,11 +87,11 @@ class Bases:
         reader = self._api.reader
         if outline_of(now) == outline_of(self.original(base.state, addresses)):
             return False
-        for position, fork in base.forks.items():
-            if reader.is_among(Releases.only(position)):
+        for fork, releases in base.forks.items():
+            if reader.is_among(releases):
                 return outline_of(now) != outline_of(self.original(fork, addresses))
-        for position, cause in base.unplaced.items():
-            if reader.is_among(Releases.only(position)):
+        for cause, releases in base.unplaced.items():
+            if reader.is_among(releases):
                 raise UnusableBaseError(cause, _FETCH)
         return reader.is_among(base.later)
 
@@ -126,8 +126,7 @@ class Bases:
         # A tree's place among the releases is only an estimate, so git knows better.
         if trees and self.checkout and (tag := self._tag(self.checkout, position)):
             base.later = base.later.without(trees)
-            for tree in trees:
-                self._place(self.checkout, base, tag, tree)
+            self._place(self.checkout, base, tag, trees)
         return base
 
     def _of_commit(self, text: str) -> Base | _Failure:
@@ -136,29 +135,51 @@ class Bases:
             return _Failure(f"the commit {text} can't be looked up", remedy)
         commit = self.checkout.commit(text)
         base = Base(commit)
-        for position in self._checked:
-            self._place(self.checkout, base, commit, position)
+        self._place(self.checkout, base, commit, self._checked)
         return base
 
-    def _place(self, checkout: Checkout, base: Base, start: Commit, position: int) -> None:
-        label = self._api.index.releases[position]
-        if position in self._numbered:
-            commit = self._tag(checkout, position)
-        else:
-            commit = checkout.commit(label if is_commit(label) else "HEAD")
-        if commit is None:
-            base.unplaced[position] = _NO_TAG
-            return
-        try:
-            fork = checkout.merge_base(start, commit)
-        except CheckoutError:
-            fork = None
-        if fork is None:
-            base.unplaced[position] = _NO_HISTORY
-        elif fork == start:
-            base.later |= Releases.only(position)
-        elif fork != commit:
-            base.forks[position] = fork
+    def _place(self, checkout: Checkout, base: Base, start: Commit, releases: Releases) -> None:
+        """Put each of these into the base's field for it."""
+        for commit, own in self._by_commit(checkout, start, releases).items():
+            if commit is None:
+                base.unplaced[_NO_TAG] = own
+                continue
+            try:
+                fork = checkout.merge_base(start, commit)
+            except CheckoutError:
+                fork = None
+            if fork is None:
+                base.unplaced[_NO_HISTORY] = own | base.unplaced.get(_NO_HISTORY, NO_RELEASES)
+            elif fork == start:
+                base.later |= own
+            elif fork != commit:
+                base.forks[fork] = own | base.forks.get(fork, NO_RELEASES)
+
+    def _by_commit(
+        self, checkout: Checkout, start: Commit, releases: Releases
+    ) -> dict[Commit | None, Releases]:
+        """By a commit that stands to `start` as they do. None is for a release with no tag."""
+        found: dict[Commit | None, Releases] = {}
+        head = checkout.commit("HEAD")
+        for position in releases:
+            label = self._api.index.releases[position]
+            if position in self._numbered:
+                commit = self._tag(checkout, position)
+            elif not is_commit(label):
+                commit = head
+            elif len(label) < len(head.hash):
+                commit = checkout.commit(label)
+            elif label in self._beyond(checkout, start, head):
+                # A whole hash labels one of the many steps to HEAD, too many to ask git of each.
+                commit = head
+            else:
+                continue
+            found[commit] = found.get(commit, NO_RELEASES) | Releases.only(position)
+        return found
+
+    @once
+    def _beyond(self, checkout: Checkout, start: Commit, head: Commit) -> set[str]:
+        return {each.hash for each in checkout.first_parents(start, head)}
 
     @once
     def _tag(self, checkout: Checkout, position: int) -> Commit | None:
