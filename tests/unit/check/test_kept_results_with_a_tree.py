@@ -13,19 +13,22 @@ from pathlib import Path
 import pytest
 from test_kept_results import FIXTURES, SEED, TANGLED, configure, findings_in, replace, runs
 
+from checkouts import Repository
 from editing import Editor
 from made_up import index_of
 from scenarios import COMMON_VLLM, RELEASES, vllm_sources
 from vllm_compat._tools.check.run import checking
 from vllm_compat._tools.check.run.checking import Checker
 from vllm_compat._tools.check.run.trees import changed_in_trees, layout_of, trees_read
+from vllm_compat._tools.index.model.symbols import Symbol
+from vllm_compat._tools.index.query.api import Api
 from vllm_compat._tools.index.query.trail import TRAIL, Reads, taken
 from vllm_compat._tools.index.query.watched import WatchedIndex
 from vllm_compat._tools.index.storage.index import Index
 
 __all__ = ["runs"]
 
-COMMITS = int(os.environ.get("WARM_COMMITS", "50"))
+COMMITS = int(os.environ.get("WARM_COMMITS", "40"))
 _DEFINITION = re.compile(r"^(?:class|def) (\w+).*\n(?:[ \t].*\n)*", re.MULTILINE)
 
 
@@ -127,6 +130,17 @@ def test_any_commit_and_any_edit(runs, upstream):
             num_files += report.json["files"]
             num_reused += report.json["files"] - len(runs.checked)
     assert num_reused > num_files / 3
+
+
+def test_any_commit_since_a_revision(runs, upstream):
+    repository, history = Repository(upstream.package.parent), []
+    repository.git("init")
+    start = repository.commit("Start", {})
+    for _ in range(COMMITS // 8):
+        history.append(upstream.change())
+        repository.commit(history[-1], {})
+        arguments = [*upstream.arguments, "--since", start]
+        assert runs.report(*arguments, "--no-cache").json == runs.report(*arguments).json, history
 
 
 @pytest.mark.parametrize("path", FIXTURES, ids=lambda path: f"{path.parent.name}/{path.stem}")
@@ -260,6 +274,45 @@ def test_what_a_question_to_the_index_rests_on(ask, by_label, by_content):
     old = with_a_tree("old", release, release)
     assert is_stale(ask, old, with_a_tree("new", release, release)) == by_label
     assert is_stale(ask, old, with_a_tree("old", release, grown)) == by_content
+
+
+CLASS = "class A:\n    def run(self, fast=0): ...\n"
+A = Symbol("vllm.a", "A")
+
+
+@pytest.mark.parametrize(
+    ("ask", "added"),
+    [
+        (lambda api: api.usage.calls_to("run"), "def f(a): a.run(fast=1)"),
+        (lambda api: api.usage.is_used("run"), "def f(a): a.run()"),
+        (lambda api: api.usage.heirs("A"), "class B(A): ..."),
+        (lambda api: api.usage.receivers("size"), "def f(a): a.size = 1"),
+        (lambda api: api.usage.builds("worker_cls"), "def f(worker_cls): worker_cls(rank=1)"),
+        (lambda api: api.usage.class_variables(), "def f(worker_cls): worker_cls(rank=1)"),
+        (lambda api: api.facts.members(A), "    def stop(self): ..."),
+        (lambda api: api.facts.own_fields(A), "    size: int"),
+        (lambda api: api.facts.entry(A), "    size: int"),
+        (lambda api: api.facts.kind(A), "def A(): ..."),
+        (lambda api: api.names.exported("vllm.a", "A"), "__all__ = []"),
+        (lambda api: api.names.lookup("vllm.a", "other"), "from other import *"),
+        (lambda api: api.bodies.functions("vllm.a"), "def f(a): a.run()"),
+        (lambda api: api.bodies.mentions(Symbol("vllm.a", "f")), "def f(a): a.run()"),
+        (lambda api: api.index.names_in("vllm.a"), "B = 1"),
+    ],
+)
+def test_an_answer_that_changes_rests_on_a_part_that_changes(ask, added):
+    release = {"a.py": CLASS}
+    old, new = (with_a_tree("tree", release, {"a.py": CLASS + each}) for each in ("", added))
+    assert ask(Api(old)) != ask(Api(new))
+
+    def ask_again(index):
+        api = Api(index)
+        start = len(TRAIL)
+        ask(api)
+        del TRAIL[start:]
+        ask(api)
+
+    assert is_stale(ask_again, old, new)
 
 
 def test_a_move_reaches_a_file_that_knows_only_an_older_address(

@@ -5,7 +5,7 @@ from collections import defaultdict
 from ..model.facts import BUILDS, FLAGS, HEIRS, STORES, UNREAD_NAMES, Call, Fact, calls_table
 from ..model.symbols import Symbol
 from .reader import Reader, remembered
-from .watched import keys_about, note_part, unwatched
+from .watched import SUBJECTS, keys_about, note_part, unwatched
 
 
 class Usage:
@@ -30,7 +30,8 @@ class Usage:
 
     def class_variables(self) -> list[str]:
         """Those that any release calls."""
-        return sorted({key.partition(" ")[0] for key in self._index.keys(BUILDS)})
+        note_part(self._index, BUILDS, SUBJECTS)
+        return list(self._by_name(BUILDS))
 
     def heirs(self, name: str) -> list[Symbol]:
         """The classes, other than those of models, that have a base of this name."""

@@ -18,6 +18,11 @@ from .trail import note
 
 ANYTHING = "@anything"
 LABELS = "@labels"
+# The name of a part of a table is the table's, and then one of these or a function's result below.
+SUBJECTS = "*"
+"""The list of what the keys are about."""
+_KEYS = "?"
+_WHOLE = ""
 _LISTS = ("fields", "all")  # as they are stored: what an outline leaves out
 
 
@@ -109,10 +114,6 @@ def module_outline(entry: ModuleEntry | None) -> ModuleEntry | None:
     return dataclasses.replace(entry, exported=None) if entry else None
 
 
-_WHOLE = ""
-_KEYS = "?"
-
-
 def _value(key: str) -> str:
     return f"={key}"
 
@@ -129,15 +130,20 @@ def keys_about(subject: str) -> str:
 def changed_in(table: str, old: Table, new: Table) -> Iterator[str]:
     """The parts in which two states of a tree's table differ."""
     yield table + _WHOLE
+    if set(map(_subject, old)) != set(map(_subject, new)):
+        yield table + SUBJECTS
     for key in old.keys() ^ new.keys():
-        subject = key.partition(" ")[0] if " " in key else key.rpartition(".")[0]
-        for part in (_KEYS, keys_about(subject), _value(key), outline_of(key)):
+        for part in (_KEYS, keys_about(_subject(key)), _value(key), outline_of(key)):
             yield table + part
     for key in old.keys() & new.keys():
         if old[key] != new[key]:
             yield table + _value(key)
             if _without_lists(old[key]) != _without_lists(new[key]):
                 yield table + outline_of(key)
+
+
+def _subject(key: str) -> str:
+    return key.partition(" ")[0] if " " in key else key.rpartition(".")[0]
 
 
 def _without_lists(stored: object) -> object:
