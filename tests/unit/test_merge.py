@@ -249,6 +249,12 @@ CONFLICTS = {
         "return g(a)",
         [("g(a)\n    own()", "return g(a)")],
     ),
+    "a removed member with the project's docstring": (
+        "class A:|    x = 1|    def h(self):|        g()",
+        "class A:|    x = 1|    def h(self):|        'Mine.'|        g()",
+        "class A:|    x = 1",
+        [("def h(self):\n        'Mine.'\n        g()", "")],
+    ),
     "a removed member that the project calls": (
         "class A:|    def f(self):|        g()|    def h(self): pass",
         "class A:|    def f(self):|        g(self.h())|    def h(self): pass",

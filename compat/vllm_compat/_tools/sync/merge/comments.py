@@ -58,15 +58,7 @@ def merged_trailing(own: str, base: str, new: str) -> str:
     return new if is_untouched and words([new]) != words([base]) else own
 
 
-def docstring_words(line: Line | None) -> list[str] | None:
-    # The key holds the string's `repr`.
-    return (
-        line.key.replace("\\n", " ").replace("\\t", " ").replace("'", " ").split() if line else None
-    )
-
-
 def merged_docstring(own: Line, base: Line, new: Line) -> Line | None:
-    old = docstring_words(base.docstring)
-    if docstring_words(own.docstring) == old != docstring_words(new.docstring):
+    if own.documentation == base.documentation != new.documentation:
         return new.docstring
     return own.docstring

@@ -56,6 +56,15 @@ class Line:
             return None
         return self.syntax.tokens[2 if self.syntax.tokens[0].text == "async" else 1].text
 
+    @property
+    def documentation(self) -> list[str] | None:
+        """The words of the docstring, however it is indented."""
+        return (
+            (ast.get_docstring(self.docstring.syntax.tree) or "").split()
+            if self.docstring
+            else None
+        )
+
     @cached_property
     def words(self) -> Counter[str]:
         """The names, keywords and values, for telling how alike two lines are."""

@@ -119,6 +119,8 @@ def _is_certain(rows: list[Row]) -> bool:
         if row.base and kept and kept.key != row.base.key:
             # One side edited what the other removed.
             return False
+        if row.base and row.own and row.own.documentation not in (None, row.base.documentation):
+            return False
     by_own = [row.own for row in rows if row.own and row.is_added_by(Side.OWN)]
     by_new = [row.new for row in rows if row.new and row.is_added_by(Side.NEW)]
     shares = any(row.own and row.new for row in rows)
