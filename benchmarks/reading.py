@@ -13,9 +13,10 @@ import sys
 import tempfile
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from packaging.version import Version
@@ -26,7 +27,7 @@ from vllm_compat._tools.index.fetch.files import extract
 from vllm_compat._tools.index.fetch.reading import TreeReader
 from vllm_compat._tools.index.fetch.snapshots import Files
 from vllm_compat._tools.index.fetch.sources import keep_sources, release_sources
-from vllm_compat._tools.index.fetch.trees import tree_sources, with_tree
+from vllm_compat._tools.index.fetch.trees import with_tree
 from vllm_compat._tools.index.storage import store
 from vllm_compat._tools.index.storage.index import Index
 from vllm_history import build
@@ -52,28 +53,31 @@ def _timed(work: Callable[[], object]) -> float:
     return sum(os.times()[:4]) - start
 
 
-def parse(tree: Path) -> None:
-    warnings.simplefilter("ignore")
-    for source in tree_sources(str(tree)).values():
-        ast.parse(source)
+def parsing_cpu(files: Files) -> float:
+    """With no time for reading the files, and none for collecting garbage."""
+    start = time.process_time()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        for source in files.values():
+            ast.parse(source)
+    return time.process_time() - start
 
 
 def read(tree: Path) -> None:
     with_tree(Index.load(store.BUNDLED, before=NEW), str(tree), silently)
 
 
-def read_again(tree: Path, old: Files) -> dict[str, float]:
-    costs = {"again, unchanged": cpu_of(partial(read, tree))}
+def again(tree: Path, old: Files) -> Iterator[tuple[str, float]]:
+    yield "again, unchanged", cpu_of(partial(read, tree))
     for name, (text, replacement) in EDITS.items():
         source = (tree / ONE_FILE).read_bytes()
         if text not in source:
             sys.exit(f"{ONE_FILE} no longer has {text!r}.")
         (tree / ONE_FILE).write_bytes(source.replace(text, replacement))
-        costs[name] = cpu_of(partial(read, tree))
-    costs[f"the tables of {OLD}, after those of {NEW}"] = cpu_of(partial(extract, old))
+        yield name, cpu_of(partial(read, tree))
+    yield f"the tables of {OLD}, after those of {NEW}", cpu_of(partial(extract, old))
     keep_sources(OLD, old)
-    costs[f"its moves again, with the source of {OLD}"] = cpu_of(partial(read, tree))
-    return costs
+    yield f"its moves again, with the source of {OLD}", cpu_of(partial(read, tree))
 
 
 def follow(tree: Path, hashes: list[str]) -> None:
@@ -105,10 +109,12 @@ def main() -> None:
         os.environ["XDG_CACHE_HOME"] = f"{folder}/cache"
         tree = Path(folder, "vllm")
         hashes = build(tree, old, new, tag=f"v{OLD}")
-        peer = cpu_of(partial(parse, tree))
-        costs = {"a whole new tree": cpu_of(partial(read, tree))}
-        peer = (peer + cpu_of(partial(parse, tree))) / 2
-        for name, cost in {"ast.parse": peer, **costs, **read_again(tree, old)}.items():
+        peer = parsing_cpu(new)
+        first = cpu_of(partial(read, tree))
+        peer = (peer + parsing_cpu(new)) / 2
+        for name, cost in chain(
+            [("ast.parse", peer), ("a whole new tree", first)], again(tree, old)
+        ):
             print(f"{name:<50}{cost:7.2f} s{cost / peer:7.2f} times", flush=True)
         size = sum(path.stat().st_size for path in Path(folder, "cache").rglob("facts/*"))
         print(f"The cache holds {size / 2**20:.0f} MiB.")

@@ -42,6 +42,7 @@ def usage_notes(module: str, entries: Entries, usage: Usage) -> Iterator[Note]:
         yield attribute, Kind.STORE.value, receiver
 
 
+@functools.cache
 def _bare(parameter: str) -> str:
     """Only what decides whether a call fits."""
     return parameter_name(parameter) + (" = ..." if " = " in parameter else "")
@@ -65,14 +66,15 @@ def _call_keys(name: str, details: Details) -> Iterator[str]:
         return
     signatures = {signature(texts, skip_first=bound) for texts, bound in details[Kind.FUNCTION]}
     owner_words = {word for (owner,) in details[Kind.OWNER] for word in words(owner)}
-    for *rest, is_model in details[Kind.CALL]:
-        call = Call(name, *rest)
-        if details[Kind.CLASS]:
+    is_class = bool(details[Kind.CLASS])
+    for receiver, count, keywords, is_partial, is_model in details[Kind.CALL]:
+        call = Call(name, receiver, count, keywords, is_partial)
+        if is_class:
             yield str(call._replace(receiver=""))
         elif any(_says_more(call, each) for each in signatures):
             # A receiver is worth keeping only if it hints at the class.
-            is_hint = _is_own(call) or words(call.receiver) & owner_words
-            yield str(call if is_hint else call._replace(receiver=call.receiver and "?"))
+            is_hint = not receiver or _is_own(call) or words(receiver) & owner_words
+            yield str(call if is_hint else call._replace(receiver="?"))
         elif call.receiver and not is_model and not signatures:
             yield name  # perhaps a hook that only plugins define
 

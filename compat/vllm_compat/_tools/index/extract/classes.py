@@ -155,7 +155,7 @@ def _add_instance_attributes(method: Function, members: Entries) -> bool:
     values[own] = "self"
     is_open = False
     for statement, _ in statements(method.body):
-        if isinstance(statement, ast.Import | ast.ImportFrom):
+        if isinstance(statement, (ast.Import, ast.ImportFrom)):
             values.update(dict.fromkeys(alias.asname or alias.name for alias in statement.names))
         elif isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call):
             name = _name_set_by(statement.value, own)

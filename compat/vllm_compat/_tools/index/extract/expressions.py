@@ -32,6 +32,8 @@ def dotted(node: ast.AST) -> str | None:
 
 def last_name(node: ast.AST) -> str:
     """The final identifier of a name, attribute, call or subscript."""
+    if type(node) is ast.Name:
+        return node.id
     while isinstance(node, (ast.Call, ast.Subscript)):
         node = node.func if isinstance(node, ast.Call) else node.value
     return node.id if isinstance(node, ast.Name) else getattr(node, "attr", "")
@@ -52,6 +54,8 @@ def is_launch(callee: ast.Subscript) -> bool:
 def annotation_text(node: ast.expr) -> str:
     """One spelling for each type, so that `Optional["X"]` becoming `X | None` is no change."""
     match node:
+        case ast.Name() | ast.Attribute():  # the commonest, so first
+            pass
         case ast.Constant(value=str(text)):
             try:
                 return annotation_text(ast.parse(text.strip(), mode="eval").body)
@@ -84,6 +88,8 @@ def default_text(node: ast.expr) -> str:
     match node:
         case ast.Constant(value=str(text)) if not _PLAIN_STRING.fullmatch(text):
             return "..."
+        case ast.Constant(value=None | True | False as value):  # far quicker than unparsing
+            text = repr(value)
         case ast.Constant() | ast.UnaryOp(operand=ast.Constant()):
             text = ast.unparse(node)
         case ast.List(elts=[]) | ast.Tuple(elts=[]) | ast.Dict(keys=[]):
@@ -96,15 +102,15 @@ def default_text(node: ast.expr) -> str:
 def value_text(node: ast.expr, local_values: Mapping[str, str | None]) -> str | None:
     """Where a value comes from, without arguments: `list()`, `Foo()`, `_of[Config].cache`."""
     match node:
-        case ast.Name(id=name):
-            return local_values.get(name, name)
+        case ast.Name():
+            return local_values.get(node.id, node.id)
+        case ast.Attribute():
+            text = value_text(node.value, local_values)
+            return text and f"{text}.{node.attr}"
         case ast.Constant(value=value):
             return "None" if value is None else f"{type(value).__name__}()"
-        case ast.Attribute(value=owner, attr=name):
-            text = value_text(owner, local_values)
-            return text and f"{text}.{name}"
-        case ast.Call(func=function):
-            text = value_text(function, local_values)
+        case ast.Call():
+            text = value_text(node.func, local_values)
             return text and f"{text}()"
         case ast.IfExp(body=first, orelse=second):
             options = {value_text(first, local_values), value_text(second, local_values)} - {"None"}

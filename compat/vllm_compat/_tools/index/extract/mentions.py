@@ -3,6 +3,7 @@
 import ast
 import builtins
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from ..model.mentions import SELF, SUPER, UNNAMED, Action, Mention, encode_mentions
 from .bodies import functions_by_name
@@ -32,8 +33,10 @@ _COMMON_MEMBERS = frozenset(
     | {"squeeze", "startswith", "stride", "strip", "sum", "t", "T", "to", "tolist", "transpose"}
     | {"unsqueeze", "update", "values", "view", "zero_", "discard", "remove", "insert", "__name__"}
 )
+_BY_NAME = ("getattr", "hasattr", "setattr")
+_ACTIONS = {ast.Load: Action.READ, ast.Store: Action.SET, ast.Del: Action.SET}
 _TELLING = frozenset(
-    {ast.Name, ast.Attribute, ast.Call, ast.AnnAssign, ast.AugAssign, ast.arg}
+    {ast.AnnAssign, ast.AugAssign, ast.arg}
     | {ast.FunctionDef, ast.AsyncFunctionDef, ast.ExceptHandler, ast.MatchAs}
 )
 """The nodes that `_Body._visit` has a case for."""
@@ -70,9 +73,17 @@ class _Body:
         self._locals = {each.arg for each in nodes_below(function.args) if type(each) is ast.arg}
         self._probed: set[Path] = set()
         self._found: set[tuple[Action, Path]] = set()
-        pending: list[ast.AST] = [*function.body]  # a loop, since a chain of `elif` is very deep
+        pending: list[Any] = [*function.body]  # a loop, since a chain of `elif` is very deep
         for node in pending:
-            pending += self._visit(node) if type(node) in _TELLING else children(node)
+            kind = type(node)
+            if kind is ast.Name:
+                self._name(node)
+            elif kind is ast.Attribute:
+                pending += self._chain(node, _ACTIONS[type(node.ctx)])
+            elif kind is ast.Call:
+                pending += self._call(node)
+            elif kind is not ast.Constant:
+                pending += self._visit(node) if kind in _TELLING else children(node)
 
     def mentions(self) -> Iterator[Mention]:
         for action, written in self._found:
@@ -92,17 +103,15 @@ class _Body:
             else:
                 yield Mention(action, path if is_own else (UNNAMED, path[-1]))
 
+    def _name(self, node: ast.Name) -> None:
+        if isinstance(node.ctx, ast.Store):
+            self._locals.add(node.id)
+        elif node.id not in self._locals:  # a local variable alone is no mention
+            self._found.add((_ACTIONS[type(node.ctx)], (node.id,)))
+
     def _visit(self, node: ast.AST) -> list[ast.AST]:
         """Note what the node itself mentions, and give the parts that are still to be read."""
         match node:
-            case ast.Name() if isinstance(node.ctx, ast.Store):
-                self._locals.add(node.id)
-                return []
-            case ast.Name() | ast.Attribute():
-                is_read = isinstance(node.ctx, ast.Load)
-                return self._chain(node, Action.READ if is_read else Action.SET)
-            case ast.Call():
-                return self._call(node)
             case ast.AnnAssign(target=target, value=value):
                 return [target, value] if value else []
             case ast.AugAssign(target=ast.Attribute() as target):
@@ -124,23 +133,19 @@ class _Body:
 
     def _call(self, call: ast.Call) -> list[ast.AST]:
         function = call.func
-        parts: list[ast.AST] = [*call.args, *(each.value for each in call.keywords)]
+        parts: list[ast.AST] = [*call.args, *call.keywords]
         if isinstance(function, ast.Subscript) and is_launch(function):
             parts.append(function.slice)
             function = function.value
-        match function, call.args:
-            case ast.Name(id="getattr" | "hasattr" | "setattr"), [
-                owner,
-                ast.Constant(str(name)),
-                *_,
-            ]:
-                if name.isidentifier():
-                    self._note_by_name(call, (*_path_of(owner)[0], name))
-            case ast.Name() | ast.Attribute(), _:
-                parts += self._chain(function, Action.CALL)
-            case _:
-                parts.append(function)
-        return parts
+        if isinstance(function, ast.Name) and function.id in _BY_NAME:
+            match call.args:
+                case [owner, ast.Constant(str(name)), *_]:
+                    if name.isidentifier():
+                        self._note_by_name(call, (*_path_of(owner)[0], name))
+                    return parts
+        if isinstance(function, (ast.Name, ast.Attribute)):
+            return parts + self._chain(function, Action.CALL)
+        return [*parts, function]
 
     def _note_by_name(self, call: ast.Call, path: Path) -> None:
         function = last_name(call.func)

@@ -34,9 +34,10 @@ def usage_of(tree: ast.Module) -> Usage:
                 pending.append(node.value)
             elif kind is ast.ClassDef:
                 scopes.append((node, node.name))
+            elif kind is ast.Call:
+                _add_call(usage, node, owner)
+                pending += [node.func, *node.args, *node.keywords]
             else:
-                if kind is ast.Call:
-                    _add_call(usage, node, owner)
                 pending += children(node)
     return usage
 
