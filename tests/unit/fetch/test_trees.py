@@ -1,7 +1,5 @@
 """A source tree as one more release."""
 
-from pathlib import Path
-
 import pytest
 from loopback import fails_with
 
@@ -27,11 +25,11 @@ def test_an_impossible_path_is_no_tree(command, tree, source):
 
 
 def test_an_unreadable_file_is_named(tree, monkeypatch):
-    def refuse(path):
+    def refuse(*_, **__):
         raise PermissionError(13, "Permission denied")
 
     index = Index.load()
-    monkeypatch.setattr(Path, "read_bytes", refuse)
+    monkeypatch.setattr(trees, "open", refuse, raising=False)
     with pytest.raises(IndexDataError, match=r"Can't read .*\.py: Permission denied"):
         trees.with_tree(index, str(tree), silently)
 

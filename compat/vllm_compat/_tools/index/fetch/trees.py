@@ -70,10 +70,16 @@ def _read_files(package: Path) -> Files:
     for folder, _, names in os.walk(package):
         inside = Path("vllm", os.path.relpath(folder, package)).as_posix()
         for name in names:
-            path = f"{inside}/{name}"
-            if is_module_file(path) and (file := Path(folder, name)).is_file():
-                try:
-                    files[path] = b"" if path.endswith(COMPILED) else file.read_bytes()
-                except OSError as error:
-                    raise IndexDataError(f"Can't read {file}: {error.strerror}") from None
+            path, file = f"{inside}/{name}", os.path.join(folder, name)
+            if is_module_file(path) and os.path.isfile(file):
+                files[path] = b"" if path.endswith(COMPILED) else _content(file)
     return files
+
+
+def _content(file: str) -> bytes:
+    """Without `Path`, which would double the time for a tree's thousands of files."""
+    try:
+        with open(file, "rb", buffering=0) as opened:
+            return opened.read()
+    except OSError as error:
+        raise IndexDataError(f"Can't read {file}: {error.strerror}") from None
