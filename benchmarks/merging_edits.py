@@ -2,6 +2,7 @@
 
 import ast
 import copy
+import itertools
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
@@ -183,6 +184,18 @@ class WrappedBlock(Edit):
         before, lines, after = method.around(place)
         inside = "".join(f"    {line}" for line in lines.splitlines(keepends=True))
         return f"{before}{' ' * place[0].col_offset}with self.{MARK}():\n{inside}{after}"
+
+    def is_in(self, text: str, new: Method) -> bool:
+        # vLLM's additions may have made the run longer.
+        wanted = syntax(text)
+        runs = [
+            block[start:end]
+            for block in new.blocks
+            for start, end in itertools.combinations(range(len(block) + 1), 2)
+        ]
+        blocks = [each for each in Method(text).statements if isinstance(each, ast.With)]
+        count = sum(len(each.body) for each in blocks if MARK in _first_line(each))
+        return any(syntax(self.made(run, new)) == wanted for run in runs if len(run) == count)
 
 
 class ChangedExpression(Edit):
