@@ -84,6 +84,7 @@ def test_a_signal_ends_every_process(tree, monkeypatch, victim, sent, status, li
         monkeypatch.setenv("KEEPS_SENDING", "1")
     arguments = [sys.executable, "-c", SLOW_COMMAND, "history", "f", "--vllm-source", tree]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    monkeypatch.chdir(tree / "vllm")  # from above it, the tree would also seem to be installed
     with subprocess.Popen(arguments, start_new_session=True, **pipes) as process:
         try:
             ids = [int(process.stdout.readline()) for _ in range(2)]
