@@ -337,6 +337,32 @@ def test_a_name_must_mean_what_it_means_in_vllm(given, command, theirs, line, ow
     assert resolved(COPY.read_text(), 2) == own + MARK.format("2.0") + gaining(line, MINE)
 
 
+@pytest.mark.parametrize(
+    ("parameters", "use", "state"),
+    [
+        ("items, limit=1", "arrange([])", "merged"),
+        ("items, limit", "", "merged"),
+        ("items, limit", "arrange([])", "conflict"),
+        ("limit=1, items=()", "arrange([])", "conflict"),
+    ],
+)
+def test_new_parameters_must_fit_the_projects_calls(given, command, parameters, use, state):
+    given(MINE + use, OLD, {"planning.py": WEIGHTS + PLAN.replace("(items):", f"({parameters}):")})
+    assert only_copy(command)["state"] == state
+    assert f"def arrange({parameters}):" in COPY.read_text()
+
+
+def test_an_heirs_import_stands_by_that_of_its_base(given, command):
+    def vllm(text, above=""):
+        heir = "from vllm.planning import Planner\nclass Heir(Planner): ..."
+        return {"planning.py": f"{above}class Planner:\n{method(text)}", "heir.py": heir}
+
+    copy = "from vllm.heir import Heir\nimport mine\nclass Mine(Heir):\n" + method(PLAN)
+    given(copy, vllm(PLAN), vllm(gaining("total += TIP"), "TIP = 1\n"))
+    command(*SYNC)
+    assert COPY.read_text().splitlines()[1] == "from vllm.planning import TIP"
+
+
 def test_a_name_that_the_copy_replaced_does_not_come_back(given, command):
     new = {"planning.py": WEIGHTS + gaining("total += weigh_c(items, 99)")}
     given(MINE.replace("weigh_c", "my_weigh"), OLD, new)

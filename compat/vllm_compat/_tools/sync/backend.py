@@ -55,6 +55,11 @@ class Backend:
     def ties(self, module: str, own: Definition) -> Sequence[Tie]:
         return self._ties.get(_Where(module, own.node.lineno), ())
 
+    def is_used(self, own: Definition) -> bool:
+        """Whether the project's code has the name by which it would be called."""
+        named = own.owner if own.owner and own.node.name == "__init__" else own
+        return self._project.backend.is_mentioned(named.node.name)
+
     def is_silenced(self, module: str, own: Definition) -> bool:
         codes = dict(self._project.backend.modules[module].silencers).get(own.node.lineno)
         return codes is not None and (not codes or SILENCED_AS in codes)

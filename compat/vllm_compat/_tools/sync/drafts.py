@@ -50,6 +50,10 @@ class Draft:
         """Whether the merge has written its first line."""
         return any(self._position(node) in each.merged for each in self._hunks)
 
+    def is_disputed(self, name: str) -> bool:
+        """Whether the project's side of a conflict has it, which `document` lacks."""
+        return any(name in re.findall(r"\w+", each[1]) for each in _CONFLICT.finditer(self.text))
+
     def conflicts_for(self, doubts: Iterable[Doubt], label: str) -> list[Edit]:
         """Two insertions for each."""
         reasons: dict[_Hunk, dict[str, None]] = defaultdict(dict)

@@ -8,6 +8,7 @@ from ..check.ask.document import Document, with_edits
 from ..check.model.marks import CopyMark, rewritten
 from ..check.model.spans import Edit
 from .backend import Backend
+from .calls import doubts_of_calls
 from .drafts import Draft, conflict, in_order, line_edits
 from .finding import Copy
 from .importing import Importer, waiting_for_the_call
@@ -74,11 +75,11 @@ class Editor:
                 importer.add(copy, wanted)
                 notes.append(f"{wanted.module} is now loaded when this is defined.")
         doubts = [*needs.doubts, *doubts_of_members(copy, draft, backend, self._module)]
+        if not backend.ties(self._module, copy.own) and backend.is_used(copy.own):
+            doubts += doubts_of_calls(copy.own, draft)
         conflicts = draft.conflicts_for(doubts, self._label)
         edits += [*conflicts, *_quoting(draft, needs.to_quote)]
         notes += [each.reason for each in doubts]
-        if not backend.ties(self._module, copy.own) and _has_other_parameters(copy, draft):
-            notes.append("Its parameters have changed, so look at your calls of it.")
         num_conflicts += len(conflicts) // 2
         return with_edits(draft.text, in_order(edits)), replace(
             copy.entry,
@@ -111,13 +112,3 @@ def _quoting(draft: Draft, annotations: Sequence[ast.expr]) -> Iterator[Edit]:
         start, end = draft.document.start(each), draft.document.end(each)
         quoted = repr(text) if '"' in text or "\\" in text else f'"{text}"'
         yield Edit(draft.offset(start), draft.offset(end), quoted)
-
-
-def _has_other_parameters(copy: Copy, draft: Draft) -> bool:
-    before, after = copy.own.node, draft.definition.node
-    if isinstance(before, ast.ClassDef) or isinstance(after, ast.ClassDef):
-        return False
-    old, new = (
-        [e.arg for e in ast.walk(f.args) if isinstance(e, ast.arg)] for f in (before, after)
-    )
-    return old != new

@@ -4,6 +4,7 @@ import ast
 import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import takewhile
 
 from ..check.ask.document import Document, Function
@@ -53,6 +54,8 @@ class Importer:
             if kin or is_standard:
                 self.add(copy, wanted, kin[0] if kin else None)
                 return True
+        if is_heir and anchor is None and is_vllm(wanted.module):
+            anchor = _import_of_a_base(copy.own, earlier)
         if anchor or is_heir:
             self.add(copy, wanted, anchor)
         return bool(anchor or is_heir)
@@ -85,6 +88,13 @@ class Importer:
         if lines := _lines({each for each in self._for_typing if each.local not in running}):
             yield self._for_type_checkers(lines)
 
+    @cached_property
+    def _width(self) -> int:
+        """That of the longest line among its imports, which its formatter evidently allows."""
+        imports = (e for e in self._document.tree.body if isinstance(e, ImportStatement))
+        lines = (line for each in imports for line in self._document.text_of(each).splitlines())
+        return max([_LONGEST_LINE, *map(len, lines)])
+
     def _imports_above(self, own: Definition) -> list[ast.stmt]:
         """In its own block, since a branch or a function may be there to hold imports back."""
         node = _outermost(own).node
@@ -109,7 +119,7 @@ class Importer:
             return False
         text = self._document.text_of(statement)
         items = [each.item for each in all_new if each.module == wanted.module]
-        fits = "(" in text if "\n" in text else len(", ".join([text, *items])) <= _LONGEST_LINE
+        fits = "(" in text if "\n" in text else len(", ".join([text, *items])) <= self._width
         return _modules(statement)[0] == wanted.module and "*" not in text and fits
 
     def _joined(self, statement: ast.ImportFrom, imports: list[Import]) -> Iterator[Edit]:
@@ -167,6 +177,15 @@ def waiting_for_the_call(draft: Draft, wanted: Import, uses: Sequence[ast.Name])
 def _outermost(own: Definition) -> Definition:
     """Itself, or the class that holds it, in whose body an import would become an attribute."""
     return _outermost(own.outer) if own.outer and own.outer.is_class else own
+
+
+def _import_of_a_base(method: Definition, imports: list[ast.stmt]) -> ast.stmt | None:
+    """The one that brings the only base of its class from vLLM."""
+    match _outermost(method).node:
+        case ast.ClassDef(bases=[ast.Name(base)]):
+            of_vllm = (each for each in imports if is_vllm(_modules(each)[0]))
+            return next((each for each in of_vllm if base in syntax.names_in(each)), None)
+    return None
 
 
 def _modules(statement: ast.stmt) -> list[str]:

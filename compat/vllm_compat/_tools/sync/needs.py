@@ -83,7 +83,7 @@ class Namer:
         for name in sorted({*uses, *quoted_names(merged)}):
             brought = [each for each in uses[name] if self._draft.is_new(each)]
             if name not in theirs:
-                if uses[name] and name not in had:
+                if name not in had and not self._draft.is_disputed(name):
                     self._doubt(f"Nothing sets the variable `{name}` any more.", uses[name])
             elif name in settled or (name in had and not self._is_used_more(name, uses[name])):
                 self._add_submodules(name, brought)
