@@ -352,6 +352,16 @@ def test_new_parameters_must_fit_the_projects_calls(given, command, parameters, 
     assert f"def arrange({parameters}):" in COPY.read_text()
 
 
+@pytest.mark.parametrize(
+    ("own", "state"),
+    [("from vllm.planning import weigh_c\n", "merged"), ("def weigh_c(a, b): ...\n", "conflict")],
+)
+def test_new_arguments_must_fit_the_projects_function(given, command, own, state):
+    new = OLD["planning.py"].replace("c(items, n)", "c(items, n, m)").replace("2)", "2, 0)")
+    given(own + MINE, OLD, {"planning.py": new})
+    assert only_copy(command)["state"] == state
+
+
 def test_an_heirs_import_stands_by_that_of_its_base(given, command):
     def vllm(text, above=""):
         heir = "from vllm.planning import Planner\nclass Heir(Planner): ..."

@@ -8,8 +8,8 @@ from ..check.ask.document import Document, with_edits
 from ..check.model.marks import CopyMark, rewritten
 from ..check.model.spans import Edit
 from .backend import Backend
-from .calls import doubts_of_calls
-from .drafts import Draft, conflict, in_order, line_edits
+from .calls import doubts_of_arguments, doubts_of_calls
+from .drafts import Doubt, Draft, conflict, in_order, line_edits
 from .finding import Copy
 from .importing import Importer, waiting_for_the_call
 from .members import doubts_of_members
@@ -74,9 +74,7 @@ class Editor:
             else:
                 importer.add(copy, wanted)
                 notes.append(f"{wanted.module} is now loaded when this is defined.")
-        doubts = [*needs.doubts, *doubts_of_members(copy, draft, backend, self._module)]
-        if not backend.ties(self._module, copy.own) and backend.is_used(copy.own):
-            doubts += doubts_of_calls(copy.own, draft)
+        doubts = [*needs.doubts, *self._doubts(copy, copies, draft)]
         conflicts = draft.conflicts_for(doubts, self._label)
         edits += [*conflicts, *_quoting(draft, needs.to_quote)]
         notes += [each.reason for each in doubts]
@@ -88,6 +86,16 @@ class Editor:
             imported=tuple(each.line for each in needs.imports),
             notes=tuple(notes),
         )
+
+    def _doubts(self, copy: Copy, copies: Sequence[Copy], draft: Draft) -> Iterator[Doubt]:
+        own, backend = copy.own, self._backend
+        yield from doubts_of_members(copy, draft, backend, self._module)
+        if not backend.ties(self._module, own) and backend.is_used(own):
+            yield from doubts_of_calls(own, draft)
+        synced = {each.own for each in copies}
+        for method in own.owner.inner if own.owner else ():
+            if method not in synced:
+                yield from doubts_of_arguments(own, draft, f"self.{method.node.name}")
 
     def _new_mark(self, copy: Copy) -> CopyMark:
         return CopyMark(copy.new.address, self._new)

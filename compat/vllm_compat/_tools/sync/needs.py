@@ -13,6 +13,7 @@ from ..index.extract.expressions import last_name
 from ..index.model.symbols import Symbol, is_vllm
 from .backend import Backend
 from .bindings import Binding, bindings_around, postpones_annotations, rebound_names
+from .calls import doubts_of_arguments
 from .definitions import Definition, with_inner
 from .drafts import Doubt, Draft
 from .finding import Copy
@@ -87,6 +88,8 @@ class Namer:
                     self._doubt(f"Nothing sets the variable `{name}` any more.", uses[name])
             elif name in settled or (name in had and not self._is_used_more(name, uses[name])):
                 self._add_submodules(name, brought)
+                if self._is_replaced(name):
+                    self._needs.doubts += doubts_of_arguments(self._copy.own, self._draft, name)
             elif uses[name] or name not in quoted_names(self._copy.own.node):
                 self._bind(name, uses[name])
         return self._needs
@@ -103,6 +106,12 @@ class Namer:
 
     def _is_used_more(self, name: str, uses: list[ast.Name]) -> bool:
         return len(uses) > sum(each.id == name for each in free_names(self._copy.own.node))
+
+    def _is_replaced(self, name: str) -> bool:
+        """Whether the project has something of its own under vLLM's name."""
+        own, theirs = self._own.get(name, ()), self._theirs.get(name, ())
+        wanted = self._import_of(name, theirs) if own and theirs else None
+        return wanted is not None and not any(self._is_the_same(e, wanted, theirs, []) for e in own)
 
     def _doubt(self, reason: str, uses: Sequence[ast.Name]) -> None:
         if uses:  # a name that is only in a string does no harm

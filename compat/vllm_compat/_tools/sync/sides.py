@@ -1,6 +1,5 @@
 """From the releases and revisions that the options and the marks name to vLLM's source there."""
 
-import re
 from functools import partial
 
 from packaging.version import Version
@@ -10,21 +9,21 @@ from ..base.feedback import Feedback
 from ..check.model.marks import is_commit
 from ..index.fetch.at_hand import index_for
 from ..index.fetch.checkout import Checkout, Commit
+from ..index.fetch.revisions import is_a_release, required_checkout, with_commit
 from ..index.fetch.snapshots import Snapshot
 from ..index.fetch.sources import checked_sources, release_sources
-from ..index.fetch.tree_releases import with_snapshot
 from ..index.fetch.trees import versions_of
 from .options import SyncOptions
 from .upstream import Upstream
 
-_RELEASE = re.compile(r"v?\d+\.\d[\w.+]*")
 _DIGITS_IN_A_MARK = 12  # as Linux cites a commit, since fewer stop being unambiguous
 
 
 class Sides:
     def __init__(self, options: SyncOptions, feedback: Feedback) -> None:
         self._options, self._progress = options, feedback.progress
-        self._checkout = _checkout(options.vllm_source) if options.vllm_source else None
+        source = options.vllm_source
+        self._checkout = required_checkout(source, "sync reads commits") if source else None
         self._upstreams: dict[str, Upstream] = {}
         self._in_the_index: dict[Upstream, str] = {}
         named = [options.new] if options.old is None else [options.new, options.old]
@@ -33,7 +32,7 @@ class Sides:
         # A commit is put right after its nearest release, so the older one must come second.
         self.new = self._side(options.new, is_to_run=True)
         self.old = None if options.old is None else self._side(options.old, is_to_run=False)
-        self.versions = versions_of(self.index, options.vllm_source)
+        self.versions = versions_of(self.index, source)
 
     def position(self, side: Upstream) -> int:
         """Of the old or the new side."""
@@ -68,7 +67,7 @@ class Sides:
 
     def _is_release(self, text: str) -> bool:
         """A tag such as v0.20.0 is the checkout's, if that has it, which saves a download."""
-        if not _RELEASE.fullmatch(text):
+        if not is_a_release(text):
             return False
         return not (text.startswith("v") and self._checkout and self._checkout.find(text))
 
@@ -84,10 +83,7 @@ class Sides:
         commit = checkout.commit(text)
         side = self.at(commit.hash[:_DIGITS_IN_A_MARK])
         if side not in self._in_the_index:
-            snapshot, place = checkout.snapshot(commit), str(checkout.root)
-            self.index, position = with_snapshot(
-                self.index, snapshot, side.label, self._progress, place=place
-            )
+            self.index, position = with_commit(self.index, checkout, commit, self._progress)
             self._in_the_index[side] = self.index.releases[position]
         return side
 
@@ -102,12 +98,3 @@ class Sides:
         if self._checkout is None:
             raise UsageError(f"{why}, so give a git checkout of vLLM as --vllm-source.")
         return self._checkout
-
-
-def _checkout(source: str) -> Checkout:
-    if "://" in source:  # it isn't repeated, since it may hold a credential
-        raise UsageError("--vllm-source is a folder, not a URL. Clone it first.")
-    checkout = Checkout.at(source)
-    if checkout is None:
-        raise UsageError(f"{source} is no git checkout of vLLM, so it has no revisions.")
-    return checkout
