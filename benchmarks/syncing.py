@@ -2,7 +2,7 @@
 
     python benchmarks/syncing.py GIT_DIRECTORY vllm_ascend cd0ac76e00:0.16.0:0.18.0
 
-It runs the command on the commit's parent, and scores the package's files that the commit touched.
+It runs the command on the commit's parent, in the package's files that the commit touched.
 A copy is a function that shares half of its lines, and at least 8, with a namesake of vLLM's. A
 line edit is a line that is added to it or removed, after `ast.unparse`. A conflict counts as no
 edit. The scoring calls none of the command's code.
@@ -72,7 +72,7 @@ def line_edits(before: Lines, after: Lines) -> Lines:
     return added + Counter(f"- {line}" for line in (before - after).elements())
 
 
-def score(repository: Path, package: str, upgrade: str, tree: Path) -> None:
+def score(repository: Path, package: str, upgrade: str, tree: Path, *, is_whole: bool) -> None:
     def git(*arguments: str) -> bytes:
         return subprocess.check_output(["git", "-C", repository, *arguments])
 
@@ -85,8 +85,9 @@ def score(repository: Path, package: str, upgrade: str, tree: Path) -> None:
     names = {name.rpartition(".")[2] for each in before.values() for name in each}
     originals = namesakes(old, names)
 
+    paths = [package] if is_whole else touched
     sides = ["--from", old, "--to", new, "--vllm", f"{old},{new}"]
-    line = [sys.executable, "-m", "vllm_compat", "sync", package, *sides, "--format=json"]
+    line = [sys.executable, "-m", "vllm_compat", "sync", *paths, *sides, "--format=json"]
     report = json.loads(subprocess.run(line, cwd=tree, stdout=subprocess.PIPE).stdout)
 
     num_theirs, num_same, others = 0, 0, []
@@ -105,8 +106,10 @@ def score(repository: Path, package: str, upgrade: str, tree: Path) -> None:
     print(
         f"{commit}, {old} to {new}: {num_same} of the maintainers' {num_theirs} line edits, "
         f"{len(others)} that they didn't make, and {sum(e['conflicts'] for e in inside)} "
-        f"conflicts. It also edits {len(copies) - len(inside)} copies in files that they left."
+        "conflicts."
     )
+    if is_whole:
+        print(f"  It also edits {len(copies) - len(inside)} copies in files that they left.")
     for each in others:
         print(f"  {each}")
 
@@ -117,11 +120,12 @@ def main() -> None:
     parser.add_argument("package", help="the folder to sync")
     parser.add_argument("upgrades", nargs="+", metavar="COMMIT:OLD:NEW")
     parser.add_argument("--keep", type=Path, help="a folder in which to leave the synced trees")
+    parser.add_argument("--whole", action="store_true", help="also sync the untouched files")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         for upgrade in options.upgrades:
             tree = (options.keep or Path(scratch)) / upgrade.partition(":")[0]
-            score(options.repository, options.package, upgrade, tree)
+            score(options.repository, options.package, upgrade, tree, is_whole=options.whole)
 
 
 if __name__ == "__main__":

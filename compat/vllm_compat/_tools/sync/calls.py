@@ -1,4 +1,4 @@
-"""Whether calls still fit where a merge has changed only one end, and the other is the project's."""
+"""Whether calls still fit where a merge changes one end, and the other is the project's."""
 
 import ast
 from collections.abc import Iterator

@@ -19,7 +19,7 @@ _ROLES = ("setter", "deleter", "overload")
 _NAME_IN_A_HEADING = re.compile(r"^([ \t]*(?:async\s+def|def|class)\s+)\w+", re.MULTILINE)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Definition:
     document: Document
     node: Node
@@ -45,8 +45,9 @@ class Definition:
         names = map(last_name, self.node.decorator_list)
         return next((each for each in names if each in _ROLES), "")
 
-    @cached_property
+    @property
     def inner(self) -> list["Definition"]:
+        """Not kept: the command runs without the collector, so a cycle would hold the file."""
         return _defined_in(self.document, self.node.body, self)
 
     @cached_property

@@ -138,7 +138,7 @@ class Finder:
             listed = ", ".join(str(each.original.address) for each in best[:_MOST_NAMED])
             note = f"Several originals are as close, such as {listed}. Mark it with its own."
             return _left(replace(entry, original=None), State.PASSED_OVER, note)
-        others = (e for e in siblings if e is not own and (e.name, e.role) == (own.name, own.role))
+        others = (e for e in siblings if e != own and (e.name, e.role) == (own.name, own.role))
         if any(self.backend.can_run(self.module, each) for each in others):
             note = "It has a namesake in another branch. Mark the one that is to follow vLLM."
             return _left(entry, State.PASSED_OVER, note)
@@ -199,7 +199,7 @@ class Finder:
             return _left(copy.entry, State.PASSED_OVER, note)
         for other in copies:
             is_twin = other is not copy and other.new.address == copy.new.address
-            if is_twin and other.own.outer is own.outer and is_nearer_to(new, other.own, base):
+            if is_twin and other.own.outer == own.outer and is_nearer_to(new, other.own, base):
                 note = f"{other.own.name} is a later copy, so this may be kept for older releases."
                 return _left(copy.entry, State.PASSED_OVER, note)
         return copy

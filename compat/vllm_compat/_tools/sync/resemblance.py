@@ -2,7 +2,8 @@
 
 import heapq
 import re
-from collections import defaultdict
+import sys
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -13,7 +14,9 @@ _PROSE = re.compile(r'"""[^"]*(?:"(?!"")[^"]*)*"""|#.*')
 _START = re.compile(r"\n( *)(?:async def|def|class) (\w+)|\n(?=\w)")
 _WORD = re.compile(r"[A-Za-z_]\w+")
 _FEWEST_WORDS = 8
-_RAREST_WORDS = 24
+_RAREST_WORDS = 32
+_ENOUGH_HITS = 2000
+_MOST_COMPARED = 200
 _LEAST_SHARE = 0.35
 """Of the words of both. A copy with half of the lines has more, since lines repeat words."""
 _MOST_CANDIDATES = 12
@@ -33,22 +36,28 @@ class _Open(NamedTuple):
 
 class Vocabulary:
     def __init__(self, files: Files) -> None:
-        self._having: dict[str, list[_Stretch]] = defaultdict(list)
-        for path, data in files.items():
+        self._stretches: list[_Stretch] = []
+        for path, data in sorted(files.items()):
             module = path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
-            for stretch in _stretches(module, data.decode(errors="replace")):
-                for word in stretch.words:
-                    self._having[word].append(stretch)
+            self._stretches += _stretches(module, data.decode(errors="replace"))
+        self._having: dict[str, list[int]] = defaultdict(list)
+        for place, stretch in enumerate(self._stretches):
+            for word in stretch.words:
+                self._having[word].append(place)
 
     def alike(self, text: str) -> list[Symbol]:
         """Candidates only, the likeliest first."""
         words = frozenset(_WORD.findall(_PROSE.sub("", text)))
-        known = sorted((len(self._having[each]), each) for each in words if each in self._having)
         if len(words) < _FEWEST_WORDS:
             return []
-        rarest = known[: min(len(known) // 2, _RAREST_WORDS)]
+        known = sorted((len(self._having[each]), each) for each in words if each in self._having)
+        hits = Counter[int]()
+        for _, word in known[:_RAREST_WORDS]:
+            if len(hits) < _ENOUGH_HITS:
+                hits.update(self._having[word])
         shares = []
-        for address, theirs in {each for _, word in rarest for each in self._having[word]}:
+        for place, _ in hits.most_common(_MOST_COMPARED):
+            address, theirs = self._stretches[place]
             shared = len(words & theirs)
             share = shared / (len(words) + len(theirs) - shared)
             if share >= _LEAST_SHARE:
@@ -66,6 +75,6 @@ def _stretches(module: str, source: str) -> Iterator[_Stretch]:
         while around and around[-1].depth >= depth:
             address = Symbol(module, ".".join(each.name for each in around))
             words = _WORD.findall(text, around.pop().start, found.start())
-            yield _Stretch(address, frozenset(words))
+            yield _Stretch(address, frozenset(map(sys.intern, words)))
         if found[2]:
             around.append(_Open(depth, found[2], found.start()))

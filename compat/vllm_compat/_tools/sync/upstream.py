@@ -1,7 +1,7 @@
 """vLLM's source at one release or commit."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from ..._core.errors import UsageError
@@ -10,6 +10,8 @@ from ..index.fetch.snapshots import Snapshot
 from ..index.model.symbols import Symbol
 from .definitions import Definition, definitions_in, with_inner
 from .resemblance import Vocabulary
+
+_MOST_PARSED = 48  # modules, whose trees take about 2 MB each
 
 
 class Original(NamedTuple):
@@ -32,7 +34,7 @@ class Upstream:
         self.label = label
         """As a mark gives it."""
         self._take_snapshot = snapshot
-        self._modules: dict[str, list[Original]] = {}
+        self._parsed = lru_cache(_MOST_PARSED)(self._read)
 
     @cached_property
     def _snapshot(self) -> Snapshot:
@@ -45,11 +47,9 @@ class Upstream:
 
     def originals(self, address: Symbol, own: Definition) -> list[Original]:
         """Those at the address that are of the same kind as `own`. Branches may hold several."""
-        if address.module not in self._modules:
-            self._modules[address.module] = self._read(address.module)
         return [
             each
-            for each in self._modules[address.module]
+            for each in self._parsed(address.module)
             if each.address == address
             and (each.definition.is_class, each.definition.role) == (own.is_class, own.role)
         ]
