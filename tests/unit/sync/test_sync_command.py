@@ -362,6 +362,14 @@ def test_new_arguments_must_fit_the_projects_function(given, command, own, state
     assert only_copy(command)["state"] == state
 
 
+def test_a_new_result_must_fit_the_projects_calls(given, command):
+    old = "class Planner:\n" + method(PLAN)
+    new = old.replace("return total", "return total, items")
+    copy = old.replace("Planner", "Mine") + "print(Mine().plan([]) + 1)\n"
+    given(copy, {"planning.py": old}, {"planning.py": new})
+    assert "another number of values" in only_copy(command)["notes"][0]
+
+
 def test_an_heirs_import_stands_by_that_of_its_base(given, command):
     def vllm(text, above=""):
         heir = "from vllm.planning import Planner\nclass Heir(Planner): ..."

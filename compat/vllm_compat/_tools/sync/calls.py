@@ -5,19 +5,32 @@ from collections.abc import Iterator
 
 from ..check.ask.document import Function
 from ..check.fix.syntax import dotted_name
+from ..index.extract.blocks import statements
 from .definitions import Definition
 from .drafts import Doubt, Draft
 
 
-def doubts_of_calls(own: Definition, draft: Draft) -> Iterator[Doubt]:
-    before, after = own.node, draft.definition.node
+def doubts_of_calls(own: Definition, merged: Definition) -> Iterator[Doubt]:
+    """Of a function that the project calls."""
+    before, after = own.node, merged.node
     if not isinstance(before, Function) or not isinstance(after, Function):
         return
     if not _takes_every_call(after.args, before.args):
         parameters = [e for e in ast.iter_child_nodes(after.args) if isinstance(e, ast.arg)]
-        yield Doubt(
-            f"Your calls of {own.name} may not fit its new parameters.", [after, *parameters]
-        )
+        reason = f"Your calls of {own.name} may not fit its new parameters."
+        yield Doubt(reason, [after, *parameters])
+    known = set(map(_num_values, _returns_of(before)))
+    if known and (others := [e for e in _returns_of(after) if _num_values(e) not in known]):
+        yield Doubt(f"Your calls of {own.name} may expect another number of values.", others)
+
+
+def public_methods(own: Definition, merged: Definition) -> Iterator[tuple[Definition, Definition]]:
+    """Those of a class, before and after the merge, that it doesn't call itself."""
+    after = {(each.node.name, each.role): each for each in merged.inner}
+    for each in own.inner:
+        key = each.node.name, each.role
+        if key in after and not any(_calls_of(f"self.{each.node.name}", own.node)):
+            yield each, after[key]
 
 
 def doubts_of_arguments(own: Definition, draft: Draft, callee: str) -> Iterator[Doubt]:
@@ -35,6 +48,14 @@ def _calls_of(callee: str, tree: ast.AST) -> Iterator[ast.Call]:
             function = node.func.value if isinstance(node.func, ast.Subscript) else node.func
             if dotted_name(function) == callee:
                 yield node
+
+
+def _returns_of(function: Function) -> list[ast.Return]:
+    return [e for e, _ in statements(function.body) if isinstance(e, ast.Return) and e.value]
+
+
+def _num_values(statement: ast.Return) -> int:
+    return len(statement.value.elts) if isinstance(statement.value, ast.Tuple) else 1
 
 
 def _shape(call: ast.Call) -> tuple[int, frozenset[str | None]]:

@@ -14,6 +14,7 @@ from ..check.run.checking import Checker
 from ..check.run.passes import Skipped, cause_of
 from ..check.run.writing import file_diff, write_edited
 from ..check.scan.cache import Cache, cache_folder
+from ..index.fetch.at_hand import EVERY_RELEASE
 from ..index.fetch.choosing import chosen_releases
 from ..index.model.releases import Releases
 from ..project.projects import FoundProject, find_projects
@@ -47,7 +48,10 @@ def synced(options: SyncOptions, feedback: Feedback) -> Synced:
     if options.sha256 is not None and not _SHA256.fullmatch(options.sha256):
         raise UsageError("--sha256 takes 64 hexadecimal digits.")
     projects = find_projects(options.paths, CODES)
-    sides = Sides(options, feedback)
+    declared = [
+        each.settings.vllm.text if each.settings.vllm else EVERY_RELEASE for each in projects
+    ]
+    sides = Sides(options, [options.vllm] if options.vllm else declared, feedback)
     chosen_releases(sides.index, options.vllm)  # which refuses a range that holds no release
     on_new = Releases.only(sides.position(sides.new))
     done = Synced(index=sides.index, new=sides.new.label, on_new=on_new)

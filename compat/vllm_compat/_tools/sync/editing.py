@@ -8,7 +8,7 @@ from ..check.ask.document import Document, with_edits
 from ..check.model.marks import CopyMark, rewritten
 from ..check.model.spans import Edit
 from .backend import Backend
-from .calls import doubts_of_arguments, doubts_of_calls
+from .calls import doubts_of_arguments, doubts_of_calls, public_methods
 from .drafts import Doubt, Draft, conflict, in_order, line_edits
 from .finding import Copy
 from .importing import Importer, waiting_for_the_call
@@ -90,8 +90,11 @@ class Editor:
     def _doubts(self, copy: Copy, copies: Sequence[Copy], draft: Draft) -> Iterator[Doubt]:
         own, backend = copy.own, self._backend
         yield from doubts_of_members(copy, draft, backend, self._module)
-        if not backend.ties(self._module, own) and backend.is_used(own):
-            yield from doubts_of_calls(own, draft)
+        if backend.is_used(own):
+            merged = draft.definition
+            for before, after in public_methods(own, merged) if own.is_class else [(own, merged)]:
+                if not backend.ties(self._module, before):
+                    yield from doubts_of_calls(before, after)
         synced = {each.own for each in copies}
         for method in own.owner.inner if own.owner else ():
             if method not in synced:

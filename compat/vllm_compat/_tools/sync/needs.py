@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from ..check.ask.document import Function
 from ..check.fix.syntax import aliased, dotted_name, names_in
 from ..index.extract.expressions import last_name
 from ..index.model.symbols import Symbol, is_vllm
@@ -86,6 +87,8 @@ class Namer:
             if name not in theirs:
                 if name not in had and not self._draft.is_disputed(name):
                     self._doubt(f"Nothing sets the variable `{name}` any more.", uses[name])
+                elif self._is_an_own_function(name):
+                    self._needs.doubts += doubts_of_arguments(self._copy.own, self._draft, name)
             elif name in settled or (name in had and not self._is_used_more(name, uses[name])):
                 self._add_submodules(name, brought)
                 if self._is_replaced(name):
@@ -106,6 +109,12 @@ class Namer:
 
     def _is_used_more(self, name: str, uses: list[ast.Name]) -> bool:
         return len(uses) > sum(each.id == name for each in free_names(self._copy.own.node))
+
+    def _is_an_own_function(self, name: str) -> bool:
+        """One of this file's, which isn't synced with the copy."""
+        synced = {each.own.node for each in self._copies}
+        statements = (each.statement for each in self._own.get(name, ()))
+        return any(isinstance(each, Function) and each not in synced for each in statements)
 
     def _is_replaced(self, name: str) -> bool:
         """Whether the project has something of its own under vLLM's name."""

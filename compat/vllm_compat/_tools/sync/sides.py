@@ -1,5 +1,6 @@
 """From the releases and revisions that the options and the marks name to vLLM's source there."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from packaging.version import Version
@@ -9,10 +10,11 @@ from ..base.feedback import Feedback
 from ..check.model.marks import is_commit
 from ..index.fetch.at_hand import index_for
 from ..index.fetch.checkout import Checkout, Commit
+from ..index.fetch.installed import is_installed
 from ..index.fetch.revisions import is_a_release, required_checkout, with_commit
 from ..index.fetch.snapshots import Snapshot
 from ..index.fetch.sources import checked_sources, release_sources
-from ..index.fetch.trees import versions_of
+from ..index.fetch.trees import INSTALLED, tree_sources, versions_of
 from .options import SyncOptions
 from .upstream import Upstream
 
@@ -20,7 +22,8 @@ _DIGITS_IN_A_MARK = 12  # as Linux cites a commit, since fewer stop being unambi
 
 
 class Sides:
-    def __init__(self, options: SyncOptions, feedback: Feedback) -> None:
+    def __init__(self, options: SyncOptions, ranges: Sequence[str], feedback: Feedback) -> None:
+        """The installed vLLM joins the index if a side names it, or one of `ranges` holds it."""
         self._options, self._progress = options, feedback.progress
         source = options.vllm_source
         self._checkout = required_checkout(source, "sync reads commits") if source else None
@@ -28,7 +31,7 @@ class Sides:
         self._in_the_index: dict[Upstream, str] = {}
         named = [options.new] if options.old is None else [options.new, options.old]
         releases = filter(self._is_release, named)
-        self.index = index_for(options.vllm, *releases, fetch=options.fetch, feedback=feedback)
+        self.index = index_for(*ranges, *releases, fetch=options.fetch, feedback=feedback)
         # A commit is put right after its nearest release, so the older one must come second.
         self.new = self._side(options.new, is_to_run=True)
         self.old = None if options.old is None else self._side(options.old, is_to_run=False)
@@ -88,7 +91,10 @@ class Sides:
         return side
 
     def _release(self, release: str, is_to_run: bool) -> Snapshot:
-        if is_to_run:
+        position = self.index.versions().get(Version(release))
+        if position is not None and is_installed(self.index.stored[position]):
+            files = tree_sources(INSTALLED)  # a nightly or a fork has no wheel to download
+        elif is_to_run:
             files = checked_sources(Version(release), self._options.sha256, self._progress)
         else:
             files = release_sources(Version(release), self._progress)
