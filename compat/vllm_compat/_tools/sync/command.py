@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..._bridges.stamps import STAMP, as_checked_in
 from ..._core.errors import UsageError
-from ..base.feedback import Feedback
+from ..base.feedback import Feedback, silently
 from ..check.ask.document import Document
 from ..check.fix.obstacles import obstacle_to_editing
 from ..check.report.findings import CODES
@@ -28,6 +28,7 @@ from .sides import Sides
 
 _ANY_MARKER = re.compile(rb"^(<{7}|>{7}) ", re.MULTILINE)
 _OUR_MARKER = re.compile(rb"^(<{7} yours\r?$|>{7} vLLM )", re.MULTILINE)
+_FILES_WORTH_A_BAR = 20
 _SHA256 = re.compile(r"[0-9a-fA-F]{64}")
 
 
@@ -89,7 +90,8 @@ class _Run:
         old = sides.position(sides.old) if sides.old else None
         backend = Backend(checker.project, old, sides.position(sides.new))
         files, paths = [], sorted(self.project.reported)
-        for path in self.feedback.progress(paths, len(paths), "Comparing"):
+        progress = self.feedback.progress if len(paths) >= _FILES_WORTH_A_BAR else silently
+        for path in progress(paths, len(paths), "Comparing"):
             saved = checker.saved.get(path, b"")
             markers = (_ANY_MARKER if path in unreadable else _OUR_MARKER).search(saved)
             if markers:
