@@ -410,3 +410,10 @@ def test_the_review_list_is_ranked_folded_and_has_hints(begin, check, command):
     assert f"put above it: # vllm-compat: reviewed up to {head[:10]}\n" in text
     hint = text.partition("into a copy: vllm-compat ")[2].splitlines()[0]
     assert "batch.ends" in command(*shlex.split(hint), "--diff").out
+
+
+def test_an_original_that_went_and_came_back_changed(vllm, named):
+    vllm.commit("Remove", {"runner.py": "class Runner: ...", "__init__.py": "x = 1"})
+    vllm.commit("Bring back", {"runner.py": calling("a")})
+    vllm.commit("Move", {"runner.py": "from vllm.core import Runner", "core.py": calling("a", "b")})
+    assert named() == {"clean": "Move", 6: ["Bring back", "Move"]}
