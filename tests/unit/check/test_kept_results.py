@@ -123,8 +123,7 @@ def test_emptying_the_memos_between_files_changes_no_finding(runs, tangled, monk
     assert set(remembered[1:]) == {0}
 
 
-@pytest.mark.parametrize("path", FIXTURES, ids=lambda path: f"{path.parent.name}/{path.stem}")
-def test_each_rules_findings_are_kept_with_all_their_reads(runs, enter_scenario, monkeypatch, path):
+def checking_twice():
     """A second check of a file finds every memo filled. One that hides reads would lose some."""
     check = Checker._check
 
@@ -135,11 +134,17 @@ def test_each_rules_findings_are_kept_with_all_their_reads(runs, enter_scenario,
             result = check(self, each, breaks)
             reads.append(Reads(TRAIL[start:]).names())
         assert reads[0] - reads[1] == set()
+        assert "@anything" not in reads[0], "every commit would have this file checked again"
         return result
 
+    return twice
+
+
+@pytest.mark.parametrize("path", FIXTURES, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_each_rules_findings_are_kept_with_all_their_reads(runs, enter_scenario, monkeypatch, path):
     _, *arguments = (enter_scenario(path).commands or [["check", "."]])[0]
     with monkeypatch.context() as audited:
-        audited.setattr(Checker, "_check", twice)
+        audited.setattr(Checker, "_check", checking_twice())
         first = runs.report(*arguments)
     assert (runs.report(*arguments), runs.checked) == (first, [])
 

@@ -11,7 +11,16 @@ import shutil
 from pathlib import Path
 
 import pytest
-from test_kept_results import FIXTURES, SEED, TANGLED, configure, findings_in, replace, runs
+from test_kept_results import (
+    FIXTURES,
+    SEED,
+    TANGLED,
+    checking_twice,
+    configure,
+    findings_in,
+    replace,
+    runs,
+)
 
 from checkouts import Repository
 from editing import Editor
@@ -22,7 +31,7 @@ from vllm_compat._tools.check.run.checking import Checker
 from vllm_compat._tools.check.run.trees import changed_in_trees, layout_of, trees_read
 from vllm_compat._tools.index.model.symbols import Symbol
 from vllm_compat._tools.index.query.api import Api
-from vllm_compat._tools.index.query.trail import TRAIL, Reads, taken
+from vllm_compat._tools.index.query.trail import TRAIL, taken
 from vllm_compat._tools.index.query.watched import WatchedIndex
 from vllm_compat._tools.index.storage.index import Index
 
@@ -147,24 +156,11 @@ def test_any_commit_since_a_revision(runs, upstream):
 def test_no_memo_hides_a_read_of_the_index(
     runs, enter_scenario, monkeypatch, tmp_path_factory, path
 ):
-    """A second check of a file finds every memo filled. One that hides reads would lose some."""
-    check = Checker._check
-
-    def twice(self, adviser, breaks):
-        reads = []
-        for each in (adviser, dataclasses.replace(adviser)):
-            start = len(TRAIL)
-            result = check(self, each, breaks)
-            reads.append(Reads(TRAIL[start:]).names())
-        assert reads[0] - reads[1] == set()
-        assert "@anything" not in reads[0], "every commit would have this file checked again"
-        return result
-
     chance = random.Random(f"{path.stem}{SEED}")
     upstream = Upstream(enter_scenario(path), tmp_path_factory.mktemp("tree"), chance)
     arguments = [*upstream.arguments, "--vllm", "2.0", "--since", "1.0"]
     with monkeypatch.context() as audited:
-        audited.setattr(Checker, "_check", twice)
+        audited.setattr(Checker, "_check", checking_twice())
         runs.report(*arguments)
     assert runs.checked
 
