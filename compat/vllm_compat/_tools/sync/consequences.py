@@ -42,6 +42,7 @@ def note_consequences(done: Synced, checker: Checker, contents: Mapping[Path, by
             done.broken.append(replace(each, releases=releases))
         if each.releases & old & done.on_new:
             done.left.append(replace(each, releases=done.on_new))
+    done.broken.sort(key=lambda each: (each.path, each.span))
     done.checked |= checker.selection.checked
 
 
