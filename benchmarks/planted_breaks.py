@@ -21,6 +21,7 @@ class Break(NamedTuple):
 
 class _File(NamedTuple):
     path: str
+    text: str
     stable: list[ast.stmt]
     """The top-level statements that are the same in both releases."""
     own_words: set[str]
@@ -64,7 +65,8 @@ def choose(old: Files, new: Files, count: int, seed: int) -> list[Break]:
     for path in paths:
         before = set(map(ast.dump, ast.parse(old[path]).body))
         stable = [node for node in ast.parse(new[path]).body if ast.dump(node) in before]
-        file = _File(path, stable, {word for word in words[path] if spread[word] == 1})
+        own_words = {word for word in words[path] if spread[word] == 1}
+        file = _File(path, new[path].decode(), stable, own_words)
         if found := next(_KINDS[len(breaks) % len(_KINDS)](file), None):
             breaks.append(found)
         if len(breaks) == count:
@@ -134,17 +136,19 @@ def _renamed_keyword(file: _File) -> Iterator[Break]:
 def _removed_field(file: _File) -> Iterator[Break]:
     def change(node: ast.stmt) -> str:
         assert isinstance(node, ast.ClassDef)
-        return ast.unparse(node).replace(f"\n    {ast.unparse(node.body[-1])}", "")
+        node.body.pop()
+        return ast.unparse(node)
 
     for cls in file.classes():
-        field, is_record = (
-            cls.body[-1],
-            "dataclass" in "".join(map(ast.unparse, cls.decorator_list)),
-        )
+        is_record = "dataclass" in "".join(map(ast.unparse, cls.decorator_list))
+        field = cls.body[-1]
         if is_record and not cls.bases and len(cls.body) > 1 and isinstance(field, ast.AnnAssign):
-            plugin = f"from {file.module} import {cls.name}\n\ndef use(given: {cls.name}):\n"
-            plugin += f"    return given.{ast.unparse(field.target)}\n"
-            yield Break("a removed field", {file.path: _changing(cls.name, change)}, plugin)
+            name = ast.unparse(field.target)
+            # A field that vLLM goes on setting hasn't really gone.
+            if name in file.own_words and not re.search(rf"\.{name} \S?= ", file.text):
+                plugin = f"from {file.module} import {cls.name}\n\ndef use(given: {cls.name}):\n"
+                plugin += f"    return given.{name}\n"
+                yield Break("a removed field", {file.path: _changing(cls.name, change)}, plugin)
 
 
 def _new_abstract_method(file: _File) -> Iterator[Break]:
