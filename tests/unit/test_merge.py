@@ -49,7 +49,14 @@ CLEAN = {
         "x = {1: 2, 3: 4}",
         "x = {1: 2, 3: 4}",
     ),
-    "an element from both": ("x = [a, b]", "x = [a, c]", "x = [a, b, c]", "x = [a, c]"),
+    "an element from both": ("x = [a]", "x = [a,  c]", "x = [a, c]", "x = [a,  c]"),
+    "beside stars that were there": (
+        "g(**a)",
+        "g(own=1, **a)",
+        "g(k=2, **a)",
+        "g(k=2, own=1, **a)",
+    ),
+    "an edit beside new stars": ("g(a)", "g(a, **own)", "g(b)", "g(b, **own)"),
     "one element left": ("x = a, b", "x = c, b", "x = (a,)", "x = c,"),
     "another callee": ("x = G(a)", "x = OwnG(a)", "x = G(a, b)", "x = OwnG(a, b)"),
     "a condition from each": (
@@ -164,6 +171,73 @@ CONFLICTS = {
         "g(k=1, a=1)",
         "g(a=1, k=2)",
         [("g(k=1, a=1)", "g(a=1, k=2)")],
+    ),
+    "a keyword beside new stars": ("g(a)", "g(a, **b)", "g(a, k=1)", [("g(a, **b)", "g(a, k=1)")]),
+    "new stars apart from a keyword": (
+        "g(a=1)",
+        "g(k=1, a=1)",
+        "g(a=1, **b)",
+        [("g(k=1, a=1)", "g(a=1, **b)")],
+    ),
+    "a keyword beside one star": ("g(a)", "g(a, *b)", "g(a, k=1)", [("g(a, *b)", "g(a, k=1)")]),
+    "a keyword beside edited stars": (
+        "g(**a)",
+        "g(**b)",
+        "g(k=1, **a)",
+        [("g(**b)", "g(k=1, **a)")],
+    ),
+    "an entry beside new stars": (
+        "x = {1: 2}",
+        "x = {**a, 1: 2}",
+        "x = {1: 2, 3: 4}",
+        [("x = {**a, 1: 2}", "x = {1: 2, 3: 4}")],
+    ),
+    "a parameter that new stars took": (
+        "def f(*, a):|    g()",
+        "def f(*, a, **k):|    g()",
+        "def f(*, b, a):|    g()",
+        [("def f(*, a, **k):", "def f(*, b, a):")],
+    ),
+    "an element where the project cut the list short": (
+        "x = [a, b]",
+        "x = [a]",
+        "x = [a, b, c]",
+        [("x = [a]", "x = [a, b, c]")],
+    ),
+    "the whole of a replaced run": (
+        "g(a)|h(a)|self.out = k(a)",
+        "g(a, 1)|h(a)|self.out = k(a)",
+        "self.finish()",
+        [("g(a, 1)\n    h(a)\n    self.out = k(a)", "self.finish()")],
+    ),
+    "a variable that only your side of a conflict reads": (
+        "n = size()|g()|h(a, n)",
+        "n = size()|g()|h(a, n + 1)",
+        "g()|h(a, 8)",
+        [("n = size()", ""), ("h(a, n + 1)", "h(a, 8)")],
+    ),
+    "a variable that only vLLM's side of a conflict binds": (
+        "x = g(a, 1)|k()|h(a, x)",
+        "x = g(a, 2)|k()|h(a, x)",
+        "y = g(a, 3)|k()|h(a, y)",
+        [("x = g(a, 2)", "y = g(a, 3)"), ("h(a, x)", "h(a, y)")],
+    ),
+    "an edited line that a new branch repeats": (
+        "return [a, b, c, d]",
+        "return [a, b, c]",
+        "if k():|    return [a, b, c, d]|else:|    return [b, a, c, d]",
+        [
+            (
+                "return [a, b, c]",
+                "if k():\n        return [a, b, c, d]\n    else:\n        return [b, a, c, d]",
+            )
+        ],
+    ),
+    "a line that the project keeps for one version": (
+        "g(a, 1)|h()",
+        "if version_is('1.0'):|    g(a, 1)|h()",
+        "g(a, 2)|h()",
+        [("if version_is('1.0'):\n        g(a, 1)", "g(a, 2)")],
     ),
     "after a new try": (
         "g(a)|h(a)",

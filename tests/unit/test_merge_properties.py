@@ -179,3 +179,41 @@ def test_a_merge_runs_as_both_edits_do_or_has_a_conflict():
             assert behaviour(text) in expected, seed
             judged += 1
     assert judged > len(SEEDS) / 3
+
+
+def assignments(rng, lines, numbers):
+    """The lines with some replaced, removed or added. Each reads only what is bound above it."""
+    lines = list(lines)
+    for _ in range(rng.randint(1, 3) if lines else 8):
+        at, number = rng.randint(0, len(lines)), next(numbers)
+        kind = rng.choice(["add", "remove", "rename", "edit"]) if len(lines) > max(at, 6) else "add"
+        if kind == "add":
+            lines.insert(at, (f"v{number}", number, None))
+        elif kind == "remove":
+            del lines[at]
+        else:
+            name, called, _ = lines[at]
+            lines[at] = (f"v{number}" if kind == "rename" else name, called, None)
+    bound = ["a"]
+    for at, (name, called, read) in enumerate(lines):
+        lines[at] = name, called, read if read in bound else rng.choice(bound)
+        bound.append(name)
+    return lines
+
+
+def test_neither_side_of_the_conflicts_leaves_a_name_unbound():
+    num_with_conflicts = 0
+    for seed in SEEDS:
+        rng, numbers = random.Random(seed), itertools.count()
+        base = assignments(rng, [], numbers)
+        sides = assignments(rng, base, numbers), base, assignments(rng, base, numbers)
+        texts = (
+            "def f(a):\n" + "".join("    {} = step{}({})\n".format(*line) for line in lines)
+            for lines in sides
+        )
+        text, conflicts = merge(*texts, LABELS)
+        num_with_conflicts += bool(conflicts)
+        for side in (r"\1", r"\2"):
+            names = dict.fromkeys(re.findall(r"step\d+", text), abs)
+            exec(CONFLICT.sub(side, text) + "f(0)\n", names)
+    assert len(SEEDS) / 4 < num_with_conflicts < len(SEEDS)

@@ -233,11 +233,61 @@ def test_a_copy_from_a_later_base_is_not_merged(given, command):
     )
 
 
-def test_a_copy_from_an_earlier_base_is_noted(given, command):
+def test_a_copy_from_an_earlier_base_is_passed_over(given, command):
     oldest = {"planning.py": gaining("total += ancient(bygone())")}
-    given(gaining("total += ancient(bygone())", MINE), oldest, OLD, NEW)
+    own = gaining("total += ancient(bygone())", MINE)
+    given(own, oldest, OLD, NEW)
+    copy = only_copy(command, "sync", "mine", "--from", "2.0", "--to", "3.0")
+    assert copy["notes"] == ["It follows 1.0, not 2.0. Mark it with its true base."]
+    assert (copy["state"], COPY.read_text()) == ("passed-over", own)
+
+
+def test_a_copy_that_may_be_older_is_merged_without_a_mark(given, command):
+    def starting(line, text=PLAN):
+        return text.replace("(items):\n", f"(items):\n    {line}\n")
+
+    oldest = {"planning.py": starting("ancient(bygone(), past(), former(), olden())")}
+    own = starting("ancient(bygone())", MINE)
+    given(own, oldest, OLD, NEW)
     [note] = only_copy(command, "sync", "mine", "--from", "2.0", "--to", "3.0")["notes"]
-    assert note == "It is more like 1.0, so it may lack vLLM's changes up to 2.0."
+    assert note.startswith("It is more like 1.0")
+    assert COPY.read_text() == gaining("total *= 2", own)
+
+
+def test_an_heir_is_no_copy_of_its_bases_twin(given, command):
+    body = method(PLAN)
+    old = {"planning.py": f"class Planner:\n{body}", "other.py": f"class Twin:\n{body}"}
+    given(f"from vllm.planning import Planner\n\n\nclass Mine(Planner):\n{body}", old, old)
+    assert only_copy(command)["original"] == "vllm.planning:Planner.plan"
+
+
+def test_keeping_your_side_of_a_doubt_leaves_nothing_of_it(given, command):
+    new = gaining("total *= scale").replace("plan(items)", "plan(items, scale)")
+    own = MINE + "\n\narrange([])\n"
+    given(own, OLD, {"planning.py": WEIGHTS + new})
+    assert only_copy(command)["conflicts"] == 2
+    assert resolved(COPY.read_text(), 1) == MARK.format("1.0") + own
+
+
+def test_a_doubt_of_a_call_holds_its_new_arguments(given, command):
+    call = "total = finish(\n        total,\n    )"
+    old, new = (gaining(each) for each in (call, call.replace(",", ",\n        2,")))
+    own = gaining(call, MINE) + "\n\ndef finish(total): ...\n"
+    given(own, *({"planning.py": f"{WEIGHTS}def finish(*a): ...\n{e}"} for e in (old, new)))
+    command(*SYNC)
+    assert "=======\n        2,\n>>>>>>> vLLM 2.0: Your `finish`" in COPY.read_text()
+    assert resolved(COPY.read_text(), 1) == MARK.format("1.0") + own
+
+
+@pytest.mark.parametrize("first", ["", "    prepare(1)\n"], ids=["clean", "conflict"])
+def test_an_import_follows_the_docstring_and_serves_both_sides(given, command, first):
+    heading = '(items):\n    """Plans."""\n'
+    new = gaining("total *= torch.e").replace("(items):\n", "(items):\n" + first.replace("1", "2"))
+    own = MINE.replace("(items):\n", f"{heading}{first}    # Why.\n")
+    given(own, OLD, {"planning.py": f"import torch\n{WEIGHTS}def prepare(n): ...\n{new}"})
+    command(*SYNC)
+    for side in (1, 2):
+        assert f"{heading}    import torch\n" in resolved(COPY.read_text(), side)
 
 
 def test_a_copy_that_is_kept_beside_a_later_one_stays(given, command):

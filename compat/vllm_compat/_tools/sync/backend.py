@@ -30,6 +30,12 @@ class Tie(NamedTuple):
     is_patch: bool
 
 
+class EarlierBase(NamedTuple):
+    release: str
+    is_evident: bool
+    """Whether the copy has most of the names that vLLM dropped since, and none that it gained."""
+
+
 class Backend:
     """The project on the new side. Only `ties` speaks of the old one too."""
 
@@ -84,8 +90,8 @@ class Backend:
         found = [self.class_of(module, own), *(self.followed(e) for e in owners if e.name)]
         return list(dict.fromkeys(filter(None, found)))
 
-    def earlier_base(self, own: Definition, original: Symbol) -> str | None:
-        """A release before the old side whose names the copy has. It is only a guess."""
+    def earlier_base(self, own: Definition, original: Symbol) -> EarlierBase | None:
+        """A release before the old side whose names the copy has."""
         if self._old is None:
             return None
         reader, bodies = self._project.reader, self._project.api.bodies
@@ -97,12 +103,15 @@ class Backend:
         at_old = reader.at(self._old, names)
         answers = reader.across(Releases.of(range(self._old)), names)
         gains = [
-            (len(words & (then - at_old)) - len(words & (at_old - then)), releases.last)
+            (len(words & (then - at_old)) - len(words & (at_old - then)), releases.last, then)
             for releases, then in answers
             if then and at_old
         ]
-        gain, position = max(gains, default=(0, 0))
-        return self._project.index.releases[position] if gain >= _TELLING_NAMES else None
+        gain, position, then = max(gains, default=(0, 0, at_old))
+        if gain < _TELLING_NAMES:
+            return None
+        is_evident = words.isdisjoint(at_old - then) and 2 * gain > len(then - at_old)
+        return EarlierBase(self._project.index.releases[position], is_evident)
 
     def mro(self, cls: Symbol | None) -> tuple[Symbol, ...]:
         if cls is None:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ..check.ask.document import Document, Located, line_starts
 from ..check.model.spans import Edit
 from .definitions import Definition, definitions_in, split_lines
+from .merge import logical_lines
 
 OWN_LABEL = "yours"
 _CONFLICT = re.compile(r"^(<{7} .*\n(?:.*\n)*?={7}\n)((?:.*\n)*?)(>{7} .*)$", re.MULTILINE)
@@ -33,12 +34,17 @@ def conflict(own: str, new: str, label: str) -> str:
     return f"<<<<<<< {OWN_LABEL}\n{own}=======\n{new}>>>>>>> {label}\n"
 
 
+def count_conflicts(text: str) -> int:
+    return len(_CONFLICT.findall(text))
+
+
 class Draft:
     def __init__(self, own: str, text: str) -> None:
         """`document` has the text with vLLM's side of each conflict, below one more line."""
         self.text, self._own, self._lines = text, split_lines(own), split_lines(text)
         self._starts = line_starts(text)
         taken = _CONFLICT.sub(lambda it: _blank(it[1]) + it[2] + _blank(it[3]), text)
+        self._logical_lines = logical_lines(taken.removesuffix("\n") + "\n")
         self._heading = "if True:\n" if own[0] in " \t" else "pass\n"
         self.document = Document((self._heading + taken).encode())
         self.definition: Definition = definitions_in(self.document)[0]
@@ -54,44 +60,67 @@ class Draft:
         """Whether the project's side of a conflict has it, which `document` lacks."""
         return any(name in re.findall(r"\w+", each[1]) for each in _CONFLICT.finditer(self.text))
 
+    def doubted_lines(self, doubts: Iterable[Doubt]) -> set[int]:
+        """As `merge` counts them."""
+        return {self._logical_lines.index(span) for span in self._reasons(doubts)}
+
     def conflicts_for(self, doubts: Iterable[Doubt], label: str) -> list[Edit]:
-        """Two insertions for each."""
-        reasons: dict[_Hunk, dict[str, None]] = defaultdict(dict)
+        """Each reason on the last marker of its line's conflict.
+
+        A line that has none is the project's own, and then stands on both sides of a new one.
+        """
+        by_marker: dict[int, dict[str, None]] = defaultdict(dict)
+        edits = []
+        for span, reasons in self._reasons(doubts).items():
+            if met := [e for e in self._conflicts if e.start < span.stop and span.start < e.stop]:
+                by_marker[met[0][-1]].update(reasons)
+                continue
+            start, end = self._starts[span.start], self._starts[span.stop]
+            edits.append(
+                Edit(start, start, f"<<<<<<< {OWN_LABEL}\n{self.text[start:end]}=======\n")
+            )
+            edits.append(Edit(end, end, f">>>>>>> {label}: {' '.join(reasons)}\n"))
+        for marker, reasons in by_marker.items():
+            end = self._starts[marker + 1] - 1
+            edits.append(Edit(end, end, f": {' '.join(reasons)}"))
+        return edits
+
+    def place_above(self, statement: Located) -> int | None:
+        """An offset above its comments, and in no conflict. None if there is no such place."""
+        lines = split_lines(self.document.text)[1:]
+        first = last = self._position(statement)
+        while lines[first - 1].strip()[:1] in ("", "#"):
+            first -= 1
+        for position in range(first, last + 1):
+            is_inside = any(each.start < position < each.stop for each in self._conflicts)
+            if self._lines[position].strip() and not is_inside:
+                return self._starts[position]
+        return None
+
+    def _reasons(self, doubts: Iterable[Doubt]) -> dict[range, dict[str, None]]:
+        """By logical line, in their order."""
+        found: dict[range, dict[str, None]] = {span: {} for span in self._logical_lines}
         for reason, nodes in doubts:
             for node in [each for each in nodes if self.is_new(each)] or nodes[:1]:
-                if self._position(node) not in self._in_conflict:
-                    reasons[self._hunk_at(self._position(node))][reason] = None
-        edits = []
-        for hunk in sorted(reasons, key=lambda each: each.merged.start):
-            own = "".join(self._own[position] for position in hunk.own)
-            start, end = self._starts[hunk.merged.start], self._starts[hunk.merged.stop]
-            edits.append(Edit(start, start, f"<<<<<<< {OWN_LABEL}\n{own}=======\n"))
-            edits.append(Edit(end, end, f">>>>>>> {label}: {' '.join(reasons[hunk])}\n"))
-        return edits
+                span = next(each for each in found if self._position(node) < each.stop)
+                found[span][reason] = None
+        return {span: reasons for span, reasons in found.items() if reasons}
 
     def _position(self, node: Located) -> int:
         return node.lineno - 2
 
     @cached_property
-    def _in_conflict(self) -> set[int]:
-        found = set[int]()
+    def _conflicts(self) -> list[range]:
+        """The positions of the lines of each, with its markers."""
+        found = []
         for each in _CONFLICT.finditer(self.text):
             first = self.text.count("\n", 0, each.start())
-            found.update(range(first, first + each[0].count("\n") + 1))
+            found.append(range(first, first + each[0].count("\n") + 1))
         return found
 
     @cached_property
     def _hunks(self) -> list[_Hunk]:
         return list(_hunks(self._own, self._lines))
-
-    def _hunk_at(self, position: int) -> _Hunk:
-        hunk = next((each for each in self._hunks if position in each.merged), None)
-        if hunk is None:  # the project's own line, which is then on both sides
-            same = self._own.index(self._lines[position])
-            return _Hunk(range(same, same + 1), range(position, position + 1))
-        if self._in_conflict.isdisjoint(hunk.merged):
-            return hunk
-        return _Hunk(range(0), range(position, position + 1))
 
 
 def line_edits(start: int, saved: str, new: str) -> Iterator[Edit]:

@@ -9,11 +9,11 @@ from ..check.model.marks import CopyMark, rewritten
 from ..check.model.spans import Edit
 from .backend import Backend
 from .calls import doubts_of_arguments, doubts_of_calls, public_methods
-from .drafts import Doubt, Draft, conflict, in_order, line_edits
+from .drafts import Doubt, Draft, conflict, count_conflicts, in_order, line_edits
 from .finding import Copy
 from .importing import Importer, waiting_for_the_call
 from .members import doubts_of_members
-from .needs import Namer
+from .needs import Namer, Needs
 from .results import Entry, State
 
 
@@ -33,7 +33,7 @@ class Editor:
             if copy.mark and copy.mark.span.line >= own.document.text.count("\n", 0, own.start) + 1:
                 # One in the heading can't be a conflict of its own, so it waits for a person.
                 text = text if entry.num_conflicts else rewritten(text, self._new_mark(copy))
-            else:
+            elif not copy.may_be_older:
                 edits.append(self._marking(copy, entry))
             edits += line_edits(own.start, own.document.text[own.start : own.end], text)
             entries.append(entry)
@@ -46,25 +46,34 @@ class Editor:
         merged = copy.merged(self._label)
         if merged.text == own.text:
             return own.text, entry
-        return self._completed(copy, copies, Draft(own.text, merged.text), merged.conflicts)
+        draft = Draft(own.text, merged.text)
+        needs = self._needs(copy, copies, draft)
+        if doubts := [*needs.doubts, *self._doubts(copy, copies, draft)]:
+            # The merge knows what else must then be in the conflict.
+            merged = copy.merged(self._label, draft.doubted_lines(doubts))
+            draft = Draft(own.text, merged.text)
+            needs = self._needs(copy, copies, draft)
+        return self._completed(copy, copies, draft, needs)
 
-    def _completed(
-        self, copy: Copy, copies: Sequence[Copy], draft: Draft, num_conflicts: int
-    ) -> tuple[str, Entry]:
-        backend, importer = self._backend, self._importer
-        theirs = copy.new.cls
-        # Then the original's module has been loaded by the time that the copy is defined.
-        is_heir = theirs in backend.mro(backend.class_of(self._module, copy.own))
+    def _needs(self, copy: Copy, copies: Sequence[Copy], draft: Draft) -> Needs:
+        backend = self._backend
         of_self = backend.classes_of_self(self._module, copy.own)
-        needs = Namer(
+        return Namer(
             copy,
             draft,
             package=self._package,
             backend=backend,
             copies=copies,
-            added=importer.added,
-            is_within_its_class=any(theirs in backend.mro(each) for each in of_self),
+            added=self._importer.added,
+            is_within_its_class=any(copy.new.cls in backend.mro(each) for each in of_self),
         ).needs()
+
+    def _completed(
+        self, copy: Copy, copies: Sequence[Copy], draft: Draft, needs: Needs
+    ) -> tuple[str, Entry]:
+        backend, importer = self._backend, self._importer
+        # Then the original's module has been loaded by the time that the copy is defined.
+        is_heir = copy.new.cls in backend.mro(backend.class_of(self._module, copy.own))
         edits, notes = list[Edit](), list(copy.entry.notes)
         for wanted, uses in needs.imports.items():
             if importer.add_if_harmless(copy, wanted, is_heir=is_heir):
@@ -78,8 +87,9 @@ class Editor:
         conflicts = draft.conflicts_for(doubts, self._label)
         edits += [*conflicts, *_quoting(draft, needs.to_quote)]
         notes += [each.reason for each in doubts]
-        num_conflicts += len(conflicts) // 2
-        return with_edits(draft.text, in_order(edits)), replace(
+        text = with_edits(draft.text, in_order(edits))
+        num_conflicts = count_conflicts(text)
+        return text, replace(
             copy.entry,
             state=State.CONFLICT if num_conflicts else State.MERGED,
             num_conflicts=num_conflicts,

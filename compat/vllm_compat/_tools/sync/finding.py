@@ -1,7 +1,7 @@
 """The copies in one file, each with its original on both sides, and what is left alone."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -40,15 +40,17 @@ class Copy:
     new: Original
     entry: Entry
     mark: FoundMark | None
+    may_be_older: bool = False
+    """Than its base. Then it gets no mark, which would hide what it lacks from `check`."""
 
     @property
     def has_moved_on(self) -> bool:
         return not self.base.definition.is_same_as(self.new.definition)
 
-    def merged(self, label: str) -> Merged:
+    def merged(self, label: str, doubted: Collection[int] = ()) -> Merged:
         # The project's callers know the copy by its own name, whatever vLLM calls the original.
         base, new = (e.definition.text_named(self.own.node.name) for e in (self.base, self.new))
-        return merge(self.own.text, base, new, Labels(OWN_LABEL, label))
+        return merge(self.own.text, base, new, Labels(OWN_LABEL, label), doubted)
 
 
 @dataclass(frozen=True)
@@ -129,7 +131,10 @@ class Finder:
         self, own: Definition, siblings: list[Definition], old: Upstream
     ) -> Copy | Entry | None:
         tied = {each.original for each in self.backend.ties(self.module, own)}
-        candidates = [each for each in matches(own, tied, old) if not self._builds_on(each)]
+        alike = matches(own, tied, old)
+        candidates = [each for each in alike if not self._builds_on(each)]
+        if own.is_class and len(candidates) < len(alike):
+            return None  # what it shares with other classes, it has from its own base
         best = likeliest([each for each in candidates if each.is_a_copy], self._imported)
         if not best:
             return next(filter(None, (self._unlike(each, old) for each in candidates)), None)
@@ -142,10 +147,18 @@ class Finder:
         if any(self.backend.can_run(self.module, each) for each in others):
             note = "It has a namesake in another branch. Mark the one that is to follow vLLM."
             return _left(entry, State.PASSED_OVER, note)
-        if earlier := self.backend.earlier_base(own, best[0].original.address):
-            note = f"It is more like {earlier}, so it may lack vLLM's changes up to {old.label}."
-            entry = replace(entry, notes=(note,))
-        return self._followed(own, best[0].original, entry, None)
+        earlier = self.backend.earlier_base(own, best[0].original.address)
+        if earlier and earlier.is_evident:
+            note = f"It follows {earlier.release}, not {old.label}. Mark it with its true base."
+            return _left(entry, State.PASSED_OVER, note)
+        found = self._followed(own, best[0].original, entry, None)
+        if earlier and isinstance(found, Copy):
+            note = (
+                f"It is more like {earlier.release}, so it may lack vLLM's changes up to "
+                f"{old.label}, and gets no mark."
+            )
+            return replace(found, entry=replace(found.entry, notes=(note,)), may_be_older=True)
+        return found
 
     def _builds_on(self, match: Match) -> bool:
         """Whether the original runs as well, so that its change arrives without a merge."""

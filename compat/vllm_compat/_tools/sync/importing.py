@@ -166,10 +166,13 @@ def waiting_for_the_call(draft: Draft, wanted: Import, uses: Sequence[ast.Name])
         if not inside:
             continue
         first = each.node.body[ast.get_docstring(each.node) is not None]
-        edit = syntax.preceding(draft.document, first, [wanted.line])
-        if edit is None or any(last_name(e) in _COMPILING for e in each.node.decorator_list):
+        indentation = draft.document.indentation(draft.document.start(first))
+        is_compiled = any(last_name(e) in _COMPILING for e in each.node.decorator_list)
+        decorators = getattr(first, "decorator_list", [])
+        place = draft.place_above(decorators[0] if decorators else first)
+        if indentation is None or place is None or is_compiled:
             return []
-        edits.append(Edit(draft.offset(edit.start), draft.offset(edit.end), edit.new_text))
+        edits.append(Edit(place, place, f"{indentation}{wanted.line}\n"))
         pending -= inside
     return [] if pending else edits
 

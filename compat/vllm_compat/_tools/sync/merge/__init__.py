@@ -3,12 +3,13 @@
 Each side is read as logical lines (`lines`), which are paired with the base's (`aligning`) and
 woven into rows (`members`, `rows`). A line that both sides changed is merged part by part
 (`expressions`). Whatever is uncertain becomes a conflict (`placing`, `variables`,
-`nesting`), and `writing` gives the text.
+`nesting`, `widening`), and `writing` gives the text.
 """
 
 from __future__ import annotations
 
 import ast
+from collections.abc import Collection
 from typing import NamedTuple
 
 from .lines import read_lines
@@ -17,9 +18,10 @@ from .nesting import Nesting
 from .placing import place_hazards
 from .rows import Row, Side
 from .variables import variable_hazards
+from .widening import widen
 from .writing import Stretch, stretches
 
-__all__ = ["Labels", "Merged", "merge"]
+__all__ = ["Labels", "Merged", "logical_lines", "merge"]
 
 
 class Labels(NamedTuple):
@@ -34,18 +36,25 @@ class Merged(NamedTuple):
     conflicts: int
 
 
-def merge(own: str, base: str, new: str, labels: Labels) -> Merged:
+def logical_lines(text: str) -> list[range]:
+    """The positions of the lines of each statement or header, apart from docstrings."""
+    return [line.span for line in read_lines(text)]
+
+
+def merge(own: str, base: str, new: str, labels: Labels, doubted: Collection[int] = ()) -> Merged:
     """Bring the change from `base` to `new` into `own`, at its indentation.
 
     Each is the source of one function or class. Raises `SyntaxError` if one doesn't parse.
+    `doubted` are to be conflicts too. They count the `logical_lines` of the result without them,
+    with vLLM's side of each conflict.
     """
     newline = "\r\n" if 0 < own.count("\n") == own.count("\r\n") else "\n"
     own_text = _ended(own.replace(newline, "\n"))
     base, new = (_ended(each.replace("\r\n", "\n")) for each in (base, new))
     for text in (own_text, base, new):
         _parse(text)
-    merged = _merged(own_text, base, new)
-    if not _is_clean(merged) and _has_change(own_text, base, new):
+    merged = _merged(own_text, base, new, doubted)
+    if not doubted and not _is_clean(merged) and _has_change(own_text, base, new):
         return Merged(own, 0)
     lines = []
     conflicts = 0
@@ -60,7 +69,7 @@ def merge(own: str, base: str, new: str, labels: Labels) -> Merged:
     return Merged(newline.join(lines) + ending, conflicts)
 
 
-def _merged(own: str, base: str, new: str) -> list[Stretch]:
+def _merged(own: str, base: str, new: str, doubted: Collection[int] = ()) -> list[Stretch]:
     functions = list(scopes(read_lines(own), read_lines(base), read_lines(new)))
     nesting = Nesting([row for rows in functions for row in rows])
     doubtful: list[Row] = []
@@ -68,11 +77,21 @@ def _merged(own: str, base: str, new: str) -> list[Stretch]:
         doubtful += [*place_hazards(rows, nesting), *variable_hazards(rows, nesting)]
     for row in doubtful:
         row.contest()
-    nesting.settle()
+    widen(functions, nesting)
+    found = _if_as_meant(nesting)
+    if found and doubted:
+        shown = [row for row in nesting.rows if row.shown(Side.NEW)]
+        for position in doubted:
+            if shown[position].is_changed_by(Side.NEW):
+                shown[position].contest()
+        widen(functions, nesting)
+        found = _if_as_meant(nesting)
+    return found or _whole_conflict(own, new)
+
+
+def _if_as_meant(nesting: Nesting) -> list[Stretch] | None:
     found = stretches(nesting)
-    if all(_is_as_meant(found, nesting, side) for side in Side):
-        return found
-    return _whole_conflict(own, new)
+    return found if all(_is_as_meant(found, nesting, side) for side in Side) else None
 
 
 def _has_change(own: str, base: str, new: str) -> bool:

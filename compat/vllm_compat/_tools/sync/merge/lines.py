@@ -26,6 +26,8 @@ class Line:
     # Comments and blank lines. Those below end a block.
     above: list[str] = field(default_factory=list)
     below: list[str] = field(default_factory=list)
+    # The positions of its lines in the text.
+    span: range = range(0)
     depth: int = 0
     # The header of the block. For a clause such as `else`, the header of the clause before it.
     parent: Line | None = None
@@ -118,6 +120,7 @@ def _logical_lines(text: str) -> list[Line]:
             *above, indent = text[done:start].split("\n")
             done = text.index("\n", end) + 1
             line = Line(indent, text[start:end], text[end : done - 1], above)
+            line.span = range(text.count("\n", 0, start), text.count("\n", 0, done))
             if lines:
                 _hand_back(line, lines[-1])
             lines.append(line)

@@ -44,11 +44,24 @@ def merged_items(
             items.add(settled)
         if chunk.common:
             items.add([Item(*chunk.common)])
-    if _repeats_or_revives(items.for_own, own, base, new) or _repeats_or_revives(
-        items.for_new, own, base, new
-    ):
+    repeats = any(_repeats_or_revives(e, own, base, new) for e in (items.for_own, items.for_new))
+    if repeats or _may_collide(own, base, new) or _may_collide(new, base, own):
         return Items([Item(own=e) for e in own], [Item(new=e) for e in new])
     return items
+
+
+def _may_collide(side: Sequence[Part], base: Sequence[Part], other: Sequence[Part]) -> bool:
+    """Whether a `*` or `**` that this side wrote may hold, or take, what the other added."""
+    known = {_identity(each) for each in (*base, *other)}
+    if not any(_is_starred(each) and _identity(each) not in known for each in side):
+        return False
+    paired, on_this_side = _align(base, other).values(), {*map(_identity, side)}
+    return any(each not in paired and _identity(each) not in on_this_side for each in other)
+
+
+def _is_starred(item: Part) -> bool:
+    """A bare `*` among parameters holds nothing."""
+    return item.text.startswith("*") and item.text != "*"
 
 
 def _identity(item: Part) -> str:
@@ -90,7 +103,8 @@ def _settled(
         return [Item(own=each) for each in by_own] + [Item(new=each) for each in by_new]
     if _has_order(only_own) and _has_order([*only_new, *only_new_removed]):
         return None
-    if shared and _has_order(only_new):
+    only_own_removed = [old for old in chunk.base if old in to_new]
+    if _has_order(only_new) and (shared or _has_order(only_own_removed)):
         return None
     items = [Item(own=each) for each in by_own]
     if _has_order(only_own):

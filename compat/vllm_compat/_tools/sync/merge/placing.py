@@ -25,6 +25,8 @@ def place_hazards(rows: list[Row], nesting: Nesting) -> Iterator[Row]:
         yield from _unreachable(rows, nesting, side)
         yield from _diverted(rows, nesting, side)
     yield from _doubled(rows)
+    yield from _branched(rows)
+    yield from _guarded(rows)
 
 
 def _added(rows: list[Row], side: Side) -> Iterator[tuple[Row, Line]]:
@@ -56,6 +58,52 @@ def _doubled(rows: list[Row]) -> Iterator[Row]:
     for row, line in _added(rows, Side.OWN):
         if line.key in by_new and line.key not in common:
             yield from (row, by_new[line.key])
+
+
+def _branched(rows: list[Row]) -> Iterator[Row]:
+    """A line that the project edited, and that vLLM repeats in a new branch without the edit."""
+    for old in rows:
+        if not (old.base and old.new and old.is_changed_by(Side.OWN)) or old.is_agreed:
+            continue
+        for row, line in _added(rows, Side.NEW):
+            if _are_alternatives(old.new, line) and likeness(old.base, line) >= _MOVED:
+                yield from (old, row)
+
+
+def _are_alternatives(one: Line, other: Line) -> bool:
+    """Whether they stand in two clauses of one statement."""
+    return one.parent is not other.parent and _opening(one.parent) is _opening(other.parent)
+
+
+def _opening(header: Line | None) -> Line | None:
+    return _opening(header.parent) if header and header.is_clause else header
+
+
+def _guarded(rows: list[Row]) -> Iterator[Row]:
+    """vLLM's change to a line that the project runs only on some versions, perhaps older ones."""
+    of_vllm = {line.key for row in rows for line in (row.base, row.new) if line}
+    guards = {
+        row.own
+        for row in rows
+        if row.own and row.own.key not in of_vllm and _tests_a_version(row.own, row.base)
+    }
+    is_guarded = False
+    for row in rows:
+        if row.own:
+            is_guarded = not guards.isdisjoint(_headers(row.own))
+        if is_guarded and row.is_changed_by(Side.NEW) and not row.is_agreed:
+            yield row
+
+
+def _tests_a_version(line: Line, base: Line | None) -> bool:
+    words = line.words - base.words if base else line.words
+    return line.first_word in ("if", "elif") and any("version" in e.lower() for e in words)
+
+
+def _headers(line: Line) -> Iterator[Line]:
+    while line.parent:
+        line = line.parent
+        yield line
 
 
 def _unreachable(rows: list[Row], nesting: Nesting, side: Side) -> Iterator[Row]:

@@ -64,9 +64,25 @@ class Row:
     def is_added_by(self, side: Side) -> bool:
         return not self.base and not self.line(side.other)
 
+    def is_changed_by(self, side: Side) -> bool:
+        return _key(self.line(side)) != _key(self.base)
+
+    @property
+    def is_agreed(self) -> bool:
+        return _key(self.own) == _key(self.new)
+
+    @property
+    def is_disputed(self) -> bool:
+        """Whether it matters to the row which side is kept."""
+        return self.key(Side.OWN) != self.key(Side.NEW)
+
     def contest(self) -> None:
         for row in [self, *self.group]:
             row.is_contested = True
+
+
+def _key(line: Line | None) -> str | None:
+    return line.key if line else None
 
 
 def woven(own: Sequence[Line], base: Sequence[Line], new: Sequence[Line]) -> list[Row]:

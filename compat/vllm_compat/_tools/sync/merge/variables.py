@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
-from functools import lru_cache
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from .lines import Line, parsed
@@ -40,6 +41,8 @@ def names_in(code: str | None) -> Names:
             case ast.alias():
                 bound.add(node.asname or node.name.partition(".")[0])
             case ast.arg(arg=name) | ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name):
+                bound.add(name)
+            case ast.ClassDef(name=name):
                 bound.add(name)
             case ast.ExceptHandler(name=str(name)) | ast.MatchAs(name=str(name)):
                 bound.add(name)
@@ -77,6 +80,38 @@ def _unbound(rows: list[Row], nesting: Nesting, side: Side) -> Iterator[Row]:
                 yield from _captured(rows, row, name, side)
             elif _was_sure(line, before, side) and not _is_sure(row, after, nesting, side):
                 yield row
+
+
+def lost_bindings(rows: list[Row], nesting: Nesting, side: Side) -> Iterator[Row]:
+    """The rows to contest so that no name is unbound, if conflicts are settled for this side."""
+    settled = _binders(rows, lambda row: names_in(row.code(side)))
+    written = {each: _binders(rows, partial(_names_on, each)) for each in Side}
+    for at, row in enumerate(rows):
+        for name in names_in(row.code(side)).read:
+            source = side if name in _names_on(side, row).read else side.other
+            # A loop or an inner function may read what a later line binds.
+            end = at if any(each < at for each in written[source][name]) else len(rows)
+            kept = [rows[each] for each in settled[name] if each < end]
+            lost = [rows[e] for e in written[source][name] if e < end and rows[e] not in kept]
+            if not lost or _is_sure(row, kept, nesting, side):
+                continue
+            is_local_to_both = all(written[each][name] for each in Side)
+            is_unbound = is_local_to_both and not kept and not name.startswith("self.")
+            if is_unbound or any(each.is_disputed for each in (row, *lost)):
+                yield from lost if source is side else [row]
+
+
+def _names_on(side: Side, row: Row) -> Names:
+    return _names(row.line(side))
+
+
+def _binders(rows: list[Row], names: Callable[[Row], Names]) -> dict[str, list[int]]:
+    """The positions of the rows that bind each name."""
+    found = defaultdict(list)
+    for at, row in enumerate(rows):
+        for name in names(row).bound:
+            found[name].append(at)
+    return found
 
 
 def _is_renamed(binder: Row, name: str, side: Side) -> bool:

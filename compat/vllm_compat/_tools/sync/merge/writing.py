@@ -22,6 +22,8 @@ class Stretch(NamedTuple):
 def stretches(nesting: Nesting) -> list[Stretch]:
     for_own, for_new = _Writer(nesting, Side.OWN), _Writer(nesting, Side.NEW)
     written = [(row, Stretch(for_own.lines(row), for_new.lines(row))) for row in nesting.rows]
+    # A row without text mustn't cut a conflict in two.
+    written = [(row, each) for row, each in written if each.for_own or each.for_new]
     found = []
     for differs, run in itertools.groupby(written, _differs):
         texts = [each for _, each in run]
@@ -33,7 +35,7 @@ def stretches(nesting: Nesting) -> list[Stretch]:
 
 def _differs(written: tuple[Row, Stretch]) -> bool:
     row, _ = written
-    return row.is_contested or row.key(Side.OWN) != row.key(Side.NEW)
+    return row.is_contested or row.is_disputed
 
 
 def _narrowed(own: list[str], new: list[str]) -> list[Stretch]:
