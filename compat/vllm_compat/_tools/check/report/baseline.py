@@ -155,6 +155,8 @@ def _releases_of(occurrences: Iterable[_Occurrence]) -> Releases:
 
 
 def _name_of(index: Index, position: int) -> str:
-    """A source tree is known by the release that it is closest to."""
-    header = index.stored[position].header
-    return header.release if header.digest is None else f"{header.release}@{header.previous}"
+    """A source tree is known by the release that it is closest to, never by `--since`'s commit."""
+    own = closest = index.stored[position].header
+    while closest.digest is not None and closest.previous in index.releases:
+        closest = index.stored[index.releases.index(closest.previous)].header
+    return own.release if own.digest is None else f"{own.release}@{closest.release}"
