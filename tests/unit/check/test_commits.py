@@ -268,6 +268,31 @@ def test_the_findings_stand_where_no_commits_can_be_named(vllm, check, monkeypat
     assert "lacks the tag v1.0" in check("--format", "json", since="1.0").json["why_no_commits"]
 
 
+def test_a_baseline_holds_when_since_moves_on(vllm, check, command):
+    later = vllm.commit("Harmless", {"other.py": "A = 1\n"})
+    vllm.commit("Drop stop", {"engine.py": START})
+    assert check().status == 1
+    check("--write-baseline", "accepted.json")
+    accepted = "--baseline", "accepted.json"
+    for since in ("first", later, "1.0"):
+        assert check(*accepted, since=since).status == 0
+    assert command("check", "plugin", "--vllm-source", "src", *accepted).status == 0
+
+
+def test_no_commit_yet_and_one_without_a_subject(vllm, check):
+    assert f"has no commit since {vllm.first[:10]}." in check().out
+    commit = vllm.commit("", {"engine.py": START})
+    assert f"- from: {commit[:10]}\n" in check("--format", "markdown").out
+
+
+def test_a_conflict_that_is_left_in_the_plugin(vllm, check, project):
+    conflict = "<<<<<<< yours\n    a = 1\n=======\n    a = 2\n>>>>>>> vLLM 1.0\n"
+    project({"plugin/plugin.py": f"import vllm\nclass Mine:\n{conflict}"})
+    (finding,) = check("--format", "json").json["findings"]
+    assert finding["line"] == 3
+    assert finding["message"] == "This file wasn't checked: it still has a conflict's marker."
+
+
 def test_what_is_refused(vllm, check, command):
     shutil.copytree("src/vllm", "plain/vllm")
     for result, message in [
@@ -277,6 +302,8 @@ def test_what_is_refused(vllm, check, command):
         (check(source="https://me:secret@example.invalid"), "not a URL"),
         (check("--by-commit", since="1.0", source="plain"), "plain is no git checkout"),
         (command("check", "plugin", "--by-commit"), "--by-commit needs --since"),
+        (command("check", "plugin", "--since", "1a2b3c4"), "so give a git checkout"),
+        (command("check", "plugin", "--since", "HEAD~3"), "so give a git checkout"),
     ]:
         assert (result.status, result.out) == (2, "")
         assert message in result.err

@@ -42,6 +42,19 @@ def test_a_mistyped_mark_gives_its_cause(text, cause):
     assert cause in mark.cause
 
 
+@pytest.mark.parametrize(
+    ("comment", "form"),
+    [
+        ("# vllm_compat: copy of vllm.engine:step at 1.0", "copy of"),
+        ("# vLLM-compat : copy of vllm.engine:step at 1.0", "copy of"),
+        ("# vllm-compat: cpy of vllm.engine:step at 1.0", "copy of"),
+        ("# vllm-compat: reviwed up to 1.0", "reviewed up to"),
+    ],
+)
+def test_a_slip_in_the_first_words_is_not_passed_over(comment, form):
+    assert f"the form `# vllm-compat: {form} " in parse_mark(comment).cause
+
+
 def test_other_comments_are_no_marks():
     assert parse_mark("# vllm-compat: ignore[review]") is None
     assert parse_mark("# copy of vllm.engine:step at 1.0") is None

@@ -10,7 +10,12 @@ from packaging.version import InvalidVersion, Version
 
 from ...index.model.symbols import Symbol, is_vllm
 
-_START = re.compile(r"#\s*vllm-compat:\s*((?i:copy|reviewed))")
+# Wider than the two forms, so that a slip of the keys gets a warning.
+_START = re.compile(
+    r"#\s*vllm[-_ ]?compat\s*:\s*"
+    r"(?:(?P<copy>copy|\w+\s+of\s+vllm\.)|reviewed|\w+\s+up\s+to\s)",
+    re.IGNORECASE,
+)
 # A remark, such as another tool's comment, may follow the base.
 _BASE = r"(?P<base>[^\s#]*[^\s#.,;:])"
 _COPY = re.compile(rf"#\s*vllm-compat:\s*copy\s+of\s+(?P<address>\S+)\s+at\s+{_BASE}")
@@ -62,7 +67,7 @@ def parse_mark(comment: str) -> Mark | None:
     start = _START.search(comment)
     if start is None:
         return None
-    is_copy = start[1].lower() == "copy"
+    is_copy = start["copy"] is not None
     match = (_COPY if is_copy else _REVIEWED).match(comment, start.start())
     if match is None:
         form = "copy of MODULE:NAME at BASE" if is_copy else "reviewed up to BASE"

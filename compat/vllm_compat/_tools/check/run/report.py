@@ -220,6 +220,8 @@ class Report:
         commits, head = self.attribution.commits, self.attribution.head
         committed = [each for each in commits if each != UNCOMMITTED]
         clean, since = self.attribution.arrivals.clean_up_to, self.index.describe(self.since)
+        if not commits:
+            return [f"The checkout has no commit since {since}."]
         of_all = f"{plural(len(committed), 'commit')} since {since}"
         if clean is None:
             return [f"Of the {of_all}, none was found to be clean."]

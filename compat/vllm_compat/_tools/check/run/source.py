@@ -1,5 +1,6 @@
 """What `--vllm-source` and `--since` add to the index."""
 
+import re
 from dataclasses import dataclass
 
 from packaging.version import Version
@@ -12,6 +13,8 @@ from ...index.fetch.trees import versions_of, with_tree
 from ...index.model.releases import NO_RELEASES, Releases
 from ...index.storage.index import Index
 from .options import CheckOptions
+
+_REVISION = re.compile(r"([0-9a-f]{7,64}|HEAD|(\w+/)?main)([~^]\d*)*")
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,11 @@ class WithSource:
 def since_release(options: CheckOptions) -> str | None:
     """`--since`, if it names a release or a build."""
     is_revision = options.vllm_source and not is_a_release(options.since or "")
+    if not is_revision and options.since and _REVISION.fullmatch(options.since):
+        raise UsageError(
+            f"--since {options.since} is no release, so give a git checkout of vLLM as "
+            "--vllm-source."
+        )
     return None if is_revision else options.since
 
 

@@ -17,6 +17,8 @@ from .marks import marked_definitions
 from .source import DEEPEST_NESTING, Source, parsed
 from .statements import Statements
 
+_CONFLICT_MARKER = re.compile(rb"^(<{7}|>{7}) ", re.MULTILINE)
+
 
 def scan(data: bytes, name: str, *, is_package: bool) -> ScannedModule:
     try:
@@ -24,6 +26,9 @@ def scan(data: bytes, name: str, *, is_package: bool) -> ScannedModule:
         source.refuse_deep_nesting(tree)
         return _scan(tree, source, name, is_package)
     except SyntaxError as error:
+        if marker := _CONFLICT_MARKER.search(data):
+            line = data.count(b"\n", 0, marker.start()) + 1
+            raise UnreadableError("it still has a conflict's marker", line) from None
         raise UnreadableError(_cause(error), max(error.lineno or 1, 1)) from None
     except (ValueError, tokenize.TokenError) as error:
         raise UnreadableError(str(error)) from None

@@ -84,7 +84,8 @@ def _commit(commit: Commit) -> str:
     if commit == UNCOMMITTED:
         return commit.subject
     link = f" ([pull request]({commit.pull_request}))" if commit.pull_request else ""
-    return f"{commit.short} {as_code(subject_of(commit))}{link}"
+    subject = f" {as_code(subject_of(commit))}" if commit.subject else ""
+    return f"{commit.short}{subject}{link}"
 
 
 def _text(text: str) -> str:
