@@ -1,17 +1,16 @@
 """What is derived for an added release, beside what the scripts derive for a shipped one."""
 
 import random
-
-import pytest
+import re
+from collections import Counter
 
 from made_up import files_of
-from vllm_compat._tools.index.derive.drift import swaps
-from vllm_compat._tools.index.derive.steps import Sources, Step, derived_tables, still_hold
+from vllm_compat._tools.index.derive.drift.swaps import Swap, find_swaps
+from vllm_compat._tools.index.derive.steps import Sources, Step, derived_tables
 from vllm_compat._tools.index.fetch.files import extract
 
 F = "def pick(first):\n" + "    first = max(first, len(str(first)))\n" * 6
 F += "    return [each * each for each in range(first, 9) if each % 3][0]\n"
-K = "class K:\n    def {}(self, {}): ...\n"
 USER = "def use():\n    from vllm.{} import pick\n    return pick(1)\n"
 
 
@@ -42,42 +41,46 @@ def test_a_name_that_takes_anothers_uses_is_its_successor():
     assert tables["@renames"] == {}
 
 
-RELEASE = {"a.py": F, "k.py": K.format("m", "x"), "o.py": "def other(y): ...\n"}
-MOVED = {**RELEASE, "a.py": "", "b.py": F}
-REMOVED = {**RELEASE, "a.py": "", "k.py": "class K: ...\n"}
-CHANGES = {
-    "a body": (MOVED, {"o.py": "def other(y):\n    return y\n"}, True),
-    "a new function": (MOVED, {"n.py": "def novel(): ...\n"}, True),
-    "a new parameter": (RELEASE, {"o.py": "def other(y, z): ...\n"}, True),
-    "a function goes": (MOVED, {"o.py": ""}, False),
-    "a module goes": (MOVED, {"o.py": None}, False),
-    "a parameter goes": (RELEASE, {"k.py": K.format("m", "_x")}, False),
-    "a move is undone": (MOVED, {"a.py": F}, False),
-    "what moved is edited": (MOVED, {"b.py": F.replace("9", "10")}, False),
-    "what went arrives elsewhere": (REMOVED, {"n.py": F}, False),
-    "it arrives under another name": (REMOVED, {"n.py": F.replace("pick", "take")}, False),
-    "a class that lost a member gains one": (REMOVED, {"k.py": K.format("_m", "x")}, False),
-}
+def settings_in(files):
+    """Of every word of every file, with no shortcut."""
+    found = Counter()
+    for source in files.values():
+        words = re.findall(r"\w+|\+", source.decode())
+        for at, word in enumerate(words):
+            window = words[max(0, at - 3) : at + 4]
+            found[word, tuple("" if each == word else each for each in window)] += 1
+    return found
 
 
-@pytest.mark.parametrize(("tree", "edits", "holds"), CHANGES.values(), ids=CHANGES)
-def test_the_tables_are_kept_only_if_they_would_be_the_same(tree, edits, holds):
-    edited = {name: text for name, text in {**tree, **edits}.items() if text is not None}
-    earlier, now = extract(files_of(tree)), extract(files_of(edited))
-    both = ((name, earlier.get(name, {}), now.get(name, {})) for name in {*earlier, *now})
-    kept = derived(RELEASE, tree)
-    assert still_hold(kept, [each for each in both if each[1] != each[2]]) is holds
-    assert not holds or derived(RELEASE, edited) == kept
+def plain_swaps(before, after, words):
+    was, now = settings_in(before), settings_in(after)
+
+    def of(word, uses):
+        return Counter({setting: n for (each, setting), n in uses.items() if each == word})
+
+    growth = {word: of(word, now).total() - of(word, was).total() for word in sorted(words)}
+    gains = {word: of(word, now - was) for word, n in growth.items() if n > 0}
+    for word in (word for word, n in growth.items() if n < 0):
+        lost = of(word, was - now)
+        shared = {taker: (lost & gained).total() for taker, gained in gains.items()}
+        taker = max(shared, key=shared.get, default=None)
+        if taker and shared[taker] >= max(2, lost.total() / 4):
+            yield Swap(word, taker, shared[taker], lost.total(), gains[taker].total())
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_leaving_out_the_middle_of_shared_code_changes_no_swap(seed, monkeypatch):
-    rng = random.Random(seed)
-    words = ["old", "new", "alpha", "beta", "+"]
-    pieces = ["def " + " ".join(rng.choices(words, k=rng.choice([2, 20, 120]))) for _ in range(12)]
-    edited = [each.replace("old", "new") if rng.random() < 0.5 else each for each in pieces]
-    edited = [*rng.sample(edited, 11), rng.choice(pieces)]
-    sides = [{"vllm/a.py": "\n".join(each).encode()} for each in (pieces, edited)]
-    quick = swaps.find_swaps(*sides, words)
-    monkeypatch.setattr(swaps, "_edges", lambda piece: [])
-    assert quick == swaps.find_swaps(*sides, words)
+def test_leaving_out_shared_code_changes_no_swap():
+    words, found = ["old", "new", "alpha", "beta", "gamma"], 0
+    for rng in map(random.Random, range(200)):
+        pieces = [
+            " ".join(rng.choices([*words, "+", "("], [1, 1, 3, 3, 3, 3, 3], k=rng.randrange(6)))
+            for _ in range(rng.choice([4, 40]))
+        ] * rng.choice([1, 2])
+        edited = [each.replace("old", "new") if rng.random() < 0.8 else each for each in pieces]
+        edited.insert(rng.randrange(len(edited)), edited.pop(rng.randrange(len(edited))))
+        cut = rng.choice([0, 0, 2, 20])
+        before = {"a.py": "\n".join(pieces).encode()}
+        after = {"a.py": "\n".join(edited[cut:]).encode(), "b.py": " ".join(edited[:cut]).encode()}
+        swaps = find_swaps(before, after, words)
+        assert swaps == list(plain_swaps(before, after, words))
+        found += len(swaps)
+    assert found > 50

@@ -177,18 +177,18 @@ def test_a_file_that_cannot_be_parsed_leaves_the_reader_usable():
     assert reader.tables(snapshot_of(MOVED)) == extract(files_of(MOVED))
 
 
-def test_moves_are_sought_again_only_if_they_may_differ(monkeypatch):
+def test_moves_are_sought_again_only_if_a_file_or_the_source_changed(monkeypatch):
     index, calls, step_tables = index_of(SOURCES), [], tree_releases.step_tables
     monkeypatch.setattr(
         tree_releases, "step_tables", lambda *a, **k: calls.append(1) or step_tables(*a, **k)
     )
     for sources in (MOVED, MOVED, {**MOVED, "c.py": "LIMIT = 2"}):
         assert tree_lines(index, sources)["@moves"] == b'{"vllm.a:load":"vllm.d:load"}'
-    assert len(calls) == 1
+    assert len(calls) == 2
     assert "@moves" not in tree_lines(index, SOURCES)
     monkeypatch.setattr(tree_releases, "has_source", lambda *_: True)
     tree_lines(index, SOURCES)
-    assert len(calls) == 3
+    assert len(calls) == 4
 
 
 def test_a_memo_serves_no_other_index():

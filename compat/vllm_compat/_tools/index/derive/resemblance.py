@@ -46,13 +46,15 @@ class Resemblance:
         return [new for new in found if self.new.kind(new) == self.old.kind(old)]
 
     def _same_name(self, old: Symbol) -> Symbol | None:
-        namesakes = self._namesakes(old)
         if fingerprint := self.old.fingerprint(old):
-            twins = [new for new in namesakes if self.new.fingerprint(new) == fingerprint]
+            twins = [
+                new for new in self._namesakes(old) if self.new.fingerprint(new) == fingerprint
+            ]
             if twins:
                 return max(twins, key=lambda new: (new in self.arrived, _path_likeness(old, new)))
         if len(self.old.homes[old.name]) > _MOST_NAMESAKES:
             return None
+        namesakes = self._namesakes(old)
         alike = [n for n in namesakes if n in self.arrived and self._likeness(old, n) >= _ALIKE]
         return max(
             alike,
@@ -65,7 +67,8 @@ class Resemblance:
         if old.name == "logger" and old.module in self.new.modules:
             return None
         votes = self.destinations[old.module]
-        found = [n for n in self._namesakes(old) if n in self.arrived and votes[n.module]]
+        there = (Symbol(module, old.name) for module in sorted(votes))
+        found = [n for n in there if n in self.arrived and self.new.kind(n) == self.old.kind(old)]
         return max(found, key=lambda new: votes[new.module], default=None)
 
     def _renamed(self, old: Symbol) -> Symbol | None:

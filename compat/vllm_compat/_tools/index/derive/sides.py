@@ -1,6 +1,6 @@
 """One of the two releases between which moves are sought."""
 
-import functools
+import copy
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,6 +12,7 @@ from ..model.symbols import Symbol
 from ..query.api import Api
 from ..storage.index import Index
 from ..storage.store import held
+from .answers import Answers
 from .source_facts import SourceFacts, SourceFiles, source_facts
 
 _LONGEST_TRIVIAL_VALUE = 60
@@ -26,18 +27,25 @@ class Import:
 
 
 class Side:
-    def __init__(self, tables: Tables, source: SourceFacts | None = None) -> None:
-        self.tables, self._source = tables, source or SourceFacts()
+    def __init__(self, tables: Tables) -> None:
+        self.tables, self._source = tables, SourceFacts()
         self.modules = tables[MODULES].keys()
         self.api = Api(Index([held(tables)]))
         self._entries: dict[str, Entries] = {}
+        self._imports_by_name: dict[str, list[Import]] | None = None
         self.homes: dict[str, list[str]] = defaultdict(list)
         for module in sorted(self.modules):
             for name, plain in tables.get(module, {}).items():
-                is_named = name.isidentifier() and not name.startswith("__")
-                if is_named and plain["k"] != "import" and not plain.get("typing"):
+                is_own = name.isidentifier() and plain["k"] != "import"
+                if is_own and not name.startswith("__") and not plain.get("typing"):
                     self.homes[name].append(module)
         self.defined = {Symbol(home, name) for name, homes in self.homes.items() for home in homes}
+
+    def knowing(self, source: SourceFacts) -> "Side":
+        """It shares all that was worked out from the tables alone."""
+        side = copy.copy(self)
+        side._source, side._imports_by_name = source, None
+        return side
 
     def entries(self, module: str) -> Entries:
         if module not in self._entries:
@@ -115,11 +123,12 @@ class Side:
         return {found for each in addresses if (found := self.origin(each, for_typing=True))}
 
     def importers(self, definition: Symbol) -> list[Import]:
+        if self._imports_by_name is None:
+            self._imports_by_name = self._all_imports()
         named = self._imports_by_name.get(definition.name, ())
         return [each for each in named if self.origin(each.source, for_typing=True) == definition]
 
-    @functools.cached_property
-    def _imports_by_name(self) -> dict[str, list[Import]]:
+    def _all_imports(self) -> dict[str, list[Import]]:
         by_name = defaultdict(list)
         for module in sorted(self.modules):
             for each in self.imports_in(module):
@@ -131,14 +140,17 @@ class Side:
         return {key[len(prefix) :]: each for key, each in entries.items() if key.startswith(prefix)}
 
 
-def with_source(old: Side, new: Side, before: SourceFiles, after: SourceFiles) -> tuple[Side, Side]:
+def with_source(
+    old: Side, new: Side, before: SourceFiles, after: SourceFiles, answers: Answers | None = None
+) -> tuple[Side, Side]:
     """Both or neither, since what only one side's source shows would look like a change."""
     names = {each.name for each in old.defined ^ new.defined} - {"logger"}
+    known = answers or Answers()
 
     def knowing(side: Side, files: SourceFiles) -> Side:
         named = (each for each in side.defined if each.name in names)
         variables = {each for each in named if side.kind(each) == "var"}
-        return Side(side.tables, source_facts(files, variables))
+        return side.knowing(source_facts(files, variables, known))
 
     return knowing(old, before), knowing(new, after)
 

@@ -1,6 +1,7 @@
 """Read what bears on the proof of a move, and is only in a release's source."""
 
 import ast
+import functools
 import re
 import warnings
 from collections.abc import Iterator, Mapping
@@ -10,6 +11,7 @@ from ..extract.blocks import assignments, statements
 from ..extract.imports import absolute
 from ..extract.release import module_name
 from ..model.symbols import Symbol, is_vllm
+from .answers import Answers
 
 SourceFiles = Mapping[str, bytes]
 """Contents by path, such as `vllm/envs.py`."""
@@ -30,7 +32,7 @@ class SourceFacts:
     """What each module imports inside functions, or names by its address in strings."""
 
 
-def source_facts(files: SourceFiles, variables: set[Symbol]) -> SourceFacts:
+def source_facts(files: SourceFiles, variables: set[Symbol], answers: Answers) -> SourceFacts:
     values, imports = {}, {}
     wanted = {each.module for each in variables}
     for path, source in files.items():
@@ -38,10 +40,16 @@ def source_facts(files: SourceFiles, variables: set[Symbol]) -> SourceFacts:
         if module is None:
             continue
         package = module if path.endswith("/__init__.py") else module.rpartition(".")[0]
-        imports[module] = list(_hidden_imports(source.decode(errors="replace"), package))
+        hidden = functools.partial(_listed_imports, package)
+        imports[module] = answers.to(("imports", package), hidden, source)
         if module in wanted:
-            values.update({Symbol(module, name): text for name, text in _values(source).items()})
+            texts = answers.to("values", _values, source)
+            values.update({Symbol(module, name): text for name, text in texts.items()})
     return SourceFacts(values, imports)
+
+
+def _listed_imports(package: str, source: bytes) -> list[Symbol]:
+    return list(_hidden_imports(source.decode(errors="replace"), package))
 
 
 def _hidden_imports(text: str, package: str) -> Iterator[Symbol]:

@@ -5,27 +5,16 @@ It is found by the code that writes the shipped tables, and kept among the newer
 
 import warnings
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from ..model.facts import (
-    FINGERPRINT,
-    HOMES,
-    LOST,
-    MODULES,
-    MOVES,
-    PROOFS,
-    RENAMES,
-    SUCCESSORS,
-    Table,
-    Tables,
-)
-from ..model.matches import Proof
-from ..model.symbols import Symbol, is_vllm
+from ..model.facts import HOMES, MOVES, PROOFS, RENAMES, SUCCESSORS, Table, Tables
+from ..model.symbols import Symbol
 from ..query.api import Api
 from ..storage.index import Index
 from ..storage.store import Header, StoredRelease, held
+from .answers import Answers
 from .drift import callers
 from .drift.callers import Pair, Testimony
 from .drift.evidence import StepEvidence
@@ -37,11 +26,11 @@ from .drift.successions import Successions
 from .drift.swaps import find_swaps
 from .lineage import Lineage, Lineages
 from .matching import find_matches, match_tables
-from .names import Name, all_lost, names_lost
+from .names import Name, all_lost
 from .sides import Side, with_source
 from .source_facts import SourceFiles
 
-STEP_TABLES = (LOST, MOVES, PROOFS, RENAMES, SUCCESSORS)
+STEP_TABLES = (MOVES, PROOFS, RENAMES, SUCCESSORS)
 
 
 class Sources(NamedTuple):
@@ -58,6 +47,7 @@ class Step:
     after: Tables
     sources: Sources | None
     """Without them fewer moves and successors are found, and no rename, which needs its callers."""
+    answers: Answers = field(default_factory=Answers)
 
 
 def derived_tables(step: Step) -> Tables:
@@ -67,7 +57,7 @@ def derived_tables(step: Step) -> Tables:
         return {name: {} for name in STEP_TABLES}
     old, new = Side(step.before), Side(step.after)
     if step.sources:
-        old, new = with_source(old, new, *step.sources)
+        old, new = with_source(old, new, *step.sources, step.answers)
     moves = match_tables(find_matches(old, new))
 
     subjects = Subjects(Lineages(Api(_index_of(step, old, new, moves))))
@@ -75,47 +65,9 @@ def derived_tables(step: Step) -> Tables:
     judge = _judge(step, subjects, lineages, lost)
     return {
         **moves,
-        LOST: {sign: 1 for each in lost for sign in _signs(each, step.before[each.symbol.module])},
-        RENAMES: _renames(subjects, judge, lineages),
+        RENAMES: _renames(subjects, judge, lineages) if step.sources else {},
         SUCCESSORS: _successors(Successions(subjects, judge, step.earlier), lineages),
     }
-
-
-def still_hold(kept: Tables, changed: Iterable[tuple[str, Table, Table]]) -> bool:
-    """Whether a tree's derived tables outlast a change to it.
-
-    `changed` has the name of each table that differs, with its earlier and its present contents.
-    A change to the callers or importers alone isn't noticed: what they proved stays proven.
-    """
-    lost = kept.get(LOST, {})
-    same_bodies = {new for new, proof in kept[PROOFS].values() if proof == Proof.BODY.value}
-    for name, earlier, now in changed:
-        if name == MODULES and earlier.keys() - now.keys():
-            return False
-        module = name.rpartition("/")[2]  # of its own table, or that of its bodies
-        edited = (key for key in earlier if earlier[key] != now.get(key))
-        if any(f"{module}:{_definition(key)}" in same_bodies for key in edited):
-            return False
-        if not is_vllm(name):
-            continue
-        if any(names_lost(name, earlier, now)):
-            return False
-        if any(_signs(each, now) & lost.keys() for each in names_lost(name, now, earlier)):
-            return False
-    return True
-
-
-def _definition(key: str) -> str:
-    return key.removesuffix(FINGERPRINT).partition(".")[0]
-
-
-def _signs(name: Name, table: Table) -> set[str]:
-    """A name that arrives may be a lost one's heir if the two have one of these in common."""
-    symbol = name.symbol
-    if name.parameter or "." in symbol.name:
-        return {f"{symbol.module}:{_definition(symbol.name)}"}
-    fingerprint = table.get(symbol.name + FINGERPRINT)
-    return {symbol.name, symbol.module, *([fingerprint] if fingerprint else [])}
 
 
 def _index_of(step: Step, old: Side, new: Side, moves: Tables) -> Index:
@@ -149,13 +101,13 @@ def _judge(step: Step, subjects: Subjects, lineages: list[Lineage], lost: list[N
     index, evidence = subjects.index, {step.release: StepEvidence()}
     heard: dict[Pair, Testimony] = {}
     if step.sources:
-        swaps = find_swaps(*step.sources, {each.word for each in lost})
+        swaps = find_swaps(*step.sources, {each.word for each in lost}, step.answers)
         evidence[step.release].swaps = {each.old: each for each in swaps}
         proposals = all_proposals(subjects, evidence, lineages)[1]
         respelt = respelt_definitions(index, 1)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # about invalid escapes
-            heard = callers.of_step(step.release, *step.sources, proposals, respelt)
+            heard = callers.of_step(step.release, *step.sources, proposals, respelt, step.answers)
     return Judge(index, evidence, lambda release, pair: heard.get(pair))
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from packaging.version import Version
 
 from ...base.feedback import Progress
+from ..derive.answers import Answers
 from ..derive.steps import Sources, Step, derived_tables
 from ..model.facts import Tables
 from ..storage.index import Index
@@ -28,6 +29,7 @@ def step_tables(
     progress: Progress,
     fetch: bool,
     release: str = "source",
+    answers: Answers | None = None,
 ) -> Tables:
     """`before` is the release at `previous`, whose files are downloaded only with `fetch`."""
     files = _source_of(index, previous, progress, fetch=fetch)
@@ -37,6 +39,7 @@ def step_tables(
         before=before,
         after=after,
         sources=Sources(files, read_all()) if files else None,
+        answers=answers or Answers(),
     )
     return derived_tables(step)
 

@@ -1,10 +1,11 @@
 """A snapshot as one more release of the index, worked out from the last one that was there."""
 
 import json
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ...base.feedback import Progress
-from ..derive.steps import STEP_TABLES, still_hold
+from ..derive.answers import Answers
+from ..derive.steps import STEP_TABLES
 from ..model.facts import HOMES, MODULES, Table, Tables
 from ..storage import store
 from ..storage.index import Index
@@ -32,6 +33,8 @@ class _Memo(NamedTuple):
     lines: Lines
     """All of the release's. They add to those of the reading."""
     reading: Reading
+    answers: bytes
+    """What the files said of the moves. Packed, since an unchanged tree has no use for them."""
 
 
 def with_snapshot(
@@ -89,15 +92,15 @@ class _Tree:
         modules = reader.table(MODULES)
         basis = self._basis(_closest(self._index, modules))
         lines.update(_borrowed(self._index, basis.closest, modules, lines))
-        steps = _lasting_steps(last.lines, lines) if last and last.basis == basis else None
-        if steps is None:
-            steps = self._steps(basis.closest, lines)
-        return _Memo(basis, self._files_digest, lines | lines_of(steps), reader.reading)
+        answers = Answers(kept.from_bytes(last.answers, dict) if last else None)
+        lines |= lines_of(self._steps(basis.closest, lines, answers))
+        return _Memo(basis, self._files_digest, lines, reader.reading, kept.as_bytes(answers.used))
 
     def _basis(self, closest: int) -> _Basis:
         return _Basis(self._index_digest, closest, self._fetch or has_source(self._index, closest))
 
-    def _steps(self, closest: int, lines: Lines) -> Tables:
+    def _steps(self, closest: int, lines: Lines, answers: Answers) -> Tables:
+        """Afresh for each state of the tree, since a change to any file may bear on a proof."""
         return step_tables(
             self._index,
             closest,
@@ -106,6 +109,7 @@ class _Tree:
             lambda: self._snapshot.read(self._snapshot.hashes.keys()),
             progress=self._progress,
             fetch=self._fetch,
+            answers=answers,
         )
 
     def _tables_of(self, position: int) -> Tables:
@@ -116,19 +120,6 @@ class _Tree:
             tables = self._index.tables(position)
             cache.save(key, kept.as_bytes(tables))
         return tables
-
-
-def _lasting_steps(earlier: Lines, lines: Lines) -> Tables | None:
-    """The earlier moves, renames and successors, unless a change may bear on them."""
-
-    def table(of: Lines, name: str) -> Any:
-        return json.loads(of.get(name, b"{}"))
-
-    steps = {name: table(earlier, name) for name in STEP_TABLES}
-    names = sorted((earlier.keys() | lines.keys()) - {HOMES, *STEP_TABLES})
-    changed = (name for name in names if earlier.get(name) != lines.get(name))
-    changes = ((name, table(earlier, name), table(lines, name)) for name in changed)
-    return steps if still_hold(steps, changes) else None
 
 
 def _closest(index: Index, modules: Table) -> int:

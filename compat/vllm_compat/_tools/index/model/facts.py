@@ -13,7 +13,7 @@ Tables = dict[str, Table]
 """One release: a table for each module, and those below."""
 
 EXTRACTOR = 3
-"""Raise it with any change to what is extracted, so that cached source trees are read again."""
+"""Raise it with any change to what is extracted. Each stored release records it."""
 
 
 class Fact(enum.Enum):
@@ -32,7 +32,6 @@ BUILDS = "@builds"
 FLAGS = "@flags"
 HEIRS = "@heirs"
 HOMES = "@homes"
-LOST = "@lost"
 MODULES = "@modules"
 MOVES = "@moves"
 PROOFS = "@proofs"

@@ -15,7 +15,6 @@ from ..model.entries import Entries, Entry, ModuleEntry, decode, decode_module
 from ..model.facts import (
     FINGERPRINT,
     HOMES,
-    LOST,
     MODULES,
     MOVES,
     PROOFS,
@@ -208,7 +207,7 @@ class Index:
 
     def tables(self, position: int) -> Tables:
         stored = {name for each in self.stored for name in each.lines}
-        names = sorted(stored - {HOMES, LOST, MOVES, PROOFS, RENAMES, SUCCESSORS})
+        names = sorted(stored - {HOMES, MOVES, PROOFS, RENAMES, SUCCESSORS})
         return {name: table for name in names if (table := self.table(position, name))}
 
     def moves(self, position: int) -> dict[str, str]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import NamedTuple
 
+from ..answers import Answers
 from ..source_facts import SourceFiles
 from .rewordings import is_reworded
 from .sites import Expression, Passed, Site, Source, Spelling
@@ -47,12 +48,14 @@ def of_step(
     after: SourceFiles,
     proposals: Mapping[Pair, Proposal],
     respelt: Mapping[str, str],
+    answers: Answers | None = None,
 ) -> dict[Pair, Testimony]:
     """Expressions are compared up to the other renames, so one that falls may take others along.
 
     `respelt` has the new names of the classes and functions that moved in this step.
     """
-    was, now = Source(before), Source(after)
+    answers = answers or Answers()
+    was, now = Source(before, answers), Source(after, answers)
     passed = {
         pair: (was.passed_to(each.old), now.passed_to(each.new)) for pair, each in proposals.items()
     }

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ...extract.expressions import is_none, last_name
+from ..answers import Answers
 from ..source_facts import SourceFiles
 
 Definition = ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef
@@ -48,23 +49,31 @@ Passed = dict[Site, list[Expression]]
 
 
 class Source:
-    def __init__(self, files: SourceFiles) -> None:
-        self._files = files
+    def __init__(self, files: SourceFiles, answers: Answers) -> None:
+        self._texts, self._answers = [files[path] for path in sorted(files)], answers
         self._scopes = functools.cache(self._scopes_in)
 
     def passed_to(self, spelling: Spelling) -> Passed:
         words = [each.encode() for each in (spelling.name, *spelling.positions)]
         use = re.compile(rb"\b(?:%s)\s*[-+*|]?[=(:]" % b"|".join(words))
+
+        def passed_in(text: bytes) -> tuple[tuple[Site, Expression], ...]:
+            is_used = any(word in text for word in words) and use.search(text)
+            return tuple(
+                (Site(scope.name, target), expression)
+                for scope in (self._scopes(text) if is_used else ())
+                for target, expression in scope.passed_to(spelling)
+            )
+
+        question = ascii({**vars(spelling), "owners": sorted(spelling.owners)})
         found: Passed = defaultdict(list)
-        for path, text in sorted(self._files.items()):
-            if any(word in text for word in words) and use.search(text):
-                for scope in self._scopes(path):
-                    for target, expression in scope.passed_to(spelling):
-                        found[Site(scope.name, target)].append(expression)
+        for text in self._texts:
+            for site, expression in self._answers.to(question, passed_in, text):
+                found[site].append(expression)
         return found
 
-    def _scopes_in(self, path: str) -> list["_Scope"]:
-        scopes = [_Scope("", ast.parse(self._files[path]), None)]
+    def _scopes_in(self, text: bytes) -> list["_Scope"]:
+        scopes = [_Scope("", ast.parse(text), None)]
         for scope in scopes:
             for inner in scope.inner:
                 scopes.append(_Scope(f"{scope.name}.{inner.name}".lstrip("."), inner, scope.cls))

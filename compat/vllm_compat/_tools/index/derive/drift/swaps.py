@@ -5,22 +5,18 @@ that the old word loses are those that the new word gains. Where its meaning cha
 around it changed, and they aren't.
 """
 
-import re
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain, compress
 
+from ..answers import Answers
 from ..source_facts import SourceFiles
+from .passages import REACH, Passage, differing_passages
 
-_REACH = 3
 _FEWEST_SHARED = 2
 _LEAST_SHARE = 0.25
 _LIKELY_SHARE = 0.75
-_PROSE = re.compile(r'"""(?s:.*?)"""|#.*')
-# Without brackets, commas and quotes, which a formatter adds and removes.
-_WORD = re.compile(r"\w+|[-+*/%<>=!&|~]+")
-_BEFORE_A_DEFINITION = re.compile(r"\n(?= *def )")
-_EDGE_LENGTH = 150  # in characters, which nearly always hold two reaches of words
 
 Setting = tuple[str, ...]
 Settings = dict[str, Counter[Setting]]
@@ -43,78 +39,96 @@ class Swap:
         return self.shared >= _LIKELY_SHARE * max(self.lost, self.gained)
 
 
-def find_swaps(before: SourceFiles, after: SourceFiles, leaving: Container[str]) -> list[Swap]:
+def find_swaps(
+    before: SourceFiles, after: SourceFiles, leaving: Container[str], answers: Answers | None = None
+) -> list[Swap]:
     """For each of the `leaving` names that lost uses, the word that took most of them."""
-    old_texts, new_texts = _words(_changed(before, after), _changed(after, before))
-    old_counts, new_counts = _counts(old_texts), _counts(new_texts)
-    fallen = {word for word in old_counts - new_counts if word in leaving}
-    risen = {word for word in new_counts - old_counts if word.isidentifier()}
-    was, now = _settings(old_texts, fallen | risen), _settings(new_texts, fallen | risen)
+    old, new = _changed(before, after, answers or Answers())
+    fallen = {word for word, n in old.counts.items() if n > new.counts[word] and word in leaving}
+    risen = {word for word, n in new.counts.items() if n > old.counts[word] and word.isidentifier()}
+    losses = _surplus(old.settings(fallen), new.settings(fallen))
+    vacant = {setting for lost in losses.values() for setting in lost}
 
     takers: dict[Setting, Counter[str]] = defaultdict(Counter)
-    gains = {}
-    for word in risen:
-        gained = now[word] - was[word]
-        gains[word] = gained.total()
+    arrivals = new.uses_in(vacant, risen)
+    for word, gained in _surplus(arrivals, old.uses_in(vacant, set(arrivals))).items():
         for setting, count in gained.items():
             takers[setting][word] = count
 
-    swaps = []
-    for word in sorted(fallen):
-        lost, shared = was[word] - now[word], Counter[str]()
+    best = {}
+    for word, lost in sorted(losses.items()):
+        shared = Counter[str]()
         for setting, count in lost.items():
             for taker, taken in takers.get(setting, {}).items():
                 shared[taker] += min(count, taken)
         if shared:
-            new = max(sorted(shared), key=shared.__getitem__)
-            if shared[new] >= max(_FEWEST_SHARED, _LEAST_SHARE * lost.total()):
-                swaps.append(Swap(word, new, shared[new], lost.total(), gains[new]))
-    return swaps
-
-
-def _changed(files: SourceFiles, other: SourceFiles) -> list[list[str]]:
-    """The code of each file that the other release doesn't have as it is, in pieces."""
+            taker = max(sorted(shared), key=shared.__getitem__)
+            if shared[taker] >= max(_FEWEST_SHARED, _LEAST_SHARE * lost.total()):
+                best[word] = taker, shared[taker]
+    chosen = {taker for taker, _ in best.values()}
+    gains = _surplus(new.settings(chosen), old.settings(chosen))
     return [
-        _BEFORE_A_DEFINITION.split(_PROSE.sub("", source.decode(errors="replace")))
-        for path, source in files.items()
-        if other.get(path) != source
+        Swap(word, taker, count, losses[word].total(), gains[taker].total())
+        for word, (taker, count) in best.items()
     ]
 
 
-def _words(*sides: list[list[str]]) -> list[list[list[str]]]:
-    """Of each side's files, without the middle of a piece that both have, which would cancel."""
-    old, new = (Counter(piece for file in side for piece in file) for side in sides)
-    edges = {piece: _edges(piece) for piece, count in old.items() if new[piece] == count}
-    return [
-        [
-            [word for piece in file for word in edges.get(piece) or _WORD.findall(piece)]
-            for file in side
-        ]
-        for side in sides
-    ]
+class _Code:
+    """One side's passages."""
+
+    def __init__(self, passages: Iterable[Passage]) -> None:
+        self._passages = [(text.split(), start, stop) for text, start, stop in passages]
+        inner = (words[start:stop] for words, start, stop in self._passages)
+        self.counts = Counter(chain.from_iterable(inner))
+
+    def settings(self, wanted: set[str]) -> Settings:
+        settings: Settings = defaultdict(Counter)
+        for words, at in self._places(wanted):
+            settings[words[at]][_setting(words, at)] += 1
+        return settings
+
+    def uses_in(self, settings: set[Setting], wanted: set[str]) -> Settings:
+        """Only those in one of these settings."""
+        # Most uses can be ruled out by their neighbours, at a fraction of a setting's cost.
+        neighbours = {(each[REACH - 1], each[REACH + 1]) for each in settings if _is_whole(each)}
+        found: Settings = defaultdict(Counter)
+        for words, at in self._places(wanted):
+            word = words[at]
+            if REACH <= at < len(words) - REACH:
+                pair = words[at - 1], words[at + 1]
+                if pair not in neighbours and word not in pair:
+                    continue
+            if (setting := _setting(words, at)) in settings:
+                found[word][setting] += 1
+        return found
+
+    def _places(self, wanted: set[str]) -> Iterator[tuple[list[str], int]]:
+        for words, start, stop in self._passages:
+            if not wanted.isdisjoint(words):
+                for at in compress(range(start, stop), map(wanted.__contains__, words[start:stop])):
+                    yield words, at
 
 
-def _edges(piece: str) -> list[str]:
-    """The words whose settings reach beyond the piece, and those settings. Empty if it is short."""
-    if len(piece) <= 2 * _EDGE_LENGTH:
-        return []
-    head, tail = _WORD.findall(piece[:_EDGE_LENGTH]), _WORD.findall(piece[-_EDGE_LENGTH:])
-    count = 2 * _REACH
-    return [*head[:count], *tail[-count:]] if min(len(head), len(tail)) > count else []
+def _changed(before: SourceFiles, after: SourceFiles, answers: Answers) -> tuple[_Code, _Code]:
+    old, new = list[Passage](), list[Passage]()
+    for path in sorted(before.keys() | after.keys()):
+        was, now = before.get(path, b""), after.get(path, b"")
+        if was != now:
+            gone, come = answers.to("passages", differing_passages, was, now)
+            old += gone
+            new += come
+    return _Code(old), _Code(new)
 
 
-def _counts(texts: Iterable[list[str]]) -> Counter[str]:
-    counts = Counter[str]()
-    for words in texts:
-        counts.update(words)
-    return counts
+def _setting(words: list[str], at: int) -> Setting:
+    word, window = words[at], words[max(0, at - REACH) : at + REACH + 1]
+    return tuple(["" if each == word else each for each in window])
 
 
-def _settings(texts: Iterable[list[str]], wanted: set[str]) -> Settings:
-    settings: Settings = defaultdict(Counter)
-    for words in texts:
-        for at, word in enumerate(words):
-            if word in wanted:
-                window = words[max(0, at - _REACH) : at + _REACH + 1]
-                settings[word][tuple("" if each == word else each for each in window)] += 1
-    return settings
+def _is_whole(setting: Setting) -> bool:
+    """Otherwise a file's start or end cut it short."""
+    return len(setting) == 2 * REACH + 1
+
+
+def _surplus(settings: Settings, others: Settings) -> Settings:
+    return {word: each - others[word] for word, each in settings.items()}
