@@ -293,6 +293,15 @@ def test_a_conflict_that_is_left_in_the_plugin(vllm, check, project):
     assert finding["message"] == "This file wasn't checked: it still has a conflict's marker."
 
 
+def test_a_methods_mark_that_names_only_the_class(vllm, check, project):
+    mark = "    # vllm-compat: copy of vllm.runner:Runner at 1.0\n"
+    project({"plugin/plugin.py": PLUGIN.replace("    def step", f"{mark}    def step")})
+    vllm.commit("Warm up", {"runner.py": calling("warm")})
+    (finding,) = check("--format", "json").json["findings"]
+    assert finding["code"] == "unusable-mark"
+    assert "Runner is a class, and Mine.step is a function" in finding["message"]
+
+
 def test_what_is_refused(vllm, check, command):
     shutil.copytree("src/vllm", "plain/vllm")
     for result, message in [

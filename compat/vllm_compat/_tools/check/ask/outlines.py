@@ -36,6 +36,10 @@ class Original(NamedTuple):
         return self.outline[0].body
 
     @property
+    def is_class(self) -> bool:
+        return self.body == ""
+
+    @property
     def is_whole(self) -> bool:
         return all(each.body is not None for each in self.outline)
 

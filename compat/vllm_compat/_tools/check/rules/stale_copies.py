@@ -135,6 +135,13 @@ def _of_copy(
     project: Project, module: ScannedModule, own: Symbol, mark: CopyMark
 ) -> Iterator[Problem]:
     base, then = origin_of(project, mark)
+    is_method = any(own.name.startswith(f"{each}.") for each in module.classes)
+    is_function = own.name in module.functions or (is_method and own.name not in module.classes)
+    if then.is_class and is_function:
+        raise UnusableBaseError(
+            f"{mark.original} is a class, and {own.name} is a function",
+            "Add the method's name to the address, or put the comment above the class.",
+        )
     now = present_form(project, then.symbol)
     known = [then.symbol, now.symbol] if now else [then.symbol]
     addresses = addresses_of(project, *known)
