@@ -222,6 +222,12 @@ CONFLICTS = {
         "y = g(a, 3)|k()|h(a, y)",
         [("x = g(a, 2)", "y = g(a, 3)"), ("h(a, x)", "h(a, y)")],
     ),
+    "a variable that an inner function has as well": (
+        "g(a)|k()|def inner(n):|    h(n)|inner(a)",
+        "g(a)|n = own()|k()|def inner(n):|    h(n)|inner(a, n)",
+        "g(a)|new()|k()|def inner(n):|    h(n)|inner(a)",
+        [("n = own()", "new()"), ("inner(a, n)", "inner(a)")],
+    ),
     "an edited line that a new branch repeats": (
         "return [a, b, c, d]",
         "return [a, b, c]",

@@ -54,3 +54,9 @@ def test_an_installed_nightly_is_read_where_it_lies(
     assert result.status == 0, result.err
     assert Path("plugin.py").read_text() == MARK.format(nightly) + doubling(MINE)
     assert command(*line, "--diff")[:2] == (0, "")
+
+
+def test_a_mark_of_a_release_that_does_not_exist_is_named(command, server, project):
+    project({"plugin.py": MARK.format("0.99") + MINE})
+    error = fails_with(command("sync", "plugin.py", "--to", "1.0"), "no wheel of vLLM 0.99")
+    assert "plugin.py:1: The mark's base" in error

@@ -12,6 +12,7 @@ from ..check.model.marks import BadMark, CopyMark
 from ..check.scan.marks import FoundMark, marks_in
 from ..check.scan.source import Source
 from ..index.fetch.checkout import CheckoutError
+from ..index.model.facts import IndexDataError
 from ..index.model.symbols import Symbol
 from .backend import Backend
 from .definitions import Definition, definitions_in, with_inner
@@ -121,6 +122,9 @@ class Finder:
             originals = self.sides.at(mark.base).originals(mark.original, own)
         except (CheckoutError, UsageError) as error:
             return _left(entry, State.REFUSED, str(error))
+        except IndexDataError as error:
+            where = f"{self.path}:{marks[0].span.line}"
+            raise IndexDataError(f"{where}: The mark's base can't be read. {error}") from error
         if not originals:
             kind = "class" if own.is_class else "function"
             note = f"vLLM {mark.base} defines no such {kind}. Name the module that defines it."

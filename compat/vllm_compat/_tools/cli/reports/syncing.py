@@ -93,7 +93,8 @@ def _summary(done: Synced, *, is_written: bool, is_verbose: bool) -> Iterator[st
         "passed over": counts[State.PASSED_OVER] + counts[State.REFUSED],
     }
     told = ", ".join(f"{count} {words}" for words, count in parts.items() if count)
-    yield f"Copies, held against vLLM {done.new}: {told or 'none was found'}."
+    nothing = "none in the files that could be synced" if done.skipped else "none was found"
+    yield f"Copies, held against vLLM {done.new}: {told or nothing}."
     yield f"{'Changed' if is_written else 'Would change'} {plural(len(done.paths), 'file')}."
     if counts[State.UNLIKE] and not is_verbose:
         yield (

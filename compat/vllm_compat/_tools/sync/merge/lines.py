@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import tokenize
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
@@ -57,6 +58,14 @@ class Line:
         if self.first_word not in ("def", "class"):
             return None
         return self.syntax.tokens[2 if self.syntax.tokens[0].text == "async" else 1].text
+
+    @property
+    def headers(self) -> Iterator[Line]:
+        """Its parent, that one's, and so on."""
+        line = self
+        while line.parent:
+            line = line.parent
+            yield line
 
     @property
     def documentation(self) -> list[str] | None:

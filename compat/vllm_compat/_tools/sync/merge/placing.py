@@ -90,7 +90,7 @@ def _guarded(rows: list[Row]) -> Iterator[Row]:
     is_guarded = False
     for row in rows:
         if row.own:
-            is_guarded = not guards.isdisjoint(_headers(row.own))
+            is_guarded = not guards.isdisjoint(row.own.headers)
         if is_guarded and row.is_changed_by(Side.NEW) and not row.is_agreed:
             yield row
 
@@ -98,12 +98,6 @@ def _guarded(rows: list[Row]) -> Iterator[Row]:
 def _tests_a_version(line: Line, base: Line | None) -> bool:
     words = line.words - base.words if base else line.words
     return line.first_word in ("if", "elif") and any("version" in e.lower() for e in words)
-
-
-def _headers(line: Line) -> Iterator[Line]:
-    while line.parent:
-        line = line.parent
-        yield line
 
 
 def _unreachable(rows: list[Row], nesting: Nesting, side: Side) -> Iterator[Row]:

@@ -89,16 +89,28 @@ def lost_bindings(rows: list[Row], nesting: Nesting, side: Side) -> Iterator[Row
     for at, row in enumerate(rows):
         for name in names_in(row.code(side)).read:
             source = side if name in _names_on(side, row).read else side.other
+            had = [e for e in written[source][name] if _reaches(name, rows[e], row, source)]
             # A loop or an inner function may read what a later line binds.
-            end = at if any(each < at for each in written[source][name]) else len(rows)
+            end = at if any(each < at for each in had) else len(rows)
             kept = [rows[each] for each in settled[name] if each < end]
-            lost = [rows[e] for e in written[source][name] if e < end and rows[e] not in kept]
+            kept = [each for each in kept if _reaches(name, each, row, side)]
+            lost = [rows[each] for each in had if each < end and rows[each] not in kept]
             if not lost or _is_sure(row, kept, nesting, side):
                 continue
             is_local_to_both = all(written[each][name] for each in Side)
             is_unbound = is_local_to_both and not kept and not name.startswith("self.")
             if is_unbound or any(each.is_disputed for each in (row, *lost)):
                 yield from lost if source is side else [row]
+
+
+def _reaches(name: str, binder: Row, reader: Row, side: Side) -> bool:
+    """False for a parameter or a local of an inner function that doesn't hold the reader."""
+    line, use = (each.line(side) or each.line(side.other) for each in (binder, reader))
+    if line is None or use is None or name.startswith("self."):
+        return True
+    around = [*line.headers] if line.defined_name == name else [line, *line.headers]
+    functions = [each.defined_name for each in around if each.first_word == "def"]
+    return len(functions) < 2 or functions[0] in [e.defined_name for e in (use, *use.headers)]
 
 
 def _names_on(side: Side, row: Row) -> Names:
