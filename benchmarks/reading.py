@@ -78,6 +78,8 @@ def again(tree: Path, old: Files) -> Iterator[tuple[str, float]]:
     yield f"the tables of {OLD}, after those of {NEW}", cpu_of(partial(extract, old))
     keep_sources(OLD, old)
     yield f"its moves again, with the source of {OLD}", cpu_of(partial(read, tree))
+    (tree / ONE_FILE).write_bytes(source)
+    yield "after the rename is undone, with that source", cpu_of(partial(read, tree))
 
 
 def follow(tree: Path, hashes: list[str]) -> None:

@@ -177,6 +177,11 @@ def test_a_file_that_cannot_be_parsed_leaves_the_reader_usable():
     assert reader.tables(snapshot_of(MOVED)) == extract(files_of(MOVED))
 
 
+def test_a_conflict_is_not_blamed_on_python():
+    with pytest.raises(IndexDataError, match=r"vllm/c\.py has a conflict's markers"):
+        extract(files_of({"c.py": "<<<<<<< HEAD\na = 1\n=======\na = 2\n>>>>>>> 1a2b3c4\n"}))
+
+
 def test_moves_are_sought_again_only_if_a_file_or_the_source_changed(monkeypatch):
     index, calls, step_tables = index_of(SOURCES), [], tree_releases.step_tables
     monkeypatch.setattr(

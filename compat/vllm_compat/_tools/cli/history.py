@@ -53,9 +53,10 @@ def run(options: argparse.Namespace) -> int:
         if number:
             print_line()
         print_line((history.address, "bold"), f"  in {index.describe(history.releases)}")
+        width = max([9, *(len(event.release) for event in history.events)])
         for event in history.events:
             label = (f"{event.event:<9}", _STYLES.get(event.event, "green"))
-            print_line(f"  {event.release:<9} ", label, _as_text(event))
+            print_line(f"  {event.release:<{width}} ", label, _as_text(event))
     return 0
 
 

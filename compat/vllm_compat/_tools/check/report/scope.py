@@ -24,7 +24,7 @@ class Reason(enum.Enum):
 _TO_ADD = "--fetch or `vllm-compat index add VERSION` adds a release"
 _EXPLANATIONS = {
     Reason.OLDER: "the index has nothing older",
-    Reason.NEWER: f"the index has nothing newer. {_TO_ADD}",
+    Reason.NEWER: f"the index has no newer release. {_TO_ADD}",
     Reason.NOT_INDEXED: f"the index lacks it. {_TO_ADD}",
     Reason.NO_FILE: "`ranges` and `exclude` leave no file for it",
     Reason.INSTALLED: "it can't be read",

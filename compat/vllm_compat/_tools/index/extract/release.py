@@ -72,6 +72,9 @@ def read_module(path: str, source: bytes) -> ModuleFacts:
             warnings.simplefilter("ignore")  # about invalid escapes, which aren't ours to mend
             tree = ast.parse(source, path)
     except (SyntaxError, ValueError, RecursionError) as error:
+        if b"\n<<<<<<< " in b"\n" + source:
+            advice = "Finish or abort the merge or rebase."
+            raise IndexDataError(f"{path} has a conflict's markers. {advice}") from None
         raise IndexDataError(f"Can't parse {path} with this Python: {error}") from None
 
     is_package = path.endswith(_PACKAGE_FILE)
