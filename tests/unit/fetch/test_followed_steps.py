@@ -84,3 +84,15 @@ def test_only_the_changed_file_is_searched_again(index, monkeypatch):
     caller = STATES["caller.py"][2]
     assert "vllm.k:K.run" not in followed(index, {**CHANGED, "caller.py": caller})["@renames"]
     assert searched == [caller.encode()] * 3
+
+
+def test_no_cache_leaves_the_facts_of_trees_alone(small_package_data, command, project, cache):
+    tree = {f"tree/{path}": text.decode() for path, text in files_of(RELEASE).items()}
+    project({**tree, "plugin.py": "from vllm.a import pick, gone\n"})
+    check = ("check", "plugin.py", "--vllm-source", "tree", "--format", "json")
+    facts = cache.with_name("facts")
+    cached = command(*check)
+    before = {path: path.stat().st_mtime_ns for path in facts.iterdir()}
+    assert before
+    assert command(*check, "--no-cache").json == cached.json
+    assert {path: path.stat().st_mtime_ns for path in facts.iterdir()} == before  # a read counts

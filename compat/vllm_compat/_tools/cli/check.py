@@ -53,7 +53,7 @@ def add_parser(add: AddParser) -> None:
     baseline.add_argument("--write-baseline", metavar="FILE", help="accept today's findings there")
     baseline.add_argument("--no-baseline", action="store_true", help="use none, though one is set")
     parser.add_argument(
-        "--no-cache", action="store_true", help="neither read nor write the cache of scanned files"
+        "--no-cache", action="store_true", help="use no cache of scanned files or of source trees"
     )
     parser.set_defaults(run=run)
 

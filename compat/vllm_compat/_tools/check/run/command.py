@@ -1,10 +1,12 @@
 """From the options of `check` to a report: the projects, each file's releases, the baseline."""
 
+import contextlib
 import os
 from pathlib import Path
 
 from ...._core.errors import UsageError
 from ...base.feedback import Feedback
+from ...index.fetch import kept
 from ...index.fetch.checkout import CheckoutError
 from ...index.fetch.revisions import checkout_of
 from ...index.model.facts import IndexDataError
@@ -28,6 +30,11 @@ _NO_COMMITS = (CheckoutError, IndexDataError)  # the findings are good without t
 
 
 def checked(options: CheckOptions, feedback: Feedback) -> Report:
+    with kept.set_aside() if options.no_cache else contextlib.nullcontext():
+        return _checked(options, feedback)
+
+
+def _checked(options: CheckOptions, feedback: Feedback) -> Report:
     projects = find_projects(options.paths, CODES, are_changes=options.changed)
     selector = Selector(options, projects, feedback)
     selections = list(map(selector.selection, projects))

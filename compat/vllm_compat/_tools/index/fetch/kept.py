@@ -1,9 +1,13 @@
 """The cache of what was read from vLLM's files. Releases, trees and commits all share it."""
 
+import contextlib
 import functools
 import hashlib
 import pickle
 import sys
+import tempfile
+from collections.abc import Iterator
+from contextvars import ContextVar
 from pathlib import Path
 from typing import TypeVar
 
@@ -16,10 +20,22 @@ Record = TypeVar("Record")
 
 _LARGEST_BYTES = 512 * 1024 * 1024
 _INDEX_CODE = Path(__file__).parents[1]
+_stand_in: ContextVar[Path | None] = ContextVar("stand_in", default=None)
 
 
 def open_cache() -> BoundedCache:
-    return BoundedCache(store.cache_folder().with_name("facts"), _LARGEST_BYTES)
+    return BoundedCache(_stand_in.get() or store.cache_folder().with_name("facts"), _LARGEST_BYTES)
+
+
+@contextlib.contextmanager
+def set_aside() -> Iterator[None]:
+    """An empty cache stands in meanwhile, so that a run's trees and commits still share files."""
+    with tempfile.TemporaryDirectory(prefix="vllm-compat-") as folder:
+        token = _stand_in.set(Path(folder))
+        try:
+            yield
+        finally:
+            _stand_in.reset(token)
 
 
 def key_for(*circumstances: str) -> str:
