@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ...index.model.releases import NO_RELEASES, Releases
 from ...index.model.symbols import is_vllm
 from ..ask.project import Project
 from ..model.memo import once
 from ..model.terms import Attr, Call, Choice, Item, Subscript, Term, last_name_of
 from ..model.uses import CallUses, Place, ScannedModule
 from ..types.values import Method, Owner, Ref, Value, label
+from .outcomes import Outcomes
 
 
 class Unfollowed(NamedTuple):
@@ -24,7 +26,13 @@ class _Use(NamedTuple):
     """Why it isn't followed."""
 
 
-def coverage_of(project: Project, module: ScannedModule, path: str) -> tuple[int, list[Unfollowed]]:
+def coverage_of(
+    project: Project,
+    module: ScannedModule,
+    path: str,
+    checked: Releases = NO_RELEASES,
+    outcomes: Outcomes | None = None,
+) -> tuple[int, list[Unfollowed]]:
     """A use is an import, the read of an attribute, a call, or a class derived from vLLM's."""
     num_followed, unfollowed = sum(is_vllm(each.address.module) for each in module.imports), []
     for attribute, places in module.attributes:
