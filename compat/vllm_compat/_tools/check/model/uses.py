@@ -12,7 +12,7 @@ from ...index.model.symbols import Symbol
 from .interned import Interned
 from .marks import Mark
 from .spans import Span
-from .terms import Attr, Term
+from .terms import NO_KEYWORDS, Attr, Subscript, Table, Term
 
 
 def explained(exception: str) -> str:
@@ -148,6 +148,16 @@ class ClassDefinition(NamedTuple):
     bases: tuple[Term, ...]
 
 
+class Header(NamedTuple):
+    """What else stands above or after the name of a class or function."""
+
+    decorators: tuple[Term, ...]
+    """Those that aren't called there. The others are among the module's calls."""
+    subscripts: tuple[Subscript, ...] = ()
+    """The bases that have one."""
+    keywords: Table = NO_KEYWORDS
+
+
 class MethodDefinition(NamedTuple):
     symbol: Symbol
     place: Place
@@ -197,6 +207,7 @@ class ScannedModule(NamedTuple):
     classes: Mapping[str, ClassDefinition]
     methods: Mapping[str, Sequence[MethodDefinition]]
     """By the name of their class."""
+    headers: Mapping[str, Header]
     imports: Sequence[ImportUse]
     variables: Sequence[TextUse]
     """The environment variables that it sets."""

@@ -32,6 +32,7 @@ from ..model.terms import (
 from ..model.uses import CallUse, ClassDefinition, MethodDefinition, Place, Site
 from .expressions import Expressions
 from .flow import Block
+from .headers import header_of
 from .scope import Scope
 
 _MOST_RETURNS = 4  # of a function whose result is followed
@@ -65,6 +66,8 @@ class Definitions:
         self._expressions = expressions
         self._flow, self._draft = expressions.flow, expressions.draft
         self.body = Body()
+        self._may_patch = expressions.source.holds("setattr(")
+        """Then it matters which argument a parameter gets, whatever its annotation."""
         self._lines_by_name: dict[str, dict[int, int]] = {}
 
     def read_class(self, node: ast.ClassDef, block: Block) -> None:
@@ -155,6 +158,8 @@ class Definitions:
     def _decorators(self, node: ast.ClassDef | Function, symbol: Symbol) -> list[Term]:
         """Read the decorators, and return the gates that they put on the definition."""
         gates = []
+        if header := header_of(node, self._expressions):
+            self._draft.headers[symbol.name] = header
         for decorator in node.decorator_list:
             known = self._decorator_meaning(decorator)
             if isinstance(decorator, ast.Call) and known is not Known.SUPER:
@@ -213,7 +218,7 @@ class Definitions:
                 value = Inherited(cls, node.name, name)
             # One term for all the parameters of a type spares most of the questions about them.
             # A type that only the name suggests is kept apart, so that a caller can refute it.
-            is_own = name in defaults or not parameter.annotation
+            is_own = name in defaults or not parameter.annotation or self._may_patch
             if is_own or not isinstance(value, Annotated) or _PLAIN.search(value.text):
                 position = number if number < len(positional) else None
                 value = Parameter(position, value, function, name, defaults.get(name, UNREAD))

@@ -10,6 +10,7 @@ from ..model.uses import (
     CallUse,
     CallUses,
     ClassDefinition,
+    Header,
     ImportUse,
     Indexing,
     Indexings,
@@ -42,6 +43,7 @@ class Draft:
         self.functions: dict[str, Place] = {}
         self.classes: dict[str, ClassDefinition] = {}
         self.methods: dict[str, list[MethodDefinition]] = defaultdict(list)
+        self.headers: dict[str, Header] = {}
         self.imports: list[ImportUse] = []
         self.variables: list[TextUse] = []
         self.addresses: list[TextUse] = []
@@ -83,6 +85,7 @@ class Draft:
             functions=self.functions,
             classes=self.classes,
             methods=dict(self.methods),
+            headers=self.headers,
             imports=self.imports,
             variables=self.variables,
             addresses=self.addresses,

@@ -36,6 +36,7 @@ from .attempts import Attempts
 from .definitions import Body, Definitions, Return
 from .expressions import Expressions
 from .flow import Branch
+from .headers import new_bases
 
 _CHECKING = re.compile("require|check|ensure|assert|verify|validate")
 _LONGEST_GUARD = 12
@@ -74,6 +75,11 @@ class Statements:
 
     def _statement(self, node: ast.stmt) -> bool:
         match node:  # the commonest first
+            case ast.Assign([ast.Attribute(attr="__bases__") as rebased]) | ast.AugAssign(
+                ast.Attribute(attr="__bases__") as rebased
+            ):
+                self._read(node.value)
+                self._expressions.bind(rebased, new_bases(node, self._expressions))
             case ast.Assign():
                 value = self._read(node.value)
                 for target in node.targets:
