@@ -10,11 +10,12 @@ from ...index.model.entries import FunctionEntry
 from ...index.model.signatures import signature
 from ..model.knowledge.vllm import PLUG_IN_BASES
 from ..model.memo import once
-from ..model.uses import ScannedModule
+from ..model.uses import ScannedModule, Site
 from ..types.backend import Backend
 from ..types.hierarchy import Hierarchy
 
 _MODULE_FINDERS = ("iter_modules", "walk_packages")
+_IMPORTERS = ("import_module", "__import__", "resolve_obj_by_qualname")
 
 
 class Leftovers:
@@ -31,6 +32,21 @@ class Leftovers:
         if any(map(self._backend.is_mentioned, _MODULE_FINDERS)):
             return False
         return not _may_be_an_entry_point(module) and PLUG_IN_BASES.isdisjoint(self._bases(module))
+
+    def sites_naming(self, name: str) -> Iterator[Site]:
+        """Where the end of a module's name stands, to be joined with a package into an address."""
+        backend, parts = self._backend, name.split(".")
+        for tail in (".".join(parts[start:]) for start in range(1, len(parts))):
+            for user in backend.mentioning(tail):
+                if user != name and self._makes_an_address(backend.modules[user], name):
+                    yield from backend.modules[user].mentions[tail]
+
+    def _makes_an_address(self, user: ScannedModule, name: str) -> bool:
+        """A variable may be named like the module, so it takes one of its classes too."""
+        if any(each in user.mentions for each in _IMPORTERS):
+            return True
+        classes = self._backend.modules[name].classes
+        return any(cls in user.mentions and cls not in user.names for cls in classes)
 
     def _platforms_in(self, module: ScannedModule) -> Iterator[tuple[str, str]]:
         if "Platform" in self._bases(module):

@@ -17,6 +17,9 @@ ADVISORY_PARAMETERS = {
 }
 """By method, those that an override can ignore and still give the right result."""
 OP_BASES = ("CustomOp", "PluggableLayer")
+OP_FORWARDS = ("forward_native", "forward_cuda", "forward_cpu", "forward_hip", "forward_oot")
+"""An op's `forward` passes its arguments on to one of these."""
+COMPILED_KEYWORDS = ("vllm_config", "prefix")
 
 PARAMETER_TYPES = {
     "vllm_config": Symbol("vllm.config", "VllmConfig"),
