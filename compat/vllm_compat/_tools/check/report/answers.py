@@ -15,6 +15,7 @@ from ..model.spans import Span
 from ..model.terms import Not, Succeeds
 from ..model.uses import Place, ScannedModule, Site, explained
 from ..rules import RULES
+from .outcomes import Outcomes
 
 
 class Use(NamedTuple):
@@ -40,6 +41,8 @@ class Answers:
     def __init__(self, project: Project, module: ScannedModule, checked: Releases) -> None:
         self._project, self._checked = project, checked
         self._silencers = dict(module.silencers)
+        self.outcomes = Outcomes()
+        """Complete once `found` has been read to its end."""
         self._questions = [each for rule in RULES for each in rule.questions(project, module)]
 
     def found(self) -> Iterator[Found]:
@@ -73,20 +76,23 @@ class Answers:
 
         answers = across(wanted)
         if not any(any(problems) for _, problems in answers):
+            self.outcomes.note(question, answers, ())
             return {}
         answers += across(reader.index.everywhere.without(wanted))
         found: dict[Problem, Releases] = {}
         for releases, problems in answers:
             for problem in filter(None, problems):
                 found[problem] = found.get(problem, NO_RELEASES) | releases
-        if not question.only_drift:
-            return found
-        names = [{p.name for p in problems if p} for _, problems in answers if None not in problems]
-        return {
-            problem: releases
-            for problem, releases in found.items()
-            if any(problem.name not in each for each in names)
-        }
+        if question.only_drift:
+            told = (problems for _, problems in answers if None not in problems)
+            names = [{each.name for each in problems if each} for problems in told]
+            found = {
+                problem: releases
+                for problem, releases in found.items()
+                if any(problem.name not in each for each in names)
+            }
+        self.outcomes.note(question, answers, found)
+        return found
 
     def _reached(self, site: Site) -> Reached:
         """A handler of `TypeError` or `AttributeError` runs where its `try` is seen to fail."""
