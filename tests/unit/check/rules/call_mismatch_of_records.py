@@ -18,7 +18,7 @@ def copy(cache: CacheConfig, lenient: Lenient, compiled: Compiled, unknown):
     dataclasses.replace(lenient, extra=1)
     # No finding:
     replace(cache, block_size=1, own=1, never=1), replace(unknown, swap_space=1)
-    Compiled(1, 2, 3), replace(compiled, size=1)
+    Compiled(vllm_config=None), replace(compiled, size=1)
 
 # file: vllm/records.py
 from typing import NamedTuple

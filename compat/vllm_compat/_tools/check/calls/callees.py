@@ -19,6 +19,7 @@ from ..types.values import Adapted, Instance, Method, Ref, SuperProxy, Value
 from .adaptation import Adaptation
 from .bridges import Bridges
 from .hints import Hints, by_name, read_hints
+from .layers import forward_of, when_compiled
 
 
 class Callee(NamedTuple):
@@ -27,6 +28,8 @@ class Callee(NamedTuple):
     signature: Signature
     adaptation: Adaptation | None = None
     """If it is called through `adapt_call`."""
+    is_hidden: bool = False
+    """Whether a wrapper stands in front of it, so that `adapt_call` can't see the parameters."""
 
     def misfits(self, call: CallUse) -> list[tuple[str, str]]:
         if self.adaptation:
@@ -63,7 +66,7 @@ class Callees:
 
     def _may_be_vllms(self, value: Value | None) -> bool:
         if not isinstance(value, Ref | Method):
-            return isinstance(value, Adapted)
+            return isinstance(value, Adapted | Instance)
         return self._is_upstream(value.symbol.module) or self._facts.kind(value.symbol) == "class"
 
     def of(self, function: Term) -> Callee | None:
@@ -75,6 +78,9 @@ class Callees:
         found = self._types.value(function)
         if isinstance(found, Adapted):
             return self._of_adapter(found)
+        if forward := forward_of(self._backend, self._types, function):
+            callee = self._of_value(forward)
+            return callee._replace(is_hidden=True) if callee else None
         return self._of_value(found) if isinstance(found, Ref | Method) else None
 
     @remembered(in_a_cycle=None)
@@ -87,7 +93,7 @@ class Callees:
     def adapted(self, function: Term, hints: Hints) -> Callee | None:
         """What `adapt_call` makes of the function, with these hints."""
         callee = self.of(function)
-        if callee is None or callee.adaptation:
+        if callee is None or callee.adaptation or callee.is_hidden:
             return None
         symbol, taken = callee.symbol, callee.signature
         owner, _, name = symbol.name.rpartition(".")
@@ -128,10 +134,11 @@ class Callees:
 
     @remembered(in_a_cycle=None)
     def constructor(self, classes: tuple[Symbol, ...], is_bound: bool) -> Callee | None:
-        facts = self._facts
+        facts, is_compiled = self._facts, False
         for cls in classes:
             init = cls.child("__init__")
-            if "support_torch_compile" in facts.decorators(cls) or self._is_replaced(init):
+            is_compiled |= "support_torch_compile" in facts.decorators(cls)
+            if self._is_replaced(init):
                 return None
             if facts.has(init):
                 is_readable = self._is_upstream(cls.module) and bool(
@@ -144,7 +151,10 @@ class Callees:
         else:
             return None
         params = self._api.classes.constructor_among(classes) if is_readable else None
-        return Callee(cls, signature(params, skip_first=is_bound)) if params else None
+        if not params:
+            return None
+        taken = signature(params, skip_first=is_bound)
+        return Callee(cls, when_compiled(taken) if is_compiled else taken, is_hidden=is_compiled)
 
     def signature_of(self, function: Symbol, *, is_bound: bool) -> Signature | None:
         """None if a decorator may have changed it."""

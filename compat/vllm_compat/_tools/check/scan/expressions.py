@@ -50,7 +50,7 @@ from .recorder import Recorder
 from .serving import Serving
 from .source import Source
 
-_ADDRESS = re.compile(r"[A-Za-z_]\w*([.:]\w+)*")
+_ADDRESS = re.compile(r"\.*[A-Za-z_]\w*([.:]\w+)*")
 _VERSION_KEY = re.compile(r"v?\d+\.\d[\d.]*")
 _KEPT_ITEMS = 8
 _KEPT_ARGUMENTS = 3
@@ -165,7 +165,7 @@ class Expressions:
             if len(value) > _LONGEST_TEXT:
                 return UNREAD
             if _ADDRESS.fullmatch(value):  # vLLM and importlib take classes by their address
-                module, _, name = value.replace(":", ".").rpartition(".")
+                module, _, name = value.lstrip(".").replace(":", ".").rpartition(".")
                 for each in (value, module, name):
                     self.recorder.mention(each)
             return Const(value)
