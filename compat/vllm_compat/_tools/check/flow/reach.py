@@ -6,6 +6,7 @@ from the unit that is asked about, and is repeated until its answers stay the sa
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from ...index.model.releases import NO_RELEASES
 from ...index.model.symbols import Symbol
@@ -149,7 +150,8 @@ class Reach:
         is_named = bool(used.possible)
         if is_named:
             self._root(unit)
-        for site in self._backend.mentions(name):
+        in_parts = () if unit.name else self._leftovers.sites_naming(name)
+        for site in chain(self._backend.mentions(name), in_parts):
             if used.certain == self._everywhere:
                 break
             if self._may_mean(site.unit, unit) and not any(map(is_typing_test, site.guard)):

@@ -207,6 +207,8 @@ class ScannedModule(NamedTuple):
     classes: Mapping[str, ClassDefinition]
     methods: Mapping[str, Sequence[MethodDefinition]]
     """By the name of their class."""
+    class_variables: Mapping[str, Sequence[TextUse]]
+    """By the name of their class, the names that its body gives a value."""
     headers: Mapping[str, Header]
     imports: Sequence[ImportUse]
     variables: Sequence[TextUse]

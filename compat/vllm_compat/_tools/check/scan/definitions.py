@@ -7,7 +7,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ...index.extract.blocks import statements
+from ...index.extract.blocks import assignments, statements
 from ...index.extract.classes import class_entries
 from ...index.extract.expressions import annotation_text
 from ...index.extract.functions import Function, function_entry
@@ -29,7 +29,7 @@ from ..model.terms import (
     When,
     choice,
 )
-from ..model.uses import CallUse, ClassDefinition, MethodDefinition, Place, Site
+from ..model.uses import CallUse, ClassDefinition, MethodDefinition, Place, Site, TextUse
 from .expressions import Expressions
 from .flow import Block
 from .headers import header_of
@@ -80,6 +80,8 @@ class Definitions:
         for key, entry in class_entries(node).items():
             self._draft.table[symbol.name + key.removeprefix(node.name)] = entry
         self._draft.classes[symbol.name] = ClassDefinition(symbol, self._place(node), bases)
+        if variables := self._variables(node):
+            self._draft.class_variables[symbol.name] = variables
         if not outer.is_in_function:
             self._draft.units[symbol.name] = flow.site
 
@@ -143,6 +145,15 @@ class Definitions:
     def _place(self, node: ast.ClassDef | Function) -> Place:
         source = self._expressions.source
         return self._flow.place(source.name_span(node) or source.span(node))
+
+    def _variables(self, node: ast.ClassDef) -> tuple[TextUse, ...]:
+        """Not those in a branch, which may be for some releases only."""
+        return tuple(
+            TextUse(target.id, self._flow.place(self._expressions.source.span(target)))
+            for statement in node.body
+            for target, _, value in assignments(statement)
+            if isinstance(target, ast.Name) and value is not None
+        )
 
     def _symbol(self, node: ast.ClassDef | Function) -> Symbol:
         if node.name in self._draft.table or self.body.is_in_function or self.body.cls:

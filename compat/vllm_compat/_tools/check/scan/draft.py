@@ -44,6 +44,7 @@ class Draft:
         self.classes: dict[str, ClassDefinition] = {}
         self.methods: dict[str, list[MethodDefinition]] = defaultdict(list)
         self.headers: dict[str, Header] = {}
+        self.class_variables: dict[str, tuple[TextUse, ...]] = {}
         self.imports: list[ImportUse] = []
         self.variables: list[TextUse] = []
         self.addresses: list[TextUse] = []
@@ -86,6 +87,7 @@ class Draft:
             classes=self.classes,
             methods=dict(self.methods),
             headers=self.headers,
+            class_variables=self.class_variables,
             imports=self.imports,
             variables=self.variables,
             addresses=self.addresses,
