@@ -135,7 +135,7 @@ class Indexings(NamedTuple):
 
 
 class TableRow(NamedTuple):
-    """A capitalised string key of a dictionary, whose value may be a class."""
+    """A string key, such as a dictionary's, whose value may be a class."""
 
     key: str
     value: Term
@@ -227,6 +227,8 @@ class ScannedModule(NamedTuple):
     indexings: Sequence[Indexings]
     operands: Sequence[Operand]
     rows: Sequence[TableRow]
+    settings: Sequence[TableRow]
+    """The keywords, keys and flags that name a class to vLLM, such as `worker_extension_cls`."""
     silencers: Sequence[Silencer]
     marks: Sequence[Marked]
     injected: frozenset[str]

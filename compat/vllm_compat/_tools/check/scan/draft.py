@@ -56,6 +56,7 @@ class Draft:
         self.unpackings: list[Unpacking] = []
         self.indexings: dict[Term, list[Indexing]] = defaultdict(list)
         self.rows: list[TableRow] = []
+        self.settings: list[TableRow] = []
         self.operands: list[Operand] = []
         self.injected: set[str] = set()
         self.flags: list[TextUse] = []
@@ -99,6 +100,7 @@ class Draft:
             unpackings=self.unpackings,
             indexings=[Indexings(*pair) for pair in self.indexings.items()],
             rows=self.rows,
+            settings=self.settings,
             silencers=silencers,
             marks=marks,
             operands=self.operands,
