@@ -134,6 +134,34 @@ class Indexings(NamedTuple):
     uses: Sequence[Indexing]
 
 
+class Handler(NamedTuple):
+    exceptions: tuple[Term, ...]
+    """None at all for a bare `except`."""
+    place: Place
+
+
+class Attempt(NamedTuple):
+    """A `try` with handlers, or a `suppress`."""
+
+    first_line: int
+    last_line: int
+    """Of its body."""
+    handlers: tuple[Handler, ...]
+    has_another_way: bool
+    """Whether a handler imports, defines or fetches something in place of what has failed."""
+
+    def holds(self, place: Place) -> bool:
+        return self.first_line <= place.span.line <= self.last_line
+
+
+class ListedFlag(NamedTuple):
+    """A flag that stands apart from any command."""
+
+    use: TextUse
+    holder: str
+    """The name of the variable or function that gives it."""
+
+
 class TableRow(NamedTuple):
     """A string key, such as a dictionary's, whose value may be a class."""
 
@@ -235,5 +263,9 @@ class ScannedModule(NamedTuple):
     """The modules of vLLM's that it puts into `sys.modules`."""
     flags: Sequence[TextUse]
     """The flags in the command lines that it writes for `vllm serve`."""
+    listed_flags: Sequence[ListedFlag]
+    launchers: frozenset[str]
+    """The units that spell the command `vllm serve`."""
+    attempts: Sequence[Attempt]
     request_fields: Sequence[TextUse]
     """The keys of the bodies that it writes for vLLM's HTTP server."""

@@ -8,8 +8,10 @@ from collections.abc import Sequence
 from ...index.extract.expressions import last_name
 from ..model.knowledge.python import CATCH_ALL
 from ..model.terms import UNREAD, And, Succeeds, Term
-from ..model.uses import explained
-from .flow import Block, Branch, Flow
+from ..model.uses import Attempt, Handler, explained
+from .expressions import Expressions
+from .flow import Block, Branch
+from .substitutes import has_another_way
 
 _IMPORT_ERRORS = CATCH_ALL | {"ImportError", "ModuleNotFoundError", "PackageNotFoundError"}
 _DRIFT_ERRORS = {"AttributeError", "TypeError"}
@@ -20,11 +22,12 @@ _ABOUT_RELEASES = re.compile(r"\d\.\d|newer|older|upgrad|version|compatib|suppor
 class Attempts:
     """Each method that gives a `bool` says whether control can go on after the code."""
 
-    def __init__(self, flow: Flow, block: Block) -> None:
-        self._flow, self._block = flow, block
+    def __init__(self, expressions: Expressions, block: Block) -> None:
+        self._expressions, self._flow, self._block = expressions, expressions.flow, block
 
-    def read_suppressed(self, body: list[ast.stmt], caught: set[str]) -> bool:
-        return self._attempt(body, [], caught, [lambda: True])
+    def read_suppressed(self, body: list[ast.stmt], caught: list[ast.expr]) -> bool:
+        self._record(body, [self._handler(caught, caught[0])], has_another_way=False)
+        return self._attempt(body, [], set(map(last_name, caught)), [lambda: True])
 
     def read_try(self, node: ast.Try) -> bool:
         def handle(handler: ast.ExceptHandler) -> bool:
@@ -32,6 +35,9 @@ class Attempts:
                 self._flow.scope[handler.name] = UNREAD
             return self._block(handler.body)
 
+        if node.handlers:
+            recorded = [self._handler(_classes(each), each.type or node) for each in node.handlers]
+            self._record(node.body, recorded, has_another_way=has_another_way(node))
         caught: set[str] = set()
         for handler in node.handlers:
             last = handler.body[-1]
@@ -42,6 +48,16 @@ class Attempts:
         handlers = [functools.partial(handle, each) for each in node.handlers]
         goes_on = self._attempt(node.body, node.orelse, caught, handlers)
         return self._block(node.finalbody) and goes_on
+
+    def _handler(self, classes: list[ast.expr], node: ast.expr | ast.stmt) -> Handler:
+        place = self._flow.place(self._expressions.source.span(node))
+        return Handler(tuple(map(self._expressions.peek, classes)), place)
+
+    def _record(
+        self, body: list[ast.stmt], handlers: list[Handler], *, has_another_way: bool
+    ) -> None:
+        attempt = Attempt(*_lines(body), tuple(handlers), has_another_way)
+        self._expressions.draft.attempts.append(attempt)
 
     def _attempt(
         self,
@@ -66,7 +82,7 @@ class Attempts:
         if attempts:
             works = And(tuple(attempts))
         elif caught & _DRIFT_ERRORS:
-            works = Succeeds(body[0].lineno, body[-1].end_lineno or body[-1].lineno)
+            works = Succeeds(*_lines(body))
         return flow.join(works, success, flow.branch(works, False, lambda: self._fail(handlers)))
 
     def _fail(self, handlers: Sequence[Branch]) -> bool:
@@ -75,12 +91,18 @@ class Attempts:
         return self._flow.fork(UNREAD, handlers[0], lambda: self._fail(handlers[1:]))
 
 
-def _caught(handler: ast.ExceptHandler) -> list[str]:
-    if handler.type is None:
-        return ["Exception"]
+def _lines(body: list[ast.stmt]) -> tuple[int, int]:
+    return body[0].lineno, body[-1].end_lineno or body[-1].lineno
+
+
+def _classes(handler: ast.ExceptHandler) -> list[ast.expr]:
     if isinstance(handler.type, ast.Tuple):
-        return [last_name(each) for each in handler.type.elts]
-    return [last_name(handler.type)]
+        return handler.type.elts
+    return [handler.type] if handler.type else []
+
+
+def _caught(handler: ast.ExceptHandler) -> list[str]:
+    return list(map(last_name, _classes(handler))) if handler.type else ["Exception"]
 
 
 def _asks_for_another_release(statement: ast.Raise) -> bool:

@@ -6,6 +6,7 @@ from ...index.model.entries import Entry
 from ..model.knowledge.calls import Known
 from ..model.terms import Attr, Term
 from ..model.uses import (
+    Attempt,
     AttributeUses,
     CallUse,
     CallUses,
@@ -14,6 +15,7 @@ from ..model.uses import (
     ImportUse,
     Indexing,
     Indexings,
+    ListedFlag,
     Marked,
     MethodDefinition,
     Operand,
@@ -60,6 +62,9 @@ class Draft:
         self.operands: list[Operand] = []
         self.injected: set[str] = set()
         self.flags: list[TextUse] = []
+        self.listed_flags: list[ListedFlag] = []
+        self.launchers: set[str] = set()
+        self.attempts: list[Attempt] = []
         self.request_fields: list[TextUse] = []
 
     def add_call(self, call: CallUse, known: Known | None) -> None:
@@ -106,5 +111,8 @@ class Draft:
             operands=self.operands,
             injected=frozenset(self.injected),
             flags=self.flags,
+            listed_flags=self.listed_flags,
+            launchers=frozenset(self.launchers),
+            attempts=self.attempts,
             request_fields=self.request_fields,
         )

@@ -51,7 +51,7 @@ def _scan(tree: ast.Module, source: Source, name: str, is_package: bool) -> Scan
     expressions = Expressions(source, flow, draft, addresses)
     statements = Statements(expressions, package)
     statements.block(tree.body)
-    expressions.serving.finish()
+    expressions.serving.finish(tree)
     names = flow.scope.own_names()
     names.update(dict.fromkeys(statements.rebound, UNREAD))
     if source.holds("globals()"):

@@ -3,10 +3,11 @@
 import ast
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 
 from ...index.extract.expressions import last_name
 from ...index.model.symbols import Symbol
-from ..model.uses import TextUse
+from ..model.uses import ListedFlag, TextUse
 from .draft import Draft
 from .flow import Flow
 from .source import Source
@@ -18,13 +19,12 @@ _BODY_NAMES = (_EXTRA_FIELDS, "payload")
 
 
 class Serving:
-    """A flag counts if the same function, or the module's own code, spells the command."""
+    """A flag is the command's if the same function, or the module's own code, spells that."""
 
     def __init__(self, source: Source, flow: Flow, draft: Draft) -> None:
         self._source, self._flow, self._draft = source, flow, draft
         self.names_vllm = source.holds("vllm")
         self._flags: dict[Symbol, list[TextUse]] = defaultdict(list)
-        self._launchers: set[Symbol] = set()
         self._own_flags: set[ast.expr] = set()
         self._previous = ""
 
@@ -32,7 +32,7 @@ class Serving:
         is_second_word = (self._previous, text) == ("vllm", "serve")
         command, self._previous = _COMMAND.search(text), text
         if is_second_word or command:
-            self._launchers.add(self._flow.site.unit)
+            self._draft.launchers.add(self._flow.site.unit.name)
         if node in self._own_flags or not (command or text.lstrip().startswith("--")):
             return
         for flag in _FLAG.findall(text, command.end() if command else 0):
@@ -54,10 +54,17 @@ class Serving:
         if last_name(target.value) in _BODY_NAMES:
             self._note_key(target.slice)
 
-    def finish(self) -> None:
+    def finish(self, tree: ast.Module) -> None:
         for unit, flags in self._flags.items():
-            if unit in self._launchers:
+            if unit.name in self._draft.launchers:
                 self._draft.flags += flags
+            elif unit.name in self._draft.results:
+                self._draft.listed_flags += (ListedFlag(each, unit.last_name) for each in flags)
+            else:
+                variables = dict(_variables_by_line(tree.body))
+                for flag in flags:
+                    if holder := variables.get(flag.place.statement_line):
+                        self._draft.listed_flags.append(ListedFlag(flag, holder))
 
     def _note_keys(self, body: ast.Dict) -> None:
         for key in body.keys:
@@ -69,3 +76,13 @@ class Serving:
 
     def _use(self, text: str, node: ast.expr) -> TextUse:
         return TextUse(text, self._flow.place(self._source.span(node)))
+
+
+def _variables_by_line(body: list[ast.stmt]) -> Iterator[tuple[int, str]]:
+    """Those of a module and of its classes."""
+    for node in body:
+        match node:
+            case ast.Assign(targets=[ast.Name(name)]) | ast.AnnAssign(target=ast.Name(name)):
+                yield node.lineno, name
+            case ast.ClassDef():
+                yield from _variables_by_line(node.body)

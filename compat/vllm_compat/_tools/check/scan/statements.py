@@ -127,7 +127,7 @@ class Statements:
             case ast.Global():
                 self.rebound.update(node.names)
             case _ if is_try(node):
-                return Attempts(self._flow, self.block).read_try(cast(ast.Try, node))
+                return Attempts(self._expressions, self.block).read_try(cast(ast.Try, node))
             case _:
                 self._expressions.read_children(node)
                 return not isinstance(node, ast.Break | ast.Continue)
@@ -281,17 +281,17 @@ class Statements:
             self._maybe(Other((subject,)), functools.partial(scan, case), [])
 
     def _with(self, node: ast.With | ast.AsyncWith) -> bool:
-        caught: set[str] = set()
+        caught: list[ast.expr] = []
         for item in node.items:
             manager = item.context_expr
             known = self._expressions.addresses.known_call(manager)
             if known is Known.SUPPRESS and isinstance(manager, ast.Call):
-                caught.update(map(last_name, manager.args))
+                caught += manager.args
             self._read(manager)
             if item.optional_vars:
                 self._expressions.bind(item.optional_vars, UNREAD)
         if caught:
-            return Attempts(self._flow, self.block).read_suppressed(node.body, caught)
+            return Attempts(self._expressions, self.block).read_suppressed(node.body, caught)
         return self.block(node.body)
 
 
