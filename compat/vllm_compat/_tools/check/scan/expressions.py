@@ -48,6 +48,7 @@ from .draft import Draft
 from .flow import Flow
 from .recorder import Recorder
 from .serving import Serving
+from .settings import Settings
 from .source import Source
 
 _ADDRESS = re.compile(r"\.*[A-Za-z_]\w*([.:]\w+)*")
@@ -66,6 +67,7 @@ class Expressions:
         self.source, self.flow, self.draft, self.addresses = source, flow, draft, addresses
         self.recorder = Recorder(source, flow, draft)
         self.serving = Serving(source, flow, draft)
+        self._settings = Settings(source, flow, draft)
 
     def read(self, node: ast.expr) -> Term:
         match node:  # the commonest first
@@ -111,6 +113,8 @@ class Expressions:
                 return Display("dict", (item,))
             case ast.GeneratorExp():
                 return _generated(self._comprehension(node.generators, node.elt))
+            case ast.JoinedStr([ast.FormattedValue(ast.Name("__name__")), ast.Constant(str(rest))]):
+                return self._constant(self.flow.module + rest)  # the address of a class here
             case ast.Lambda():
                 return self._lambda(node)
             case ast.NamedExpr():
@@ -234,6 +238,7 @@ class Expressions:
 
     def _display(self, kind: DisplayKind, nodes: list[ast.expr]) -> Term:
         items = tuple([self.read(item) for item in nodes])
+        self._settings.note_words(items, nodes)
         if len(items) > _KEPT_ITEMS or any(isinstance(item, ast.Starred) for item in nodes):
             return Call(Global(self.flow.module, kind), (), UNREAD)
         return Display(kind, items)
@@ -250,6 +255,7 @@ class Expressions:
             value = self.read(value_node)
             self.flow.site = site
             self.recorder.add_row(key, value, value_node)
+            self._settings.note(text_of(key), value, value_node)
             pairs.append((key, value))
         return _table(pairs)
 
@@ -287,6 +293,7 @@ class Expressions:
                 self.recorder.forget_table(target.value)
                 key = self.read(target.slice)
                 self.recorder.add_row(key, value, target)
+                self._settings.note(text_of(key), value, target)
                 address = self.addresses.of(target.value)
                 if address == "os.environ":
                     self.recorder.set_variable(key, target)
@@ -382,8 +389,9 @@ class Expressions:
     def _pass_over(self, node: ast.Call) -> tuple[Term, ...]:
         """Read the arguments of a call that isn't kept, and give those that its term keeps."""
         values = [self.read(each) for each in node.args]
+        self._settings.note_words(values, node.args)
         for keyword in node.keywords:
-            self.read(keyword.value)
+            self._settings.note(keyword.arg, self.read(keyword.value), keyword.value)
         self._forget_tables(node)
         for position, each in enumerate(node.args):
             if isinstance(each, ast.Starred):
@@ -425,10 +433,12 @@ class Expressions:
             self.recorder.is_type_test = False
             if not is_partial:
                 arguments.append(Argument(None, value, _spelling(each), self.source.span(each)))
+        self._settings.note_words([each.value for each in arguments], node.args)
         unpacked: list[Term] = [UNREAD] if is_partial else []
         for keyword in node.keywords:
             value, span = self._keyword_value(keyword, known), self.source.span(keyword)
             if keyword.arg:
+                self._settings.note(keyword.arg, value, keyword.value)
                 arguments.append(Argument(keyword.arg, value, keyword.arg, span))
             elif isinstance(value, Table):
                 for key, item in value.pairs():

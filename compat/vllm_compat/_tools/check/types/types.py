@@ -70,6 +70,7 @@ from .values import (
     dotted,
     tuple_of,
 )
+from .workers import Workers
 
 Truth = Callable[[Term], bool | None]
 """Whether a condition holds on the release being asked about. None if that can't be told."""
@@ -86,6 +87,7 @@ class Types:
         self._backend, self._history, self._truth = backend, history, truth
         self._field, self.copies = field, Copies(backend, self.api)
         self._modules, self.callers = backend.modules, Callers(backend, self)
+        self.workers = Workers(backend, self)
         self._possible: dict[Term, tuple[tuple[Value | None, ...], Read | None]] = {}
         """As `once` would keep them, but `value` looks without asking."""
         self._possible[UNREAD] = _NOTHING_KNOWN, None
@@ -364,6 +366,9 @@ class Types:
         if facts.kind(symbol) is None:
             return Ref(symbol.child(name))
         found = self.member_of(owner, name)
+        if not found and isinstance(owner, SelfInstance):
+            worker = self.workers.extended_by(symbol)
+            return self._attribute(Instance(worker), name) if worker else None
         if found is None or facts.varies(found):
             return None
         if self.is_method(found):
