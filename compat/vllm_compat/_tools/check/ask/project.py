@@ -6,13 +6,14 @@ from typing import Any
 
 from packaging.version import Version
 
-from ...index.model.releases import Releases
+from ...index.model.releases import NO_RELEASES, Releases
 from ...index.storage.index import Index
 from ...project.admitted import Admitted
 from ..calls.bridges import Bridges
 from ..calls.callees import Callees
 from ..calls.fields import Fields
 from ..flow.conditions import Conditions
+from ..flow.pins import Pins
 from ..flow.reach import Reach
 from ..model.knowledge.calls import Known, known_at
 from ..model.memo import forget
@@ -56,7 +57,10 @@ class Project:
         self.versions = Versions(self.reader, versions)
         self.conditions = Conditions(self.backend, self.types, self.versions)
         self.hierarchy = Hierarchy(self.backend, self.types, self.history)
-        self.reach = Reach(self.backend, self.types, self.conditions, self.hierarchy)
+        # Where nobody has named a release, a pin is all that says which ones are meant.
+        asked = checked if admitted or checked != index.everywhere else NO_RELEASES
+        pins = Pins(self.backend, self.conditions, self.hierarchy, asked, frozenset(tests))
+        self.reach = Reach(self.backend, self.types, self.conditions, self.hierarchy, pins)
         self.bridges = Bridges(self.api, self.versions)
         self.callees = Callees(self.backend, self.types, self.hierarchy, self.bridges)
         self.members = Members(self.backend, self.types, self.hierarchy)

@@ -16,6 +16,7 @@ from ...index.model.releases import NO_RELEASES, Releases
 from ...index.model.symbols import UNKNOWN, Symbol, is_vllm
 from ...index.query.reader import remembered
 from ..model.doubts import Doubt, Reached
+from ..model.guards import Decorator, Required
 from ..model.knowledge.calls import UNRESOLVED, Known, known_at
 from ..model.knowledge.vllm import ENVS, ONLY_V1
 from ..model.memo import once
@@ -63,6 +64,7 @@ from ..types.values import Method, Ref, dotted
 from ..types.versions import Versions
 from .frames import Frame, actual, enter
 from .probes import Probes
+from .stated import labelled_arguments, stated_range
 
 _COMPARISONS: dict[str, Callable[[Any, Any], object]] = {
     "Eq": operator.eq,
@@ -117,8 +119,9 @@ class Conditions:
                 possible |= releases
                 if result is not OPAQUE:
                     certain |= releases
-        is_a_check = isinstance(condition, Not) and isinstance(condition.operand, Raises)
-        return Reached(possible, certain, Doubt.REFUSED if is_a_check else Doubt.CONDITION)
+        return Reached(
+            possible, certain, Doubt.REFUSED if _is_a_check(condition) else Doubt.CONDITION
+        )
 
     @remembered(in_a_cycle=UNREAD)
     def result(self, term: Term, frame: Frame | None) -> object:
@@ -175,10 +178,7 @@ class Conditions:
             case Raises(Call() as call):
                 return self._raises(call, frame)
             case When(gate):
-                result = self.result(gate, frame)
-                if isinstance(result, str):
-                    return self._versions.matches(result)
-                return True if result is None else result
+                return self._gate(gate, frame)
             case Works(address):
                 found = self._types.api.names.find(address)
                 return UNREAD if found == UNKNOWN else found is not None
@@ -188,6 +188,29 @@ class Conditions:
                 return UNREAD
             case Table() | Unspelt() | Unread() | Raises():
                 return UNREAD
+
+    def _gate(self, gate: Term, frame: Frame | None) -> object:
+        if isinstance(gate, Decorator):
+            callee = self._types.value(gate.function)
+            if callee and callee.symbol.module not in self._backend.modules:
+                return UNREAD
+            is_admitted = all(self._admits(*each, frame) for each in labelled_arguments(gate))
+            return UNREAD if is_admitted else OPAQUE  # what it does with them isn't known
+        result = self.result(gate, frame)
+        if isinstance(result, str):
+            return self._versions.matches(result)
+        return True if result is None else result
+
+    def _admits(self, words: list[str], argument: Term, frame: Frame | None) -> bool:
+        """Whether a decorator's argument is no range or check that leaves out this release."""
+        result = self.result(argument, frame)
+        if isinstance(result, str):
+            newest = self.reader.at(self._everywhere.last, self._versions.current)
+            stated = stated_range(words, result, newest.major)
+            return stated is None or self._versions.matches(stated)
+        if isinstance(result, Node):
+            return result is not OPAQUE
+        return bool(result) or not self._follows_the_release(argument, frame)
 
     def _vague(self, frame: Frame | None, *parts: Term) -> Term:
         """The result of an operation that isn't modelled."""
@@ -414,6 +437,12 @@ class Conditions:
 
 _NO_RULE = object()
 """The call is then evaluated as any other."""
+
+
+def _is_a_check(condition: Term) -> bool:
+    if isinstance(condition, Required):
+        return all(map(_is_a_check, condition.parts))
+    return isinstance(condition, Not) and isinstance(condition.operand, Raises)
 
 
 def _pure_function(known: Known | None, symbol: Symbol) -> Callable[..., object] | None:

@@ -4,13 +4,13 @@ A unit runs where it is defined and used. Units name each other in cycles, so a 
 from the unit that is asked about, and is repeated until its answers stay the same.
 """
 
-import re
 from collections.abc import Iterator
 from itertools import chain
 
 from ...index.model.releases import NO_RELEASES
 from ...index.model.symbols import Symbol
 from ..model.doubts import NEVER, Doubt, Reached
+from ..model.guards import Required
 from ..model.memo import once
 from ..model.terms import And, Not, Or, Raises, Term, is_typing_test
 from ..model.uses import ScannedModule, Site
@@ -20,18 +20,24 @@ from ..types.types import Types
 from ..types.values import Ref
 from .conditions import Conditions
 from .leftovers import Leftovers
+from .naming import is_named_after_a_release, is_private
+from .pins import Pins
 
 _LONGEST_CHAIN = 60  # of units that name each other; past that, a unit runs everywhere
 _INERT_DECORATORS = {"staticmethod", "classmethod", "dataclass"}
-_NAMED_AFTER_A_RELEASE = re.compile(r"(?:^|[._])v?0_?\d")
 
 
 class Reach:
     def __init__(
-        self, backend: Backend, types: Types, conditions: Conditions, hierarchy: Hierarchy
+        self,
+        backend: Backend,
+        types: Types,
+        conditions: Conditions,
+        hierarchy: Hierarchy,
+        pins: Pins,
     ) -> None:
         self._backend, self._conditions, self._hierarchy = backend, conditions, hierarchy
-        self._types, self._api = types, types.api
+        self._types, self._api, self._pins = types, types.api, pins
         self._leftovers = Leftovers(backend, hierarchy)
         self._everywhere = types.api.index.everywhere
         self._always = Reached(self._everywhere, self._everywhere)
@@ -83,7 +89,7 @@ class Reach:
         return functions or (defined & self._met_again) or defined
 
     def _is_a_public_function(self, unit: Symbol) -> bool:
-        return unit.name in self._backend.modules[unit.module].functions and not _is_private(
+        return unit.name in self._backend.modules[unit.module].functions and not is_private(
             unit.name
         )
 
@@ -106,8 +112,13 @@ class Reach:
         for condition in site.guard:
             if not reached.possible:
                 break
-            reached = reached.both(self._conditions.under(condition))
+            reached = reached.both(self._under(condition))
         return reached
+
+    def _under(self, condition: Term) -> Reached:
+        if isinstance(condition, Required):
+            return self._pins.under(condition)
+        return self._conditions.under(condition)
 
     def _of_unit(self, unit: Symbol, depth: int) -> Reached:
         if unit in self._settled:
@@ -169,17 +180,17 @@ class Reach:
             return NEVER
         possible = overriding | self._api.reader.where(lambda: self._api.usage.is_used(name))
         # Another class's private method of the same name is no reason for this one to run.
-        return Reached(possible, overriding if _is_private(name) else possible, Doubt.UNUSED)
+        return Reached(possible, overriding if is_private(name) else possible, Doubt.UNUSED)
 
     def _unnamed(self, unit: Symbol, name: str) -> Reached:
         if not unit.name:
             if self._types.copies.original(unit.module):
                 return self._always  # it was asked for, though no import points at it yet
-            if _NAMED_AFTER_A_RELEASE.search(unit.module):
+            if is_named_after_a_release(unit.module):
                 return self._doubted(Doubt.OLD_MODULE)
             is_left_over = self._leftovers.includes(unit.module)
             return self._doubted(Doubt.UNIMPORTED) if is_left_over else self._always
-        return self._doubted(Doubt.UNUSED) if _is_private(name) else self._always
+        return self._doubted(Doubt.UNUSED) if is_private(name) else self._always
 
     def _doubted(self, doubt: Doubt) -> Reached:
         return Reached(self._everywhere, NO_RELEASES, doubt)
@@ -188,7 +199,7 @@ class Reach:
         """A class is for none of the releases that a method of it has a function refuse."""
         reached = self._always
         for passes in self._refusals().get(cls, ()):
-            reached = reached.both(self._conditions.under(passes))
+            reached = reached.both(self._under(passes))
         return reached
 
     def _refusals_in(self, module: ScannedModule) -> Iterator[tuple[Symbol, Term]]:
@@ -197,7 +208,7 @@ class Reach:
             for method in methods:
                 match self._backend.failure_of(method.symbol):
                     case Or((And((Not(Not(Raises()) as passes),)), *_)):
-                        yield Symbol(module.name, name), passes
+                        yield Symbol(module.name, name), Required((passes,), method.symbol)
 
     def _is_replaced(self, cls: Symbol, name: str) -> bool:
         """A patch that has read the original first is likely to call it."""
@@ -212,17 +223,13 @@ class Reach:
             is_inside = not unit.name or f"{user.name}.".startswith(f"{unit.name}.")
             return not is_inside
         # A private helper of the same name in an unrelated module is another helper.
-        is_private = unit.name.startswith("_") and "." not in unit.name
-        return not is_private or unit.module in self._backend.modules[user.module].mentions
+        is_a_helper = unit.name.startswith("_") and "." not in unit.name
+        return not is_a_helper or unit.module in self._backend.modules[user.module].mentions
 
     def _is_entry(self, unit: Symbol, name: str, *, is_method: bool) -> bool:
         """Whether something outside the backend's own code may run it."""
         if not unit.name:
-            return "." not in unit.module and not _NAMED_AFTER_A_RELEASE.search(unit.module)
+            return "." not in unit.module and not is_named_after_a_release(unit.module)
         if not _INERT_DECORATORS.issuperset(self._api.facts.decorators(unit)):
             return True
-        return is_method and not _is_private(name)
-
-
-def _is_private(name: str) -> bool:
-    return name.startswith("_") and not name.endswith("__")
+        return is_method and not is_private(name)

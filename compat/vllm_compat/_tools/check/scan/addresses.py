@@ -45,12 +45,12 @@ class Addresses:
         if not isinstance(node, ast.Name):
             return UNRESOLVED
         bound = self._flow.scope.get(node.id)
-        address = self._of_term(bound) if bound else self._of_global(node.id)
+        address = self.of_term(bound) if bound else self._of_global(node.id)
         return address or f"{UNRESOLVED}.{node.id}"
 
     def _of_global(self, name: str) -> str | None:
         if bound := self._flow.in_module(name):
-            return self._of_term(bound)
+            return self.of_term(bound)
         if self._flow.module_scope is not None and name in self._top_level:
             return self._top_level[name]  # bound after the function that uses it
         if name in _BUILTINS:
@@ -58,7 +58,7 @@ class Addresses:
         starred = (f"{source}.{name}" for source in reversed(self._stars))
         return next(filter(known_at, starred), None)
 
-    def _of_term(self, term: Term) -> str | None:
+    def of_term(self, term: Term) -> str | None:
         if term not in self._of_terms:
             self._of_terms[term] = None  # what a cycle sees, as in `print = print`
             self._of_terms[term] = self._follow(term)
@@ -70,10 +70,10 @@ class Addresses:
                 return str(address).replace(":", ".")
             case Global(_, name):
                 return self._of_global(name)
-            case Attr(owner, name) if address_of_owner := self._of_term(owner):
+            case Attr(owner, name) if address_of_owner := self.of_term(owner):
                 return f"{address_of_owner}.{name}"
             case Choice(_, first, second):  # such as an import with a fallback
-                return self._of_term(first) or self._of_term(second)
+                return self.of_term(first) or self.of_term(second)
         return None
 
 

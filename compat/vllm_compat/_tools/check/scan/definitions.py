@@ -12,31 +12,42 @@ from ...index.extract.classes import class_entries
 from ...index.extract.expressions import annotation_text
 from ...index.extract.functions import Function, function_entry
 from ...index.model.entries import FunctionEntry
-from ...index.model.symbols import Symbol
+from ...index.model.symbols import Symbol, is_vllm
+from ..model.guards import Decorator
 from ..model.knowledge.calls import Known
 from ..model.knowledge.vllm import PARAMETER_TYPES
 from ..model.terms import (
     UNREAD,
     And,
     Annotated,
+    Attr,
+    Call,
+    Compare,
+    Const,
     Defined,
+    Global,
+    Import,
     Inherited,
     Not,
     Or,
     Parameter,
     Self,
+    Table,
     Term,
     When,
     choice,
+    text_of,
 )
 from ..model.uses import CallUse, ClassDefinition, MethodDefinition, Place, Site, TextUse
 from .expressions import Expressions
 from .flow import Block
 from .headers import header_of
 from .scope import Scope
+from .superseded import without_superseded
 
 _MOST_RETURNS = 4  # of a function whose result is followed
 _MOST_FAILURES = 4  # a check of the release comes early in a function
+_HOLDS_A_VERSION = re.compile(r"\d\.\d")
 _PLAIN = re.compile(r"\b(bool|str|int|tuple|type|object|Any|Callable|ModuleType|Version|Gate)\b")
 """Annotations that say less than a caller's argument may."""
 
@@ -59,6 +70,8 @@ class Body:
     """The methods for which the class's entries already hold an entry."""
     failures: list[tuple[Term, ...]] = field(default_factory=list)
     """For each way in which it raises, the conditions."""
+    num_branches: int = 0
+    """How many are around the statement that is being read."""
 
 
 class Definitions:
@@ -92,7 +105,7 @@ class Definitions:
         with flow.apart():
             for gate in gates:
                 flow.assume(When(gate))
-            block(node.body)
+            block(without_superseded(node.body))
             for name, value in flow.scope.own_names().items():
                 self._draft.assigned[f"{symbol.name}.{name}"].append(value)
         self._enter(outer)
@@ -181,12 +194,21 @@ class Definitions:
                     gates.append(Not(call.positional[0].value))
                 elif known is Known.MARK_VLLM and call.positional:
                     gates.append(call.positional[0].value)
+                elif known is None and self._may_be_a_gate(call):
+                    gates.append(_as_a_term(call))
                 continue
             function = self._expressions.read(decorator)
             if known is Known.REGISTER_OOT:
                 place = self._flow.place(self._expressions.source.span(decorator))
                 self._draft.add_call(CallUse(function, (), True, place, symbol), known)
         return gates
+
+    def _may_be_a_gate(self, decorator: CallUse) -> bool:
+        """Whether it may be the backend's own, and be given a range or a check of the release."""
+        function = self._expressions.addresses.of_term(decorator.function)
+        if self._draft.inert[decorator.function] or is_vllm(function or ""):
+            return False
+        return any(_may_name_releases(each.value) for each in decorator.arguments)
 
     def _start_unit(self, unit: Symbol) -> None:
         first = self._draft.units.setdefault(unit.name, self._flow.site)
@@ -236,6 +258,18 @@ class Definitions:
             self._flow.scope[name] = value
         for rest in filter(None, [arguments.vararg, arguments.kwarg]):
             self._flow.scope[rest.arg] = UNREAD
+
+
+def _may_name_releases(argument: Term) -> bool:
+    if isinstance(argument, Const):
+        return _HOLDS_A_VERSION.search(text_of(argument) or "") is not None
+    return isinstance(argument, Global | Import | Attr | Call | Compare | Not | And | Or)
+
+
+def _as_a_term(call: CallUse) -> Term:
+    named = call.keywords
+    keywords = Table(tuple(map(Const, named)), tuple(each.value for each in named.values()))
+    return Decorator(call.function, tuple(each.value for each in call.positional), keywords)
 
 
 def _sole_methods(cls: ast.ClassDef) -> set[ast.stmt]:

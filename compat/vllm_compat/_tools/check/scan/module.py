@@ -16,6 +16,7 @@ from .inert import InertTerms
 from .marks import marked_definitions
 from .source import DEEPEST_NESTING, Source, parsed
 from .statements import Statements
+from .superseded import without_superseded
 
 _CONFLICT_MARKER = re.compile(rb"^(<{7}|>{7}) ", re.MULTILINE)
 
@@ -50,7 +51,7 @@ def _scan(tree: ast.Module, source: Source, name: str, is_package: bool) -> Scan
     draft = Draft(name, InertTerms(name, addresses))
     expressions = Expressions(source, flow, draft, addresses)
     statements = Statements(expressions, package)
-    statements.block(tree.body)
+    statements.block(without_superseded(tree.body))
     expressions.serving.finish(tree)
     names = flow.scope.own_names()
     names.update(dict.fromkeys(statements.rebound, UNREAD))

@@ -9,6 +9,7 @@ from ...index.extract.blocks import is_try
 from ...index.extract.expressions import annotation_text, last_name
 from ...index.extract.imports import absolute
 from ...index.model.symbols import Symbol, is_vllm
+from ..model.guards import Required
 from ..model.knowledge.calls import LIBRARY, Known
 from ..model.spans import Span
 from ..model.terms import (
@@ -31,7 +32,7 @@ from ..model.terms import (
     Works,
     text_of,
 )
-from ..model.uses import ImportUse
+from ..model.uses import ImportUse, Site
 from .attempts import Attempts
 from .definitions import Body, Definitions, Return
 from .expressions import Expressions
@@ -153,8 +154,19 @@ class Statements:
         return isinstance(function, Global | Import | Defined)
 
     def _require(self, condition: Term) -> None:
+        known = len(self._flow.site.guard)
         self._body.failures.append((*self._flow.site.guard, Not(condition)))
         self._flow.assume(condition)
+        self._mark_as_required(known)
+
+    def _mark_as_required(self, known: int) -> None:
+        """What was assumed since the guard had `known` conditions holds, or the unit has raised."""
+        site = self._flow.site
+        assumed = site.guard[known:]
+        is_marked = all(isinstance(each, Required) for each in assumed)
+        if not (is_marked or self._body.num_branches or site.catches):
+            guard = (*site.guard[:known], Required(assumed, site.unit))
+            self._flow.site = Site(site.unit, guard, site.catches)
 
     def _annotated_assignment(self, node: ast.AnnAssign) -> None:
         value = self._read(node.value) if node.value else UNREAD
@@ -198,19 +210,36 @@ class Statements:
             self._draft.imports.append(ImportUse(address, self._flow.place(span)))
 
     def _if(self, node: ast.If) -> bool:
-        def side(body: list[ast.stmt], is_true: bool) -> bool:
+        def side(block: list[ast.stmt], other: list[ast.stmt], is_true: bool) -> bool:
             self._expressions.narrow(node.test, is_true)
-            return self.block(body)
+            if other and isinstance(other[-1], ast.Raise):  # so this is the one way on
+                self._mark_as_required(known)
+                return self.block(block)
+            return self._in_a_branch(lambda: self.block(block))
 
-        return self._flow.fork(
-            self._read(node.test), lambda: side(node.body, True), lambda: side(node.orelse, False)
+        condition, body = self._read(node.test), self._body
+        known, num_failures = len(self._flow.site.guard), len(body.failures)
+        num_returns = len(body.returns)
+        goes_on = self._flow.fork(
+            condition,
+            lambda: side(node.body, node.orelse, True),
+            lambda: side(node.orelse, node.body, False),
         )
+        if len(body.failures) > num_failures and len(body.returns) == num_returns:
+            self._mark_as_required(known)
+        return goes_on
+
+    def _in_a_branch(self, scan: Branch) -> bool:
+        self._body.num_branches += 1
+        goes_on = scan()
+        self._body.num_branches -= 1
+        return goes_on
 
     def _maybe(self, condition: Term, body: Branch, orelse: list[ast.stmt]) -> None:
         """A loop or a `case`: control goes on after it, however its blocks end."""
 
         def going_on(scan: Branch) -> bool:
-            scan()
+            self._in_a_branch(scan)
             return True
 
         site = self._flow.site

@@ -43,6 +43,11 @@ class OwnNames:
             return Sets.YES if is_defined else Sets.MAYBE
         return found
 
+    def may_supply(self, name: str, importer: str) -> bool:
+        """Whether it sets the name on what may be any module, such as one that it is passed."""
+        owners = (each.owner for each in self._backend.stores_for(name, importer))
+        return any(map(self._is_unknown, owners))
+
     def is_mocked(self, name: str) -> bool:
         """In any module."""
         return name in self._mocked()
@@ -58,8 +63,10 @@ class OwnNames:
         return {v.symbol.module for v in values if isinstance(v, Ref) and not v.symbol.name}
 
     def _may_be_a_module(self, term: Term) -> bool:
-        is_unknown = not isinstance(term, Self) and not any(self._types.possible(term))
-        return is_unknown or bool(self._modules_at(term))
+        return self._is_unknown(term) or bool(self._modules_at(term))
+
+    def _is_unknown(self, term: Term) -> bool:
+        return not isinstance(term, Self) and not any(self._types.possible(term))
 
     def _mocked_in(self, module: ScannedModule) -> Iterator[tuple[str, str]]:
         """Each name, with the module in which it is mocked."""
