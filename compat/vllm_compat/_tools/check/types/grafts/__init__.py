@@ -1,0 +1,1 @@
+"""What the backend copies, mixes or binds into vLLM's classes, modules and objects."""
