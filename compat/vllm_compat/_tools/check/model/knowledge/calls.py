@@ -17,6 +17,7 @@ class Known(Enum):
     HASATTR = auto()
     GETATTR = auto()
     SETATTR = auto()
+    REGISTER_MEMBER = auto()
     LEN = auto()
     DICT = auto()
     CONVERT = auto()
@@ -81,6 +82,9 @@ _ADDRESSES = {
     Known.HASATTR: ["builtins.hasattr"],
     Known.GETATTR: ["builtins.getattr"],
     Known.SETATTR: ["builtins.setattr", "builtins.object.__setattr__"],
+    Known.REGISTER_MEMBER: [
+        *("*.register_buffer", "*.register_parameter", "*.register_module", "*.add_module")
+    ],
     Known.LEN: ["builtins.len"],
     Known.DICT: ["builtins.dict"],
     Known.CONVERT: [f"builtins.{name}" for name in ("str", "int", "float", "bool", "tuple")],
