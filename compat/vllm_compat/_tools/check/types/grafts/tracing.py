@@ -129,8 +129,8 @@ class Tracer:
         for call in self._calls(function):
             is_method = "." in function.name and isinstance(call.function, Attr)
             receiver = call.function.owner if isinstance(call.function, Attr) else UNREAD
-            others = {Defined(_class_of(function)): receiver} if is_method else {}
-            yield _Use({function: _Arguments.of(call)}, {**others}, call.place.site)
+            others: dict[Node, Term] = {Defined(_class_of(function)): receiver} if is_method else {}
+            yield _Use({function: _Arguments.of(call)}, others, call.place.site)
         for module in self._code.mentioning(label(function).rpartition(".")[2]):
             for name, header in self._code.modules[module].headers.items():
                 if function in map(self._names.own_function, header.decorators):
@@ -150,14 +150,14 @@ class Tracer:
         """`@maker(...)`, which runs `run` and gives `function`. A maker may be a class."""
         for call in self._calls(maker):
             given = {run: _Arguments.of(call)}
-            kept = {
+            kept: dict[Node, Term] = {
                 Attr(Self(maker), key.rpartition(".")[2]): given[run].given_to(values[0])
                 for key, values in self._code.modules[maker.module].assigned.items()
                 if isinstance(values[0], Parameter) and values[0].function == run
             }
             for decorated in self._decorated_by(call):
                 arguments = {**given, function: _Arguments([decorated], {})}
-                yield _Use(arguments, {**kept}, call.place.site)
+                yield _Use(arguments, kept, call.place.site)
 
     def _decorated_by(self, call: CallUse) -> list[Term]:
         """With what it is applied to by hand, as in `maker(target)(cls)`."""
@@ -183,7 +183,11 @@ class Tracer:
         ]
         for cls in dict.fromkeys(each for first in firsts for each in names.heirs(first)):
             namespace = Attr(Defined(cls), "__dict__")
-            positional = [Const(cls.name), Display("tuple", names.bases(cls)), namespace]
+            positional: list[Term] = [
+                Const(cls.name),
+                Display("tuple", names.bases(cls)),
+                namespace,
+            ]
             given = _Arguments(positional, _by_name(names.header(cls).keywords))
             made = {Self(metaclass): Defined(cls), self._code.term_of(method): Defined(cls)}
             yield _Use({method: given}, {k: v for k, v in made.items() if k is not UNREAD}, None)
