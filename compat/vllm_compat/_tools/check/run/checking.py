@@ -227,7 +227,8 @@ class Checker:
     def _check(self, adviser: Adviser, breaks: list[Break]) -> Result:
         project, module, path = self.project, adviser.module, str(adviser.path)
         releases, kept, since = adviser.checked, adviser.kept, self.selection.since
-        found = list(Answers(project, module, releases | since).found())
+        answers = Answers(project, module, releases | since)
+        found = list(answers.found())
         findings = [
             Finding(path, *_without_menders(each), adviser.advice(each))
             for each in to_tell(found, releases, since)
@@ -238,7 +239,8 @@ class Checker:
                 found = list(Answers(project, module, releases | kept).found())
             breaks += _breaks(path, found, releases | kept)
         review = list(to_review(project, module, path, since.last, releases.last)) if since else []
-        return Result(findings, review, *coverage_of(project, module, path))
+        coverage = coverage_of(project, module, path, releases, answers.outcomes)
+        return Result(findings, review, *coverage)
 
 
 def _without_menders(found: Found) -> Found:
