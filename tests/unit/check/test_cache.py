@@ -271,6 +271,7 @@ def test_a_cache_that_cannot_be_created(check, uncached, level):
     """A file is in the way, which stops root too."""
     folder = scans.cache_folder()
     obstacle = [folder, folder.parent][level]
+    shutil.rmtree(obstacle, ignore_errors=True)  # making the scenario's index has cached its facts
     obstacle.parent.mkdir(parents=True, exist_ok=True)
     obstacle.write_text("mine")
     assert (check(), obstacle.read_text()) == (uncached, "mine")
