@@ -11,50 +11,27 @@ import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
-from typing import Any, NamedTuple
 
-from packaging.version import Version
-
-import vllm_compat
-from upgrades import LABELS, check_out
-from vllm_compat._tools.base.feedback import silently
-from vllm_compat._tools.index.fetch.download.wheels import PackageIndex
+from type_checker import add_sources_option, diagnostics, upstream_folder
+from upgrades import Upgrade, add_options, trees
 
 
-class Diagnostic(NamedTuple):
-    """Without its line, since lines move."""
-
-    path: str
-    text: str
+def counted(tree: Path, package: str, upstream: Path) -> Counter[tuple[str, str]]:
+    """By path and text, since lines move."""
+    return Counter((each.path, each.text) for each in diagnostics(tree, package, upstream))
 
 
-def unpack(release: str, folder: Path) -> None:
-    index = PackageIndex()
-    for name, data in index.read(index.wheel(Version(release)), silently).items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(data)
-
-
-def diagnostics(tree: Path, package: str, upstream: Path) -> Counter[Diagnostic]:
-    paths = [upstream, Path(vllm_compat.__file__).parents[1], (tree / package).parent]
-    line = ["ty", "check", "--output-format=gitlab", "--exit-zero", "--python-version=3.12"]
-    line += [f"--extra-search-path={each}" for each in paths]
-    run = subprocess.run([*line, package], cwd=tree, stdout=subprocess.PIPE, check=True)
-    found = json.loads(run.stdout)
-    return Counter(Diagnostic(each["location"]["path"], each["description"]) for each in found)
-
-
-def judge(upgrade: dict[str, Any], source: Path, upstream: Path) -> None:
+def judge(upgrade: Upgrade, source: Path, upstream: Path) -> None:
     package, releases = upgrade["package"], f"{upgrade['old']},{upgrade['new']}"
     with tempfile.TemporaryDirectory() as temporary:
         tree = Path(temporary)
         shutil.copytree(source / package, tree / package)
-        before = diagnostics(tree, package, upstream)
+        before = counted(tree, package, upstream)
         print(f"{source.name}, on {upgrade['old']}: {before.total()} diagnostics before.")
         for flags in (["--fix"], ["--fix", "--unsafe-fixes"]):
             line = [sys.executable, "-m", "vllm_compat", "check", package, "--vllm", releases]
             run = subprocess.run([*line, *flags, "--format=json"], cwd=tree, stdout=subprocess.PIPE)
-            fixed, after = json.loads(run.stdout)["fixed"], diagnostics(tree, package, upstream)
+            fixed, after = json.loads(run.stdout)["fixed"], counted(tree, package, upstream)
             new = after - before
             print(
                 f"  {' '.join(flags)}: {len(fixed['findings'])} fixed in {len(fixed['files'])} "
@@ -67,23 +44,11 @@ def judge(upgrade: dict[str, Any], source: Path, upstream: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="where the projects are, or are checked out")
-    parser.add_argument(
-        "--upgrades",
-        type=Path,
-        default=LABELS,
-        help="a list like upgrades.json; a row's `tree` names a project that is in the folder",
-    )
-    parser.add_argument("--sources", type=Path, help="where RELEASE/vllm is, or is unpacked")
+    add_options(parser)
+    add_sources_option(parser)
     options = parser.parse_args()
-    for upgrade in json.loads(options.upgrades.read_text("utf-8")):
-        source = options.folder / upgrade.get("tree", upgrade["repo"].partition("/")[2])
-        if "tree" not in upgrade and not source.exists():
-            check_out(upgrade, source)
-        upstream = (options.sources or options.folder / "vllm").absolute() / upgrade["old"]
-        if not upstream.exists():
-            unpack(upgrade["old"], upstream)
-        judge(upgrade, source, upstream)
+    for upgrade, source in trees(options):
+        judge(upgrade, source, upstream_folder(upgrade["old"], options))
 
 
 if __name__ == "__main__":
