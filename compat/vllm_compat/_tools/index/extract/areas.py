@@ -1,7 +1,9 @@
 """The parts of vLLM about which fewer facts are kept, so that the index stays small."""
 
 _VENDORED_PACKAGES = ("vllm.third_party.", "vllm.vllm_flash_attn.")
-_MODEL_PACKAGES = ("vllm.model_executor.models.", "vllm.models.")
+MODELS, NEWER_MODELS = "vllm.model_executor.models.", "vllm.models."
+_MODEL_PACKAGES = (MODELS, NEWER_MODELS)
+_MODEL_HANDLERS = ("adapters", "interfaces", "interfaces_base", "registry", "utils")
 
 
 def is_vendored(module: str) -> bool:
@@ -12,6 +14,15 @@ def is_a_model(module: str) -> bool:
     return module.startswith(_MODEL_PACKAGES)
 
 
+def is_core(module: str) -> bool:
+    return keeps_mentions(module) and not is_a_model(module)
+
+
+def handles_models(module: str) -> bool:
+    """Whether it lies among the models, but works on any of them."""
+    return module.removeprefix(MODELS) in _MODEL_HANDLERS
+
+
 def model_of(module: str) -> str:
     """The first name below a package of models, or nothing for any other module."""
     below = (module.removeprefix(each) for each in _MODEL_PACKAGES if module.startswith(each))
@@ -19,4 +30,4 @@ def model_of(module: str) -> str:
 
 
 def keeps_mentions(module: str) -> bool:
-    return not is_vendored(module) and not module.startswith(("vllm.benchmarks.", "vllm.models."))
+    return not is_vendored(module) and not module.startswith("vllm.benchmarks.")

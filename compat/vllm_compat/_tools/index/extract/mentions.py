@@ -23,7 +23,7 @@ _PLUMBING = frozenset(
 )
 _TELLING_PARTS_OF_TORCH = ("accelerator", "cuda", "distributed", "ops")
 # A chain is cut at a member of a tensor, a string or a container, since that is no name of vLLM's.
-_COMMON_MEMBERS = frozenset(
+COMMON_MEMBERS = frozenset(
     {"add", "all", "any", "append", "bool", "chunk", "clear", "clone", "contiguous", "copy"}
     | {"copy_", "cpu", "cumsum", "data", "data_ptr", "detach", "device", "dim", "dtype"}
     | {"element_size", "endswith", "expand", "extend", "fill", "fill_", "flatten", "float"}
@@ -92,7 +92,7 @@ class _Body:
             is_own = written[0] in (self._own, SUPER)
             path = written
             for place in range(2 if is_own else 1, len(path)):
-                if path[place] in _COMMON_MEMBERS:
+                if path[place] in COMMON_MEMBERS:
                     action, path = Action.READ, path[:place]
                     break
             if len(path) == 1:

@@ -1,7 +1,8 @@
 """What each module says about a name, for the tables that gather over all modules.
 
 A name's rows in those tables follow from the set of notes about that name alone. So a changed
-module costs only the names about which it has something new to say.
+module costs only the names about which it has something new to say. The notes about a name may
+also imply notes about others, such as the class that a function returns. Those imply no more.
 """
 
 import enum
@@ -40,6 +41,28 @@ class Kind(enum.IntEnum):
     """A variable of that name holds a class that is built: the key in that table."""
     HEIR = enum.auto()
     """A class derives from it: the key in that table."""
+    INTERFACE = enum.auto()
+    """An abstract class or a protocol has the name."""
+    ALIAS = enum.auto()
+    """It is another name for a class: that class's."""
+    DECLARATION = enum.auto()
+    """It has an annotation: its owner, the annotation, and whether it is an abstract method."""
+    VALUE_USE = enum.auto()
+    """Its value is used: owner, steps, member, shape, whether in a branch, and by whom."""
+    TYPE_USE = enum.auto()
+    """A value of that class is: home, member, shape, whether inferred or in a branch, by whom."""
+    GIVER = enum.auto()
+    """A method of that name returns a value."""
+    RESULT = enum.auto()
+    """It is called as a method: on what, whether the result is dropped, and by whom."""
+    HOOK = enum.auto()
+    """A model's class sets it, or it is looked up by a string."""
+    SETTER = enum.auto()
+    """A function of that name may set attributes by computed names."""
+    HANDED_NAME = enum.auto()
+    """It is called with an object and a string: the string, and the object's name."""
+    STORE_PATTERN = enum.auto()
+    """It is the pattern of a computed name that is set."""
 
 
 Details = defaultdict[int, list[tuple[Any, ...]]]

@@ -8,21 +8,27 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
+from ..model.conduct import StoredConduct
 from ..model.entries import Entries, ModuleEntry, encode
 from ..model.facts import (
+    ARCHITECTURES,
     FINGERPRINT,
     IndexDataError,
     Table,
     Tables,
     bodies_table,
+    conduct_table,
     mentions_table,
 )
-from .areas import is_vendored, keeps_mentions
+from .areas import is_core, is_vendored, keeps_mentions
 from .bodies import body_hashes
+from .conduct import conduct_by_function
 from .flags import Fillers, fillers_in
 from .functions import Function, without_docstring
 from .mentions import mention_texts
+from .models import architectures_in
 from .modules import Binding, add_extra, merge, module_facts
+from .sites import Sites, sites_of
 from .usage import Usage, usage_of
 
 COMPILED = (".so", ".pyd")
@@ -40,6 +46,9 @@ class ModuleFacts:
     mentions: dict[str, str] = field(default_factory=dict)
     usage: Usage = field(default_factory=Usage)
     fillers: Fillers = field(default_factory=dict)
+    conduct: dict[str, StoredConduct] = field(default_factory=dict)
+    architectures: dict[str, str] = field(default_factory=dict)
+    scopes: list[Sites] = field(default_factory=list)
 
 
 @functools.cache
@@ -93,6 +102,7 @@ def read_module(path: str, source: bytes) -> ModuleFacts:
             fingerprints[defined] = fingerprint
     for lazy_name, entry in extra.items():
         add_extra(entries, lazy_name, entry)
+    scopes = sites_of(tree)
     return ModuleFacts(
         name,
         info,
@@ -100,8 +110,11 @@ def read_module(path: str, source: bytes) -> ModuleFacts:
         fingerprints,
         bodies={} if is_vendored(name) else body_hashes(tree),
         mentions=mention_texts(tree) if keeps_mentions(name) else {},
-        usage=usage_of(tree),
+        usage=usage_of(scopes),
         fillers=fillers_in(tree),
+        conduct={} if is_vendored(name) else conduct_by_function(scopes, is_core=is_core(name)),
+        architectures=architectures_in(name, tree),
+        scopes=scopes,
     )
 
 
@@ -127,4 +140,6 @@ def own_tables(module: ModuleFacts) -> Tables:
         module.name: table,
         bodies_table(module.name): module.bodies,
         mentions_table(module.name): module.mentions,
+        conduct_table(module.name): module.conduct,
+        ARCHITECTURES: module.architectures,
     }

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from ..model.facts import Call
 from .expressions import LAUNCH_OPTIONS, dotted, is_launch, last_name
-from .walking import children
+from .sites import Sites
 
 _BY_NAME = {"getattr": 1, "hasattr": 1, "collective_rpc": 0, "_run_workers": 0, "call_utility": 0}
 _REGISTERS = ("register_parameter", "register_buffer")
@@ -16,30 +16,33 @@ _TAKE_A_NAME = {*_BY_NAME, *_REGISTERS, "setattr"}
 class Usage:
     calls: set[Call] = field(default_factory=set)
     reads: set[str] = field(default_factory=set)
+    named: set[str] = field(default_factory=set)
+    """Those of the reads that give the name as a string."""
     stores: set[tuple[str, str]] = field(default_factory=set)
     """An attribute that is set on something other than `self`, and that thing's name."""
 
 
-def usage_of(tree: ast.Module) -> Usage:
+def usage_of(scopes: list[Sites]) -> Usage:
     usage = Usage()
-    scopes: list[tuple[ast.Module | ast.ClassDef, str]] = [(tree, "")]
-    for scope, owner in scopes:
-        pending = children(scope)
-        for node in pending:
-            kind = type(node)
-            if kind is ast.Name or kind is ast.Constant:
-                continue
-            if kind is ast.Attribute:
-                _add_attribute(usage, node)
-                pending.append(node.value)
-            elif kind is ast.ClassDef:
-                scopes.append((node, node.name))
-            elif kind is ast.Call:
-                _add_call(usage, node, owner)
-                pending += [node.func, *node.args, *node.keywords]
-            else:
-                pending += children(node)
+    for scope in scopes:
+        for attribute, _ in scope.attributes:
+            _add_attribute(usage, attribute)
+        for call, _ in scope.calls:
+            _add_call(usage, call, scope.owner)
     return usage
+
+
+def receiver_of(method: ast.Attribute, owner: str) -> str:
+    """As a `Call` has it."""
+    receiver = last_name(method.value) or "?"
+    if receiver in ("self", "cls", "super"):
+        return f"{'super' if receiver == 'super' else 'self'}:{owner}"
+    return receiver
+
+
+def call_shape(call: ast.Call) -> str:
+    """The end of a `Call`'s text, from the count of positionals on."""
+    return str(_call("", "", call.args, [keyword.arg for keyword in call.keywords])).lstrip()
 
 
 def _add_attribute(usage: Usage, node: ast.Attribute) -> None:
@@ -57,11 +60,8 @@ def _add_call(usage: Usage, call: ast.Call, owner: str) -> None:
         call = ast.Call(function, call.args, keywords)
     if not isinstance(function, (ast.Name, ast.Attribute)):
         return
-    name, receiver = last_name(function), ""
-    if isinstance(function, ast.Attribute):
-        receiver = last_name(function.value) or "?"
-        if receiver in ("self", "cls", "super"):
-            receiver = f"{'super' if receiver == 'super' else 'self'}:{owner}"
+    name = last_name(function)
+    receiver = receiver_of(function, owner) if isinstance(function, ast.Attribute) else ""
     usage.calls.add(_call(name, receiver, call.args, [keyword.arg for keyword in call.keywords]))
     if name in _TAKE_A_NAME:
         _add_named(usage, call, name, receiver)
@@ -74,6 +74,7 @@ def _add_named(usage: Usage, call: ast.Call, name: str, receiver: str) -> None:
         method = strings[_BY_NAME[name]]
         if isinstance(method, str):
             usage.reads.add(method)
+            usage.named.add(method)
             if name == "collective_rpc" and method.isidentifier():
                 _add_remote_call(usage, method, call)
     elif name == "setattr" and len(strings) == 3 and isinstance(strings[1], str):

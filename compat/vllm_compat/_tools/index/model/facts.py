@@ -12,7 +12,7 @@ Table = dict[str, Any]
 Tables = dict[str, Table]
 """One release: a table for each module, and those below."""
 
-EXTRACTOR = 3
+EXTRACTOR = 4
 """Raise it with any change to what is extracted. Each stored release records it."""
 
 
@@ -26,12 +26,23 @@ class Fact(enum.Enum):
     RELIANCE = "reliance"
     """The tables of builds, heirs and unread names."""
     FLAGS = "flags"
+    CONDUCT = "conduct"
+    ROLES = "roles"
+    """The table of uses."""
+    DROPS = "drops"
+    MODELS = "models"
+    """The tables of architectures and hooks, and the mentions under `vllm.models`."""
+    INDIRECT_STORES = "indirect stores"
+    """In the table of stores, what is set through a helper, in a loop or by a pattern."""
 
 
+ARCHITECTURES = "@architectures"
 BUILDS = "@builds"
+DROPS = "@drops"
 FLAGS = "@flags"
 HEIRS = "@heirs"
 HOMES = "@homes"
+HOOKS = "@hooks"
 MODULES = "@modules"
 MOVES = "@moves"
 PROOFS = "@proofs"
@@ -39,6 +50,8 @@ RENAMES = "@renames"
 STORES = "@stores"
 SUCCESSORS = "@successors"
 UNREAD_NAMES = "@unread"
+USES = "@uses"
+PATTERN = "*"  # any text in a name, and the first word of a pattern's key among the stores
 FINGERPRINT = (
     "#"  # appended to a top-level name, for the key of the hash that finds it after a move
 )
@@ -64,6 +77,11 @@ class Call(NamedTuple):
         name, receiver, count, *keywords = key.split(" ")
         return cls(name, receiver, int(count.rstrip("*")), tuple(keywords), count.endswith("*"))
 
+    @classmethod
+    def of_shape(cls, name: str, shape: list[str]) -> "Call":
+        """`shape` is the words of a key that follow the receiver."""
+        return cls.parse(" ".join([name, "", *shape]))
+
 
 def entries_of(table: Table) -> Entries:
     """The entries in a module's table."""
@@ -77,6 +95,10 @@ def bodies_table(module: str) -> str:
 
 def mentions_table(module: str) -> str:
     return f"@mentions/{module}"
+
+
+def conduct_table(module: str) -> str:
+    return f"@conduct/{module}"
 
 
 def calls_table(name: str) -> str:

@@ -3,10 +3,12 @@
 from ..storage.index import Index
 from .bodies import Bodies
 from .classes import Classes
+from .conduct import Conduct
 from .definitions import Definitions
 from .names import Names
 from .overlay import NoOverlay, Overlay
 from .reader import Reader
+from .roles import Roles
 from .usage import Usage
 
 
@@ -23,3 +25,5 @@ class Api:
         self.classes = Classes(self.reader, self.facts, self.names)
         self.bodies = Bodies(self.reader)
         self.usage = Usage(self.reader)
+        self.conduct = Conduct(self.reader)
+        self.roles = Roles(self.reader, self.names)
