@@ -13,6 +13,27 @@ class Mine(Runner):
 def use(mine):
     mine.used_here()
 
+class Shadowed(Runner):
+    def namesake(self): ...
+    # No finding: a subclass or its mixin calls these.
+    def by_an_heir(self): ...
+    def by_a_mixin(self): ...
+
+class Unrelated:
+    def namesake(self): ...
+    def run(self):
+        return self.namesake()
+
+class Mixin:
+    def by_a_mixin(self): ...
+    def run(self):
+        return self.by_a_mixin()
+
+class Mixed(Shadowed, Mixin):
+    @classmethod
+    def make(cls):
+        return cls.by_an_heir
+
 class MyWorker(WorkerBase):
     def gone(self): ...
     # No finding: vLLM's own worker still has it.
@@ -33,6 +54,9 @@ class Runner:
     def dropped(self): ...  # vLLM <2
     def used_here(self): ...  # vLLM <2
     def forward(self): ...  # vLLM <2
+    def namesake(self): ...  # vLLM <2
+    def by_an_heir(self): ...  # vLLM <2
+    def by_a_mixin(self): ...  # vLLM <2
     def late(self): ...  # vLLM >=3
 class WorkerBase:
     kind = 0

@@ -28,6 +28,7 @@ from ..ask import (
     went_with_v0,
     words,
 )
+from ..ask.own_calls import may_call
 from ..fix.overrides import mend_override
 from ..model.knowledge.vllm import GPU_WORKER
 
@@ -63,7 +64,7 @@ def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
         definition = definition_of(project, method)
         if definition and definition.is_adapted:
             yield Question([place], partial(_unadaptable, project, method))
-        elif is_ordinary(name) and name != "forward" and not project.backend.is_mentioned(name):
+        elif is_ordinary(name) and name != "forward" and not may_call(project, cls, name):
             yield Question(
                 [place], partial(_dead, project, cls, name), mend=partial(mend_override, override)
             )
