@@ -16,6 +16,26 @@ def ask(client, payload):
 def other():
     subprocess.run(["other", "--swap-space"])
 
+# file: tables.py
+"""The options of vllm."""
+SWITCHES = {"--no-caching", "--log-level"}
+class Options:
+    SIZES: tuple = ("--swap-space",)
+# No finding: no command uses these.
+REFUSED = ["--swap-space"]
+def benchmark():
+    run(["other", "--swap-space"])
+
+def words(wanted):
+    return [each for each in (*SWITCHES, *Options.SIZES) if each in wanted] + ["--late"]
+
+# file: launcher.py
+from tables import benchmark, words
+
+def launch(wanted):
+    run(["vllm", "serve", *words(wanted)])
+    benchmark()
+
 # file: vllm/entrypoints/__init__.py
 # file: vllm/entrypoints/cli_args.py
 import argparse

@@ -1,7 +1,7 @@
 """Flags of `vllm serve`, and fields of its HTTP requests, that a release lacks."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from ..ask import (
@@ -63,6 +63,9 @@ def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
     for flag, place in module.flags:
         if flag in project.api.usage.flags():  # any other may be for another program
             yield Question([place], partial(_flag, project, flag))
+    for (flag, place), holder in module.listed_flags:
+        if flag in project.api.usage.flags() and _reaches_a_command(project, module.name, holder):
+            yield Question([place], partial(_listed_flag, project, flag))
     for name, place in module.request_fields:
         yield Question([place], partial(_field, project, name))
 
@@ -74,6 +77,28 @@ def _flag(project: Project, flag: str) -> Iterator[Problem]:
         is_a_start = any(each.startswith(flag) and usage.has_flag(each) for each in usage.flags())
         having = project.reader.where(partial(usage.has_flag, flag))
         yield MissingFlag(name=flag, severity=WARNING if is_a_start else ERROR, having=having)
+
+
+def _listed_flag(project: Project, flag: str) -> Iterator[Problem]:
+    """A table may as well list flags to refuse or to translate, so this is only likely."""
+    for problem in _flag(project, flag):
+        yield replace(problem, severity=WARNING)
+
+
+@once
+def _reaches_a_command(project: Project, module_name: str, holder: str) -> bool:
+    """Whether code that spells `vllm serve` uses this name, or the result of code that does."""
+    backend, holders = project.backend, [(module_name, holder)]
+    for home, name in holders:
+        for unit in dict.fromkeys(site.unit for site in backend.mentions(name)):
+            user = backend.modules[unit.module]
+            if unit.module != home and home not in user.mentions:
+                continue  # a namesake
+            if unit.name in user.launchers:
+                return True
+            if unit.name in user.results and (unit.module, unit.last_name) not in holders:
+                holders.append((unit.module, unit.last_name))
+    return False
 
 
 def _field(project: Project, name: str) -> Iterator[Problem]:
