@@ -67,6 +67,7 @@ def test_a_use_is_told_only_across_the_change(told, index, meaning):
         "    if vllm_version_matches('<0.19'): layer.kv_cache[0]",
         "class Own:\n    def f(self): self.kv_cache = self.kv_cache[0]",
         "def f(weights): weights.shape",
+        "def f(kv_cache): kv_cache.view(-1), kv_cache.view(blocks, -1)",
         "class Own:\n    def f(self, own):\n        self.model_runner = own\n"
         "    def g(self): self.model_runner.input_batch",
         "from vllm.entrypoints.openai.api_server import init_app_state\n"
@@ -75,7 +76,26 @@ def test_a_use_is_told_only_across_the_change(told, index, meaning):
         "class Mine(RMSNormGated):\n    def forward_oot(self, x, z=None): ...",
         "def rejection_sample(): ...\nrejection_sample()",
     ],
-    ids=["guarded", "own cache", "other tensor", "own runner", "passed", "shim", "namesake"],
+    ids=[
+        "guarded",
+        "own cache",
+        "other tensor",
+        "flat view",
+        "own runner",
+        "passed",
+        "shim",
+        "namesake",
+    ],
 )
 def test_what_only_looks_like_a_use_is_not_told(told, source):
     assert told(source, "--vllm", ">=0.12") == []
+
+
+@pytest.mark.parametrize("view", ["view(-1, 2, page, width)", "reshape((2, -1, width))"])
+def test_a_view_of_a_kept_cache_spells_its_axes(told, view):
+    source = (
+        "class Copier:\n    def keep(self, kv_caches): self.layers = list(kv_caches.values())\n"
+        f"    def read(self): return self.layers[0].{view}"
+    )
+    [message] = told(source, "--vllm", "0.26.0", "--since", "0.25.1")
+    assert "no axis for keys and values" in message

@@ -14,6 +14,8 @@ from ..ask import (
     Changes,
     Choice,
     Code,
+    Const,
+    Display,
     Item,
     Parameter,
     Place,
@@ -32,6 +34,7 @@ from ..ask import (
     declared_patches,
     is_vllm,
     last_name_of,
+    once,
     overrides_in,
     reads_in,
     stores_on_vllm,
@@ -102,10 +105,8 @@ def places_of(project: Project, module: ScannedModule, use: Use) -> Iterator[Pla
             yield from _calls(project, module, use)
         case Replaces():
             yield from _replacements(project, module, use)
-        case MeasuresKvCache() if any(name in module.mentions for name in meanings.AXIS_READERS):
-            for read, places in module.attributes:
-                if read.name in meanings.AXIS_READERS and _is_kv_cache(read.owner):
-                    yield from places
+        case MeasuresKvCache():
+            yield from _measures_of_kv_caches(project, module.name)
 
 
 def _reads(project: Project, module: ScannedModule, use: Reads) -> Iterator[Place]:
@@ -158,17 +159,43 @@ def _replacements(project: Project, module: ScannedModule, use: Replaces) -> Ite
     yield from (each.place for each in patches if each.target.last_name == use.function)
 
 
-def _is_kv_cache(term: Term) -> bool:
-    """The parameter, or one of the tensors that it holds."""
+@once
+def _measures_of_kv_caches(project: Project, module_name: str) -> list[Place]:
+    backend, found = project.backend, list[Place]()
+    mentions = backend.modules[module_name].mentions
+    for name in filter(mentions.__contains__, meanings.AXIS_READERS):
+        for read, places in backend.attributes_in(module_name, name):
+            if _is_kv_cache(project, read.owner):
+                found += places
+    for name in filter(mentions.__contains__, meanings.AXIS_SETTERS):
+        for function, calls in backend.calls_in(module_name, name):
+            if isinstance(function, Attr) and _is_kv_cache(project, function.owner):
+                found += (each.place for each in calls if _splits_keys_from_values(each))
+    return found
+
+
+def _splits_keys_from_values(call: CallUse) -> bool:
+    """Other views, such as one of the bytes or of whole blocks, hold for any layout."""
+    axes = [each.value for each in call.positional]
+    if len(axes) == 1 and isinstance(axes[0], Display):
+        axes = list(axes[0].items)
+    return Const(2) in axes[:2] and len(axes) > 2
+
+
+def _is_kv_cache(project: Project, term: Term, *, is_kept: bool = False) -> bool:
+    """The parameter, or one of the tensors that it holds, also where `self` keeps that."""
+    is_one = partial(_is_kv_cache, project, is_kept=is_kept)
     match term:
         case Parameter(_, _, _, name):
             return name in meanings.KV_CACHE_PARAMETERS
         case Subscript(inner) | Item(inner) | Call(Attr(inner, "values" | "items" | "get")):
-            return _is_kv_cache(inner)
+            return is_one(inner)
         case Call(function, (first, *_)):
-            return last_name_of(function) in ("next", "iter", "list") and _is_kv_cache(first)
+            return last_name_of(function) in ("next", "iter", "list") and is_one(first)
         case Choice(_, first, second):
-            return _is_kv_cache(first) or _is_kv_cache(second)
+            return is_one(first) or is_one(second)
+        case Attr(Self(cls), name) if not is_kept:
+            return _is_kv_cache(project, project.backend.term_of(cls.child(name)), is_kept=True)
     return False
 
 

@@ -45,7 +45,7 @@ class Replaces(NamedTuple):
 
 
 class MeasuresKvCache(NamedTuple):
-    """Reads the axes of a tensor that it gets as `kv_cache` or in `kv_caches`."""
+    """Reads or spells the axes of a tensor that it gets as `kv_cache` or in `kv_caches`."""
 
 
 Use = Reads | Sets | Indexes | Calls | Replaces | MeasuresKvCache
@@ -64,6 +64,7 @@ class Meaning(NamedTuple):
 
 KV_CACHE_PARAMETERS = ("kv_cache", "kv_caches", "kv_layer")
 AXIS_READERS = ("shape", "size", "stride", "unbind")
+AXIS_SETTERS = ("view", "reshape")
 
 _OWN_LAYOUT = ("get_kv_cache_shape",)
 _OWN_RUNNER_CHOICE = ("use_v2_model_runner", "uses_v2_model_runner", "set_model_runner_policy")
