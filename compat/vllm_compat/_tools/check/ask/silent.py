@@ -1,12 +1,14 @@
 """Problems that raise nothing, and what keeps one of them from surely changing a result."""
 
+from ...index.derive.successors import Successor
 from ...index.model.releases import Releases
 from ...index.model.symbols import Symbol, is_vllm
 from ..model.doubts import Doubt
 from ..model.knowledge.vllm import ONLY_V1
 from ..model.memo import once
+from ..model.terms import probes_for
 from ..model.uses import Store
-from ..types.values import Owner
+from ..types.values import Instance, Owner
 from .changes import Changes
 from .problems import Problem
 from .project import Project
@@ -25,10 +27,14 @@ def went_with_v0(project: Project, having: Releases) -> bool:
     return not having & project.reader.where(lambda: project.versions.matches(ONLY_V1))
 
 
+def successor_of(project: Project, old: Symbol) -> Successor | None:
+    return _changes(project).successor(old, project.reader.position())
+
+
 def new_names(project: Project, old: Symbol) -> set[str]:
     """The other names under which this release is known to have a definition, or its like."""
     names = set()
-    if successor := _changes(project).successor(old, project.reader.position()):
+    if successor := successor_of(project, old):
         names.add(Symbol.parse(successor.address).last_name)
     if owner := old.name.rpartition(".")[0]:
         classes = project.api.names.mro(Symbol(old.module, owner))
@@ -45,6 +51,27 @@ def doubt_about_a_write(project: Project, store: Store, owner: Owner) -> Doubt |
     if store.is_update or is_read(project, owner, store.name) or _restores(project, store):
         return Doubt.OWN_USE
     return None
+
+
+def is_a_lost_setting(project: Project, owner: Owner, name: str) -> bool:
+    """Whether the backend still sets a field that one of vLLM's records has lost.
+
+    Then neither that write nor a read excuses the other, as they do for the backend's own state.
+    """
+    cls = owner.symbol
+    if not isinstance(owner, Instance) or not is_vllm(cls.module):
+        return False
+    having = project.hierarchy.releases_with(cls, name)
+    if not project.api.classes.record_kind(cls) or not project.has_gone(having):
+        return False
+    stores = [e for e in project.backend.stores(name) if project.types.value(e.owner) is owner]
+    return bool(stores) and not any(_fills_in(project, each, having) for each in stores)
+
+
+def _fills_in(project: Project, store: Store, having: Releases) -> bool:
+    """It is there on purpose, for the releases that lack the field."""
+    site = store.place.site
+    return probes_for(site.guard, store.name) or not project.reach.of(site).possible & having
 
 
 @once
