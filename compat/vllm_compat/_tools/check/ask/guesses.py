@@ -10,6 +10,7 @@ from ...index.model.symbols import Symbol, is_vllm
 from ...index.query.reader import remembered
 from ..model.memo import once
 from ..model.terms import (
+    UNREAD,
     Annotated,
     Attr,
     Call,
@@ -22,11 +23,10 @@ from ..model.terms import (
     Parameter,
     Subscript,
     Term,
-    Unread,
 )
 from ..types.own_names import Sets
-from ..types.types import declared_by_a_base
-from ..types.values import NONE, Method, Owner, Ref
+from ..types.types import declared_by_a_base, read_with_a_default
+from ..types.values import NONE, Method, Owner, Ref, builtin
 from .project import Project
 
 
@@ -36,6 +36,9 @@ class Guess(Enum):
     ITEM = "The object's class is a guess from the first item of a list."
     ASSIGNED = "The object's class is a guess, since other code of yours sets that attribute too."
     KEPT = "What is called is a guess, since it is kept in an attribute."
+    ORIGINAL = "What is called is a guess, since code of yours replaces that function."
+    ROW = "The class is a guess from a dictionary as it is written, which other code may change."
+    SEVERAL = "The object's class is a guess from several that it is seen to have."
     SET = "Code of yours may set this name, and it then isn't vLLM's."
     WRONG = "A call passes an object of another class."
     """No edit is made on this one, not even an unsafe one."""
@@ -50,11 +53,15 @@ class Guesses:
     def __init__(self, project: Project) -> None:
         self.reader, self._facts = project.reader, project.api.facts
         self._backend, self._types = project.backend, project.types
-        self.own_names = project.own_names
+        self.own_names, self._callees = project.own_names, project.callees
 
     @remembered(in_a_cycle=None)
     def behind(self, term: Term) -> Guess | None:
         """On the release being asked about. None if it is proven, or if nothing is known of it."""
+        if len(self._types.options(term)) > 1:
+            return Guess.SEVERAL
+        if self._callees.is_a_saved_original(term):
+            return Guess.ORIGINAL
         if isinstance(term, Attr):
             return self.behind(term.owner) or self._member(term)
         if self._types.value(term) in (None, NONE):
@@ -68,9 +75,13 @@ class Guesses:
                 return Guess.NAME  # a constructor needn't take what its base's takes
             case Global(module, name) if module in self._backend.modules:
                 bound = self._backend.modules[module].names.get(name)
+                if bound is UNREAD:
+                    return Guess.KEPT
                 return self.behind(bound) if bound else None
             case Import(address):
                 return self._in_a_module(address)
+            case Subscript(inner) | Call(Attr(inner, "get")) if self._is_a_table(inner):
+                return Guess.ROW
             case Call():
                 return self.behind(term.function) or self._result(term)
             case Choice(_, one, other):
@@ -83,12 +94,15 @@ class Guesses:
                 return self._first(items)
         return None
 
+    def _is_a_table(self, term: Term) -> bool:
+        return self._types.value(term) is builtin("dict")
+
     def _first(self, terms: Iterable[Term]) -> Guess | None:
         return next(filter(None, map(self.behind, terms)), None)
 
     def _parameter(self, parameter: Parameter) -> Guess | None:
         types, value = self._types, self._types.value(parameter)
-        if isinstance(parameter.value, Unread):
+        if types.value(parameter.value) is None:
             return Guess.CALLERS
         guess = self.behind(parameter.value)
         if guess is None or types.value(declared_by_a_base(parameter)) is value:
@@ -111,6 +125,8 @@ class Guesses:
         if not owner.symbol.name:
             return self._in_a_module(owner.symbol.child(attribute.name))
         member, facts = self._types.member_of(owner, attribute.name), self._facts
+        if self._types.kept.put_on_its_class(owner, attribute.name):
+            return Guess.KEPT
         if member is None or member.module not in self._backend.modules:
             return None
         if facts.kind(member) != "var":
@@ -141,9 +157,9 @@ class Guesses:
         if not isinstance(callee, Ref | Method):
             return None
         if self._facts.kind(callee.symbol) is None:  # such as `copy`, which gives what it gets
-            return self._first(call.arguments)
+            return self._first([read_with_a_default(call) or UNREAD, *call.arguments])
         return self._undeclared_result(callee.symbol)
 
     def _undeclared_result(self, function: Symbol) -> Guess | None:
-        is_declared = self._facts.kind(function) != "def" or self._facts.returns(function)
+        is_declared = self._facts.kind(function) != "def" or self._types.declares_a_result(function)
         return None if is_declared else self.behind(self._backend.term_of(function))

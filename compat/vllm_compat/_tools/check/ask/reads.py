@@ -47,7 +47,7 @@ def _plain(project: Project, attributes: Sequence[AttributeUses]) -> Iterator[Re
     for attribute, places in attributes:
         owner, name = attribute.owner, attribute.name
         possible = project.types.possible(owner)
-        if not any(possible) or name.startswith("__"):
+        if name.startswith("__") or not (any(possible) or project.types.may_be_several(owner)):
             continue
         if isinstance(owner, Super) and name not in project.backend.called:
             # An override that vLLM doesn't call is told as that, and its call to super() with it.

@@ -10,9 +10,10 @@ from ...index.query.reader import remembered
 from ..model.knowledge.calls import Known
 from ..model.knowledge.python import SIGNATURE_KEEPERS
 from ..model.memo import once
-from ..model.terms import Attr, Table, Term, text_of
+from ..model.terms import Attr, SavedAttr, Table, Term, text_of
 from ..model.uses import CallUse, CallUses, ScannedModule
 from ..types.backend import Backend
+from ..types.heirs import Heirs
 from ..types.hierarchy import Hierarchy
 from ..types.types import Types
 from ..types.values import Adapted, Instance, Method, Ref, SuperProxy, Value
@@ -47,6 +48,7 @@ class Callees:
         self.reader, self._api, self._facts = types.reader, types.api, types.api.facts
         self._backend, self._types, self._hierarchy = backend, types, hierarchy
         self._bridges, self._is_upstream = bridges, types.copies.is_upstream
+        self.heirs = Heirs(types, hierarchy)
         self._located = backend.tables.gathered("located", _located_in)
 
     def in_module(self, module: ScannedModule) -> Iterator[CallUses]:
@@ -57,7 +59,8 @@ class Callees:
     def possible(self, function: Term) -> dict[Callee, Releases]:
         """Each callee that the function has, with the releases that give it. The oldest first."""
         found: dict[Callee, Releases] = {}
-        if _is_init(function) or any(map(self._may_be_vllms, self._types.possible(function))):
+        options = self._types.possible_options(function)
+        if _is_init(function) or any(map(self._may_be_vllms, options)):
             everywhere = self._api.index.everywhere
             for releases, callee in self.reader.across(everywhere, lambda: self.of(function)):
                 if callee is not None:
@@ -74,14 +77,39 @@ class Callees:
             owner = self._types.value(function.owner)
             if not isinstance(owner, SuperProxy | Ref):
                 return None
-            return self.constructor(self._types.classes_of(owner), isinstance(owner, SuperProxy))
+            saver = function.module if isinstance(function, SavedAttr) else None
+            classes = self._types.classes_of(owner)
+            return self.constructor(classes, isinstance(owner, SuperProxy), saver)
         found = self._types.value(function)
+        if found is None:
+            agreed = set(self.of_several(function))
+            return agreed.pop()._replace(is_hidden=True) if len(agreed) == 1 else None
         if isinstance(found, Adapted):
             return self._of_adapter(found)
         if forward := forward_of(self._backend, self._types, function):
             callee = self._of_value(forward)
             return callee._replace(is_hidden=True) if callee else None
-        return self._of_value(found) if isinstance(found, Ref | Method) else None
+        if not isinstance(found, Ref | Method):
+            return None
+        return self._of_value(found) or self._of_the_original(found, function)
+
+    def of_several(self, function: Term) -> list[Callee]:
+        """One for each thing that the term may hold. None at all unless every one is vLLM's."""
+        options = self._types.options(function)
+        found = [self._of_value(each) for each in options if isinstance(each, Ref | Method)]
+        known = list(filter(None, found))
+        return known if len(known) == len(options) > 1 else []
+
+    def is_a_saved_original(self, function: Term) -> bool:
+        found = self._types.value(function)
+        if found is None or not self._types.kept.is_function(found):
+            return False
+        return self._is_replaced(found.symbol, None) and self.of(function) is not None
+
+    def _of_the_original(self, found: Ref | Method, function: Term) -> Callee | None:
+        """What a module has saved of a function that it then replaces."""
+        saver = self._types.kept.saver_of(function) if self._may_be_vllms(found) else None
+        return self._of_value(found, saver) if saver else None
 
     @remembered(in_a_cycle=None)
     def _of_adapter(self, adapter: Adapted) -> Callee | None:
@@ -115,9 +143,9 @@ class Callees:
         return self._types.classes_of(found) if found else ()
 
     @remembered(in_a_cycle=None)
-    def _of_value(self, function: Ref | Method) -> Callee | None:
+    def _of_value(self, function: Ref | Method, saver: str | None = None) -> Callee | None:
         symbol = function.symbol
-        if self._is_replaced(symbol):
+        if self._is_replaced(symbol, saver):
             return None
         if self._facts.kind(symbol) == "class":
             return self.constructor(self._api.names.mro(symbol), True)
@@ -129,16 +157,22 @@ class Callees:
         ):
             return None
         is_bound = receiver is not None and not isinstance(receiver, Ref)
+        if symbol.last_name == "__init__":  # a record's is generated, and not the one it inherits
+            owner = Ref(Symbol(symbol.module, symbol.name.rpartition(".")[0]))
+            classes = self._types.classes_of(receiver if isinstance(receiver, Ref) else owner)
+            return self.constructor(classes, is_bound, saver)
         taken = self.signature_of(symbol, is_bound=is_bound)
         return Callee(symbol, taken) if taken else None
 
     @remembered(in_a_cycle=None)
-    def constructor(self, classes: tuple[Symbol, ...], is_bound: bool) -> Callee | None:
+    def constructor(
+        self, classes: tuple[Symbol, ...], is_bound: bool, saver: str | None = None
+    ) -> Callee | None:
         facts, is_compiled = self._facts, False
         for cls in classes:
             init = cls.child("__init__")
             is_compiled |= "support_torch_compile" in facts.decorators(cls)
-            if self._is_replaced(init):
+            if self._is_replaced(init, saver):
                 return None
             if facts.has(init):
                 is_readable = self._is_upstream(cls.module) and bool(
@@ -170,21 +204,29 @@ class Callees:
         bases = self._hierarchy.vllm_bases(callee.symbol)
         return bases[0].child("__init__") if bases else None
 
-    def _is_replaced(self, symbol: Symbol) -> bool:
-        """The backend patches it, so the parameters are the backend's own."""
-        for owner in self._patched_owners(symbol.last_name):
+    def _is_replaced(self, symbol: Symbol, saver: str | None) -> bool:
+        """The backend patches it, so the parameters are the backend's own.
+
+        A module that has saved it has done so ahead of its own patches.
+        """
+        for owner, module in self._patched_owners(symbol.last_name):
             found = self._types.value(owner)
-            if isinstance(found, Ref):
+            if isinstance(found, Ref) and module != saver:
                 patched = self._api.names.find(found.symbol.child(symbol.last_name))
                 if patched == symbol:
                     return True
         return symbol in map(self._types.moved, self._located())
 
     @once
-    def _patched_owners(self, name: str) -> list[Term]:
-        owners = dict.fromkeys(store.owner for store in self._backend.stores(name))
-        possible = self._types.possible
-        return [term for term in owners if any(isinstance(each, Ref) for each in possible(term))]
+    def _patched_owners(self, name: str) -> list[tuple[Term, str]]:
+        """Each with the module that patches it."""
+        stores = self._backend.stores(name)
+        owners = dict.fromkeys((each.owner, each.place.site.unit.module) for each in stores)
+        return [
+            (owner, module)
+            for owner, module in owners
+            if any(isinstance(each, Ref) for each in self._types.possible(owner))
+        ]
 
 
 def decorated_signature(

@@ -118,6 +118,14 @@ class Attr(Node):
     name: str
 
 
+class SavedAttr(Attr):
+    """One that a module has read into a local variable, and calls later."""
+
+    owner: Term
+    name: str
+    module: str
+
+
 class Subscript(Node):
     owner: Term
     key: Term

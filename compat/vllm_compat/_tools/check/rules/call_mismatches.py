@@ -1,6 +1,6 @@
 """Calls that don't bind."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -9,6 +9,7 @@ from ...._core.signatures import is_neutral
 from ..ask import (
     WARNING,
     Argument,
+    Attr,
     Call,
     CallUse,
     Code,
@@ -28,6 +29,7 @@ from ..ask import (
     SilentProblem,
     Symbol,
     Table,
+    Term,
     is_relayed,
     label,
     literal_of,
@@ -37,6 +39,7 @@ from ..ask import (
 from ..calls.adaptation import Fate
 from ..calls.callees import Callee
 from ..fix.calls import mend_call
+from ..model.terms import Defined, Global
 
 CALL_MISMATCH = Code(
     "call-mismatch",
@@ -117,9 +120,11 @@ class SurplusArguments(SignatureProblem):
 
 
 def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
-    for function, calls in project.callees.in_module(module):
+    for function, calls in module.calls:
         callees = project.callees.possible(function)
-        for written in calls:
+        if project.types.may_be_several(function):
+            yield from _of_several(project, function, calls)
+        for written in calls if callees else ():
             call = _completed(project, written)
             fits = [not callee.misfits(call) for callee in callees]
             if not all(fits) or any(callee.adaptation for callee in callees):
@@ -128,6 +133,25 @@ def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
     for call in project.calls_of(module, Known.REPLACE_FIELDS):
         if call.positional:
             yield Question([call.place], partial(_replaced, project, call))
+
+
+def _of_several(project: Project, function: Term, calls: Sequence[CallUse]) -> Iterator[Question]:
+    """Where the options have one callee, it is asked about as any other."""
+    answers = project.reader.across(
+        project.index.everywhere, partial(project.callees.of_several, function)
+    )
+    possible = [set(callees) for _, callees in answers if callees]
+    if any(len(each) > 1 for each in possible):
+        for call in calls:
+            fits = [any(not callee.misfits(call) for callee in each) for each in possible]
+            if not all(fits):
+                yield Question([call.place], partial(_called_on_each, project, call, any(fits)))
+
+
+def _called_on_each(project: Project, call: CallUse, fits_some_release: bool) -> Iterator[Problem]:
+    callees = project.callees.of_several(call.function)
+    if len(set(callees)) > 1 and all(each.misfits(call) for each in callees):
+        yield from _problems(project, call, callees[0], fits_some_release)
 
 
 def _completed(project: Project, call: CallUse) -> CallUse:
@@ -147,8 +171,13 @@ def _completed(project: Project, call: CallUse) -> CallUse:
 
 def _called(project: Project, call: CallUse, fits_some_release: bool) -> Iterator[Problem]:
     callee = project.callees.of(call.function)
-    if callee is None or is_relayed(project, call):
-        return
+    if callee is not None and not is_relayed(project, call):
+        yield from _problems(project, call, callee, fits_some_release)
+
+
+def _problems(
+    project: Project, call: CallUse, callee: Callee, fits_some_release: bool
+) -> Iterator[Problem]:
     function, upstream = callee.symbol, project.callees.upstream_of(callee)
     for name, fate in callee.adaptation.fates(call).items() if callee.adaptation else ():
         if fate is Fate.DOUBTFUL:
@@ -157,12 +186,8 @@ def _called(project: Project, call: CallUse, fits_some_release: bool) -> Iterato
                 name=name, symbol=upstream, severity=WARNING, span=span, callee=function
             )
     misfits = callee.misfits(call)
-    found = project.types.value(call.function)
-    may_be_overridden = isinstance(found, Method) and isinstance(
-        found.receiver, Instance | SelfInstance
-    )
-    if may_be_overridden and not fits_some_release:
-        return  # a subclass's method may take other arguments
+    if not misfits or _a_subclass_may_take(project, call, callee, fits_some_release):
+        return
     for name in _left_out(callee, call, [name for kind, name in misfits if kind == "missing"]):
         yield MissingArgument(name=name, symbol=upstream, callee=function)
     for kind, name in misfits:
@@ -180,6 +205,43 @@ def _called(project: Project, call: CallUse, fits_some_release: bool) -> Iterato
                 yield dropped.unless(_doubt_about_dropping(project, function, call, name))
             else:
                 yield UnknownKeyword(name=name, symbol=upstream, span=span, callee=function)
+
+
+def _a_subclass_may_take(
+    project: Project, call: CallUse, callee: Callee, fits_some_release: bool
+) -> bool:
+    for found in project.types.options(call.function):
+        if isinstance(found, Ref) and _is_the_own_class(call.function, call.place.site.unit):
+            heirs = map(project.api.names.mro, project.hierarchy.subclasses(found.symbol))
+            if any(project.callees.constructor(each, True) != callee for each in heirs):
+                return True
+        if not isinstance(found, Method) or not isinstance(found.receiver, Instance | SelfInstance):
+            continue
+        if not fits_some_release or _an_heir_takes(project, call, found):
+            return True
+    return False
+
+
+def _is_the_own_class(function: Term, unit: Symbol) -> bool:
+    """Whether it is `cls`, `type(self)` or `self.__class__`, and so may be a subclass."""
+    match function:
+        case Defined():
+            return bool(unit.name)
+        case Attr(_, "__class__") | Call(Global(_, "type")):
+            return True
+    return False
+
+
+def _an_heir_takes(project: Project, call: CallUse, method: Method) -> bool:
+    """An override that takes anything is left out: it passes that on."""
+    if not isinstance(call.function, Attr):
+        return False
+    owner, name = call.function.owner, call.function.name
+    for override in project.callees.heirs.members(method.receiver, owner, name):
+        taken = project.callees.signature_of(override, is_bound=True)
+        if taken and not taken.takes_kwargs and not Callee(override, taken).misfits(call):
+            return True
+    return False
 
 
 def _left_out(callee: Callee, call: CallUse, unfilled: list[str]) -> list[str]:

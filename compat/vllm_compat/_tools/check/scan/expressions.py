@@ -11,6 +11,7 @@ from ..model.terms import (
     OPAQUE,
     UNREAD,
     And,
+    Annotated,
     Attr,
     Call,
     Compare,
@@ -24,6 +25,8 @@ from ..model.terms import (
     Not,
     Or,
     Other,
+    SavedAttr,
+    Self,
     Subscript,
     Super,
     Table,
@@ -74,7 +77,7 @@ class Expressions:
             case ast.Name():
                 return self._name(node)
             case ast.Attribute():
-                return self.recorder.use_attribute(self.read(node.value), node.attr, node)
+                return self.recorder.use_attribute(self._owner(node), node.attr, node)
             case ast.Constant():
                 if type(node.value) is str and self.serving.names_vllm:
                     self.serving.note_text(node, node.value)
@@ -122,6 +125,15 @@ class Expressions:
                 return value
         return _other(self.read_children(node))
 
+    def _owner(self, node: ast.Attribute) -> Term:
+        """An annotated `self` has its class's own members too."""
+        owner = self.read(node.value)
+        if type(owner) is Narrowed and isinstance(owner.cls, Annotated):
+            own = owner.before
+            if isinstance(own, Self) and f"{own.cls.name}.{node.attr}" in self.draft.table:
+                return own
+        return owner
+
     def read_children(self, node: ast.AST) -> list[Term]:
         children = ast.iter_child_nodes(node)
         return [self.read(child) for child in children if isinstance(child, ast.expr)]
@@ -156,7 +168,13 @@ class Expressions:
                 before = self.peek(subject)
                 key = subject.id if isinstance(subject, ast.Name) else before
                 if key is not UNREAD:
-                    self.flow.scope[key] = Narrowed(before, self.peek(cls) if is_known else UNREAD)
+                    found = self._peek_classes(cls) if is_known else UNREAD
+                    self.flow.scope[key] = Narrowed(before, found)
+
+    def _peek_classes(self, node: ast.expr) -> Term:
+        if isinstance(node, ast.Tuple):
+            return Display("tuple", tuple(map(self.peek, node.elts)))
+        return self.peek(node)
 
     def _name(self, node: ast.Name) -> Term:
         self.recorder.mention(node.id)
@@ -283,8 +301,11 @@ class Expressions:
         match target:
             case ast.Name():
                 self.flow.scope[target.id] = value
+                unset = self.flow.in_module(target.id)
+                if unset is Const(None) or isinstance(unset, Annotated):  # it may be `global`
+                    self.draft.assigned[target.id].append(value)
             case ast.Attribute():
-                owner, span = self.read(target.value), self.source.span(target)
+                owner, span = self._owner(target), self.source.span(target)
                 self.recorder.store(owner, last_name(target.value), target.attr, value, span)
             case ast.Tuple() | ast.List():
                 self._unpack(target, value, spelling)
@@ -384,6 +405,8 @@ class Expressions:
         function = self.read(node.func)
         if not (isinstance(function, Attr) and isinstance(function.owner, Super)):
             self.draft.called.add(_spelling(node.func) or last_name(node.func))
+        if isinstance(node.func, ast.Name) and isinstance(function, Attr):
+            return SavedAttr(function.owner, function.name, self.flow.module)
         return function
 
     def _pass_over(self, node: ast.Call) -> tuple[Term, ...]:
@@ -467,7 +490,9 @@ def _table(pairs: list[tuple[Term, Term]]) -> Term:
     """The term of a dictionary with these keys and values."""
     if 0 < len(pairs) <= _KEPT_ROWS and all(text_of(key) for key, _ in pairs):
         return Table(tuple(key for key, _ in pairs), tuple(value for _, value in pairs))
-    return Display("dict", ())
+    values = tuple(value for _, value in pairs)
+    are_names = all(isinstance(each, Global | Import) for each in values)
+    return Display("dict", values if are_names and len(values) <= _KEPT_ITEMS else ())
 
 
 def _spelling(node: ast.expr) -> str:

@@ -8,17 +8,18 @@ from ...index.extract.expressions import last_name
 from ...index.model.symbols import Symbol
 from ..model.knowledge.python import CONTAINERS, SEQUENCES, TYPE_WRAPPERS
 from ..model.terms import UNREAD, Annotated, Call, Global, Self, Term, attribute
+from .several import Held, one_of, sole
 from .values import ELLIPSIS, NONE, Value, builtin
 
 InstanceOf = Callable[[Term], Value | None]
 
 
-def annotated(module: str, text: str, instance_of: InstanceOf) -> Value | None:
+def annotated(module: str, text: str, instance_of: InstanceOf) -> Held:
     """A value of the annotation's type. `instance_of` gives one for a name in it."""
     return _read(module, instance_of, _parsed(text))
 
 
-def _read(module: str, instance_of: InstanceOf, node: ast.expr | None) -> Value | None:
+def _read(module: str, instance_of: InstanceOf, node: ast.expr | None) -> Held:
     read = functools.partial(_read, module, instance_of)
     match node:
         case ast.Name() | ast.Attribute():
@@ -28,15 +29,14 @@ def _read(module: str, instance_of: InstanceOf, node: ast.expr | None) -> Value 
         case ast.Constant(value=constant) if constant is ...:
             return ELLIPSIS
         case ast.BinOp(left=left, right=right):
-            options = {read(left), read(right)} - {NONE}
-            return options.pop() if len(options) == 1 else None
+            return one_of(read(left), read(right))
         case ast.Subscript(value=generic, slice=inner):
             name = last_name(generic)
             if name in TYPE_WRAPPERS:
                 return read(inner)
             if name in CONTAINERS or name in SEQUENCES:
                 items = inner.elts if isinstance(inner, ast.Tuple | ast.List) else [inner]
-                return builtin(name, *map(read, items))
+                return builtin(name, *(sole(read(each)) for each in items))
             return read(generic)
     return None
 

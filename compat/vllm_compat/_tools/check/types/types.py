@@ -3,6 +3,7 @@
 import builtins
 import functools
 from collections.abc import Callable
+from typing import NamedTuple
 
 from ...index.model.releases import Releases
 from ...index.model.symbols import UNKNOWN, Symbol, is_vllm
@@ -53,7 +54,9 @@ from .backend import Backend
 from .callers import Callers
 from .copies import Copies
 from .history import History
+from .kept import Kept
 from .overlay import BackendOverlay
+from .several import Held, OneOf, one_of, options_of, sole
 from .values import (
     NONE,
     Adapted,
@@ -77,7 +80,15 @@ Truth = Callable[[Term], bool | None]
 FieldAt = Callable[[Term, str], Term]
 """What `get_field` reads from an object at a path, on that release."""
 
+
+class _Possible(NamedTuple):
+    held: tuple[Held, ...]
+    values: tuple[Value | None, ...]
+    read: Read | None
+
+
 _NOTHING_KNOWN = (None,)
+_TYPE, _CAST = Symbol("builtins", "type"), Symbol("typing", "cast")
 
 
 class Types:
@@ -87,45 +98,67 @@ class Types:
         self._backend, self._history, self._truth = backend, history, truth
         self._field, self.copies = field, Copies(backend, self.api)
         self._modules, self.callers = backend.modules, Callers(backend, self)
-        self.workers = Workers(backend, self)
-        self._possible: dict[Term, tuple[tuple[Value | None, ...], Read | None]] = {}
+        self.workers, self.kept = Workers(backend, self), Kept(backend, self)
+        self._possible: dict[Term, _Possible] = {}
         """As `once` would keep them, but `value` looks without asking."""
-        self._possible[UNREAD] = _NOTHING_KNOWN, None
+        self._possible[UNREAD] = _Possible(_NOTHING_KNOWN, _NOTHING_KNOWN, None)
 
     def forget(self) -> None:
         self._possible = {UNREAD: self._possible[UNREAD]}
 
     def possible(self, term: Term) -> tuple[Value | None, ...]:
         """Each value that the term has on some release. Rules ask only where one can matter."""
+        return self._on_any_release(term).values
+
+    def possible_options(self, term: Term) -> tuple[Value, ...]:
+        """Each of the `options` that the term has on some release."""
+        held = self._on_any_release(term).held
+        return tuple({option: None for each in held for option in options_of(each)})
+
+    def may_be_several(self, term: Term) -> bool:
+        return any(isinstance(each, OneOf) for each in self._on_any_release(term).held)
+
+    def _on_any_release(self, term: Term) -> _Possible:
         if known := self._possible.get(term):
-            if known[1]:
-                note(known[1])
-            return known[0]
+            if known.read:
+                note(known.read)
+            return known
         start = len(TRAIL)
-        found: tuple[Value | None, ...] = _NOTHING_KNOWN
+        found: tuple[Held, ...] = _NOTHING_KNOWN
+        values: tuple[Value | None, ...] = _NOTHING_KNOWN
         if not isinstance(term, Attr) or self._may_own(term.owner):
             ask = functools.partial(self._value, term)
             answers = self.reader.across(self.api.index.everywhere, ask)
             found = tuple({value: None for _, value in answers})
-        self._possible[term] = found, folded(start)
-        return found
+            values = tuple({sole(each): None for each in found})
+        known = self._possible[term] = _Possible(found, values, folded(start))
+        return known
 
     def _may_own(self, term: Term) -> bool:
-        return any(isinstance(each, Owner) for each in self.possible(term))
+        return any(isinstance(each, Owner | OneOf) for each in self._on_any_release(term).held)
 
     def value(self, term: Term) -> Value | None:
+        """None also if it is one of several."""
+        found = self.held(term)
+        return None if isinstance(found, OneOf) else found
+
+    def options(self, term: Term) -> tuple[Value, ...]:
+        """Its one value, or each of several. A use is broken only if it is with every one."""
+        return options_of(self.held(term))
+
+    def held(self, term: Term) -> Held:
         known = self._possible.get(term)
-        if known is None or len(known[0]) > 1:
+        if known is None or len(known.held) > 1:
             return self._value(term)
-        if known[1]:
-            note(known[1])
-        return known[0][0]
+        if known.read:
+            note(known.read)
+        return known.held[0]
 
     @remembered(in_a_cycle=None)
-    def _value(self, term: Term) -> Value | None:
+    def _value(self, term: Term) -> Held:
         match term:  # the commonest first
             case Attr():
-                return self._attribute(self.value(term.owner), term.name)
+                return self._attribute(self.held(term.owner), term.name)
             case Global():
                 return self._global(term.module, term.name)
             case Call():
@@ -137,13 +170,17 @@ class Types:
             case Choice():
                 return self._choice(term)
             case Subscript(owner, key):
-                return containers.indexed(self.value(owner), key)
+                return self._subscript(owner, key)
             case Parameter(_, Unread()):
                 return self._passed(term)
             case Parameter(_, Annotated(module)) if is_vllm(module):
                 return self._named(term)
+            case Parameter(_, Inherited()):
+                return self.value(term.value) or self._passed_to_a_method(term)
             case Parameter(_, value):
-                return self.value(value)
+                return self.held(value) or self._defaulted(term)
+            case Item(Display("tuple", items)):
+                return one_of(*map(self.held, items))
             case Item(iterable):
                 return containers.item_of(self.value(iterable))
             case Defined(symbol):
@@ -168,6 +205,10 @@ class Types:
                 bases = self._names.mro(cls)[1:]
                 types = (self.parameter_type(base.child(method), name) for base in bases)
                 return next(filter(None, types), None)
+            case Narrowed(before, Annotated() as declared):
+                return self._declared_self(self.value(before), self.value(declared))
+            case Narrowed(before, Display("tuple", classes)):
+                return one_of(*(self._narrowed(self.value(before), self.value(e)) for e in classes))
             case Narrowed(before, cls_term):
                 return self._narrowed(self.value(before), self.value(cls_term))
             case Other() | Not() | And() | Or() | Compare() | When() | Works():
@@ -214,26 +255,36 @@ class Types:
 
     def value_of(self, symbol: Symbol | None) -> Value | None:
         """What reading a module, a module's name or a class's variable gives."""
+        return sole(self._held_by(symbol))
+
+    def _held_by(self, symbol: Symbol | None) -> Held:
         facts = self._facts
         if symbol is None or symbol == UNKNOWN:
             return None
         if facts.kind(symbol) != "var":
             return None if symbol.name and facts.varies(symbol) else Ref(symbol)
         if annotation := facts.annotation(symbol):
-            return self.value(Annotated(symbol.module, annotation))
+            return self.held(Annotated(symbol.module, annotation))
         origin = facts.value(symbol)
         if origin is None or origin == "None" or facts.varies(symbol):
             return self._inferred(symbol)
-        return self.value(origin_term(symbol, origin))
+        return self.held(origin_term(symbol, origin)) or self._inferred(symbol)
 
     def result_of(self, function: Symbol) -> Value | None:
+        return sole(self._returned_by(function))
+
+    def _returned_by(self, function: Symbol) -> Held:
         facts = self._facts
         if not PLAIN_DECORATORS.issuperset(facts.decorators(function)) or facts.is_async(function):
             return None
         declared, length = self._declared_result(function), facts.tuple_length(function)
         if length and not (isinstance(declared, Builtin) and len(declared.items) == length):
             return tuple_of(length)
-        return declared if facts.returns(function) else self._inferred(function)
+        return declared if self.declares_a_result(function) else self._inferred(function)
+
+    def declares_a_result(self, function: Symbol) -> bool:
+        """An annotation such as `type[Base]` doesn't say which class it gives."""
+        return (self._facts.returns(function) or "type").partition("[")[0] != "type"
 
     def parameter_type(self, function: Symbol, name: str) -> Value | None:
         for text in self._facts.params(function) or ():
@@ -242,14 +293,18 @@ class Types:
                 return self.value(Annotated(function.module, annotation))
         return None
 
-    def _declared_result(self, function: Symbol) -> Value | None:
+    def _declared_result(self, function: Symbol) -> Held:
         text = self._facts.returns(function)
-        return self.value(Annotated(function.module, text)) if text else None
+        return self.held(Annotated(function.module, text)) if text else None
 
-    def _inferred(self, symbol: Symbol) -> Value | None:
+    def _inferred(self, symbol: Symbol) -> Held:
         """The undeclared type of the backend's own attribute, or of its function's result."""
-        found = self.value(self._backend.term_of(symbol))
-        return found if isinstance(found, Instance) else None
+        found = self.held(self._backend.term_of(symbol))
+        are_followed = all(
+            isinstance(each, Instance) or self._facts.kind(each.symbol) in ("class", "def")
+            for each in options_of(found)
+        )
+        return found if are_followed and not isinstance(found, SelfInstance | SuperProxy) else None
 
     def _instance_of(self, cls: Term) -> Value | None:
         found = self.value(self._for_typing(cls))
@@ -265,15 +320,33 @@ class Types:
                 return bound.if_true
         return name
 
-    def _passed(self, parameter: Parameter) -> Value | None:
-        """The class of a parameter with no annotation, if every call gives it the same."""
+    def _passed(self, parameter: Parameter) -> Held:
+        """What the calls give a parameter with no annotation."""
         if parameter.name == "self":
             owners = {self.value(each) for each in self.callers.patched_onto(parameter.function)}
             owner = owners.pop() if len(owners) == 1 else None
             return self._built_by(owner.symbol) if isinstance(owner, Ref) else None
-        given = {self.value(each.value) for each in self.callers.passed(parameter)} - {NONE}
-        found = given.pop() if len(given) == 1 else None
-        return Instance(found.symbol) if isinstance(found, Instance | SelfInstance) else None
+        passed = self.callers.passed(parameter)
+        if not passed:
+            return self._defaulted(parameter)
+        found = one_of(*(self.held(each.value) for each in passed))
+        if self.kept.is_function(found):
+            return found
+        return one_of(*map(_as_an_instance, options_of(found)))
+
+    def _passed_to_a_method(self, parameter: Parameter) -> Held:
+        """vLLM may call any method other than a constructor with anything."""
+        if parameter.function.last_name == "__init__":
+            return self._passed(parameter)
+        return self._defaulted(parameter)
+
+    def _defaulted(self, parameter: Parameter) -> Value | None:
+        """The function that a parameter's default saves, unless a call passes another."""
+        found = self.value(parameter.default)
+        if not self.kept.is_function(found):
+            return None
+        passed = self.callers.passed(parameter)
+        return found if all(each.value is parameter.default for each in passed) else None
 
     def _named(self, parameter: Parameter) -> Value | None:
         """The class that a parameter's name suggests, unless every call gives it something else."""
@@ -304,31 +377,34 @@ class Types:
         is_a_layer = symbol.name.startswith("nn.") and symbol.last_name != "Parameter"
         return Foreign(symbol) if symbol.module in ARRAY_LIBRARIES and not is_a_layer else None
 
-    def _global(self, module: str, name: str) -> Value | None:
+    def _global(self, module: str, name: str) -> Held:
         scanned = self._modules.get(module)
         if scanned is None:
             if found := self._names.lookup(module, name, True):
-                return self.value_of(found)
-        elif (bound := scanned.names.get(name)) and not _imports_itself(bound, module, name):
-            return self.value(bound)
+                return self._held_by(found)
+        elif (bound := scanned.names.get(name)) is UNREAD:  # a function may assign to it
+            saved = self.value(self._backend.term_of(Symbol(module, name)))
+            return saved if self.kept.is_function(saved) else None
+        elif bound and not _imports_itself(bound, module, name):
+            return self.held(bound)
         elif f"{module}.{name}" in self._modules:
             return Ref(Symbol(f"{module}.{name}"))
         else:
             for source in reversed(scanned.stars):
-                starred = self._import(Symbol(source, name))
+                starred = sole(self._import(Symbol(source, name)))
                 if starred and self._facts.covers(starred.symbol.module):
                     return starred
         return Ref(Symbol("builtins", name)) if hasattr(builtins, name) else None
 
-    def _import(self, address: Symbol) -> Value | None:
+    def _import(self, address: Symbol) -> Held:
         if self.copies.is_replaced(address.module):
             address = Symbol(self.copies.original(address.module) or "", address.name)
         if address.module in self._modules:
             if address.name:
-                return self.value(Global(*address))
+                return self.held(Global(*address))
         elif dotted(address) in self._modules:  # from a folder without an `__init__.py`
             return Ref(Symbol(dotted(address)))
-        return self.value_of(self._names.find(address, True))
+        return self._held_by(self._names.find(address, True))
 
     def _once_mended(self, address: Symbol) -> Value | None:
         """A failed import of what has moved, so that the breaks behind it show in the same run."""
@@ -345,31 +421,47 @@ class Types:
             return before
         return Instance(cls.symbol)
 
-    def _choice(self, choice: Choice) -> Value | None:
-        one, other = self.value(choice.if_true), self.value(choice.if_false)
+    def _declared_self(self, own: Value | None, declared: Value | None) -> Value | None:
+        """A method's first parameter, whose annotation may name another class."""
+        if isinstance(declared, Instance):
+            return self._narrowed(own, Ref(declared.symbol))
+        return own
+
+    def _subscript(self, owner: Term, key: Term) -> Held:
+        container = self.value(owner)
+        if container is builtin("dict"):
+            return self.kept.row(owner, key)
+        return containers.indexed(container, key)
+
+    def _choice(self, choice: Choice) -> Held:
+        one, other = self.held(choice.if_true), self.held(choice.if_false)
         if one is other:
             return one
         holds = self._truth(choice.condition)
         if holds is not None:
             return one if holds else other
-        if one is NONE:
-            return other
-        return one if other is NONE else None
+        return one_of(one, other)
 
     @remembered(in_a_cycle=None)
-    def _attribute(self, owner: Value | None, name: str) -> Value | None:
+    def _attribute(self, owner: Held, name: str) -> Held:
+        if isinstance(owner, OneOf):
+            return one_of(*(self._attribute(each, name) for each in owner.options))
         if not isinstance(owner, Owner):
             return None
+        if name == "__class__":
+            return _class_of(owner)
         facts, symbol = self._facts, owner.symbol
         if not symbol.name and (facts.covers(symbol.module) or symbol.module.startswith(LIBRARY)):
             return self._import(symbol.child(name))
         if facts.kind(symbol) is None:
             return Ref(symbol.child(name))
         found = self.member_of(owner, name)
-        if not found and isinstance(owner, SelfInstance):
-            worker = self.workers.extended_by(symbol)
-            return self._attribute(Instance(worker), name) if worker else None
-        if found is None or facts.varies(found):
+        if found is None:
+            worker = self.workers.extended_by(symbol) if isinstance(owner, SelfInstance) else None
+            if worker:
+                return self._attribute(Instance(worker), name)
+            return self.kept.put_on_its_class(owner, name)
+        if facts.varies(found):
             return None
         if self.is_method(found):
             return Method(found, owner)
@@ -379,40 +471,41 @@ class Types:
             return self._declared_result(found) or self._inferred(found)
         if facts.kind(found) == "var" and self.api.classes.is_enum(symbol):
             return Instance(symbol) if isinstance(owner, Ref) else None
-        held = self.value_of(found)
-        if isinstance(held, Ref | Method) and not isinstance(owner, Ref):
-            return self._as_bound(held, found, owner)
+        held = self._held_by(found)
+        if held is None:
+            return self.kept.put_on_its_class(owner, name)
+        return one_of(*(self._through(each, found, owner) for each in options_of(held)))
+
+    def _through(self, held: Value, member: Symbol, owner: Value) -> Value | None:
+        if isinstance(held, Ref | Method) and self.kept.is_function(held):
+            return self.kept.through(held, member, owner)
         return held
 
-    def _as_bound(self, held: Ref | Method, member: Symbol, owner: Value) -> Value | None:
-        """A function in a class's body is bound like a method. One set on an object is not."""
-        module = self._modules.get(member.module)
-        if module is None or self._facts.kind(held.symbol) != "def":
-            return held
-        decorators = self._facts.decorators(held.symbol)
-        is_of_an_object = isinstance(held, Method) and not isinstance(held.receiver, Ref)
-        if is_of_an_object or "classmethod" in decorators:
-            return held  # it is bound already
-        cls = Self(Symbol(member.module, member.name.rpartition(".")[0]))
-        on_objects = [each for each in module.stores.get(member.last_name, ()) if each.owner is cls]
-        if len(on_objects) == len(module.assigned.get(member.name, ())):
-            return held
-        return None if on_objects or decorators else Method(held.symbol, owner)
-
-    def _call(self, call: Call) -> Value | None:
-        function, arguments = call.function, call.arguments
-        callee = self.value(function)
-        if isinstance(callee, Adapted):
-            return self.value(Call(callee.function, arguments, UNREAD))
+    def _call(self, call: Call) -> Held:
+        function, callee = call.function, self.held(call.function)
+        if isinstance(callee, OneOf):
+            return one_of(*(self._result(each, call) for each in callee.options))
         if callee is None and isinstance(function, Attr):
+            if function.name == "get" and len(call.arguments) == 1:
+                return self._subscript(function.owner, call.arguments[0])
             return self._unread_method_result(self.value(function.owner), function.name)
+        return self._result(callee, call)
+
+    def _result(self, callee: Value | None, call: Call) -> Held:
+        arguments = call.arguments
+        if isinstance(callee, Adapted):
+            return self.held(Call(callee.function, arguments, UNREAD))
         if not isinstance(callee, Ref | Method):
             return None
         symbol = callee.symbol
         kind = self._facts.kind(symbol)
         if kind == "def":
-            return self.result_of(symbol)
+            return self._returned_by(symbol)
         if kind is None and arguments:
+            if symbol == _TYPE and len(arguments) == 1:
+                return _class_of(self.value(arguments[0]))
+            if symbol == _CAST:
+                return self._instance_of(arguments[0])
             address = text_of(arguments[0])
             match known := known_at(dotted(symbol)):
                 case Known.RESOLVE if address:
@@ -425,6 +518,8 @@ class Types:
                     return Adapted(arguments[0], call.keywords)
                 case Known.GET_FIELD if path := text_of(arguments[-1]):
                     return self.value(self._field(arguments[0], path))
+                case Known.GETATTR if read := read_with_a_default(call):
+                    return self.held(read)
                 case Known.SUPER:
                     return self._proxy(self.value(arguments[0]))
                 case Known.COPY | Known.REPLACE_FIELDS:
@@ -458,6 +553,23 @@ def declared_by_a_base(parameter: Parameter) -> Term:
     if not owner or method == "__init__":  # a constructor needn't take what its base's takes
         return UNREAD
     return Inherited(Symbol(parameter.function.module, owner), method, parameter.name)
+
+
+def read_with_a_default(call: Call) -> Term | None:
+    """The attribute, if the arguments are those of `getattr(owner, "name", None)`."""
+    match call.arguments:
+        case (owner, Const(str(name)), Const(None)):
+            return attribute(owner, name)
+    return None
+
+
+def _class_of(value: Value | None) -> Value | None:
+    """Any other object than `self` is too often of a subclass."""
+    return Ref(value.symbol) if isinstance(value, SelfInstance) else None
+
+
+def _as_an_instance(value: Value) -> Value | None:
+    return Instance(value.symbol) if isinstance(value, Instance | SelfInstance) else None
 
 
 def _imports_itself(bound: Term, module: str, name: str) -> bool:
