@@ -10,6 +10,7 @@ from typing import Any, cast
 from ...index.model.symbols import Symbol
 from ..model.terms import UNREAD, Term, choice
 from ..model.uses import AttributeUses, CallUses, ClassDefinition, ScannedModule, Site, Store
+from .grafts.table import Grafts
 from .tables import NO_EARLIER_RUN, Earlier, Tables
 from .watching import ATTRIBUTES_BY_NAME, CALLS_BY_NAME, MODULES, HasScan, Watched, WatchedModule
 
@@ -22,6 +23,7 @@ class Backend:
         scans: Mapping[str, HasScan],
         tests: Collection[str] = (),
         earlier: Earlier = NO_EARLIER_RUN,
+        patch_helpers: Collection[str] = (),
     ) -> None:
         views = {name: cast(ScannedModule, WatchedModule(name, e)) for name, e in scans.items()}
         self.modules: Mapping[str, ScannedModule] = Watched(MODULES, views)
@@ -34,6 +36,7 @@ class Backend:
         self._starring = gathered("starring", lambda each: _under(each.stars, each))
         self._importing = gathered("importing", _imports_in)
         self._definers = gathered("definers", _members_in)
+        self.grafts = Grafts(self, self.tables, patch_helpers)
 
     @property
     def called(self) -> Collection[str]:
@@ -83,6 +86,11 @@ class Backend:
         return self._storing()
 
     def stores(self, name: str) -> Iterator[Store]:
+        """With those that a helper makes from a patch class."""
+        yield from self.written_stores(name)
+        yield from self.grafts.stores(name)
+
+    def written_stores(self, name: str) -> Iterator[Store]:
         for module in self._storing().get(name, ()):
             yield from self.modules[module].stores[name]
 
@@ -123,6 +131,9 @@ class Backend:
         for module in self._storing().get(name, ()):
             if self._reaches(module, importer):
                 yield from self.modules[module].stores[name]
+        for store in self.grafts.stores(name):
+            if self._reaches(store.place.site.unit.module, importer):
+                yield store
 
     def _reaches(self, source: str, importer: str) -> bool:
         """What a test puts in place is there for tests only."""

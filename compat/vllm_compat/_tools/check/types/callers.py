@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ...index.model.signatures import parameter_name, signature
 from ...index.model.symbols import Symbol, is_vllm
 from ..model.memo import once
-from ..model.terms import UNREAD, Const, Parameter, Term, last_name_of
+from ..model.terms import UNREAD, Const, Parameter, Term
 from ..model.uses import CallUse, Site
 from .backend import Backend
 from .lookup import TypeLookup
@@ -38,13 +38,6 @@ class Callers:
     def passed(self, parameter: Parameter) -> list[Passed]:
         calls = self._calls(parameter.function)
         return [Passed(_argument(parameter, call), call.use.place.site) for call in calls]
-
-    @once
-    def patched_onto(self, function: Symbol) -> list[Term]:
-        """The objects of which the function's module makes it an attribute."""
-        stores = self._backend.modules[function.module].stores.values()
-        name = function.name.partition("@")[0]
-        return [each.owner for same in stores for each in same if last_name_of(each.value) == name]
 
     def is_given_by_vllm(self, parameter: Parameter) -> bool | None:
         """Whether an override's parameter that defaults to None gets a value, on this release."""

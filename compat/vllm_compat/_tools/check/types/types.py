@@ -53,6 +53,7 @@ from .annotations import annotated, origin_term
 from .backend import Backend
 from .callers import Callers
 from .copies import Copies
+from .grafts.hosts import Hosts
 from .history import History
 from .kept import Kept
 from .overlay import BackendOverlay
@@ -99,6 +100,7 @@ class Types:
         self._field, self.copies = field, Copies(backend, self.api)
         self._modules, self.callers = backend.modules, Callers(backend, self)
         self.workers, self.kept = Workers(backend, self), Kept(backend, self)
+        self.hosts = Hosts(backend.grafts, self)
         self._possible: dict[Term, _Possible] = {}
         """As `once` would keep them, but `value` looks without asking."""
         self._possible[UNREAD] = _Possible(_NOTHING_KNOWN, _NOTHING_KNOWN, None)
@@ -186,7 +188,7 @@ class Types:
             case Defined(symbol):
                 return Ref(symbol)
             case Self(cls):
-                return SelfInstance(cls)
+                return self.hosts.self_in(cls) or SelfInstance(cls)
             case Super(cls):
                 return SuperProxy(cls)
             case Const(constant):
@@ -242,7 +244,11 @@ class Types:
     @remembered(in_a_cycle=None)
     def member_of(self, owner: Value, name: str) -> Symbol | None:
         """None also if a base that can't be read comes first."""
-        for base in self.classes_of(owner):
+        classes = self.classes_of(owner)
+        # Read from the class itself, it is likelier to be the original that is being saved.
+        if not isinstance(owner, Ref) and (grafted := self.hosts.member(classes, name)):
+            return grafted
+        for base in classes:
             if base == UNKNOWN or self._names.may_override(base):
                 break
             if self._facts.has(member := base.child(name)):
@@ -322,10 +328,8 @@ class Types:
 
     def _passed(self, parameter: Parameter) -> Held:
         """What the calls give a parameter with no annotation."""
-        if parameter.name == "self":
-            owners = {self.value(each) for each in self.callers.patched_onto(parameter.function)}
-            owner = owners.pop() if len(owners) == 1 else None
-            return self._built_by(owner.symbol) if isinstance(owner, Ref) else None
+        if parameter.position == 0 and (host := self.hosts.first_argument(parameter.function)):
+            return host
         passed = self.callers.passed(parameter)
         if not passed:
             return self._defaulted(parameter)
