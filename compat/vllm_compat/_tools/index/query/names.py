@@ -128,6 +128,10 @@ class Names:
     def _base(self, cls: Symbol, text: str) -> Symbol:
         if text == "...":
             return UNKNOWN
+        head, _, rest = text.partition(".")
+        outer = self.lookup(cls.module, head) if rest else None
+        if outer and outer.module.partition(".")[0] == "torch":  # as `from torch import nn` gives
+            return Symbol(outer.module, f"{outer.name}.{rest}".lstrip("."))
         found = self.find(Symbol(cls.module, text))
         if found is None and text.isidentifier() and text.islower():
             return Symbol("builtins", text)
