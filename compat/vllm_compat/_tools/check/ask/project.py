@@ -48,9 +48,11 @@ class Project:
         tests: Collection[str] = (),
         earlier: Earlier = NO_EARLIER_RUN,
         vllm_source: str | None = None,
+        patch_helpers: Collection[str] = (),
     ) -> None:
         self.index, self.checked, self._admitted = index, checked, admitted or {}
-        self.backend, self.history = Backend(scans, tests, earlier), history or History(index)
+        self.backend = Backend(scans, tests, earlier, patch_helpers)
+        self.history = history or History(index)
         self.types = Types(self.backend, self.history, self._truth, self._field)
         self.api, self.reader = self.types.api, self.types.reader
         self.copies = self.types.copies
