@@ -23,7 +23,7 @@ def forward_of(backend: Backend, types: Types, layer: Term) -> Method | None:
     found, api = types.value(layer), types.api
     if not isinstance(found, Instance) or "Module" not in api.classes.foreign_bases(found.symbol):
         return None
-    if types.member_of(found, "__call__") or not _is_exact(backend, types, layer):
+    if types.member_of(found, "__call__") or not is_exact(backend, types, layer):
         return None
     forward = types.member_of(found, "forward")
     if forward and forward.name.partition(".")[0] in OP_BASES:
@@ -39,8 +39,8 @@ def _dispatched(types: Types, op: Value) -> Symbol | None:
     return own[0] if len(taken) == 1 else None
 
 
-def _is_exact(backend: Backend, types: Types, layer: Term) -> bool:
-    """Whether the backend has built it, there or in the class that holds it."""
+def is_exact(backend: Backend, types: Types, layer: Term) -> bool:
+    """Whether it is of no subclass: it is built there, or in the class that holds it."""
     if not isinstance(layer, Attr):
         return _is_built(types, layer)
     owner = types.value(layer.owner)

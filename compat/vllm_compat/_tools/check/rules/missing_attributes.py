@@ -20,6 +20,8 @@ from ..ask import (
     Ref,
     Rule,
     ScannedModule,
+    SelfInstance,
+    SuperProxy,
     Symbol,
     Term,
     Value,
@@ -31,6 +33,7 @@ from ..ask import (
     text_of,
 )
 from ..calls.fields import Defaulted, Present, Write
+from ..calls.layers import is_exact
 from ..fix.fields import mend_read
 
 MISSING_ATTRIBUTE = Code(
@@ -146,7 +149,7 @@ def _lack(project: Project, owner_term: Term, name: str) -> Problem | None:
     owner = project.types.value(owner_term)
     if not isinstance(owner, Owner) or not project.members.lacks(owner, name):
         return None
-    problem = _of_class(project, owner, name)
+    problem = _of_class(project, owner, name) or _of_layer(project, owner, owner_term, name)
     if problem is None or project.members.is_set(owner, owner_term, name):
         return None
     return problem
@@ -166,6 +169,20 @@ def _of_class(project: Project, owner: Value, name: str) -> Problem | None:
         home = hierarchy.home_of(cls, name)
         return MissingAttribute(name=name, symbol=home.child(name), cls=home)
     return None
+
+
+def _of_layer(project: Project, owner: Value, term: Term, name: str) -> Problem | None:
+    """A member that a layer or a model has in no release."""
+    members, bases = project.members, project.hierarchy.vllm_bases(owner.symbol)
+    if not bases or not members.is_a_layer(bases[0]) or not members.is_set_nowhere(owner, name):
+        return None
+    is_itself = members.is_the_class_itself(owner, term)
+    # A class of the backend's may be mixed in, or have its members copied onto this one.
+    if any(bases[0] not in project.api.names.mro(each) for each in project.backend.definers(name)):
+        return None
+    is_sure = is_itself or isinstance(owner, SelfInstance | SuperProxy)
+    severity = ERROR if is_sure or is_exact(project.backend, project.types, term) else WARNING
+    return MissingAttribute(name=name, symbol=bases[0].child(name), severity=severity, cls=bases[0])
 
 
 def _is_no_setting(project: Project, cls: Symbol, name: str) -> bool:

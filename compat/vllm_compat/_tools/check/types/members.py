@@ -3,19 +3,24 @@
 from ...index.extract.calls import words
 from ...index.model.symbols import UNKNOWN, Symbol, is_vllm
 from ...index.query.reader import remembered
+from ..model.knowledge.calls import Known
 from ..model.knowledge.python import FOREIGN_MEMBERS
-from ..model.knowledge.vllm import OP_BASES
-from ..model.terms import Attr, Term
+from ..model.knowledge.vllm import ANY_LAYER, OP_BASES
+from ..model.memo import once
+from ..model.terms import Attr, Const, Global, Import, Term
+from ..model.uses import CallUse
 from .backend import Backend
+from .decorated import Decorated
 from .hierarchy import Hierarchy
 from .types import Types
-from .values import Instance, SelfInstance, SuperProxy, Value
+from .values import Instance, Ref, SelfInstance, SuperProxy, Value
 
 
 class Members:
     def __init__(self, backend: Backend, types: Types, hierarchy: Hierarchy) -> None:
         self.reader, self._api, self._facts = types.reader, types.api, types.api.facts
         self._backend, self._types, self._hierarchy = backend, types, hierarchy
+        self._decorated = Decorated(types.api)
 
     @remembered(in_a_cycle=False)
     def lacks(self, owner: Value, name: str) -> bool:
@@ -36,6 +41,8 @@ class Members:
                     return False
             elif not is_vllm(base.module) and facts.is_open(base):
                 return False  # vLLM's own computed names are only those of weights
+            elif self._decorated.gives(base, name):
+                return False
             # A platform's only forwards to torch's device module, and otherwise gives None.
             is_dynamic = base.name != "Platform" and facts.has(base.child("__getattr__"))
             if is_dynamic and isinstance(owner, SelfInstance | Instance):
@@ -65,11 +72,68 @@ class Members:
                 return True
         if isinstance(owner, SuperProxy) or not cls.name:
             return False
-        if any(map(is_named_like, self._api.usage.receivers(name))):
+        receivers = self._api.usage.receivers(name)
+        if any(map(is_named_like, receivers)):
             return True
+        if self.is_a_layer(cls) and not isinstance(owner, Ref):
+            if any(each in ANY_LAYER for each in receivers):
+                return True
+        for target in map(self._types.value, self._given_by_name(name)):
+            if target is None or target.symbol in related or cls in self._types.classes_of(target):
+                return True
+        if self.is_the_class_itself(owner, owner_term):
+            return False
         if self._hierarchy.subclass_defines(cls, name):
             return True
         return isinstance(owner, Instance) and self._is_in_a_vllm_subclass(cls, name)
+
+    def is_a_layer(self, cls: Symbol) -> bool:
+        return "Module" in self._api.classes.foreign_bases(cls)
+
+    def is_the_class_itself(self, owner: Value, term: Term) -> bool:
+        """Whether the term names one of vLLM's classes, and no subclass can stand in its place."""
+        if not isinstance(owner, Ref) or not is_vllm(owner.symbol.module):
+            return False
+        if isinstance(term, Attr):
+            holder = self._types.value(term.owner)
+            is_named = isinstance(holder, Ref) and not holder.symbol.name
+        else:
+            is_named = isinstance(term, Global | Import)
+        return is_named and owner.symbol.last_name not in self._backend.stored_names
+
+    def is_set_nowhere(self, owner: Value, name: str) -> bool:
+        """Whether no code gives a layer or a model this member, however that gets at the object."""
+        backend, classes = self._backend, self._types.classes_of(owner)
+        if name in backend.stored_names or self._given_by_name(name):
+            return False
+        if not all(map(self._decorated.is_readable, classes)):
+            return False
+        if isinstance(owner, Ref | SuperProxy):
+            return not self._api.usage.receivers(name)
+        # The method that quantizes a layer makes up the names of its weights.
+        if self._types.member_of(owner, "quant_method") or any(map(self._facts.is_open, classes)):
+            return False
+        return not name.startswith("_") and self._api.usage.may_set(name) is False
+
+    @once
+    def _given_by_name(self, name: str) -> list[Term]:
+        """What the backend may set it on, as `layer.register_buffer("name", value)` does."""
+        owners: list[Term] = []
+        for module in (self._backend.modules[each] for each in self._backend.mentioning(name)):
+            for call in module.known_calls.get(Known.REGISTER_MEMBER.name, ()):
+                if call.arguments and call.arguments[0].value is Const(name):
+                    function = call.function
+                    owners.append(function.owner if isinstance(function, Attr) else function)
+            for function, calls in module.calls:
+                for call in calls:
+                    if (owner := _before_the_name(call, name)) and self._may_set(function):
+                        owners.append(owner)
+        return owners
+
+    def _may_set(self, function: Term) -> bool:
+        """Python's own and this library's functions are known, and have their own records."""
+        modules = (each.symbol.module for each in self._types.possible(function) if each)
+        return any(is_vllm(each) or each in self._backend.modules for each in modules)
 
     def _is_in_a_vllm_subclass(self, cls: Symbol, name: str) -> bool:
         """Only the class's own module is searched."""
@@ -80,3 +144,11 @@ class Members:
                 if self._facts.has(sibling.child(name)) and cls in self._api.names.mro(sibling)[1:]:
                     return True
         return False
+
+
+def _before_the_name(call: CallUse, name: str) -> Term | None:
+    """The object in a call like `helper(object, "name", value)`."""
+    match call.arguments:
+        case (owner, named, _, *_) if named.value is Const(name):
+            return owner.value
+    return None

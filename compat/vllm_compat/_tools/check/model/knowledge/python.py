@@ -22,14 +22,27 @@ PLAIN_DECORATORS = frozenset(
     | {"cache", "lru_cache", "inference_mode", "no_grad", "instrument", "wraps"}
 )
 """These leave a function's parameters and result as they are."""
+PLAIN_CLASS_DECORATORS = frozenset({"dataclass", "final", "runtime_checkable", "deprecated"})
 SIGNATURE_KEEPERS = PLAIN_DECORATORS | {"contextmanager", "asynccontextmanager", "jit"}
 
+MODULE_MEMBERS = {
+    *("T_destination", "add_module", "apply", "bfloat16", "buffers", "call_super_init"),
+    *("children", "compile", "cpu", "cuda", "double", "dump_patches", "eval", "extra_repr"),
+    *("float", "forward", "get_buffer", "get_extra_state", "get_parameter", "get_submodule"),
+    *("half", "ipu", "load_state_dict", "modules", "mtia", "named_buffers", "named_children"),
+    *("named_modules", "named_parameters", "parameters", "register_backward_hook"),
+    *("register_buffer", "register_forward_hook", "register_forward_pre_hook"),
+    *("register_full_backward_hook", "register_full_backward_pre_hook"),
+    *("register_load_state_dict_post_hook", "register_load_state_dict_pre_hook"),
+    *("register_module", "register_parameter", "register_state_dict_post_hook"),
+    *("register_state_dict_pre_hook", "requires_grad_", "set_extra_state", "set_submodule"),
+    *("share_memory", "state_dict", "to", "to_empty", "train", "training", "type", "xpu"),
+    *("zero_grad", "_apply", "_buffers", "_modules", "_parameters"),
+    *("_non_persistent_buffers_set",),
+}
+"""Those of `torch.nn.Module`. Of its many private ones, those that other code tends to read."""
 FOREIGN_MEMBERS: dict[str, set[str]] = {
-    "Module": {
-        *("forward", "training", "to", "eval", "train", "apply", "type", "compile", "cpu", "cuda"),
-        *("modules", "named_modules", "children", "named_children", "parameters", "buffers"),
-        *("named_parameters", "named_buffers", "state_dict", "load_state_dict", "extra_repr"),
-    },
+    "Module": MODULE_MEMBERS,
     "BaseModel": {"dict", "json", "copy", "schema", "validate"},
     "NamedTuple": {"count", "index", "_asdict", "_field_defaults", "_fields", "_make", "_replace"},
     "Struct": set(),

@@ -20,6 +20,17 @@ OP_BASES = ("CustomOp", "PluggableLayer")
 OP_FORWARDS = ("forward_native", "forward_cuda", "forward_cpu", "forward_hip", "forward_oot")
 """An op's `forward` passes its arguments on to one of these."""
 COMPILED_KEYWORDS = ("vllm_config", "prefix")
+DECORATING_METHODS = (
+    Symbol("vllm.multimodal.registry", "MultiModalRegistry.register_processor"),
+    *(
+        Symbol("vllm.model_executor.custom_op", f"{base}.{method}")
+        for base in OP_BASES
+        for method in ("register", "register_oot")
+    ),
+)
+"""The decorators of classes that aren't top-level functions."""
+ANY_LAYER = ("layer", "module")
+"""A variable of this name may hold any `torch.nn.Module`."""
 
 PARAMETER_TYPES = {
     "vllm_config": Symbol("vllm.config", "VllmConfig"),
