@@ -15,6 +15,8 @@ from .hierarchy import Hierarchy
 from .types import Types
 from .values import Instance, Ref, SelfInstance, SuperProxy, Value
 
+_SETTERS = (Known.SETATTR, Known.REGISTER_MEMBER)
+
 
 class Members:
     def __init__(self, backend: Backend, types: Types, hierarchy: Hierarchy) -> None:
@@ -90,6 +92,9 @@ class Members:
     def is_a_layer(self, cls: Symbol) -> bool:
         return "Module" in self._api.classes.foreign_bases(cls)
 
+    def has_known_decorators(self, cls: Symbol) -> bool:
+        return all(map(self._decorated.is_readable, self._api.names.mro(cls)))
+
     def is_the_class_itself(self, owner: Value, term: Term) -> bool:
         """Whether the term names one of vLLM's classes, and no subclass can stand in its place."""
         if not isinstance(owner, Ref) or not is_vllm(owner.symbol.module):
@@ -106,7 +111,7 @@ class Members:
         backend, classes = self._backend, self._types.classes_of(owner)
         if name in backend.stored_names or self._given_by_name(name):
             return False
-        if not all(map(self._decorated.is_readable, classes)):
+        if not self.has_known_decorators(owner.symbol):
             return False
         if isinstance(owner, Ref | SuperProxy):
             return not self._api.usage.receivers(name)
@@ -131,9 +136,12 @@ class Members:
         return owners
 
     def _may_set(self, function: Term) -> bool:
-        """Python's own and this library's functions are known, and have their own records."""
-        modules = (each.symbol.module for each in self._types.possible(function) if each)
-        return any(is_vllm(each) or each in self._backend.modules for each in modules)
+        """Any of vLLM's functions, and one of the backend's whose module sets a name."""
+        for name in (each.symbol.module for each in self._types.possible(function) if each):
+            module = self._backend.modules.get(name)
+            if is_vllm(name) or (module and any(e.name in module.known_calls for e in _SETTERS)):
+                return True
+        return False
 
     def _is_in_a_vllm_subclass(self, cls: Symbol, name: str) -> bool:
         """Only the class's own module is searched."""

@@ -41,6 +41,8 @@ MODULE_MEMBERS = {
     *("_non_persistent_buffers_set",),
 }
 """Those of `torch.nn.Module`. Of its many private ones, those that other code tends to read."""
+MODULE_LISTINGS = ("named_parameters", "named_buffers", "named_modules", "parameters", "state_dict")
+"""Those by which a model finds its weights."""
 FOREIGN_MEMBERS: dict[str, set[str]] = {
     "Module": MODULE_MEMBERS,
     "BaseModel": {"dict", "json", "copy", "schema", "validate"},

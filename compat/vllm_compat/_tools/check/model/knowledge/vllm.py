@@ -70,6 +70,24 @@ MODEL_INTERFACES = (
 )
 MODEL_METHODS = ("compute_logits", "load_weights")
 """A class that has one of these is taken to be a model."""
+ANY_MODEL = Symbol(MODEL_INTERFACES[1], "VllmModel")
+TEXT_MODEL = Symbol(MODEL_INTERFACES[1], "VllmModelForTextGeneration")
+REGISTER_MODEL = "register_model"
+LIST_MODELS = "get_supported_archs"
+CALLED_AS_DECLARED = ("compute_logits", "embed_input_ids")
+"""vLLM passes these of a model's methods just what `TEXT_MODEL` declares."""
+NEEDED_HOOKS = frozenset(
+    {"embed_input_ids", "get_input_embeddings", "embed_multimodal", "get_multimodal_embeddings"}
+    | {"get_mrope_input_positions", "get_xdrope_input_positions"}
+    | {"get_mamba_state_shape_from_config", "get_generation_prompt", "get_speech_to_text_config"}
+)
+"""Where an interface only declares one of these, a model doesn't run without it."""
+INTERFACES_WITH_OPTIONS = frozenset(
+    {"SupportsMultiModal", "SupportsTranscription", "SupportsLoRA", "SupportsQuant", "VllmModel"}
+)
+"""vLLM's own models leave out the other members that these declare."""
+APPLIED_BY = {"hf_to_vllm_mapper": "load_weights"}
+"""A model's variables that do their job only if this method reads them."""
 
 HTTP_REQUESTS = ("ChatCompletionRequest", "CompletionRequest")
 

@@ -1,0 +1,198 @@
+"""What vLLM asks of a registered model, and of one that claims an interface."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from ...index.model.entries import FunctionEntry, VariableEntry
+from ...index.model.mentions import UNNAMED
+from ..ask import (
+    ERROR,
+    WARNING,
+    ArrivalProblem,
+    Changes,
+    Code,
+    Gap,
+    ParameterProblem,
+    Problem,
+    Project,
+    Question,
+    Releases,
+    Remedy,
+    Rule,
+    ScannedModule,
+    Symbol,
+    aspect,
+    label,
+    once,
+    overridden,
+    remembered,
+    within_class,
+)
+from ..ask.models import is_an_interface, is_registered_model
+from ..ask.stand_ins import gaps
+from ..model.knowledge.vllm import (
+    ANY_MODEL,
+    CALLED_AS_DECLARED,
+    INTERFACES_WITH_OPTIONS,
+    NEEDED_HOOKS,
+    TEXT_MODEL,
+)
+
+MODEL_INTERFACE = Code(
+    "model-interface",
+    meaning="A model that you register lacks a member that vLLM's interfaces ask for, or can't "
+    "take what vLLM passes to it",
+    remedy="Define it, as vLLM's own models do.",
+)
+
+_HAS_NO_BODY = aspect(
+    FunctionEntry,
+    lambda entry: entry.is_stub or bool(entry.is_void and entry.returns not in (None, "None")),
+    False,
+)
+_HAS_NO_VALUE = aspect(VariableEntry, lambda e: e.default is None and not e.is_instance, False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class LacksMember(ArrivalProblem):
+    code = MODEL_INTERFACE
+    cls: Symbol
+    interface: str
+
+    def message(self) -> str:
+        return f"{label(self.cls)} lacks {self.names}, which {self.interface} asks for."
+
+    def remedy(self, changes: Changes, symbol: Symbol, releases: Releases) -> Remedy:
+        header = None if self.more_names else changes.header(symbol, releases.last)
+        return Remedy(f"Write `{header}`." if header else self.code.remedy)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Uncallable(ParameterProblem):
+    code = MODEL_INTERFACE
+    method: Symbol
+    gap: Gap
+
+    def message(self) -> str:
+        return f"{label(self.method)}() {self.gap.value.format(self.names)}."
+
+    def general_remedy(self) -> str:
+        return self.gap.remedy(self.names)
+
+
+def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
+    for definition in module.classes.values():
+        cls = definition.symbol
+        if not is_registered_model(project, cls):
+            continue
+        place = within_class(module, cls, definition.place)
+        yield Question([place], partial(_lacking, project, cls), only_drift=True)
+    for name, methods in module.methods.items():
+        for method in methods:
+            cls = Symbol(module.name, name)
+            if method.symbol.last_name in CALLED_AS_DECLARED:
+                for model in (cls, *project.hierarchy.possible_subclasses(cls)):
+                    if is_registered_model(project, model):
+                        ask = partial(_called, project, model, method.symbol)
+                        place = within_class(module, cls, method.place)
+                        yield Question([place], ask, only_drift=True)
+
+
+def _lacking(project: Project, cls: Symbol) -> Iterator[Problem | None]:
+    lacked = _lacked(project, cls)
+    if lacked is None:
+        yield None
+    for member in lacked or ():
+        name, interface = member.last_name, member.name.partition(".")[0]
+        if name not in NEEDED_HOOKS or _runs_somewhere(project, cls):
+            severity = ERROR if name in NEEDED_HOOKS else WARNING
+            yield LacksMember(
+                name=name, symbol=member, severity=severity, cls=cls, interface=interface
+            )
+
+
+@once
+def _runs_somewhere(project: Project, cls: Symbol) -> bool:
+    """A model that lacks a hook under each of its names is run by other code than vLLM's."""
+
+    def is_whole() -> bool:
+        lacked = _lacked(project, cls)
+        return lacked is not None and NEEDED_HOOKS.isdisjoint(each.last_name for each in lacked)
+
+    return bool(project.reader.where(is_whole))
+
+
+@remembered(in_a_cycle=None)
+def _lacked(project: Project, cls: Symbol) -> tuple[Symbol, ...] | None:
+    """The members that its interfaces only declare, and it doesn't have. None if it is unread."""
+    api, mro = project.api, project.api.names.mro(cls)
+    if api.classes.foreign_bases(cls) - {"Module"} or api.names.member(cls, "__getattr__"):
+        return None
+    if any(map(api.facts.is_open, mro)) or not project.members.has_known_decorators(cls):
+        return None
+    interfaces = [*filter(is_an_interface, mro)]
+    if _generates_text(project, cls):
+        interfaces.append(ANY_MODEL)
+    declared: dict[str, Symbol] = {}
+    for interface in interfaces:
+        for name in _asked_by(project, interface):
+            if api.facts.has(interface.child(name)):
+                declared.setdefault(name, interface.child(name))
+    return tuple(each for each in declared.values() if _is_left_open(project, cls, each))
+
+
+def _asked_by(project: Project, interface: Symbol) -> list[str]:
+    names = [name for name in project.api.facts.members(interface) if not name.startswith("_")]
+    has_options = interface.name in INTERFACES_WITH_OPTIONS
+    return [name for name in names if name in NEEDED_HOOKS or not has_options]
+
+
+def _is_left_open(project: Project, cls: Symbol, member: Symbol) -> bool:
+    api, name = project.api, member.last_name
+    if not (api.facts.read(member, _HAS_NO_BODY) or api.facts.read(member, _HAS_NO_VALUE)):
+        return False
+    own = [base for base in api.names.mro(cls) if not is_an_interface(base)]
+    if any(api.facts.has(base.child(name)) for base in own):
+        return False
+    if any(project.types.value(each.owner) is None for each in project.backend.stores(name)):
+        return False
+    return not any(api.names.member(cls, each) for each in _taken_instead(project, member))
+
+
+@remembered(in_a_cycle=frozenset())
+def _taken_instead(project: Project, member: Symbol) -> frozenset[str]:
+    """For a few releases, vLLM's check of a model falls back on a hook's old name."""
+    bodies, found = project.api.bodies, set[str]()
+    if member.last_name in NEEDED_HOOKS:
+        for function in bodies.functions(member.module):
+            asked = {each.name for each in bodies.mentions(function) if each.path[0] == UNNAMED}
+            if member.last_name in asked:
+                found |= (asked & NEEDED_HOOKS) - {member.last_name}
+    return frozenset(found)
+
+
+def _generates_text(project: Project, cls: Symbol) -> bool:
+    """As vLLM's registry tells. A model that drafts tokens needs the target's states as well."""
+    forward, logits = (project.api.names.member(cls, n) for n in ("forward", "compute_logits"))
+    taken = project.callees.signature_of(forward, is_bound=True) if forward and logits else None
+    if taken is None or "hidden_states" in taken.names:
+        return False
+    return not taken.misfits(0, ("input_ids", "positions"), is_partial=True)
+
+
+def _called(project: Project, model: Symbol, method: Symbol) -> Iterator[Problem | None]:
+    """One that overrides a method of vLLM's is held against that."""
+    name, callees = method.last_name, project.callees
+    declared = project.api.names.member(TEXT_MODEL, name)
+    upstream = callees.signature_of(declared, is_bound=True) if declared else None
+    own = callees.signature_of(method, is_bound=True)
+    is_its_own = project.api.names.member(model, name) == method
+    if not (upstream and own and is_its_own) or overridden(project, model, name):
+        yield None
+    elif _generates_text(project, model):
+        for parameter, gap in gaps(own, upstream, ()).items():
+            yield Uncallable(name=parameter, symbol=declared, method=method, gap=gap)
+
+
+RULE = Rule([MODEL_INTERFACE], questions)
