@@ -22,7 +22,9 @@ def model_registrations(project: Project, module: ScannedModule) -> Iterator[Cal
 def _registered(project: Project, module: ScannedModule) -> Iterator[tuple[str, Symbol | None]]:
     """For each registration, all under one key, the class if the call is given it."""
     for call in model_registrations(project, module):
-        values = (each for last in call.arguments[-1:] for each in project.types.possible(last.value))
+        values = (
+            each for last in call.arguments[-1:] for each in project.types.possible(last.value)
+        )
         yield "", next((each.symbol for each in values if isinstance(each, Ref)), None)
 
 

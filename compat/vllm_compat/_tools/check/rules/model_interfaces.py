@@ -23,6 +23,7 @@ from ..ask import (
     ScannedModule,
     Symbol,
     aspect,
+    class_of,
     label,
     once,
     overridden,
@@ -36,6 +37,7 @@ from ..model.knowledge.vllm import (
     CALLED_AS_DECLARED,
     INTERFACES_WITH_OPTIONS,
     NEEDED_HOOKS,
+    OTHER_HOOK_NAMES,
     TEXT_MODEL,
 )
 
@@ -104,23 +106,24 @@ def _lacking(project: Project, cls: Symbol) -> Iterator[Problem | None]:
     if lacked is None:
         yield None
     for member in lacked or ():
-        name, interface = member.last_name, member.name.partition(".")[0]
-        if name not in NEEDED_HOOKS or _runs_somewhere(project, cls):
+        name, interface = member.last_name, class_of(member)
+        if name in NEEDED_HOOKS or _has_fitted(project, cls, interface):
             severity = ERROR if name in NEEDED_HOOKS else WARNING
             yield LacksMember(
-                name=name, symbol=member, severity=severity, cls=cls, interface=interface
+                name=name, symbol=member, severity=severity, cls=cls, interface=interface.name
             )
 
 
 @once
-def _runs_somewhere(project: Project, cls: Symbol) -> bool:
-    """A model that lacks a hook under each of its names is run by other code than vLLM's."""
+def _has_fitted(project: Project, cls: Symbol, interface: Symbol) -> bool:
+    """A model that fits on no release doesn't use the feature, though it claims to."""
 
-    def is_whole() -> bool:
+    def fits() -> bool:
         lacked = _lacked(project, cls)
-        return lacked is not None and NEEDED_HOOKS.isdisjoint(each.last_name for each in lacked)
+        is_claimed = interface in project.api.names.mro(cls)
+        return is_claimed and lacked is not None and interface not in map(class_of, lacked)
 
-    return bool(project.reader.where(is_whole))
+    return bool(project.reader.where(fits))
 
 
 @remembered(in_a_cycle=None)
@@ -157,19 +160,23 @@ def _is_left_open(project: Project, cls: Symbol, member: Symbol) -> bool:
         return False
     if any(project.types.value(each.owner) is None for each in project.backend.stores(name)):
         return False
-    return not any(api.names.member(cls, each) for each in _taken_instead(project, member))
+    other = OTHER_HOOK_NAMES.get(name)
+    if other is None:
+        return True
+    if any(api.facts.has(base.child(other)) for base in own):
+        return not _falls_back(project, member.module, name, other)
+    # Without either name it has no encoder of its own, which only the registry would mind.
+    return class_of(member) == ANY_MODEL
 
 
-@remembered(in_a_cycle=frozenset())
-def _taken_instead(project: Project, member: Symbol) -> frozenset[str]:
-    """For a few releases, vLLM's check of a model falls back on a hook's old name."""
-    bodies, found = project.api.bodies, set[str]()
-    if member.last_name in NEEDED_HOOKS:
-        for function in bodies.functions(member.module):
-            asked = {each.name for each in bodies.mentions(function) if each.path[0] == UNNAMED}
-            if member.last_name in asked:
-                found |= (asked & NEEDED_HOOKS) - {member.last_name}
-    return frozenset(found)
+@remembered(in_a_cycle=False)
+def _falls_back(project: Project, module: str, hook: str, other: str) -> bool:
+    """For a few releases, vLLM's check of a model takes a hook under its other name too."""
+    bodies = project.api.bodies
+    return any(
+        {(UNNAMED, hook), (UNNAMED, other)} <= {each.path for each in bodies.mentions(function)}
+        for function in bodies.functions(module)
+    )
 
 
 def _generates_text(project: Project, cls: Symbol) -> bool:

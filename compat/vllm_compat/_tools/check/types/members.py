@@ -77,9 +77,9 @@ class Members:
         receivers = self._api.usage.receivers(name)
         if any(map(is_named_like, receivers)):
             return True
-        if self.is_a_layer(cls) and not isinstance(owner, Ref):
-            if any(each in ANY_LAYER for each in receivers):
-                return True
+        is_on_any_layer = any(each in ANY_LAYER for each in receivers)
+        if is_on_any_layer and not isinstance(owner, Ref) and self.is_a_layer(cls):
+            return True
         for target in map(self._types.value, self._given_by_name(name)):
             if target is None or target.symbol in related or cls in self._types.classes_of(target):
                 return True

@@ -76,11 +76,17 @@ REGISTER_MODEL = "register_model"
 LIST_MODELS = "get_supported_archs"
 CALLED_AS_DECLARED = ("compute_logits", "embed_input_ids")
 """vLLM passes these of a model's methods just what `TEXT_MODEL` declares."""
-NEEDED_HOOKS = frozenset(
-    {"embed_input_ids", "get_input_embeddings", "embed_multimodal", "get_multimodal_embeddings"}
-    | {"get_mrope_input_positions", "get_xdrope_input_positions"}
-    | {"get_mamba_state_shape_from_config", "get_generation_prompt", "get_speech_to_text_config"}
-)
+OTHER_HOOK_NAMES = {
+    "embed_input_ids": "get_input_embeddings",
+    "get_input_embeddings": "embed_input_ids",
+    "embed_multimodal": "get_multimodal_embeddings",
+    "get_multimodal_embeddings": "embed_multimodal",
+}
+NEEDED_HOOKS = {
+    *OTHER_HOOK_NAMES,
+    *("get_mrope_input_positions", "get_xdrope_input_positions"),
+    *("get_mamba_state_shape_from_config", "get_generation_prompt", "get_speech_to_text_config"),
+}
 """Where an interface only declares one of these, a model doesn't run without it."""
 INTERFACES_WITH_OPTIONS = frozenset(
     {"SupportsMultiModal", "SupportsTranscription", "SupportsLoRA", "SupportsQuant", "VllmModel"}
