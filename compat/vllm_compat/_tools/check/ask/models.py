@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ...index.model.releases import Releases
 from ...index.model.symbols import Symbol, is_vllm
 from ..model.knowledge.vllm import MODEL_INTERFACES, MODEL_METHODS, REGISTER_MODEL
 from ..model.memo import once
@@ -38,6 +39,20 @@ def is_registered_model(project: Project, cls: Symbol) -> bool:
         return False
     members = {*project.api.facts.members(cls), *project.hierarchy.inheritable(cls)}
     return members.issuperset(MODEL_METHODS) and not project.hierarchy.possible_subclasses(cls)
+
+
+@once
+def asked_of_models(project: Project) -> dict[str, Releases]:
+    """Each name that vLLM looks up on a model from outside, with the releases that do."""
+
+    def names() -> set[str]:
+        return {use.member for use in project.api.roles.model_uses() or ()}
+
+    asked: dict[str, Releases] = {}
+    for releases, found in project.reader.across(project.index.everywhere, names):
+        for name in found:
+            asked[name] = releases | asked.get(name, releases)
+    return asked
 
 
 def is_an_interface(cls: Symbol) -> bool:

@@ -1,7 +1,7 @@
 """Attributes that a class, an instance or an enum lacks."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from ...._core.signatures import is_neutral
@@ -25,6 +25,7 @@ from ..ask import (
     Symbol,
     Term,
     Value,
+    class_of,
     is_vllm,
     label,
     literal_of,
@@ -35,6 +36,7 @@ from ..ask import (
 from ..calls.fields import Defaulted, Present, Write
 from ..calls.layers import is_exact
 from ..fix.fields import mend_read
+from ..model.terms import last_name_of
 
 MISSING_ATTRIBUTE = Code(
     "missing-attribute",
@@ -142,7 +144,20 @@ def _bridged(project: Project, call: CallUse, path: str) -> Iterator[Problem]:
 def _read(project: Project, read: Read) -> Iterator[Problem]:
     problem = _lack(project, read.owner, read.name)
     if problem and all(_lack(project, read.owner, name) for name in read.fallbacks):
-        yield problem
+        is_doubtful = isinstance(problem, MissingAttribute) and _may_be_of_transformers(
+            project, read, problem.cls
+        )
+        yield replace(problem, severity=WARNING) if is_doubtful else problem
+
+
+def _may_be_of_transformers(project: Project, read: Read, cls: Symbol) -> bool:
+    """Some of vLLM's layers declare that config as a `ModelConfig`, and their copies do too."""
+    if cls.name != "ModelConfig" or project.hierarchy.releases_with(cls, read.name):
+        return False
+    if last_name_of(read.owner) == "model_config":
+        return False
+    units = (place.site.unit for place in read.places)
+    return any(project.members.is_a_layer(class_of(unit)) for unit in units if "." in unit.name)
 
 
 def _lack(project: Project, owner_term: Term, name: str) -> Problem | None:

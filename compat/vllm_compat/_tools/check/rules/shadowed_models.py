@@ -59,9 +59,10 @@ def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
 
 
 def _shadowing(project: Project, name: str) -> Iterator[Problem]:
-    """To replace one that every release has is what the plugin is for."""
+    """It is meant to, if vLLM has always had the model, or if the plugin builds on vLLM's."""
     roles = project.api.roles
-    if roles.architecture(name):
+    theirs = roles.architecture(name)
+    if theirs and not project.backend.is_mentioned(theirs.module):
         lacking = project.reader.where(
             lambda: roles.knows_architectures() and not roles.architecture(name)
         )

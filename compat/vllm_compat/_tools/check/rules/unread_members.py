@@ -1,4 +1,4 @@
-"""A class's variable, or a replaced method of torch's, that vLLM's code doesn't look at."""
+"""Members that vLLM reads on other releases: variables, hooks, and replaced methods of torch's."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -29,14 +29,14 @@ from ..ask import (
     within_class,
 )
 from ..ask.inherited import running_methods
-from ..ask.models import is_an_interface
-from ..model.knowledge.python import MODULE_LISTINGS
-from ..model.knowledge.vllm import APPLIED_BY
+from ..ask.models import asked_of_models, is_an_interface, is_registered_model
+from ..model.knowledge.python import MODULE_LISTINGS, MODULE_MEMBERS
+from ..model.knowledge.vllm import APPLIED_BY, MODEL_INTERFACES
 
 UNREAD_MEMBER = Code(
     "unread-member",
-    meaning="You set a class variable, or replace a method that lists a layer's weights, and "
-    "vLLM's class reads it only on other releases",
+    meaning="vLLM reads a class variable or a model's hook of yours only on other releases, or no "
+    "longer calls a method of torch's that you replace",
     remedy="Find out how this release decides it. Keep it if the other releases need it.",
 )
 
@@ -77,7 +77,24 @@ class NoLongerCalled(_Unread):
         return Advice(upstream, Remedy(self.code.remedy))
 
 
+@dataclass(frozen=True, kw_only=True)
+class NoLongerAsked(_Unread):
+    asking: Releases
+
+    def message(self) -> str:
+        return f"vLLM no longer looks for {label(self.cls)}.{self.name} on a model."
+
+    def advice(self, changes: Changes, releases: Releases) -> Advice:
+        return Advice(f"It does in {changes.describe(self.asking)}.", Remedy(self.code.remedy))
+
+
 def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
+    yield from _about_variables(project, module)
+    yield from _about_hooks(project, module)
+    yield from _about_listings(project, module)
+
+
+def _about_variables(project: Project, module: ScannedModule) -> Iterator[Question]:
     hierarchy = project.hierarchy
     for cls_name, variables in module.class_variables.items():
         cls = Symbol(module.name, cls_name)
@@ -89,6 +106,36 @@ def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
                 yield Question(places, partial(_unapplied, project, cls, name), only_drift=True)
             elif not project.backend.is_mentioned(name):
                 yield Question(places, partial(_unread, project, cls, name))
+
+
+def _about_hooks(project: Project, module: ScannedModule) -> Iterator[Question]:
+    """Those that no base declares. vLLM finds them by their names."""
+    for cls in (each.symbol for each in module.classes.values()):
+        if not is_registered_model(project, cls):
+            continue
+        members = dict(module.class_variables.get(cls.name, ()))
+        for method in module.methods.get(cls.name, ()):
+            if method.symbol.last_name not in _in_an_interface(project):  # a renamed-hook
+                members[method.symbol.last_name] = method.place
+        for name in sorted(members.keys() - project.hierarchy.inheritable(cls) - MODULE_MEMBERS):
+            if name in asked_of_models(project) and not project.backend.is_mentioned(name):
+                place = within_class(module, cls, members[name])
+                yield Question([place], partial(_unasked, project, cls, name))
+
+
+@once
+def _in_an_interface(project: Project) -> set[str]:
+    keys = (key for module in MODEL_INTERFACES for key in project.index.names_in(module))
+    return {key.rpartition(".")[2] for key in keys}
+
+
+def _unasked(project: Project, cls: Symbol, name: str) -> Iterator[Problem]:
+    asking = asked_of_models(project)[name]
+    if project.has_lost(asking) and project.api.usage.is_hook_read(name) is False:
+        yield NoLongerAsked(name=name, cls=cls, asking=asking)
+
+
+def _about_listings(project: Project, module: ScannedModule) -> Iterator[Question]:
     for name in MODULE_LISTINGS:
         for store in module.stores.get(name, ()):
             for owner in project.types.possible(store.owner):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
+from ...index.extract.areas import is_a_model
 from ..ask import (
     UNKNOWN,
     WARNING,
@@ -100,8 +101,15 @@ def _unset(project: Project, cls: Symbol) -> Iterator[Problem | None]:
             yield UnsetForAMethod(
                 name=name, symbol=base.child(name), cls=cls, base=base, reader=reader
             )
-        elif not name.startswith("_") and not api.usage.is_unread(name):
+        elif not name.startswith("_") and _may_be_read(project, base, name):
             yield UnsetForOthers(name=name, symbol=base.child(name), cls=cls, base=base)
+
+
+def _may_be_read(project: Project, base: Symbol, name: str) -> bool:
+    """From outside the class. What the engine reads of a model is known."""
+    if is_a_model(base.module):
+        return any(use.member == name for use in project.api.roles.model_uses() or ())
+    return not project.api.usage.is_unread(name)
 
 
 def _skipped(project: Project, cls: Symbol) -> list[Symbol] | None:

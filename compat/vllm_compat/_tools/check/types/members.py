@@ -109,16 +109,19 @@ class Members:
     def is_set_nowhere(self, owner: Value, name: str) -> bool:
         """Whether no code gives a layer or a model this member, however that gets at the object."""
         backend, classes = self._backend, self._types.classes_of(owner)
-        if name in backend.stored_names or self._given_by_name(name):
+        # Each release of torch has other private members.
+        if name.startswith("_") or name in backend.stored_names or self._given_by_name(name):
             return False
         if not self.has_known_decorators(owner.symbol):
             return False
+        if isinstance(owner, SuperProxy) and self._hierarchy.subclasses(owner.symbol):
+            return False  # their other bases come next
         if isinstance(owner, Ref | SuperProxy):
             return not self._api.usage.receivers(name)
         # The method that quantizes a layer makes up the names of its weights.
         if self._types.member_of(owner, "quant_method") or any(map(self._facts.is_open, classes)):
             return False
-        return not name.startswith("_") and self._api.usage.may_set(name) is False
+        return self._api.usage.may_set(name) is False
 
     @once
     def _given_by_name(self, name: str) -> list[Term]:
