@@ -86,6 +86,26 @@ def gaps(own: Signature, upstream: Signature, calls: Sequence[Call]) -> dict[str
     return found
 
 
+def misfits(taken: Signature, call: Call) -> list[tuple[str, str]]:
+    return taken.misfits(call.num_positional, call.keywords, is_partial=call.is_partial)
+
+
+def gaps_in_call(own: Signature, upstream: Signature, call: Call) -> dict[str, Gap]:
+    """Why a function that owes nothing to vLLM's fails on one call, in the names of vLLM's."""
+    found = {}
+    for kind, name in misfits(own, call):
+        if kind != "surplus":
+            found[name] = Gap.REQUIRES if kind == "missing" else Gap.CANT_TAKE
+            continue
+        passed = upstream.positional[: call.num_positional]
+        surplus = passed[len(own.positional) :]
+        unknown = [each for each in passed if each not in own.positional]
+        is_telling = len(surplus) <= len(unknown) < len(passed)
+        names = unknown if is_telling else surplus
+        found.update(dict.fromkeys(names or ["*args"], Gap.CANT_TAKE))
+    return found
+
+
 def passed_by_vllm(upstream: Signature, calls: Sequence[Call]) -> set[str]:
     """The parameters that one of vLLM's calls gives an argument for."""
     return {
@@ -116,7 +136,7 @@ def if_positional(swap: Swap | None, upstream: Signature, calls: Sequence[Call])
 
 def _fitting(upstream: Signature, calls: Sequence[Call]) -> Iterator[Call]:
     for call in calls:
-        if not upstream.misfits(call.num_positional, call.keywords, is_partial=call.is_partial):
+        if not misfits(upstream, call):
             yield call
 
 

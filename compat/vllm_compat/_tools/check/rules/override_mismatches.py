@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from enum import Enum, auto
 from functools import partial
 from typing import NamedTuple
 
@@ -21,18 +22,17 @@ from ..ask import (
     ScannedModule,
     Symbol,
     adapted_override,
-    calls_its_base,
     constructor_fit,
     definition_of,
-    gathered,
     is_vllm,
     label,
     methods_of_subclasses,
-    overridden,
     override_fit,
     overrides_in,
     remembered,
 )
+from ..ask.replaced import replaced_methods
+from ..ask.stand_ins import misfits
 from ..fix.overrides import mend_override
 
 OVERRIDE_MISMATCH = Code(
@@ -72,7 +72,8 @@ def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
 
 def _overriding(project: Project, override: Override) -> Iterator[Problem | None]:
     fit = override_fit(project, override)
-    if fit is None:
+    evidence = _evidence(project, override, fit.original) if fit and fit.gaps else _Evidence.CALLED
+    if fit is None or evidence is _Evidence.NONE:
         yield None
         return
     # A backend that calls the method itself may have replaced every one of vLLM's callers.
@@ -82,6 +83,7 @@ def _overriding(project: Project, override: Override) -> Iterator[Problem | None
     for name, gap in fit.gaps.items():
         is_refused_at_once = is_adapted and gap is Gap.REQUIRES
         is_unsure = gap is Gap.MAY_IGNORE or (is_called and not is_refused_at_once)
+        is_unsure |= evidence is _Evidence.NAME
         severity = WARNING if is_unsure else ERROR
         problem = OverrideMismatch(
             name=name, symbol=fit.original, severity=severity, own=fit.own, gap=gap
@@ -96,6 +98,35 @@ def _overriding(project: Project, override: Override) -> Iterator[Problem | None
             yield problem.doubted(Doubt.CALLER_REPLACED)
         else:
             yield problem
+
+
+class _Evidence(Enum):
+    """What shows that vLLM calls a method as its own definition says."""
+
+    CALLED = auto()
+    NAME = auto()
+    """It only uses something of that name."""
+    NONE = auto()
+
+
+def _evidence(project: Project, override: Override, original: Symbol) -> _Evidence:
+    """A stub that nobody calls binds nobody, and a protocol's may show only some parameters."""
+    api, name = project.api, original.last_name
+    if adapted_override(project, override.method):
+        return _Evidence.CALLED  # its adapter goes by the stub
+    owner = Symbol(original.module, original.name.rpartition(".")[0])
+    if not any(base.rpartition(".")[2] == "Protocol" for base in api.facts.bases(owner)):
+        is_stub = api.facts.is_stub(original) or "abstractmethod" in api.facts.decorators(original)
+        is_unused = is_stub and not name.startswith("__") and not api.usage.is_used(name)
+        return _Evidence.NONE if is_unused else _Evidence.CALLED
+    uses = (*(api.roles.uses_of(owner) or ()), *(api.roles.model_uses() or ()))
+    calls = [use.call for use in uses if use.call and use.member == name]
+    if not calls:
+        # A model's `forward` is called through torch, with more than any one protocol shows.
+        return _Evidence.NAME if name != "forward" and api.usage.is_used(name) else _Evidence.NONE
+    own = project.callees.signature_of(override.method, is_bound=True)
+    is_refused = own and any(misfits(own, call) for call in calls)
+    return _Evidence.CALLED if is_refused else _Evidence.NONE
 
 
 def _constructed(project: Project, init: Override) -> Iterator[Problem | None]:
@@ -126,7 +157,7 @@ def is_called_from_replaced_code(project: Project, method: Symbol) -> bool:
     """Whether one of vLLM's methods that the backend replaces leads to a call of this one."""
     cls = Symbol(method.module, method.name.rpartition(".")[0])
     members = {name for base in project.api.names.mro(cls) for name in project.index.members(base)}
-    pending = _replaced(project) - {method}
+    pending = replaced_methods(project) - {method}
     for _ in range(_LONGEST_CHAIN):
         following, names = set[Symbol](), set[str]()
         for function in pending:
@@ -152,21 +183,6 @@ def _calls_in(project: Project, function: Symbol) -> _Calls:
         frozenset(path[-1] for path in paths if path[:-1] == (SELF,)),
         frozenset(path[-1] for path in paths if path[:-1] not in ((), (SELF,))),
     )
-
-
-@remembered(in_a_cycle=None)
-def _replaced(project: Project) -> set[Symbol]:
-    replacing = _replacing(project).items()
-    found = (overridden(project, cls, name) for cls, names in replacing for name in names)
-    return set(filter(None, found))
-
-
-@gathered
-def _replacing(project: Project, module: ScannedModule) -> Iterator[tuple[Symbol, str]]:
-    """Each class, with each of its overrides that doesn't call its base."""
-    for each in overrides_in(project, module):
-        if not calls_its_base(project, each.method):
-            yield each.cls, each.method.last_name
 
 
 RULE = Rule([OVERRIDE_MISMATCH], questions)

@@ -4,6 +4,7 @@ Only the backend's text is read, so no answer depends on a release.
 """
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from ...index.model.entries import FunctionEntry
@@ -32,7 +33,8 @@ from ..model.terms import (
 )
 from .backend import Backend
 
-_LONGEST_CHAIN = 12  # of names and results, which may also lead back to themselves
+_MOST_TERMS = 64  # that one question reads, which also bounds the recursion
+_MOST_ORIGINS = 32
 
 
 class Origin(NamedTuple):
@@ -43,62 +45,65 @@ class Origin(NamedTuple):
 
 
 class Origins:
+    """It keeps what it has read, so it serves one question."""
+
     def __init__(self, backend: Backend) -> None:
         self._backend, self._modules = backend, backend.modules
+        self._known: dict[Term, list[Origin]] = {}
 
     def of(self, term: Term) -> list[Origin]:
         """With the items of a list in place of the list, and what an address names in its place."""
         found = []
-        for origin in self._of(term, ()):
-            items = _items(origin.term) or (origin.term,)
-            for each in self._under(origin.guard, items, ()):
+        for origin in self._of(term):
+            for each in self._under(origin.guard, _items(origin.term) or (origin.term,)):
                 text = text_of(each.term) or ""
                 module, _, name = text.replace(":", ".").rpartition(".")
-                named = self.named(module, name)
+                named = self.named(module, name) if module else []
                 found += [Origin(one.term, each.guard + one.guard) for one in named] or [each]
         return found
 
     def texts(self, term: Term) -> list[tuple[str, tuple[Term, ...]]]:
         """Each string that it may be, with the conditions."""
-        return [(text, each.guard) for each in self._of(term, ()) if (text := text_of(each.term))]
+        return [(text, each.guard) for each in self._of(term) if (text := text_of(each.term))]
 
     def named(self, module: str, name: str) -> list[Origin]:
-        return list(self._of(Global(module, name), ())) if module in self._modules else []
+        return self._of(Global(module, name)) if module in self._modules else []
 
-    def _under(
-        self, guard: tuple[Term, ...], terms: tuple[Term, ...], chain: tuple[Term, ...]
-    ) -> Iterator[Origin]:
+    def _under(self, guard: tuple[Term, ...], terms: tuple[Term, ...]) -> Iterator[Origin]:
         for term in terms:
-            for each in self._of(term, chain):
+            for each in self._of(term):
                 yield Origin(each.term, guard + each.guard)
 
-    def _of(self, term: Term, chain: tuple[Term, ...]) -> Iterator[Origin]:
-        if term in chain or len(chain) > _LONGEST_CHAIN:
-            return
-        chain += (term,)
+    def _of(self, term: Term) -> list[Origin]:
+        if term not in self._known and len(self._known) < _MOST_TERMS:
+            self._known[term] = []  # what a cycle sees
+            self._known[term] = list(islice(self._follow(term), _MOST_ORIGINS))
+        return self._known.get(term, [])
+
+    def _follow(self, term: Term) -> Iterator[Origin]:
         match term:
+            case Attr(owner, _) | Call(owner, _, _) | Subscript(owner, _) | Item(owner):
+                for each in self._of(owner):
+                    yield from self._under(each.guard, self._taken(each.term, term))
             case Const() | Defined() | Self() | Display() | Table():
                 yield Origin(term)
             case Global(module, "__name__"):
                 yield Origin(Const(module))
             case Global(module, name):
-                yield from self._of(self._bound(module, name), chain)
+                yield from self._of(self._bound(module, name))
             case Import(Symbol(module, name)) if name:
-                yield from self._of(self._bound(module, name), chain)
+                yield from self._of(self._bound(module, name))
             case Import(Symbol(module)) if module in self._modules:
                 yield Origin(term)
             case Choice(condition, if_true, if_false):
-                yield from self._under((condition,), (if_true,), chain)
-                yield from self._under((Not(condition),), (if_false,), chain)
+                yield from self._under((condition,), (if_true,))
+                yield from self._under((Not(condition),), (if_false,))
             case Or(parts):
-                yield from self._under((), parts, chain)
+                yield from self._under((), parts)
             case Parameter():
-                yield from self._of(term.default, chain)
-            case Attr(owner, _) | Call(owner, _, _) | Subscript(owner, _) | Item(owner):
-                for each in self._of(owner, chain):
-                    yield from self._under(each.guard, self._taken(each.term, term), chain)
+                yield from self._of(term.default)
             case Other():
-                yield from self._of(_class_spelt_by(term), chain)
+                yield from self._of(_class_spelt_by(term))
 
     def _bound(self, module: str, name: str) -> Term:
         scanned = self._modules.get(module)

@@ -26,7 +26,7 @@ def settings_named(module: ScannedModule, name: str) -> list[TableRow]:
 
 class Workers:
     def __init__(self, backend: Backend, types: TypeLookup) -> None:
-        self._backend, self._types, self._origins = backend, types, Origins(backend)
+        self._backend, self._types = backend, types
         self._named = backend.tables.gathered("workers", self._named_in)
 
     def extensions(self) -> Sequence[Naming]:
@@ -49,11 +49,11 @@ class Workers:
         for name in (EXTENSION_SETTING, WORKER_SETTING):
             for _, value, place in settings_named(module, name):
                 # vLLM takes only a string. Other frameworks have a `worker_cls` that is a class.
-                if name == EXTENSION_SETTING or self._origins.texts(value):
+                if name == EXTENSION_SETTING or Origins(self._backend).texts(value):
                     for naming in self._classes(value, place.site):
                         yield name, naming
 
     def _classes(self, value: Term, site: Site) -> Iterator[Naming]:
-        for term, guard in self._origins.of(value):
+        for term, guard in Origins(self._backend).of(value):
             if isinstance(term, Defined) and self._backend.definition(term.symbol):
                 yield Naming(term.symbol, site.under(*guard))
