@@ -54,7 +54,7 @@ def doubt_about_a_write(project: Project, store: Store, owner: Owner) -> Doubt |
 
 
 def is_a_lost_setting(project: Project, owner: Owner, name: str) -> bool:
-    """Whether the backend still sets a field that one of vLLM's records has lost.
+    """Whether the backend still sets a field that vLLM has renamed, or that a record has lost.
 
     Then neither that write nor a read excuses the other, as they do for the backend's own state.
     """
@@ -62,7 +62,9 @@ def is_a_lost_setting(project: Project, owner: Owner, name: str) -> bool:
     if not isinstance(owner, Instance) or not is_vllm(cls.module):
         return False
     having = project.hierarchy.releases_with(cls, name)
-    if not project.api.classes.record_kind(cls) or not project.has_gone(having):
+    if not project.has_gone(having):
+        return False
+    if not project.api.classes.record_kind(cls) and not new_names(project, cls.child(name)):
         return False
     stores = [e for e in project.backend.stores(name) if project.types.value(e.owner) is owner]
     return bool(stores) and not any(_fills_in(project, each, having) for each in stores)

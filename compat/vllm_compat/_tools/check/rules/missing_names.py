@@ -23,6 +23,7 @@ from ..ask import (
     Remedy,
     Rule,
     ScannedModule,
+    Store,
     Symbol,
     Value,
     dotted,
@@ -192,9 +193,24 @@ def _imported(project: Project, address: Symbol, importer: str = "") -> Iterator
             yield MissingModule(name=address.module, symbol=address)
     elif names.find(address) is None:
         stores = project.backend.stores_for(address.name, importer)
-        owners = (project.types.value(each.owner) for each in stores)
+        owners = (project.types.value(e.owner) for e in stores if not _comes_too_late(project, e))
         if Ref(Symbol(address.module)) not in owners:  # the backend may put it there
             yield _missing(project, address)
+
+
+def _comes_too_late(project: Project, store: Store) -> bool:
+    """A patch that saves the original first raises before it sets anything."""
+    site, backend = store.place.site, project.backend
+    for patch in backend.modules[site.unit.module].stores[store.name]:
+        owner = project.types.value(patch.owner)
+        if not patch.is_update or owner is None or not _is_checked_module(owner):
+            continue
+        if project.api.names.find(owner.symbol.child(store.name)):
+            continue
+        for read, places in backend.attributes_in(site.unit.module, store.name):
+            if read.owner is patch.owner and any(each.site is site for each in places):
+                return True
+    return False
 
 
 def _imported_from_a_copy(project: Project, address: Symbol) -> Iterator[Problem]:
