@@ -126,7 +126,13 @@ def test_a_release_has_the_same_count_however_it_is_chosen(command):
         alone = command("check", cases, "--vllm", release, "--format", "json").json["findings"]
         places = [(e["path"], e["line"], e["code"]) for e in everywhere if release in e["releases"]]
         # These codes tell of a change between the checked releases, so they need two.
-        comparing = ("changed-meaning", "incomplete-stand-in", "unset-attribute")
+        comparing = (
+            "bypassed-handler",
+            "bypassed-override",
+            "changed-meaning",
+            "incomplete-stand-in",
+            "unset-attribute",
+        )
         assert [(e["path"], e["line"], e["code"]) for e in alone if e["code"] not in comparing] == [
             each for each in places if each[2] not in comparing
         ]

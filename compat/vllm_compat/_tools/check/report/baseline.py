@@ -15,6 +15,8 @@ from ...index.model.symbols import Symbol, is_vllm
 from ...index.storage.index import Index
 from ..ask.problems import ERROR, WARNING, Problem
 from ..ask.silent import SilentProblem
+from ..rules.bypassed_handlers import BYPASSED_HANDLER
+from ..rules.bypassed_overrides import BYPASSED_OVERRIDE
 from ..rules.changed_meanings import CHANGED_MEANING
 from ..rules.look_alikes import INCOMPLETE_STAND_IN
 from ..rules.shifted_arguments import SHIFTED_ARGUMENT
@@ -26,7 +28,15 @@ from .selection import Selection
 
 # What these find on one release depends on which others are checked.
 _COMPARING = {
-    code.name for code in (CHANGED_MEANING, INCOMPLETE_STAND_IN, SHIFTED_ARGUMENT, UNSET_ATTRIBUTE)
+    code.name
+    for code in (
+        BYPASSED_HANDLER,
+        BYPASSED_OVERRIDE,
+        CHANGED_MEANING,
+        INCOMPLETE_STAND_IN,
+        SHIFTED_ARGUMENT,
+        UNSET_ATTRIBUTE,
+    )
 }
 
 

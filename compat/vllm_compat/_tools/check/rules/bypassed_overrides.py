@@ -1,0 +1,149 @@
+"""Overrides of methods that are still there, but that vLLM calls less than it did."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+
+from ..ask import (
+    WARNING,
+    Advice,
+    Changes,
+    Code,
+    Doubt,
+    Override,
+    Problem,
+    Project,
+    Question,
+    Releases,
+    Remedy,
+    Rule,
+    ScannedModule,
+    Severity,
+    SilentProblem,
+    Symbol,
+    label,
+    once,
+    overridden,
+    overrides_in,
+    went_with_v0,
+)
+from ..ask.inherited import running_methods
+from ..ask.own_callers import Caller, lessened_callers, ways_to
+from ..ask.own_calls import may_call
+
+BYPASSED_OVERRIDE = Code(
+    "bypassed-override",
+    meaning="The method that you override is still there, but vLLM no longer calls it, or a "
+    "caller now skips it or calls it only under a condition",
+    remedy="Move the logic to where it has to run, such as an override of the caller.",
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Bypassed(SilentProblem):
+    code = BYPASSED_OVERRIDE
+    method: Symbol
+    working: Releases
+
+    def advice(self, changes: Changes, releases: Releases) -> Advice:
+        upstream = f"vLLM makes the call in {changes.describe(self.working)}."
+        return Advice(upstream, Remedy(self.code.remedy))
+
+
+class NeverCalled(_Bypassed):
+    def message(self) -> str:
+        return f"vLLM no longer calls {self.name}(), so it skips {label(self.method)}()."
+
+
+@dataclass(frozen=True, kw_only=True)
+class Skipped(_Bypassed):
+    needs_both_sides = True
+    severity: Severity = WARNING
+    caller: str
+
+    def message(self) -> str:
+        return f"{self.caller}() no longer calls {self.name}(), so it skips {label(self.method)}()."
+
+
+@dataclass(frozen=True, kw_only=True)
+class OnlyAtTimes(Skipped):
+    tested: tuple[str, ...]
+
+    def message(self) -> str:
+        condition = f"a condition on {', '.join(self.tested)}" if self.tested else "a condition"
+        change = f"{self.caller}() now calls {self.name}() only under {condition}"
+        return f"{change}, so it may skip {label(self.method)}()."
+
+    def advice(self, changes: Changes, releases: Releases) -> Advice:
+        upstream = f"The call is in no branch in {changes.describe(self.working)}."
+        return Advice(upstream, Remedy(self.code.remedy))
+
+
+def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
+    for override in overrides_in(project, module):
+        cls, method, entry, place = override
+        name = method.last_name
+        if name.startswith("__") or entry.is_stub:
+            continue
+        if _has_fallen_out_of_use(project, name) and not may_call(project, cls, name):
+            yield Question([place], partial(_unused, project, override))
+        if len(project.checked) > 1:
+            for caller in lessened_callers(project, cls, name):
+                yield Question([place], partial(_lessened, project, override, caller))
+
+
+@once
+def _using(project: Project, name: str) -> Releases:
+    return project.reader.where(partial(project.api.usage.is_used, name))
+
+
+def _has_fallen_out_of_use(project: Project, name: str) -> bool:
+    using = _using(project, name)
+    return bool(using) and not project.index.everywhere.since(using.first).is_within(using)
+
+
+def _unused(project: Project, override: Override) -> Iterator[Problem]:
+    cls, method, _, _ = override
+    name = method.last_name
+    base = overridden(project, cls, name)
+    working = _using(project, name) & project.hierarchy.releases_with(cls, name)
+    if base is None or not project.has_lost(working) or _is_required(project, base):
+        return
+    problem = NeverCalled(name=name, method=method, working=working)
+    if went_with_v0(project, working):
+        yield problem.doubted(Doubt.V0)
+    else:  # a public method may be there for the backend's users
+        yield problem if name.startswith("_") else replace(problem, severity=WARNING)
+
+
+def _is_required(project: Project, method: Symbol) -> bool:
+    return "abstractmethod" in project.api.facts.decorators(method)
+
+
+def _lessened(project: Project, override: Override, caller: Caller) -> Iterator[Problem]:
+    cls, method, _, _ = override
+    name, api = method.last_name, project.api
+    if overridden(project, cls, name) is None or not api.usage.is_used(name):
+        return
+    start = _running(project, cls, caller.name)
+    conditional = api.conduct.conditional_calls(start) if start else None
+    if start is None or conditional is None:
+        return
+    ways = ways_to(project, cls, start, name)
+    if not ways and project.has_gone(caller.calling):
+        yield Skipped(name=name, method=method, caller=caller.name, working=caller.calling)
+    elif ways == [start] and name in conditional and project.has_gone(caller.always):
+        tested = conditional[name]
+        yield OnlyAtTimes(
+            name=name, method=method, caller=caller.name, working=caller.always, tested=tested
+        )
+
+
+def _running(project: Project, cls: Symbol, name: str) -> Symbol | None:
+    """vLLM's method of this qualified name, unless the class replaces it."""
+    constructors = (base.child("__init__") for base in project.hierarchy.vllm_bases(cls))
+    methods = (*running_methods(project, cls), *filter(project.api.facts.has, constructors))
+    return next((each for each in methods if each.name == name), None)
+
+
+RULE = Rule([BYPASSED_OVERRIDE], questions)
