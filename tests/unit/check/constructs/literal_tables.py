@@ -25,10 +25,10 @@ def changed():
     prune(passed)
     deleted = {"swap_space": 1}
     del deleted["swap_space"]
-    stored = {"a": 1}
-    stored["b"] = 2
+    stored = {"block_size": 1}
+    stored[name] = 2
     CacheConfig(**popped), CacheConfig(**passed), CacheConfig(**deleted), CacheConfig(**stored)
-    CacheConfig(**{"swap_space": 1, **others})
+    CacheConfig(**{"block_size": 1, **others})
 
 # Warnings, since each entry is for some releases only.
 BY_AGE = {True: vllm.utils.old, "2.0": vllm.utils.new}

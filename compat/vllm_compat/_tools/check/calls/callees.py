@@ -126,14 +126,14 @@ class Callees:
         symbol, taken = callee.symbol, callee.signature
         owner, _, name = symbol.name.rpartition(".")
         if self._facts.kind(symbol) == "class":
-            bridge = self._bridges.of_method(self._classes(function), "__init__", taken)
+            bridge = self._bridges.of_method(self.classes(function), "__init__", taken)
         elif owner:
-            bridge = self._bridges.of_method(self._classes(function), name, taken)
+            bridge = self._bridges.of_method(self.classes(function), name, taken)
         else:
             bridge = self._bridges.of_function(symbol, taken)
         return callee._replace(adaptation=Adaptation(taken, bridge, hints))
 
-    def _classes(self, function: Term) -> tuple[Symbol, ...]:
+    def classes(self, function: Term) -> tuple[Symbol, ...]:
         """Those in which a method or a constructor is looked up."""
         if isinstance(function, Attr) and _is_init(function):
             function = function.owner
@@ -172,7 +172,7 @@ class Callees:
         for cls in classes:
             init = cls.child("__init__")
             is_compiled |= "support_torch_compile" in facts.decorators(cls)
-            if self._is_replaced(init, saver):
+            if self._is_replaced(init, saver) or self._is_replaced(cls.child("__new__"), None):
                 return None
             if facts.has(init):
                 is_readable = self._is_upstream(cls.module) and bool(
@@ -212,8 +212,8 @@ class Callees:
         for owner, module in self._patched_owners(symbol.last_name):
             found = self._types.value(owner)
             if isinstance(found, Ref) and module != saver:
-                patched = self._api.names.find(found.symbol.child(symbol.last_name))
-                if patched == symbol:
+                patched = found.symbol.child(symbol.last_name)
+                if symbol in (patched, self._api.names.find(patched)):
                     return True
         return symbol in map(self._types.moved, self._located())
 

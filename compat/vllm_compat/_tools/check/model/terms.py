@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterable, Iterator
 from typing import Literal
 
@@ -46,6 +47,14 @@ def _cut(field: object) -> object:
 
 class Unread(Node):
     """Any value that isn't followed."""
+
+
+class Forwarded(Unread):
+    """The `**kwargs` of one of the backend's functions, which always hands them to one call."""
+
+    function: Symbol
+    taken: tuple[Term, ...]
+    """The keys that it may take out first."""
 
 
 class Opaque(Node):
@@ -150,6 +159,14 @@ class Display(Node):
     items: tuple[Term, ...]
 
 
+class OpenTable(Display):
+    """A dictionary that has these keys, and may have more."""
+
+    kind: DisplayKind
+    items: tuple[Term, ...]
+    keys: tuple[Term, ...]
+
+
 class Table(Node):
     """A dictionary whose keys are all known strings."""
 
@@ -244,6 +261,15 @@ def choice(condition: Term, first: Term, second: Term) -> Term:
     if second is first or (isinstance(second, Narrowed) and second.before is first):
         return first
     return Choice(condition, first, second)
+
+
+@functools.lru_cache(maxsize=256)  # branches share their terms
+def sure_keys(dictionary: Term) -> tuple[Term, ...]:
+    """Those that it has, whichever branches have run."""
+    if isinstance(dictionary, Choice):
+        first = sure_keys(dictionary.if_true)
+        return first and tuple(key for key in first if key in sure_keys(dictionary.if_false))
+    return dictionary.keys if isinstance(dictionary, Table | OpenTable) else ()
 
 
 def last_name_of(term: Term) -> str:

@@ -39,7 +39,7 @@ from ..ask import (
 from ..calls.adaptation import Fate
 from ..calls.callees import Callee
 from ..fix.calls import mend_call
-from ..model.terms import Defined, Global
+from ..model.terms import UNREAD, Defined, Global, sure_keys
 
 CALL_MISMATCH = Code(
     "call-mismatch",
@@ -125,7 +125,7 @@ def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
         if project.types.may_be_several(function):
             yield from _of_several(project, function, calls)
         for written in calls if callees else ():
-            call = _completed(project, written)
+            call = completed(project, written)
             fits = [not callee.misfits(call) for callee in callees]
             if not all(fits) or any(callee.adaptation for callee in callees):
                 ask = partial(_called, project, call, any(fits))
@@ -154,19 +154,27 @@ def _called_on_each(project: Project, call: CallUse, fits_some_release: bool) ->
         yield from _problems(project, call, callees[0], fits_some_release)
 
 
-def _completed(project: Project, call: CallUse) -> CallUse:
-    """With the keywords of each `**helper()` whose result is a literal."""
-    arguments = list(call.arguments)
+def completed(project: Project, call: CallUse) -> CallUse:
+    """With the keywords that are sure to come from each `**`."""
+    arguments, is_partial = list(call.arguments), False
     for each in call.unpacked:
-        helper = project.types.possible(each.function) if isinstance(each, Call) else ()
-        if len(helper) != 1 or not isinstance(helper[0], Ref):
-            return call
-        result = project.backend.term_of(helper[0].symbol)
-        if not isinstance(result, Table):
-            return call
-        for key, value in result.pairs():
-            arguments.append(Argument(text_of(key), value, "", call.place.span))
-    return call._replace(arguments=tuple(arguments), is_partial=False) if call.unpacked else call
+        result = _result_of_a_helper(project, each)
+        if isinstance(result, Table):
+            pairs = list(result.pairs())
+        else:
+            pairs, is_partial = [(key, UNREAD) for key in sure_keys(result)], True
+        arguments += (Argument(text_of(key), value, "", call.place.span) for key, value in pairs)
+    if not call.unpacked:
+        return call
+    return call._replace(arguments=tuple(arguments), is_partial=is_partial)
+
+
+def _result_of_a_helper(project: Project, term: Term) -> Term:
+    """Any other term than a call of one of the backend's functions stays as it is."""
+    helper = project.types.possible(term.function) if isinstance(term, Call) else ()
+    if len(helper) == 1 and isinstance(helper[0], Ref):
+        return project.backend.term_of(helper[0].symbol)
+    return term
 
 
 def _called(project: Project, call: CallUse, fits_some_release: bool) -> Iterator[Problem]:
@@ -200,11 +208,18 @@ def _problems(
                 yield RepeatedArgument(name=name, symbol=upstream, span=span, callee=function)
             elif callee.adaptation:
                 yield Refused(name=name, symbol=upstream, span=span, callee=function)
-            elif _ignores_keywords(project, function):
-                dropped = DroppedKeyword(name=name, symbol=upstream, span=span, callee=function)
-                yield dropped.unless(_doubt_about_dropping(project, function, call, name))
             else:
-                yield UnknownKeyword(name=name, symbol=upstream, span=span, callee=function)
+                yield lacked(project, call, callee, name)
+
+
+def lacked(project: Project, call: CallUse, callee: Callee, name: str) -> Problem:
+    """Of a keyword of the call's that the callee has no parameter for."""
+    function, upstream = callee.symbol, project.callees.upstream_of(callee)
+    span = call.keywords[name].span
+    if not _ignores_keywords(project, function):
+        return UnknownKeyword(name=name, symbol=upstream, span=span, callee=function)
+    dropped = DroppedKeyword(name=name, symbol=upstream, span=span, callee=function)
+    return dropped.unless(_doubt_about_dropping(project, function, call, name))
 
 
 def _a_subclass_may_take(

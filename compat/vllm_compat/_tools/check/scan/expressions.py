@@ -47,6 +47,7 @@ from ..model.uses import (
     Unpacking,
 )
 from .addresses import Addresses
+from .dictionaries import Dictionaries, with_at_least
 from .draft import Draft
 from .flow import Flow
 from .recorder import Recorder
@@ -59,7 +60,6 @@ _VERSION_KEY = re.compile(r"v?\d+\.\d[\d.]*")
 _KEPT_ITEMS = 8
 _KEPT_ARGUMENTS = 3
 _KEPT_ROWS = 32
-_READING_METHODS = ("items", "keys", "values", "get")
 _TYPE_TESTS = (Known.ISINSTANCE, Known.ISSUBCLASS)
 _LONGEST_TEXT = 200
 _WIDEST_INTEGER_BITS = 64
@@ -70,7 +70,7 @@ class Expressions:
         self.source, self.flow, self.draft, self.addresses = source, flow, draft, addresses
         self.recorder = Recorder(source, flow, draft)
         self.serving = Serving(source, flow, draft)
-        self._settings = Settings(source, flow, draft)
+        self._settings, self._dictionaries = Settings(source, flow, draft), Dictionaries(flow)
 
     def read(self, node: ast.expr) -> Term:
         match node:  # the commonest first
@@ -200,7 +200,7 @@ class Expressions:
     def _subscript(self, node: ast.Subscript) -> Term:
         owner, key = self.read(node.value), self.read(node.slice)
         if not isinstance(node.ctx, ast.Load):
-            self.recorder.forget_table(node.value)
+            self._dictionaries.change(node.value)
         if owner is UNREAD:
             return UNREAD
         if not self.draft.inert[owner] and isinstance(owner, Attr | Call | Import | Global):
@@ -311,8 +311,8 @@ class Expressions:
                 self._unpack(target, value, spelling)
             case ast.Subscript():
                 self.read(target.value)
-                self.recorder.forget_table(target.value)
                 key = self.read(target.slice)
+                self._dictionaries.add(target.value, [key])
                 self.recorder.add_row(key, value, target)
                 self._settings.note(text_of(key), value, target)
                 address = self.addresses.of(target.value)
@@ -364,6 +364,8 @@ class Expressions:
                 self.recorder.store(values[0], positional[0].spelling, name, values[2], span)
             case Known.DICT if call.arguments and not node.args and not call.is_partial:
                 return _table([(Const(each.keyword), each.value) for each in call.arguments])
+            case Known.DICT if call.keywords:
+                return with_at_least(map(Const, call.keywords))
             case Known.INJECT_MODULE if values:
                 self.recorder.inject(values[0])
             case Known.PACKAGE_VERSION if values:
@@ -415,17 +417,11 @@ class Expressions:
         self._settings.note_words(values, node.args)
         for keyword in node.keywords:
             self._settings.note(keyword.arg, self.read(keyword.value), keyword.value)
-        self._forget_tables(node)
+        self._dictionaries.note_call(node)
         for position, each in enumerate(node.args):
             if isinstance(each, ast.Starred):
                 del values[position:]
         return tuple(values[:_KEPT_ARGUMENTS])
-
-    def _forget_tables(self, node: ast.Call) -> None:
-        if isinstance(node.func, ast.Attribute) and node.func.attr not in _READING_METHODS:
-            self.recorder.forget_table(node.func.value)
-        for each in node.args:
-            self.recorder.forget_table(each)
 
     def _keep_call(
         self, node: ast.Call, function: Term, known: Known | None, decorated: Symbol | None
@@ -438,7 +434,7 @@ class Expressions:
                 self.draft.add_call(inner, self.addresses.known(node.args[0]))
             elif known is Known.SET_VARIABLE:
                 self.recorder.set_variable(arguments[0].value, node)
-        self._forget_tables(node)
+        self._dictionaries.note_call(node)
         call = CallUse(function, arguments, bool(unpacked), place, decorated, unpacked)
         self.draft.add_call(call, known)
         return call
@@ -492,7 +488,9 @@ def _table(pairs: list[tuple[Term, Term]]) -> Term:
         return Table(tuple(key for key, _ in pairs), tuple(value for _, value in pairs))
     values = tuple(value for _, value in pairs)
     are_names = all(isinstance(each, Global | Import) for each in values)
-    return Display("dict", values if are_names and len(values) <= _KEPT_ITEMS else ())
+    if are_names and len(values) <= _KEPT_ITEMS:
+        return Display("dict", values)
+    return with_at_least(key for key, _ in pairs)
 
 
 def _spelling(node: ast.expr) -> str:
