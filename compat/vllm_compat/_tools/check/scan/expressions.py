@@ -5,7 +5,7 @@ import re
 
 from ...index.extract.expressions import LAUNCH_OPTIONS, is_launch, last_name
 from ...index.model.symbols import Symbol
-from ..model.knowledge.calls import RESULT_ONLY, Known
+from ..model.knowledge.calls import LIBRARY, RESULT_ONLY, Known
 from ..model.terms import (
     NO_KEYWORDS,
     OPAQUE,
@@ -372,7 +372,8 @@ class Expressions:
                 self.flow.attempt(term)
             case Known.IMPORT_MODULE if values:
                 module = text_of(values[0])
-                self.flow.attempt(Works(Symbol(module)) if module else UNREAD)
+                exists = Call(Import(Symbol(LIBRARY, "has_module")), values[:1], NO_KEYWORDS)
+                self.flow.attempt(Works(Symbol(module)) if module else exists)
         return term
 
     def read_kept_call(
