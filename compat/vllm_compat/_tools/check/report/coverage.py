@@ -1,16 +1,19 @@
-"""How many of a module's uses of vLLM were followed, and where a trail from vLLM was lost."""
+"""How many of a module's uses of vLLM end in a verdict, and why each of the others doesn't."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from ...index.model.releases import NO_RELEASES, Releases
 from ...index.model.symbols import is_vllm
+from ..ask.overrides import overrides_in
 from ..ask.project import Project
-from ..model.memo import once
-from ..model.terms import Attr, Call, Choice, Item, Subscript, Term, last_name_of
-from ..model.uses import CallUses, Place, ScannedModule
-from ..types.values import Method, Owner, Ref, Value, label
+from ..model.knowledge.calls import Known
+from ..model.terms import Self, text_of
+from ..model.uses import Place, ScannedModule, Store
+from . import obstacles
 from .outcomes import Outcomes
+from .trails import source_of
 
 
 class Unfollowed(NamedTuple):
@@ -21,97 +24,86 @@ class Unfollowed(NamedTuple):
 
 
 class _Use(NamedTuple):
-    place: Place
-    obstacle: str | None
-    """Why it isn't followed."""
+    places: Sequence[Place]
+    obstacle: Callable[[], str | None]
+    """Why it isn't followed, on the release being asked about."""
 
 
 def coverage_of(
-    project: Project,
-    module: ScannedModule,
-    path: str,
-    checked: Releases = NO_RELEASES,
-    outcomes: Outcomes | None = None,
+    project: Project, module: ScannedModule, path: str, checked: Releases, outcomes: Outcomes
 ) -> tuple[int, list[Unfollowed]]:
-    """A use is an import, the read of an attribute, a call, or a class derived from vLLM's."""
-    num_followed, unfollowed = sum(is_vllm(each.address.module) for each in module.imports), []
-    for attribute, places in module.attributes:
-        if _is_vllms(project, attribute.owner):
-            num_followed += len(places)
-        elif source := _lost_at(project, attribute.owner):
-            message = f"The type of {source} isn't known, so its {attribute.name} isn't checked."
-            unfollowed += [_at(path, place, message) for place in places]
-    calls = (use for each in module.calls for use in _calls(project, each))
-    for place, obstacle in (*calls, *_classes(project, module)):
-        if obstacle is None:
-            num_followed += 1
-        else:
-            unfollowed.append(_at(path, place, obstacle))
-    return num_followed, unfollowed
+    """A use is followed if, wherever it may run, it is borne out or has a problem."""
+    by_place: dict[Place, list[tuple[Releases, str]]] = {}
+    for places, obstacle in _uses(project, module):
+        found = [(on, text) for on, text in project.reader.across(checked, obstacle) if text]
+        for place in places:
+            by_place.setdefault(place, []).extend(found)
+    for place, releases, text in _undecided(module, outcomes):
+        by_place.setdefault(place, []).append((releases & checked, text))
+
+    unfollowed = []
+    for place, found in by_place.items():
+        if found:
+            broken = outcomes.broken.get(place, NO_RELEASES)
+            unjudged = project.reach.of(place.site).possible.without(broken)
+            if reasons := [text for releases, text in found if releases & unjudged]:
+                unfollowed.append(Unfollowed(path, place.span.line, place.span.column, reasons[0]))
+    return len(by_place) - len(unfollowed), unfollowed
 
 
-def _at(path: str, place: Place, message: str) -> Unfollowed:
-    return Unfollowed(path, place.span.line, place.span.column, message)
+def _uses(project: Project, module: ScannedModule) -> Iterator[_Use]:
+    for address, place in module.imports:
+        if is_vllm(address.module):
+            yield _Use([place], partial(obstacles.to_an_import, project, address))
+    for read, places in module.attributes:
+        if source_of(project, read.owner):
+            yield _Use(places, partial(obstacles.to_an_attribute, project, read.owner, read.name))
+    for function, calls in module.calls:
+        if project.callees.possible(function) or source_of(project, function):
+            for call in calls:
+                yield _Use([call.place], partial(obstacles.to_a_call, project, call))
+    for name, stores in module.stores.items():
+        for store in stores:
+            if not store.is_augmented and _may_be_a_patch(project, store):
+                yield _Use([store.place], partial(obstacles.to_a_store, project, store.owner, name))
+    for cls in module.classes.values():
+        if any(source_of(project, base) for base in cls.bases):
+            yield _Use([cls.place], partial(obstacles.to_a_class, project, cls))
+    for override in overrides_in(project, module):
+        yield _Use([override.place], partial(obstacles.to_an_override, project, override))
+    yield from _by_name(project, module)
 
 
-def _is_vllms(project: Project, term: Term) -> bool:
-    return any(_has_vllms_members(project, each) for each in project.types.possible(term) if each)
+def _may_be_a_patch(project: Project, store: Store) -> bool:
+    if isinstance(store.owner, Self):
+        return store.name in project.hierarchy.inheritable(store.owner.cls)
+    return source_of(project, store.owner) is not None
 
 
-@once
-def _has_vllms_members(project: Project, value: Value) -> bool:
-    if not isinstance(value, Owner):
-        return False
-    is_own_class = project.backend.definition(value.symbol) is not None
-    if is_own_class:
-        return bool(project.hierarchy.possible_vllm_bases(value.symbol))
-    return is_vllm(value.symbol.module)
+def _by_name(project: Project, module: ScannedModule) -> Iterator[_Use]:
+    """The calls that take an attribute's name, other than those that a scan has as plain uses."""
+    for known in (Known.GETATTR, Known.HASATTR, Known.SETATTR):
+        for call in project.calls_of(module, known):
+            given = [each.value for each in call.positional]
+            source = source_of(project, given[0]) if len(given) > 1 else None
+            if source is None:
+                continue
+            name = text_of(given[1])
+            if name is None:
+                computed = f"The name that is looked up on {source} is computed."
+                yield _Use([call.place], partial(str, computed))
+            elif known is Known.HASATTR or (known is Known.GETATTR and len(given) > 2):
+                yield _Use([call.place], partial(obstacles.to_a_probe, project, given[0], name))
 
 
-def _lost_at(project: Project, term: Term) -> str | None:
-    """The name of what vLLM gives, if the term is that or an item of it, and has no known type."""
-    if any(project.types.possible(term)):
-        return None
-    match term:
-        case Subscript(inner) | Item(inner):
-            return _lost_at(project, inner)
-        case Choice(_, first, second):
-            return _lost_at(project, first) or _lost_at(project, second)
-        case Call(function) if _vllm_function(project, function):
-            return f"{last_name_of(function)}()"
-        case Attr(owner, name):
-            for each in filter(None, project.types.possible(owner)):
-                if _has_vllms_members(project, each) and (
-                    is_vllm(each.symbol.module)
-                    or name in project.hierarchy.inheritable(each.symbol)
-                ):
-                    return name
-    return None
-
-
-def _vllm_function(project: Project, function: Term) -> Value | None:
-    callables = (
-        each for each in project.types.possible(function) if isinstance(each, Ref | Method)
-    )
-    return next((each for each in callables if is_vllm(each.symbol.module)), None)
-
-
-def _calls(project: Project, uses: CallUses) -> Iterator[_Use]:
-    if callees := project.callees.possible(uses.function):
-        name = label(next(iter(callees)).symbol)
-        for call in uses.calls:
-            unpacks = f"The arguments that are unpacked into {name}() aren't known."
-            yield _Use(call.place, unpacks if call.is_partial else None)
-    elif function := _vllm_function(project, uses.function):
-        for call in uses.calls:
-            yield _Use(call.place, f"The parameters of {label(function.symbol)}() aren't known.")
-
-
-def _classes(project: Project, module: ScannedModule) -> Iterator[_Use]:
-    names = project.api.names
-    for cls, place, bases in module.classes.values():
-        if project.hierarchy.possible_vllm_bases(cls):
-            possible = ([each for each in project.types.possible(base) if each] for base in bases)
-            is_known = all(each and not names.may_override(each[0].symbol) for each in possible)
-            obstacle = f"A base of {label(cls)} is unknown, so what it inherits isn't checked."
-            yield _Use(place, None if is_known else obstacle)
+def _undecided(module: ScannedModule, outcomes: Outcomes) -> Iterator[tuple[Place, Releases, str]]:
+    # A rule may have no answer about a definition just because vLLM has nothing to do with it.
+    methods = (each for same in module.methods.values() for each in same)
+    definitions = {each.place.span for each in methods}
+    definitions |= {each.place.span for each in module.classes.values()}
+    for place, undecided in outcomes.undecided.items():
+        for releases, dropped in undecided:
+            if dropped:
+                yield place, releases, f"This is too uncertain to report: {dropped.message()}"
+            elif place.span not in definitions:
+                yield place, releases, "What vLLM does with this isn't known."

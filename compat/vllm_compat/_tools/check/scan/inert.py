@@ -62,11 +62,11 @@ class InertTerms(dict[Term, bool]):
                 return all(map(self._is_inert_name, _FIRST_NAMES.findall(text)))
             case Import(address):
                 return address.module.partition(".")[0] in UNRELATED_PACKAGES
-            case Display(_, items):
+            case Display(_, items) | Or(items) | Table(_, items):
                 return all(self[each] for each in items)
-            case Unread() | Other() | Const() | Unspelt() | Table():
+            case Unread() | Other() | Const() | Unspelt():
                 return True
-            case Compare() | Not() | And() | Or():
+            case Compare() | Not() | And():
                 return True
         return False
 

@@ -13,6 +13,7 @@ from ..model.guards import Required
 from ..model.knowledge.calls import LIBRARY, Known
 from ..model.spans import Span
 from ..model.terms import (
+    NO_KEYWORDS,
     UNREAD,
     Annotated,
     Attr,
@@ -30,6 +31,7 @@ from ..model.terms import (
     Table,
     Term,
     Works,
+    attribute,
     text_of,
 )
 from ..model.uses import ImportUse, Site
@@ -316,9 +318,11 @@ class Statements:
             known = self._expressions.addresses.known_call(manager)
             if known is Known.SUPPRESS and isinstance(manager, ast.Call):
                 caught += manager.args
-            self._read(manager)
+            value = self._read(manager)
             if item.optional_vars:
-                self._expressions.bind(item.optional_vars, UNREAD)
+                enter = "__enter__" if isinstance(node, ast.With) else "__aenter__"
+                entered = Call(attribute(value, enter), (), NO_KEYWORDS)
+                self._expressions.bind(item.optional_vars, entered)
         if caught:
             return Attempts(self._expressions, self.block).read_suppressed(node.body, caught)
         return self.block(node.body)
