@@ -8,6 +8,7 @@ from ...index.model.entries import Entry, FunctionEntry, VariableEntry
 from ...index.model.facts import Call
 from ..ask import (
     ERROR,
+    UNREAD,
     WARNING,
     ArrivalProblem,
     CallUse,
@@ -25,7 +26,6 @@ from ..ask import (
     SignatureProblem,
     Symbol,
     Table,
-    Term,
     is_vllm,
     label,
     reads_in,
@@ -33,8 +33,9 @@ from ..ask import (
 )
 from ..ask.role_uses import is_a_look_alike, lacks
 from ..ask.stand_ins import misfits
-from ..model.knowledge.roles import WORKER_CALL, WORKER_WRAPPER
+from ..model.knowledge.roles import WORKER_WRAPPER
 from ..types.origins import Origins
+from ..types.workers import call_argument, worker_calls
 from .call_mismatches import CALL_MISMATCH
 from .missing_attributes import MISSING_ATTRIBUTE
 
@@ -44,7 +45,6 @@ EXTENSION_CLASH = Code(
     remedy="Rename it, along with the collective_rpc() calls that name it. If vLLM's own does the "
     "same, define yours only for the releases that lack that.",
 )
-_CALL_PARAMETERS = ("method", "timeout", "args", "kwargs")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,12 +99,10 @@ def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
                 for read in reads_in(project, module.name):
                     if read.owner is Self(cls) and not read.fallbacks:
                         yield Question(read.places, partial(_read, project, cls, read))
-    for _, calls in project.backend.calls_in(module.name, WORKER_CALL):
-        for call in calls:
-            method = _argument(call, "method")
-            for name, guard in Origins(project.backend).texts(method) if method else ():
-                place = call.place._replace(site=call.place.site.under(*guard))
-                yield Question([place], partial(_called, project, call, name), only_drift=True)
+    for call in worker_calls(project.backend, module):
+        for name, guard in Origins(project.backend).texts(call_argument(call, "method") or UNREAD):
+            place = call.place._replace(site=call.place.site.under(*guard))
+            yield Question([place], partial(_called, project, call, name), only_drift=True)
 
 
 def _class_members(module: ScannedModule, cls: Symbol) -> Iterator[tuple[str, Place]]:
@@ -162,11 +160,6 @@ def _read(project: Project, cls: Symbol, read: Read) -> Iterator[Problem | None]
         yield _gone_from(project, worker, read.name)
 
 
-def _argument(call: CallUse, name: str) -> Term | None:
-    given = dict(zip(_CALL_PARAMETERS, call.positional, strict=False)) | call.keywords
-    return given[name].value if name in given else None
-
-
 def _called(project: Project, call: CallUse, name: str) -> Iterator[Problem | None]:
     api, workers = project.api, _workers(project)
     is_vllms = project.callees.of(call.function) is not None
@@ -195,7 +188,7 @@ def _on_worker(project: Project, worker: Symbol, call: CallUse, name: str) -> It
 
 def _passed(call: CallUse, name: str) -> Call:
     """The call that each worker gets."""
-    args, kwargs = _argument(call, "args"), _argument(call, "kwargs")
+    args, kwargs = call_argument(call, "args"), call_argument(call, "kwargs")
     items = args.items if isinstance(args, Display) and args.kind == "tuple" else None
     keys = kwargs.keys if isinstance(kwargs, Table) else None
     is_unread = (args is not None and items is None) or (kwargs is not None and keys is None)

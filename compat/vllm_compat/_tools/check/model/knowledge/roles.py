@@ -9,6 +9,7 @@ EXTENSION_SETTING = "worker_extension_cls"
 """vLLM makes this class the last base of the worker's."""
 WORKER_CALL = "collective_rpc"
 """The method of engines and executors that calls a method of each worker, by its name."""
+WORKER_CALL_PARAMETERS = ("method", "timeout", "args", "kwargs")
 
 SETTING_ROLES = {
     WORKER_SETTING: WORKER_BASE,

@@ -50,20 +50,6 @@ PLUG_IN_BASES = {
 }
 """vLLM builds a subclass of these from its address, which may be outside the backend's code."""
 
-_BACKENDS = "vllm.v1.attention.backend"
-CLASS_HOOKS = {
-    "get_attn_backend_cls": Symbol(_BACKENDS, "AttentionBackend"),
-    "get_impl_cls": Symbol(_BACKENDS, "AttentionImpl"),
-    "get_builder_cls": Symbol(_BACKENDS, "AttentionMetadataBuilder"),
-    "get_device_communicator_cls": Symbol(
-        "vllm.distributed.device_communicators.base_device_communicator", "DeviceCommunicatorBase"
-    ),
-    "get_punica_wrapper": Symbol("vllm.lora.punica_wrapper.punica_base", "PunicaWrapperBase"),
-    "scheduler_cls": Symbol("vllm.v1.core.sched.interface", "SchedulerInterface"),
-    "worker_cls": Symbol("vllm.v1.worker.worker_base", "WorkerBase"),
-}
-"""The methods and settings that name a class to vLLM, with what it uses that class as."""
-
 MODEL_INTERFACES = (
     "vllm.model_executor.models.interfaces",
     "vllm.model_executor.models.interfaces_base",
