@@ -27,11 +27,14 @@ class Leftovers:
     def includes(self, name: str) -> bool:
         """Of a module that the backend names nowhere."""
         module = self._backend.modules[name]
-        if _package_of(name) not in self._platforms():
+        if not self.is_beside_a_platform(name):
             return False
         if any(map(self._backend.is_mentioned, _MODULE_FINDERS)):
             return False
         return not _may_be_an_entry_point(module) and PLUG_IN_BASES.isdisjoint(self._bases(module))
+
+    def is_beside_a_platform(self, name: str) -> bool:
+        return _package_of(name) in self._platforms()
 
     def sites_naming(self, name: str) -> Iterator[Site]:
         """Where the end of a module's name stands, to be joined with a package into an address."""
