@@ -33,6 +33,7 @@ from ..ask import (
     text_of,
     went_with_v0,
 )
+from ..ask.silent import is_a_lost_setting
 from ..fix.assignments import mend_assignment
 from ..fix.strings import mend_mocked_address
 
@@ -144,7 +145,7 @@ def _reads_it_back(project: Project, owner: Instance, name: str) -> bool:
     """Then the backend keeps state of its own there."""
     if any(store.is_update for store in project.backend.stores(name)):
         return False
-    return is_read(project, owner, name)
+    return is_read(project, owner, name) and not is_a_lost_setting(project, owner, name)
 
 
 def _mocked(project: Project, term: Term, name: str) -> Iterator[Problem]:

@@ -11,6 +11,7 @@ from ..ask import (
     WARNING,
     CallUse,
     Code,
+    Doubt,
     Known,
     Owner,
     Problem,
@@ -33,6 +34,7 @@ from ..ask import (
     reads_in,
     text_of,
 )
+from ..ask.silent import is_a_lost_setting
 from ..calls.fields import Defaulted, Present, Write
 from ..calls.layers import is_exact
 from ..fix.fields import mend_read
@@ -148,6 +150,17 @@ def _read(project: Project, read: Read) -> Iterator[Problem]:
             project, read, problem.cls
         )
         yield replace(problem, severity=WARNING) if is_doubtful else problem
+    elif not read.fallbacks:
+        yield from _read_of_a_lost_setting(project, read)
+
+
+def _read_of_a_lost_setting(project: Project, read: Read) -> Iterator[Problem]:
+    """It works only where the backend's own write has run, and never gives vLLM's value."""
+    owner, name = project.types.value(read.owner), read.name
+    if not isinstance(owner, Owner) or not project.members.lacks(owner, name):
+        return
+    if is_a_lost_setting(project, owner, name) and (problem := _of_class(project, owner, name)):
+        yield problem.doubted(Doubt.OWN_VALUE)
 
 
 def _may_be_of_transformers(project: Project, read: Read, cls: Symbol) -> bool:
