@@ -60,7 +60,7 @@ def run(count, size, scale): ...  # vLLM >=2
 def finish(job): ...  # vLLM <2
 def finish(job, quietly=False): ...  # vLLM >=2
 def cancel(job): ...  # vLLM <2
-def cancel(job, now=False): ...  # vLLM >=2
+def cancel(job, now=False): return now  # vLLM >=2
 def loop(worker, job):
     worker.step(job, last=1)  # vLLM <2
     worker.step(job, cache=job, last=1)  # vLLM >=2

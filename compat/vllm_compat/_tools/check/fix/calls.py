@@ -6,7 +6,7 @@ from dataclasses import replace
 from ...._core.signatures import is_neutral
 from ...index.model.symbols import Symbol
 from ..ask.adapted_overrides import is_relayed
-from ..ask.document import Function
+from ..ask.ignored import ignored_by_all
 from ..ask.occasion import Occasion
 from ..ask.problems import Remedy
 from ..ask.relays import default_of
@@ -21,6 +21,7 @@ from . import syntax
 from .added_renames import renamed_keywords
 from .arguments import Added, NewCall, Passed, read_call
 from .overrides import mend_around
+from .variables import at_hand
 
 _EMPTY_VALUES: tuple[object, ...] = (None, {}, [], ())
 _TRACED = "forward"
@@ -67,6 +68,7 @@ class _Mending:
             return None
         call, hints = self._completed(call)
         call, hints = self._without_empty_values(call, hints)
+        hints = replace(hints, needless=hints.needless | self._idle(call))
         plain = self._plain(call, hints)
         if not any(each._replace(adaptation=None).misfits(plain.use()) for each in self._callees):
             return self._written(plain, None)
@@ -121,7 +123,9 @@ class _Mending:
                 continue  # the adapter supplies it
             if implied:
                 added, caution = _constant(name, implied[0]), call.caution
-            elif name in self._variables(call.node) and self._has_come_or_gone(name):
+            elif name in at_hand(self._occasion.document, call.node) and self._has_come_or_gone(
+                name
+            ):
                 added = Added(name, name)
                 caution = f"Your variable {name} is taken to hold what vLLM asks for."
                 needless.add(name)
@@ -130,6 +134,31 @@ class _Mending:
             call = replace(call, added=(*call.added, added), caution=caution)
         lacked = {name for name in needless if any(each.lacks(name) for each in self._adaptations)}
         return call, replace(self._hints, needless=frozenset(lacked))
+
+    def _idle(self, call: NewCall) -> set[str]:
+        """The arguments that some release refuses, and that make no difference to any other."""
+        project = self._occasion.project
+        refused = {
+            each.name
+            for each in call.keywords
+            for adaptation in self._adaptations
+            if adaptation.fates(call.use()).get(each.name) is Fate.REFUSED
+        }
+        # Where one goes as another comes, its value may belong in the newcomer.
+        required = [each.signature.required for each in self._callees]
+        if not refused or any(each - {e.name for e in call.passed} for each in required):
+            return set()
+
+        def taken_and_ignored() -> tuple[set[str], set[str]]:
+            callee = project.callees.of(self._function)
+            if callee is None or project.backend.definers(callee.symbol.last_name):
+                return set(), set()
+            return set(callee.signature.names), ignored_by_all(project, callee.symbol)
+
+        answers = self._occasion.answers(taken_and_ignored)
+        taken = {name for names, _ in answers for name in names}
+        read = {name for names, ignored in answers for name in names - ignored}
+        return refused & taken - read
 
     def _has_come_or_gone(self, name: str) -> bool:
         """If every release requires it, the call is likelier misread than wrong."""
@@ -154,22 +183,6 @@ class _Mending:
         if project.api.facts.kind(symbol) == "class":
             return default_of(project.api.classes.constructor(symbol) or (), name)
         return default_of(project.api.facts.params(symbol) or (), name)
-
-    def _variables(self, node: ast.Call) -> set[str]:
-        """The function's parameters, and what a statement that surely ran before has assigned."""
-        document = self._occasion.document
-        scope = document.scope_of(node)
-        names = set(syntax.names_in(scope.args)) if isinstance(scope, Function) else set()
-        for ancestor in document.ancestors(node):
-            if ancestor is scope:
-                break
-            block = document.block_of(ancestor) if isinstance(ancestor, ast.stmt) else []
-            for each in block[: block.index(ancestor)] if ancestor in block else ():
-                if isinstance(each, ast.Assign | ast.AnnAssign) and each.value:
-                    targets = each.targets if isinstance(each, ast.Assign) else [each.target]
-                    nodes = (part for target in targets for part in ast.walk(target))
-                    names.update(filter(None, map(syntax.bound_name, nodes)))
-        return names
 
     def _without_empty_values(self, call: NewCall, hints: Hints) -> tuple[NewCall, Hints]:
         """An empty value, for a parameter that comes or goes, is taken to ask for nothing."""

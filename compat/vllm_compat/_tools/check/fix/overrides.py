@@ -1,10 +1,12 @@
 """Mend an override whose name or parameters are another release's."""
 
 import ast
+from collections.abc import Sequence
 
 from ...index.model.symbols import Symbol
 from ..ask.adapted_overrides import as_adapted, class_of, definition_of, name_in_use, super_calls
 from ..ask.document import Function
+from ..ask.ignored import ignored_by
 from ..ask.occasion import Occasion
 from ..ask.overrides import (
     Override,
@@ -48,14 +50,27 @@ def mend_override(override: Override, occasion: Occasion) -> Remedy | None:
         lambda: _original(occasion, override),
         num_unnamed=int("staticmethod" not in override.entry.decorators),
         forwards=forwards,
-        is_called_by_backend=name in project.backend.called,
+        is_called_by_backend=name in project.backend.called or _is_extended(occasion, override),
     )
-    return (
+    remedy = (
         stand_in.forwarding_by_name()
         or _adapted(occasion, definition, node)
         or stand_in.forwarding_the_rest()
         or stand_in.doing_without()
     )
+    if (remedy and remedy.edits) or not stand_in.can_ignore():
+        return remedy
+    # No one list of parameters serves, as when one comes in the middle. A relay goes by names.
+    adapted = _adapted(occasion, definition, node, stand_in.lacked)
+    return adapted._replace(caution=stand_in.caution_about(stand_in.lacked)) if adapted else remedy
+
+
+def _is_extended(occasion: Occasion, override: Override) -> bool:
+    """Whether another of the backend's methods may reach it through `super()`."""
+    project, cls = occasion.project, class_of(override.method)
+    definers = project.backend.definers(override.method.last_name)
+    users = project.hierarchy.possible_subclasses(cls)
+    return cls != override.cls or any(each in definers for each in users)
 
 
 def mend_around(call: CallUse, occasion: Occasion) -> Remedy | None:
@@ -96,16 +111,22 @@ def is_served_by_a_relay(
     return fit is not None and not fit.gaps and not any(misfits)
 
 
-def _adapted(occasion: Occasion, definition: MethodDefinition, node: Function) -> Remedy | None:
+def _adapted(
+    occasion: Occasion, definition: MethodDefinition, node: Function, needless: Sequence[str] = ()
+) -> Remedy | None:
     if not _ADAPTABLE_DECORATORS.issuperset(definition.entry.decorators):
         return None
     if any(isinstance(each, ast.Yield | ast.YieldFrom) for each in syntax.own_nodes(node)):
         return None
     if len(_forwards(node)) > len(super_calls(occasion.project, definition.symbol)):
         return None  # a call that names the base class would pass the relay by
-    if not occasion.always(lambda: is_served_by_a_relay(occasion, definition, NO_HINTS)):
+    hints = Hints(needless=frozenset(needless))
+    if not occasion.always(lambda: is_served_by_a_relay(occasion, definition, hints)):
         return None
     decorator = f"@{LIBRARY}.adapt_override"
+    if needless:
+        listed = ", ".join(f'"{name}"' for name in needless)
+        decorator += f"(hints=[{listed}])"
     edit = syntax.preceding(occasion.document, node, [decorator])
     return Remedy(f"{decorator}  # on {node.name}()", (edit,) if edit else ())
 
@@ -152,13 +173,17 @@ def _original(occasion: Occasion, override: Override) -> Original | None:
     if name == "__init__":
         built = built_by_vllm(project, override.cls)
         params = project.api.classes.constructor(class_of(built.original)) if built else None
-        return Original(built.upstream, params, built.calls) if built and params else None
+        if built is None or not params:
+            return None
+        init = project.api.names.member(class_of(built.original), name) or built.original
+        return Original(built.upstream, params, built.calls, ignored_by(project, init))
     base = overridden(project, override.cls, name)
     upstream = project.callees.signature_of(base, is_bound=True) if base else None
     if base is None or upstream is None:
         return None
     params = project.api.facts.params(base) or ()
-    return Original(upstream, params, calls_on(project, override.cls, name))
+    calls = calls_on(project, override.cls, name)
+    return Original(upstream, params, calls, ignored_by(project, base))
 
 
 def _own_parent(occasion: Occasion, override: Override) -> Symbol | None:

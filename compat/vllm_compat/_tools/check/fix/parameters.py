@@ -17,6 +17,7 @@ from ..model.spans import Edit
 from ..model.terms import UNREAD
 from . import syntax
 from .listings import arguments_of, parameters_of
+from .variables import is_local, sees_its_keywords
 
 
 class Original(NamedTuple):
@@ -25,6 +26,8 @@ class Original(NamedTuple):
     signature: Signature
     params: Sequence[str]
     calls: Sequence[Call]
+    ignored: Collection[str] | None
+    """The parameters that make no difference to it. None if its body isn't known."""
 
 
 class _Addition(NamedTuple):
@@ -55,21 +58,23 @@ class StandIn:
         for each in self._originals:
             found = gaps(own, each.signature, each.calls)
             lacked.update({name: None for name in each.signature.names if name in found})
-        self._lacked = [name for name in lacked if name not in own.names]
+        self.lacked = [name for name in lacked if name not in own.names]
 
     def forwarding_by_name(self) -> Remedy | None:
         """If every release has the parameters."""
-        if not all({*self._lacked} <= {*each.signature.names} for each in self._originals):
+        if not all({*self.lacked} <= {*each.signature.names} for each in self._originals):
             return None
-        if not self._forwards or not self._do_forwards_fit(self._lacked):
+        if not self._forwards or not self._do_forwards_fit(self.lacked):
             return None
-        passed = [f"{name}={name}" for name in self._lacked]
-        return self._remedy(self._declaring(self._lacked, is_exact=True), passed)
+        if syntax.names_in(self._node).intersection(self.lacked):
+            return None
+        passed = [f"{name}={name}" for name in self.lacked]
+        return self._remedy(self._declaring(self.lacked, is_exact=True), passed)
 
     def forwarding_the_rest(self) -> Remedy | None:
         arguments, own = self._node.args, self._signature([])
         is_free = syntax.names_in(self._node).isdisjoint(["args", "kwargs"]) and not arguments.kwarg
-        if not self._lacked or not self._forwards or not is_free:
+        if not self.lacked or not self._forwards or not is_free:
             return None
         passes_all_in_order = (
             not own.takes_args
@@ -83,53 +88,87 @@ class StandIn:
         for rest in (["**kwargs"], ["*args", "**kwargs"]):
             additions = [_Addition(len(self._params), rest)]
             is_possible = passes_all_in_order or "*args" not in rest
-            if is_possible and self._fits(additions) and self._do_forwards_fit(self._lacked):
+            if is_possible and self._fits(additions) and self._do_forwards_fit(self.lacked):
                 return self._remedy(additions, rest)
         return None
 
     def doing_without(self) -> Remedy | None:
-        """For one that passes nothing on. Ignoring any other argument could hide a wrong result.
-
-        A switch that is off by default asks for a feature, so it is refused.
-        """
-        switches = [name for name in self._lacked if self._default(name) is False]
-        advisory = ADVISORY_PARAMETERS.get(self._node.name, ())
-        switches = [name for name in switches if name not in advisory]
-        handled = [name for name in self._lacked if name in (*switches, *advisory)]
+        """For one that passes nothing on. It takes all that it lacks in one edit, if it can."""
         problem = self._occasion.problem
-        named = [name for name in (problem.name, *problem.more_names) if name in self._lacked]
-        if self._forwards or not set(named).intersection(handled):
+        named = [name for name in (problem.name, *problem.more_names) if name in self.lacked]
+        if self._forwards or not named:
             return self._in_words(named)
-        remedy = self._remedy(self._declaring(handled, is_exact=False), [])
-        if remedy is None:
-            return None
-        remedy = remedy._replace(is_whole={*named} <= {*handled})
-        if not switches:
+        if self.can_ignore() and (remedy := self._taking(self.lacked)):
             return remedy
+        handled = [name for name in self.lacked if name in self._advisory or self._is_off(name)]
+        if set(named).intersection(handled) and (remedy := self._taking(handled)):
+            return remedy._replace(is_whole={*named} <= {*handled})
+        return self._in_words(named)
 
-        step, lines = self._indentation_step(), []
-        for name in switches:
-            lines += [f"if {name}:", f'{step}raise NotImplementedError("{name} is not supported.")']
-        body = without_docstring(self._node.body)
-        refusal = syntax.preceding(self._occasion.document, body[0], lines) if body else None
-        return remedy._replace(
-            text=f"{remedy.text}  # and raise NotImplementedError if {' or '.join(switches)}",
-            edits=(*remedy.edits, refusal) if refusal else (),
-            caution=f"{self._node.name}() now refuses {' and '.join(switches)}.",
-        )
+    def can_ignore(self) -> bool:
+        """Not if an argument that it lacks may be one that it takes, under another name."""
+        if self._forwards or not self.lacked:
+            return False
+        own, had, lost = self._signature([]), set[str](), set[str]()
+        earlier = [e for e in self._originals if not {*self.lacked} <= {*e.signature.names}]
+        for upstream, _, _, ignored in self._originals:
+            counterparts = _counterparts(own, upstream)
+            kept = {ours for ours, theirs in counterparts.items() if theirs not in self.lacked}
+            had |= kept
+            if not set(self.lacked).isdisjoint(upstream.names):
+                if ignored is None:
+                    return False
+                lost |= set(own.names) - kept
+        its_own = set(own.names) - had - own.required if earlier else set()
+        return lost <= its_own
+
+    def caution_about(self, names: Sequence[str]) -> str:
+        """What to review once it takes these arguments, and does nothing with them."""
+        used = [name for name in names if not self._is_idle(name)]
+        if not used:
+            return ""
+        listed = " and ".join(used)
+        return f"{self._node.name}() ignores {listed}. Review what vLLM's own code does with that."
+
+    @property
+    def _advisory(self) -> Sequence[str]:
+        return ADVISORY_PARAMETERS.get(self._node.name, ())
+
+    def _is_idle(self, name: str) -> bool:
+        having = [each for each in self._originals if name in each.signature.names]
+        is_ignored = bool(having) and all(name in (each.ignored or ()) for each in having)
+        return is_ignored or name in self._advisory
+
+    def _is_off(self, name: str) -> bool:
+        """A switch that is off by default asks for a feature."""
+        return self._default(name) is False and not self._is_idle(name)
+
+    def _taking(self, names: list[str]) -> Remedy | None:
+        remedy = self._remedy(self._declaring(names, is_exact=False), [])
+        if remedy is None or sees_its_keywords(self._node):
+            return None
+        function, document = self._node.name, self._occasion.document
+        # An argument that it overwrites is ignored, whatever it asks for.
+        switches = [e for e in names if self._is_off(e) and not is_local(self._node, e)]
+        valued = [name for name in names if name not in switches and not self._is_idle(name)]
+        notes = [_do_as_vllm(valued)] if valued else []
+        edits, cautions = list(remedy.edits), [self.caution_about(valued)]
+        if switches:
+            step, lines = syntax.indentation_step(document, self._node), []
+            for name in switches:
+                lines.append(f"if {name}:")
+                lines.append(f'{step}raise NotImplementedError("{name} is not supported.")')
+            body = without_docstring(self._node.body)
+            refusal = syntax.preceding(document, body[0], lines) if body else None
+            edits = [*edits, refusal] if refusal else []
+            notes.append(f"raise NotImplementedError if {' or '.join(switches)}")
+            cautions.append(f"{function}() now refuses {' and '.join(switches)}.")
+        text = f"{remedy.text}  # and {', and '.join(notes)}" if notes else remedy.text
+        return Remedy(text, tuple(edits), caution=" ".join(filter(None, cautions)))
 
     def _in_words(self, names: list[str]) -> Remedy | None:
         remedy = self._remedy(self._declaring(names, is_exact=False), [])
-        if remedy is None:
-            return None
-        return Remedy(f"{remedy.text}  # and do with {', '.join(names)} what vLLM's own code does")
-
-    def _indentation_step(self) -> str:
-        document = self._occasion.document
-        outer, inner = (
-            document.indentation(document.start(n)) for n in (self._node, self._node.body[0])
-        )
-        return (inner or "").removeprefix(outer or "") or "    "
+        return Remedy(f"{remedy.text}  # and {_do_as_vllm(names)}") if remedy else None
 
     def _default(self, name: str) -> object:
         """UNREAD if vLLM's is no literal, or differs between releases."""
@@ -139,7 +178,8 @@ class StandIn:
 
     def _declaring(self, lacked: list[str], *, is_exact: bool) -> list[_Addition] | None:
         """In vLLM's own place if that is one place, or else after the function's own."""
-        if not lacked or syntax.names_in(self._node).intersection(lacked):
+        used = syntax.names_in(self._node).intersection(lacked)
+        if not lacked or not all(is_local(self._node, name) for name in used):
             return None
         texts = {}
         for name in lacked:
@@ -155,9 +195,25 @@ class StandIn:
         end = next((at for at, name in enumerate(names) if name.startswith("*")), len(names))
         in_place = self._in_vllms_order(texts, names)
         optional = [text if "=" in text else f"{text}=None" for text in texts.values()]
-        candidates = [in_place, [_Addition(end, [*texts.values()])], [_Addition(end, optional)]]
-        left = set(self._lacked).difference(lacked)
+        at_the_end = [[_Addition(end, [*texts.values()])], [_Addition(end, optional)]]
+        keyword_only = self._keyword_only(optional, names)
+        candidates = [in_place, *at_the_end]
+        if self._signature([]).takes_args:
+            candidates = [keyword_only]  # one before `*args` would take the first of those
+        elif not is_exact and not self._is_in_step(at_the_end[-1]):
+            candidates = [in_place, keyword_only, *at_the_end]
+        left = set(self.lacked).difference(lacked)
         return next((each for each in candidates if each and self._fits(each, left)), None)
+
+    def _keyword_only(self, texts: list[str], names: list[str]) -> list[_Addition]:
+        has_a_star = any(name.startswith("*") and not name.startswith("**") for name in names)
+        place = len(names) - self._signature([]).takes_kwargs
+        return [_Addition(place, texts if has_a_star else ["*", *texts])]
+
+    def _is_in_step(self, additions: Sequence[_Addition]) -> bool:
+        """If not, a call by position that the index lacks would give it the wrong arguments."""
+        own = self._signature(additions)
+        return not any(reordered(own, each.signature) for each in self._originals)
 
     def _in_vllms_order(self, texts: dict[str, str], names: list[str]) -> list[_Addition] | None:
         orders = {each.signature.positional for each in self._originals}
@@ -189,7 +245,7 @@ class StandIn:
         required = [name in own.required for name in own.positional]
         if required != sorted(required, reverse=True):
             return False  # Python refuses a parameter without a default after one with it
-        for upstream, _, calls in self._originals:
+        for upstream, _, calls, _ in self._originals:
             swap = if_positional(reordered(own, upstream), upstream, calls)
             if swap or any(name not in left for name in gaps(own, upstream, calls)):
                 return False
@@ -203,7 +259,7 @@ class StandIn:
             if "" in keywords or any(isinstance(each, ast.Starred) for each in call.args):
                 return False
             arguments = call.args[self._num_unnamed_in(call) :]
-            for upstream, _, _ in self._originals:
+            for upstream in (each.signature for each in self._originals):
                 more = [name for name in added if name in upstream.names]
                 if upstream.misfits(len(arguments), [*keywords, *more]):
                     return False
@@ -236,3 +292,14 @@ class StandIn:
         if passed:
             text += f"  # and pass on {', '.join(passed)}"
         return Remedy(text, tuple(edits))
+
+
+def _counterparts(own: Signature, upstream: Signature) -> dict[str, str]:
+    """By our parameter, vLLM's of that name, or else another that is in its position."""
+    pairs = zip(own.positional, upstream.positional, strict=False)
+    by_position = {ours: theirs for ours, theirs in pairs if theirs not in own.names}
+    return by_position | {name: name for name in own.names if name in upstream.names}
+
+
+def _do_as_vllm(names: Sequence[str]) -> str:
+    return f"do with {', '.join(names)} what vLLM's own code does"

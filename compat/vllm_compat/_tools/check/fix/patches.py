@@ -4,6 +4,7 @@ import ast
 
 from ...index.model.symbols import Symbol
 from ..ask.document import Function
+from ..ask.ignored import ignored_by
 from ..ask.occasion import Occasion
 from ..ask.patches import Replacement, calls_of
 from ..ask.problems import Remedy
@@ -32,7 +33,8 @@ def mend_patch(replacement: Replacement, occasion: Occasion) -> Remedy | None:
         if fit is None or upstream is None:
             return None
         params = project.api.facts.params(fit.original) or ()
-        return Original(upstream, params, calls_of(project, fit.original))
+        calls = calls_of(project, fit.original)
+        return Original(upstream, params, calls, ignored_by(project, fit.original))
 
     if gets_original:
         calls = [each for each in syntax.own_nodes(node) if isinstance(each, ast.Call)]

@@ -108,6 +108,11 @@ def preceding(document: Document, statement: ast.stmt, lines: Sequence[str]) -> 
     return Edit(start, start, "".join(f"{indentation}{line}\n" for line in lines))
 
 
+def indentation_step(document: Document, function: Function) -> str:
+    outer, inner = (document.indentation(document.start(n)) for n in (function, function.body[0]))
+    return (inner or "").removeprefix(outer or "") or "    "
+
+
 def removing(document: Document, statement: ast.stmt) -> Edit:
     start, end = document.start(statement), document.end(statement)
     rest = document.rest_of_line(end)

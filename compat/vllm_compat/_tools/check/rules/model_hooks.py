@@ -28,6 +28,7 @@ from ..ask import (
     within_class,
     words,
 )
+from ..fix.hooks import mend_hook
 from ..model.knowledge.vllm import MODEL_INTERFACES, MODEL_METHODS
 
 RENAMED_HOOK = Code(
@@ -86,7 +87,8 @@ def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
             ):
                 problem = DefinesOldHook(name=name, hook=hook, cls=cls)
                 place = within_class(module, cls, method.place)
-                yield Question([place], partial(_once_gone, project, problem))
+                mend = partial(mend_hook, hook.successor) if hook.successor else None
+                yield Question([place], partial(_once_gone, project, problem), mend=mend)
     for function, calls in module.calls:
         if not isinstance(function, Attr) or not variable_of(function.owner).endswith("model"):
             continue
