@@ -28,6 +28,7 @@ from ..model.terms import (
     Global,
     Import,
     Inherited,
+    Narrowed,
     Not,
     Or,
     Parameter,
@@ -39,6 +40,7 @@ from ..model.terms import (
     text_of,
 )
 from ..model.uses import CallUse, ClassDefinition, MethodDefinition, Place, Site, TextUse
+from .dictionaries import further_keywords
 from .expressions import Expressions
 from .flow import Block
 from .headers import header_of
@@ -239,7 +241,8 @@ class Definitions:
         positional = [*arguments.posonlyargs, *arguments.args]
         if cls and positional and "staticmethod" not in entry.decorators:
             is_class = "classmethod" in entry.decorators or node.name == "__new__"
-            self._flow.scope[positional.pop(0).arg] = Defined(cls) if is_class else Self(cls)
+            first = positional.pop(0)
+            self._flow.scope[first.arg] = Defined(cls) if is_class else self._self(cls, first)
         for number, parameter in enumerate([*positional, *arguments.kwonlyargs]):
             name = parameter.arg
             value: Term = UNREAD
@@ -256,8 +259,18 @@ class Definitions:
                 position = number if number < len(positional) else None
                 value = Parameter(position, value, function, name, defaults.get(name, UNREAD))
             self._flow.scope[name] = value
-        for rest in filter(None, [arguments.vararg, arguments.kwarg]):
-            self._flow.scope[rest.arg] = UNREAD
+        if arguments.vararg:
+            self._flow.scope[arguments.vararg.arg] = UNREAD
+        if arguments.kwarg:
+            self._flow.scope[arguments.kwarg.arg] = further_keywords(node, function)
+
+    def _self(self, cls: Symbol, parameter: ast.arg) -> Term:
+        """A mixin's method may declare the class that it is meant for."""
+        if parameter.annotation:
+            declared = Annotated(self._flow.module, annotation_text(parameter.annotation))
+            if declared.text != cls.name and not self._draft.inert[declared]:
+                return Narrowed(Self(cls), declared)
+        return Self(cls)
 
 
 def _may_name_releases(argument: Term) -> bool:

@@ -11,12 +11,10 @@ from ..model.terms import (
     Attr,
     Call,
     Defined,
-    Display,
     Global,
     Import,
     Self,
     Super,
-    Table,
     Term,
     probes_for,
     text_of,
@@ -97,8 +95,3 @@ class Recorder:
     def inject(self, module: Term) -> None:
         if (name := text_of(module)) and is_vllm(name):
             self._draft.injected.add(name)
-
-    def forget_table(self, node: ast.expr) -> None:
-        """A dictionary that may have been changed has no known keys."""
-        if isinstance(node, ast.Name) and isinstance(self._flow.scope.get(node.id), Table):
-            self._flow.scope[node.id] = Display("dict", ())

@@ -173,7 +173,8 @@ class Statements:
     def _annotated_assignment(self, node: ast.AnnAssign) -> None:
         value = self._read(node.value) if node.value else UNREAD
         annotation = annotation_text(node.annotation)
-        if isinstance(node.target, ast.Name) and annotation.partition("[")[0] not in _FLAG_TYPES:
+        says_more = isinstance(value, Table) or annotation.partition("[")[0] in _FLAG_TYPES
+        if isinstance(node.target, ast.Name) and not says_more:
             value = Annotated(self._flow.module, annotation)
         self._expressions.bind(node.target, value)
 
