@@ -25,6 +25,8 @@ def test_a_models_members_are_followed(command, project, source, release, codes)
     assert [each["code"] for each in report["findings"]] == codes
 
 
-def test_no_adapter_is_put_before_a_wrapper_that_hides_the_parameters(fix):
+def test_no_adapter_is_put_before_a_wrapper_that_hides_the_parameters(command, project):
     source = BUILD.replace("=int", "=None")
-    assert fix({"a.py": source}, "--unsafe-fixes", "--vllm", "0.15.0,0.16.0") == source
+    project({"a.py": source})
+    report = command("check", ".", "--vllm", "0.15.0,0.16.0", "--format", "json").json
+    assert [each["fixable"] for each in report["findings"]] == [None]
