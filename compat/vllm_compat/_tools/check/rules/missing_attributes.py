@@ -102,7 +102,7 @@ def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
             if path and not call.keywords and not call.is_partial:
                 yield Question([call.place], partial(_bridged, project, call, path))
     for read in reads_in(project, module.name):
-        for each in read.possible:
+        for each in project.types.possible_options(read.owner):
             if isinstance(each, Owner) and _may_lack(project, each, read.name):
                 yield Question(
                     read.places, partial(_read, project, read), mend=partial(mend_read, read)
@@ -174,7 +174,14 @@ def _may_be_of_transformers(project: Project, read: Read, cls: Symbol) -> bool:
 
 
 def _lack(project: Project, owner_term: Term, name: str) -> Problem | None:
-    owner = project.types.value(owner_term)
+    """Of an object of one of several classes, only if every one lacks it."""
+    problems = [_lack_in(project, e, owner_term, name) for e in project.types.options(owner_term)]
+    if not problems or not all(problems):
+        return None
+    return next((each for each in problems if each and each.severity == WARNING), problems[0])
+
+
+def _lack_in(project: Project, owner: Value, owner_term: Term, name: str) -> Problem | None:
     if not isinstance(owner, Owner) or not project.members.lacks(owner, name):
         return None
     problem = _of_class(project, owner, name) or _of_layer(project, owner, owner_term, name)

@@ -11,6 +11,7 @@ from ..model.terms import Attr, Const, Global, Import, Term
 from ..model.uses import CallUse
 from .backend import Backend
 from .decorated import Decorated
+from .heirs import Heirs
 from .hierarchy import Hierarchy
 from .types import Types
 from .values import Instance, Ref, SelfInstance, SuperProxy, Value
@@ -22,7 +23,7 @@ class Members:
     def __init__(self, backend: Backend, types: Types, hierarchy: Hierarchy) -> None:
         self.reader, self._api, self._facts = types.reader, types.api, types.api.facts
         self._backend, self._types, self._hierarchy = backend, types, hierarchy
-        self._decorated = Decorated(types.api)
+        self._decorated, self._heirs = Decorated(types.api), Heirs(types, hierarchy)
 
     @remembered(in_a_cycle=False)
     def lacks(self, owner: Value, name: str) -> bool:
@@ -86,6 +87,8 @@ class Members:
         if self.is_the_class_itself(owner, owner_term):
             return False
         if self._hierarchy.subclass_defines(cls, name):
+            return True
+        if self._heirs.members(owner, owner_term, name):
             return True
         return isinstance(owner, Instance) and self._is_in_a_vllm_subclass(cls, name)
 
