@@ -2,6 +2,7 @@
 
 import ast
 import math
+import weakref
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -45,7 +46,7 @@ class ModuleOrigins:
         self.name, self.entries = module, entries
         self._qualified: dict[str, Origin] = {}
         self.functions = [
-            Origins(self, scope)
+            Origins(weakref.proxy(self), scope)  # a cycle would keep the tree, as `gc` is off
             for scope in scopes
             if scope.name and isinstance(scope.node, Function)
         ]
