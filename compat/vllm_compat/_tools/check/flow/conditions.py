@@ -119,9 +119,28 @@ class Conditions:
                 possible |= releases
                 if result is not OPAQUE:
                     certain |= releases
+        certain = certain.without(self._unlikely_on(condition))
         return Reached(
             possible, certain, Doubt.REFUSED if _is_a_check(condition) else Doubt.CONDITION
         )
+
+    def _unlikely_on(self, condition: Term) -> Releases:
+        """Where a probe that can't be decided looks like one for another release."""
+        is_negated = False
+        while isinstance(condition, Not):
+            condition, is_negated = condition.operand, not is_negated
+        match condition:
+            case Call(Global(_, "hasattr"), (owner, Const(str(name)))):
+                if any(self._types.possible(owner)):
+                    return NO_RELEASES
+                having = self.reader.where(lambda: self._types.api.usage.is_used(name))
+            case Call(Global(_, "getattr"), (_, _, Const(None))) if is_negated:
+                having = self.reader.where(lambda: self.truth(condition) is None)
+            case _:
+                return NO_RELEASES
+        if having in (NO_RELEASES, self._everywhere):
+            return NO_RELEASES
+        return having if is_negated else self._everywhere.without(having)
 
     @remembered(in_a_cycle=UNREAD)
     def result(self, term: Term, frame: Frame | None) -> object:
@@ -262,6 +281,8 @@ class Conditions:
     def _global(self, module: str, name: str) -> object:
         scanned = self._backend.modules.get(module)
         value = scanned.names.get(name, UNREAD) if scanned else UNREAD
+        if value is UNREAD and scanned and name in scanned.assigned:  # by a function
+            return self._vague(None, *scanned.assigned[name])
         owners = (self._types.value(each.owner) for each in self._backend.stores(name))
         if Ref(Symbol(module)) in owners and self._follows_the_release(value, None):
             return OPAQUE  # other code sets it too
@@ -419,6 +440,8 @@ class Conditions:
                 return str(self._versions.current())
             case Known.GET_VARIABLE, [_VERSION_VARIABLE.value, *_]:
                 return str(self._versions.current())
+            case Known.GET_VARIABLE, ["VLLM_USE_V1", "1"] if self._uses_v1() is True:
+                return "1"
             case Known.MAP, [_, list(parts) | tuple(parts)] if last_name_of(given[0]) == "int":
                 return tuple(map(int, parts))
             case Known.GATE_PROBE, [_, *_]:

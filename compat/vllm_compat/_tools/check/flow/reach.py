@@ -22,6 +22,7 @@ from .conditions import Conditions
 from .leftovers import Leftovers
 from .naming import is_named_after_a_release, is_private
 from .pins import Pins
+from .unused import Unused
 
 _LONGEST_CHAIN = 60  # of units that name each other; past that, a unit runs everywhere
 _INERT_DECORATORS = {"staticmethod", "classmethod", "dataclass"}
@@ -39,6 +40,7 @@ class Reach:
         self._backend, self._conditions, self._hierarchy = backend, conditions, hierarchy
         self._types, self._api, self._pins = types, types.api, pins
         self._leftovers = Leftovers(backend, hierarchy)
+        self._unused = Unused(backend, types, hierarchy, self._leftovers)
         self._everywhere = types.api.index.everywhere
         self._always = Reached(self._everywhere, self._everywhere)
         self._settled: dict[Symbol, Reached] = {}
@@ -55,6 +57,16 @@ class Reach:
     @once
     def of(self, site: Site) -> Reached:
         return self._guarded(self._of_a_unit(site.unit), site)
+
+    @once
+    def caught_by_callers(self, unit: Symbol) -> frozenset[str]:
+        """The exceptions that have a fallback wherever the backend names this function."""
+        module = self._backend.modules.get(unit.module)
+        if module is None or unit.name not in module.functions:
+            return frozenset()
+        sites = self._backend.mentions(unit.name)
+        caught = [site.catches for site in sites if self._may_mean(site.unit, unit)]
+        return frozenset.intersection(*caught) if caught else frozenset()
 
     def _settled_for(self, unit: Symbol) -> Reached | None:
         module = self._backend.modules.get(unit.module)
@@ -190,7 +202,8 @@ class Reach:
                 return self._doubted(Doubt.OLD_MODULE)
             is_left_over = self._leftovers.includes(unit.module)
             return self._doubted(Doubt.UNIMPORTED) if is_left_over else self._always
-        return self._doubted(Doubt.UNUSED) if is_private(name) else self._always
+        is_unused = is_private(name) or self._unused.includes(unit)
+        return self._doubted(Doubt.UNUSED) if is_unused else self._always
 
     def _doubted(self, doubt: Doubt) -> Reached:
         return Reached(self._everywhere, NO_RELEASES, doubt)
@@ -232,4 +245,4 @@ class Reach:
             return "." not in unit.module and not is_named_after_a_release(unit.module)
         if not _INERT_DECORATORS.issuperset(self._api.facts.decorators(unit)):
             return True
-        return is_method and not is_private(name)
+        return is_method and not is_private(name) and not self._unused.includes(unit)

@@ -14,6 +14,7 @@ class Doubt(Enum):
     CONDITION = "It is behind a check of the release that can't be evaluated."
     REFUSED = "The backend's own check refuses this release."
     EXPLAINED = "A handler turns this into an error that asks for another release."
+    CAUGHT = "Each call of this function is in a `try` that has a fallback for this."
     TYPING = "Only type checkers read it."
     UNUSED = "Nothing in the backend or in vLLM is seen to call this code."
     REPLACED = "The backend replaces this method."

@@ -183,11 +183,13 @@ class Definitions:
 
     def _decorators(self, node: ast.ClassDef | Function, symbol: Symbol) -> list[Term]:
         """Read the decorators, and return the gates that they put on the definition."""
-        gates = []
+        gates: list[Term] = []
         if header := header_of(node, self._expressions):
             self._draft.headers[symbol.name] = header
         for decorator in node.decorator_list:
             known = self._decorator_meaning(decorator)
+            if self._is_switched_off(decorator):
+                gates.append(Const(False))
             if isinstance(decorator, ast.Call) and known is not Known.SUPER:
                 call = self._expressions.read_kept_call(decorator, known, symbol)
                 if "when" in call.keywords:
@@ -204,6 +206,14 @@ class Definitions:
                 place = self._flow.place(self._expressions.source.span(decorator))
                 self._draft.add_call(CallUse(function, (), True, place, symbol), known)
         return gates
+
+    def _is_switched_off(self, decorator: ast.expr) -> bool:
+        """Whether it marks a test that never runs, or that is always meant to fail."""
+        call = decorator if isinstance(decorator, ast.Call) else None
+        address = self._expressions.addresses.of(call.func if call else decorator)
+        if address == "pytest.mark.xfail":
+            return not call or not (call.args or any(e.arg == "condition" for e in call.keywords))
+        return address in ("pytest.mark.skip", "unittest.skip", "unittest.expectedFailure")
 
     def _may_be_a_gate(self, decorator: CallUse) -> bool:
         """Whether it may be the backend's own, and be given a range or a check of the release."""

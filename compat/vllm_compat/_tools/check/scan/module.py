@@ -13,6 +13,7 @@ from .draft import Draft
 from .expressions import Expressions
 from .flow import Flow
 from .inert import InertTerms
+from .injections import injected_modules
 from .marks import marked_definitions
 from .source import DEEPEST_NESTING, Source, parsed
 from .statements import Statements
@@ -55,6 +56,8 @@ def _scan(tree: ast.Module, source: Source, name: str, is_package: bool) -> Scan
     expressions.serving.finish(tree)
     names = flow.scope.own_names()
     names.update(dict.fromkeys(statements.rebound, UNREAD))
+    if source.holds("sys.modules"):
+        draft.injected.update(injected_modules(tree))
     if source.holds("globals()"):
         names.update(dict.fromkeys(_set_through_globals(tree), UNREAD))
     return draft.finish(names, source.silencers(), list(marked_definitions(source, tree, draft)))
