@@ -12,6 +12,7 @@ class Mine(ToyModel):
         self.attn(x, x)
         self.norm(x, x)
         Attention()(x, cache=x)
+        self.inherited(x, x)
         # No finding: these may be of a subclass, or run another implementation.
         self.made(x, x, x), declared(x, x, x), self.mixed(x, x, x)
 
@@ -22,6 +23,8 @@ ToyModel(prefix="model")
 from torch import nn
 @support_torch_compile
 class ToyModel(nn.Module):
+    def build(self):
+        self.inherited = Attention()
     def __init__(self, *, vllm_config): ...  # vLLM <2
     def __init__(self, *, vllm_config, layer_type=None): ...  # vLLM >=2
 class Attention(nn.Module):

@@ -6,6 +6,7 @@ from ...index.model.signatures import Signature, signature
 from ...index.model.symbols import Symbol
 from ..model.knowledge.vllm import COMPILED_KEYWORDS, OP_BASES, OP_FORWARDS
 from ..model.terms import Attr, Call, Choice, Const, Term
+from ..types.annotations import origin_term
 from ..types.backend import Backend
 from ..types.types import Types
 from ..types.values import Instance, Method, Ref, SelfInstance, Value
@@ -45,7 +46,9 @@ def is_exact(backend: Backend, types: Types, layer: Term) -> bool:
         return _is_built(types, layer)
     owner = types.value(layer.owner)
     member = types.member_of(owner, layer.name) if isinstance(owner, SelfInstance) else None
-    return member is not None and _is_built(types, backend.term_of(member))
+    if member is None or member.module in backend.modules:
+        return member is not None and _is_built(types, backend.term_of(member))
+    return _is_built(types, origin_term(member, types.api.facts.value(member) or ""))
 
 
 def _is_built(types: Types, term: Term) -> bool:
