@@ -165,12 +165,13 @@ def _read_of_a_lost_setting(project: Project, read: Read) -> Iterator[Problem]:
 
 def _may_be_of_transformers(project: Project, read: Read, cls: Symbol) -> bool:
     """Some of vLLM's layers declare that config as a `ModelConfig`, and their copies do too."""
-    if cls.name != "ModelConfig" or project.hierarchy.releases_with(cls, read.name):
+    if cls.name != "ModelConfig" or last_name_of(read.owner) == "model_config":
         return False
-    if last_name_of(read.owner) == "model_config":
+    methods = [place.site.unit for place in read.places if "." in place.site.unit.name]
+    if not any(project.members.is_a_layer(class_of(each)) for each in methods):
         return False
-    units = (place.site.unit for place in read.places)
-    return any(project.members.is_a_layer(class_of(unit)) for unit in units if "." in unit.name)
+    names = (each.name for each in reads_in(project, methods[0].module) if each.owner is read.owner)
+    return not all(project.hierarchy.releases_with(cls, name) for name in names)
 
 
 def _lack(project: Project, owner_term: Term, name: str) -> Problem | None:
