@@ -330,6 +330,8 @@ class Types:
         """What the calls give a parameter with no annotation."""
         if parameter.position == 0 and (host := self.hosts.first_argument(parameter.function)):
             return host
+        if parameter.position == 0 and (worker := self.workers.given_to(parameter.function)):
+            return Instance(worker)
         passed = self.callers.passed(parameter)
         if not passed:
             return self._defaulted(parameter)
