@@ -201,7 +201,7 @@ def _imported(project: Project, address: Symbol, importer: str = "") -> Iterator
 def _comes_too_late(project: Project, store: Store) -> bool:
     """A patch that saves the original first raises before it sets anything."""
     site, backend = store.place.site, project.backend
-    for patch in backend.modules[site.unit.module].stores[store.name]:
+    for patch in backend.modules[site.unit.module].stores.get(store.name, ()):
         owner = project.types.value(patch.owner)
         if not patch.is_update or owner is None or not _is_checked_module(owner):
             continue
