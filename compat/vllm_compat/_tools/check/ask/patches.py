@@ -26,7 +26,11 @@ from ..model.terms import (
     text_of,
 )
 from ..model.uses import Place, ScannedModule, Store
+from ..types.grafts.assignments import bound_in
+from ..types.grafts.records import Graft, Rank
 from ..types.values import Instance, Method, Ref, SelfInstance, dotted
+from .grafts import calls_the_original, grafts_in
+from .launchers import launched_by
 from .project import Project
 from .relays import Relayed
 from .stand_ins import Fit, Gap, Swap, calls_on, gaps, if_positional, reordered
@@ -134,6 +138,13 @@ def replacements_in(project: Project, module: ScannedModule) -> Iterator[Replace
                 fit = functools.partial(_assigned_fit, project, target, store.value)
                 address = functools.partial(_address, project, store)
                 yield Replacement(store.place, fit, False, address, store.is_update)
+    for graft, store in grafts_in(project, module):
+        if isinstance(store.value, Global | Import | Defined | Attr | Call):
+            fit = functools.partial(_grafted_fit, project, graft, store.value)
+            if project.reader.where(fit):
+                address = functools.partial(_address, project, store)
+                wraps = calls_the_original(module, graft, store)
+                yield Replacement(store.place, fit, False, address, wraps)
     for patch in declared_patches(project, module):
         fit = functools.partial(_declared_fit, project, patch)
         address = functools.partial(located, project, patch.target)
@@ -146,9 +157,28 @@ def _address(project: Project, store: Store) -> Symbol | None:
     return owner.symbol.child(store.name) if isinstance(owner, Ref) else None
 
 
+def _grafted_fit(project: Project, graft: Graft, replacement: Term) -> Fit | None:
+    cls = project.types.hosts.class_at(graft.target)
+    if cls is None:
+        return _assigned_fit(project, Attr(graft.target, graft.name), replacement)
+    if graft.rank is Rank.AFTER_OWN and project.api.facts.has(cls.child(graft.name)):
+        return None
+    return _assigned_fit(project, Attr(Defined(cls), graft.name), replacement)
+
+
 def _assigned_fit(project: Project, target: Term, replacement: Term) -> Fit | None:
+    if isinstance(target, Attr) and (bound := bound_in(replacement)):
+        cls = project.types.hosts.class_at(target.owner)
+        if cls is None or bound[1] is not target.owner:
+            return None
+        target, replacement = Attr(Defined(cls), target.name), bound[0]
     original, patch = project.types.value(target), project.types.value(_bare(project, replacement))
-    if original is None or patch is None or not is_vllm(original.symbol.module):
+    if original is None or not is_vllm(original.symbol.module):
+        return None
+    is_a_kernel = "jit" in project.api.facts.decorators(original.symbol)
+    if is_a_kernel and (fit := _launched_fit(project, original.symbol, replacement)):
+        return fit
+    if patch is None:
         return None
     if isinstance(original, Method) and not isinstance(original.receiver, Ref):
         return None  # set on an instance, a function gets no `self`
@@ -157,6 +187,17 @@ def _assigned_fit(project: Project, target: Term, replacement: Term) -> Fit | No
     if is_own and params is not None and project.callees.signature_of(patch.symbol, is_bound=False):
         return _fit(project, original.symbol, patch.symbol, params, is_strict=False)
     return Fit(patch.symbol, original.symbol, {})
+
+
+def _launched_fit(project: Project, kernel: Symbol, launcher: Term) -> Fit | None:
+    launched = launched_by(project, launcher)
+    upstream = project.callees.signature_of(kernel, is_bound=False)
+    if launched is None or upstream is None:
+        return None
+    found = gaps(launched.signature, upstream, calls_of(project, kernel))
+    # A kernel's constants come last and by keyword, so new ones don't push the others out.
+    lacking = {name: gap for name, gap in found.items() if name not in launched.signature.names}
+    return Fit(launched.function, kernel, lacking or found)
 
 
 def _bare(project: Project, replacement: Term) -> Term:
@@ -220,7 +261,9 @@ def _fit(
     if upstream is None:
         return None
     is_bound = bool(owner) and "staticmethod" not in project.api.facts.decorators(original)
-    own = signature(params, skip_first=is_bound)
+    decorators = project.api.facts.decorators(patch)
+    gets_first = "classmethod" in decorators or (is_bound and "staticmethod" not in decorators)
+    own = signature(params, skip_first=gets_first)
     calls = calls_of(project, original)
     found = gaps(own, upstream, calls)
     if is_strict and not own.takes_kwargs and not own.takes_args:  # a PatchSet refuses any gap

@@ -33,6 +33,7 @@ from ..ask import (
     text_of,
     went_with_v0,
 )
+from ..ask.grafts import grafts_in
 from ..ask.silent import is_a_lost_setting
 from ..fix.assignments import mend_assignment
 from ..fix.strings import mend_mocked_address
@@ -85,6 +86,8 @@ def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
         if is_vllms and not probes_for(store.place.site.guard, store.name):
             ask = partial(_assigned, project, store)
             yield Question([store.place], ask, mend=partial(mend_assignment, store))
+    for _, store in grafts_in(project, module):
+        yield Question([store.place], partial(_grafted, project, store))
     for patch in declared_patches(project, module):
         yield Question([patch.place], partial(_declared, project, patch.target))
     for call in project.calls_of(module, Known.LOCATE):
@@ -139,6 +142,13 @@ def _assigned(project: Project, store: Store) -> Iterator[Problem]:
         is_old = went_with_v0(project, having)
         doubt = Doubt.V0 if is_old else doubt_about_a_write(project, store, owner)
         yield kind(name=name, symbol=address, owner=owner.symbol).unless(doubt)
+
+
+def _grafted(project: Project, store: Store) -> Iterator[Problem]:
+    cls = project.types.hosts.class_at(store.owner)
+    for problem in _assigned(project, store):
+        is_own = cls is not None and is_read(project, Instance(cls), store.name)
+        yield problem.doubted(Doubt.OWN_USE) if is_own else problem
 
 
 def _reads_it_back(project: Project, owner: Instance, name: str) -> bool:
