@@ -25,6 +25,7 @@ _KINDS = {
     "baseline": STRING,
     "exclude": STRINGS,
     "ignore": STRINGS,
+    "patch-helpers": STRINGS,
     "ranges": TABLE_OF_STRINGS,
     "strict": BOOLEAN,
     "verify": TABLE,
@@ -53,6 +54,8 @@ class Settings:
     is_stated: bool = False
     """Whether a manifest makes the folder a project, and not only a requirements file."""
     strict: bool = False
+    patch_helpers: list[str] = field(default_factory=list)
+    """The addresses of what puts a class's members, or a function, onto something of vLLM's."""
 
     @property
     def excluded(self) -> Ignore:
@@ -156,6 +159,7 @@ def _in_folder(folder: Path, child: str, codes: Collection[str]) -> Settings | N
         folder if "vllm-compat" in tools else None,
         is_stated,
         own.get("strict", False),
+        own.get("patch-helpers", []),
     )
 
 
@@ -179,6 +183,13 @@ def _validate(own: dict[str, Any], where: str, codes: Collection[str]) -> None:
     for code in own.get("ignore", []):
         if codes and code not in codes:
             raise UsageError(f"{where} ignores {code!r}, which is none of {', '.join(codes)}.")
+    for address in own.get("patch-helpers", []):
+        names = address.replace(":", ".", 1).split(".")
+        if len(names) < 2 or not all(map(str.isidentifier, names)):
+            raise UsageError(
+                f"In {where}, patch-helpers has {address!r}, which is no address of a class or "
+                'function. Write it as you import it, such as "patchlib.Patch".'
+            )
 
 
 def stated_range(given: str | None, tell: Tell, start: Path = Path()) -> str | None:

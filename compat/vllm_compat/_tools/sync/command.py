@@ -139,6 +139,7 @@ class _Run:
             self.project.sources,
             selection_for(self.project, paths, self.sides, self.options.vllm),
             ignored=self.project.settings.ignore,
+            patch_helpers=self.project.settings.patch_helpers,
             cache=Cache(cache_folder()),
             starts_workers=True,
         )

@@ -77,6 +77,7 @@ class Checker:
         selection: Selection,
         *,
         ignored: Collection[str] = (),
+        patch_helpers: Collection[str] = (),
         cache: Cache | None = None,
         progress: Progress = silently,
         lists_breaks: bool = False,
@@ -84,6 +85,7 @@ class Checker:
     ) -> None:
         self.selection, self._files, self._ignored = selection, sorted(files, key=_rank), ignored
         self._cache, self._lists_breaks, self._starts_workers = cache, lists_breaks, starts_workers
+        self._patch_helpers = patch_helpers
         self._progress = progress if len(files) >= _FILES_WORTH_A_BAR else silently
         self._history = History(selection.index)
         self._changes = Changes(self._history)
@@ -110,7 +112,8 @@ class Checker:
         self._read(contents, outcome)
         if self._cache and not contents and not self._lists_breaks:
             watched = self._watch_the_index() if trees_in(self.selection.index) else None
-            kept = KeptResults(self._cache, self.selection, self._ignored, self._modules(), watched)
+            settings = sorted(self._ignored), sorted(self._patch_helpers)
+            kept = KeptResults(self._cache, self.selection, settings, self._modules(), watched)
         self._build(kept.earlier if kept else NO_EARLIER_RUN)
         common, reported = taken(0), self.reported
         for number, path in enumerate(self._progress(reported, len(reported), "Checking"), 1):
@@ -202,6 +205,7 @@ class Checker:
             tests={scans[each.path].name for each in files if each.is_test},
             earlier=earlier,
             vllm_source=selection.vllm_source,
+            patch_helpers=self._patch_helpers,
         )
 
     def _result(self, path: Path, kept: KeptResults | None, breaks: list[Break]) -> Result:

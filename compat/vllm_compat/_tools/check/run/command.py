@@ -60,6 +60,7 @@ def _checked(options: CheckOptions, feedback: Feedback) -> Report:
             project.sources,
             selection,
             ignored=settings.ignore,
+            patch_helpers=settings.patch_helpers,
             cache=cache,
             progress=feedback.progress,
             lists_breaks=options.fix,

@@ -6,7 +6,7 @@ tree's old and new tables, and so learns which parts have changed.
 """
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import packaging
@@ -72,12 +72,12 @@ class KeptResults:
         self,
         cache: Cache,
         selection: Selection,
-        ignored: Collection[str],
+        settings: Sequence[list[str]],
         modules: Sequence[Module],
         watched: WatchedIndex | None,
     ) -> None:
         """`watched` is what the checker reads in place of an index that has a source tree."""
-        self._cache, self._key = cache, _key(selection, ignored)
+        self._cache, self._key = cache, _key(selection, settings)
         self._index, self._watched = selection.index, watched
         self._scans = {scan.name: scan for scan, _ in modules}
         self._stamps = {scan.name: _Stamp(scan.key, role) for scan, role in modules}
@@ -135,15 +135,15 @@ def _surroundings(adviser: Adviser, result: Result) -> tuple[str, ...]:
     return adviser.bases() + (adviser.surroundings() if result.findings else ())
 
 
-def _key(selection: Selection, ignored: Collection[str]) -> str:
-    """Runs on other paths or other releases keep their results apart."""
+def _key(selection: Selection, settings: Sequence[list[str]]) -> str:
+    """Runs on other paths or releases, or with other settings, keep their results apart."""
     paths = list(map(os.path.abspath, selection.releases))
     return key_for(
         [
             layout_of(selection.index),
             list(map(str, selection.versions)),
             packaging.__version__,
-            (int(selection.checked), int(selection.since), sorted(ignored)),
+            (int(selection.checked), int(selection.since), settings),
             (os.getcwd(), os.path.commonpath(paths or ["."])),
         ]
     )

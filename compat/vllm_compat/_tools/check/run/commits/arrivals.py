@@ -46,8 +46,12 @@ def symptoms_along(
             declared={},
         )
         checker = Checker(
-            project.sources, selection, cache=cache, lists_breaks=True
-        )  # so it keeps no results
+            project.sources,
+            selection,
+            patch_helpers=project.settings.patch_helpers,
+            cache=cache,
+            lists_breaks=True,  # so it keeps no results
+        )
         checker.read({})
         reported = checker.reported
         shown = progress if len(reported) >= _FILES_WORTH_A_BAR else silently

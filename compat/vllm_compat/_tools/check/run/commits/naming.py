@@ -118,6 +118,7 @@ class Namer:
         files = [
             (
                 sorted(project.settings.ignore),
+                sorted(project.settings.patch_helpers),
                 [(str(each.path), each.is_test) for each in project.sources],
                 [scan.key for scan in checker.scans.values()],
                 [(str(each), checker.selection.admitted.get(each)) for each in paths],
