@@ -10,6 +10,7 @@ from ...index.model.symbols import Symbol, is_vllm
 from ..calls.adaptation import Adaptation
 from ..calls.hints import Hints, read_hints
 from ..model.knowledge.calls import LIBRARY, Known, known_at
+from ..model.knowledge.python import SIGNATURE_KEEPERS
 from ..model.knowledge.vllm import OTHER_QUANTITIES
 from ..model.memo import once
 from ..model.terms import (
@@ -158,12 +159,16 @@ def _address(project: Project, store: Store) -> Symbol | None:
 
 
 def _grafted_fit(project: Project, graft: Graft, replacement: Term) -> Fit | None:
-    cls = project.types.hosts.class_at(graft.target)
-    if cls is None:
-        return _assigned_fit(project, Attr(graft.target, graft.name), replacement)
-    if graft.rank is Rank.AFTER_OWN and project.api.facts.has(cls.child(graft.name)):
+    facts, cls = project.api.facts, project.types.hosts.class_at(graft.target)
+    if cls and graft.rank is Rank.AFTER_OWN and facts.has(cls.child(graft.name)):
         return None
-    return _assigned_fit(project, Attr(Defined(cls), graft.name), replacement)
+    target = Attr(Defined(cls) if cls else graft.target, graft.name)
+    fit = _assigned_fit(project, target, replacement)
+    unknown = set(facts.decorators(graft.member)) - SIGNATURE_KEEPERS
+    if fit and graft.is_by_decorator and len(unknown) == 1:  # which is the helper
+        params = facts.params(graft.member) or ()
+        return _fit(project, fit.original, graft.member, params, is_strict=False)
+    return fit
 
 
 def _assigned_fit(project: Project, target: Term, replacement: Term) -> Fit | None:

@@ -19,7 +19,7 @@ def header_of(node: ast.ClassDef | Function, expressions: Expressions) -> Header
         for base in node.bases
         if isinstance(base, ast.Subscript)
     )
-    given = {each.arg: peek(each.value) for each in node.keywords if each.arg}
+    given = {each.arg: expressions.read(each.value) for each in node.keywords if each.arg}
     keywords = Table(tuple(map(Const, given)), tuple(given.values()))
     return Header(decorators, subscripts, keywords) if decorators or subscripts or given else None
 

@@ -22,8 +22,8 @@ def grafts_by(names: Names, store: Store) -> Iterator[Graft | Host]:
     elif bound := bound_in(store.value):
         if function := names.own_function(bound[0]):
             yield Host(function, bound[1], "")
-    elif isinstance(store.value, Global | Import | Defined | Attr):
-        function = None if isinstance(store.owner, Self) else names.own_function(store.value)
+    elif not isinstance(store.owner, Self):
+        function = names.own_function(_getter_in(store.value))
         if function and is_a_target(store.owner):
             yield Host(function, store.owner, store.name)
 
@@ -36,6 +36,13 @@ def bound_in(term: Term) -> tuple[Term, Term] | None:
         case Call(binder, (function, receiver)) if last_name_of(binder) == "MethodType":
             return function, receiver
     return None
+
+
+def _getter_in(term: Term) -> Term:
+    match term:
+        case Call(Global(_, "property"), (getter, *_)):
+            return getter
+    return term
 
 
 def _new_bases(names: Names, assignment: Traced) -> Iterator[Copy]:

@@ -35,7 +35,8 @@ class DeclaredHelpers:
         if names.function(patch):
             own_name = names.resolved(Attr(Defined(patch), "__name__"))
             name = next(filter(None, map(text_of, [*given, own_name])))
-            yield from (Graft(target, name, patch, Rank.FIRST, site), Host(patch, target, name))
+            yield Graft(target, name, patch, Rank.FIRST, site, bool(call.decorated))
+            yield Host(patch, target, name)
         else:
             yield from grafts_of(names, Copy(patch, target, site))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ....index.model.signatures import parameter_name
 from ....index.model.symbols import Symbol, is_vllm
 from ...model.terms import Term
 from ..lookup import TypeLookup
@@ -67,4 +68,8 @@ class Hosts:
         if not isinstance(owner, Ref):
             return False  # set on an object, a function isn't bound
         original = self._api.names.member(owner.symbol, host.name)
-        return not (original and _WITHOUT_SELF & set(self._api.facts.decorators(original)))
+        facts = self._api.facts
+        if original and facts.kind(original) == "def":
+            return _WITHOUT_SELF.isdisjoint(facts.decorators(original))
+        # An addition may only ever be called on the class.
+        return any(parameter_name(e) == "self" for e in facts.params(host.definition) or ())

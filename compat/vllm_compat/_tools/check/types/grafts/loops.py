@@ -40,11 +40,12 @@ class Loops:
         rank = Rank.LAST if sieve.only_adds() else Rank.FIRST
         # A wrapper of the helper's own making says nothing of what it wraps.
         written = (target, name, UNREAD if isinstance(value, Defined) else value)
-        for (onto, key, member), site in self._tracer.traced(Traced(written, call.place.site)):
+        for traced in self._tracer.traced(Traced(written, call.place.site)):
+            (onto, key, member), site, is_decorator = traced
             if text := text_of(self._names.resolved(key)):
                 function, found = self._names.own_function(member), self._names.resolved(onto)
                 if function and is_a_target(found):
-                    yield Graft(found, text, function, rank, site)
+                    yield Graft(found, text, function, rank, site, is_decorator)
                     yield Host(function, found, text)
             elif listed := _listed(key):
                 source, with_inherited = listed
@@ -72,7 +73,7 @@ class Loops:
         return {
             cls: self._names.resolved(value)
             for store in self._code.written_stores(name)
-            for (owner, value), _ in self._tracer.traced(
+            for (owner, value), _, _ in self._tracer.traced(
                 Traced((store.owner, store.value), store.place.site)
             )
             if (cls := self._names.own_class(owner))

@@ -30,6 +30,7 @@ class Graft(NamedTuple):
     rank: Rank
     site: Site | None
     """Of the call that asks for it, if one is seen."""
+    is_by_decorator: bool = False
 
 
 class Host(NamedTuple):

@@ -32,6 +32,8 @@ class Traced(NamedTuple):
     terms: tuple[Term, ...]
     site: Site | None
     """Where the terms are written. None if no one statement has them."""
+    is_decorator: bool = False
+    """Whether that is a decorator, which gets a function before it can change it."""
 
 
 class _Arguments(NamedTuple):
@@ -57,6 +59,7 @@ class _Use(NamedTuple):
     others: Mapping[Node, Term]
     """What else stands for something there, such as `cls`."""
     site: Site | None
+    is_decorator: bool = False
 
     def stand_in(self, term: Node) -> Term | None:
         if isinstance(term, Parameter) and term.function in self.arguments:
@@ -76,7 +79,7 @@ class Tracer:
         uses = self._uses(written) if steps else []
         for use in uses:
             terms = tuple(replaced(each, use.stand_in) for each in written.terms)
-            yield from self._traced(Traced(terms, use.site), steps - 1)
+            yield from self._traced(Traced(terms, use.site, use.is_decorator), steps - 1)
         if not uses:
             yield written
 
@@ -135,7 +138,7 @@ class Tracer:
             for name, header in self._code.modules[module].headers.items():
                 if function in map(self._names.own_function, header.decorators):
                     given = _Arguments([Defined(Symbol(module, name))], {})
-                    yield _Use({function: given}, {}, None)
+                    yield _Use({function: given}, {}, None, is_decorator=True)
 
     def _makers(self, function: Symbol) -> list[Symbol]:
         """The functions that return this one."""
@@ -157,7 +160,7 @@ class Tracer:
             }
             for decorated in self._decorated_by(call):
                 arguments = {**given, function: _Arguments([decorated], {})}
-                yield _Use(arguments, kept, call.place.site)
+                yield _Use(arguments, kept, call.place.site, is_decorator=bool(call.decorated))
 
     def _decorated_by(self, call: CallUse) -> list[Term]:
         """With what it is applied to by hand, as in `maker(target)(cls)`."""
