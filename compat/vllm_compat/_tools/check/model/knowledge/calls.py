@@ -108,7 +108,7 @@ _ADDRESSES = {
     Known.GET_VARIABLE: ["os.getenv", "os.environ.get"],
     Known.IMPORT_MODULE: ["importlib.import_module"],
     Known.SET_VARIABLE: ["os.environ.setdefault", "os.putenv", "*.setenv"],
-    Known.SUPPRESS: ["contextlib.suppress", "pytest.raises"],
+    Known.SUPPRESS: ["contextlib.suppress", "pytest.raises", "*.assertRaises"],
     Known.EXIT: ["sys.exit", "builtins.exit", "os._exit", "pytest.skip"],
     Known.PACKAGE_VERSION: ["*.version", "*.get_version"],
     Known.PARSE_VERSION: ["*.Version", "*.version.parse", "*.parse_version"],
@@ -137,7 +137,7 @@ _ADDRESSES = {
     Known.MOCK_ADDRESS: ["*.mock.patch", "*.mocker.patch"],
     Known.MOCK_ATTRIBUTE: ["*.patch.object", "*.monkeypatch.setattr"],
     Known.IMPORT_OR_SKIP: ["pytest.importorskip"],
-    Known.SKIP_IF: ["pytest.mark.skipif"],
+    Known.SKIP_IF: ["pytest.mark.skipif", "unittest.skipIf"],
     Known.MARK_VLLM: ["pytest.mark.vllm"],
 }
 RESULT_ONLY = frozenset(
