@@ -17,6 +17,7 @@ class Runner(Base):
     def step(self, grammar): ...  # vLLM >=2
     def _load(self): ...  # vLLM <2
     def _load(self, path): ...  # vLLM >=2
+    def retire(self): ...  # vLLM <2
     @staticmethod
     def describe(other): ...
 class Other:
@@ -102,6 +103,11 @@ CLASSES = {
         "",
         f"class P:{STEP}def swap(r: Runner):\n    r.__class__ = type('R', (P, type(r)), {{}})",
     ),
+    "bound one by one": (
+        "def bind(c, to):\n    for n, m in vars(c).items():\n"
+        "        setattr(to, n, types.MethodType(m, to))",
+        f"class P:{STEP}def f(r: Runner):\n    bind(P, r)",
+    ),
     "one member": ("", f"class P:{STEP}Runner.step = P.step"),
 }
 FUNCTIONS = {
@@ -113,6 +119,7 @@ FUNCTIONS = {
         "def put(t, n, f):\n    setattr(t, n, f)",
         f"{FUNCTION}put(Runner, 'step', step)",
     ),
+    "onto a parameter": ("", f"{FUNCTION}def put(cls):\n    cls.step = step\nput(Runner)"),
     "by its name": (
         "def onto(t, name=None):\n    def run(f):\n        setattr(t, name or f.__name__, f)\n"
         "    return run",
@@ -134,6 +141,19 @@ UNLINKED = {
     ),
     "a static method": ("", f"{FUNCTION}Runner.describe = step"),
     "an addition without self": ("", f"{FUNCTION}Runner.helper = step"),
+    "put on an object": (
+        "def put(t, n, f):\n    setattr(t, n, f)",
+        "def step(grammar=None): ...\ndef f(r: Runner):\n    put(r, 'step', step)",
+    ),
+    "only where there is one": (
+        "",
+        "class P:\n    def retire(self): ...\nfor n, m in vars(P).items():\n"
+        "    if hasattr(Runner, n):\n        setattr(Runner, n, m)",
+    ),
+    "a subclass's own field": (
+        "",
+        "class Own(Runner):\n    retire: int\ndef f(r: Runner):\n    r.retire = 1",
+    ),
     "set on an object": ("", f"{FUNCTION}def f(r: Runner):\n    r.step = step"),
 }
 DECLARED = {
@@ -167,6 +187,7 @@ def found(command, enter_scenario, tmp_path_factory):
         if settings is not None:
             Path("pyproject.toml").write_text(f"[tool.vllm-compat]\n{settings}\n")
         findings = command("check", ".", "--vllm", "3.0", "--format", "json").json["findings"]
+        assert len({(each["code"], each["message"]) for each in findings}) == len(findings)
         return {f"{e['code']} {e['message'].split('()')[0].split('.')[-1]}" for e in findings}
 
     check.again = again

@@ -15,7 +15,7 @@ def grafts_in(project: Project, module: ScannedModule) -> Iterator[tuple[Graft, 
     """Those that may take the place of something of vLLM's, each as an assignment."""
     grafts = project.backend.grafts
     for graft in grafts.defined_in(module.name):
-        if graft.rank not in (Rank.FIRST, Rank.AFTER_OWN):
+        if graft.rank in (Rank.LAST, Rank.ON_OBJECTS):
             continue
         targets = {
             each.symbol

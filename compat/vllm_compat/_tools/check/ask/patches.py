@@ -27,7 +27,7 @@ from ..model.terms import (
     text_of,
 )
 from ..model.uses import Place, ScannedModule, Store
-from ..types.grafts.assignments import bound_in
+from ..types.grafts.members import bound_in
 from ..types.grafts.records import Graft, Rank
 from ..types.values import Instance, Method, Ref, SelfInstance, dotted
 from .grafts import calls_the_original, grafts_in
@@ -162,7 +162,7 @@ def _grafted_fit(project: Project, graft: Graft, replacement: Term) -> Fit | Non
     facts, cls = project.api.facts, project.types.hosts.class_at(graft.target)
     if cls and graft.rank is Rank.AFTER_OWN and facts.has(cls.child(graft.name)):
         return None
-    target = Attr(Defined(cls) if cls else graft.target, graft.name)
+    target = Attr(Defined(cls) if cls and graft.is_bound else graft.target, graft.name)
     fit = _assigned_fit(project, target, replacement)
     unknown = set(facts.decorators(graft.member)) - SIGNATURE_KEEPERS
     if fit and graft.is_by_decorator and len(unknown) == 1:  # which is the helper

@@ -86,8 +86,9 @@ def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
         if is_vllms and not probes_for(store.place.site.guard, store.name):
             ask = partial(_assigned, project, store)
             yield Question([store.place], ask, mend=partial(mend_assignment, store))
-    for _, store in grafts_in(project, module):
-        yield Question([store.place], partial(_grafted, project, store))
+    for graft, store in grafts_in(project, module):
+        if not graft.is_optional and not probes_for(store.place.site.guard, store.name):
+            yield Question([store.place], partial(_grafted, project, store))
     for patch in declared_patches(project, module):
         yield Question([patch.place], partial(_declared, project, patch.target))
     for call in project.calls_of(module, Known.LOCATE):
@@ -153,6 +154,8 @@ def _grafted(project: Project, store: Store) -> Iterator[Problem]:
 
 def _reads_it_back(project: Project, owner: Instance, name: str) -> bool:
     """Then the backend keeps state of its own there."""
+    if project.hierarchy.subclass_defines(owner.symbol, name):
+        return True
     if any(store.is_update for store in project.backend.stores(name)):
         return False
     return is_read(project, owner, name) and not is_a_lost_setting(project, owner, name)

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from ...model.terms import Attr, Call, Defined, Display, Global, Import, Self, Term, last_name_of
+from ....index.model.symbols import Symbol
+from ...model.terms import Attr, Call, Defined, Display, Global, Import, Parameter, Self, Term
 from ...model.uses import Store
 from .loops import is_a_target
-from .members import Copy, grafts_of
+from .members import Copy, bound_in, grafts_of
 from .names import Names, parts_of
 from .records import Graft, Host, Rank
 from .tracing import Traced, Tracer
@@ -26,16 +27,17 @@ def grafts_by(names: Names, store: Store) -> Iterator[Graft | Host]:
         function = names.own_function(_getter_in(store.value))
         if function and is_a_target(store.owner):
             yield Host(function, store.owner, store.name)
+        elif function and isinstance(store.owner, Parameter) and not store.place.site.guard:
+            yield from _through_a_parameter(names, store, function)
 
 
-def bound_in(term: Term) -> tuple[Term, Term] | None:
-    """The function and the object in `MethodType(function, object)` and the like."""
-    match term:
-        case Call(Attr(function, "__get__"), (receiver, *_)):
-            return function, receiver
-        case Call(binder, (function, receiver)) if last_name_of(binder) == "MethodType":
-            return function, receiver
-    return None
+def _through_a_parameter(names: Names, store: Store, function: Symbol) -> Iterator[Graft | Host]:
+    """`cls.name = function`, in a helper that is given one of vLLM's classes or modules."""
+    for each in Tracer(names).traced(Traced((store.owner,), store.place.site)):
+        target = names.resolved(each.terms[0])
+        if names.is_vllms(target):
+            yield Graft(target, store.name, function, Rank.FIRST, each.site)
+            yield Host(function, target, store.name)
 
 
 def _getter_in(term: Term) -> Term:
@@ -62,4 +64,4 @@ def _new_class(names: Names, assignment: Traced) -> Iterator[Copy]:
     for cls in filter(None, (names.own_class(e) for e in parts if e not in within_target)):
         bases = (base for each in names.lineage(cls) for base in names.bases(each))
         if all(map(names.own_class, bases)):  # a subclass of vLLM's is checked as one
-            yield Copy(cls, target, assignment.site, with_inherited=True)
+            yield Copy(cls, target, assignment.site, with_inherited=True, is_bound=True)

@@ -20,9 +20,9 @@ from ...model.terms import (
 )
 from ...model.uses import CallUse
 from ..annotations import origin_term
-from .members import Copy, Sieve, grafts_of
+from .members import Copy, Sieve, bound_in, grafts_of
 from .names import Names, parts_of
-from .records import Graft, Host, Rank
+from .records import Graft, Host
 from .tracing import Traced, Tracer
 
 _LISTS_INHERITED = {"vars": False, "dir": True, "getmembers": True, "getmembers_static": True}
@@ -37,7 +37,8 @@ class Loops:
         if not isinstance(name, Item | Subscript | Parameter | Attr) and not _is_chosen(name):
             return
         sieve = Sieve(call.place.site.guard, name)
-        rank = Rank.LAST if sieve.only_adds() else Rank.FIRST
+        rank, bound = sieve.rank(), bound_in(value)
+        value, is_bound = bound[0] if bound else value, bound is not None
         # A wrapper of the helper's own making says nothing of what it wraps.
         written = (target, name, UNREAD if isinstance(value, Defined) else value)
         for traced in self._tracer.traced(Traced(written, call.place.site)):
@@ -45,13 +46,13 @@ class Loops:
             if text := text_of(self._names.resolved(key)):
                 function, found = self._names.own_function(member), self._names.resolved(onto)
                 if function and is_a_target(found):
-                    yield Graft(found, text, function, rank, site, is_decorator)
-                    yield Host(function, found, text)
+                    yield Graft(found, text, function, rank, site, is_decorator, is_bound)
+                    yield Host(function, found, "" if is_bound else text)
             elif listed := _listed(key):
                 source, with_inherited = listed
                 for cls, found in self._targets(source, onto):
                     if is_a_target(found):
-                        copy = Copy(cls, found, site, rank, with_inherited)
+                        copy = Copy(cls, found, site, rank, with_inherited, is_bound)
                         yield from grafts_of(self._names, copy, sieve)
 
     def _targets(self, source: Term, onto: Term) -> Iterator[tuple[Symbol, Term]]:

@@ -12,13 +12,15 @@ from ...model.terms import (
     Compare,
     Display,
     Global,
+    Node,
     Not,
     Or,
     Term,
+    last_name_of,
     text_of,
 )
 from ...model.uses import Site
-from .names import Names
+from .names import Names, parts_of
 from .records import Graft, Host, Rank
 
 _MACHINERY = ("__class_getitem__", "__init_subclass__", "__slots__")
@@ -32,6 +34,7 @@ class Copy(NamedTuple):
     site: Site | None = None
     rank: Rank = Rank.FIRST
     with_inherited: bool = False
+    is_bound: bool = False
 
 
 class Sieve(NamedTuple):
@@ -43,12 +46,17 @@ class Sieve(NamedTuple):
     def passes(self, names: Names, member: str) -> bool:
         return self._holds(names, And(self.guard), member) is not False
 
-    def only_adds(self) -> bool:
-        """As under `if not hasattr(target, name)`."""
+    def rank(self) -> Rank:
         for condition in _conjuncts(self.guard):
             match condition:
                 case Not(Call(Global(_, "hasattr"), (_, name))) if name is self.name:
-                    return True
+                    return Rank.LAST
+        return Rank.IF_THERE if any(map(self._is_a_probe, parts_of(*self.guard))) else Rank.FIRST
+
+    def _is_a_probe(self, term: Node) -> bool:
+        match term:
+            case Call(Global(_, "hasattr" | "getattr"), (_, self.name, *default)):
+                return bool(default) or last_name_of(term.function) == "hasattr"
         return False
 
     def _holds(self, names: Names, condition: Term, member: str) -> bool | None:
@@ -90,6 +98,16 @@ def _texts(names: Names, term: Term) -> tuple[str, ...]:
     return () if None in texts else tuple(filter(None, texts))
 
 
+def bound_in(term: Term) -> tuple[Term, Term] | None:
+    """The function and the object in `MethodType(function, object)` and the like."""
+    match term:
+        case Call(Attr(function, "__get__"), (receiver, *_)):
+            return function, receiver
+        case Call(binder, (function, receiver)) if last_name_of(binder) == "MethodType":
+            return function, receiver
+    return None
+
+
 def grafts_of(names: Names, copy: Copy, sieve: Sieve | None = None) -> Iterator[Graft | Host]:
     seen = set(_MACHINERY)
     for cls in names.lineage(copy.cls) if copy.with_inherited else [copy.cls]:
@@ -106,4 +124,5 @@ def grafts_of(names: Names, copy: Copy, sieve: Sieve | None = None) -> Iterator[
                 if any(isinstance(each, Call) for each in module.assigned.get(key, ())):
                     yield Graft(copy.target, name, cls.child(name), Rank.ON_OBJECTS, None)
             elif sieve is None or sieve.passes(names, name):
-                yield Graft(copy.target, name, cls.child(name), copy.rank, copy.site)
+                member = cls.child(name)
+                yield Graft(copy.target, name, member, copy.rank, copy.site, is_bound=copy.is_bound)

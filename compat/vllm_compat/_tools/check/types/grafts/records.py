@@ -12,6 +12,8 @@ class Rank(Enum):
     """Where a grafted member stands among those that its target has."""
 
     FIRST = auto()
+    IF_THERE = auto()
+    """The same, but the code looks first whether there is one to replace."""
     AFTER_OWN = auto()
     """Before the inherited ones only, as the member of a new first base is."""
     LAST = auto()
@@ -31,6 +33,12 @@ class Graft(NamedTuple):
     site: Site | None
     """Of the call that asks for it, if one is seen."""
     is_by_decorator: bool = False
+    is_bound: bool = False
+    """Whether it gets `self` even if the target is an object."""
+
+    @property
+    def is_optional(self) -> bool:
+        return self.rank is Rank.IF_THERE
 
 
 class Host(NamedTuple):
