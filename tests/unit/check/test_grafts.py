@@ -18,6 +18,10 @@ class Runner(Base):
     def _load(self): ...  # vLLM <2
     def _load(self, path): ...  # vLLM >=2
     def retire(self): ...  # vLLM <2
+    def draft(self): ...  # vLLM >=2
+    def draft(self, seen): ...  # vLLM <2
+    def run(self):
+        self.draft()
     @staticmethod
     def describe(other): ...
 class Other:
@@ -249,6 +253,12 @@ def test_only_the_members_that_the_loop_copies_are_patches(found, test, replaced
 
 def test_an_added_property_gets_the_object(found):
     assert found("", "def size(self):\n    self.prepare(1)\nRunner.size = property(size)") == SELF
+
+
+@pytest.mark.parametrize(("caller", "expected"), [("run", set()), ("go", {"patch-mismatch draft"})])
+def test_a_patch_may_require_more_if_its_callers_are_replaced_too(found, caller, expected):
+    members = f"    def draft(self, seen): ...\n    def {caller}(self):\n        self.draft(1)\n"
+    assert found(COPY, f"class P:\n{members}copy(P, Runner)") == expected
 
 
 def test_self_is_unknown_in_a_class_with_two_targets(found):

@@ -271,6 +271,8 @@ def _fit(
     own = signature(params, skip_first=gets_first)
     calls = calls_of(project, original)
     found = gaps(own, upstream, calls)
+    if not is_strict and Gap.REQUIRES in found.values() and _has_new_callers(project, original):
+        found = {name: gap for name, gap in found.items() if gap is not Gap.REQUIRES}
     if is_strict and not own.takes_kwargs and not own.takes_args:  # a PatchSet refuses any gap
         for parameter in upstream.names:
             if parameter not in own.names:
@@ -280,3 +282,21 @@ def _fit(
     if swap is None and not found:
         swap = reordered(own, upstream)
     return Fit(patch, original, found, if_positional(swap, upstream, calls))
+
+
+def _has_new_callers(project: Project, function: Symbol) -> bool:
+    """Whether the backend calls it, and replaces all that calls it in its module of vLLM's."""
+    bodies, name = project.api.bodies, function.last_name
+    if name not in project.backend.called:
+        return False
+    callers = [
+        each
+        for each in bodies.functions(function.module)
+        if any(mention.name == name for mention in bodies.mentions(each))
+    ]
+    return bool(callers) and all(_is_replaced_whole(project, each) for each in callers)
+
+
+def _is_replaced_whole(project: Project, function: Symbol) -> bool:
+    stores = project.backend.stores(function.last_name)
+    return any(not each.is_update and _address(project, each) == function for each in stores)
