@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ...._shims.common.declaration import Shim
 from ...._shims.registry import SHIMS
 from ...index.derive.lineage import home_at
-from ...index.derive.successors import Successor, successor_of
+from ...index.derive.successors import Successor, succeeded_by, successor_of
 from ...index.model.entries import is_definition
 from ...index.model.releases import Releases
 from ...index.model.signatures import without_annotation
@@ -20,6 +20,7 @@ from ..types.history import History
 
 _MOST_CHANGES = 4
 _MOST_DESTINATIONS = 3
+_CLOSEST_FIRST = ("renamed", "replaced", "resembled")
 
 
 class _State(NamedTuple):
@@ -63,6 +64,8 @@ class Changes:
             )
         if successor := self.successor(symbol, position):
             sentences.append(f"Since {successor.release}, {successor}.")
+        if before := self.predecessor(symbol, position):
+            sentences.append(f"Before {before.release}, {before}.")
         if pairs := [
             f"{new} for {old}" for old, new in self.replacements(symbol, position).items()
         ]:
@@ -96,6 +99,25 @@ class Changes:
                 return successor_of(self._lineages, home, position)
         return None
 
+    def coming(self, symbol: Symbol, position: int) -> str | None:
+        """The first release that has it at any address, if that is after this one."""
+        having = self._history.releases_with(symbol)
+        return self._index.releases[having.first] if having and having.first > position else None
+
+    @once
+    def predecessor(self, symbol: Symbol, position: int) -> Successor | None:
+        """What this release has in the place of something that is yet to come."""
+        if not self.coming(symbol, position):
+            return None
+        addresses = set(map(str, self._history.addresses(symbol)))
+        found = [
+            Successor(successor.release, successor.relation, str(home))
+            for old, successor in succeeded_by(self._lineages, addresses, position).items()
+            for home, releases in self._history.homes(old)
+            if position in releases and self.exists(home, position)
+        ]
+        return min(found, key=lambda e: _CLOSEST_FIRST.index(e.relation), default=None)
+
     def is_added(self, release: str) -> bool:
         """Whether only this user's index has it, so that run time knows nothing of it."""
         return self._index.releases.index(release) in self._index.added
@@ -107,13 +129,16 @@ class Changes:
             return None
         return f"def {function.last_name}({', '.join(map(without_annotation, params))})"
 
-    def last_with(self, symbol: Symbol, position: int, preferred: Releases) -> str | None:
-        """The release before this one that last had it at this address, a preferred one first."""
-        having = self._api.reader.where(lambda: self._api.names.find(symbol)).before(position)
+    def to_copy_from(self, symbol: Symbol, position: int, preferred: Releases) -> str | None:
+        """The nearest release that has it at this address: an earlier and a preferred one first."""
+        having = self._api.reader.where(lambda: self._api.names.find(symbol))
         # It is to be downloaded, which a commit, a nightly or a local build can't be.
         versions = self._index.versions().items()
         having &= Releases.of(at for each, at in versions if not (each.local or each.is_devrelease))
-        return self._index.releases[(having & preferred or having).last] if having else None
+        if earlier := having.before(position):
+            return self._index.releases[(earlier & preferred or earlier).last]
+        later = having.after(position)
+        return self._index.releases[(later & preferred or later).first] if later else None
 
     def presence(self, having: Releases) -> str:
         return (

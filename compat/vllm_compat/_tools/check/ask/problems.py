@@ -117,6 +117,8 @@ class Problem:
                 f"Use {successor.address} where the old name is missing. "
                 "This vllm-compat's tables lack the rename, so nothing bridges it."
             )
+        if before := changes.predecessor(symbol, releases.last):
+            return Remedy(f"Read {before.address}, and use it where this is missing.")
         return Remedy(self.general_remedy())
 
     def general_remedy(self) -> str:

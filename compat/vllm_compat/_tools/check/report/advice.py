@@ -164,16 +164,24 @@ class Adviser:
         symbol, newest = found.problem.symbol, found.releases.last
         if not found.problem.can_be_vendored or symbol is None:
             return ""
-        if symbol.name and (
-            self.changes.shim_for(symbol, newest) or not self._is_a_function(symbol)
-        ):
+        if symbol.name and self.changes.shim_for(symbol, newest):
+            return ""
+        is_coming = self.changes.coming(symbol, newest) is not None
+        if symbol.name and not is_coming and not self._is_a_function(symbol):
             return ""  # vLLM wouldn't take a copy of one of its classes for its own
         # The backend was written for the module as its own releases have it.
-        release = self.changes.last_with(symbol, newest, self.kept or self.checked)
+        release = self.changes.to_copy_from(symbol, newest, self.kept or self.checked)
         if release is None or self.changes.new_home(symbol, newest):
             return ""
-        folder = shlex.quote((self._top_package() / "_vllm").as_posix())
-        return f" To keep it: vllm-compat vendor {symbol} --from {release} --into {folder}"
+        folder = (self._top_package() / "_vllm").as_posix()
+        command = ["vllm-compat", "vendor", str(symbol), "--from", release, "--into", folder]
+        if self.project.index.releases.index(release) < newest:
+            return f" To keep it: {shlex.join(command)}"
+        # By default the copies serve only the releases from theirs on.
+        versions = self.project.index.versions().items()
+        oldest = min((each for each, at in versions if at in found.releases), default=None)
+        command += ["--vllm", f">={oldest.public}"] if oldest else []
+        return f" To have it earlier: {shlex.join(command)}"
 
     def _top_package(self) -> Path:
         """Its folder, or for a lone module, the one that holds it."""

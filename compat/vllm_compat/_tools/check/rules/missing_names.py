@@ -70,11 +70,18 @@ class _Missing(Problem):
             return Remedy("Some release has no successor for what you use, so port that by hand.")
         if changes.replacements(symbol, newest):
             return Remedy("Read its names' successors, and port the code that needs it to them.")
+        if (first := changes.coming(symbol, newest)) and not changes.predecessor(symbol, newest):
+            return Remedy(
+                f"It comes in {first}, with no known predecessor. {self._doing_without()}"
+            )
         return super().remedy(changes, symbol, releases)
 
     def general_remedy(self) -> str:
+        return f"No successor is known. {self._doing_without()}"
+
+    def _doing_without(self) -> str:
         probe = "has_attribute" if self.symbol and self.symbol.name else "has_module"
-        return f'No successor is known. Do without it unless {LIBRARY}.{probe}("{self.symbol}").'
+        return f'Do without it unless {LIBRARY}.{probe}("{self.symbol}").'
 
 
 class MissingModule(_Missing):

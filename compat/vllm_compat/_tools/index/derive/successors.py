@@ -79,3 +79,21 @@ def successor_of(lineages: Lineages, symbol: Symbol, position: int) -> Successor
             if home in lineages.unproven(at)
         ]
     return max(found, key=lambda each: index.releases.index(each.release), default=None)
+
+
+def succeeded_by(lineages: Lineages, addresses: set[str], position: int) -> dict[Symbol, Successor]:
+    """What a release after `position` removes, with one of these addresses for its successor."""
+    index = lineages.index
+    later = index.everywhere.after(position)
+    found = {
+        old: Successor(index.releases[at], "resembled", new)
+        for at in later
+        for old, new in lineages.unproven(at).items()
+        if new in addresses
+    }
+    names = {index.releases[at] for at in later}
+    for old, successors in _table(store.BUNDLED / FILE_NAME).items():
+        for successor in successors:
+            if successor.address in addresses and successor.release in names:
+                found[old] = successor
+    return {Symbol.parse(old): successor for old, successor in found.items()}
