@@ -4,10 +4,11 @@
 """
 
 import re
-import textwrap
 from typing import NamedTuple
 
 from .builds import RANGES
+from .stand_ins import model_hook, patch_class, receiver, replaced_method
+from .text import indented, probe
 
 
 class Moved(NamedTuple):
@@ -26,14 +27,6 @@ COMPARISONS = ["<", "<=", "==", "!=", ">=", ">"]
 PARSER = "from packaging.version import Version\n"
 CONFIGS = "from vllm.config import CompilationConfig, VllmConfig\n"
 SCHEDULER = "from vllm.v1.core.sched.scheduler import Scheduler\n"
-
-
-def probe(body):
-    return f"def probe_N():\n{indented(body)}\n"
-
-
-def indented(text):
-    return textwrap.indent(text, "    ")
 
 
 def moved_import(pick):
@@ -335,6 +328,7 @@ PARTS = [
     *(moved_import, moved_import, module_attribute, module_attribute, replaced_name, call),
     *(override, field, field, namesake, version_branch, version_branch, version_branch),
     *(refusal, fallback, without_vllm, lookup),
+    *(replaced_method, replaced_method, patch_class, receiver, model_hook),
 ]
 COMMON = {
     "plugin/__init__.py": "",

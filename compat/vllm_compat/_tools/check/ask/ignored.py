@@ -29,7 +29,7 @@ def _is_a_placeholder(project: Project, method: Symbol) -> bool:
     api = project.api
     if api.facts.is_stub(method) or "abstractmethod" in api.facts.decorators(method):
         return True
-    taken = project.callees.signature_of(method, is_bound=True)
+    taken = project.callees.signature_of(method, is_bound="." in method.name)
     reads_none = taken is None or {*taken.names} <= {*(api.conduct.ignored_params(method) or ())}
     return reads_none and not api.bodies.mentions(method)
 

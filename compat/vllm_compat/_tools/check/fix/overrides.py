@@ -17,11 +17,13 @@ from ..ask.overrides import (
     relayed_fit,
 )
 from ..ask.problems import Remedy
-from ..ask.stand_ins import calls_on
+from ..ask.project import Project
+from ..ask.stand_ins import calls_on, reordered
 from ..calls.hints import NO_HINTS, Hints
 from ..model.knowledge.calls import LIBRARY
-from ..model.terms import Attr
+from ..model.terms import Attr, Term
 from ..model.uses import CallUse, MethodDefinition
+from ..types.values import SuperProxy
 from . import syntax
 from .parameters import Original, StandIn
 
@@ -44,13 +46,14 @@ def mend_override(override: Override, occasion: Occasion) -> Remedy | None:
             return adapted
         forwards = []
     name = class_of(method).last_name if node.name == "__init__" else node.name
+    is_extended = _is_extended(occasion, override)
     stand_in = StandIn(
         occasion,
         node,
         lambda: _original(occasion, override),
         num_unnamed=int("staticmethod" not in override.entry.decorators),
         forwards=forwards,
-        is_called_by_backend=name in project.backend.called or _is_extended(occasion, override),
+        is_called_by_backend=name in project.backend.called or is_extended,
     )
     remedy = (
         stand_in.forwarding_by_name()
@@ -58,7 +61,7 @@ def mend_override(override: Override, occasion: Occasion) -> Remedy | None:
         or stand_in.forwarding_the_rest()
         or stand_in.doing_without()
     )
-    if (remedy and remedy.edits) or not stand_in.can_ignore():
+    if (remedy and remedy.edits) or is_extended or not stand_in.can_ignore():
         return remedy
     # No one list of parameters serves, as when one comes in the middle. A relay goes by names.
     adapted = _adapted(occasion, definition, node, stand_in.lacked)
@@ -120,6 +123,8 @@ def _adapted(
         return None
     if len(_forwards(node)) > len(super_calls(occasion.project, definition.symbol)):
         return None  # a call that names the base class would pass the relay by
+    if occasion.where(lambda: _would_misread_a_call(occasion.project, definition)):
+        return None
     hints = Hints(needless=frozenset(needless))
     if not occasion.always(lambda: is_served_by_a_relay(occasion, definition, hints)):
         return None
@@ -129,6 +134,30 @@ def _adapted(
         decorator += f"(hints=[{listed}])"
     edit = syntax.preceding(occasion.document, node, [decorator])
     return Remedy(f"{decorator}  # on {node.name}()", (edit,) if edit else ())
+
+
+def _would_misread_a_call(project: Project, definition: MethodDefinition) -> bool:
+    """A relay takes positions for vLLM's, but the backend's own calls go by the override's."""
+    adapted, method = as_adapted(project, definition, NO_HINTS), definition.symbol
+    if adapted is None:
+        return False
+    own = adapted.relayed.own
+    swap = reordered(own, adapted.inherited.signature)
+    if swap is None:
+        return False
+    name = class_of(method).last_name if method.last_name == "__init__" else method.last_name
+    return any(
+        call.is_partial or len(call.positional) > own.positional.index(swap.ours)
+        for function, calls in project.backend.calls_named(name)
+        if not _is_vllms_or_inherited(project, function, method)
+        for call in calls
+    )
+
+
+def _is_vllms_or_inherited(project: Project, function: Term, method: Symbol) -> bool:
+    owner = project.types.value(function.owner) if isinstance(function, Attr) else None
+    is_vllms = method.last_name != "__init__" and project.callees.of(function) is not None
+    return is_vllms or isinstance(owner, SuperProxy)
 
 
 def _renamed(occasion: Occasion, definition: MethodDefinition, node: Function) -> Remedy | None:

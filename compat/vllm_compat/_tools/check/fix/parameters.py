@@ -200,7 +200,9 @@ class StandIn:
         candidates = [in_place, *at_the_end]
         if self._signature([]).takes_args:
             candidates = [keyword_only]  # one before `*args` would take the first of those
-        elif not is_exact and not self._is_in_step(at_the_end[-1]):
+        elif not (
+            is_exact or self._may_come_by_position(lacked) or self._is_in_step(at_the_end[1])
+        ):
             candidates = [in_place, keyword_only, *at_the_end]
         left = set(self.lacked).difference(lacked)
         return next((each for each in candidates if each and self._fits(each, left)), None)
@@ -209,6 +211,11 @@ class StandIn:
         has_a_star = any(name.startswith("*") and not name.startswith("**") for name in names)
         place = len(names) - self._signature([]).takes_kwargs
         return [_Addition(place, texts if has_a_star else ["*", *texts])]
+
+    def _may_come_by_position(self, names: list[str]) -> bool:
+        """The index leaves out the calls that only give each required argument in its position."""
+        signatures = (each.signature for each in self._originals)
+        return any(n in e.required and n in e.positional for e in signatures for n in names)
 
     def _is_in_step(self, additions: Sequence[_Addition]) -> bool:
         """If not, a call by position that the index lacks would give it the wrong arguments."""

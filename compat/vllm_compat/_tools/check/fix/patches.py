@@ -23,9 +23,14 @@ def mend_patch(replacement: Replacement, occasion: Occasion) -> Remedy | None:
     node = occasion.document.enclosing(span, ast.FunctionDef, ast.AsyncFunctionDef)
     if not isinstance(node, Function):
         return None
-    is_static = occasion.in_newest(lambda: "staticmethod" in project.api.facts.decorators(original))
-    is_bound = "." in original.name and not is_static
+    original_decorators = occasion.in_newest(lambda: project.api.facts.decorators(original))
+    is_bound = "." in original.name and "staticmethod" not in original_decorators
     gets_original = replacement.is_declared and replacement.wraps
+    decorators = occasion.in_newest(lambda: project.api.facts.decorators(patch))
+    # What stands in for a kernel may be a method of its launcher.
+    is_a_launcher = "." in patch.name and "jit" in original_decorators
+    gets_an_object = (is_bound or is_a_launcher) and "staticmethod" not in decorators
+    gets_first = gets_an_object or "classmethod" in decorators
 
     def on_this_release() -> Original | None:
         fit = replacement.fit()
@@ -48,7 +53,7 @@ def mend_patch(replacement: Replacement, occasion: Occasion) -> Remedy | None:
         occasion,
         node,
         on_this_release,
-        num_unnamed=int(is_bound) + int(gets_original),
+        num_unnamed=int(gets_first) + int(gets_original),
         forwards=forwards,
         is_called_by_backend=node.name in project.backend.called,
     )
