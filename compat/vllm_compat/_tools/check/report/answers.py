@@ -62,6 +62,10 @@ class Answers:
             return
         if not place.site.catches.isdisjoint(map(explained, _raised(problem))):
             certain, doubt = NO_RELEASES, Doubt.EXPLAINED
+        elif not self._project.reach.caught_by_callers(place.site.unit).isdisjoint(
+            _raised(problem)
+        ):
+            certain, doubt = NO_RELEASES, Doubt.CAUGHT
         span = problem.span or place.span
         if releases & certain:
             yield Found(span, problem, releases & certain, (use,))

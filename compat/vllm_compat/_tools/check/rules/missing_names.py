@@ -1,6 +1,7 @@
 """Modules, and names in modules, that a release lacks."""
 
 import builtins
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -58,6 +59,7 @@ MISSING_ENV_VAR = Code(
     raises=("ImportError", "AttributeError"),
 )
 
+_EXTENSION = re.compile(r"vllm\._(\w+_)?C(_\w+)?")  # the index has only those of one build
 _PUBLIC = {*_exported, "moves", "pytest_plugin"}
 
 
@@ -182,7 +184,7 @@ def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
             mend = partial(mend_lookup, tried)
             yield Question([call.place], partial(_first_of, project, tried), mend=mend)
     for read in reads_in(project, module.name):
-        if any(map(_is_checked_module, read.possible)):
+        if read.places and any(map(_is_checked_module, read.possible)):
             yield Question(
                 read.places, partial(_read, project, read), mend=partial(mend_module_read, read)
             )
@@ -196,13 +198,26 @@ def _imported(project: Project, address: Symbol, importer: str = "") -> Iterator
     elif not all(map(names.module, project.backend.injections(dotted(address), importer))):
         return  # the backend supplies it. A mock of what exists is for where vLLM is absent
     elif names.module(address.module) is None:
-        if not address.name:  # its names are missing for the same cause
+        # Its names are missing for the same cause.
+        if not address.name and not _is_built_for_another_device(project, address):
             yield MissingModule(name=address.module, symbol=address)
     elif names.find(address) is None:
         stores = project.backend.stores_for(address.name, importer)
         owners = (project.types.value(e.owner) for e in stores if not _comes_too_late(project, e))
-        if Ref(Symbol(address.module)) not in owners:  # the backend may put it there
+        is_put_there = Ref(Symbol(address.module)) in owners
+        if not is_put_there and not _may_be_an_addition(project, address, importer):
             yield _missing(project, address)
+
+
+def _is_built_for_another_device(project: Project, module: Symbol) -> bool:
+    return bool(_EXTENSION.fullmatch(module.module)) and not project.history.releases_with(module)
+
+
+def _may_be_an_addition(project: Project, address: Symbol, importer: str) -> bool:
+    """Whether no release has the name, and the backend sets it on what may be this module."""
+    if not project.own_names.may_supply(address.name, importer):
+        return False
+    return not project.reader.where(partial(project.api.names.find, address))
 
 
 def _comes_too_late(project: Project, store: Store) -> bool:
@@ -281,7 +296,9 @@ def _read(project: Project, read: Read) -> Iterator[Problem]:
         is_there = project.api.names.find(owner.symbol.child(name)) is not None
         if is_there or project.members.is_set(owner, read.owner, name):
             return
-    yield _missing(project, owner.symbol.child(read.name))
+    address = owner.symbol.child(read.name)
+    if not _may_be_an_addition(project, address, read.places[0].site.unit.module):
+        yield _missing(project, address)
 
 
 def _missing(project: Project, address: Symbol) -> Problem:

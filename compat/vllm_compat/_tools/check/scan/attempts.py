@@ -11,7 +11,7 @@ from ..model.terms import UNREAD, And, Succeeds, Term
 from ..model.uses import Attempt, Handler, explained
 from .expressions import Expressions
 from .flow import Block, Branch
-from .substitutes import has_another_way
+from .substitutes import has_another_way, may_serve_other_releases
 
 _IMPORT_ERRORS = CATCH_ALL | {"ImportError", "ModuleNotFoundError", "PackageNotFoundError"}
 _DRIFT_ERRORS = {"AttributeError", "TypeError"}
@@ -46,7 +46,8 @@ class Attempts:
             elif _asks_for_another_release(last):
                 caught.update(map(explained, _caught(handler)))
         handlers = [functools.partial(handle, each) for each in node.handlers]
-        goes_on = self._attempt(node.body, node.orelse, caught, handlers)
+        is_fallback = bool(caught & _IMPORT_ERRORS) and may_serve_other_releases(node)
+        goes_on = self._attempt(node.body, node.orelse, caught, handlers, is_fallback=is_fallback)
         return self._block(node.finalbody) and goes_on
 
     def _handler(self, classes: list[ast.expr], node: ast.expr | ast.stmt) -> Handler:
@@ -65,6 +66,8 @@ class Attempts:
         orelse: list[ast.stmt],
         caught: set[str],
         handlers: Sequence[Branch],
+        *,
+        is_fallback: bool = False,
     ) -> bool:
         flow, outer, catches = self._flow, self._flow.attempts, self._flow.site.catches
         attempts: list[Term] = []
@@ -83,7 +86,8 @@ class Attempts:
             works = And(tuple(attempts))
         elif caught & _DRIFT_ERRORS:
             works = Succeeds(*_lines(body))
-        return flow.join(works, success, flow.branch(works, False, lambda: self._fail(handlers)))
+        spared = Succeeds(*_lines(body)) if is_fallback and works is UNREAD else works
+        return flow.join(works, success, flow.branch(spared, False, lambda: self._fail(handlers)))
 
     def _fail(self, handlers: Sequence[Branch]) -> bool:
         if len(handlers) < 2:

@@ -21,6 +21,16 @@ def has_another_way(node: ast.Try) -> bool:
     return any(name in supplied for part in tried for name in _bound(part))
 
 
+def may_serve_other_releases(node: ast.Try) -> bool:
+    """Whether the handlers look like the way for another release, though no import is tried."""
+    if any(_imports_a_package(part) for each in node.body for part in ast.walk(each)):
+        return False
+    is_for_imports = any(
+        each.type and last_name(each.type) == "ImportError" for each in node.handlers
+    )
+    return is_for_imports or has_another_way(node)
+
+
 def _imports_a_package(node: ast.AST) -> bool:
     """Python's own modules are there to report the failure, as `warnings` is."""
     match node:
