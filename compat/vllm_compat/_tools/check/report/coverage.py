@@ -33,22 +33,32 @@ def coverage_of(
     project: Project, module: ScannedModule, path: str, checked: Releases, outcomes: Outcomes
 ) -> tuple[int, list[Unfollowed]]:
     """A use is followed if, wherever it may run, it is borne out or has a problem."""
-    by_place: dict[Place, list[tuple[Releases, str]]] = {}
+    reasons: dict[Place, str | None] = {}
     for places, obstacle in _uses(project, module):
         found = [(on, text) for on, text in project.reader.across(checked, obstacle) if text]
+        if not found:
+            reasons.update((place, None) for place in places if place not in reasons)
+            continue
+        # Working out where code runs is slow, and matters only if the releases differ.
+        differs = project.reader.where(obstacle) != project.index.everywhere
         for place in places:
-            by_place.setdefault(place, []).extend(found)
-    for place, releases, text in _undecided(module, outcomes):
-        by_place.setdefault(place, []).append((releases & checked, text))
+            open_on = checked.without(outcomes.broken.get(place, NO_RELEASES))
+            if differs and open_on:
+                open_on &= project.reach.of(place.site).possible
+            texts = (text for releases, text in found if releases & open_on)
+            reasons[place] = reasons.get(place) or next(texts, None)
+    for place, dropped in outcomes.dropped.items():
+        open_on = checked.without(outcomes.broken.get(place, NO_RELEASES))
+        for releases, problem in dropped:
+            if releases & open_on:
+                reasons[place] = f"This is too uncertain to report: {problem.message()}"
 
-    unfollowed = []
-    for place, found in by_place.items():
-        if found:
-            broken = outcomes.broken.get(place, NO_RELEASES)
-            unjudged = project.reach.of(place.site).possible.without(broken)
-            if reasons := [text for releases, text in found if releases & unjudged]:
-                unfollowed.append(Unfollowed(path, place.span.line, place.span.column, reasons[0]))
-    return len(by_place) - len(unfollowed), unfollowed
+    unfollowed = [
+        Unfollowed(path, place.span.line, place.span.column, reason)
+        for place, reason in reasons.items()
+        if reason
+    ]
+    return len(reasons) - len(unfollowed), unfollowed
 
 
 def _uses(project: Project, module: ScannedModule) -> Iterator[_Use]:
@@ -94,16 +104,3 @@ def _by_name(project: Project, module: ScannedModule) -> Iterator[_Use]:
                 yield _Use([call.place], partial(str, computed))
             elif known is Known.HASATTR or (known is Known.GETATTR and len(given) > 2):
                 yield _Use([call.place], partial(obstacles.to_a_probe, project, given[0], name))
-
-
-def _undecided(module: ScannedModule, outcomes: Outcomes) -> Iterator[tuple[Place, Releases, str]]:
-    # A rule may have no answer about a definition just because vLLM has nothing to do with it.
-    methods = (each for same in module.methods.values() for each in same)
-    definitions = {each.place.span for each in methods}
-    definitions |= {each.place.span for each in module.classes.values()}
-    for place, undecided in outcomes.undecided.items():
-        for releases, dropped in undecided:
-            if dropped:
-                yield place, releases, f"This is too uncertain to report: {dropped.message()}"
-            elif place.span not in definitions:
-                yield place, releases, "What vLLM does with this isn't known."

@@ -13,6 +13,7 @@ from ..calls.callees import Callee
 from ..model.knowledge.python import FOREIGN_MEMBERS
 from ..model.terms import Term, variable_of
 from ..model.uses import CallUse, ClassDefinition
+from ..rules.call_mismatches import completed
 from ..types.values import Method, Owner, Ref, Value, label
 from .trails import may_have_vllms_members, source_of
 
@@ -30,14 +31,18 @@ def to_an_import(project: Project, address: Symbol) -> str | None:
 
 
 def to_an_attribute(project: Project, owner_term: Term, name: str) -> str | None:
-    owner = project.types.value(owner_term)
-    if owner is None:
+    options = project.types.options(owner_term)
+    if not options:
         source = source_of(project, owner_term) or ""
         if source[:1].isupper() and source.isidentifier():
             return (
                 f"The object isn't sure to be of the class {source}, so its {name} isn't checked."
             )
         return f"The type of {source} isn't known, so its {name} isn't checked."
+    return next(filter(None, (_to_a_member(project, each, name) for each in options)), None)
+
+
+def _to_a_member(project: Project, owner: Value, name: str) -> str | None:
     if not may_have_vllms_members(project, owner) or name.startswith("__"):
         return None
     symbol = owner.symbol
@@ -82,8 +87,10 @@ def to_a_store(project: Project, owner_term: Term, name: str) -> str | None:
 
 
 def to_a_call(project: Project, call: CallUse) -> str | None:
-    if callee := project.callees.of(call.function):
-        return _to_binding(callee, call)
+    one = project.callees.of(call.function)
+    if callees := [one] if one else project.callees.of_several(call.function):
+        whole = completed(project, call)
+        return next(filter(None, (_to_binding(each, whole) for each in callees)), None)
     function = project.types.value(call.function)
     if function is None:
         name = variable_of(call.function) or source_of(project, call.function)
@@ -119,7 +126,7 @@ def _to_binding(callee: Callee, call: CallUse) -> str | None:
         return f"The call doesn't fit {name}(), but other code may run in its place."
     unnamed = [each for each in call.keywords if each not in taken.keywords]
     if taken.takes_kwargs and unnamed:
-        return f"{name}() takes any keyword, so {', '.join(unnamed)} isn't checked."
+        return f"{name}() takes any keyword, so {', '.join(unnamed)} may go unchecked."
     if taken.takes_args and len(call.positional) > len(taken.positional):
         return f"{name}() takes any number of arguments, so these aren't checked."
     return None

@@ -11,26 +11,27 @@ from ..model.uses import Place
 Answer = tuple[Releases, Sequence[Problem | None]]
 
 
-class Undecided(NamedTuple):
+class Dropped(NamedTuple):
+    """A problem that was too uncertain to tell."""
+
     releases: Releases
-    dropped: Problem | None
-    """The problem that was too uncertain to tell. None if a rule couldn't answer at all."""
+    problem: Problem
 
 
 class Outcomes:
     def __init__(self) -> None:
         self.broken: dict[Place, Releases] = {}
         """Where there is a problem, whether it is told, guarded, caught or silenced."""
-        self.undecided: dict[Place, list[Undecided]] = {}
+        self.dropped: dict[Place, list[Dropped]] = {}
 
     def note(
         self, question: Question, answers: Iterable[Answer], kept: Collection[Problem]
     ) -> None:
         """`kept` are those of the answers' problems that count."""
         for releases, problems in answers:
-            for problem in problems:
+            for problem in filter(None, problems):
                 for place in question.places:
-                    if problem is not None and problem in kept:
+                    if problem in kept:
                         self.broken[place] = self.broken.get(place, NO_RELEASES) | releases
                     else:
-                        self.undecided.setdefault(place, []).append(Undecided(releases, problem))
+                        self.dropped.setdefault(place, []).append(Dropped(releases, problem))

@@ -47,10 +47,21 @@ def _has_vllms_members(project: Project, value: Value) -> bool:
 
 def source_of(project: Project, term: Term) -> str | None:
     """The name of what vLLM gives, if the term may be that or an item of it."""
-    for each in project.types.possible(term):
-        if each and _has_a_lost_base(project, each):
-            return label(each.symbol)
-    return _source(project, term, _LONGEST_CHAIN)
+    possible = project.types.possible(term)
+    for each in possible:
+        if each and (name := _name_if_vllms(project, each)):
+            return name
+    return None if all(possible) else _lost(project, term, _LONGEST_CHAIN)
+
+
+@once
+def _name_if_vllms(project: Project, value: Value) -> str | None:
+    is_vllms = _is_a_method_of_vllms(value) or may_have_vllms_members(project, value)
+    return label(value.symbol) if is_vllms else None
+
+
+def _is_a_method_of_vllms(value: Value) -> bool:
+    return isinstance(value, Method) and is_vllm(value.symbol.module)
 
 
 def may_have_vllms_members(project: Project, value: Value) -> bool:
@@ -67,11 +78,13 @@ def _has_a_lost_base(project: Project, value: Value) -> bool:
 def _source(project: Project, term: Term, steps: int) -> str | None:
     possible = project.types.possible(term)
     for each in filter(None, possible):
-        is_inherited = isinstance(each, Method) and is_vllm(each.symbol.module)
-        if is_inherited or _has_vllms_members(project, each):
+        if _is_a_method_of_vllms(each) or _has_vllms_members(project, each):
             return label(each.symbol)
-    if all(possible) or steps < 0:
-        return None
+    return None if all(possible) or steps < 0 else _lost(project, term, steps)
+
+
+def _lost(project: Project, term: Term, steps: int) -> str | None:
+    """For a term whose type isn't known on some release."""
     match term:
         case Import(address) if is_vllm(address.module):
             return label(address)
