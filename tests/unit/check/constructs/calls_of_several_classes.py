@@ -28,9 +28,10 @@ def run(flag, name, either: Text | Pooling, any_of_three: Text | Pooling | Stead
         each(1)
     if isinstance(unknown, (Text, Pooling)):
         unknown.step()
+    MIXED[name](1)
     # No finding, since one of them works or isn't known:
-    any_of_three.step(), MIXED[name](1), MIXED["steady"](1), MIXED["other"](1)
-    (Text if flag else unknown)(1), (Text if flag else chosen)(1), {"a": 1}[name](1)
+    any_of_three.step(), MIXED["steady"](1), MIXED["other"](1)
+    (Text if flag else unknown)(1), (Steady if flag else chosen)(1, 2), {"a": 1}[name](1)
 
 class Helper:
     def __init__(self, runner=None):

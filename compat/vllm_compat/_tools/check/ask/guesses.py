@@ -20,6 +20,7 @@ from ..model.terms import (
     Import,
     Inherited,
     Item,
+    Or,
     Parameter,
     Subscript,
     Term,
@@ -90,7 +91,7 @@ class Guesses:
                 return self.behind(inner)
             case Display("list", _):
                 return Guess.ITEM
-            case Display(_, items):
+            case Display(_, items) | Or(items):
                 return self._first(items)
         return None
 

@@ -3,7 +3,8 @@
 from ...index.model.symbols import Symbol
 from ..model.knowledge.python import CONTAINERS
 from ..model.terms import Attr, Call, Global, Import, Item, Subscript, Term
-from ..types.values import Builtin, Instance, Value, label
+from ..types.containers import NESTED_NUMBERS
+from ..types.values import Builtin, Foreign, Instance, Value, label
 from .project import Project
 
 _ORDERED = {"list", "tuple", "Sequence"}
@@ -38,6 +39,8 @@ def length_of(project: Project, value: Value) -> int | None:
 
 def conflicts(given: Value | None, wanted: Value | None) -> bool:
     """Whether a container is given where another type is wanted."""
+    if given is NESTED_NUMBERS:
+        return isinstance(wanted, Foreign | Instance)
     if wanted is None or not isinstance(given, Builtin) or given.name not in CONTAINERS:
         return False
     if not isinstance(wanted, Builtin):
@@ -52,6 +55,9 @@ def conflicts(given: Value | None, wanted: Value | None) -> bool:
 
 def origin(project: Project, term: Term) -> Symbol | None:
     """The variable or function that a value comes from."""
+    found = project.types.value(term)
+    if found and project.types.kept.is_function(found):
+        return found.symbol  # under whatever name it is saved
     match term:
         case Call(inner) | Subscript(inner) | Item(inner):
             return origin(project, inner)

@@ -96,9 +96,11 @@ class Callees:
     def of_several(self, function: Term) -> list[Callee]:
         """One for each thing that the term may hold. None at all unless every one is vLLM's."""
         options = self._types.options(function)
-        found = [self._of_value(each) for each in options if isinstance(each, Ref | Method)]
-        known = list(filter(None, found))
+        known = list(filter(None, map(self.of_option, options)))
         return known if len(known) == len(options) > 1 else []
+
+    def of_option(self, option: Value) -> Callee | None:
+        return self._of_value(option) if isinstance(option, Ref | Method) else None
 
     def is_a_saved_original(self, function: Term) -> bool:
         found = self._types.value(function)

@@ -148,6 +148,14 @@ class Call(Node):
     """A `Table` of all the others, or UNREAD if it may have arguments that aren't kept."""
 
 
+class Awaited(Call):
+    """What `await` gives for a call."""
+
+    function: Term
+    arguments: tuple[Term, ...]
+    keywords: Term
+
+
 class Item(Node):
     """What iterating gives."""
 

@@ -1,7 +1,7 @@
 """Calls that don't bind."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from ...._bridges.drift import Verdict
@@ -137,21 +137,36 @@ def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
 
 def _of_several(project: Project, function: Term, calls: Sequence[CallUse]) -> Iterator[Question]:
     """Where the options have one callee, it is asked about as any other."""
-    answers = project.reader.across(
-        project.index.everywhere, partial(project.callees.of_several, function)
-    )
-    possible = [set(callees) for _, callees in answers if callees]
-    if any(len(each) > 1 for each in possible):
-        for call in calls:
-            fits = [any(not callee.misfits(call) for callee in each) for each in possible]
-            if not all(fits):
-                yield Question([call.place], partial(_called_on_each, project, call, any(fits)))
+    callees = {
+        callee
+        for option in project.types.possible_options(function)
+        for _, callee in project.reader.across(
+            project.index.everywhere, partial(project.callees.of_option, option)
+        )
+        if callee
+    }
+    for call in calls:
+        fitting = frozenset(each.symbol for each in callees if not each.misfits(call))
+        if any(each.misfits(call) for each in callees):
+            yield Question([call.place], partial(_called_on_each, project, call, fitting))
 
 
-def _called_on_each(project: Project, call: CallUse, fits_some_release: bool) -> Iterator[Problem]:
-    callees = project.callees.of_several(call.function)
-    if len(set(callees)) > 1 and all(each.misfits(call) for each in callees):
-        yield from _problems(project, call, callees[0], fits_some_release)
+def _called_on_each(
+    project: Project, call: CallUse, fitting: frozenset[Symbol]
+) -> Iterator[Problem]:
+    """`fitting` are the callees that take the call on some release."""
+    options, callees = project.types.options(call.function), project.callees
+    if len(options) < 2 or callees.of(call.function):
+        return
+    every = callees.of_several(call.function)
+    if every and all(each.misfits(call) for each in every):
+        yield from _problems(project, call, every[0], bool(fitting))
+        return
+    # The call is written for whichever class is chosen, but this one may never be.
+    for callee in (callees.of_option(each) for each in options if isinstance(each, Ref)):
+        if callee and callee.symbol in fitting:
+            problems = _problems(project, call, callee, True)
+            yield from (replace(each, severity=WARNING) for each in problems)
 
 
 def completed(project: Project, call: CallUse) -> CallUse:

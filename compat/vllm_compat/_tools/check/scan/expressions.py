@@ -13,6 +13,7 @@ from ..model.terms import (
     And,
     Annotated,
     Attr,
+    Awaited,
     Call,
     Compare,
     Const,
@@ -118,6 +119,8 @@ class Expressions:
                 return _generated(self._comprehension(node.generators, node.elt))
             case ast.JoinedStr([ast.FormattedValue(ast.Name("__name__")), ast.Constant(str(rest))]):
                 return self._constant(self.flow.module + rest)  # the address of a class here
+            case ast.Await():
+                return _awaited(self.read(node.value))
             case ast.Lambda():
                 return self._lambda(node)
             case ast.NamedExpr():
@@ -503,6 +506,12 @@ def _spelling(node: ast.expr) -> str:
 def _other(parts: list[Term]) -> Term:
     kept = [part for part in parts if part is not UNREAD and not isinstance(part, (Const, Unspelt))]
     return Other(tuple(kept[:_KEPT_ITEMS])) if kept else UNREAD
+
+
+def _awaited(term: Term) -> Term:
+    if isinstance(term, Call):
+        return Awaited(term.function, term.arguments, term.keywords)
+    return _other([term])
 
 
 def _generated(item: Term) -> Term:

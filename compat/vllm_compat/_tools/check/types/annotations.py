@@ -13,6 +13,8 @@ from .values import ELLIPSIS, NONE, Value, builtin
 
 InstanceOf = Callable[[Term], Value | None]
 
+_ITERATORS = ("Iterator", "Generator", "AsyncIterable", "AsyncIterator", "AsyncGenerator")
+
 
 def annotated(module: str, text: str, instance_of: InstanceOf) -> Held:
     """A value of the annotation's type. `instance_of` gives one for a name in it."""
@@ -34,8 +36,10 @@ def _read(module: str, instance_of: InstanceOf, node: ast.expr | None) -> Held:
             name = last_name(generic)
             if name in TYPE_WRAPPERS:
                 return read(inner)
+            items = inner.elts if isinstance(inner, ast.Tuple | ast.List) else [inner]
+            if name in _ITERATORS and items:
+                return builtin("Iterable", sole(read(items[0])))
             if name in CONTAINERS or name in SEQUENCES:
-                items = inner.elts if isinstance(inner, ast.Tuple | ast.List) else [inner]
                 return builtin(name, *(sole(read(each)) for each in items))
             return read(generic)
     return None

@@ -2,10 +2,14 @@
 
 from ..model.knowledge.calls import Known
 from ..model.knowledge.python import SEQUENCES
-from ..model.terms import UNREAD, Display, Term, position_of
+from ..model.terms import UNREAD, Const, Display, Term, position_of
 from .values import ELLIPSIS, Builtin, Value, builtin
 
 _MOST_ZIPPED = 2  # a call's term may not have kept a later argument
+_GIVING_AN_ITEM = ("pop", "popleft", "__enter__", "__aenter__")
+
+NESTED_NUMBERS = builtin("list or number")
+"""An item of what an array's `tolist()` gives."""
 
 
 def item_of(container: Value | None) -> Value | None:
@@ -31,13 +35,18 @@ def indexed(container: Value | None, key: Term) -> Value | None:
     return None if key is UNREAD else item_of(container)
 
 
-def view_of(mapping: Builtin, method: str) -> Value | None:
-    if mapping.name != "dict" or len(mapping.items) != 2:
+def result_of(container: Builtin, method: str, arguments: tuple[Term, ...]) -> Value | None:
+    if container.name != "dict":
+        # An "Iterable" is entered only if it is the generator of a context manager.
+        return item_of(container) if method in _GIVING_AN_ITEM else None
+    if len(container.items) != 2:
         return None
+    if method in ("get", "pop") and arguments[1:] in ((), (Const(None),)):
+        return container.items[1]
     if method == "values":
-        return builtin("Iterable", mapping.items[1])
+        return builtin("Iterable", container.items[1])
     if method == "items":
-        return builtin("Iterable", builtin("tuple", *mapping.items))
+        return builtin("Iterable", builtin("tuple", *container.items))
     return None
 
 

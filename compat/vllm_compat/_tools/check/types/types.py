@@ -17,6 +17,7 @@ from ..model.terms import (
     And,
     Annotated,
     Attr,
+    Awaited,
     Call,
     Choice,
     Compare,
@@ -89,6 +90,7 @@ class _Possible(NamedTuple):
 
 
 _NOTHING_KNOWN = (None,)
+_CONTEXT_MANAGERS = {"contextmanager", "asynccontextmanager"}
 _TYPE, _CAST = Symbol("builtins", "type"), Symbol("typing", "cast")
 
 
@@ -213,7 +215,9 @@ class Types:
                 return one_of(*(self._narrowed(self.value(before), self.value(e)) for e in classes))
             case Narrowed(before, cls_term):
                 return self._narrowed(self.value(before), self.value(cls_term))
-            case Other() | Not() | And() | Or() | Compare() | When() | Works():
+            case Or(parts):
+                return one_of(*map(self.held, parts))
+            case Other() | Not() | And() | Compare() | When() | Works():
                 return None
             case Unread() | Opaque() | Raises() | Succeeds():
                 return None
@@ -279,14 +283,23 @@ class Types:
     def result_of(self, function: Symbol) -> Value | None:
         return sole(self._returned_by(function))
 
-    def _returned_by(self, function: Symbol) -> Held:
+    def _returned_by(self, function: Symbol, *, is_awaited: bool = False) -> Held:
         facts = self._facts
-        if not PLAIN_DECORATORS.issuperset(facts.decorators(function)) or facts.is_async(function):
-            return None
+        decorators = set(facts.decorators(function)) - PLAIN_DECORATORS
+        if decorators or facts.is_async(function) != is_awaited:
+            return self._yielded_by(function) if decorators <= _CONTEXT_MANAGERS else None
         declared, length = self._declared_result(function), facts.tuple_length(function)
         if length and not (isinstance(declared, Builtin) and len(declared.items) == length):
             return tuple_of(length)
         return declared if self.declares_a_result(function) else self._inferred(function)
+
+    def _yielded_by(self, function: Symbol) -> Held:
+        """What an asynchronous generator or a context manager is declared to give."""
+        facts = self._facts
+        is_a_coroutine = facts.is_async(function) and "Async" not in (facts.returns(function) or "")
+        declared = self._declared_result(function)
+        is_iterated = isinstance(declared, Builtin) and declared.name == "Iterable"
+        return declared if is_iterated and not is_a_coroutine else None
 
     def declares_a_result(self, function: Symbol) -> bool:
         """An annotation such as `type[Base]` doesn't say which class it gives."""
@@ -492,9 +505,10 @@ class Types:
         if isinstance(callee, OneOf):
             return one_of(*(self._result(each, call) for each in callee.options))
         if callee is None and isinstance(function, Attr):
-            if function.name == "get" and len(call.arguments) == 1:
-                return self._subscript(function.owner, call.arguments[0])
-            return self._unread_method_result(self.value(function.owner), function.name)
+            is_a_lookup = function.name == "get" and len(call.arguments) == 1
+            if is_a_lookup and self.value(function.owner) is builtin("dict"):
+                return self.kept.row(function.owner, call.arguments[0])
+            return self._unread_method_result(self.value(function.owner), function.name, call)
         return self._result(callee, call)
 
     def _result(self, callee: Value | None, call: Call) -> Held:
@@ -506,7 +520,9 @@ class Types:
         symbol = callee.symbol
         kind = self._facts.kind(symbol)
         if kind == "def":
-            return self._returned_by(symbol)
+            return self._returned_by(symbol, is_awaited=isinstance(call, Awaited))
+        if isinstance(call, Awaited):
+            return None
         if kind is None and arguments:
             if symbol == _TYPE and len(arguments) == 1:
                 return _class_of(self.value(arguments[0]))
@@ -542,9 +558,11 @@ class Types:
                 return found
         return None
 
-    def _unread_method_result(self, owner: Value | None, name: str) -> Value | None:
+    def _unread_method_result(self, owner: Value | None, name: str, call: Call) -> Value | None:
         if isinstance(owner, Builtin):
-            return containers.view_of(owner, name)
+            return containers.result_of(owner, name, call.arguments)
+        if name == "tolist" and not isinstance(owner, Owner):
+            return builtin("list", containers.NESTED_NUMBERS)
         adapter = self.member_of(owner, name) if owner else None
         if adapter is None or adapter.module != LIBRARY:
             return None
