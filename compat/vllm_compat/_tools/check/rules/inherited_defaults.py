@@ -1,4 +1,4 @@
-"""Switches that a class inherits from vLLM's, and whose default has turned or gone."""
+"""Switches that a class inherits from vLLM's, and that vLLM has settled the other way."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ _OPPOSITES: dict[str | None, str] = {"True": "False", "False": "True"}
 
 
 @dataclass(frozen=True, kw_only=True)
-class _OtherDefault(Problem):
+class SettledDefault(Problem):
     code = CHANGED_MEANING
     needs_both_sides = True
     severity: Severity = WARNING
@@ -36,27 +36,13 @@ class _OtherDefault(Problem):
     old: str
     having: Releases
 
-    def upstream_text(self, changes: Changes) -> str:
-        return f"It is {self.old} in {changes.describe(self.having)}."
-
-
-class TurnedDefault(_OtherDefault):
-    def message(self) -> str:
-        return f"{label(self.cls)} inherits {self.name}, which is now {_OPPOSITES[self.old]}."
-
-    def advice(self, changes: Changes, releases: Releases) -> Advice:
-        remedy = f"Set {self.name} in the class, to the value that is true of it."
-        return Advice(self.upstream_text(changes), Remedy(remedy))
-
-
-class SettledDefault(_OtherDefault):
     def message(self) -> str:
         lost = f"{label(self.cls)} inherited {self.name} = {self.old}, which has gone"
         return f"{lost}. Most of vLLM's own classes set it to {_OPPOSITES[self.old]}."
 
     def advice(self, changes: Changes, releases: Releases) -> Advice:
         remedy = f"Make the class work as those with {self.name} = {_OPPOSITES[self.old]} did."
-        return Advice(self.upstream_text(changes), Remedy(remedy))
+        return Advice(f"It is {self.old} in {changes.describe(self.having)}.", Remedy(remedy))
 
 
 def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
@@ -89,12 +75,9 @@ def _inherited(project: Project, cls: Symbol, name: str) -> Iterator[Problem]:
     old, having = first
     if not project.has_lost(having) or not project.hierarchy.vllm_bases(cls):
         return
-    if _default(project, cls, name) == _OPPOSITES[old]:
-        yield TurnedDefault(name=name, cls=cls, old=old, having=having)
-    elif project.api.names.member(cls, name) is None:
-        was_turned = partial(_is_mostly_turned, project, cls, name)
-        if project.reader.at(having.last, was_turned):
-            yield SettledDefault(name=name, cls=cls, old=old, having=having)
+    was_turned = partial(_is_mostly_turned, project, cls, name)
+    if project.api.names.member(cls, name) is None and project.reader.at(having.last, was_turned):
+        yield SettledDefault(name=name, cls=cls, old=old, having=having)
 
 
 @once
