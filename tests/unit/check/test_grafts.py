@@ -112,6 +112,11 @@ CLASSES = {
         "        setattr(to, n, types.MethodType(m, to))",
         f"class P:{STEP}def f(r: Runner):\n    bind(P, r)",
     ),
+    "a default target": (
+        COPY + "def put(c, t=None):\n    if t is None:\n        t = getattr(c, 'to', None)\n"
+        "    if not isinstance(t, type):\n        raise TypeError\n    copy(c, t)",
+        f"class P:\n    to = Runner{STEP}put(P)",
+    ),
     "one member": ("", f"class P:{STEP}Runner.step = P.step"),
 }
 FUNCTIONS = {
@@ -158,6 +163,11 @@ UNLINKED = {
         "",
         "class Own(Runner):\n    retire: int\ndef f(r: Runner):\n    r.retire = 1",
     ),
+    "names in a circle": (
+        "try:\n    from helpers import x\nexcept ImportError:\n    x = None\ny = y.z",
+        f"import helpers\n{FUNCTION}def put(c):\n    c.step = step\nput(helpers.x)\nput(helpers.y)",
+    ),
+    "a class with objects of its own": ("", f"class P:{STEP}P()\nRunner.other = P.step"),
     "set on an object": ("", f"{FUNCTION}def f(r: Runner):\n    r.step = step"),
 }
 DECLARED = {
@@ -208,8 +218,9 @@ def test_what_only_looks_like_a_patch_is_left_alone(found, way):
     assert found(*UNLINKED[way]) == set()
 
 
-def test_a_class_that_derives_from_its_target_is_told_of_once(found):
-    helpers = COPY + "def merge(c):\n    copy(c, c.__bases__[0])"
+@pytest.mark.parametrize("base", ["__bases__[0]", "__base__", "__mro__[1]"])
+def test_a_class_that_derives_from_its_target_is_told_of_once(found, base):
+    helpers = COPY + f"def merge(c):\n    copy(c, c.{base})"
     plugin = f"@merge\nclass P(Runner):{STEP}    def _load(self, path, more=1): ...\n"
     plugin += "def use(r: Runner):\n    Runner._load(r, 1, 2)"
     assert found(helpers, plugin) == SELF | {"override-mismatch step"}
@@ -224,7 +235,8 @@ def test_a_class_that_derives_from_its_target_is_told_of_once(found):
     ],
 )
 def test_a_new_base_replaces_only_what_comes_after_it(found, statement, expected):
-    assert found("", f"class P:{STEP}    def inherited(self): ...\n{statement}") == SELF | expected
+    members = f"{STEP}    def inherited(self):\n        self.step(1)\n        self.inherited(1)\n"
+    assert found("", f"class P:{members}{statement}") == SELF | expected
 
 
 @pytest.mark.parametrize(

@@ -158,7 +158,9 @@ class Names:
             case Attr(owner):
                 return self.is_vllms(owner)
             case Choice(_, one, other):
-                return any(isinstance(e, Import) and self.is_vllms(e) for e in (one, other))
+                return any(
+                    isinstance(e, Import) and is_vllm(e.address.module) for e in (one, other)
+                )
             case Import(address):
                 return is_vllm(address.module)
         return False
