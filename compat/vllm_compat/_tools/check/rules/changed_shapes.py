@@ -43,6 +43,7 @@ from ..ask import (
     with_article,
 )
 from ..model.knowledge.python import ARRAY_MEMBERS, CONTAINERS
+from ..model.terms import Call, last_name_of
 
 CHANGED_SHAPE = Code(
     "changed-shape",
@@ -138,12 +139,16 @@ def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
     for _, calls in project.callees.in_module(module):
         for call in calls:
             for position, argument in enumerate(call.arguments):
-                if isinstance(argument.value, Display | Table):
+                if isinstance(argument.value, Display | Table) or _is_listed(argument.value):
                     ask = partial(_passed, project, call, position, argument)
                     yield Question([call.place], ask, only_drift=True)
     for operand in module.operands:
         if len(possible(operand.value)) > 1:
             yield Question([operand.place], partial(_computed_with, project, operand))
+
+
+def _is_listed(term: Term) -> bool:
+    return isinstance(term, Call) and last_name_of(term.function) == "tolist"
 
 
 def _has(value: Value | None, name: str) -> bool:
