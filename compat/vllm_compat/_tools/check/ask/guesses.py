@@ -26,7 +26,8 @@ from ..model.terms import (
     Term,
 )
 from ..types.own_names import Sets
-from ..types.types import declared_by_a_base, read_with_a_default
+from ..types.parameters import declared_by_a_base
+from ..types.types import read_with_a_default
 from ..types.values import NONE, Method, Owner, Ref, builtin
 from .project import Project
 
@@ -108,7 +109,8 @@ class Guesses:
         guess = self.behind(parameter.value)
         if guess is None or types.value(declared_by_a_base(parameter)) is value:
             return None
-        is_wrong = any(types.is_unlike(e.value, value) for e in types.callers.passed(parameter))
+        passed = types.callers.passed(parameter)
+        is_wrong = any(types.parameters.is_unlike(each.value, value) for each in passed)
         return Guess.WRONG if is_wrong else guess
 
     def _in_a_module(self, address: Symbol) -> Guess | None:

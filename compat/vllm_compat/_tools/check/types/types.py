@@ -58,6 +58,7 @@ from .grafts.hosts import Hosts
 from .history import History
 from .kept import Kept
 from .overlay import BackendOverlay
+from .parameters import Parameters
 from .several import Held, OneOf, one_of, options_of, sole
 from .values import (
     NONE,
@@ -103,6 +104,7 @@ class Types:
         self._modules, self.callers = backend.modules, Callers(backend, self)
         self.workers, self.kept = Workers(backend, self), Kept(backend, self)
         self.hosts = Hosts(backend.grafts, self)
+        self.parameters = Parameters(self, self.callers, self.kept, self.hosts, self.workers)
         self._possible: dict[Term, _Possible] = {}
         """As `once` would keep them, but `value` looks without asking."""
         self._possible[UNREAD] = _Possible(_NOTHING_KNOWN, _NOTHING_KNOWN, None)
@@ -175,14 +177,8 @@ class Types:
                 return self._choice(term)
             case Subscript(owner, key):
                 return self._subscript(owner, key)
-            case Parameter(_, Unread()):
-                return self._passed(term)
-            case Parameter(_, Annotated(module)) if is_vllm(module):
-                return self._named(term)
-            case Parameter(_, Inherited()):
-                return self.value(term.value) or self._passed_to_a_method(term)
-            case Parameter(_, value):
-                return self.held(value) or self._defaulted(term)
+            case Parameter():
+                return self.parameters.held_by(term)
             case Item(Display("tuple", items)):
                 return one_of(*map(self.held, items))
             case Item(iterable):
@@ -338,51 +334,6 @@ class Types:
             if isinstance(bound, Choice) and is_typing_test(bound.condition):
                 return bound.if_true
         return name
-
-    def _passed(self, parameter: Parameter) -> Held:
-        """What the calls give a parameter with no annotation."""
-        if parameter.position == 0 and (host := self.hosts.first_argument(parameter.function)):
-            return host
-        if parameter.position == 0 and (worker := self.workers.given_to(parameter.function)):
-            return Instance(worker)
-        passed = self.callers.passed(parameter)
-        if not passed:
-            return self._defaulted(parameter)
-        found = one_of(*(self.held(each.value) for each in passed))
-        if self.kept.is_function(found):
-            return found
-        return one_of(*map(_as_an_instance, options_of(found)))
-
-    def _passed_to_a_method(self, parameter: Parameter) -> Held:
-        """vLLM may call any method other than a constructor with anything."""
-        if parameter.function.last_name == "__init__":
-            return self._passed(parameter)
-        return self._defaulted(parameter)
-
-    def _defaulted(self, parameter: Parameter) -> Value | None:
-        """The function that a parameter's default saves, unless a call passes another."""
-        found = self.value(parameter.default)
-        if not self.kept.is_function(found):
-            return None
-        passed = self.callers.passed(parameter)
-        return found if all(each.value is parameter.default for each in passed) else None
-
-    def _named(self, parameter: Parameter) -> Value | None:
-        """The class that a parameter's name suggests, unless every call gives it something else."""
-        suggested = self.value(parameter.value)
-        if suggested is self.value(declared_by_a_base(parameter)):
-            return suggested
-        passed = self.callers.passed(parameter)
-        is_refuted = passed and all(self.is_unlike(each.value, suggested) for each in passed)
-        return None if is_refuted else suggested
-
-    def is_unlike(self, term: Term, wanted: Value | None) -> bool:
-        """Whether the term is known to be no object of that class, nor None."""
-        given = self.value(term)
-        if given is None or given is NONE or wanted is None:
-            return False
-        classes = self.classes_of(given)
-        return wanted.symbol not in classes and UNKNOWN not in classes
 
     def _proxy(self, cls: Value | None) -> Value | None:
         """`super(cls, self)`."""
@@ -572,13 +523,6 @@ class Types:
         return self.result_of(adapted) if adapted else None
 
 
-def declared_by_a_base(parameter: Parameter) -> Term:
-    owner, _, method = parameter.function.name.rpartition(".")
-    if not owner or method == "__init__":  # a constructor needn't take what its base's takes
-        return UNREAD
-    return Inherited(Symbol(parameter.function.module, owner), method, parameter.name)
-
-
 def read_with_a_default(call: Call) -> Term | None:
     """The attribute, if the arguments are those of `getattr(owner, "name", None)`."""
     match call.arguments:
@@ -590,10 +534,6 @@ def read_with_a_default(call: Call) -> Term | None:
 def _class_of(value: Value | None) -> Value | None:
     """Any other object than `self` is too often of a subclass."""
     return Ref(value.symbol) if isinstance(value, SelfInstance) else None
-
-
-def _as_an_instance(value: Value) -> Value | None:
-    return Instance(value.symbol) if isinstance(value, Instance | SelfInstance) else None
 
 
 def _imports_itself(bound: Term, module: str, name: str) -> bool:
