@@ -2,6 +2,7 @@
 
 import itertools
 import random
+from pathlib import Path
 
 import pytest
 
@@ -171,3 +172,12 @@ def test_a_plain_use_that_works_is_not_listed(check):
     plain = cases(PLAIN_RECEIVERS, PLAIN_USES, PLAIN_WHOLE)
     results = check([(case, PLAIN) for case in plain], "1.0")
     assert [each for each, result in zip(plain, results, strict=True) if any(result)] == []
+
+
+def test_each_use_is_listed_with_its_reason(command, enter_scenario, assert_stored):
+    path = Path(__file__).with_name("unfollowed_uses.txt")
+    enter_scenario(path)
+    report = command("check", ".", "--verbose", "--format", "json").json
+    lines = path.read_text("utf-8").splitlines()
+    listed = (f"{lines[e['line'] - 1].strip()}\n  {e['message']}\n" for e in report["unfollowed"])
+    assert_stored("".join(listed), path.with_name("unfollowed_uses.report.txt"))
