@@ -43,6 +43,8 @@ class Expected(NamedTuple):
 
 class Role(NamedTuple):
     cls: Symbol
+    is_class: bool
+    """Whether vLLM gets the class itself, and not an object of it."""
     expected: Callable[[], Expected | None]
     """On the release being asked about. None if vLLM doesn't say."""
     place: Place
@@ -102,7 +104,7 @@ def _role(
     place = place._replace(site=place.site.under(*given.guard))
     is_here = given.is_class and given.cls.module == module.name
     span = module.classes[given.cls.name].place.span if is_here else place.span
-    return Role(given.cls, expected, place._replace(span=span), through)
+    return Role(given.cls, given.is_class, expected, place._replace(span=span), through)
 
 
 def _named(project: Project, original: Symbol) -> Expected | None:
@@ -187,7 +189,7 @@ def _attributes(project: Project, module: ScannedModule) -> Iterator[Role]:
         for given in given_by(project, store.value):
             expected = partial(_as_an_attribute, project, store.owner, store.name, given.is_class)
             place = store.place._replace(site=store.place.site.under(*given.guard))
-            yield Role(given.cls, expected, place)
+            yield Role(given.cls, given.is_class, expected, place)
     for cls_name, variables in module.class_variables.items():
         cls = Symbol(module.name, cls_name)
         for name, place in variables:

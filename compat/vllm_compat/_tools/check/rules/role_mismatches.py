@@ -30,6 +30,7 @@ from ..ask.role_uses import is_a_look_alike, is_as_written, is_sure, typed_uses,
 from ..ask.roles import Role, Way, annotation_for, roles_in
 from ..ask.stand_ins import gaps, gaps_in_call, misfits
 from ..model.knowledge.roles import WORKER_CALL
+from ..model.terms import last_name_of
 from .override_mismatches import OVERRIDE_MISMATCH, OverrideMismatch
 
 
@@ -54,7 +55,8 @@ class CallbackMismatch(Problem):
 
 def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
     for role in roles_in(project, module.name):
-        yield Question([role.place], partial(_built, project, role), only_drift=True)
+        if role.is_class:
+            yield Question([role.place], partial(_built, project, role), only_drift=True)
         if is_a_look_alike(project, role.cls):
             yield Question([role.place], partial(_called, project, role), only_drift=True)
     for _, calls in project.callees.in_module(module):
@@ -128,7 +130,7 @@ def _called(project: Project, role: Role) -> Iterator[Problem | None]:
 
 def _is_a_function(project: Project, argument: Argument) -> bool:
     """Whether it may be one of the backend's own."""
-    return any(
+    return last_name_of(argument.value) != "" and any(
         isinstance(each, Ref | Method)
         and each.symbol.module in project.backend.modules
         and project.api.facts.kind(each.symbol) == "def"
