@@ -144,13 +144,14 @@ def _refused(
     own: Signature, upstream: Signature, count: int, keywords: Sequence[str]
 ) -> Iterator[str]:
     """The parameters of vLLM's that a stand-in can't take from a call."""
+    passed = upstream.positional[:count]
+    unknown = [each for each in passed if each not in own.positional]
     for kind, name in own.misfits(count, keywords, is_partial=True):
-        if kind != "surplus":
+        if kind == "twice" and unknown:  # a newcomer has taken its position
+            yield from unknown
+        elif kind != "surplus":
             yield name
-            continue
-        passed = upstream.positional[:count]
-        unknown = [each for each in passed if each not in own.positional]
-        if len(unknown) == count - len(own.positional):
+        elif len(unknown) == count - len(own.positional):
             yield from unknown
         else:
             yield from passed[len(own.positional) :] or ["*args"]
