@@ -6,6 +6,7 @@ from helpers import Patch
 
 class RunnerPatch(Patch[Runner]):
     _saved_step = Runner.step
+    _saved_split = Runner.split
     _saved_retire = Runner.retire
     limit = 4
 
@@ -26,6 +27,7 @@ class RunnerPatch(Patch[Runner]):
 
     def extra(self, width):
         self.flush()
+        first, second = self._saved_split()
         self.load("only the patch takes this")
 
     def load(self, path=None): ...
@@ -93,5 +95,7 @@ class Runner:
     def warm_up(self): ...  # vLLM <2
     def flush(self): ...  # vLLM <2
     def load(self): ...
+    def split(self) -> tuple[int, int]: ...  # vLLM <3
+    def split(self) -> tuple[int, int, int]: ...  # vLLM >=3
     @staticmethod
     def create(name): ...
