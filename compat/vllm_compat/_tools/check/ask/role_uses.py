@@ -9,7 +9,7 @@ from ..model.knowledge.python import FOREIGN_MEMBERS
 from ..model.knowledge.vllm import GPU_WORKER
 from ..model.memo import once
 from .project import Project
-from .replaced import replaced_methods
+from .replaced import is_patched_over, replaced_methods
 from .roles import Expected, Role, Way
 
 _WORKERS = "vllm.v1.worker."
@@ -61,9 +61,9 @@ def is_sure(project: Project, role: Role, expected: Expected, use: TypeUse) -> b
     has_own_worker = project.types.workers.classes() != [GPU_WORKER]
     if expected.way is not Way.NAMED or (has_own_worker and use.user.module.startswith(_WORKERS)):
         return False
-    return use.user not in replaced_methods(project) and _was_whole(
-        project, role.cls, expected.original
-    )
+    if use.user in replaced_methods(project) or is_patched_over(project, use.user):
+        return False
+    return _was_whole(project, role.cls, expected.original)
 
 
 def is_as_written(project: Project, role: Role) -> bool:

@@ -24,6 +24,7 @@ from ..ask import (
     label,
     own_mentions,
 )
+from ..ask.replaced import is_patched_over
 from ..ask.role_uses import is_a_look_alike, is_sure, lacks, uses_as
 from ..ask.roles import Expected, Role, Way, given_by, roles_in, stores_on_holders
 
@@ -50,6 +51,10 @@ class LacksWhatItsHolderUses(_Incomplete):
     def message(self) -> str:
         use = f"{self.user.name}() uses on self.{self.attribute}"
         return f"{label(self.cls)} lacks {self.names}, which {use}."
+
+
+class LacksWhatItsHolderMayUse(LacksWhatItsHolderUses):
+    needs_both_sides = True  # the attribute may hold one of several classes, each with its own code
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,11 +102,10 @@ def _held(project: Project, cls: Symbol, store: Store) -> Iterator[Problem | Non
         if mention.own == attribute and len(mention.path) > 2:
             name = mention.path[2]
             is_set = mention.action is Action.SET and len(mention.path) == 3
-            if not is_set and lacks(project, cls, name):
+            if not is_set and lacks(project, cls, name) and not is_patched_over(project, user):
                 symbol = project.types.member_of(original, name) if original else None
-                yield LacksWhatItsHolderUses(
-                    name=name, symbol=symbol, cls=cls, user=user, attribute=attribute
-                )
+                kind = LacksWhatItsHolderUses if symbol else LacksWhatItsHolderMayUse
+                yield kind(name=name, symbol=symbol, cls=cls, user=user, attribute=attribute)
 
 
 def _in_its_role(project: Project, role: Role) -> Iterator[Problem | None]:
