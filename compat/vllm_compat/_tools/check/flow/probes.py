@@ -37,11 +37,19 @@ class Probes:
         if probe is Known.HAS_MODULE:
             return UNREAD
         if self._has_attribute(owner, name):
-            return UNREAD if probe is Known.GETATTR else True
+            return UNREAD if probe is Known.GETATTR or self._is_set_later(owner, name) else True
         # What a backend sets for itself is in no release, so its absence says nothing.
         if address is None and not isinstance(owner, Ref) and not self._ever_has(subject, name):
             return UNREAD
         return results[2] if probe is Known.GETATTR and len(results) == 3 else False
+
+    def _is_set_later(self, owner: Value, name: str) -> bool:
+        """Whether only a method of the backend's gives the object the attribute, once it runs."""
+        member, facts = self._types.member_of(owner, name), self._api.facts
+        if member is None or facts.kind(member) != "var" or facts.default(member):
+            return False
+        classes = self._types.classes_of(owner)
+        return not any(facts.has(each.child(name)) for each in classes if is_vllm(each.module))
 
     def is_instance(self, subject_term: Term, cls_term: Term) -> object:
         subject, cls = self._types.value(subject_term), self._types.value(cls_term)
