@@ -86,7 +86,7 @@ def receiver(pick):
     """A call whose object is vLLM's only sometimes, or whose method was put aside."""
     own = "class Own_N:\n    def sizes(self, count):\n        return count\n"
     own += "    def place(self, batch, last):\n        return last\n"
-    use = pick(["sizes(3)", "place('own', 1)"])
+    use = pick(["sizes(3)", "place('own', last=1)"])
     name, _, arguments = use.partition("(")
     choice = f"held = Runner() if {pick([0, 1])} > len(__name__) // 99 else Own_N()"
     trace = pick(["trace = 1", "if __name__ == '':\n    trace = 1", "trace = 1\ndel trace"])

@@ -17,7 +17,7 @@ def mend_hook(successor: str, occasion: Occasion) -> Remedy | None:
     if node is None or not isinstance(cls, ast.ClassDef) or not node.args.args:
         return None
     decorators = {syntax.dotted_name(each) for each in node.decorator_list}
-    if decorators & {"staticmethod", "classmethod", "property"} or _has(cls, node, successor):
+    if decorators & {"staticmethod", "classmethod", "property"} or _may_have(cls, node, successor):
         return None
     # A method that is defined twice gets one, after the definition that counts.
     last = [each for each in cls.body if isinstance(each, Function) and each.name == node.name][-1]
@@ -33,7 +33,7 @@ def mend_hook(successor: str, occasion: Occasion) -> Remedy | None:
     )
 
 
-def _has(cls: ast.ClassDef, hook: ast.FunctionDef, successor: str) -> bool:
-    """If the old hook calls the new one, the two would call each other."""
+def _may_have(cls: ast.ClassDef, hook: ast.FunctionDef, successor: str) -> bool:
+    """If the old hook calls the new one, perhaps through a base, the two would call each other."""
     is_called = any(isinstance(e, ast.Attribute) and e.attr == successor for e in ast.walk(hook))
-    return is_called or successor in syntax.names_in(cls)
+    return is_called or "super" in syntax.names_in(hook) or successor in syntax.names_in(cls)

@@ -3,6 +3,7 @@
 import ast
 
 from ...index.model.symbols import Symbol
+from ..ask.adapted_overrides import definition_of
 from ..ask.document import Function
 from ..ask.ignored import ignored_by
 from ..ask.occasion import Occasion
@@ -16,11 +17,18 @@ from .parameters import Original, StandIn
 def mend_patch(replacement: Replacement, occasion: Occasion) -> Remedy | None:
     project, module = occasion.project, occasion.module
     fits = [each for each in occasion.answers(replacement.fit) if each]
-    if not fits or fits[0].own.module != module.name or fits[0].own.name not in module.functions:
+    if (
+        not fits
+        or any(each.own != fits[0].own for each in fits)
+        or fits[0].own.module != module.name
+    ):
         return None
     patch, original = fits[-1].own, fits[-1].original
-    span = module.functions[patch.name].span
-    node = occasion.document.enclosing(span, ast.FunctionDef, ast.AsyncFunctionDef)
+    method = definition_of(project, patch)
+    place = method.place if method else module.functions.get(patch.name)
+    if place is None:
+        return None
+    node = occasion.document.enclosing(place.span, ast.FunctionDef, ast.AsyncFunctionDef)
     if not isinstance(node, Function):
         return None
     original_decorators = occasion.in_newest(lambda: project.api.facts.decorators(original))
@@ -28,7 +36,7 @@ def mend_patch(replacement: Replacement, occasion: Occasion) -> Remedy | None:
     gets_original = replacement.is_declared and replacement.wraps
     decorators = occasion.in_newest(lambda: project.api.facts.decorators(patch))
     # What stands in for a kernel may be a method of its launcher.
-    is_a_launcher = "." in patch.name and "jit" in original_decorators
+    is_a_launcher = method is not None and "jit" in original_decorators
     gets_an_object = (is_bound or is_a_launcher) and "staticmethod" not in decorators
     gets_first = gets_an_object or "classmethod" in decorators
 
