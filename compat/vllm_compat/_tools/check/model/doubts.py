@@ -21,6 +21,7 @@ class Doubt(Enum):
     OLD_MODULE = "Nothing imports this module, which is named after a release."
     UNIMPORTED = "Nothing in the backend is seen to import this module."
     CALLER_REPLACED = "The backend replaces code of vLLM's that makes this call."
+    OTHER_CALLER = "The patch is for one module's calls, and only some of vLLM's calls pass this."
     PORTED = "The backend also uses what vLLM has in its place."
     OWN_USE = "Other code than vLLM's may use the value."
     OWN_VALUE = "The backend also sets it, so it may hold the backend's own value."

@@ -8,6 +8,7 @@ from ..ask import (
     ERROR,
     WARNING,
     Code,
+    Doubt,
     Gap,
     ParameterProblem,
     PatchProblem,
@@ -47,20 +48,38 @@ class PatchMismatch(ParameterProblem, PatchProblem):
 
 def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
     for each in replacements_in(project, module):
-        ask, mend = partial(_replacing, each), partial(mend_patch, each)
+        ask, mend = partial(_replacing, project, each), partial(mend_patch, each)
         yield Question([each.place], ask, only_drift=not each.is_declared, mend=mend)
 
 
-def _replacing(replacement: Replacement) -> Iterator[Problem | None]:
+def _replacing(project: Project, replacement: Replacement) -> Iterator[Problem | None]:
     fit = replacement.fit()
     if fit is None:
         yield None
         return
     for name, gap in fit.gaps.items():
         severity = WARNING if gap is Gap.MAY_IGNORE else ERROR
-        yield PatchMismatch(
+        problem = PatchMismatch(
             name=name, symbol=fit.original, severity=severity, patch=fit.own, gap=gap
         )
+        if gap is Gap.CANT_TAKE and _may_not_get(project, replacement, fit.original, name):
+            yield problem.doubted(Doubt.OTHER_CALLER)
+        else:
+            yield problem
+
+
+def _may_not_get(project: Project, replacement: Replacement, original: Symbol, name: str) -> bool:
+    """A function that is replaced where a module has imported it gets only that module's calls."""
+    target = replacement.target()
+    if replacement.is_declared or target is None or "." in target.name:
+        return False
+    taken = project.callees.signature_of(original, is_bound=False)
+    if target.module == original.module or taken is None or name in taken.required:
+        return False
+    return any(
+        name not in (*call.keywords, *taken.positional[: call.num_positional])
+        for call in project.api.usage.calls_to(original.last_name)
+    )
 
 
 RULE = Rule([PATCH_MISMATCH], questions)

@@ -42,6 +42,8 @@ class Draft:
         self.units: dict[str, Site] = {}
         self.mentions: dict[str, dict[Site, None]] = defaultdict(dict)
         self.called: set[str] = set()
+        self.aliases: list[tuple[str, str]] = []
+        """Each name that `from ... import ... as` binds, with the imported one."""
         self.functions: dict[str, Place] = {}
         self.classes: dict[str, ClassDefinition] = {}
         self.methods: dict[str, list[MethodDefinition]] = defaultdict(list)
@@ -88,7 +90,9 @@ class Draft:
             assigned=dict(self.assigned),
             units=self.units,
             mentions=dict(zip(self.mentions, sites, strict=True)),
-            called=frozenset(self.called),
+            called=frozenset(
+                self.called | {name for alias, name in self.aliases if alias in self.called}
+            ),
             functions=self.functions,
             classes=self.classes,
             methods=dict(self.methods),

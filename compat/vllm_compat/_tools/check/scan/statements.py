@@ -197,6 +197,7 @@ class Statements:
             self._recorder.mention(f"{module}.{alias.name}")
             if alias.asname:
                 self._recorder.mention(alias.name)
+                self._draft.aliases.append((alias.asname, alias.name))
             address = Symbol(module, alias.name)
             self._use_import(address, self._source.span(alias))
             self._flow.scope[alias.asname or alias.name] = Import(address)
