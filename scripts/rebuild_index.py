@@ -13,7 +13,7 @@ from vllm_compat._tools.index.fetch.files import Files
 from vllm_compat._tools.index.fetch.reading import TreeReader
 from vllm_compat._tools.index.fetch.snapshots import Snapshot
 from vllm_compat._tools.index.fetch.sources import release_sources
-from vllm_compat._tools.index.model.facts import Tables
+from vllm_compat._tools.index.model.facts import PROOFS, Tables
 from vllm_compat._tools.index.storage import store
 from vllm_compat._tools.index.storage.index import Index
 
@@ -38,11 +38,17 @@ def rebuilt(index: Index, files_of: Callable[[Version], Files]) -> Iterator[stor
         previous, before = old.release, tables
 
 
+def without_proofs(stored: store.StoredRelease) -> store.StoredRelease:
+    """The table of moves has them, and the wheel has no room for both."""
+    lines = {name: line for name, line in stored.lines.items() if name != PROOFS}
+    return store.StoredRelease(stored.header, lines)
+
+
 def main() -> None:
     gc.disable()  # collecting syntax trees, which have no cycles, would take a third of the time
     releases = []
     for stored in rebuilt(Index.load(store.BUNDLED), release_sources):
-        releases.append(stored)
+        releases.append(without_proofs(stored))
         gc.collect()
         print(f"Read vLLM {stored.header.release}.", flush=True)
     store.seal(releases, store.BUNDLED)

@@ -117,19 +117,6 @@ def test_the_calls_of_a_methods_own_class():
     assert conduct_of("return cls(1, 2)", "cls", "@staticmethod").own_class_calls(METHOD) == ()
 
 
-@pytest.mark.parametrize(
-    ("body", "classes"),
-    [
-        ("if x: return One()\nreturn Other(x)", ("One", "Other")),
-        ("if x: return One()\nreturn x", ()),
-        ("return build()", ()),
-        ("Chosen = x\nreturn Chosen()", ()),
-    ],
-)
-def test_the_classes_that_a_function_builds_and_returns(body, classes):
-    assert conduct_of(body).built_results(METHOD) == classes
-
-
 def test_a_name_with_two_definitions_ignores_no_parameter():
     api = api_of({"m.py": "if FAST:\n def f(x): raise Bad\nelse:\n def f(x): return x"})
     function = Symbol("vllm.m", "f")
@@ -149,7 +136,6 @@ def test_what_was_not_looked_for_is_unknown():
     index.stored[0].header = replace(index.stored[0].header, extractor=3, facts=("mentions",))
     api = Api(index)
     assert api.bodies.is_known("vllm.m")
-    assert not api.bodies.is_known("vllm.models.m")
     assert not api.usage.knows_results()
     assert not api.roles.knows_architectures()
     assert {

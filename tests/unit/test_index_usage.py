@@ -33,7 +33,7 @@ def test_a_bodys_mentions(body, expected):
 
 @pytest.mark.parametrize(
     ("module", "is_known"),
-    [("m", True), ("third_party.m", False), ("benchmarks.m", False), ("models.m", True)],
+    [("m", True), ("third_party.m", False), ("benchmarks.m", False), ("models.m", False)],
 )
 def test_mentions_are_unknown_in_the_parts_that_the_index_leaves_out(module, is_known):
     api = api_of({f"{module.replace('.', '/')}.py": "def f(x): x.run()"})

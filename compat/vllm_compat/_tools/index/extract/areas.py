@@ -1,8 +1,8 @@
 """The parts of vLLM about which fewer facts are kept, so that the index stays small."""
 
 _VENDORED_PACKAGES = ("vllm.third_party.", "vllm.vllm_flash_attn.")
-MODELS, NEWER_MODELS = "vllm.model_executor.models.", "vllm.models."
-_MODEL_PACKAGES = (MODELS, NEWER_MODELS)
+MODELS = "vllm.model_executor.models."
+_MODEL_PACKAGES = (MODELS, "vllm.models.")
 _MODEL_HANDLERS = ("adapters", "interfaces", "interfaces_base", "registry", "utils")
 
 
@@ -30,4 +30,4 @@ def model_of(module: str) -> str:
 
 
 def keeps_mentions(module: str) -> bool:
-    return not is_vendored(module) and not module.startswith("vllm.benchmarks.")
+    return not is_vendored(module) and not module.startswith(("vllm.benchmarks.", "vllm.models."))

@@ -45,8 +45,6 @@ def _conduct(definitions: list[Sites], is_core: bool) -> StoredConduct:
         conduct["forwards"] = text
     if text := _words(_own_class_calls(scope)):
         conduct["rebuilds"] = text
-    if is_core and (text := _words(_built_results(scope))):
-        conduct["builds"] = text
     return conduct
 
 
@@ -165,11 +163,11 @@ def _callee(scope: Sites, call: ast.Call) -> str | None:
     """None if it starts from a local variable, which means nothing outside the function."""
     if _builds_own_class(scope, call):
         return "cls" if scope.has_decorator("classmethod") else "self.__class__"
-    names = dict.fromkeys(local_names(scope) - {scope.own})
+    names = dict.fromkeys(_local_names(scope) - {scope.own})
     return value_text(call.func, names)
 
 
-def local_names(scope: Sites) -> set[str]:
+def _local_names(scope: Sites) -> set[str]:
     names = {name.id for name in scope.names if type(name.ctx) is ast.Store}
     return names | {each.arg for each in parameters_of(scope)}
 
@@ -198,15 +196,3 @@ def _builds_own_class(scope: Sites, call: ast.Call) -> bool:
     if type(callee) is ast.Call and dotted(callee.func) == "type":
         return [dotted(each) for each in callee.args] == [scope.own or ""]
     return False
-
-
-def _built_results(scope: Sites) -> list[str]:
-    """The classes, if each `return` builds one by its name."""
-    names = []
-    for statement, _ in scope.outside_inner_functions(ast.Return):
-        match statement.value:
-            case ast.Call(func=ast.Name(id=name)) if _is_a_class_name(name):
-                names.append(name)
-            case _:
-                return []
-    return names if names and local_names(scope).isdisjoint(names) else []

@@ -24,4 +24,3 @@ class StoredConduct(TypedDict, total=False):
     """The callee, then the keys that are taken out."""
     rebuilds: str
     """Each call's count of positionals, with commas before its keywords."""
-    builds: str

@@ -31,7 +31,7 @@ class Fact(enum.Enum):
     """The table of uses."""
     DROPS = "drops"
     MODELS = "models"
-    """The tables of architectures and hooks, and the mentions under `vllm.models`."""
+    """The tables of architectures and hooks."""
     INDIRECT_STORES = "indirect stores"
     """In the table of stores, what is set through a helper, in a loop or by a pattern."""
 

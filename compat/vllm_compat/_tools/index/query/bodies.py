@@ -3,7 +3,7 @@
 import enum
 import functools
 
-from ..extract.areas import NEWER_MODELS, keeps_mentions
+from ..extract.areas import keeps_mentions
 from ..model.facts import Fact, bodies_table, mentions_table
 from ..model.mentions import Mention, decode_mentions
 from ..model.releases import Releases
@@ -17,12 +17,10 @@ class Bodies:
     def __init__(self, reader: Reader) -> None:
         self._reader, self._index = reader, reader.index
         self._known = self._index.knowing(Fact.MENTIONS)
-        self._with_models = self._index.knowing(Fact.MODELS)
         self._decode = functools.cache(decode_mentions)
 
     def is_known(self, module: str) -> bool:
-        known = self._with_models if module.startswith(NEWER_MODELS) else self._known
-        return keeps_mentions(module) and self._reader.is_among(known)
+        return keeps_mentions(module) and self._reader.is_among(self._known)
 
     def mentions(self, function: Symbol) -> tuple[Mention, ...]:
         """None at all if there is no such function, or unless `is_known`."""

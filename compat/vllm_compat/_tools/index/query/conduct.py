@@ -8,7 +8,7 @@ from ..model.symbols import Symbol, is_vllm
 from ..model.timelines import projected
 from .reader import Reader
 
-_ONLY_IN_THE_CORE = ("raises", "catches", "conditional", "builds")
+_ONLY_IN_THE_CORE = ("raises", "catches", "conditional")
 
 
 class Conduct:
@@ -46,10 +46,6 @@ class Conduct:
         if words is None:
             return None
         return tuple(Call.of_shape(BUILDING, word.split(",")) for word in words)
-
-    def built_results(self, function: Symbol) -> tuple[str, ...] | None:
-        """The classes that it returns, if each `return` builds one by its name."""
-        return self._words(function, "builds")
 
     def _words(self, function: Symbol, part: str) -> tuple[str, ...] | None:
         module = function.module
