@@ -29,6 +29,14 @@ class Mixin:
     def run(self):
         return self.by_a_mixin()
 
+def call(anything, runner: Runner):
+    return anything.make().on_anything(), hasattr(runner, "on_a_base") and runner.on_a_base()
+
+# No finding: the calls may be on one of these.
+class Called(Runner):
+    def on_anything(self): ...
+    def on_a_base(self): ...
+
 class Mixed(Shadowed, Mixin):
     @classmethod
     def make(cls):
@@ -55,6 +63,8 @@ class Runner:
     def used_here(self): ...  # vLLM <2
     def forward(self): ...  # vLLM <2
     def namesake(self): ...  # vLLM <2
+    def on_anything(self): ...  # vLLM <2
+    def on_a_base(self): ...  # vLLM <2
     def by_an_heir(self): ...  # vLLM <2
     def by_a_mixin(self): ...  # vLLM <2
     def late(self): ...  # vLLM >=3
