@@ -145,9 +145,9 @@ def built_by_vllm(project: Project, cls: Symbol) -> Built | None:
     # An op's override is built in place of one class. Others are, in place of any of their bases.
     replaced = bases[:1] if api.classes.is_overridable(cls) else bases
     calls = [call for base in replaced for call in api.usage.calls_to(base.last_name)]
-    if project.members.is_a_layer(cls) and not is_registered(project, cls):
-        calls = []  # it goes to a model as an argument, and is never built under its base's name
     calls += _builds_of(project, replaced)
+    if project.members.is_a_layer(cls) and not is_registered(project, cls):
+        calls = []  # it goes to a model as an argument, and only that model builds it
     return Built(bases[0].child("__init__"), signature(params, skip_first=True), calls)
 
 

@@ -40,13 +40,13 @@ class Shadows(Problem):
     code = SHADOWED_MODEL
     is_listed = True
     severity: Severity = WARNING
+    having: Releases
 
     def message(self) -> str:
         return f"vLLM has its own {self.names}, which this replaces."
 
     def advice(self, changes: Changes, releases: Releases) -> Advice:
-        upstream = "" if self.more_names else changes.presence(releases)
-        return Advice(upstream, Remedy(self.code.remedy))
+        return Advice(changes.presence(self.having), Remedy(self.code.remedy))
 
 
 def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
@@ -67,7 +67,8 @@ def _shadowing(project: Project, name: str) -> Iterator[Problem]:
             lambda: roles.knows_architectures() and not roles.architecture(name)
         )
         if project.has_gone(lacking):
-            yield Shadows(name=name)
+            having = project.reader.where(partial(roles.architecture, name))
+            yield Shadows(name=name, having=having)
 
 
 def _architectures(origins: Origins, call: CallUse) -> list[str]:
