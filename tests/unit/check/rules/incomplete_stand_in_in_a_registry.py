@@ -54,6 +54,7 @@ class Whole:
     def close(self): ...
     def start(self): ...
     def pause(self): ...
+    def lend(self): ...
 
 class Old:
     def __init__(self, config, group): ...
@@ -78,6 +79,7 @@ class BaseMover(ABC):
     def close(self): ...
     def start(self): ...  # vLLM >=2
     def pause(self): ...  # vLLM >=3
+    def lend(self): ...  # vLLM >=3
     def unused(self): ...  # vLLM >=3
 
 class MoverFactory:
@@ -124,3 +126,8 @@ def register_kind(kind: Kind, path: str):
     _KINDS[kind] = path
 
 def note(cls): ...
+
+# file: vllm/optional.py >=3
+from .movers import BaseMover
+def borrow(mover: BaseMover):
+    mover.lend()

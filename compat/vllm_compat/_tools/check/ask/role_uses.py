@@ -6,13 +6,12 @@ from ...index.model.roles import TypeUse
 from ...index.model.symbols import Symbol, is_vllm
 from ...index.query.reader import remembered
 from ..model.knowledge.python import FOREIGN_MEMBERS
+from ..model.knowledge.roles import ENGINE, WORKERS
 from ..model.knowledge.vllm import GPU_WORKER
 from ..model.memo import once
 from .project import Project
 from .replaced import is_patched_over, replaced_methods
 from .roles import Expected, Role, Way
-
-_WORKERS = "vllm.v1.worker."
 
 
 def is_a_look_alike(project: Project, cls: Symbol) -> bool:
@@ -58,8 +57,11 @@ def is_sure(project: Project, role: Role, expected: Expected, use: TypeUse) -> b
         return False
     if expected.way is Way.PASSED:
         return True
+    user = use.user.module
+    if user != expected.original.module and not user.startswith(ENGINE):
+        return False  # such as one of the connectors, which only some deployments run
     has_own_worker = project.types.workers.classes() != [GPU_WORKER]
-    if expected.way is not Way.NAMED or (has_own_worker and use.user.module.startswith(_WORKERS)):
+    if expected.way is not Way.NAMED or (has_own_worker and user.startswith(WORKERS)):
         return False
     if use.user in replaced_methods(project) or is_patched_over(project, use.user):
         return False

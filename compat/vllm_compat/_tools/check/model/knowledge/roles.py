@@ -2,6 +2,10 @@
 
 from ....index.model.symbols import Symbol
 
+WORKERS = "vllm.v1.worker."
+ENGINE = ("vllm.v1.engine.", "vllm.v1.core.", "vllm.v1.executor.", WORKERS)
+"""The packages that every deployment runs."""
+
 WORKER_BASE = Symbol("vllm.v1.worker.worker_base", "WorkerBase")
 WORKER_WRAPPER = Symbol("vllm.v1.worker.worker_base", "WorkerWrapperBase")
 WORKER_SETTING = "worker_cls"
