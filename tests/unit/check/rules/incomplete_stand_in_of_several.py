@@ -16,12 +16,20 @@ def profile(self): ...
 Runner.profile = profile
 
 # file: vllm/runner.py
+class Eagle:
+    def attach(self): ...
+
 class Runner:
     def __init__(self):
         self.drafter = choose()
     def step(self):
         self.drafter.propose()
         self.drafter.prepare()  # vLLM >=2
+    def load(self):
+        getattr(self.drafter, "size", None)  # vLLM >=2
+        if isinstance(self.drafter, Eagle):
+            self.drafter.attach()  # vLLM >=2
+            self.drafter.propose()
     def profile(self):
         self.drafter.propose()
         self.drafter.warm_up()  # vLLM >=2

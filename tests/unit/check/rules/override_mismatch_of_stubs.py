@@ -3,6 +3,8 @@ from vllm.model_executor.models.interfaces import Base, SupportsStages
 class Mine(SupportsStages, Base):
     def positions(self, tokens): ...
     def prompt(self, audio): ...
+    def refused(self):
+        raise NotImplementedError
 
     # No finding:
     def forward(self, input_ids, positions, stage=None): ...
@@ -25,6 +27,8 @@ class SupportsStages(Protocol):
     def never_called(self, first, second): ...  # vLLM >=2
 
 class Base:
+    def refused(self): ...  # vLLM <2
+    def refused(self, reason): ...  # vLLM >=2
     def only_declared(self, first):  # vLLM <2
         raise NotImplementedError
     def only_declared(self, first, second):  # vLLM >=2

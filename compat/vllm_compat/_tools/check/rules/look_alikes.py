@@ -99,13 +99,28 @@ def _held(project: Project, cls: Symbol, store: Store) -> Iterator[Problem | Non
         return
     original = project.types.value_of(project.api.names.member(bases[0], attribute))
     for user, mention in own_mentions(project, holder.symbol):
-        if mention.own == attribute and len(mention.path) > 2:
-            name = mention.path[2]
-            is_set = mention.action is Action.SET and len(mention.path) == 3
-            if not is_set and lacks(project, cls, name) and not is_patched_over(project, user):
-                symbol = project.types.member_of(original, name) if original else None
-                kind = LacksWhatItsHolderUses if symbol else LacksWhatItsHolderMayUse
-                yield kind(name=name, symbol=symbol, cls=cls, user=user, attribute=attribute)
+        if mention.own != attribute or len(mention.path) < 3:
+            continue
+        name = mention.path[2]
+        is_last = len(mention.path) == 3
+        if is_last and mention.action is Action.SET:
+            continue
+        if not lacks(project, cls, name) or is_patched_over(project, user):
+            continue
+        symbol = project.types.member_of(original, name) if original else None
+        may_be_a_probe = is_last and mention.action is Action.READ  # as `getattr` with a default
+        if symbol or not (may_be_a_probe or _tells_classes_apart(project, user, name)):
+            kind = LacksWhatItsHolderUses if symbol else LacksWhatItsHolderMayUse
+            yield kind(name=name, symbol=symbol, cls=cls, user=user, attribute=attribute)
+
+
+def _tells_classes_apart(project: Project, user: Symbol, member: str) -> bool:
+    """Whether a function names a class that has the member, as `isinstance` would."""
+    api = project.api
+    read = (each.path for each in api.bodies.mentions(user) if each.action is Action.READ)
+    named = (api.names.lookup(user.module, path[0]) for path in read if len(path) == 1)
+    classes = (each for each in named if each and api.facts.kind(each) == "class")
+    return any(api.names.member(each, member) for each in classes)
 
 
 def _in_its_role(project: Project, role: Role) -> Iterator[Problem | None]:

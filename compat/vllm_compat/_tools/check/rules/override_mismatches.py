@@ -83,7 +83,8 @@ def _overriding(project: Project, override: Override) -> Iterator[Problem | None
     for name, gap in fit.gaps.items():
         is_refused_at_once = is_adapted and gap is Gap.REQUIRES
         is_unsure = gap is Gap.MAY_IGNORE or (is_called and not is_refused_at_once)
-        is_unsure |= evidence is _Evidence.NAME
+        # One that only raises fails on vLLM's call either way.
+        is_unsure |= evidence is _Evidence.NAME or (override.entry.is_stub and not is_adapted)
         severity = WARNING if is_unsure else ERROR
         problem = OverrideMismatch(
             name=name, symbol=fit.original, severity=severity, own=fit.own, gap=gap
