@@ -12,6 +12,7 @@ class Logger(StatLoggerBase):
                scheduler_stats,
                iteration_stats,
                engine_idx=0,
+               *,
                mm_cache_stats=None):
         seen.append((scheduler_stats, engine_idx))
 

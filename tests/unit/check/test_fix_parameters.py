@@ -48,6 +48,9 @@ def scenario(random):
         for release, form in zip(RELEASES, forms, strict=True):
             read = random.choice(["a", "locals()"])
             theirs += f"    def {method}({parameters(*form)}): return {read}  # vLLM =={release}\n"
+            keywords = ", ".join(f"{name}=1" for kind in form for name in kind)
+            other = random.choice(["pass", f"self.{method}({keywords})"])
+            theirs += f"    def other{number}(self): {other}  # vLLM =={release}\n"
             theirs += f"    def run{number}(self):  # vLLM =={release}\n"
             theirs += f"        return self.{method}({arguments(random, *form)})\n"
     return f"{own}# file: vllm/work.py\n{theirs}", wanted

@@ -30,6 +30,8 @@ def replacement(pick):
         ]
     )
     first = pick(["", "", f"    {new} = 'local'\n"])
+    # A silently wrong result is no working code.
+    first += f"    assert {own} != 'theirs'\n" if own else ""
     parameters = f"self, batch{own and f', {own}=0'}{more}"
     header = pick([f"({parameters}):  # keep it", f"(  # keep it\n    {parameters},\n):"])
     return name, f"def {name}{header}\n{first}    return {result}, {own or 0}\n"

@@ -21,9 +21,8 @@ from ..ask.project import Project
 from ..ask.stand_ins import calls_on, reordered
 from ..calls.hints import NO_HINTS, Hints
 from ..model.knowledge.calls import LIBRARY
-from ..model.terms import Attr, Term
+from ..model.terms import Attr
 from ..model.uses import CallUse, MethodDefinition
-from ..types.values import SuperProxy
 from . import syntax
 from .parameters import Original, StandIn
 
@@ -45,7 +44,6 @@ def mend_override(override: Override, occasion: Occasion) -> Remedy | None:
         if (adapted := _adapted(occasion, definition, node)) or is_waiting:
             return adapted
         forwards = []
-    name = class_of(method).last_name if node.name == "__init__" else node.name
     is_extended = _is_extended(occasion, override)
     stand_in = StandIn(
         occasion,
@@ -53,7 +51,7 @@ def mend_override(override: Override, occasion: Occasion) -> Remedy | None:
         lambda: _original(occasion, override),
         num_unnamed=int("staticmethod" not in override.entry.decorators),
         forwards=forwards,
-        is_called_by_backend=name in project.backend.called or is_extended,
+        is_called_by_backend=_called_as(method) in project.backend.called or is_extended,
     )
     remedy = (
         stand_in.forwarding_by_name()
@@ -138,26 +136,14 @@ def _adapted(
 
 def _would_misread_a_call(project: Project, definition: MethodDefinition) -> bool:
     """A relay takes positions for vLLM's, but the backend's own calls go by the override's."""
-    adapted, method = as_adapted(project, definition, NO_HINTS), definition.symbol
-    if adapted is None:
+    adapted = as_adapted(project, definition, NO_HINTS)
+    if adapted is None or _called_as(definition.symbol) not in project.backend.called:
         return False
-    own = adapted.relayed.own
-    swap = reordered(own, adapted.inherited.signature)
-    if swap is None:
-        return False
-    name = class_of(method).last_name if method.last_name == "__init__" else method.last_name
-    return any(
-        call.is_partial or len(call.positional) > own.positional.index(swap.ours)
-        for function, calls in project.backend.calls_named(name)
-        if not _is_vllms_or_inherited(project, function, method)
-        for call in calls
-    )
+    return reordered(adapted.relayed.own, adapted.inherited.signature) is not None
 
 
-def _is_vllms_or_inherited(project: Project, function: Term, method: Symbol) -> bool:
-    owner = project.types.value(function.owner) if isinstance(function, Attr) else None
-    is_vllms = method.last_name != "__init__" and project.callees.of(function) is not None
-    return is_vllms or isinstance(owner, SuperProxy)
+def _called_as(method: Symbol) -> str:
+    return class_of(method).last_name if method.last_name == "__init__" else method.last_name
 
 
 def _renamed(occasion: Occasion, definition: MethodDefinition, node: Function) -> Remedy | None:

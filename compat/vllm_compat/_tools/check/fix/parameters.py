@@ -200,9 +200,7 @@ class StandIn:
         candidates = [in_place, *at_the_end]
         if self._signature([]).takes_args:
             candidates = [keyword_only]  # one before `*args` would take the first of those
-        elif not (
-            is_exact or self._may_come_by_position(lacked) or self._is_in_step(at_the_end[1])
-        ):
+        elif not is_exact and not self._is_in_step(at_the_end[1]):
             candidates = [in_place, keyword_only, *at_the_end]
         left = set(self.lacked).difference(lacked)
         return next((each for each in candidates if each and self._fits(each, left)), None)
@@ -211,11 +209,6 @@ class StandIn:
         has_a_star = any(name.startswith("*") and not name.startswith("**") for name in names)
         place = len(names) - self._signature([]).takes_kwargs
         return [_Addition(place, texts if has_a_star else ["*", *texts])]
-
-    def _may_come_by_position(self, names: list[str]) -> bool:
-        """The index leaves out the calls that only give each required argument in its position."""
-        signatures = (each.signature for each in self._originals)
-        return any(n in e.required and n in e.positional for e in signatures for n in names)
 
     def _is_in_step(self, additions: Sequence[_Addition]) -> bool:
         """If not, a call by position that the index lacks would give it the wrong arguments."""
@@ -252,11 +245,26 @@ class StandIn:
         required = [name in own.required for name in own.positional]
         if required != sorted(required, reverse=True):
             return False  # Python refuses a parameter without a default after one with it
-        for upstream, _, calls, _ in self._originals:
+        for upstream, _, listed, _ in self._originals:
+            calls = [*listed, *self._unlisted_calls(upstream)]
             swap = if_positional(reordered(own, upstream), upstream, calls)
             if swap or any(name not in left for name in gaps(own, upstream, calls)):
                 return False
         return True
+
+    def _unlisted_calls(self, upstream: Signature) -> list[Call]:
+        """The index leaves out a call that only gives the required arguments, by position.
+
+        There is none if the function has never taken those in vLLM's order.
+        """
+        own = self._signature([]).positional
+        required = [name for name in upstream.positional if name in upstream.required]
+        old = [name for name in required if name not in self.lacked]
+        pairs = zip(own, old, strict=False)
+        is_in_order = all(ours == theirs or ours not in upstream.names for ours, theirs in pairs)
+        if not is_in_order or len(old) > len(own):
+            return []
+        return [Call(self._node.name, "", len(required), (), False)]
 
     def _do_forwards_fit(self, added: Sequence[str]) -> bool:
         """Whether each of its calls of the original binds as before, with these keywords more."""

@@ -9,6 +9,7 @@ from ..ask.ignored import ignored_by
 from ..ask.occasion import Occasion
 from ..ask.patches import Replacement, calls_of
 from ..ask.problems import Remedy
+from ..model.terms import Term
 from ..types.values import Method, Ref
 from . import syntax
 from .parameters import Original, StandIn
@@ -49,13 +50,18 @@ def mend_patch(replacement: Replacement, occasion: Occasion) -> Remedy | None:
         calls = calls_of(project, fit.original)
         return Original(upstream, params, calls, ignored_by(project, fit.original))
 
+    originals = {each.original for each in fits}
     if gets_original:
         calls = [each for each in syntax.own_nodes(node) if isinstance(each, ast.Call)]
         first = [each.arg for each in [*node.args.posonlyargs, *node.args.args][:1]]
         forwards = [each for each in calls if syntax.dotted_name(each.func) in first]
     else:
-        forwards = _calls_of(occasion, node, {each.original for each in fits})
-    if replacement.wraps and not forwards:
+        forwards = _calls_of(occasion, node, originals)
+    if (
+        replacement.wraps
+        and not forwards
+        and (gets_original or _may_hold(occasion, node, originals))
+    ):
         return None  # it may hand the original to a helper
     stand_in = StandIn(
         occasion,
@@ -70,11 +76,24 @@ def mend_patch(replacement: Replacement, occasion: Occasion) -> Remedy | None:
     )
 
 
+def _may_hold(occasion: Occasion, node: Function, originals: set[Symbol]) -> bool:
+    """An original may have been saved only to be put back."""
+    if node not in occasion.document.tree.body:
+        return True  # in an outer function's variable, or on its class
+    names = occasion.module.names
+    used = (names[name] for name in syntax.names_in(node) if name in names)
+    return any(_may_be(occasion, term, originals) for term in used)
+
+
+def _may_be(occasion: Occasion, term: Term, originals: set[Symbol]) -> bool:
+    values = occasion.project.types.possible(term)
+    return any(isinstance(each, Ref | Method) and each.symbol in originals for each in values)
+
+
 def _calls_of(occasion: Occasion, node: Function, originals: set[Symbol]) -> list[ast.Call]:
     found = []
     for function, calls in occasion.module.calls:
-        values = occasion.project.types.possible(function)
-        if any(isinstance(each, Ref | Method) and each.symbol in originals for each in values):
+        if _may_be(occasion, function, originals):
             for call in calls:
                 if node.lineno <= call.place.span.line <= (node.end_lineno or 0):
                     found.append(occasion.document.enclosing(call.place.span, ast.Call))

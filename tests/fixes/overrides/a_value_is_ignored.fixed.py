@@ -6,9 +6,10 @@ from vllm_compat import has_parameter
 
 
 class Own(WorkerLoRAManager):
-    def create_lora_manager(self, model):
+    def create_lora_manager(self, model, vllm_config=None):
         return model
 
 
 takes_config = has_parameter(WorkerLoRAManager.create_lora_manager, "vllm_config")
-getattr(object.__new__(Own), "create_" + "lora_manager")("model", *["config"][:takes_config])
+create = getattr(object.__new__(Own), "create_" + "lora_manager")
+assert create("model", *["config"][:takes_config]) == "model"
