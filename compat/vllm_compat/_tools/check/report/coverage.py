@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ...index.model.releases import NO_RELEASES, Releases
 from ...index.model.symbols import is_vllm
 from ..ask.overrides import overrides_in
+from ..ask.patches import replacements_in
 from ..ask.project import Project
 from ..model.knowledge.calls import Known
 from ..model.terms import Self, text_of
@@ -72,16 +73,27 @@ def _uses(project: Project, module: ScannedModule) -> Iterator[_Use]:
         if project.callees.possible(function) or source_of(project, function):
             for call in calls:
                 yield _Use([call.place], partial(obstacles.to_a_call, project, call))
-    for name, stores in module.stores.items():
-        for store in stores:
-            if not store.is_augmented and _may_be_a_patch(project, store):
-                yield _Use([store.place], partial(obstacles.to_a_store, project, store.owner, name))
     for cls in module.classes.values():
         if any(source_of(project, base) for base in cls.bases):
             yield _Use([cls.place], partial(obstacles.to_a_class, project, cls))
     for override in overrides_in(project, module):
         yield _Use([override.place], partial(obstacles.to_an_override, project, override))
+    yield from _patches(project, module)
     yield from _by_name(project, module)
+
+
+def _patches(project: Project, module: ScannedModule) -> Iterator[_Use]:
+    known = set[Place]()
+    for each in replacements_in(project, module):
+        known.add(each.place)
+        yield _Use([each.place], partial(obstacles.to_a_replacement, project, each))
+    for name, stores in module.stores.items():
+        for store in stores:
+            if not store.is_augmented and _may_be_a_patch(project, store):
+                places = [store.place]
+                yield _Use(places, partial(obstacles.to_a_store, project, store.owner, name))
+                if store.place not in known:
+                    yield _Use(places, partial(obstacles.to_an_unknown_replacement, project, store))
 
 
 def _may_be_a_patch(project: Project, store: Store) -> bool:

@@ -8,11 +8,12 @@ import sys
 
 from ...index.model.symbols import UNKNOWN, Symbol, is_vllm
 from ..ask.overrides import Override, overridden, override_fit
+from ..ask.patches import Replacement
 from ..ask.project import Project
 from ..calls.callees import Callee
 from ..model.knowledge.python import FOREIGN_MEMBERS
 from ..model.terms import Term, variable_of
-from ..model.uses import CallUse, ClassDefinition
+from ..model.uses import CallUse, ClassDefinition, Store
 from ..rules.call_mismatches import completed
 from ..types.values import Method, Owner, Ref, Value, label
 from .trails import may_have_vllms_members, source_of
@@ -116,6 +117,26 @@ def to_an_override(project: Project, override: Override) -> str | None:
     if _has_an_unknown_base(project, cls):
         return f"A base of {label(cls)} is unknown, so {name}() isn't checked."
     return f"{name}() overrides nothing of vLLM's on some release, but other code may call it."
+
+
+def to_a_replacement(project: Project, replacement: Replacement) -> str | None:
+    target, fit = replacement.target(), replacement.fit()
+    is_compared = fit is not None and project.api.facts.covers(fit.own.module)
+    return None if target is None or is_compared else _to_replacing(project, target)
+
+
+def to_an_unknown_replacement(project: Project, store: Store) -> str | None:
+    owner = project.types.value(store.owner)
+    if not isinstance(owner, Ref) or project.types.value(store.value):
+        return None
+    return _to_replacing(project, owner.symbol.child(store.name))
+
+
+def _to_replacing(project: Project, target: Symbol) -> str | None:
+    original = project.api.names.find(target)
+    if not original or not is_vllm(original.module) or project.api.facts.kind(original) != "def":
+        return None
+    return f"What replaces {label(original)}() can't be held against its parameters."
 
 
 def _to_binding(callee: Callee, call: CallUse) -> str | None:

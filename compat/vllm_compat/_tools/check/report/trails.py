@@ -85,6 +85,9 @@ def _source(project: Project, term: Term, steps: int) -> str | None:
 
 def _lost(project: Project, term: Term, steps: int) -> str | None:
     """For a term whose type isn't known on some release."""
+    for each in project.types.possible_options(term):
+        if _has_vllms_members(project, each):
+            return label(each.symbol)
     match term:
         case Import(address) if is_vllm(address.module):
             return label(address)
@@ -129,13 +132,14 @@ def _items(container: Term) -> tuple[Term, ...]:
 
 def _of_an_attribute(project: Project, term: Attr, steps: int) -> str | None:
     """What is read off an object of unknown type is listed, and the trail ends there."""
-    for owner in project.types.possible(term.owner):
+    for owner in project.types.possible_options(term.owner):
         if not isinstance(owner, Owner):
             continue
         symbol = owner.symbol
-        if is_vllm(symbol.module):
-            is_theirs = not symbol.name or term.name in project.hierarchy.inheritable(symbol)
-            return term.name if is_theirs else None
+        if is_vllm(symbol.module) and (
+            not symbol.name or term.name in project.hierarchy.inheritable(symbol)
+        ):
+            return term.name
         if symbol.module not in project.backend.modules:
             continue
         if not symbol.name:
