@@ -11,6 +11,7 @@ class Mine(Head):
     def _moved_to_a_helper(self): print()
     def _always_conditional(self): print()
     def _in_both_arms(self): print()
+    def _utility(self): print()
     def _called_here(self): print()
     def run(self):
         self._called_here()
@@ -21,14 +22,23 @@ class Replacing(Head):
     def _gather(self): print()
     def _scale(self): print()
 
+# No finding: the caller has gone, and with it what it did.
+class Extending(Head):
+    def legacy(self):
+        return super().legacy()
+    def _helper(self): print()
+
 # file: vllm/heads.py
 class Head:
+    def legacy(self):  # vLLM <3
+        self._helper()
     def logits(self):
         self._gather()  # vLLM <2
         if self.ranks > 1:  # vLLM >=2
             self._gather()
         self._scale()  # vLLM <3
         self._pad()  # vLLM <2
+        self._utility()  # vLLM <2
         self.describe()  # vLLM <2
         self._called_here()  # vLLM <2
         self._moved_to_a_helper()  # vLLM <2
@@ -42,6 +52,10 @@ class Head:
             self._in_both_arms()
     def top_tokens(self):
         self._scale()
+        self._utility()
+    def probabilities(self):
+        self._utility()
+    def _utility(self): ...
     def _helper(self):
         finish(self)
     def _gather(self): ...

@@ -4,7 +4,7 @@ from collections import defaultdict
 from functools import partial
 from typing import NamedTuple
 
-from ...index.model.mentions import SELF, SUPER, UNNAMED, Action
+from ...index.model.mentions import SELF, SUPER, Action
 from ...index.model.releases import NO_RELEASES, Releases
 from ...index.model.symbols import Symbol
 from ..model.memo import once
@@ -84,8 +84,9 @@ def ways_to(project: Project, cls: Symbol, start: Symbol, name: str) -> list[Sym
             elif first in (SELF, SUPER) and len(rest) == 1:
                 homes = (base.child(mention.name) for base in bases)
                 met += [each for each in homes if each not in met and api.facts.kind(each) == "def"]
-            elif first != UNNAMED and not rest and mention.action is Action.CALL:
-                helper = Symbol(function.module, first)  # it may be handed `self`
+            elif first != SELF and mention.action is Action.CALL:
+                # It may be handed `self`, or look it up as one of torch's custom ops does.
+                helper = Symbol(function.module, mention.name)
                 if helper not in met and api.facts.kind(helper) == "def":
                     met.append(helper)
     return list(dict.fromkeys(found))

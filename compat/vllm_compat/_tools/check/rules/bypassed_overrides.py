@@ -21,13 +21,13 @@ from ..ask import (
     Severity,
     SilentProblem,
     Symbol,
+    calls_its_base,
     label,
     once,
     overridden,
     overrides_in,
     went_with_v0,
 )
-from ..ask.inherited import running_methods
 from ..ask.own_callers import Caller, lessened_callers, ways_to
 from ..ask.own_calls import may_call
 
@@ -122,28 +122,56 @@ def _is_required(project: Project, method: Symbol) -> bool:
 
 def _lessened(project: Project, override: Override, caller: Caller) -> Iterator[Problem]:
     cls, method, _, _ = override
-    name, api = method.last_name, project.api
-    if overridden(project, cls, name) is None or not api.usage.is_used(name):
+    name = method.last_name
+    if project.reader.is_among(caller.always) or not project.has_gone(caller.calling):
+        return
+    if overridden(project, cls, name) is None or not project.api.usage.is_used(name):
         return
     start = _running(project, cls, caller.name)
-    conditional = api.conduct.conditional_calls(start) if start else None
-    if start is None or conditional is None:
-        return
+    problem = _lack_of_a_call(project, override, caller, start) if start else None
+    if start and problem and not _is_a_utility(project, cls, name, start):
+        yield problem
+
+
+def _lack_of_a_call(
+    project: Project, override: Override, caller: Caller, start: Symbol
+) -> Problem | None:
+    cls, method, _, _ = override
+    name, conditional = method.last_name, project.api.conduct.conditional_calls(start)
+    if conditional is None or (name in conditional and not project.has_gone(caller.always)):
+        return None
     ways = ways_to(project, cls, start, name)
-    if not ways and project.has_gone(caller.calling):
-        yield Skipped(name=name, method=method, caller=caller.name, working=caller.calling)
-    elif ways == [start] and name in conditional and project.has_gone(caller.always):
-        tested = conditional[name]
-        yield OnlyAtTimes(
-            name=name, method=method, caller=caller.name, working=caller.always, tested=tested
-        )
+    if not ways:
+        return Skipped(name=name, method=method, caller=caller.name, working=caller.calling)
+    if ways != [start] or name not in conditional:
+        return None
+    return OnlyAtTimes(
+        name=name,
+        method=method,
+        caller=caller.name,
+        working=caller.always,
+        tested=conditional[name],
+    )
 
 
-def _running(project: Project, cls: Symbol, name: str) -> Symbol | None:
-    """vLLM's method of this qualified name, unless the class replaces it."""
-    constructors = (base.child("__init__") for base in project.hierarchy.vllm_bases(cls))
-    methods = (*running_methods(project, cls), *filter(project.api.facts.has, constructors))
-    return next((each for each in methods if each.name == name), None)
+def _is_a_utility(project: Project, cls: Symbol, name: str, caller: Symbol) -> bool:
+    """Several other methods call it, so it is no hook into what this one does."""
+    api, bases = project.api, project.hierarchy.vllm_bases(cls)
+    methods = (base.child(member) for base in bases for member in api.facts.members(base))
+    others = (each for each in methods if each != caller)
+    return sum(any(m.own == name for m in api.bodies.mentions(each)) for each in others) > 1
+
+
+def _running(project: Project, cls: Symbol, qualified: str) -> Symbol | None:
+    """vLLM's method of this name, if it is there and runs for the class."""
+    owner, _, name = qualified.rpartition(".")
+    homes = (base.child(name) for base in project.hierarchy.vllm_bases(cls) if base.name == owner)
+    method = next(filter(project.api.facts.has, homes), None)
+    nearest = project.api.names.member(cls, name)
+    if method is None or nearest is None:
+        return None
+    is_handed_on = nearest.module in project.backend.modules and calls_its_base(project, nearest)
+    return method if nearest == method or is_handed_on else None
 
 
 RULE = Rule([BYPASSED_OVERRIDE], questions)

@@ -42,7 +42,10 @@ class SettledDefault(Problem):
 
     def advice(self, changes: Changes, releases: Releases) -> Advice:
         remedy = f"Make the class work as those with {self.name} = {_OPPOSITES[self.old]} did."
-        return Advice(f"It is {self.old} in {changes.describe(self.having)}.", Remedy(remedy))
+        return Advice(
+            f"It is {self.old} up to {changes.describe(Releases.only(self.having.last))}.",
+            Remedy(remedy),
+        )
 
 
 def questions(project: Project, module: ScannedModule) -> Iterator[Question]:
