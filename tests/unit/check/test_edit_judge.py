@@ -28,7 +28,7 @@ def judge(tmp_path_factory):
 
 
 def harms(plugin, files, before, after, *, is_safe=True):
-    found = list(changed_results(before, after))
+    found = list(changed_results(before, after, is_safe=is_safe))
     if is_safe:
         found += [*changed_imports(before, after), *lost_comments(plugin.files, files)]
     return found

@@ -15,6 +15,7 @@ import vllm_compat
 from .builds import ABSENT, BUILDS, is_admitted, write_builds
 
 REFUSAL = {"error": "SystemError: refused"}
+FALLBACK = {"value": "'fallback'"}
 
 
 class Judge:
@@ -78,12 +79,16 @@ class Judge:
         return json.loads(self._runner.stdout.readline())
 
 
-def changed_results(before, after):
-    """On a build that is refused, an import may now fail before the refusal is reached."""
+def changed_results(before, after, *, is_safe=True):
+    """On a build that is refused, an import may now fail before the refusal is reached.
+
+    An unsafe fix may also find what a handler did without, since that is what it is for.
+    """
     for build, run in before.items():
         for probe, old in run["results"].items():
             new = after[build]["results"][probe]
-            if new != old and not (old == REFUSAL and "error" in new):
+            is_found = not is_safe and old == FALLBACK and "value" in new
+            if new != old and not is_found and not (old == REFUSAL and "error" in new):
                 yield f"On {build}, {probe} gave {old}, and now gives {new}."
 
 
