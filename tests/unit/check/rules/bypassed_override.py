@@ -12,6 +12,7 @@ class Mine(Head):
     def _always_conditional(self): print()
     def _in_both_arms(self): print()
     def _utility(self): print()
+    def _after_a_return(self): print()
     def _called_here(self): print()
     def run(self):
         self._called_here()
@@ -43,13 +44,20 @@ class Head:
         self._called_here()  # vLLM <2
         self._moved_to_a_helper()  # vLLM <2
         self._helper()  # vLLM >=2
-        if self.ranks:
+        if self.is_on:
             self._always_conditional()
         self._in_both_arms()  # vLLM <2
-        if self.ranks:  # vLLM >=2
+        if self.is_on:  # vLLM >=2
             self._in_both_arms()
         else:  # vLLM >=2
             self._in_both_arms()
+    def draft(self):
+        if self.is_cached:  # vLLM <2
+            return
+        self._after_a_return()  # vLLM <2
+        if not self.is_cached:  # vLLM >=2
+            self._after_a_return()
+    def _after_a_return(self): ...
     def top_tokens(self):
         self._scale()
         self._utility()

@@ -70,7 +70,7 @@ class OnlyAtTimes(Skipped):
     tested: tuple[str, ...]
 
     def message(self) -> str:
-        condition = f"a condition on {', '.join(self.tested)}" if self.tested else "a condition"
+        condition = f"a condition on {', '.join(self.tested)}"
         change = f"{self.caller}() now calls {self.name}() only under {condition}"
         return f"{change}, so it may skip {label(self.method)}()."
 
@@ -143,7 +143,7 @@ def _lack_of_a_call(
     ways = ways_to(project, cls, start, name)
     if not ways:
         return Skipped(name=name, method=method, caller=caller.name, working=caller.calling)
-    if ways != [start] or name not in conditional:
+    if ways != [start] or not _tests_a_new_name(project, caller, start, conditional.get(name, ())):
         return None
     return OnlyAtTimes(
         name=name,
@@ -152,6 +152,19 @@ def _lack_of_a_call(
         working=caller.always,
         tested=conditional[name],
     )
+
+
+def _tests_a_new_name(
+    project: Project, caller: Caller, start: Symbol, tested: tuple[str, ...]
+) -> bool:
+    """Otherwise the branch is likely an early return or a loop's filter, in another form."""
+
+    def names_used() -> set[str]:
+        homes = map(project.api.bodies.mentions, project.history.addresses(start))
+        return {name for mentions in homes for each in mentions for name in each.path}
+
+    before = project.reader.at(caller.always.first, names_used)
+    return not (names_used() - before).isdisjoint(tested)
 
 
 def _is_a_utility(project: Project, cls: Symbol, name: str, caller: Symbol) -> bool:
