@@ -8,6 +8,7 @@ from ..ask import (
     NONE,
     UNREAD,
     WARNING,
+    Attr,
     Builtin,
     Call,
     Choice,
@@ -17,6 +18,7 @@ from ..ask import (
     Rule,
     ScannedModule,
     Severity,
+    Super,
     Symbol,
     Term,
     TypeProblem,
@@ -79,7 +81,11 @@ def _is_taken_apart(module: ScannedModule, function: Term) -> bool:
 
 
 def _is_returned(project: Project, unit: Symbol, function: Term) -> bool:
-    return _comes_from(project.backend.term_of(unit), function)
+    callers = [unit]
+    # The methods of a class within a function belong to that function's unit.
+    if isinstance(function, Attr) and isinstance(function.owner, Super):
+        callers.append(function.owner.cls.child(function.name))
+    return any(_comes_from(project.backend.term_of(each), function) for each in callers)
 
 
 def _comes_from(term: Term, function: Term) -> bool:
