@@ -1,15 +1,18 @@
 """What a rule asks about a backend, and the records in which it answers, at one address."""
 
+from ...._core.signatures import is_neutral
 from ...index.extract.calls import words
-from ...index.model.entries import VariableEntry
+from ...index.model.entries import FunctionEntry, VariableEntry
+from ...index.model.mentions import SELF, UNNAMED, Action
 from ...index.model.releases import Releases
-from ...index.model.signatures import Signature
+from ...index.model.signatures import Signature, signature
 from ...index.model.symbols import UNKNOWN, Symbol, is_vllm
 from ...index.query.definitions import aspect
 from ...index.query.reader import remembered
 from ..calls.hints import literal_of
 from ..model.doubts import Doubt
 from ..model.knowledge.calls import LIBRARY, Known
+from ..model.knowledge.vllm import MODEL_INTERFACES
 from ..model.marks import BadMark, CopyMark
 from ..model.memo import once
 from ..model.terms import (
@@ -39,6 +42,7 @@ from ..model.terms import (
 )
 from ..model.uses import (
     Argument,
+    Attempt,
     CallUse,
     Indexing,
     Marked,
@@ -48,6 +52,7 @@ from ..model.uses import (
     Store,
     Unpacking,
 )
+from ..types.origins import Origins
 from ..types.values import (
     ELLIPSIS,
     NONE,
@@ -78,6 +83,7 @@ from .changes import Changes
 from .hollow import Hollow, hollowness
 from .inherited import calls_its_base, namesakes_called, own_mentions
 from .marked import addresses_of, marks_on, origin_of, present_form, reviewed_up_to
+from .models import is_an_interface, is_registered_model
 from .orders import fitting_orders, order_meant
 from .outlines import Original, Outline
 from .overrides import (
@@ -91,6 +97,7 @@ from .overrides import (
     overrides_in,
     within_class,
 )
+from .own_calls import may_call
 from .patches import (
     Replacement,
     declared_patches,
@@ -118,24 +125,38 @@ from .project import Project, gathered
 from .questions import Question, Rule
 from .reads import Read, reads_in
 from .registrations import Registration, registrations_in
+from .role_uses import is_a_look_alike, is_sure, lacks, uses_as
+from .roles import Role, Way, roles_in
 from .shapes import conflicts, describe, length_of, origin, with_article
 from .shims import SHIM_BY_EXPORT, own_parameters, unavailable_shape
-from .silent import SilentProblem, doubt_about_a_write, is_read, new_names, went_with_v0
-from .stand_ins import Gap, Swap
+from .silent import (
+    SilentProblem,
+    doubt_about_a_write,
+    is_a_lost_setting,
+    is_read,
+    new_names,
+    went_with_v0,
+)
+from .stand_ins import Gap, Swap, gaps, misfits
 
 __all__ = [
     "ELLIPSIS",
     "ERROR",
     "LIBRARY",
+    "MODEL_INTERFACES",
     "NONE",
+    "SELF",
     "SHIM_BY_EXPORT",
     "UNKNOWN",
+    "UNNAMED",
     "UNREAD",
     "WARNING",
+    "Action",
     "Advice",
     "Annotated",
     "Argument",
     "ArrivalProblem",
+    "Attempt",
     "Attr",
     "BadMark",
     "Builtin",
@@ -150,6 +171,7 @@ __all__ = [
     "Display",
     "Doubt",
     "Foreign",
+    "FunctionEntry",
     "Gap",
     "Global",
     "Hollow",
@@ -163,6 +185,7 @@ __all__ = [
     "Operand",
     "Or",
     "Original",
+    "Origins",
     "Outline",
     "Override",
     "Owner",
@@ -179,6 +202,7 @@ __all__ = [
     "Releases",
     "Remedy",
     "Replacement",
+    "Role",
     "Rule",
     "ScannedModule",
     "Self",
@@ -200,6 +224,7 @@ __all__ = [
     "UnusableBaseError",
     "Value",
     "VariableEntry",
+    "Way",
     "When",
     "adapted_override",
     "addresses_of",
@@ -215,20 +240,30 @@ __all__ = [
     "dotted",
     "doubt_about_a_write",
     "fitting_orders",
+    "gaps",
     "gathered",
     "hollowness",
+    "is_a_look_alike",
+    "is_a_lost_setting",
+    "is_an_interface",
     "is_built_by_vllm",
+    "is_neutral",
     "is_ordinary",
     "is_read",
+    "is_registered_model",
     "is_relayed",
+    "is_sure",
     "is_vllm",
     "label",
+    "lacks",
     "last_name_of",
     "length_of",
     "literal_of",
     "located",
     "marks_on",
+    "may_call",
     "methods_of_subclasses",
+    "misfits",
     "name_in_use",
     "namesakes_called",
     "new_names",
@@ -249,12 +284,15 @@ __all__ = [
     "remembered",
     "replacements_in",
     "reviewed_up_to",
+    "roles_in",
+    "signature",
     "stores_on_instances",
     "stores_on_vllm",
     "super_calls",
     "text_of",
     "tuple_of",
     "unavailable_shape",
+    "uses_as",
     "variable_of",
     "went_with_v0",
     "with_article",

@@ -7,6 +7,7 @@ from functools import partial
 from ..ask import (
     WARNING,
     Advice,
+    Attempt,
     Attr,
     Changes,
     Code,
@@ -33,7 +34,7 @@ from ..ask import (
 from ..ask.attempts import attempts_around, names_caught
 from ..ask.raising import Change, Lineage, changes_behind
 from ..model.knowledge.python import CATCH_ALL
-from ..model.uses import Attempt, Handler
+from ..model.uses import Handler
 
 BYPASSED_HANDLER = Code(
     "bypassed-handler",

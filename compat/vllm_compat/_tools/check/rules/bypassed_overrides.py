@@ -23,13 +23,13 @@ from ..ask import (
     Symbol,
     calls_its_base,
     label,
+    may_call,
     once,
     overridden,
     overrides_in,
     went_with_v0,
 )
 from ..ask.own_callers import Caller, lessened_callers, ways_to
-from ..ask.own_calls import may_call
 
 BYPASSED_OVERRIDE = Code(
     "bypassed-override",

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from ...._bridges.drift import Verdict
-from ...._core.signatures import is_neutral
 from ..ask import (
+    UNREAD,
     WARNING,
     Argument,
     Attr,
@@ -14,6 +14,7 @@ from ..ask import (
     CallUse,
     Code,
     Doubt,
+    Global,
     Instance,
     Known,
     Method,
@@ -30,6 +31,7 @@ from ..ask import (
     Symbol,
     Table,
     Term,
+    is_neutral,
     is_relayed,
     label,
     literal_of,
@@ -39,7 +41,7 @@ from ..ask import (
 from ..calls.adaptation import Fate
 from ..calls.callees import Callee
 from ..fix.calls import mend_call
-from ..model.terms import UNREAD, Defined, Global, sure_keys
+from ..model.terms import Defined, sure_keys
 
 CALL_MISMATCH = Code(
     "call-mismatch",

@@ -11,6 +11,7 @@ from ..ask import (
     WARNING,
     Argument,
     Builtin,
+    Call,
     CallUse,
     Code,
     Display,
@@ -36,6 +37,7 @@ from ..ask import (
     is_relayed,
     is_vllm,
     label,
+    last_name_of,
     length_of,
     origin,
     position_of,
@@ -43,7 +45,6 @@ from ..ask import (
     with_article,
 )
 from ..model.knowledge.python import ARRAY_MEMBERS, CONTAINERS
-from ..model.terms import Call, last_name_of
 
 CHANGED_SHAPE = Code(
     "changed-shape",

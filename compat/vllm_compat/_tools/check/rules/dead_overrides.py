@@ -22,13 +22,13 @@ from ..ask import (
     definition_of,
     is_ordinary,
     label,
+    may_call,
     methods_of_subclasses,
     name_in_use,
     new_names,
     went_with_v0,
     words,
 )
-from ..ask.own_calls import may_call
 from ..fix.overrides import mend_override
 from ..model.knowledge.vllm import GPU_WORKER
 

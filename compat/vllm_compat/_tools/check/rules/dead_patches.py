@@ -24,6 +24,7 @@ from ..ask import (
     Term,
     declared_patches,
     doubt_about_a_write,
+    is_a_lost_setting,
     is_read,
     is_vllm,
     label,
@@ -34,7 +35,6 @@ from ..ask import (
     went_with_v0,
 )
 from ..ask.grafts import grafts_in
-from ..ask.silent import is_a_lost_setting
 from ..fix.assignments import mend_assignment
 from ..fix.strings import mend_mocked_address
 

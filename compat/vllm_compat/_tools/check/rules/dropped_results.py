@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from ...index.model.signatures import signature
 from ..ask import (
     WARNING,
     Advice,
@@ -25,6 +24,7 @@ from ..ask import (
     once,
     overridden,
     overrides_in,
+    signature,
     words,
 )
 from .changed_meanings import CHANGED_MEANING

@@ -4,29 +4,36 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from ...index.model.mentions import UNNAMED, Action
 from ..ask import (
     ERROR,
+    UNNAMED,
     WARNING,
+    Action,
     ArrivalProblem,
     Code,
     Instance,
     Problem,
     Project,
     Question,
+    Role,
     Rule,
     ScannedModule,
     SelfInstance,
     Severity,
     Store,
     Symbol,
+    Way,
+    is_a_look_alike,
+    is_sure,
     is_vllm,
     label,
+    lacks,
     own_mentions,
+    roles_in,
+    uses_as,
 )
 from ..ask.replaced import is_patched_over
-from ..ask.role_uses import is_a_look_alike, is_sure, lacks, uses_as
-from ..ask.roles import Expected, Role, Way, given_by, roles_in, stores_on_holders
+from ..ask.roles import Expected, given_by, stores_on_holders
 
 INCOMPLETE_STAND_IN = Code(
     "incomplete-stand-in",

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
-from ...._core.signatures import is_neutral
 from ..ask import (
     ERROR,
     UNREAD,
@@ -27,18 +26,19 @@ from ..ask import (
     Term,
     Value,
     class_of,
+    is_a_lost_setting,
+    is_neutral,
     is_vllm,
     label,
+    last_name_of,
     literal_of,
     once,
     reads_in,
     text_of,
 )
-from ..ask.silent import is_a_lost_setting
 from ..calls.fields import Defaulted, Present, Write
 from ..calls.layers import is_exact
 from ..fix.fields import mend_read
-from ..model.terms import last_name_of
 
 MISSING_ATTRIBUTE = Code(
     "missing-attribute",

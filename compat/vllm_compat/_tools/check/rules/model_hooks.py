@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
-from ...index.model.signatures import signature
 from ..ask import (
+    MODEL_INTERFACES,
     WARNING,
     Advice,
     Attr,
@@ -24,12 +24,13 @@ from ..ask import (
     Symbol,
     label,
     once,
+    signature,
     variable_of,
     within_class,
     words,
 )
 from ..fix.hooks import mend_hook
-from ..model.knowledge.vllm import MODEL_INTERFACES, MODEL_METHODS
+from ..model.knowledge.vllm import MODEL_METHODS
 
 RENAMED_HOOK = Code(
     "renamed-hook",

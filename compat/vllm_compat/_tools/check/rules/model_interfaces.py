@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from ...index.model.entries import FunctionEntry, VariableEntry
-from ...index.model.mentions import UNNAMED
 from ..ask import (
     ERROR,
+    UNNAMED,
     WARNING,
     ArrivalProblem,
     Changes,
     Code,
+    FunctionEntry,
     Gap,
     ParameterProblem,
     Problem,
@@ -22,16 +22,18 @@ from ..ask import (
     Rule,
     ScannedModule,
     Symbol,
+    VariableEntry,
     aspect,
     class_of,
+    gaps,
+    is_an_interface,
+    is_registered_model,
     label,
     once,
     overridden,
     remembered,
     within_class,
 )
-from ..ask.models import is_an_interface, is_registered_model
-from ..ask.stand_ins import gaps
 from ..model.knowledge.vllm import (
     ANY_MODEL,
     CALLED_AS_DECLARED,

@@ -6,10 +6,11 @@ from enum import Enum, auto
 from functools import partial
 from typing import NamedTuple
 
-from ...index.model.mentions import SELF, Action
 from ..ask import (
     ERROR,
+    SELF,
     WARNING,
+    Action,
     Code,
     Doubt,
     Gap,
@@ -27,12 +28,12 @@ from ..ask import (
     is_vllm,
     label,
     methods_of_subclasses,
+    misfits,
     override_fit,
     overrides_in,
     remembered,
 )
 from ..ask.replaced import replaced_methods
-from ..ask.stand_ins import misfits
 from ..fix.overrides import mend_override
 
 OVERRIDE_MISMATCH = Code(

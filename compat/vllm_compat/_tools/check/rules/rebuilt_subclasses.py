@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from ...index.model.signatures import signature
 from ..ask import (
     Changes,
     Doubt,
+    Place,
     Problem,
     Project,
     Question,
@@ -18,8 +18,9 @@ from ..ask import (
     Symbol,
     label,
     once,
+    signature,
 )
-from ..model.uses import ClassDefinition, Place
+from ..model.uses import ClassDefinition
 from .override_mismatches import OVERRIDE_MISMATCH
 
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from ...index.model.signatures import signature
 from ..ask import (
     ERROR,
     WARNING,
@@ -18,19 +17,28 @@ from ..ask import (
     Question,
     Ref,
     Releases,
+    Role,
     Rule,
     ScannedModule,
     Signature,
     Symbol,
+    Way,
+    gaps,
+    is_a_look_alike,
+    is_sure,
     label,
+    last_name_of,
+    misfits,
+    roles_in,
+    signature,
+    uses_as,
 )
 from ..ask.declared import declared
 from ..ask.overrides import built_by_vllm
-from ..ask.role_uses import is_a_look_alike, is_as_written, is_sure, typed_uses, uses_as
-from ..ask.roles import Role, Way, annotation_for, roles_in
-from ..ask.stand_ins import gaps, gaps_in_call, misfits
+from ..ask.role_uses import is_as_written, typed_uses
+from ..ask.roles import annotation_for
+from ..ask.stand_ins import gaps_in_call
 from ..model.knowledge.roles import WORKER_CALL
-from ..model.terms import last_name_of
 from .override_mismatches import OVERRIDE_MISMATCH, OverrideMismatch
 
 

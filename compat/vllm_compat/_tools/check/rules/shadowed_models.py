@@ -12,6 +12,9 @@ from ..ask import (
     CallUse,
     Changes,
     Code,
+    Const,
+    Item,
+    Origins,
     Problem,
     Project,
     Question,
@@ -20,12 +23,12 @@ from ..ask import (
     Rule,
     ScannedModule,
     Severity,
+    Subscript,
+    Table,
     Term,
 )
 from ..ask.models import model_registrations
 from ..model.knowledge.vllm import LIST_MODELS
-from ..model.terms import Const, Item, Subscript, Table
-from ..types.origins import Origins
 
 SHADOWED_MODEL = Code(
     "shadowed-model",

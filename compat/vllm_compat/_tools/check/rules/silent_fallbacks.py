@@ -8,6 +8,7 @@ from ..ask import (
     LIBRARY,
     WARNING,
     Advice,
+    Attempt,
     Changes,
     Code,
     Known,
@@ -33,7 +34,7 @@ from ..ask.occasion import Occasion
 from ..ask.ports import tries_the_new_place
 from ..fix.imports import mend_import
 from ..model.terms import Works
-from ..model.uses import Attempt, ImportUse, Site
+from ..model.uses import ImportUse, Site
 
 SILENT_FALLBACK = Code(
     "silent-fallback",

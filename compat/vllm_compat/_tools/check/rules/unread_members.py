@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from ...index.model.mentions import SELF
 from ..ask import (
+    MODEL_INTERFACES,
+    SELF,
     WARNING,
     Advice,
     Changes,
@@ -22,6 +23,8 @@ from ..ask import (
     Severity,
     Symbol,
     calls_its_base,
+    is_an_interface,
+    is_registered_model,
     is_vllm,
     label,
     new_names,
@@ -29,9 +32,9 @@ from ..ask import (
     within_class,
 )
 from ..ask.inherited import running_methods
-from ..ask.models import asked_of_models, is_an_interface, is_registered_model
+from ..ask.models import asked_of_models
 from ..model.knowledge.python import MODULE_LISTINGS, MODULE_MEMBERS
-from ..model.knowledge.vllm import APPLIED_BY, MODEL_INTERFACES
+from ..model.knowledge.vllm import APPLIED_BY
 
 UNREAD_MEMBER = Code(
     "unread-member",

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
-from ...index.model.entries import Entry, FunctionEntry, VariableEntry
+from ...index.model.entries import Entry
 from ...index.model.facts import Call
 from ..ask import (
     ERROR,
@@ -14,7 +14,9 @@ from ..ask import (
     CallUse,
     Code,
     Display,
+    FunctionEntry,
     Instance,
+    Origins,
     Place,
     Problem,
     Project,
@@ -26,15 +28,16 @@ from ..ask import (
     SignatureProblem,
     Symbol,
     Table,
+    VariableEntry,
+    is_a_look_alike,
     is_vllm,
     label,
+    lacks,
+    misfits,
     reads_in,
     text_of,
 )
-from ..ask.role_uses import is_a_look_alike, lacks
-from ..ask.stand_ins import misfits
 from ..model.knowledge.roles import WORKER_WRAPPER
-from ..types.origins import Origins
 from ..types.workers import call_argument, worker_calls
 from .call_mismatches import CALL_MISMATCH
 from .missing_attributes import MISSING_ATTRIBUTE
