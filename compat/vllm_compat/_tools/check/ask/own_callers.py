@@ -72,6 +72,21 @@ def _calls(project: Project, addresses: list[Symbol]) -> dict[str, bool] | None:
     }
 
 
+def seekers_of(project: Project, cls: Symbol, name: str) -> list[Symbol]:
+    """The methods of its vLLM bases that look the name up on `self`, as `getattr` may."""
+    api = project.api
+    bases = project.hierarchy.vllm_bases(cls)
+    members = (base.child(member) for base in bases for member in api.facts.members(base))
+    return [
+        method
+        for method in members
+        if any(
+            each.path == (SELF, name) and each.action is not Action.SET
+            for each in api.bodies.mentions(method)
+        )
+    ]
+
+
 def ways_to(project: Project, cls: Symbol, start: Symbol, name: str) -> list[Symbol]:
     """The functions that use the name, among a method and those that it leads to on `self`."""
     api, found, met = project.api, [], [start]

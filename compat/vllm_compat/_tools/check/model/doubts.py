@@ -26,6 +26,7 @@ class Doubt(Enum):
     OWN_USE = "Other code than vLLM's may use the value."
     OWN_VALUE = "The backend also sets it, so it may hold the backend's own value."
     NAMESAKE = "vLLM still calls a method of this name, on some object."
+    LOOKED_UP = "A method of vLLM's base class still looks this name up, and may call it."
     WAS_REQUIRED = "vLLM used to require this method, so it may only be there for older releases."
     V0 = "It went with the V0 engine, so it has no effect on any later release."
     TO_COME = "A later release has it, so this may only be there for that."

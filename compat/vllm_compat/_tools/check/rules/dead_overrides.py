@@ -29,6 +29,7 @@ from ..ask import (
     went_with_v0,
     words,
 )
+from ..ask.own_callers import seekers_of
 from ..fix.overrides import mend_override
 from ..model.knowledge.vllm import GPU_WORKER
 
@@ -103,12 +104,19 @@ def _doubt(project: Project, cls: Symbol, old: Symbol) -> Doubt | None:
         return Doubt.PORTED
     if _has_a_newer_look_alike(project, cls, old.last_name, having):
         return Doubt.PORTED
+    if any(_accepts(project, each) for each in seekers_of(project, cls, old.last_name)):
+        return Doubt.LOOKED_UP
     # One that calls its base's would raise, if a call of the name did reach it.
     is_free_standing = not calls_its_base(project, cls.child(old.last_name))
     if is_free_standing and project.api.usage.is_used(old.last_name):
         return Doubt.NAMESAKE
     was_required = project.reader.at(having.last, partial(_is_required, project, cls, old))
     return Doubt.WAS_REQUIRED if was_required else None
+
+
+def _accepts(project: Project, seeker: Symbol) -> bool:
+    """A method may also look for an old name only to refuse it."""
+    return set(project.api.conduct.raises(seeker) or ()) <= {"NotImplementedError"}
 
 
 def _has_a_newer_look_alike(project: Project, cls: Symbol, name: str, having: Releases) -> bool:
