@@ -58,6 +58,8 @@ def _term(variable: Symbol, node: ast.expr | None) -> Term:
             return Global(variable.module, name)
         case ast.Attribute(value=owner, attr=name):
             return attribute(_term(variable, owner), name)
+        case ast.Call(func=ast.Subscript(slice=ast.Subscript(ast.Name(id="type"), cls))):
+            return Annotated(variable.module, ast.unparse(cls))  # built from a `type[cls]`
         case ast.Call(func=function):
             return Call(_term(variable, function), (), UNREAD)
         case ast.Subscript(slice=annotation):
