@@ -76,8 +76,12 @@ class Members:
         if isinstance(owner, SuperProxy) or not cls.name:
             return False
         receivers = self._api.usage.receivers(name)
-        if any(map(is_named_like, receivers)):
-            return True
+        class_names = {base.last_name for base in related}
+        for receiver in receivers:
+            # A class stands for itself alone: `MLAAttention` says nothing of `MLAAttentionImpl`.
+            is_a_class = receiver[:1].isupper()
+            if receiver in class_names or (not is_a_class and is_named_like(receiver)):
+                return True
         is_on_any_layer = any(each in ANY_LAYER for each in receivers)
         if is_on_any_layer and not isinstance(owner, Ref) and self.is_a_layer(cls):
             return True
