@@ -1,8 +1,5 @@
-# run: check . --vllm >=0.11
+# run: check . --vllm >=0.19,<0.24
 from vllm.v1.core.sched.scheduler import Scheduler
-from vllm_compat import require_vllm
-
-require_vllm(">=0.19,<0.24")
 
 class Mine(Scheduler):
     def __init__(  # override-mismatch >=0.20,<0.24
