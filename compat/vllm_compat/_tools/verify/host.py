@@ -27,7 +27,7 @@ _SECONDS_TO_TIDY = 3
 
 def main(descriptor: int) -> NoReturn:
     control = Connection(descriptor)
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    signal.signal(signal.SIGTERM, _leave)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # whole lines, since processes share the log
             stream.reconfigure(line_buffering=True, write_through=False)
@@ -45,9 +45,14 @@ def main(descriptor: int) -> NoReturn:
     except Exception as error:
         control.send(Raised(formatted(error)))
     finally:
-        signal.signal(signal.SIGTERM, signal.SIG_IGN)
-        end_descendants(psutil.Process())
-        os._exit(0)  # a plugin's thread mustn't keep us
+        _leave()
+
+
+def _leave(*_: object) -> NoReturn:
+    """Also SIGTERM's handler, which may strike as we leave and so must finish the job itself."""
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    end_descendants(psutil.Process())
+    os._exit(0)  # a plugin's thread mustn't keep us
 
 
 def _host_an_engine(control: Connection) -> None:
