@@ -1,5 +1,8 @@
 """Whether an object can have an attribute."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 from ...index.extract.calls import words
 from ...index.model.symbols import UNKNOWN, Symbol, is_vllm
 from ...index.query.reader import remembered
@@ -7,8 +10,8 @@ from ..model.knowledge.calls import Known
 from ..model.knowledge.python import FOREIGN_MEMBERS
 from ..model.knowledge.vllm import ANY_LAYER, OP_BASES
 from ..model.memo import once
-from ..model.terms import Attr, Const, Global, Import, Term
-from ..model.uses import CallUse
+from ..model.terms import Attr, Global, Import, Term, text_of
+from ..model.uses import ScannedModule
 from .backend import Backend
 from .decorated import Decorated
 from .heirs import Heirs
@@ -19,11 +22,19 @@ from .values import Instance, Ref, SelfInstance, SuperProxy, Value
 _SETTERS = (Known.SETATTR, Known.REGISTER_MEMBER)
 
 
+class _Naming(NamedTuple):
+    """A call like `owner.register_buffer("name", value)` or `helper(owner, "name", value)`."""
+
+    owner: Term
+    helper: Term | None
+
+
 class Members:
     def __init__(self, backend: Backend, types: Types, hierarchy: Hierarchy) -> None:
         self.reader, self._api, self._facts = types.reader, types.api, types.api.facts
         self._backend, self._types, self._hierarchy = backend, types, hierarchy
         self._decorated, self._heirs = Decorated(types.api), Heirs(types, hierarchy)
+        self._namings = backend.tables.gathered("namings", _namings_in)
 
     @remembered(in_a_cycle=False)
     def lacks(self, owner: Value, name: str) -> bool:
@@ -133,17 +144,11 @@ class Members:
     @once
     def _given_by_name(self, name: str) -> list[Term]:
         """What the backend may set it on, as `layer.register_buffer("name", value)` does."""
-        owners: list[Term] = []
-        for module in (self._backend.modules[each] for each in self._backend.mentioning(name)):
-            for call in module.known_calls.get(Known.REGISTER_MEMBER.name, ()):
-                if call.arguments and call.arguments[0].value is Const(name):
-                    function = call.function
-                    owners.append(function.owner if isinstance(function, Attr) else function)
-            for function, calls in module.calls:
-                for call in calls:
-                    if (owner := _before_the_name(call, name)) and self._may_set(function):
-                        owners.append(owner)
-        return owners
+        return [
+            each.owner
+            for each in self._namings().get(name, ())
+            if each.helper is None or self._may_set(each.helper)
+        ]
 
     def _may_set(self, function: Term) -> bool:
         """Any of vLLM's functions, and one of the backend's whose module sets a name."""
@@ -164,9 +169,13 @@ class Members:
         return False
 
 
-def _before_the_name(call: CallUse, name: str) -> Term | None:
-    """The object in a call like `helper(object, "name", value)`."""
-    match call.arguments:
-        case (owner, named, _, *_) if named.value is Const(name):
-            return owner.value
-    return None
+def _namings_in(module: ScannedModule) -> Iterator[tuple[str, _Naming]]:
+    for call in module.known_calls.get(Known.REGISTER_MEMBER.name, ()):
+        if call.arguments and (name := text_of(call.arguments[0].value)):
+            function = call.function
+            yield name, _Naming(function.owner if isinstance(function, Attr) else function, None)
+    for function, calls in module.calls:
+        for call in calls:
+            match call.arguments:
+                case (owner, named, _, *_) if owner.value and (name := text_of(named.value)):
+                    yield name, _Naming(owner.value, function)
