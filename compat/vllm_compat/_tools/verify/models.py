@@ -8,9 +8,12 @@ from typing import Any
 import tokenizers
 import torch
 import transformers
+from safetensors.torch import load_file, save_file  # type: ignore[import-not-found, unused-ignore]
 
+from .seeding import seeded_values
 from .settings import MAX_MODEL_LEN
 
+_SPREAD = 0.1  # wide enough that the next token depends on the whole context
 _SIZES = {
     "vocab_size": 256,
     "hidden_size": 256,  # heads of 64, the smallest that most kernels take
@@ -19,7 +22,6 @@ _SIZES = {
     "num_attention_heads": 4,
     "num_key_value_heads": 2,
     "max_position_embeddings": 4 * MAX_MODEL_LEN,
-    "initializer_range": 0.1,  # wide enough that the next token depends on the whole context
     "tie_word_embeddings": False,
     "bos_token_id": 0,
     "eos_token_id": 0,
@@ -38,17 +40,20 @@ def make_model(architecture: str, folder: Path) -> None:
     config = transformers.AutoConfig.for_model(
         architecture, **_SIZES, **_BY_ARCHITECTURE.get(architecture, {})
     )
-    torch.manual_seed(0)
-    model = transformers.AutoModelForCausalLM.from_config(config)
-    with torch.no_grad():
-        for name, weight in model.named_parameters():
-            if weight.dim() == 1:  # a norm's ones and a bias's zeros would hide a weight left out
-                weight.add_(torch.randn_like(weight), alpha=0.1)
-            elif name.endswith("embed_tokens.weight"):
-                weight.mul_(10)  # as large as what the layers add to it
-            weight.copy_(weight.bfloat16())  # so that every dtype holds the same weights
-    model.save_pretrained(folder)
+    transformers.AutoModelForCausalLM.from_config(config).save_pretrained(folder)
+    # By the names in the file, since transformers' own differ between its versions.
+    path = folder / "model.safetensors"
+    shapes = {name: tuple(weight.shape) for name, weight in load_file(path).items()}
+    weights = {name: torch.from_numpy(_weight(name, shape)) for name, shape in shapes.items()}
+    save_file(weights, path, {"format": "pt"})
     make_tokenizer().save_pretrained(folder)
+
+
+def _weight(name: str, shape: tuple[int, ...]) -> Any:
+    """A norm's ones and a bias's zeros would hide a weight left out, so those vary too."""
+    if name.endswith("embed_tokens.weight"):
+        return seeded_values(name, shape, 1.0)  # as large as what the layers add to it
+    return seeded_values(name, shape, _SPREAD, mean=1.0 if name.endswith("norm.weight") else 0.0)
 
 
 def make_tokenizer(size: int = int(_SIZES["vocab_size"])) -> Any:
