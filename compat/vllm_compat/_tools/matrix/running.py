@@ -44,17 +44,26 @@ class LeanEnvironment:
         return all(self.run(command) == 0 for command in [create, *commands])
 
     def verify(
-        self, report: Path, flags: Sequence[str] = (), variables: Mapping[str, str] | None = None
+        self,
+        report: Path,
+        flags: Sequence[str] = (),
+        variables: Mapping[str, str] | None = None,
+        cwd: Path | None = None,
     ) -> Column:
         report.write_bytes(b"")
         command = ["python", "-m", "vllm_compat", "verify", "--report", str(report), *flags]
-        self.run(command, variables)
+        self.run(command, variables, cwd)
         return read_report(report)
 
-    def run(self, command: Sequence[str], variables: Mapping[str, str] | None = None) -> int:
+    def run(
+        self,
+        command: Sequence[str],
+        variables: Mapping[str, str] | None = None,
+        cwd: Path | None = None,
+    ) -> int:
         """Its output goes to stderr, which leaves stdout to the table."""
         environment = {**self._variables, **(variables or {})}
-        with subprocess.Popen(command, env=environment, stdout=sys.stderr) as process:
+        with subprocess.Popen(command, env=environment, cwd=cwd, stdout=sys.stderr) as process:
             try:
                 return process.wait()
             finally:

@@ -1,26 +1,9 @@
 """What `vendor` and `check --fix` leave to a person, in sendnn-inference 2.6.3."""
 
-import re
-from dataclasses import dataclass
-from pathlib import Path
+from .porting import Edit
 
 SCHEDULER = "v1/core/scheduler.py"
 RUNNER = "v1/worker/spyre_model_runner.py"
-
-
-@dataclass(frozen=True)
-class Edit:
-    path: str
-    pattern: str
-    replacement: str
-
-    def apply(self, package: Path) -> None:
-        file = package / self.path
-        text, count = re.subn(self.pattern, self.replacement, file.read_text("utf-8"), flags=re.M)
-        if count != 1:
-            raise ValueError(f"{self.pattern} matches {count} times in {self.path}.")
-        file.write_text(text, "utf-8")
-
 
 EDITS = (
     # From 0.31, a request that waits for its grammar stays in the one queue.

@@ -1,0 +1,1 @@
+"""Port real plugins with this library's commands, and prove them on several releases of vLLM."""
