@@ -22,6 +22,7 @@ def register_ops(
     *,
     overlays: Mapping[Any, Overrides] | None = None,
     when: Gate | str | None = None,
+    keep_existing: bool = False,
 ) -> dict[str, type]:
     """Make vLLM build these classes, by the name of its own. Returns what is registered.
 
@@ -31,7 +32,8 @@ def register_ops(
     where that can't change a result. If any entry is wrong, none is registered.
 
     A class may be given by its address. Each overlay whose key, a gate or a range, holds is laid
-    over the entries in order, and None drops one.
+    over the entries in order, and None drops one. An op that another plugin has overridden is an
+    error, or with `keep_existing` stays that plugin's.
 
         from vllm.model_executor.layers.activation import SiluAndMul
 
@@ -55,9 +57,11 @@ def register_ops(
         if as_gate(condition):
             entries.update(overlay)
     chosen = {name: _checked(name, entry) for name, entry in entries.items() if entry is not None}
-    for name, override in chosen.items():
+    for name, override in list(chosen.items()):
         rival = _registry_of(override).overrides.get(name, override)
-        if rival is not override:
+        if rival is not override and keep_existing:
+            del chosen[name]
+        elif rival is not override:
             theirs, ours = (f"{c.__module__}.{c.__qualname__}" for c in (rival, override))
             raise UnsupportedError(f"{name} is already overridden by {theirs}, not {ours}.")
     for name, override in chosen.items():
