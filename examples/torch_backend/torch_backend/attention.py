@@ -1,4 +1,4 @@
-"""Paged causal attention with `scaled_dot_product_attention`."""
+"""Paged causal attention, over the whole context or a sliding window."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -51,19 +51,19 @@ class TorchAttentionImpl(AttentionImpl):
         logits_soft_cap: float | None = None,
         attn_type: str = "decoder",
         kv_sharing_target_layer_name: str | None = None,
+        sinks: torch.Tensor | None = None,
         **extras: Any,
     ) -> None:
         refuse(
             {
                 "ALiBi": alibi_slopes,
-                "sliding windows": sliding_window,
-                "soft-capped attention": logits_soft_cap,
                 f"{attn_type} attention": attn_type != "decoder",
                 "KV sharing": kv_sharing_target_layer_name,
                 **{f"attention with {name}": value is not None for name, value in extras.items()},
             }
         )
-        self.scale = scale
+        self.scale, self.window = scale, sliding_window
+        self.soft_cap, self.sinks = logits_soft_cap, sinks
 
     def forward(
         self,
@@ -82,14 +82,36 @@ class TorchAttentionImpl(AttentionImpl):
         values[attn_metadata.new_slots] = value
         for sequence in attn_metadata.sequences:
             new = query[sequence.rows]
-            context = len(sequence.slots)
-            visible = torch.arange(context) <= torch.arange(context - len(new), context)[:, None]
-            output[sequence.rows] = scaled_dot_product_attention(
+            slots = sequence.slots
+            if self.window:  # a block that the window has left may be another request's by now
+                slots = slots[-(len(new) + self.window - 1) :]
+            context = len(slots)
+            distance = torch.arange(context - len(new), context)[:, None] - torch.arange(context)
+            visible = distance >= 0
+            if self.window:
+                visible &= distance < self.window
+            output[sequence.rows] = self.attend(
                 new.transpose(0, 1),
-                keys[sequence.slots].transpose(0, 1),
-                values[sequence.slots].transpose(0, 1),
-                attn_mask=visible,
-                scale=self.scale,
-                enable_gqa=True,
+                keys[slots].transpose(0, 1),
+                values[slots].transpose(0, 1),
+                visible,
             ).transpose(0, 1)
         return output
+
+    def attend(
+        self, query: torch.Tensor, keys: torch.Tensor, values: torch.Tensor, visible: torch.Tensor
+    ) -> torch.Tensor:
+        """For one request. `visible` is [new token, token], the rest [head, token, head size]."""
+        if not self.soft_cap and self.sinks is None:
+            return scaled_dot_product_attention(
+                query, keys, values, attn_mask=visible, scale=self.scale, enable_gqa=True
+            )
+        kv_head = torch.arange(len(query)) // (len(query) // len(keys))
+        scores = query.float() @ keys[kv_head].float().mT * self.scale
+        if self.soft_cap:
+            scores = torch.tanh(scores / self.soft_cap) * self.soft_cap
+        scores = scores.masked_fill(~visible, -torch.inf)
+        total = scores.logsumexp(dim=-1, keepdim=True)
+        if self.sinks is not None:  # each head's sink takes a share of the weight, and has no value
+            total = torch.logaddexp(total, self.sinks[:, None, None])
+        return (scores - total).exp().to(values.dtype) @ values[kv_head]

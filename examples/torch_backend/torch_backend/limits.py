@@ -31,16 +31,24 @@ def check_config(config: "VllmConfig") -> None:
     if model is not None:  # vLLM also builds a default config, with no model
         refuse(
             {
-                "quantised weights": model.quantization,
                 "pooling models": model.runner_type != "generate",
                 "multimodal models": model.is_multimodal_model,
                 "state-space models": model.is_hybrid or model.is_attention_free,
+                "chunked local attention": model.attention_chunk_size,
                 "prompt embeddings": model.enable_prompt_embeds,
                 "logits processors": model.logits_processors,
             }
         )
 
 
+def check_quantization(name: str) -> None:
+    """A plugin's method brings its own code. vLLM's own methods call its compiled kernels."""
+    from vllm.model_executor.layers.quantization import get_quantization_config
+
+    is_vllms = get_quantization_config(name).__module__.startswith("vllm.")
+    refuse({f"{name} quantisation, which needs vLLM's compiled kernels": is_vllms})
+
+
 def check_attention(request: AttentionRequest) -> None:
-    features = sorted(request.features - {"use_kv_connector"})
+    features = sorted(request.features - {"use_kv_connector", "has_sliding_window", "has_sink"})
     refuse({f"attention with {feature}": True for feature in features})

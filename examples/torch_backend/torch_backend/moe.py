@@ -3,16 +3,19 @@
 from typing import Any
 
 import torch
-from torch.nn.functional import linear, pad, silu
+from torch.nn.functional import linear, pad
 from vllm.distributed import get_ep_group
 
 from vllm_compat import MoEMethod, MoEOutput, MoESettings
 
+from .activations import ACTIVATIONS
 from .limits import refuse
 
 
 class AllGatherMoE(MoEMethod):
     """Every rank sees every token, and leaves its share of the output for vLLM to add up."""
+
+    handled_options = ("has_bias",)
 
     def route(
         self, *, hidden_states: torch.Tensor, router_logits: torch.Tensor, settings: MoESettings
@@ -45,13 +48,16 @@ class AllGatherMoE(MoEMethod):
         topk_ids: torch.Tensor,
         settings: MoESettings,
     ) -> MoEOutput:
-        refuse({f"{settings.activation} experts": settings.activation != "silu"})
+        refuse({f"{settings.activation} experts": settings.activation not in ACTIVATIONS})
+        activate, has_bias = ACTIVATIONS[settings.activation], "has_bias" in settings.options
         local_ids = topk_ids if settings.expert_map is None else settings.expert_map[topk_ids]
         output = torch.zeros_like(hidden_states)
         for expert in local_ids[local_ids >= 0].unique().tolist():
             rows, choice = (local_ids == expert).nonzero(as_tuple=True)
-            gate, up = linear(hidden_states[rows], layer.w13_weight[expert]).chunk(2, dim=-1)
-            result = linear(silu(gate) * up, layer.w2_weight[expert])
+            first_bias = layer.w13_bias[expert] if has_bias else None
+            second_bias = layer.w2_bias[expert] if has_bias else None
+            inner = activate(linear(hidden_states[rows], layer.w13_weight[expert], first_bias))
+            result = linear(inner, layer.w2_weight[expert], second_bias)
             output.index_add_(0, rows, result * topk_weights[rows, choice, None].to(result.dtype))
         return self.combine(output, settings)
 

@@ -15,7 +15,7 @@ from vllm_compat import (
     tolerate_missing_accelerator,
 )
 
-from .limits import check_attention, check_config
+from .limits import check_attention, check_config, check_quantization
 
 if TYPE_CHECKING:
     from vllm.config import VllmConfig
@@ -52,6 +52,10 @@ class TorchPlatform(Platform):
     @classmethod
     def manual_seed_all(cls, seed: int) -> None:
         torch.manual_seed(seed)
+
+    @classmethod
+    def verify_quantization(cls, quant: str) -> None:
+        check_quantization(quant)
 
     @classmethod
     def check_and_update_config(cls, vllm_config: "VllmConfig") -> None:

@@ -15,13 +15,10 @@ from vllm_compat import (
     active_shims,
     compilation_result,
     model_runner_output,
-    register_ops,
 )
 from vllm_compat.moves import set_random_seed
 
-from .devices import IS_LITE
-from .moe import AllGatherMoE, AllToAllMoE
-from .ops import LiteSiluAndMul, TorchSiluAndMul
+from .ops import register_own_ops
 from .runner import TorchModelRunner
 
 DEFAULT_KV_CACHE_BYTES = 512 << 20
@@ -41,12 +38,7 @@ class TorchWorker(WorkerBase):
     def load_model(self, *, load_dummy_weights: bool = False) -> None:
         if load_dummy_weights:
             raise ValueError("The PyTorch example backend doesn't support elastic scaling.")
-        register_ops(
-            {"SiluAndMul": TorchSiluAndMul, "UnquantizedFusedMoEMethod": AllToAllMoE},
-            overlays={
-                IS_LITE: {"SiluAndMul": LiteSiluAndMul, "UnquantizedFusedMoEMethod": AllGatherMoE}
-            },
-        )
+        register_own_ops(self.model_config)
         self.runner = TorchModelRunner(self.vllm_config)
 
     def get_model(self) -> torch.nn.Module:
