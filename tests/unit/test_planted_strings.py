@@ -1,7 +1,6 @@
 """The planted faults run only in a slow environment, so an edit of the example is held here."""
 
 import pytest
-
 from planted_faults import EXAMPLE, FAULTS
 
 
