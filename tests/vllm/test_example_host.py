@@ -12,6 +12,8 @@ from vllm.model_executor.layers.quantization import register_quantization_config
 from support import models as tiny
 from support.engine import Events, generate, make_config, record, start, tokens
 from support.int8 import Int8Config, quantised
+from support.releases import IS_THOROUGH
+from torch_backend.activations import ACTIVATIONS
 from torch_backend.moe import AllGatherMoE
 
 
@@ -65,3 +67,18 @@ def test_a_plugins_ops_come_before_the_backends(models, tmp_path):
 
     assert tokens(generate(start(models.path("qwen2_moe")))) == models.expected("qwen2_moe")
     assert events.of("op") and events.of("experts")
+
+
+if IS_THOROUGH:
+
+    def test_a_plugins_patch_of_an_op_runs_on_the_host(models, tmp_path):
+        os.environ["TORCH_BACKEND_DEVICE"] = "plain"
+        events = Events(tmp_path)
+
+        def patched(op, x):
+            record("op")
+            return ACTIVATIONS["silu"](x)
+
+        SiluAndMul.forward_native = patched
+        assert tokens(generate(start(models.path("qwen3")))) == models.expected("qwen3")
+        assert events.of("op")

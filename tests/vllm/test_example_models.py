@@ -3,9 +3,13 @@
 import pytest
 import torch
 import transformers
+from vllm.config import KVTransferConfig, VllmConfig, set_current_vllm_config
+from vllm.model_executor.layers import activation
 
 from support import models as tiny
-from support.engine import Events, generate, start, tokens
+from support.engine import GREEDY, Events, generate, start, tokens
+from support.releases import IS_THOROUGH
+from torch_backend.activations import ACTIVATIONS
 
 WINDOW = 20
 MIXED = {"sliding_window": WINDOW, "layer_types": ["sliding_attention", "full_attention"]}
@@ -63,3 +67,40 @@ def test_tokens_equal_transformers(tmp_path, name):
     assert not all(request["needs_sample"] for request in requests), "no prefill was chunked"
     assert any(request["status"] == "resumed" for request in requests), "none was preempted"
     assert outputs[2].num_cached_tokens == 32
+
+
+def test_the_experts_activations_equal_vllms_ops():
+    projected = torch.linspace(-9, 9, 64).view(4, 16)
+    ops = {
+        "silu": activation.SiluAndMul,
+        "gelu": activation.GeluAndMul,
+        "gelu_tanh": lambda: activation.GeluAndMul(approximate="tanh"),
+        "relu2_no_mul": activation.ReLUSquaredActivation,
+        "swigluoai": activation.SwigluOAIAndMul,
+    }
+    with set_current_vllm_config(VllmConfig()):
+        for name, op in ops.items():
+            torch.testing.assert_close(ACTIVATIONS[name](projected), op().forward_native(projected))
+
+
+if IS_THOROUGH:
+
+    def test_a_connector_loads_the_blocks_of_layers_with_and_without_a_window(tmp_path):
+        expected = saved(CONFIGS["windows in some layers, and soft caps"](), tmp_path)
+        events = Events(tmp_path)
+        llm = start(
+            str(tmp_path),
+            kv_transfer_config=KVTransferConfig(
+                kv_connector="Keeping",
+                kv_connector_module_path="support.keeping",
+                kv_role="kv_both",
+            ),
+            enable_prefix_caching=False,
+            async_scheduling=False,
+            worker_cls="support.workers.RecordingWorker",
+        )
+        first, _, with_its_start = ({"prompt_token_ids": each} for each in tiny.prompts())
+        assert tokens(llm.generate(first, GREEDY, use_tqdm=False)) == expected[:1]
+        before = len(events.of("request"))
+        assert tokens(llm.generate(with_its_start, GREEDY, use_tqdm=False)) == expected[2:]
+        assert events.of("request")[before]["needs_sample"], "the prompt was computed in chunks"
