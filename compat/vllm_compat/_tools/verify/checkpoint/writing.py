@@ -1,0 +1,43 @@
+"""Write a checkpoint's folder. Nothing here needs vLLM, or a class of the model's."""
+
+import json
+import shutil
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors.torch import save_file  # type: ignore[import-not-found, unused-ignore]
+
+from ..models import make_tokenizer
+from ..seeding import seeded_bytes, seeded_values
+from .config import vocabulary_size
+from .manifest import FLOATS, Manifest, Tensor
+
+
+def write_config(config: dict[str, Any], folder: Path) -> None:
+    """With a made-up tokenizer."""
+    folder.mkdir(parents=True, exist_ok=True)
+    make_tokenizer(vocabulary_size(config)).save_pretrained(folder)
+    (folder / "config.json").write_text(json.dumps(config, indent=2), "utf-8")
+
+
+def copy_remote_code(config_path: Path, folder: Path) -> None:
+    """The files that an `auto_map` may name. Only `trust_remote_code` makes an engine run them."""
+    for path in config_path.parent.glob("*.py"):
+        shutil.copyfile(path, folder / path.name)
+
+
+def write_weights(manifest: Manifest, folder: Path) -> None:
+    weights = {each.name: _made_up(each) for each in manifest.tensors}
+    save_file(weights, folder / "model.safetensors", {"format": "pt"})
+
+
+def _made_up(tensor: Tensor) -> torch.Tensor:
+    dtype = getattr(torch, tensor.dtype)
+    if tensor.dtype in FLOATS:
+        values = seeded_values(tensor.name, tensor.shape, tensor.spread, tensor.mean)
+        return torch.from_numpy(values).to(dtype)
+    if tensor.spread == 0:
+        return torch.zeros(tensor.shape, dtype=dtype, device="cpu")
+    content = seeded_bytes(tensor.name, (*tensor.shape, dtype.itemsize))
+    return torch.from_numpy(content).view(dtype).reshape(tensor.shape)
