@@ -12,7 +12,7 @@ def SamplingParams(**options):
     return Record(**options)
 
 class LLM:
-    def __init__(self, model, worker_extension_cls, **arguments):
+    def __init__(self, model, **arguments):
         import mine
         # A process that leaves its parent and its session, as a daemon does.
         sleeper = "import os, time\\nif not os.fork(): "
@@ -22,8 +22,9 @@ class LLM:
             subprocess.run([sys.executable, "-c", sleeper], stdout=pids, start_new_session=True)
         mine.start(arguments)
         self.llm_engine = Record(add_request=lambda _, p, o: mine.validate_request(p, o))
-        module, _, name = worker_extension_cls.rpartition(".")
-        self.worker = getattr(sys.modules[module], name)()
+        from vllm.v1.worker.worker_base import WorkerWrapperBase
+        self.wrapper = WorkerWrapperBase()
+        self.worker = self.wrapper.worker = Record()
         self.worker.execute_model = lambda step: None
         self.worker.vllm_config = Record(
             model_config=Record(hf_config=None, **arguments),
@@ -35,7 +36,7 @@ class LLM:
         )
 
     def collective_rpc(self, name):
-        return [getattr(self.worker, name)()]
+        return [getattr(self.wrapper, name)()]
 
     def generate(self, prompts, parameters, use_tqdm):
         pairs = list(zip(prompts, parameters))
@@ -48,7 +49,7 @@ class LLM:
             time.sleep(600)
         if WAY == "abort" and len(prompt) > 300:
             os.kill(os.getpid(), signal.SIGKILL)
-        if WAY == "no host" and len(prompt) > 300:
+        if WAY == "no starter" and len(prompt) > 300:
             os.kill(os.getppid(), signal.SIGTERM)
             time.sleep(600)
         self.worker.execute_model(Record(
@@ -89,18 +90,17 @@ def validate_request(prompt, params):
         raise ValueError("Ask for no prompt logprobs.")
 """
 COMMAND = """
-import signal, sys, types
+import signal
 
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
 
+from vllm_compat._tools.verify.shelf import Model, Shelf
+
 class Reference:
-    path, vocabulary_size, stand_in_tokenizer = "made-up", 16, None
-    def __init__(self, name, folder): ...
     def logits(self, tokens, first):
         return [[float(n == (t + 1) % 16) for n in range(16)] for t in tokens[first - 1 : -1]]
 
-module = sys.modules["vllm_compat._tools.verify.reference"] = types.ModuleType("reference")
-module.Reference = Reference
+Shelf.__getitem__ = lambda *_: Model(path="made-up", vocabulary_size=16, reference=Reference())
 from vllm_compat._tools.cli.main import run
 run()
 """
@@ -109,6 +109,7 @@ FILES = {
     "vllm/_version.py": "__version__ = '0.27.1'",
     "vllm/platforms.py": PLATFORMS,
     "vllm/sampling_params.py": "StructuredOutputsParams = None",
+    "vllm/v1/worker/worker_base.py": "class WorkerWrapperBase: ...",
     "torch.py": "",
     "transformers.py": "",
     "mine.py": BACKEND,

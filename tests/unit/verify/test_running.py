@@ -102,8 +102,8 @@ def test_after_a_hang_or_a_crash_the_rest_get_a_new_engine(verifier, way, told):
     assert told in verifier.results["long-prompt"]["message"]
 
 
-def test_if_the_host_dies_the_rest_fail(verifier):
-    assert verifier.run("no host", "long-prompt,spawn") == (1, ["passed", "failed", "failed"])
+def test_if_the_starter_dies_the_rest_fail(verifier):
+    assert verifier.run("no starter", "long-prompt,spawn") == (1, ["passed", "failed", "failed"])
 
 
 def test_a_shorter_context_gets_shorter_prompts(verifier):

@@ -7,7 +7,7 @@ from .output import add_format_option, print_json, show_progress
 
 
 def add_parser(add: AddParser) -> None:
-    parser = add("verify", help="run the installed backend, and compare it with transformers")
+    parser = add("verify", help="run the installed plugin, and hold it to transformers or a record")
     parser.add_argument(
         "--scenario",
         action="append",
@@ -17,8 +17,24 @@ def add_parser(add: AddParser) -> None:
     parser.add_argument("--skip", action="append", metavar="NAME", help="leave these out")
     parser.add_argument("--list", action="store_true", help="list the scenarios, and run nothing")
     parser.add_argument(
-        "--model", help="a tiny llama (default), qwen2, qwen3 or qwen2_moe; or a model's folder"
+        "--model",
+        help="a tiny llama (default), qwen2, qwen3 or qwen2_moe; a model's folder; "
+        "or a config.json, to make a tiny checkpoint from",
     )
+    parser.add_argument(
+        "--host",
+        action="store_const",
+        const=True,
+        help="run on a platform in plain PyTorch, for a plugin that is no backend",
+    )
+    parser.add_argument(
+        "--plugin",
+        action="append",
+        metavar="NAME",
+        help="an entry point whose code must run; by default those that this project declares",
+    )
+    parser.add_argument("--record", metavar="FILE", help="keep what the plugin gives, if it passes")
+    parser.add_argument("--against", metavar="FILE", help="hold this release to that record")
     parser.add_argument("--dtype", help="float32 (default), float16 or bfloat16")
     parser.add_argument("--tolerance", type=float, help="in logits; by default that of the dtype")
     parser.add_argument(

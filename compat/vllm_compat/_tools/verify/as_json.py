@@ -29,6 +29,7 @@ def as_json(
         "model": settings.model,
         "dtype": dtype,
         "tolerance": settings.chosen_tolerance,
+        "reference": "own" if verification.is_judged_by_itself else "transformers",
         "passed": verification.is_passed,
         "scenarios": [_result_as_json(each, explainer) for each in verification.results],
     }

@@ -34,8 +34,16 @@ class VerifyOptions:
     tolerance: float | None = None
     timeout: float | None = None
     engine_arg: Sequence[str] = ()
+    host: bool | None = None
+    plugin: Sequence[str] | None = None
+    record: str | None = None
+    against: str | None = None
     report: str | None = None
     logs: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.record and self.against:
+            raise UsageError("One run takes --record or --against, and not both.")
 
 
 def verified(options: VerifyOptions, progress: Progress, announcing: Announcing) -> dict[str, Any]:
@@ -47,6 +55,7 @@ def verified(options: VerifyOptions, progress: Progress, announcing: Announcing)
     for name in ("torch", "transformers", "psutil"):
         if importlib.util.find_spec(name) is None:
             raise UsageError(f"{name} is not installed, though vLLM needs it.")
+    _require_separate_files(options, settings)
     logs = Path(options.logs).absolute() if options.logs else None
     if logs:
         logs.mkdir(parents=True, exist_ok=True)
@@ -56,27 +65,45 @@ def verified(options: VerifyOptions, progress: Progress, announcing: Announcing)
 
     from .as_json import as_json
     from .explaining import Explainer
-    from .run import prepare_this_process, verify
+    from .recording import Recording
+    from .run import Plan, prepare_this_process, verify
 
     gc.enable()  # this command runs for minutes, with torch
     prepare_this_process(settings)
-    plugins = [each for each in installed_plugins() if not each.is_filtered_out]
+    recording = Recording(settings, options.record)
+    plan = Plan(
+        scenarios=scenarios,
+        settings=settings,
+        plugins=[each for each in installed_plugins() if not each.is_filtered_out],
+        against=recording.against,
+        is_recording=options.record is not None,
+        logs=logs,
+    )
     with announcing(scenarios) as announce:
-        verification = verify(scenarios, settings, plugins, logs=logs, announce=announce)
-    backend = [place for each in plugins if (place := each.location())]
-    report = as_json(verification, settings, Explainer(backend, progress))
+        verification = verify(plan, announce)
+    report = as_json(verification, settings, Explainer(plan.own_code, progress))
+    report.update(recording.finish(verification, report["vllm"]))
     if options.report:
         Path(options.report).write_text(json.dumps(report, indent=2) + "\n", encoding="utf-8")
     return report
 
 
+def _require_separate_files(options: VerifyOptions, settings: VerifySettings) -> None:
+    others = filter(None, [options.record, settings.against, settings.model])
+    if options.report and Path(options.report).resolve() in {Path(e).resolve() for e in others}:
+        raise UsageError("--report needs a file of its own. It would replace another of this run.")
+
+
 def project_settings() -> VerifySettings:
-    """Those of the project in the working folder. A model's folder is from the project's."""
+    """Those of the project in the working folder. Their paths are from the project's folder."""
     project = read_settings(Path())
     where = f"[tool.vllm-compat.verify] in {project.root / 'pyproject.toml'}"
     settings = from_table(project.verify, where)
-    if "/" in settings.model and (project.root / settings.model).is_dir():
-        return dataclasses.replace(settings, model=str(project.root / settings.model))
+    is_a_folder = "/" in settings.model and (project.root / settings.model).is_dir()
+    if is_a_folder or settings.is_from_a_config:
+        settings = dataclasses.replace(settings, model=str(project.root / settings.model))
+    if settings.against is not None:
+        settings = dataclasses.replace(settings, against=str(project.root / settings.against))
     return settings
 
 
@@ -84,9 +111,13 @@ def chosen_settings(options: VerifyOptions) -> VerifySettings:
     settings = project_settings()
     given = {
         name: value
-        for name in ("model", "dtype", "tolerance", "timeout")
+        for name in ("model", "dtype", "tolerance", "timeout", "host", "against")
         if (value := getattr(options, name)) is not None
     }
+    if options.record is not None:
+        given["against"] = None
+    if options.plugin is not None:
+        given["plugins"] = _names(options.plugin)
     if options.scenario is not None:
         given.update(scenarios=_names(options.scenario), skip=())
     if options.skip is not None:
@@ -116,5 +147,6 @@ def chosen_scenarios(settings: VerifySettings) -> list[Scenario]:
             raise UsageError(f"{name!r} is none of the scenarios {', '.join(SCENARIOS)}.")
     if BASIC.name in settings.skip:
         raise UsageError("The basic scenario can't be skipped, since the others build on it.")
-    wanted = {BASIC.name, *(settings.scenarios or SCENARIOS)} - {*settings.skip}
+    defaults = [name for name, each in SCENARIOS.items() if each.applies(settings)]
+    wanted = {BASIC.name, *(settings.scenarios or defaults)} - {*settings.skip}
     return [each for name, each in SCENARIOS.items() if name in wanted]

@@ -1,5 +1,7 @@
 """A real engine, as the scenarios use it. Only the engines' own processes import this."""
 
+import array
+import base64
 import dataclasses
 import json
 import multiprocessing
@@ -13,13 +15,11 @@ from vllm import LLM, SamplingParams
 from vllm.sampling_params import StructuredOutputsParams
 
 from .asking import Request, random_prompt
-from .probe import WorkerProbe
 from .records import Launch, Logprobs, Raised, Sample, Traits
 from .settings import MAX_MODEL_LEN
 from .steps import Trace, read_trace
 from .tracebacks import formatted
 
-PROBE = f"{WorkerProbe.__module__}.{WorkerProbe.__name__}"
 _SECONDS_TO_REST, _SECONDS_TO_END = 5, 30
 _JUDGED_OPTIONS = (
     "top_p",
@@ -34,10 +34,12 @@ _JUDGED_OPTIONS = (
 class Engine:
     def __init__(self, launch: Launch) -> None:
         _require_a_platform()
+        self.launch = launch
+        self._keeps_logits = False
         self._vocabulary_size = launch.vocabulary_size
         self._latest: Sequence[Request] = ()
-        self._llm = LLM(launch.model, worker_extension_cls=PROBE, **launch.arguments)
-        self.traits = Traits(**json.loads(self._llm.collective_rpc("vllm_compat_watch")[0]))
+        self.llm = LLM(launch.model, **launch.arguments)
+        self.traits = Traits(**json.loads(self.llm.collective_rpc("vllm_compat_watch")[0]))
 
     def request(self, label: str, prompt_length: int, length: int, **options: object) -> Request:
         prompt = random_prompt(label, prompt_length, self._vocabulary_size)
@@ -50,12 +52,12 @@ class Engine:
     def generate(self, *requests: Request) -> list[Sample]:
         self._latest = requests
         prompts = [{"prompt_token_ids": each.prompt} for each in requests]
-        outputs = self._llm.generate(prompts, list(map(_parameters, requests)), use_tqdm=False)
+        outputs = self.llm.generate(prompts, list(map(_parameters, requests)), use_tqdm=False)
         return [_sample(*pair) for pair in zip(requests, outputs, strict=True)]
 
     def generate_and_abort(self, doomed: Request, others: Sequence[Request]) -> list[Sample]:
         """`doomed` goes first, and is aborted once two requests have a token."""
-        engine, requests = self._llm.llm_engine, [doomed, *others]
+        engine, requests = self.llm.llm_engine, [doomed, *others]
         self._latest = requests
         for each in requests:
             engine.add_request(each.label, {"prompt_token_ids": each.prompt}, _parameters(each))
@@ -70,6 +72,18 @@ class Engine:
         first, *rest = (_sample(each, latest[each.label]) for each in requests)
         return [dataclasses.replace(first, length=None), *rest]
 
+    def logits(self, tokens: Sequence[int], first: int) -> list[list[float]]:
+        """As `Reference.logits`, from one pass of the engine's own model over all the tokens."""
+        if not self._keeps_logits:
+            self.llm.collective_rpc("vllm_compat_logits")
+            self._keeps_logits = True
+        self.generate(Request("scored", list(tokens[:-1]), 1))
+        answers = self.llm.collective_rpc("vllm_compat_logits", args=(first - 1, len(tokens) - 1))
+        logits = array.array("f", base64.b64decode(next(filter(None, answers))))
+        width = len(logits) // (len(tokens) - first)  # which may hold padding
+        rows = range(0, len(logits), width)
+        return [logits[start : start + self._vocabulary_size].tolist() for start in rows]
+
     def raised(self, error: BaseException) -> Raised:
         """With a control: an engine that also rejects plain requests has declined no feature."""
         had_options = any(each.options or each.pattern for each in self._latest)
@@ -78,25 +92,25 @@ class Engine:
             for number, each in enumerate(controls):
                 plain = _parameters(Request(each.label, each.prompt, each.length))
                 prompt = {"prompt_token_ids": each.prompt}
-                self._llm.llm_engine.add_request(f"control {number}", prompt, plain)
+                self.llm.llm_engine.add_request(f"control {number}", prompt, plain)
         except Exception:
             return Raised(formatted(error))
         return Raised(formatted(error), is_selective=True, had_options=had_options)
 
     def traces(self) -> list[Trace]:
         """For each rank, the steps since the last call."""
-        return list(map(read_trace, self._llm.collective_rpc("vllm_compat_steps")))
+        return list(map(read_trace, self.llm.collective_rpc("vllm_compat_steps")))
 
     def vocabulary(self) -> dict[str, int]:
-        return dict(self._llm.get_tokenizer().get_vocab())
+        return dict(self.llm.get_tokenizer().get_vocab())
 
     def end_tokens(self) -> list[int]:
         """Those that end a text, which `min_tokens` bans too."""
-        model = self._llm.llm_engine.model_config
+        model = self.llm.llm_engine.model_config
         listed = model.try_get_generation_config().get("eos_token_id")
         tokens = list(listed) if isinstance(listed, list) else [listed]
         if not model.skip_tokenizer_init:
-            tokens.append(self._llm.get_tokenizer().eos_token_id)
+            tokens.append(self.llm.get_tokenizer().eos_token_id)
         return [each for each in tokens if each is not None and 0 <= each < self._vocabulary_size]
 
     def shut_down(self) -> list[int | None]:
@@ -106,7 +120,7 @@ class Engine:
             _await_rest(psutil.Process(each.pid))
         # vLLM kills what takes five seconds, as a sound engine may on a busy machine.
         with mock.patch("vllm.v1.utils.kill_process_tree"):
-            self._llm.llm_engine.engine_core.shutdown()
+            self.llm.llm_engine.engine_core.shutdown()
         for each in processes:
             each.join(_SECONDS_TO_END)
         return [each.exitcode for each in processes]
@@ -127,7 +141,7 @@ def _require_a_platform() -> None:
     if type(current_platform).__name__ == "UnspecifiedPlatform":
         raise RuntimeError(
             "vLLM has no platform here: it found no device of its own, and no plugin offered one. "
-            "A plugin that is no backend needs one installed beside it, such as the example."
+            "For a plugin that is no backend, pass --host."
         )
 
 

@@ -73,6 +73,9 @@ class Judge:
         sequence, start = [*sample.prompt, *sample.tokens], len(sample.prompt)
         if strays := [each for each in sample.tokens if not 0 <= each < self._vocabulary_size]:
             yield Mismatch(f"The request {sample.label!r} got {strays[0]}, which is no token.")
+        if not sample.tokens and not sample.prompt_logprobs:
+            yield from self._wrong_length(sample)
+            return
         first = 1 if sample.prompt_logprobs else start
         told = dict(enumerate(sample.prompt_logprobs, 1)) | dict(enumerate(sample.logprobs, start))
         for position, row in enumerate(self._logits(sequence, first), first):
@@ -82,6 +85,9 @@ class Judge:
                 where = f"At position {position} of the request {sample.label!r}"
                 for account in self._wrong_logprobs(told[position], sequence[position], row):
                     yield Mismatch(f"{where}, {account}.")
+        yield from self._wrong_length(sample)
+
+    def _wrong_length(self, sample: Sample) -> Iterator[Mismatch]:
         count = len(sample.tokens)
         stops = [n for n, token in enumerate(sample.tokens, 1) if token in sample.stops]
         if stops and stops[0] < count:

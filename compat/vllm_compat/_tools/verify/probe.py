@@ -8,34 +8,57 @@ import traceback
 from collections.abc import Callable
 from typing import Any
 
+import wrapt
+
 STARTER = f"{__package__}.engine"
 """A worker that has this module loaded is a fork of the process that started the engine."""
+_HOMES_OF_THE_WRAPPER = ("vllm.v1.worker.worker_base", "vllm.worker.worker_base")
 
 
-class WorkerProbe:
-    """vLLM's `worker_extension_cls`. It answers in JSON, which every release can send."""
+def install_probe() -> None:
+    """On the class that holds each worker. That leaves `worker_extension_cls` to the backend."""
 
-    vllm_config: Any
-    execute_model: Any
-    sample_tokens: Any
+    def add_methods(module: object) -> None:
+        if wrapper := getattr(module, "WorkerWrapperBase", None):
+            for method in (vllm_compat_watch, vllm_compat_steps, vllm_compat_logits):
+                setattr(wrapper, method.__name__, method)
 
-    def vllm_compat_watch(self) -> str:
-        execute = _telling(self.execute_model)
-        self._vllm_compat_steps: list[object] = []
+    for name in _HOMES_OF_THE_WRAPPER:
+        wrapt.register_post_import_hook(add_methods, name)
 
-        def watched(scheduler_output: Any, *args: object, **kwargs: object) -> object:
-            self._vllm_compat_steps.append(_described(scheduler_output))
-            return execute(scheduler_output, *args, **kwargs)
 
-        self.execute_model = watched
-        if hasattr(self, "sample_tokens"):
-            self.sample_tokens = _telling(self.sample_tokens)
-        return json.dumps(_traits(self.vllm_config))
+# These answer `collective_rpc` in text, which every release can send.
 
-    def vllm_compat_steps(self) -> str:
-        """Those since the last call."""
-        steps, self._vllm_compat_steps = self._vllm_compat_steps, []
-        return json.dumps({"pid": os.getpid(), "is_fork": STARTER in sys.modules, "steps": steps})
+
+def vllm_compat_watch(wrapper: Any) -> str:
+    worker = wrapper.worker
+    execute = _telling(worker.execute_model)
+    wrapper._vllm_compat_steps = []
+
+    def watched(scheduler_output: Any, *args: object, **kwargs: object) -> object:
+        wrapper._vllm_compat_steps.append(_described(scheduler_output))
+        return execute(scheduler_output, *args, **kwargs)
+
+    worker.execute_model = watched
+    if hasattr(worker, "sample_tokens"):
+        worker.sample_tokens = _telling(worker.sample_tokens)
+    return json.dumps(_traits(worker.vllm_config))
+
+
+def vllm_compat_steps(wrapper: Any) -> str:
+    """Those since the last call."""
+    steps, wrapper._vllm_compat_steps = wrapper._vllm_compat_steps, []
+    return json.dumps({"pid": os.getpid(), "is_fork": STARTER in sys.modules, "steps": steps})
+
+
+def vllm_compat_logits(wrapper: Any, *rows: int) -> str:
+    """As `ForwardPass.logits`. A call without rows starts to keep what that needs."""
+    from .forward_pass import ForwardPass
+
+    if not rows:
+        wrapper._vllm_compat_pass = ForwardPass(wrapper.worker)
+        return ""
+    return str(wrapper._vllm_compat_pass.logits(*rows))
 
 
 def _telling(method: Callable[..., object]) -> Callable[..., object]:

@@ -3,7 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
+
+from .settings import VerifySettings
 
 Status = Literal["passed", "failed", "refused"]
 PASSED: Status = "passed"
@@ -22,7 +24,13 @@ class Launch:
     arguments: Mapping[str, object]
     environment: Mapping[str, str]
     is_server: bool
+    has_engine: bool
     log: Path
+    settings: VerifySettings
+    folder: Path
+    """For scratch files. It lasts as long as the run."""
+    recorded: Mapping[str, Any]
+    """With --against, what each scenario kept, by its name."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,7 +51,7 @@ class Traits:
 
 @dataclass(frozen=True, kw_only=True)
 class Sample:
-    """One request and its answer, to be held against transformers."""
+    """One request and its answer, to be held against the reference."""
 
     label: str
     prompt: Sequence[int]
@@ -66,6 +74,8 @@ class Sample:
     prompt_logprobs: Sequence[Logprobs] = ()
     """For each token of the prompt but the first."""
     num_cached_tokens: int = 0
+    model: str | None = None
+    """The folder of the model that must give these tokens, if that isn't the engine's."""
 
 
 @dataclass(frozen=True)
@@ -75,6 +85,10 @@ class Evidence:
     status: Status
     account: str
     samples: Sequence[Sample] = ()
+    details: Any = None
+    """For the scenario's own `judge`."""
+    kept: Any = None
+    """JSON for the record, which the scenario's `compare` holds another release to."""
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,14 @@
 """What became of each scenario."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from .judge import WrongToken
+from .record.file import Checkpoint
+from .record.scores import Scores
 from .records import FAILED, PASSED, Status, Traits
 from .scenarios import BASIC
+from .scenarios.scenario import Scenario
 from .tracebacks import Error
 
 
@@ -18,11 +22,20 @@ class Result:
     error: Error | None = None
 
 
+def failed(scenarios: Sequence[Scenario], account: str) -> list[Result]:
+    return [Result(name=each.name, status=FAILED, account=account) for each in scenarios]
+
+
 @dataclass
 class Verification:
     results: list[Result] = field(default_factory=list)
     traits: Traits | None = None
     """Of the basic engine, if that started."""
+    is_judged_by_itself: bool = False
+    """Whether the model's own forward pass stood in for transformers."""
+    checkpoint: Checkpoint | None = None
+    scores: dict[str, list[Scores]] = field(default_factory=dict)
+    kept: dict[str, object] = field(default_factory=dict)
 
     @property
     def is_passed(self) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..._core.errors import UsageError
 from ..project.environments import LOCAL_ONLY
-from ..project.keys import STRING, STRINGS, TABLE, TABLE_OF_STRINGS, Kind, check_keys
+from ..project.keys import BOOLEAN, STRING, STRINGS, TABLE, TABLE_OF_STRINGS, Kind, check_keys
 
 MAX_MODEL_LEN = 512
 _LEAST_MODEL_LEN = 256
@@ -26,11 +26,13 @@ _KINDS = {
     "skip": STRINGS,
     "engine-args": TABLE,
     "env": TABLE_OF_STRINGS,
+    "host": BOOLEAN,
+    "plugins": STRINGS,
+    "against": STRING,
 }
 _OWN_ARGUMENTS = {
     "model": "Use --model.",
     "dtype": "Use --dtype.",
-    "worker_extension_cls": "It is how verify sees an engine's steps.",
     "host": "The server is on the loopback address.",
     "port": "The server takes a free port.",
 }
@@ -47,6 +49,10 @@ class VerifySettings:
     skip: Sequence[str] = ()
     engine_args: Mapping[str, object] = field(default_factory=dict)
     env: Mapping[str, str] = field(default_factory=dict)
+    host: bool = False
+    plugins: Sequence[str] | None = None
+    """Entry points whose code must run. None for those that the project declares."""
+    against: str | None = None
 
     def __post_init__(self) -> None:
         if self.dtype not in TOLERANCES:
@@ -63,6 +69,11 @@ class VerifySettings:
             raise UsageError(f"The scenarios need a max_model_len of at least {_LEAST_MODEL_LEN}.")
         if fixed := sorted(OFFLINE.keys() & self.env.keys()):
             raise UsageError(f"{fixed[0]} can't be set, since it keeps vLLM off the network.")
+
+    @property
+    def is_from_a_config(self) -> bool:
+        """Whether the model is a tiny checkpoint, made from a config.json."""
+        return self.model.endswith(".json")
 
     @property
     def chosen_tolerance(self) -> float:

@@ -43,7 +43,7 @@ class Trace:
 
 
 def read_trace(answer: str) -> Trace:
-    """From what `WorkerProbe.vllm_compat_steps` gives."""
+    """From what `vllm_compat_steps` gives."""
     record = json.loads(answer)
     lengths: dict[str, int] = {}
     steps, finished = [], set()

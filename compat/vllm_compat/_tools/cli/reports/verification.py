@@ -43,6 +43,10 @@ def show(report: dict[str, Any], *, has_logs: bool) -> None:
     counts = Counter(each["status"] for each in report["scenarios"])
     print_line()
     print_line(f"{counts[PASSED]} passed, {counts[FAILED]} failed and {counts[REFUSED]} refused.")
+    if report["against"]:
+        print_line(f"It was held to the record from vLLM {report['against']}.")
+    if report["record"]:
+        print_line(f"The record is in {report['record']}.")
     if report["platform"] is None:
         print_line("`vllm-compat doctor` shows why a plugin doesn't load.")
     if not report["passed"] and not has_logs:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ..records import FAILED, PASSED, Evidence, Sample
-from .scenario import Scenario, Setup
+from .scenario import Scenario, Setup, with_any_model
 
 if TYPE_CHECKING:
     from ..engine import Engine
@@ -58,4 +58,5 @@ MOE = Scenario(
     proof="The worker's model has routed experts, and a shared one",
     run=_moe,
     setup=Setup(model=MOE_MODEL),
+    applies=with_any_model,
 )

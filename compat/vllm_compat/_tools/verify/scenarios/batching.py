@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from ..records import FAILED, PASSED, REFUSED, Evidence, Sample, Traits
 from ..settings import MAX_MODEL_LEN
 from .answers import several_answers
-from .scenario import Scenario, Setup
+from .scenario import Scenario, Setup, Situation
 
 if TYPE_CHECKING:
     from ..engine import Engine
@@ -32,8 +32,8 @@ def _chunked_prefill(engine: Engine) -> Evidence:
     return Evidence(PASSED, f"A prompt of {length} tokens took {count} steps.", samples)
 
 
-def _chunks_if_possible(traits: Traits) -> Setup:
-    return Setup(arguments=_CHUNKS if traits.has_chunked_prefill else {})
+def _chunks_if_possible(situation: Situation) -> Setup:
+    return Setup(arguments=_CHUNKS if situation.traits.has_chunked_prefill else {})
 
 
 def _mixed_batch(engine: Engine) -> Evidence:
@@ -53,8 +53,9 @@ def _mixed_batch(engine: Engine) -> Evidence:
     return Evidence(FAILED, "No step held requests at different stages.", samples)
 
 
-def _with_prefix_caching(traits: Traits) -> Setup:
-    return Setup(arguments={**_chunks_if_possible(traits).arguments, "enable_prefix_caching": True})
+def _with_prefix_caching(situation: Situation) -> Setup:
+    chunks = _chunks_if_possible(situation).arguments
+    return Setup(arguments={**chunks, "enable_prefix_caching": True})
 
 
 def _prefix_cache(engine: Engine) -> Evidence:
@@ -82,7 +83,8 @@ def _tokens_in_a_tight_cache(traits: Traits) -> int:
     return num_blocks * size
 
 
-def _with_a_tight_cache(traits: Traits) -> Setup:
+def _with_a_tight_cache(situation: Situation) -> Setup:
+    traits = situation.traits
     tokens = _tokens_in_a_tight_cache(traits)
     blocks = tokens // traits.block_size + 1  # vLLM keeps one back
     return Setup(arguments={"max_model_len": tokens, "num_gpu_blocks_override": blocks})

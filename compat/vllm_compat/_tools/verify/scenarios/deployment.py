@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ..records import FAILED, PASSED, REFUSED, Evidence, Sample
 from .answers import MOE_MODEL, several_answers
-from .scenario import Scenario, Setup
+from .scenario import Scenario, Setup, with_any_model
 
 if TYPE_CHECKING:
     from ..engine import Engine
@@ -65,6 +65,7 @@ MOE_TWO_RANKS = Scenario(
     proof="The same, for the model with experts",
     run=_two_ranks,
     setup=Setup(arguments=_TWO_RANKS, model=MOE_MODEL),
+    applies=with_any_model,
 )
 SPAWN = Scenario(
     name="spawn",

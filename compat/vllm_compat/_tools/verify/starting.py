@@ -1,4 +1,4 @@
-"""The command's side of the host: start engines, hear from them within a time, and end them."""
+"""The command's side of the starter: start engines, hear from them within a time, and end them."""
 
 import contextlib
 import multiprocessing
@@ -7,21 +7,22 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from multiprocessing import connection, reduction
 from pathlib import Path
 
 import psutil
 
-from .host import end_descendants
 from .records import Launch
+from .starter import end_descendants
 
+DIED = "The process that starts the engines has died."
 _SECONDS_TO_END = 15
 # Without the working folder on its path, where a checkout could hide the installed package.
 _START = (
     "import sys; sys.path[:] = filter(None, sys.path); "
-    f"from {__package__}.host import main; main(int(sys.argv[1]))"
+    f"from {__package__}.starter import main; main(int(sys.argv[1]))"
 )
 
 
@@ -32,7 +33,7 @@ class Silence:
     cause: str
 
 
-class Host:
+class Starter:
     def __init__(self, environment: Mapping[str, str], log: Path) -> None:
         self.log = log
         self._control, theirs = multiprocessing.Pipe()
@@ -58,16 +59,23 @@ class Host:
 
     @contextlib.contextmanager
     def engine(self, launch: Launch) -> Iterator["Line"]:
-        """Afterwards, none of its processes is left. On an exception, `close` sees to that."""
+        """Afterwards, none of its processes is left. On an interrupt, `close` sees to that."""
         ours, theirs = multiprocessing.Pipe()
         with ours:
             with theirs:
                 reduction.send_handle(self._control, theirs.fileno(), self._process.pid)
             ours.send(launch)
-            yield Line(ours, self._control)
-            self._control.send(None)
-            while self._control.recv() is not None:  # an exit code may come first
-                pass
+            try:
+                yield Line(ours, self._control)
+            except Exception:
+                self._end_the_engine()
+                raise
+            self._end_the_engine()
+
+    def _end_the_engine(self) -> None:
+        self._control.send(None)
+        while self._control.recv() is not None:  # an exit code may come first
+            pass
 
     def close(self) -> None:
         self._process.terminate()
@@ -87,9 +95,10 @@ class Line:
     def __init__(self, pipe: connection.Connection, control: connection.Connection) -> None:
         self._pipe, self._control = pipe, control
 
-    def ask(self, scenario: str) -> None:
+    def ask(self, job: Callable[..., object]) -> None:
+        """It is called there with the engine."""
         with contextlib.suppress(ConnectionError):  # `answer` tells how it ended
-            self._pipe.send(scenario)
+            self._pipe.send(job)
 
     def answer(self, started: float, seconds: float) -> object:
         left = max(started + seconds - time.monotonic(), 0)

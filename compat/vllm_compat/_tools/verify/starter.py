@@ -41,7 +41,7 @@ def main(descriptor: int) -> NoReturn:
         control.send(None)
         with contextlib.suppress(EOFError, ConnectionError):
             while True:
-                _host_an_engine(control)
+                _fork_an_engine(control)
     except Exception as error:
         control.send(Raised(formatted(error)))
     finally:
@@ -55,7 +55,7 @@ def _leave(*_: object) -> NoReturn:
     os._exit(0)  # a plugin's thread mustn't keep us
 
 
-def _host_an_engine(control: Connection) -> None:
+def _fork_an_engine(control: Connection) -> None:
     pipe = Connection(reduction.recv_handle(control))
     earlier = psutil.Process().children(recursive=True)
     child = os.fork()
@@ -79,7 +79,6 @@ def _host_an_engine(control: Connection) -> None:
 
 def _run_an_engine(pipe: Connection) -> None:
     from .engine import Engine
-    from .scenarios import SCENARIOS
     from .server import HOST, Server, free_port
 
     launch: Launch = pipe.recv()
@@ -89,12 +88,14 @@ def _run_an_engine(pipe: Connection) -> None:
         os.dup2(log.fileno(), 2)
     # For a backend that joins its ranks by torch's `env://`.
     os.environ.update(launch.environment, MASTER_ADDR=HOST, MASTER_PORT=str(free_port()))
-    engine: Server | Engine | None = None
+    engine: Server | Engine | Launch = launch
     try:
-        engine = Server(launch) if launch.is_server else Engine(launch)
+        if launch.has_engine:
+            engine = Server(launch) if launch.is_server else Engine(launch)
         pipe.send(engine.traits if isinstance(engine, Engine) else None)
         while True:
-            pipe.send(SCENARIOS[pipe.recv()].run(engine))
+            job = pipe.recv()
+            pipe.send(job(engine))
     except BaseException as error:
         pipe.send(engine.raised(error) if isinstance(engine, Engine) else Raised(formatted(error)))
 

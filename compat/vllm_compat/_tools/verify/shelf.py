@@ -1,0 +1,95 @@
+"""The models of one run: each as a folder that an engine loads, and who can judge its tokens."""
+
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..._core.errors import UsageError
+from .settings import TINY_MODELS
+
+if TYPE_CHECKING:
+    from .reference import Reference
+
+_TOKENIZER_FILES = ("tokenizer.*", "vocab.*", "tekken*.json", "*.model", "*.tiktoken")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Model:
+    path: str
+    vocabulary_size: int
+    reference: "Reference | None"
+    """None if only the plugin's own forward pass can judge it."""
+    stand_in_tokenizer: str | None = None
+    """Prompts and answers are token ids, but vLLM's server and grammars need some tokenizer."""
+
+
+class Shelf:
+    def __init__(self, folder: Path, *, is_quantised: bool) -> None:
+        self._folder, self._is_quantised = folder, is_quantised
+        self._models: dict[str, Model] = {}
+
+    def __getitem__(self, name: str) -> Model:
+        """`name` is a tiny model's, a folder, or a model in Hugging Face's cache."""
+        if name not in self._models:
+            # The starter has its own copy of the environment, so a device's extension loads there.
+            os.environ["TORCH_DEVICE_BACKEND_AUTOLOAD"] = "0"
+            self._models[name] = self._prepared(name)
+        return self._models[name]
+
+    def _prepared(self, name: str) -> Model:
+        from .models import make_model, make_tokenizer
+        from .reference import Reference, can_run, quieten
+
+        quieten()
+        path = name
+        if name in TINY_MODELS:
+            path = str(self._folder / name)
+            make_model(name, self._folder / name)
+        files = folder_of(path)
+        config = _config_in(files)
+        reference = Reference(path) if can_run(config) and not self._is_quantised else None
+        size = reference.vocabulary_size if reference else _vocabulary_size(config)
+        tokenizer = None
+        # By its files, since transformers may make up an empty tokenizer where there are none.
+        if not any(any(files.glob(pattern)) for pattern in _TOKENIZER_FILES):
+            tokenizer = str(self._folder / f"tokenizer-{size}")
+            make_tokenizer(size).save_pretrained(tokenizer)
+        return Model(
+            path=path, vocabulary_size=size, reference=reference, stand_in_tokenizer=tokenizer
+        )
+
+
+def folder_of(model: str) -> Path:
+    """Where the files of a folder or a downloaded model are."""
+    if Path(model).is_dir():
+        return Path(model)
+    from huggingface_hub import hf_hub_download
+
+    try:
+        return Path(hf_hub_download(model, "config.json", local_files_only=True)).parent
+    except (OSError, ValueError):
+        raise UsageError(
+            f"--model takes {', '.join(TINY_MODELS)}, a config.json, a folder or a downloaded "
+            f"model, and {model} is none of those."
+        ) from None
+
+
+def _config_in(folder: Path) -> dict[str, Any]:
+    path = folder / "config.json"
+    try:
+        config = json.loads(path.read_bytes())
+    except (OSError, ValueError) as error:
+        raise UsageError(f"Can't read the model's {path}: {error}") from None
+    if not isinstance(config, dict):
+        raise UsageError(f"{path} is not a model's config.")
+    return config
+
+
+def _vocabulary_size(config: dict[str, Any]) -> int:
+    text = config.get("text_config")
+    size = (text if isinstance(text, dict) else config).get("vocab_size")
+    if not isinstance(size, int):
+        raise UsageError("The model's config.json has no vocab_size.")
+    return size
