@@ -30,6 +30,7 @@ MODULES = {
     "PatchStatus": "._patches.patch",
     "QuantizedMoEMethod": "._shims.layers.moe_method",
     "RMSNormGated": "._shims.layers.rms_norm_gated",
+    "RequestPooler": "._shims.worker.pooling",
     "RequestTracker": "._shims.worker.request_tracker",
     "SampledStep": "._shims.sampling.sampler",
     "ScheduledRequest": "._shims.connectors.scheduled_step",
@@ -133,6 +134,7 @@ if TYPE_CHECKING:
     from ._patches.patch import PatchStatus as PatchStatus
     from ._shims.layers.moe_method import QuantizedMoEMethod as QuantizedMoEMethod
     from ._shims.layers.rms_norm_gated import RMSNormGated as RMSNormGated
+    from ._shims.worker.pooling import RequestPooler as RequestPooler
     from ._shims.worker.request_tracker import RequestTracker as RequestTracker
     from ._shims.sampling.sampler import SampledStep as SampledStep
     from ._shims.connectors.scheduled_step import ScheduledRequest as ScheduledRequest
@@ -234,6 +236,7 @@ if TYPE_CHECKING:
         "PatchStatus",
         "QuantizedMoEMethod",
         "RMSNormGated",
+        "RequestPooler",
         "RequestTracker",
         "SampledStep",
         "ScheduledRequest",

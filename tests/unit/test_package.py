@@ -21,7 +21,8 @@ def test_importing_loads_and_prints_nothing():
 
 @pytest.mark.parametrize("name", vllm_compat.__all__)
 def test_without_vllm_a_name_loads_or_says_that_vllm_is_missing(name):
-    if name in {*BASE_CLASSES, "CompilationTimes", "MoEOutput", "SampledStep", "TorchSampler"}:
+    of_torch = {"MoEOutput", "RequestPooler", "SampledStep", "TorchSampler"}
+    if name in {*BASE_CLASSES, "CompilationTimes", *of_torch}:
         with pytest.raises(vllm_compat.MissingNameError, match="vLLM is not installed"):
             getattr(vllm_compat, name)
     elif name.endswith("Error"):

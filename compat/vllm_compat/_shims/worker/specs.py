@@ -206,3 +206,54 @@ MODEL_RUNNER_OUTPUT = Shim(
         PlainSpelling(">=0.34", "Build vllm.v1.outputs.ModelRunnerOutput."),
     ),
 )
+
+
+def _detect_pooler() -> str:
+    metadata = resolve("vllm.v1.pool.metadata:PoolingMetadata")
+    takes_ends = has_parameter(metadata.build_pooling_cursor, "seq_lens_cpu")
+    if takes_ends != has_field(metadata, "pooling_states"):
+        raise no_known_shape("PoolingMetadata")
+    if not takes_ends:
+        return "stateless"
+    if not has_field(metadata, "prompt_token_ids_cpu"):
+        return "states"
+    # The runners stopped filling prompt_token_ids in the release that added this field.
+    is_cpu_only = has_field(resolve("vllm.v1.pool.metadata:PoolingCursor"), "finished_mask")
+    return "cpu_tokens" if is_cpu_only else "both_tokens"
+
+
+POOLER = Shim(
+    name="pooler",
+    exports={"RequestPooler": "pooling"},
+    upstream=(
+        "vllm.v1.pool.metadata:PoolingMetadata",
+        "vllm.v1.pool.metadata:PoolingMetadata.build_pooling_cursor",
+    ),
+    remedy="Pool with vllm_compat.RequestPooler.",
+    detect=_detect_pooler,
+    shapes=(
+        Shape("stateless", "<0.13", "bridged", "a row for each token needs a whole prompt"),
+        Shape("states", ">=0.13,<0.19", "bridged", "the pooler keeps the rows of chunks"),
+        Shape("both_tokens", ">=0.19,<0.29", "bridged", "and gets the prompt on the CPU too"),
+        Shape("cpu_tokens", ">=0.29", "bridged", "and gets the prompt only on the CPU"),
+    ),
+    records=(
+        Record(
+            "vllm.pooling_params:PoolingParams",
+            read=("task", "requires_token_ids", "extra_kwargs", "late_interaction_params"),
+            # To the model's pooler.
+            passed_on=(
+                *("dimensions", "normalize", "activation", "softmax", "use_activation"),
+                *("step_tag_id", "returned_token_ids", "late_chunking_params"),
+            ),
+            # For the front end and the scheduler.
+            irrelevant=("truncate_prompt_tokens", "skip_reading_prefix_cache", "output_kind"),
+        ),
+    ),
+    switches=Switches(
+        stands_in_for=(
+            "vllm.v1.worker.gpu_model_runner:GPUModelRunner._pool",
+            "vllm.v1.worker.gpu.pool.pooling_runner",
+        ),
+    ),
+)
