@@ -90,7 +90,7 @@ def validate_request(prompt, params):
         raise ValueError("Ask for no prompt logprobs.")
 """
 COMMAND = """
-import signal
+import os, signal
 
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
 
@@ -98,7 +98,8 @@ from vllm_compat._tools.verify.shelf import Model, Shelf
 
 class Reference:
     def logits(self, tokens, first):
-        return [[float(n == (t + 1) % 16) for n in range(16)] for t in tokens[first - 1 : -1]]
+        height = 1.5 if os.environ.get("FAKE_WAY") == "other logits" else 1
+        return [[height * (n == (t + 1) % 16) for n in range(16)] for t in tokens[first - 1 : -1]]
 
 Shelf.__getitem__ = lambda *_: Model(path="made-up", vocabulary_size=16, reference=Reference())
 from vllm_compat._tools.cli.main import run

@@ -124,3 +124,23 @@ def test_no_process_outlives_a_command_that_is_stopped(verifier, number):
         process.send_signal(number)
         assert process.wait(60) in (128 + number, -number)
     assert soon(lambda: not verifier.survivors())
+
+
+def test_a_record_holds_another_run_to_its_logits(verifier):
+    assert verifier.run("", "long-prompt", "--record", "new/r.json") == (0, ["passed", "passed"])
+    assert "The record is in new/r.json." in verifier.text
+    assert verifier.run("", "long-prompt", "--against", "new/r.json") == (0, ["passed", "passed"])
+    assert "held to the record from vLLM 0.27.1" in verifier.text
+
+    # Its tokens are still the reference's likeliest, so only the record can tell.
+    outcome = verifier.run("other logits", "long-prompt", "--against", "new/r.json")
+    assert outcome == (1, ["failed", "failed"])
+    assert "should be 1.0000, and is 1.5000" in verifier.results["basic"]["message"]
+
+
+def test_a_run_that_fails_leaves_the_earlier_record(verifier):
+    verifier.run("", "basic", "--record", "r.json")
+    earlier = (verifier.folder / "r.json").read_bytes()
+    assert verifier.run("wrong", "long-prompt", "--record", "r.json")[0] == 1
+    assert (verifier.folder / "r.json").read_bytes() == earlier
+    assert "Nothing was recorded" in verifier.text

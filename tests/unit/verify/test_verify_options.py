@@ -37,6 +37,7 @@ def test_flags_go_over_the_settings(command, project):
     [
         ([], "", "vLLM is not installed"),
         (["--scenario", "spam"], "", "'spam' is none of the scenarios basic, "),
+        (["--record", "a", "--against", "b"], "", "and not both"),
         (["--skip", "basic"], "", "can't be skipped"),
         (["--dtype", "int8"], "", "one of float32"),
         (["--tolerance", "nan"], "", "from 0 up"),

@@ -63,5 +63,5 @@ def run(options: argparse.Namespace) -> int:
     if is_json:
         print_json(report)
     else:
-        verification.show(report, has_logs=bool(options.logs))
+        verification.show(report, has_logs=bool(options.logs), is_recording=bool(options.record))
     return int(not report["passed"])

@@ -63,6 +63,8 @@ def verify(plan: Plan, announce: Callable[[Scenario], None]) -> Verification:
         environment = {**os.environ, "PYTHONPATH": path, "VLLM_RPC_BASE_PATH": temporary}
         environment.pop("PYTHONUNBUFFERED", None)  # with it, processes cut into each other's lines
         starter = Starter(environment, fresh((plan.logs or folder) / "import.log"))
+        # The starter has its own copy of the environment, so a device's extension loads there.
+        os.environ["TORCH_DEVICE_BACKEND_AUTOLOAD"] = "0"
         with contextlib.closing(starter):
             return _Run(plan, starter, folder).verification(announce)
 
@@ -110,10 +112,19 @@ class _Run:
 
     def _prepare(self) -> Result | None:
         """The model, while the starter imports vLLM. It gives the failure of either."""
-        settings, shelf = self._settings, self._engines.shelf
-        if shelf[settings.model].reference is None and not self._plan.has_a_record:
+        settings, tiny = self._settings, None
+        if settings.is_from_a_config:
+            from .from_config import TinyModel
+
+            tiny = TinyModel(self._engines, self._checkpoint)
+        if self._engines.shelf[settings.model].reference is None and not self._plan.has_a_record:
             raise UsageError(_NO_JUDGE)
         answer = self._starter.await_import(max(settings.timeout, _LEAST_SECONDS_TO_IMPORT))
         if answer is not None:
             return self._engines.failure(BASIC.name, answer, text_of(self._starter.log))
+        if tiny is not None:
+            checkpoint = tiny.add_weights()
+            if isinstance(checkpoint, Result):
+                return checkpoint
+            self._checkpoint = checkpoint
         return None

@@ -1,12 +1,12 @@
 """The models of one run: each as a folder that an engine loads, and who can judge its tokens."""
 
 import json
-import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..._core.errors import UsageError
+from .checkpoint.config import vocabulary_size
 from .settings import TINY_MODELS
 
 if TYPE_CHECKING:
@@ -33,10 +33,11 @@ class Shelf:
     def __getitem__(self, name: str) -> Model:
         """`name` is a tiny model's, a folder, or a model in Hugging Face's cache."""
         if name not in self._models:
-            # The starter has its own copy of the environment, so a device's extension loads there.
-            os.environ["TORCH_DEVICE_BACKEND_AUTOLOAD"] = "0"
             self._models[name] = self._prepared(name)
         return self._models[name]
+
+    def __setitem__(self, name: str, model: Model) -> None:
+        self._models[name] = model
 
     def _prepared(self, name: str) -> Model:
         from .models import make_model, make_tokenizer
@@ -48,9 +49,11 @@ class Shelf:
             path = str(self._folder / name)
             make_model(name, self._folder / name)
         files = folder_of(path)
-        config = _config_in(files)
+        config = read_config(files / "config.json")
         reference = Reference(path) if can_run(config) and not self._is_quantised else None
-        size = reference.vocabulary_size if reference else _vocabulary_size(config)
+        size = reference.vocabulary_size if reference else vocabulary_size(config)
+        if not size:
+            raise UsageError(f"{files / 'config.json'} has no vocab_size.")
         tokenizer = None
         # By its files, since transformers may make up an empty tokenizer where there are none.
         if not any(any(files.glob(pattern)) for pattern in _TOKENIZER_FILES):
@@ -76,20 +79,11 @@ def folder_of(model: str) -> Path:
         ) from None
 
 
-def _config_in(folder: Path) -> dict[str, Any]:
-    path = folder / "config.json"
+def read_config(path: Path) -> dict[str, Any]:
     try:
         config = json.loads(path.read_bytes())
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, RecursionError) as error:
         raise UsageError(f"Can't read the model's {path}: {error}") from None
     if not isinstance(config, dict):
-        raise UsageError(f"{path} is not a model's config.")
+        raise UsageError(f"{path} is no model's config: it holds no JSON object.")
     return config
-
-
-def _vocabulary_size(config: dict[str, Any]) -> int:
-    text = config.get("text_config")
-    size = (text if isinstance(text, dict) else config).get("vocab_size")
-    if not isinstance(size, int):
-        raise UsageError("The model's config.json has no vocab_size.")
-    return size

@@ -24,7 +24,7 @@ def details(scenario: dict[str, Any]) -> Iterator[str]:
             yield f"fix:   {finding['remedy']}"
 
 
-def show(report: dict[str, Any], *, has_logs: bool) -> None:
+def show(report: dict[str, Any], *, has_logs: bool, is_recording: bool) -> None:
     print_line(
         f"vLLM {report['vllm'] or 'of an unknown version'}",
         f", {report['platform']}" if report["platform"] else "",
@@ -43,10 +43,14 @@ def show(report: dict[str, Any], *, has_logs: bool) -> None:
     counts = Counter(each["status"] for each in report["scenarios"])
     print_line()
     print_line(f"{counts[PASSED]} passed, {counts[FAILED]} failed and {counts[REFUSED]} refused.")
+    if report["reference"] == "own" and report["platform"]:
+        print_line("The model's own plain forward pass judged the tokens.")
     if report["against"]:
         print_line(f"It was held to the record from vLLM {report['against']}.")
     if report["record"]:
         print_line(f"The record is in {report['record']}.")
+    elif is_recording:
+        print_line("Nothing was recorded, since the run failed. --skip leaves a scenario out.")
     if report["platform"] is None:
         print_line("`vllm-compat doctor` shows why a plugin doesn't load.")
     if not report["passed"] and not has_logs:

@@ -8,6 +8,8 @@ from typing import Any
 
 from ...._core.errors import UsageError
 from ...base.writing import write_atomically
+from ..checkpoint.manifest import Manifest
+from ..settings import MAX_MODEL_LEN
 from .identity import Identity
 from .scores import Scores
 
@@ -21,7 +23,7 @@ class Checkpoint:
     """All that is needed to write the same tiny checkpoint again."""
 
     config: dict[str, Any]
-    manifest: Any
+    manifest: Manifest
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,7 +65,7 @@ def write_record(record: Record, path: Path) -> None:
         "statuses": record.statuses,
         "kept": record.kept,
         "config": checkpoint and checkpoint.config,
-        "manifest": checkpoint and checkpoint.manifest,
+        "manifest": checkpoint and checkpoint.manifest.as_json(),
         "scores": {name: list(map(vars, each)) for name, each in record.scores.items()},
     }
     write_atomically(path.resolve(), f"{_laid_out(parts, depth=2)}\n".encode())
@@ -99,7 +101,7 @@ def read_record(path: Path) -> Record:
 def _record(parts: dict[str, Any]) -> Record:
     checkpoint = None
     if parts["config"] is not None:
-        checkpoint = Checkpoint(dict(parts["config"]), parts["manifest"])
+        checkpoint = Checkpoint(dict(parts["config"]), Manifest.from_json(parts["manifest"]))
     return Record(
         release=str(parts["vllm"]),
         identity=Identity(str(parts["model"]), dict(parts["settings"])),
@@ -120,6 +122,6 @@ def _all_scores(sequences: list[dict[str, Any]]) -> list[Scores]:
 def _scores(parts: dict[str, Any]) -> Scores:
     rows = [{int(token): float(logit) for token, logit in row.items()} for row in parts["rows"]]
     length = int(parts["length"])
-    if not 0 < len(rows) < length <= _LARGEST_BYTES or not all(rows):
+    if not 0 < len(rows) < length <= MAX_MODEL_LEN or not all(rows):
         raise ValueError
     return Scores(length, rows)

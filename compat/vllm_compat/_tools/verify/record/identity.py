@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ...._core.errors import UsageError
 from ..settings import TINY_MODELS, VerifySettings
-from ..shelf import folder_of
+from ..shelf import folder_of, read_config
 
 # These choose what runs, where, and how strictly. None changes what the plugin should give.
 _FREE_SETTINGS = {
@@ -77,18 +77,10 @@ def _model(settings: VerifySettings) -> str:
     if settings.model in TINY_MODELS:
         return settings.model
     if settings.is_from_a_config:
-        return f"config {_digest(_parsed(Path(settings.model)))}"
+        return f"config {_digest(read_config(Path(settings.model)))}"
     folder = folder_of(settings.model)
     weights = sorted(each for each in folder.iterdir() if each.suffix in _WEIGHT_SUFFIXES)
-    return f"folder {_digest([_parsed(folder / 'config.json'), *map(_file_digest, weights)])}"
-
-
-def _parsed(path: Path) -> object:
-    """So that white space and line ends don't make it another model."""
-    try:
-        return json.loads(path.read_bytes())
-    except (OSError, ValueError) as error:
-        raise UsageError(f"Can't read the model's {path}: {error}") from None
+    return f"folder {_digest([read_config(folder / 'config.json'), *map(_file_digest, weights)])}"
 
 
 def _file_digest(path: Path) -> str:
