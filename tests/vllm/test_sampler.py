@@ -426,16 +426,6 @@ def test_misuse_is_named():
             new_sampler(**settings)
 
 
-def test_a_logits_processor_that_is_only_installed_is_refused(tmp_path, monkeypatch):
-    (tmp_path / "mine-1.0.dist-info").mkdir()
-    points = "[vllm.logits_processors]\nno_repeats = mine:NoRepeats\n"
-    (tmp_path / "mine-1.0.dist-info/entry_points.txt").write_text(points)
-    monkeypatch.syspath_prepend(tmp_path)
-    with pytest.raises(UnsupportedError, match=r"custom logits processors.*no_repeats"):
-        new_sampler()
-    TorchSampler(vllm_config=plain_config(), handled=["logits_processors"])
-
-
 NGRAMS = {"method": "ngram", "num_speculative_tokens": 2, "prompt_lookup_max": 2}
 
 
@@ -444,11 +434,9 @@ NGRAMS = {"method": "ngram", "num_speculative_tokens": 2, "prompt_lookup_max": 2
     [
         pytest.param(
             {"speculative_config": NGRAMS},
-            marks=compares("sampler", "speculative decoding", refused=">=0.11"),
-        ),
-        pytest.param(
-            {"logits_processors": ["mine:NoRepeats"]},
-            marks=compares("sampler", "custom logits processors", refused=">=0.11"),
+            marks=compares(
+                "sampler", "speculative decoding without verifies_drafts", refused=">=0.11"
+            ),
         ),
         pytest.param(
             {"async_scheduling": True},

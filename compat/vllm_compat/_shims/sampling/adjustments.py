@@ -1,4 +1,4 @@
-"""The parameters that name tokens. Each touches only those, and not the whole vocabulary."""
+"""What parameters do to the scores. Those that name tokens touch only those tokens."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ import torch
 
 from .named_tokens import in_vocabulary
 from .state import RequestState
+from .truncation import keep_min_p
 
 
 def needs_adjusting(state: RequestState) -> bool:
@@ -14,10 +15,24 @@ def needs_adjusting(state: RequestState) -> bool:
 
 def adjust(scores: torch.Tensor, states: list[RequestState]) -> None:
     """In place, and in vLLM's order: a bias is added before a penalty scales it."""
+    adjust_each_named(scores, states)
+    penalise(scores, states)
+
+
+def soften(scores: torch.Tensor, states: list[RequestState]) -> None:
+    """The temperature, and then min-p."""
+    temperatures = [1 if state.is_greedy else state.params.temperature for state in states]
+    if any(temperature != 1 for temperature in temperatures):
+        scores /= scores.new_tensor(temperatures)[:, None]
+    min_p = [state.params.min_p for state in states]
+    if any(min_p):
+        keep_min_p(scores, min_p)
+
+
+def adjust_each_named(scores: torch.Tensor, states: list[RequestState]) -> None:
     for row, state in enumerate(states):
         if _names_tokens(state):
             adjust_named_tokens(scores[row], state)
-    _penalise(scores, states)
 
 
 def _names_tokens(state: RequestState) -> bool:
@@ -62,7 +77,7 @@ def _ban_unless_nothing_is_left(row: torch.Tensor, stops: torch.Tensor) -> None:
     row[stops] = torch.where(row.amax() == -torch.inf, before, -torch.inf)
 
 
-def _penalise(scores: torch.Tensor, states: list[RequestState]) -> None:
+def penalise(scores: torch.Tensor, states: list[RequestState]) -> None:
     """A place is an index into the flattened scores."""
     vocabulary = scores.shape[1]
     in_prompts, in_outputs = [], []

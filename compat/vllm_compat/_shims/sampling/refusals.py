@@ -1,7 +1,6 @@
 """What the sampler doesn't honour. Its spec lists what it knows, so a new parameter is refused."""
 
 from collections.abc import Collection
-from importlib import metadata
 from typing import Any
 
 from ..._bridges.resolving import resolve
@@ -11,11 +10,14 @@ from ..._core.version import installed_label
 from ..platform.bad_request import bad_request
 from .dead_ends import dead_end
 from .front_end import admitting_config
+from .processors import has_processors
 from .specs import PARAMETERS, SAMPLER
 
 _SCHEDULERS_EXTRA_ARGS = {
     *("kv_transfer_params", "ec_transfer_params", "kv_cache_report_mode", "prefix_lm_len")
 }
+# These all keep the model's distribution, as the sampler's own way does.
+_LOSSLESS_REJECTION = ("standard", "strict", "probabilistic", "block")
 
 
 def check_sampling_params(
@@ -27,6 +29,7 @@ def check_sampling_params(
     Otherwise the sampler raises in the worker, which stops the engine.
 
     `handled` names the parameters, and the keys of `extra_args`, that the backend honours itself.
+    An engine with custom logits processors admits any `extra_args`, since those may read them.
     `vllm_config` defaults to that of the engine that is admitting the request.
 
         from vllm.platforms.interface import Platform
@@ -54,11 +57,9 @@ def as_names(handled: Collection[str]) -> frozenset[str]:
 def refusal(params: Any, vllm_config: Any, handled: frozenset[str]) -> str | None:
     fields = [field for field in SAMPLER.fields_in_use(params) if field.name not in handled]
     unknown = [field.name for field in fields]
-    unknown += [
-        f"the extra argument {key}"
-        for key in params.extra_args or ()
-        if key not in _SCHEDULERS_EXTRA_ARGS and key not in handled
-    ]
+    unread = [key for key in params.extra_args or () if key not in _SCHEDULERS_EXTRA_ARGS | handled]
+    if unread and not drives_processors(vllm_config, handled):
+        unknown += [f"the extra argument {key}" for key in unread]
     if _may_skip_scored_tokens(params):
         unknown.append("prompt_logprobs with skip_reading_prefix_cache=False")
     if unknown:
@@ -90,15 +91,20 @@ def _masks_are_stale(vllm_config: Any) -> bool:
     return vllm_config.scheduler_config.async_scheduling and has_field(step, "grammar_bitmask")
 
 
-def check_config(vllm_config: Any, handled: frozenset[str]) -> None:
-    model = vllm_config.model_config
-    plugins = [plugin.name for plugin in metadata.entry_points(group="vllm.logits_processors")]
-    processors = [*(model.logits_processors or ()), *plugins]
-    if "logits_processors" in handled:
-        processors = []
+def drives_processors(vllm_config: Any, handled: frozenset[str]) -> bool:
+    return "logits_processors" not in handled and has_processors(vllm_config)
+
+
+def check_config(vllm_config: Any, handled: frozenset[str], *, verifies_drafts: bool) -> None:
+    model, speculation = vllm_config.model_config, vllm_config.speculative_config
+    rejection = getattr(speculation, "rejection_sample_method", "standard")
     features = {
-        f"custom logits processors {processors}": processors,
-        "speculative decoding": vllm_config.speculative_config,
+        "speculative decoding without verifies_drafts=True": speculation and not verifies_drafts,
+        "speculative decoding with custom logits processors": (
+            speculation and drives_processors(vllm_config, handled)
+        ),
+        f"the rejection_sample_method {rejection}": rejection not in _LOSSLESS_REJECTION,
+        "adaptive verification": getattr(speculation, "enable_adaptive_verification", False),
         "watermarking": getattr(vllm_config, "watermark_config", None),
         "return_sampling_mask": getattr(model, "return_sampling_mask", False),
         "diffusion models": getattr(model, "is_diffusion", False),

@@ -1,5 +1,7 @@
 """Logprobs in vLLM's layout: the chosen token first, then the others that were asked for."""
 
+import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -45,6 +47,38 @@ class Report:
     def for_vllm(self) -> Any:
         tensors = resolve("vllm.v1.outputs:LogprobsTensors")
         return tensors(self.token_ids, self.values, self.ranks)
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """The report on one token of each of some requests."""
+
+    report: Report
+    requests: list[int]
+    """Their places in the step."""
+    offset: int
+    """How many tokens the step had already given each."""
+
+
+def joined(parts: Sequence[Part], num_requests: int) -> Any:
+    """vLLM's `LogprobsLists`, with a row for every request, and one for each accepted draft."""
+    if not parts:
+        return None
+    counts = [1] * num_requests
+    for part in parts:
+        for request in part.requests:
+            counts[request] = part.offset + 1
+    starts = list(itertools.accumulate(counts, initial=0))
+    whole = Report.empty(starts[-1], max(part.report.width for part in parts))
+    for part in parts:
+        whole.put([starts[request] + part.offset for request in part.requests], part.report)
+    lists = whole.for_vllm().tolists()
+    return lists if starts[-1] == num_requests else lists._replace(cu_num_generated_tokens=starts)
+
+
+def can_report_drafts() -> bool:
+    """Before 0.12 the scheduler doesn't cut the logprobs to the tokens that a request got."""
+    return hasattr(resolve("vllm.v1.outputs:LogprobsLists"), "slice_request")
 
 
 def likeliest(values: torch.Tensor, count: int) -> torch.Tensor:

@@ -2,9 +2,10 @@
 
 # ruff: noqa: E402
 
+import itertools
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..._core.probes import import_first
@@ -17,18 +18,18 @@ from ..._core.errors import UnsupportedError, UsageError
 from ..worker.output import model_runner_output
 from ..worker.tracked_request import TrackedRequest
 from . import choosing, truncation
-from .adjustments import adjust, needs_adjusting
+from .adjustments import adjust, needs_adjusting, soften
 from .grammar import apply_mask, masks_by_request
 from .last_resort import last_resort
 from .nans import NanCounter
+from .processing import load_processors, process
 from .prompt_scores import PromptLogits, PromptScores
-from .refusals import as_names, check_config, refusal
-from .reports import Report, tokens_to_report, wants_logprobs
+from .refusals import as_names, check_config, drives_processors, refusal
+from .reports import Part, Report, can_report_drafts, joined, tokens_to_report, wants_logprobs
 from .specs import SAMPLER
-from .state import MAX_TOKENS_IN_FLIGHT, RequestState, SeededNoise
+from .state import MAX_STEPS_IN_FLIGHT, RequestState, SeededNoise
 
 _MODES = ("raw_logprobs", "raw_logits", "processed_logprobs", "processed_logits")
-_GREEDY_BELOW = 1e-5
 # A batch this small stays in a CPU's cache, and its memory is used again without page faults.
 _SCORES_IN_A_CPU_BATCH = 1 << 20
 
@@ -46,7 +47,7 @@ class SampledStep:
     req_ids: list[str]
     """The requests, in the order in which they were given."""
     sampled_token_ids: list[list[int]]
-    """Each request's token, or `[]` in the middle of its prefill."""
+    """Each request's accepted drafts and its new token, or `[]` in the middle of its prefill."""
     logprobs: Any
     """vLLM's `LogprobsLists`, with a row for every request, or None if none asks for them."""
     prompt_logprobs_dict: dict[str, Any]
@@ -71,8 +72,8 @@ class _Plan:
     has_logprobs: bool
 
     @classmethod
-    def of(cls, params: Any, vocabulary: int) -> "_Plan":
-        is_random = params.temperature >= _GREEDY_BELOW
+    def of(cls, state: RequestState, vocabulary: int) -> "_Plan":
+        params, is_random = state.params, not state.is_greedy
         return cls(
             is_greedy=not is_random,
             is_seeded=is_random and params.seed is not None,
@@ -83,14 +84,25 @@ class _Plan:
         )
 
 
+@dataclass(frozen=True)
+class _Round:
+    """One more token for each of some requests. Each field has an entry or a row for each."""
+
+    states: list[RequestState]
+    logits: torch.Tensor
+    masks: dict[str, Any]
+    processed: torch.Tensor | None = None
+    """With custom logits processors, the scores as they are after min-p."""
+
+
 class TorchSampler:
     """Samples as vLLM does, in plain PyTorch, for the requests of a `RequestTracker`.
 
     Use it in a runner of your own, in place of vLLM's V1 `Sampler` and its `SamplingMetadata`. 0.34
     removed those, and the sampler that remains needs Triton. Ranks that are given the same logits
-    pick the same tokens. Speculative decoding and custom logits processors raise
-    `UnsupportedError`. Call `check_sampling_params` in your platform, or a request that it can't
-    honour stops the engine.
+    pick the same tokens. It loads the engine's custom logits processors, and calls them as that
+    release's own runner does. Call `check_sampling_params` in your platform, or a request that it
+    can't honour stops the engine.
 
         sampler = TorchSampler(vllm_config=vllm_config)
 
@@ -100,10 +112,16 @@ class TorchSampler:
             sampled = sampler.sample(requests=requests, logits=logits, grammar_output=grammar)
     """
 
-    def __init__(self, *, vllm_config: Any, handled: Collection[str] = ()) -> None:
-        """`handled` is as for `check_sampling_params`."""
+    def __init__(
+        self, *, vllm_config: Any, handled: Collection[str] = (), verifies_drafts: bool = False
+    ) -> None:
+        """`handled` is as for `check_sampling_params`.
+
+        Speculative decoding raises `UnsupportedError`, unless `verifies_drafts` says that your
+        runner gives `sample` the drafts' logits too.
+        """
         self._config, self._handled = vllm_config, as_names(handled)
-        check_config(vllm_config, self._handled)
+        check_config(vllm_config, self._handled, verifies_drafts=verifies_drafts)
         SAMPLER.check_switches()
         model = vllm_config.model_config
         if model.logprobs_mode not in _MODES:
@@ -117,13 +135,24 @@ class TorchSampler:
         self._states: dict[str, RequestState] = {}
         self._nans = NanCounter()
         self._samples_alone = getattr(import_first("vllm.envs"), "VLLM_BATCH_INVARIANT", False)
+        speculation = vllm_config.speculative_config
+        self._most_drafts = speculation.num_speculative_tokens if speculation else 0
+        self._num_in_flight = MAX_STEPS_IN_FLIGHT * (1 + self._most_drafts)
+        self._can_report_drafts = can_report_drafts()
+        self._processors = None
+        if drives_processors(vllm_config, self._handled):
+            self._processors = load_processors(vllm_config)
 
     def forget(self, *, req_ids: Iterable[str]) -> None:
         """Call it with each step's `finished_req_ids`, before `sample`, and for empty steps too."""
         if isinstance(req_ids, str):
             raise UsageError(f"req_ids takes a collection of IDs, such as [{req_ids!r}].")
-        for req_id in req_ids:
+        finished = set(req_ids)
+        for req_id in finished:
             self._states.pop(req_id, None)
+        if self._processors is not None:
+            with torch.inference_mode():
+                self._processors.forget(finished)
 
     def sample(
         self,
@@ -135,17 +164,25 @@ class TorchSampler:
     ) -> SampledStep:
         """Pick the next token of each request that needs one, and append it to `token_ids`.
 
-        `logits` has a row for each request's last scheduled token, and is left as it is.
+        `logits` has a row for each request's last scheduled token, and is left as it is. A request
+        with drafts has a row for the token before them and one for each draft, and also gets the
+        drafts that it would have sampled.
+
         `grammar_output` is the argument of the worker's `sample_tokens`. `prompt_logits` gives the
         logits for a slice of the step's tokens, which lie end to end in the order of `requests`.
         """
-        if logits.ndim != 2 or len(logits) != len(requests):
+        num_drafts = sum(len(request.draft_token_ids) for request in requests)
+        if num_drafts and not self._most_drafts:
+            raise UnsupportedError("This TorchSampler wasn't built for speculative decoding.")
+        if logits.ndim != 2 or len(logits) != len(requests) + num_drafts:
+            drafts = f" and their {num_drafts} drafts" if num_drafts else ""
             raise UsageError(
-                f"logits must have one row for each of the {len(requests)} requests, "
+                f"logits must have one row for each of the {len(requests)} requests{drafts}, "
                 f"but its shape is {tuple(logits.shape)}."
             )
         with torch.inference_mode():
-            return self._sample(requests, logits, masks_by_request(grammar_output), prompt_logits)
+            masks = masks_by_request(grammar_output, requests)
+            return self._sample(requests, logits, masks, prompt_logits)
 
     def _sample(
         self,
@@ -154,31 +191,53 @@ class TorchSampler:
         masks: dict[str, Any],
         prompt_logits: PromptLogits | None,
     ) -> SampledStep:
+        """A draft stands if it is the token that is sampled, so drafts change no request's odds."""
         states = [self._state_of(request) for request in requests]
-        num_nans = self._nans.count(requests, logits, masks)
-        prompt_logprobs = _score_prompts(states, prompt_logits)
+        widths = (1 + len(request.draft_token_ids) for request in requests)
+        *first_rows, _ = itertools.accumulate(widths, initial=0)
+        first_logits = logits if len(logits) == len(requests) else logits[first_rows]
+        current = _Round(states, first_logits, _masks_at(masks, 0))
+        num_nans = self._nans.count(requests, current.logits, current.masks)
+        prompt_logprobs = _score_prompts(states, prompt_logits, self._num_in_flight)
+        if self._processors is not None:
+            processed = process(self._processors, states, current.logits, current.masks)
+            current = replace(current, processed=processed)
+
         sampled: list[list[int]] = [[] for _ in requests]
-        reports = []
-        for plan, rows in _batches(states, logits, is_alone=self._samples_alone):
-            batch = [states[row] for row in rows]
-            tokens, report = self._sample_batch(plan, batch, logits, rows, masks)
-            for row, token in zip(rows, tokens, strict=True):
-                sampled[row].append(token)
-            if report is not None:
-                reports.append((rows, report))
-        for request, tokens in zip(requests, sampled, strict=True):
-            request.token_ids += tokens
+        parts: list[Part] = []
+        active = [place for place, request in enumerate(requests) if request.needs_sample]
+        offset = 0
+        while active:
+            for plan, places in _batches(current, active, is_alone=self._samples_alone):
+                tokens, report = self._sample_batch(plan, current, places)
+                for place, token in zip(places, tokens, strict=True):
+                    sampled[place].append(token)
+                    requests[place].token_ids.append(token)
+                if report is not None:
+                    parts.append(Part(report, places, offset))
+            active = [at for at in active if self._goes_on(states[at], sampled[at], masks)]
+            offset += 1
+            if active:
+                rows = [min(row + offset, len(logits) - 1) for row in first_rows]
+                current = _Round(states, logits[rows], _masks_at(masks, offset))
         return SampledStep(
             req_ids=[request.req_id for request in requests],
             sampled_token_ids=sampled,
-            logprobs=_joined(reports, len(requests)),
+            logprobs=joined(parts, len(requests)),
             prompt_logprobs_dict=prompt_logprobs,
             num_nans_in_logits=num_nans,
         )
 
+    def _goes_on(self, state: RequestState, sampled: list[int], masks: dict[str, Any]) -> bool:
+        """Whether the step's tokens are all drafts, so that the next row of logits follows them."""
+        request = state.request
+        if sampled != request.draft_token_ids[: len(sampled)]:
+            return False
+        if request.req_id in masks and len(masks[request.req_id]) == len(sampled):
+            return False
+        return self._can_report_drafts or not wants_logprobs(state.params)
+
     def _state_of(self, request: TrackedRequest) -> RequestState:
-        if request.draft_token_ids:
-            raise UnsupportedError("TorchSampler doesn't support speculative decoding.")
         state = self._states.get(request.req_id)
         if state is not None and state.is_for(request):
             state.request = request  # the tracker makes a new one for a request that is resent
@@ -199,13 +258,9 @@ class TorchSampler:
         return state
 
     def _sample_batch(
-        self,
-        plan: _Plan,
-        states: list[RequestState],
-        logits: torch.Tensor,
-        rows: list[int],
-        masks: dict[str, Any],
+        self, plan: _Plan, current: _Round, rows: list[int]
     ) -> tuple[list[int], Report | None]:
+        states, logits, masks = [current.states[row] for row in rows], current.logits, current.masks
         is_only_read = plan.is_greedy and not masks and not any(map(needs_adjusting, states))
         scores = _rows_of(logits, rows, may_share=is_only_read)
         params = [state.params for state in states]
@@ -216,14 +271,21 @@ class TorchSampler:
         if plan.has_logprobs and self._reports_raw:
             reported = scores.clone() if self._reports_logits else scores.log_softmax(dim=1)
 
-        adjust(scores, states)
-        if not plan.is_greedy:
-            _shape(plan, scores, params)
+        if current.processed is None:
+            adjust(scores, states)
+            if not plan.is_greedy:
+                soften(scores, states)
+        else:
+            scores = current.processed[rows]
+        _truncate(plan, scores, params)
         tokens = self._choose(plan, states, scores)
         is_possible = (scores.gather(1, tokens[:, None]) > -torch.inf).flatten().tolist()
         for at, state in enumerate(states):
             if not is_possible[at]:
-                tokens[at] = last_resort(state, logits[rows[at]], masks.get(state.request.req_id))
+                own = logits[rows[at]]
+                if current.processed is not None:  # the model's choice would hide their fault
+                    own = torch.full_like(own, torch.nan)
+                tokens[at] = last_resort(state, own, masks.get(state.request.req_id))
 
         if not plan.has_logprobs:
             return tokens.tolist(), None
@@ -241,13 +303,17 @@ class TorchSampler:
         noise = torch.empty_like(scores, dtype=self._noise_dtype)
         for row, state in enumerate(states):
             if state.noise is None:
-                state.noise = SeededNoise(state.params.seed, scores.device)
+                state.noise = SeededNoise(state.params.seed, scores.device, self._num_in_flight)
             state.noise.fill(noise[row], state.num_outputs)
         return choosing.race(scores, noise)
 
 
+def _masks_at(masks: dict[str, Any], offset: int) -> dict[str, Any]:
+    return {req_id: rows[offset] for req_id, rows in masks.items() if offset < len(rows)}
+
+
 def _score_prompts(
-    states: list[RequestState], prompt_logits: PromptLogits | None
+    states: list[RequestState], prompt_logits: PromptLogits | None, num_in_flight: int
 ) -> dict[str, Any]:
     """vLLM takes a prompt's logprobs only once, along with the first token of the output."""
     finished, first_row = {}, 0
@@ -262,20 +328,19 @@ def _score_prompts(
             scores.add_step(request, first_row, prompt_logits)
             if request.needs_sample and scores.report is not None:
                 finished[request.req_id] = scores.report.for_vllm()
-        elif state.num_outputs > MAX_TOKENS_IN_FLIGHT:  # else they may have to be sent again
+        elif state.num_outputs > num_in_flight:  # else they may have to be sent again
             state.prompt_scores = None
         first_row += request.num_scheduled_tokens
     return finished
 
 
 def _batches(
-    states: list[RequestState], logits: torch.Tensor, *, is_alone: bool
+    current: _Round, active: list[int], *, is_alone: bool
 ) -> Iterator[tuple[_Plan, list[int]]]:
-    vocabulary = logits.shape[1]
+    states, logits, vocabulary = current.states, current.logits, current.logits.shape[1]
     rows_by_plan = defaultdict(list)
-    for row, state in enumerate(states):
-        if state.request.needs_sample:
-            rows_by_plan[_Plan.of(state.params, vocabulary)].append(row)
+    for row in active:
+        rows_by_plan[_Plan.of(states[row], vocabulary)].append(row)
     size = max(_SCORES_IN_A_CPU_BATCH // vocabulary, 1) if logits.is_cpu else len(states)
     if is_alone:  # a kernel may add up a row in another order in a larger batch
         size = 1
@@ -290,23 +355,8 @@ def _rows_of(logits: torch.Tensor, rows: list[int], *, may_share: bool) -> torch
     return logits.index_select(0, torch.tensor(rows, device=logits.device)).float()
 
 
-def _shape(plan: _Plan, scores: torch.Tensor, params: list[Any]) -> None:
-    temperatures = [each.temperature for each in params]
-    if any(temperature != 1 for temperature in temperatures):
-        scores /= scores.new_tensor(temperatures)[:, None]
-    if plan.has_min_p:
-        truncation.keep_min_p(scores, [each.min_p for each in params])
+def _truncate(plan: _Plan, scores: torch.Tensor, params: list[Any]) -> None:
     if plan.has_top_k:
         truncation.keep_top_k(scores, [each.top_k for each in params])
     if plan.has_top_p:
         truncation.keep_top_p(scores, [each.top_p for each in params])
-
-
-def _joined(reports: list[tuple[list[int], Report]], num_requests: int) -> Any:
-    """vLLM's `LogprobsLists`, with a row for every request."""
-    if not reports:
-        return None
-    whole = Report.empty(num_requests, max(report.width for _, report in reports))
-    for rows, report in reports:
-        whole.put(rows, report)
-    return whole.for_vllm().tolists()

@@ -44,12 +44,11 @@ PARAMETERS = Record(
 )
 _GRAMMAR = Record(
     "vllm.v1.core.sched.output:GrammarOutput",
-    read=("structured_output_request_ids", "grammar_bitmask"),
-    irrelevant=("num_acceptable_drafts",),  # a request with drafts raises
+    read=("structured_output_request_ids", "grammar_bitmask", "num_acceptable_drafts"),
 )
 _V2_SAMPLER = (
     *("sampler", "states", "penalties", "bad_words", "logit_bias", "min_p", "gumbel"),
-    *("logprob", "prompt_logprob"),
+    *("logprob", "prompt_logprob", "logits_processor.interface"),
 )
 _SWITCHES = Switches(
     stands_in_for=(

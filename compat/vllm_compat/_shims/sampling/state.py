@@ -1,7 +1,7 @@
 """What the sampler remembers of a request between steps."""
 
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import torch
@@ -11,15 +11,16 @@ from .named_tokens import NamedTokens
 from .prompt_scores import PromptScores
 
 # The scheduler can discard only the tokens of steps in flight.
-MAX_TOKENS_IN_FLIGHT = 4
+MAX_STEPS_IN_FLIGHT = 4
+_GREEDY_BELOW = 1e-5
 
 
 class SeededNoise:
     """A request's own random numbers. A token that is sampled again gets the same ones again."""
 
-    def __init__(self, seed: int, device: torch.device) -> None:
+    def __init__(self, seed: int, device: torch.device, num_in_flight: int) -> None:
         self._generator = torch.Generator(device).manual_seed(seed)
-        self._checkpoints: deque[tuple[int, torch.Tensor]] = deque(maxlen=MAX_TOKENS_IN_FLIGHT)
+        self._checkpoints: deque[tuple[int, torch.Tensor]] = deque(maxlen=num_in_flight)
 
     def fill(self, row: torch.Tensor, position: int) -> None:
         while self._checkpoints and self._checkpoints[-1][0] >= position:
@@ -28,13 +29,15 @@ class SeededNoise:
         row.exponential_(generator=self._generator)
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class RequestState:
     request: TrackedRequest
     prompt_scores: PromptScores | None
     noise: SeededNoise | None = None
     was_warned_of: bool = False
     failing_token: int | None = None
+    outputs: list[int] = field(default_factory=list)
+    """For logits processors, which keep this very list. See `refresh_outputs`."""
     _named_tokens: NamedTokens | None = None
     _prompt_tokens: torch.Tensor | None = None
 
@@ -45,6 +48,14 @@ class RequestState:
     @property
     def num_outputs(self) -> int:
         return len(self.request.token_ids) - self.request.num_prompt_tokens
+
+    @property
+    def is_greedy(self) -> bool:
+        return bool(self.params.temperature < _GREEDY_BELOW)
+
+    def refresh_outputs(self) -> None:
+        del self.outputs[self.num_outputs :]
+        self.outputs += self.last_outputs(self.num_outputs - len(self.outputs))
 
     def last_outputs(self, count: int) -> list[int]:
         tokens = self.request.token_ids
