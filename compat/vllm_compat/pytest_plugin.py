@@ -3,6 +3,9 @@
 pytest loads it by itself, and `-p no:vllm_compat` turns it off. The report's header gains vLLM's
 release.
 
+`--vllm-record FILE` keeps what vLLM does with your code while the tests run. On another release,
+`--vllm-against FILE` tells what it does otherwise.
+
 Use `@pytest.mark.vllm(when)` in place of `skipif` on a version. It runs a test only where the range
 or `Gate` holds, and otherwise skips it with the reason.
 
@@ -24,6 +27,31 @@ from typing import Any
 import pytest
 
 import vllm_compat
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    add = parser.getgroup("vllm-compat").addoption
+    add("--vllm-record", metavar="FILE", help="keep what vLLM does with your code in these tests")
+    add("--vllm-against", metavar="FILE", help="tell what vLLM does otherwise than in that record")
+    add(
+        "--vllm-package",
+        metavar="NAME",
+        action="append",
+        default=[],
+        help="a package or file to watch (default: those of the project's vLLM entry points)",
+    )
+
+
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    """A conftest.py may import the code that is to be watched."""
+    given = early_config.known_args_namespace
+    if given.vllm_record or given.vllm_against:
+        from ._tools.watch.in_pytest import Options, watch_tests
+
+        options = Options(
+            record=given.vllm_record, against=given.vllm_against, packages=given.vllm_package
+        )
+        watch_tests(early_config, options)
 
 
 def pytest_configure(config: pytest.Config) -> None:

@@ -1,0 +1,1 @@
+"""What runs inside a watched process. It imports neither vLLM nor torch."""

@@ -1,0 +1,1 @@
+"""What the watched processes and the one that reads their facts both know."""

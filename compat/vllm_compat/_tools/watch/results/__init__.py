@@ -1,0 +1,1 @@
+"""What a run's facts come to: its record, its differences from another, and whose code ran."""

@@ -1,0 +1,66 @@
+"""Whether a plugin that was asked for took part in serving, and if not, why."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ...installed.plugins import Plugin
+from ..inside.roles import LAYER, MODEL
+from ..model.roots import root_of
+from .gathering import Seen
+
+
+@dataclass(frozen=True)
+class Verdict:
+    name: str
+    is_passed: bool
+    message: str
+    path: str = ""
+    line: int = 0
+
+
+def verdict(name: str, installed: Sequence[Plugin], seen: Seen) -> Verdict:
+    """`name` is an entry point's, in any of vLLM's groups."""
+    points = [each for each in installed if each.name == name]
+    if not points:
+        others = ", ".join(sorted({each.name for each in installed if each.package != "vllm"}))
+        message = f"It isn't installed. The installed entry points are: {others or 'none'}."
+        return Verdict(name, False, message)
+    if all(each.is_filtered_out for each in points):
+        return Verdict(name, False, "VLLM_PLUGINS filters it out.")
+    attempts = [each for each in seen.loaded if each.name == name]
+    for each in attempts:
+        if each.error:
+            return Verdict(
+                name, False, f"It raised as it loaded: {each.error}", each.path, each.line
+            )
+    if not attempts:
+        groups = " or ".join(sorted({each.group for each in points}))
+        return Verdict(name, False, f"vLLM never loaded it. No scenario made it load {groups}.")
+    roots = {place.name for each in points if (place := each.location())}
+    if classes := sorted(
+        {(e.role == LAYER, e.role, e.name) for e in seen.served if roots & {*e.roots}}
+    ):
+        _, role, kind = classes[0]
+        return Verdict(name, True, f"Its {role} {kind} served.")
+    for key, function in sorted(seen.record.functions.items()):
+        if function.has_served and root_of(key) in roots:
+            return Verdict(
+                name, True, f"Its {key.partition(':')[2]} ran while requests were served."
+            )
+    message = "It loaded, but none of its code ran while requests were served."
+    if models := sorted({each.name for each in seen.served if each.role == MODEL}):
+        message += f" The model was {' and '.join(models)}."
+    return Verdict(name, False, message)
+
+
+def loaded_plugins(installed: Sequence[Plugin], seen: Seen) -> list[Plugin]:
+    """Without vLLM's own, and without one that raised in any process."""
+    raised = {(each.group, each.name) for each in seen.loaded if each.error}
+    loaded = {(each.group, each.name) for each in seen.loaded} - raised
+    return [e for e in installed if (e.group, e.name) in loaded and e.package != "vllm"]
+
+
+def served_classes(seen: Seen) -> dict[str, list[str]]:
+    """By role. A model's own layers would be too many to tell."""
+    roles = sorted({each.role for each in seen.served} - {LAYER})
+    return {role: sorted({e.name for e in seen.served if e.role == role}) for role in roles}
