@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vllm_compat._tools.index.fetch.choosing import chosen_releases, load_index
-from vllm_compat._tools.matrix.running import LeanEnvironment
+from vllm_compat._tools.matrix.running import BuildError, LeanEnvironment
 from vllm_compat._tools.project.environments import environments
 from vllm_compat._tools.verify.stored import Column
 
@@ -29,8 +29,11 @@ class Environments:
             index = load_index(release, tell=print)
             [wanted] = environments(index, chosen_releases(index, release))
             lean = LeanEnvironment(wanted, self._folder / release)
-            if not self._are_built and not lean.build(["-e", str(ROOT)]):
-                raise TrialError(f"The environment of vLLM {release} couldn't be built.")
+            try:
+                if not self._are_built:
+                    lean.build(["-e", str(ROOT)])
+            except BuildError:
+                raise TrialError(f"The environment of vLLM {release} couldn't be built.") from None
             self._by_release[release] = lean
         return self._by_release[release]
 

@@ -1,5 +1,6 @@
 """What `matrix` writes and runs tests the release that it names: real tox and uv, stub wheels."""
 
+import contextlib
 import json
 import os
 import re
@@ -12,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from vllm_compat._tools.matrix import configs
-from vllm_compat._tools.matrix.running import LeanEnvironment
+from vllm_compat._tools.matrix.running import BuildError, LeanEnvironment
 from vllm_compat._tools.project.environments import Environment
 
 PYTHON = "{}.{}".format(*sys.version_info)
@@ -124,7 +125,8 @@ def output_of_a_test(request, tmp_path, capfd):
             Path("tox.toml").write_text(configs.tox_file([NEW], ["-e", "."]))
             return tox().stdout
         lean = LeanEnvironment(NEW, tmp_path / "lean")
-        if lean.build(["-e", "."]):
+        with contextlib.suppress(BuildError):
+            lean.build(["-e", "."])
             lean.run(["pytest"])
         return capfd.readouterr().err
 
@@ -169,6 +171,27 @@ def test_a_fork_under_another_name_stops_the_run(output_of_a_test):
     output = output_of_a_test()
     assert "TESTED" not in output
     assert "but has fork==1 and " in output
+
+
+@pytest.mark.parametrize(
+    ("release", "requires", "cause"),
+    [
+        ("0.4.0", [], "there is no version of vllm==0.4.0"),
+        ("0.2.0", ["absent"], "absent was not found"),
+        (
+            "0.2.0",
+            ["a @ http://me:hunter2@127.0.0.1/a-1-py3-none-any.whl?key=hunter2"],
+            "127.0.0.1",
+        ),
+    ],
+)
+def test_a_failed_install_gives_its_cause(tmp_path, capfd, release, requires, cause):
+    write_project(requires=requires)
+    lean = LeanEnvironment(Environment(release, PYTHON, NEW.cutoff), tmp_path / "lean")
+    with pytest.raises(BuildError, match=cause) as raised:
+        lean.build(["-e", "."])
+    print(raised.value)
+    assert "hunter2" not in str(capfd.readouterr())
 
 
 @pytest.fixture

@@ -28,7 +28,7 @@ def add_parser(add: AddParser) -> None:
         "--run",
         dest="runs_now",
         action="store_true",
-        help="run `verify` on each release now, and print the table",
+        help="record on the pinned release, replay on the others, and print the table",
     )
     action.add_argument(
         "--summary", nargs="+", metavar="REPORT", help="print the table for these files or folders"
@@ -47,12 +47,39 @@ def add_parser(add: AddParser) -> None:
     parser.add_argument(
         "--reports", metavar="FOLDER", help="with --run, keep the reports and logs there"
     )
+    _add_proof_options(parser)
     parser.add_argument(
         "--format",
         choices=("tox", "github", "json", "text", "markdown"),
         help="tox (default), github or json; for a table, text (default), markdown or json",
     )
     parser.set_defaults(run=run)
+
+
+def _add_proof_options(parser: argparse.ArgumentParser) -> None:
+    both = parser.add_argument_group("with --run or --verify, as for `verify`")
+    both.add_argument("--host", action="store_true", help="make the example backend the platform")
+    both.add_argument("--model", help="a tiny model's name, a model's folder, or a config.json")
+    both.add_argument(
+        "--plugin", action="append", metavar="NAME", help="an entry point whose code must run"
+    )
+    both.add_argument("--against", metavar="FILE", help="hold every release to this record")
+    running = parser.add_argument_group("with --run")
+    running.add_argument(
+        "--pinned",
+        metavar="RELEASE",
+        help="record on this one; by default the installed one, or by the project's requirement",
+    )
+    running.add_argument("--record", metavar="FILE", help="keep the record there")
+
+
+def _refuse_idle_options(options: argparse.Namespace) -> None:
+    for name in ("reports", "pinned", "record"):
+        if getattr(options, name) is not None and not options.runs_now:
+            raise UsageError(f"--{name} goes with --run.")
+    for name in ("host", "model", "plugin", "against"):
+        if getattr(options, name) and not (options.runs_now or options.verify):
+            raise UsageError(f"--{name} goes with --run or --verify.")
 
 
 def run(options: argparse.Namespace) -> int:
@@ -68,8 +95,7 @@ def run(options: argparse.Namespace) -> int:
     if options.format not in formats:
         what = "A table" if is_table else "Without --run or --summary, the matrix"
         raise UsageError(f"{what} has the formats {', '.join(formats)}.")
-    if options.reports is not None and not options.runs_now:
-        raise UsageError("--reports goes with --run.")
+    _refuse_idle_options(options)
 
     if options.summary is not None:
         return show_table(command.stored_columns(options.summary), options.format)

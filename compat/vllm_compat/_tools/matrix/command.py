@@ -1,10 +1,13 @@
 """From the options of `matrix` to its releases, and then to a configuration or a table."""
 
+import os
 import re
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+
+from packaging.version import Version
 
 from ..._core.errors import UsageError
 from ..._core.ranges import is_range
@@ -16,9 +19,13 @@ from ..index.storage.index import Index
 from ..project.environments import OLDEST_SUPPORTED, Environment, environments, last_patches
 from ..project.manifests import read_toml
 from ..project.settings import read_settings, stated_range
+from ..verify.settings import TINY_MODELS, VerifySettings
 from ..verify.stored import Column, read_report
+from . import running
 from .configs import Verifying, github_workflow, tox_file
 from .daily import base_of, daily_workflow
+from .pinned import Pin, default_pin
+from .proving import Fallback, Proof
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +40,12 @@ class MatrixOptions:
     reports: str | None = None
     daily: Sequence[str] | None = None
     since: str | None = None
+    host: bool = False
+    model: str | None = None
+    plugin: Sequence[str] | None = None
+    pinned: str | None = None
+    record: str | None = None
+    against: str | None = None
 
     def __post_init__(self) -> None:
         if self.python is not None and not re.fullmatch(r"3\.\d+", self.python):
@@ -46,6 +59,18 @@ class MatrixOptions:
             raise UsageError(
                 "--daily installs no vLLM, so it takes no --cover, --python or --extra."
             )
+        if self.against is not None and (self.pinned is not None or self.record is not None):
+            raise UsageError("--against records nothing, so it takes no --pinned or --record.")
+
+    @property
+    def verify_flags(self) -> list[str]:
+        """Those that say what to verify."""
+        flags = ["--host"] if self.host else []
+        if self.model is not None:
+            flags += ["--model", self.model]
+        for name in self.plugin or ():
+            flags += ["--plugin", name]
+        return flags
 
 
 def for_tox(options: MatrixOptions, tell: Tell) -> str:
@@ -76,26 +101,86 @@ def _warn_if_local(library: str, tell: Tell) -> None:
 
 
 def ran(options: MatrixOptions, tell: Tell) -> list[Column]:
-    from ..verify.command import chosen_scenarios, project_settings
-    from .running import find_uv, verified_on
-
     if not any(Path(name).is_file() for name in ("pyproject.toml", "setup.py")):
         raise UsageError("--run installs the project in this folder, and there is none.")
-    chosen_scenarios(project_settings())  # a misuse shows now, and not after each install
-    find_uv()
-    chosen, project = chosen_environments(options, tell), [*_project(options), own_requirement()]
+    settings = _checked_settings(options)
+    running.find_uv()
+    chosen, fallback = chosen_environments(options, tell), Fallback.LEAVE_OUT
+    if settings.against is None:
+        chosen, fallback = _in_order(chosen, options, settings, tell)
+    else:
+        tell(f"Holding each release to the record {os.path.relpath(settings.against)}.")
     with tempfile.TemporaryDirectory() as temporary:
-        reports = Path(options.reports or temporary).absolute()
-        reports.mkdir(parents=True, exist_ok=True)
-        for each in chosen:  # all now, so that a run which is cut short leaves no earlier one's
-            (reports / f"{each.release}.json").write_bytes(b"")
-        columns = []
-        for number, each in enumerate(chosen, 1):
-            tell(f"Building vLLM {each.release} ({number} of {len(chosen)})...")
-            columns.append(verified_on(each, project, reports))
+        proof = Proof(
+            environments=chosen,
+            project=[*_project(options), own_requirement()],
+            flags=options.verify_flags,
+            reports=Path(options.reports or temporary).absolute(),
+            tell=tell,
+        )
+        if settings.against is None:
+            kept = Path(options.record) if options.record else None
+            columns = proof.recorded_on_the_first(kept, fallback)
+        else:
+            columns = proof.against(Path(settings.against).absolute())
     if not options.reports and not all(each.is_passed for each in columns):
         tell("The logs are gone with the environments. --reports FOLDER keeps them.")
     return columns
+
+
+def _checked_settings(options: MatrixOptions) -> VerifySettings:
+    """A misuse shows now, and not after each install."""
+    from ..verify.command import VerifyOptions, chosen_scenarios, chosen_settings
+    from ..verify.record.file import check_destination, read_record
+    from ..verify.record.identity import identity_of
+
+    given = VerifyOptions(
+        host=options.host or None,
+        model=options.model,
+        plugin=options.plugin,
+        against=options.against,
+    )
+    settings = chosen_settings(given)
+    if options.pinned is not None or options.record is not None:
+        settings = replace(settings, against=None)
+    chosen_scenarios(settings)
+    if settings.is_from_a_config and not Path(settings.model).is_file():
+        raise UsageError(f"There is no file {settings.model}.")
+    if options.record is not None:
+        check_destination(Path(options.record))
+    if settings.against is not None:
+        record = read_record(Path(settings.against))
+        # Only an environment with vLLM can find a downloaded model.
+        if settings.model in TINY_MODELS or Path(settings.model).exists():
+            identity_of(settings).require(record.identity, Path(settings.against))
+    return settings
+
+
+def _in_order(
+    chosen: list[Environment], options: MatrixOptions, settings: VerifySettings, tell: Tell
+) -> tuple[list[Environment], Fallback]:
+    """The release to record on comes first."""
+    index = load_index(tell=tell)
+    known = [each for each in index.versions() if each >= OLDEST_SUPPORTED]
+    if options.pinned is None:
+        pin = default_pin(Path(), known, [Version(each.release) for each in chosen])
+    elif is_range(options.pinned):
+        raise UsageError("--pinned takes one release, such as 0.29.0.")
+    else:
+        pin = Pin(Version(index.releases[index.position(options.pinned)]), "as --pinned says")
+    if pin.release not in known:
+        raise UsageError(f"Lean environments start at vLLM {OLDEST_SUPPORTED}.")
+
+    # transformers judges a backend's tokens, so its results mean something without a record.
+    is_backend = not settings.host and not settings.is_from_a_config
+    if is_backend and pin.is_guess and not settings.engine_args.get("quantization"):
+        tell("Recording on the newest release that passes, since the project pins none.")
+        return chosen[::-1], Fallback.NEXT_RECORDS
+    advice = " If the code was written for another, name it with --pinned." if pin.is_guess else ""
+    tell(f"Recording on vLLM {pin.release}, {pin.reason}.{advice}")
+    [first] = environments(index, chosen_releases(index, str(pin.release)), options.python)
+    ordered = [first, *(each for each in chosen if each != first)]
+    return ordered, Fallback.RUN_UNPROVED if is_backend else Fallback.LEAVE_OUT
 
 
 def stored_columns(paths: Sequence[str]) -> list[Column]:
@@ -112,7 +197,13 @@ def _verifying(options: MatrixOptions) -> Verifying | None:
     if not options.verify:
         return None
     has_tests = Path("tests").is_dir() or Path("test").is_dir()
-    return Verifying(library=own_requirement(), has_tests=has_tests)
+    flags = options.verify_flags
+    if options.against is not None:
+        flags += ["--against", options.against]
+    for word in flags:
+        if set(word) & set("{}\\") or not word.isprintable():
+            raise UsageError(f"{word!r} has a character that tox or GitHub would act on.")
+    return Verifying(library=own_requirement(), has_tests=has_tests, flags=flags)
 
 
 def _project(options: MatrixOptions) -> list[str]:

@@ -28,6 +28,8 @@ class Verifying:
     library: str
     """The requirement that installs vllm-compat."""
     has_tests: bool
+    flags: Sequence[str] = ()
+    """More of those of `verify`."""
 
 
 def _array(items: Sequence[str]) -> str:
@@ -63,7 +65,7 @@ def tox_tables(
     if verifying:
         # tox empties this folder first, and runs `commands_post` even after a failed install.
         report = "{env_tmp_dir}/{env:RELEASE}.json"
-        verify = _array(["vllm-compat", "verify", "--report", report])
+        verify = _array(["vllm-compat", "verify", *verifying.flags, "--report", report])
         runs = [verify, *runs] if verifying.has_tests else [verify]
         collect = _array(["python", "-c", _COLLECT, _TOX_REPORTS, report])
         afterwards = [f"commands_post = [{collect}]"]
@@ -183,8 +185,10 @@ def _verifying_steps(environments: Sequence[Environment], verifying: Verifying) 
     """The rest of the test job, and a job that sums the reports."""
     tests = ["      - run: pytest"] if verifying.has_tests else []
     reports = " ".join(f"verify/{each.release}.json" for each in environments)
+    verify = shlex.join(["vllm-compat", "verify", *verifying.flags])
     return [
-        f'      - run: vllm-compat verify --report "{_GITHUB_REPORTS}/$RELEASE.json"',
+        "      - run: |",
+        f'          {verify} --report "{_GITHUB_REPORTS}/$RELEASE.json"',
         "      - uses: actions/upload-artifact@v7",
         "        if: ${{ !cancelled() }}",
         "        with:",

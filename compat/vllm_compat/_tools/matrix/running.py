@@ -1,10 +1,11 @@
-"""Run `verify` on one release, in a lean environment that is gone afterwards."""
+"""Run `verify` on one release, in a lean environment."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
-import tempfile
+import textwrap
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -14,6 +15,11 @@ from ..verify.stored import Column, read_report
 from .installing import install_commands
 
 _SECONDS_TO_END = 30
+_LONGEST_CAUSE = 500
+
+
+class BuildError(Exception):
+    """Its message is the cause, on one line."""
 
 
 def find_uv() -> str:
@@ -36,12 +42,18 @@ class LeanEnvironment:
             "VLLM_CACHE_ROOT": str(folder / "vllm-cache"),
         }
 
-    def build(self, project: Sequence[str]) -> bool:
-        """Whether that worked. If not, the command that failed has said why."""
+    def build(self, project: Sequence[str]) -> None:
         wanted, folder = self._environment, str(self._folder)
         commands = install_commands(folder, wanted.release, wanted.cutoff, project)
         create = ["uv", "venv", "--quiet", "--clear", "--python", wanted.python, folder]
-        return all(self.run(command) == 0 for command in [create, *commands])
+        for command in [create, *commands]:
+            done = subprocess.run(
+                command, env=self._variables, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+            )
+            output = _without_credentials(done.stdout.decode(errors="replace"))
+            print(output, end="", file=sys.stderr)
+            if done.returncode:
+                raise BuildError(_cause_in(output) or f"{command[0]} ended with {done.returncode}.")
 
     def verify(
         self,
@@ -71,11 +83,13 @@ class LeanEnvironment:
                 process.wait(_SECONDS_TO_END)
 
 
-def verified_on(environment: Environment, project: Sequence[str], reports: Path) -> Column:
-    with tempfile.TemporaryDirectory(prefix="vllm-compat-") as folder:
-        lean = LeanEnvironment(environment, Path(folder, "environment"))
-        report = reports / f"{environment.release}.json"
-        if lean.build(project):
-            return lean.verify(report, ["--logs", str(reports / environment.release)])
-    problem = "Its environment couldn't be built."
-    return Column(release=environment.release, cells={}, is_passed=False, problem=problem)
+def _without_credentials(output: str) -> str:
+    """A URL may hold one before its host, or in its query."""
+    return re.sub(r"(://)(?:[^\s/]*@)?([^\s?]*)(?:\?[^\s`)]*)?", r"\1\2", output)
+
+
+def _cause_in(output: str) -> str:
+    """uv starts an error with one of two marks, and draws lines beside its causes."""
+    start = re.search(r"^\s*(\N{MULTIPLICATION SIGN}|error:)", output, re.MULTILINE)
+    text = re.sub("[\u2500-\u25ff]", " ", output[start.end() if start else 0 :])
+    return textwrap.shorten(text, _LONGEST_CAUSE, placeholder=" ...")

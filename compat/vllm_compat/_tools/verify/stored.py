@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from ..._core.errors import UsageError
 
@@ -12,6 +13,16 @@ FORMAT = 1
 @dataclass(frozen=True)
 class Cell:
     status: str
+    message: str
+    place: str = ""
+    """The file and line of a crash."""
+
+
+@dataclass(frozen=True)
+class Difference:
+    """Between a run and the record that it was held to."""
+
+    place: str
     message: str
 
 
@@ -24,6 +35,29 @@ class Column:
     """By scenario. Empty if the run didn't get that far."""
     is_passed: bool
     problem: str = ""
+    is_installed: bool = True
+    against: str | None = None
+    """The release of the record that it was held to."""
+    differences: tuple[Difference, ...] = ()
+
+
+def write_problem(path: Path, release: str, problem: str, *, is_installed: bool = True) -> None:
+    """The report of a release on which `verify` never started."""
+    report = {
+        "format": FORMAT,
+        "vllm": release,
+        "passed": False,
+        "scenarios": [],
+        "problem": problem,
+        "installed": is_installed,
+    }
+    path.write_text(json.dumps(report, indent=2) + "\n", encoding="utf-8")
+
+
+def add_problem(path: Path, problem: str) -> None:
+    """Its release then fails, whatever became of the scenarios."""
+    report = {**json.loads(path.read_bytes()), "passed": False, "problem": problem}
+    path.write_text(json.dumps(report, indent=2) + "\n", encoding="utf-8")
 
 
 def read_report(path: Path) -> Column:
@@ -34,13 +68,34 @@ def read_report(path: Path) -> Column:
         report = json.loads(data)
         if report["format"] > FORMAT:
             raise UsageError(f"{path} has format {report['format']}. Upgrade vllm-compat.")
-        cells = {
-            str(each["name"]): Cell(str(each["status"]), str(each["message"]))
-            for each in report["scenarios"]
-        }
-        release = str(report["vllm"] or path.stem)
-        return Column(release=release, cells=cells, is_passed=report["passed"] is True)
+        return _column(report, path.stem)
     except UsageError:
         raise
-    except (ValueError, KeyError, TypeError, RecursionError):
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         raise UsageError(f"{path} is not a report of `vllm-compat verify`.") from None
+
+
+def _column(report: dict[str, Any], default_release: str) -> Column:
+    """Reports of earlier versions of this library lack the keys that are read with `get`."""
+    cells = {
+        str(each["name"]): Cell(
+            str(each["status"]), str(each["message"]), _place(each.get("place"))
+        )
+        for each in report["scenarios"]
+    }
+    differences = report.get("differences") or ()
+    return Column(
+        release=str(report["vllm"] or default_release),
+        cells=cells,
+        is_passed=report["passed"] is True,
+        problem=str(report.get("problem", "")),
+        is_installed=report.get("installed") is not False,
+        against=str(report["against"]) if report.get("against") else None,
+        differences=tuple(Difference(_place(each), str(each["message"])) for each in differences),
+    )
+
+
+def _place(entry: dict[str, Any] | None) -> str:
+    if not entry or not entry["path"]:
+        return ""
+    return f"{entry['path']}:{entry['line']}" if entry["line"] else str(entry["path"])
