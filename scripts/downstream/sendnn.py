@@ -17,7 +17,7 @@ from .sendnn_edits import EDITS
 BACKEND, PACKAGE = "sendnn-inference==2.6.3", "sendnn_inference"
 ITS_MODEL_CODE = ("ibm-fms==1.13.1", "fms-model-optimizer==0.8.7")
 ITS_RELEASE = "0.27.1"
-RELEASES = ("0.20.0", "0.23.0", "0.27.1", "0.34.0", "0.35.0")
+RELEASES = ("0.20.0", "0.23.0", "0.27.1", "0.34.0", "0.36.0")
 DELETED = (
     "vllm.v1.sample.sampler",
     "vllm.v1.sample.logits_processor",
