@@ -47,7 +47,12 @@ def vllm_conformance_results(
     output = _run_once(command, request.config.invocation_params.dir, folder / f"verify-{key}.json")
     if not output["stdout"]:
         pytest.fail(output["stderr"], pytrace=False)
-    return {each["name"]: each for each in json.loads(output["stdout"])["scenarios"]}
+    report = json.loads(output["stdout"])
+    results = {each["name"]: each for each in report["scenarios"]}
+    idle = [each for each in report.get("required", ()) if not each["passed"]]
+    if idle and results[BASIC.name]["status"] == PASSED:  # then no pass says anything of it
+        pytest.fail(f"The plugin {idle[0]['name']}: {idle[0]['message']}", pytrace=False)
+    return results
 
 
 def _run_once(command: list[str], cwd: Path, shared: Path) -> dict[str, str]:

@@ -8,7 +8,7 @@ from typing import Any
 from ..model.facts import Served
 from ..model.roots import Roots, root_of
 
-_ROLES = {
+_BY_BASE = {
     "Platform": "platform",
     "WorkerBase": "worker",
     "SchedulerInterface": "scheduler",
@@ -23,13 +23,27 @@ _ROLES = {
 }
 _LAYERS = "vllm.model_executor.layers."  # one of which is also named LogitsProcessor
 MODEL, OVERRIDING_OP, LAYER = "model", "overriding op", "layer"
+_QUANTISATION = "quantisation method"
+ROLES = (
+    "platform",
+    "worker",
+    "scheduler",
+    MODEL,
+    "attention backend",
+    "attention implementation",
+    _QUANTISATION,
+    "connector",
+    "logits processor",
+    "parser",
+    OVERRIDING_OP,
+)
 
 
 def role_of(kind: type) -> str | None:
     for base in kind.__mro__:
         is_vllms = base.__module__.startswith("vllm.") and not base.__module__.startswith(_LAYERS)
-        if is_vllms and base.__name__ in _ROLES:
-            return _ROLES[base.__name__]
+        if is_vllms and base.__name__ in _BY_BASE:
+            return _BY_BASE[base.__name__]
     return None
 
 
@@ -49,12 +63,12 @@ def classes_of_core(core: Any) -> Iterator[tuple[str, type]]:
 def classes_of_worker(worker: Any) -> Iterator[tuple[str, type]]:
     yield "worker", type(worker)
     model = None
-    with contextlib.suppress(NotImplementedError, AttributeError):  # no backend has to give it
+    with contextlib.suppress(Exception):  # vLLM can serve without this method
         model = worker.get_model()
     if model is None:
         return
     yield MODEL, type(model)
-    if isinstance(model, sys.modules["torch"].nn.Module):
+    if isinstance(model, sys.modules["torch"].nn.Module):  # and not another framework's
         for layer in model.modules():
             if layer is not model:
                 yield from _classes_of_layer(layer)
@@ -67,7 +81,7 @@ def _classes_of_layer(layer: Any) -> Iterator[tuple[str, type]]:
         yield OVERRIDING_OP if is_op else LAYER, kind
     members = {**vars(layer), **dict(layer.named_children())}
     if (method := members.get("quant_method")) is not None:
-        yield "quantisation method", type(method)
+        yield _QUANTISATION, type(method)
     for member in (members.get("attn_backend"), members.get("impl")):
         kind = member if isinstance(member, type) else type(member)
         if role := role_of(kind):

@@ -8,10 +8,10 @@ from pathlib import Path, PurePath
 class Roots:
     def __init__(self, places: Iterable[Path]) -> None:
         """Places of one name are copies or parts of one package. The first has the say."""
-        self._places = [Path(os.path.abspath(each)) for each in places]
+        self.places = [Path(os.path.abspath(each)) for each in places]
         self._spellings = {
             spelling: place.name
-            for place in self._places
+            for place in self.places
             for spelling in (str(place), os.path.realpath(place))
         }
 
@@ -26,7 +26,7 @@ class Roots:
     def files(self) -> dict[str, Path]:
         """By name."""
         files: dict[str, Path] = {}
-        for place in self._places:
+        for place in self.places:
             for path in sorted(place.rglob("*.py")) if place.is_dir() else [place]:
                 files.setdefault(path.relative_to(place.parent).as_posix(), path)
         return files

@@ -4,12 +4,14 @@ Each fact comes with the occasions on which it was seen. In JSON those are a hex
 with a bit for each of the record's `occasions`.
 """
 
+import dataclasses
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from ...._core.errors import UsageError
+from ..model.roots import Roots, root_of
 
 FORMAT = 1
 Occasions = set[str]
@@ -42,6 +44,15 @@ class Record:
     functions: dict[str, FunctionRecord] = field(default_factory=dict)
     guards: dict[str, GuardRecord] = field(default_factory=dict)
     settings: dict[str, Sightings] = field(default_factory=dict)
+
+    def of(self, roots: Roots) -> "Record":
+        """Without any other code."""
+        names = {each.name for each in roots.places}
+        return dataclasses.replace(
+            self,
+            functions={key: e for key, e in self.functions.items() if root_of(key) in names},
+            guards={key: e for key, e in self.guards.items() if root_of(key) in names},
+        )
 
 
 def as_json(record: Record) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...installed.plugins import Plugin
-from ..inside.roles import LAYER, MODEL
+from ..inside.roles import LAYER, MODEL, ROLES
 from ..model.roots import root_of
 from .gathering import Seen
 
@@ -33,15 +33,15 @@ def verdict(name: str, installed: Sequence[Plugin], seen: Seen) -> Verdict:
             return Verdict(
                 name, False, f"It raised as it loaded: {each.error}", each.path, each.line
             )
+    if not seen.record.finished:
+        return Verdict(name, False, "It can't have served, since no scenario ran to its end.")
     if not attempts:
         groups = " or ".join(sorted({each.group for each in points}))
         return Verdict(name, False, f"vLLM never loaded it. No scenario made it load {groups}.")
     roots = {place.name for each in points if (place := each.location())}
-    if classes := sorted(
-        {(e.role == LAYER, e.role, e.name) for e in seen.served if roots & {*e.roots}}
-    ):
-        _, role, kind = classes[0]
-        return Verdict(name, True, f"Its {role} {kind} served.")
+    for role in (*ROLES, LAYER):
+        if own := [e.name for e in seen.served if e.role == role and roots.intersection(e.roots)]:
+            return Verdict(name, True, f"Its {role} {min(own)} served.")
     for key, function in sorted(seen.record.functions.items()):
         if function.has_served and root_of(key) in roots:
             return Verdict(
@@ -62,5 +62,5 @@ def loaded_plugins(installed: Sequence[Plugin], seen: Seen) -> list[Plugin]:
 
 def served_classes(seen: Seen) -> dict[str, list[str]]:
     """By role. A model's own layers would be too many to tell."""
-    roles = sorted({each.role for each in seen.served} - {LAYER})
-    return {role: sorted({e.name for e in seen.served if e.role == role}) for role in roles}
+    classes = {role: sorted({e.name for e in seen.served if e.role == role}) for role in ROLES}
+    return {role: names for role, names in classes.items() if names}
