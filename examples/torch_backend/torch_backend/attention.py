@@ -34,8 +34,9 @@ class TorchAttentionBackend(CustomAttentionBackend):
         return TorchAttentionImpl
 
     @staticmethod
-    def get_builder_cls() -> None:
-        """Only vLLM's own model runners use a builder; this backend's runner doesn't."""
+    def get_builder_cls() -> type:
+        """Only vLLM's own runners use a builder, but an encoder's layer derives from its class."""
+        return object
 
 
 class TorchAttentionImpl(AttentionImpl):
@@ -57,13 +58,14 @@ class TorchAttentionImpl(AttentionImpl):
         refuse(
             {
                 "ALiBi": alibi_slopes,
-                f"{attn_type} attention": attn_type != "decoder",
+                f"{attn_type} attention": attn_type not in ("decoder", "encoder_only"),
                 "KV sharing": kv_sharing_target_layer_name,
                 **{f"attention with {name}": value is not None for name, value in extras.items()},
             }
         )
         self.scale, self.window = scale, sliding_window
         self.soft_cap, self.sinks = logits_soft_cap, sinks
+        self.is_encoder = attn_type == "encoder_only"
 
     def forward(
         self,
@@ -77,6 +79,11 @@ class TorchAttentionImpl(AttentionImpl):
         output_scale: torch.Tensor | None = None,
         output_block_scale: torch.Tensor | None = None,
     ) -> torch.Tensor:
+        if self.is_encoder:
+            for sequence in attn_metadata.sequences:
+                rows = sequence.rows
+                output[rows] = self.encode(sequence, query[rows], key[rows], value[rows])
+            return output
         keys, values = kv_cache.flatten(1, 2)  # each is [slot, KV head, head size]
         keys[attn_metadata.new_slots] = key
         values[attn_metadata.new_slots] = value
@@ -97,6 +104,16 @@ class TorchAttentionImpl(AttentionImpl):
                 visible,
             ).transpose(0, 1)
         return output
+
+    def encode(
+        self, sequence: Sequence, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor
+    ) -> torch.Tensor:
+        """An encoder has no cache, and each of its tokens sees the later ones too."""
+        refuse({"an encoder's prompt in chunks": len(sequence.slots) > len(query)})
+        places = torch.arange(len(query))
+        visible = (places[:, None] - places).abs() < (self.window or len(query))
+        query, key, value = (each.transpose(0, 1) for each in (query, key, value))
+        return self.attend(query, key, value, visible).transpose(0, 1)
 
     def attend(
         self, query: torch.Tensor, keys: torch.Tensor, values: torch.Tensor, visible: torch.Tensor

@@ -17,10 +17,11 @@ def refuse(features: dict[str, object]) -> None:
 
 def check_config(config: "VllmConfig") -> None:
     parallel, model = config.parallel_config, config.model_config
+    speculation = config.speculative_config
     refuse(
         {
             "LoRA": config.lora_config,
-            "speculative decoding": config.speculative_config,
+            "speculative decoding other than ngram": speculation and speculation.method != "ngram",
             "a quantised KV cache": config.cache_config.cache_dtype != "auto",
             "pipeline parallelism": parallel.pipeline_parallel_size > 1,
             "expert load balancing": parallel.enable_eplb,
@@ -31,12 +32,10 @@ def check_config(config: "VllmConfig") -> None:
     if model is not None:  # vLLM also builds a default config, with no model
         refuse(
             {
-                "pooling models": model.runner_type != "generate",
                 "multimodal models": model.is_multimodal_model,
                 "state-space models": model.is_hybrid or model.is_attention_free,
                 "chunked local attention": model.attention_chunk_size,
                 "prompt embeddings": model.enable_prompt_embeds,
-                "logits processors": model.logits_processors,
             }
         )
 

@@ -60,12 +60,15 @@ class TorchPlatform(Platform):
     @classmethod
     def check_and_update_config(cls, vllm_config: "VllmConfig") -> None:
         check_config(vllm_config)
+        worker_cls = "torch_backend.worker.TorchWorker"
         if vllm_config.model_config is not None:
             cls.served_config = vllm_config
+            if vllm_config.model_config.runner_type == "pooling":
+                worker_cls = "torch_backend.pooling.TorchPoolingWorker"
         disable_compilation(vllm_config)
         set_backend_defaults(
             vllm_config,
-            worker_cls="torch_backend.worker.TorchWorker",
+            worker_cls=worker_cls,
             scheduler_cls="torch_backend.scheduler.TorchScheduler",
             async_scheduler_cls="torch_backend.scheduler.AsyncTorchScheduler",
             block_size=16,

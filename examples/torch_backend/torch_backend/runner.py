@@ -17,12 +17,13 @@ from vllm_compat import (
 )
 
 from .attention import Sequence, TorchAttentionMetadata
+from .speculation import rows_to_sample
 
 
 class TorchModelRunner:
     def __init__(self, vllm_config: VllmConfig) -> None:
         self.vllm_config = vllm_config
-        self.sampler = TorchSampler(vllm_config=vllm_config)
+        self.sampler = TorchSampler(vllm_config=vllm_config, verifies_drafts=True)
         with set_current_vllm_config(vllm_config):
             self.model = get_model(vllm_config=vllm_config)
 
@@ -41,7 +42,7 @@ class TorchModelRunner:
         slot = torch.tensor([0])
         self._run([0], slot, TorchAttentionMetadata([Sequence(slice(0, 1), slot)], slot))
 
-    def forward(self, requests: list[TrackedRequest]) -> torch.Tensor:
+    def forward(self, requests: list[TrackedRequest], **inputs: Any) -> torch.Tensor:
         """The hidden state of each scheduled token, in the order of the requests."""
         token_ids: list[int] = []
         positions, new_slots, sequences = [], [], []
@@ -57,13 +58,13 @@ class TorchModelRunner:
             new_slots.append(slots[start:])
 
         metadata = TorchAttentionMetadata(sequences, torch.cat(new_slots))
-        return self._run(token_ids, torch.cat(positions), metadata)
+        return self._run(token_ids, torch.cat(positions), metadata, **inputs)
 
     @torch.inference_mode()
     def sample(
         self, requests: list[TrackedRequest], hidden: torch.Tensor, grammar_output: Any
     ) -> SampledStep:
-        last_rows = torch.tensor([each.num_scheduled_tokens for each in requests]).cumsum(0) - 1
+        last_rows = rows_to_sample(requests)
         return self.sampler.sample(
             requests=requests,
             logits=self.model.compute_logits(hidden[last_rows]),
@@ -72,9 +73,14 @@ class TorchModelRunner:
         )
 
     def _run(
-        self, token_ids: list[int], positions: torch.Tensor, metadata: TorchAttentionMetadata
+        self,
+        token_ids: list[int],
+        positions: torch.Tensor,
+        metadata: TorchAttentionMetadata,
+        **inputs: Any,
     ) -> torch.Tensor:
-        per_layer = dict.fromkeys(self.layers, metadata)
+        layers = self.vllm_config.compilation_config.static_forward_context  # with a cache or not
+        per_layer = dict.fromkeys(layers, metadata)
         context = set_forward_context(per_layer, self.vllm_config, num_tokens=len(token_ids))
         with torch.inference_mode(), context, self.connector.forward():
-            return self.model(input_ids=torch.tensor(token_ids), positions=positions)
+            return self.model(input_ids=torch.tensor(token_ids), positions=positions, **inputs)

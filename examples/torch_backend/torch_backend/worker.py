@@ -20,6 +20,7 @@ from vllm_compat.moves import set_random_seed
 
 from .ops import register_own_ops
 from .runner import TorchModelRunner
+from .speculation import propose_drafts
 
 DEFAULT_KV_CACHE_BYTES = 512 << 20
 
@@ -69,16 +70,24 @@ class TorchWorker(WorkerBase):
         self.requests = self.tracker.update(scheduler_output=scheduler_output)
         self.runner.sampler.forget(req_ids=scheduler_output.finished_req_ids)
         with self.connector.step(scheduler_output=scheduler_output) as self.step:
-            self.hidden = self.runner.forward(self.requests) if self.requests else None
+            self.hidden = self.forward() if self.requests else None
         if self.requests:
             return None  # the engine makes the mask of structured output, and then asks for tokens
         return model_runner_output(
             req_ids=[], sampled_token_ids=[], kv_connector_output=self.step.output
         )
 
+    def forward(self) -> torch.Tensor:
+        return self.runner.forward(self.requests)
+
     def sample_tokens(self, grammar_output: Any) -> Any:
         sampled = self.runner.sample(self.requests, self.hidden, grammar_output)
+        if self.speculative_config is not None:
+            propose_drafts(self.requests, self.speculative_config)
         return sampled.to_output(kv_connector_output=self.step.output)
+
+    def take_draft_token_ids(self) -> Any:
+        return self.tracker.take_draft_token_ids()
 
     def shutdown(self) -> None:
         KVConnectorDriver.shutdown()
