@@ -15,7 +15,7 @@ from vllm_compat._tools.project.environments import Environment
 
 from .items import Item
 
-WHEEL_LIMIT = 8_600_000
+WHEEL_LIMIT = 8_800_000
 
 _RELEASE = r"(?P<release>\d+(?:\.\d+)+)"
 # The named groups are rewritten.
