@@ -32,7 +32,12 @@ _EXPERTS = {
     "moe_intermediate_size": 128,
     "shared_expert_intermediate_size": 128,
 }
-_BY_ARCHITECTURE: dict[str, dict[str, int]] = {"qwen3": {"head_dim": 64}, "qwen2_moe": _EXPERTS}
+_WINDOWS = {"sliding_window": 24, "layer_types": ["sliding_attention", "full_attention"]}
+_BY_ARCHITECTURE: dict[str, dict[str, Any]] = {
+    "qwen3": {"head_dim": 64},
+    "qwen2_moe": _EXPERTS,
+    "exaone4": _WINDOWS,
+}
 _CHAT = "{% for each in messages %}{{ each.role }}: {{ each.content }} {% endfor %}me:"
 
 

@@ -26,10 +26,10 @@ def can_run(config: Mapping[str, Any]) -> bool:
 
 
 class Reference:
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, **changed_config: object) -> None:
         try:
             model = transformers.AutoModelForCausalLM.from_pretrained(
-                path, local_files_only=True, trust_remote_code=False
+                path, local_files_only=True, trust_remote_code=False, **changed_config
             )
         except Exception as error:  # a damaged file gives that of whichever library reads it
             raise UsageError(

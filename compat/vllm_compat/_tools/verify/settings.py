@@ -11,7 +11,7 @@ from ..project.keys import BOOLEAN, STRING, STRINGS, TABLE, TABLE_OF_STRINGS, Ki
 
 MAX_MODEL_LEN = 512
 _LEAST_MODEL_LEN = 256
-TINY_MODELS = ("llama", "qwen2", "qwen3", "qwen2_moe")
+TINY_MODELS = ("llama", "qwen2", "qwen3", "qwen2_moe", "exaone4")
 TOLERANCES = {"float32": 0.002, "float16": 0.1, "bfloat16": 0.5}
 """In logits. Each is some times the largest error of a sound backend on the tiny models."""
 OFFLINE = {**LOCAL_ONLY, "HF_HUB_OFFLINE": "1"}

@@ -1,6 +1,6 @@
 """The scenarios, in the order in which they run. Neighbours with one setup share an engine."""
 
-from . import answers, batching, deployment, sampling, shaping, stopping
+from . import answers, batching, deployment, sampling, shaping, stopping, windows
 from .scenario import Scenario
 
 BASIC = answers.BASIC
@@ -28,6 +28,7 @@ SCENARIOS: dict[str, Scenario] = {
         batching.PREEMPTION,
         batching.SYNC_SCHEDULING,
         batching.ASYNC_SCHEDULING,
+        windows.SLIDING_WINDOW,
         answers.MOE,
         deployment.TWO_RANKS,
         deployment.MOE_TWO_RANKS,

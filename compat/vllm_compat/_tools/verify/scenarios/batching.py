@@ -32,7 +32,7 @@ def _chunked_prefill(engine: Engine) -> Evidence:
     return Evidence(PASSED, f"A prompt of {length} tokens took {count} steps.", samples)
 
 
-def _chunks_if_possible(situation: Situation) -> Setup:
+def chunks_if_possible(situation: Situation) -> Setup:
     return Setup(arguments=_CHUNKS if situation.traits.has_chunked_prefill else {})
 
 
@@ -54,7 +54,7 @@ def _mixed_batch(engine: Engine) -> Evidence:
 
 
 def _with_prefix_caching(situation: Situation) -> Setup:
-    chunks = _chunks_if_possible(situation).arguments
+    chunks = chunks_if_possible(situation).arguments
     return Setup(arguments={**chunks, "enable_prefix_caching": True})
 
 
@@ -165,7 +165,7 @@ MIXED_BATCH = Scenario(
     proof="A step holds a prefill and a decode. With the backend's own scheduler, requests that "
     "joined at different times are enough",
     run=_mixed_batch,
-    setup=_chunks_if_possible,
+    setup=chunks_if_possible,
 )
 PREFIX_CACHE = Scenario(
     name="prefix-cache",
