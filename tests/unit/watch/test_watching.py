@@ -299,7 +299,7 @@ def test_a_plugin_passes_only_if_it_served_and_the_others_say_why(project, monke
     )
     assert told("unasked")[1].startswith("vLLM never loaded it.")
     assert told("absent")[1].startswith("It isn't installed.")
-    assert [each.name for each in loaded_plugins(installed, seen)] == ["busy", "heir", "idle"]
+    assert [each.name for each in loaded_plugins(seen)] == ["busy", "heir", "idle"]
     assert served_classes(seen) == {"parser": ["p_heir.Heir"]}
     monkeypatch.setenv("VLLM_PLUGINS", "idle")
     assert told("busy")[:2] == (False, "VLLM_PLUGINS filters it out.")

@@ -13,9 +13,16 @@ from ..watch.results.comparing import Difference, differences
 from ..watch.results.gathering import gathered
 from ..watch.results.record import Record
 from ..watch.results.verdicts import Verdict, loaded_plugins, served_classes, verdict
+from .host import HOST_PLUGIN
 from .settings import VerifySettings
 
-_LIBRARY = Path(__file__).parents[2]
+_ARGUMENTS_THAT_NAME_CODE = (
+    "worker_cls",
+    "worker_extension_cls",
+    "scheduler_cls",
+    "logits_processors",
+    "kv_connector_module_path",
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,20 +58,30 @@ def required_plugins(settings: VerifySettings) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def watched_so_far(board: Board, required: Sequence[str], then: Record | None) -> Watched:
+def named_code(settings: VerifySettings) -> list[Path]:
+    """The packages that the engine's arguments name, which need no entry point."""
+    arguments = dict(settings.engine_args)
+    if isinstance(transfer := arguments.get("kv_transfer_config"), dict):
+        arguments.update(transfer)
+    values = [arguments.get(each) for each in _ARGUMENTS_THAT_NAME_CODE]
+    names = [name for each in values for name in (each if isinstance(each, list) else [each])]
+    places = (Plugin("", "", each).location() for each in names if isinstance(each, str))
+    return list(filter(None, places))
+
+
+def watched_so_far(
+    board: Board, required: Sequence[str], then: Record | None, *, is_hosted: bool
+) -> Watched:
     seen, installed = gathered([board]), installed_plugins()
-    subject = _subject(board.roots, installed, required)
+    # The host is no subject, nor is a plugin that is only installed beside the required ones.
+    others = {each.package for each in installed} if required else set()
+    others |= {HOST_PLUGIN} if is_hosted else set()
+    others -= {each.package for each in installed if each.name in required}
+    subject = Roots(each for each in board.roots.places if each.stem not in others)
     return Watched(
-        loaded=loaded_plugins(installed, seen),
+        loaded=loaded_plugins(seen),
         served=served_classes(seen),
         required=[verdict(name, installed, seen) for name in required],
         record=seen.record.of(subject),
         differences=differences(then, seen.record, subject) if then else (),
     )
-
-
-def _subject(roots: Roots, installed: Sequence[Plugin], required: Sequence[str]) -> Roots:
-    """Without the host, nor the plugins that are only installed beside those that are required."""
-    wanted = {each.location() for each in installed if each.name in required}
-    others = {each.location() for each in installed} - wanted if required else set()
-    return Roots(e for e in roots.places if e not in others and not e.is_relative_to(_LIBRARY))

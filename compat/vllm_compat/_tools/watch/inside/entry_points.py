@@ -43,6 +43,7 @@ def _noting(board: Board, point: metadata.EntryPoint) -> Iterator[None]:
             places.append((error.filename, error.lineno or 0))
         own = [(path, line) for path, line in places if board.roots.file_name(path)]
         path, line = own[-1] if own else ("", 0)
-        board.write(Loaded(point.group, point.name, f"{type(error).__name__}: {error}", path, line))
+        told = f"{type(error).__name__}: {error}"
+        board.write(Loaded(point.group, point.name, point.value, told, path, line))
         raise
-    board.write(Loaded(point.group, point.name))
+    board.write(Loaded(point.group, point.name, point.value))

@@ -57,6 +57,7 @@ class Loaded:
 
     group: str
     name: str
+    target: str
     error: str = ""
     path: str = ""
     line: int = 0

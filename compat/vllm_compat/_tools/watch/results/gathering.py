@@ -59,7 +59,7 @@ class _Gathering:
                 self._configs[occasion].append(fact)
             case Loaded():
                 self.seen.loaded.append(fact)
-                if not fact.error:
+                if not fact.error and not fact.target.startswith("vllm."):
                     record.plugins.add(f"{fact.group}:{fact.name}")
             case Served():
                 self.seen.served.append(fact)

@@ -53,11 +53,11 @@ def verdict(name: str, installed: Sequence[Plugin], seen: Seen) -> Verdict:
     return Verdict(name, False, message)
 
 
-def loaded_plugins(installed: Sequence[Plugin], seen: Seen) -> list[Plugin]:
+def loaded_plugins(seen: Seen) -> list[Plugin]:
     """Without vLLM's own, and without one that raised in any process."""
-    raised = {(each.group, each.name) for each in seen.loaded if each.error}
-    loaded = {(each.group, each.name) for each in seen.loaded} - raised
-    return [e for e in installed if (e.group, e.name) in loaded and e.package != "vllm"]
+    raised = {Plugin(each.group, each.name, each.target) for each in seen.loaded if each.error}
+    tried = {Plugin(each.group, each.name, each.target) for each in seen.loaded}
+    return sorted(each for each in tried - raised if each.package != "vllm")
 
 
 def served_classes(seen: Seen) -> dict[str, list[str]]:
