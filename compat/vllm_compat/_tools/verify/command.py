@@ -4,8 +4,9 @@ import dataclasses
 import gc
 import importlib.util
 import json
+import os
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from ..._core.errors import UsageError
 from ..base.feedback import Progress
 from ..installed.plugins import installed_plugins
 from ..project.settings import read_settings
+from .hosting import on_the_host
 from .scenarios import BASIC, SCENARIOS
 from .scenarios.scenario import Scenario
 from .settings import VerifySettings, from_table
@@ -56,6 +58,18 @@ def verified(options: VerifyOptions, progress: Progress, announcing: Announcing)
         if importlib.util.find_spec(name) is None:
             raise UsageError(f"{name} is not installed, though vLLM needs it.")
     _require_separate_files(options, settings)
+    os.environ.update(settings.env)  # it may choose the plugins
+    with on_the_host() if settings.host else nullcontext():
+        return _report(options, settings, scenarios, progress, announcing)
+
+
+def _report(
+    options: VerifyOptions,
+    settings: VerifySettings,
+    scenarios: Sequence[Scenario],
+    progress: Progress,
+    announcing: Announcing,
+) -> dict[str, Any]:
     logs = Path(options.logs).absolute() if options.logs else None
     if logs:
         logs.mkdir(parents=True, exist_ok=True)

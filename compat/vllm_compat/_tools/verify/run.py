@@ -49,7 +49,7 @@ class Plan:
 
 def prepare_this_process(settings: VerifySettings) -> None:
     """Before anything reads the environment, which the engines inherit."""
-    os.environ.update({**settings.env, **OFFLINE})
+    os.environ.update(OFFLINE)
     if settings.model in TINY_MODELS or settings.is_from_a_config:
         os.environ.setdefault("OMP_NUM_THREADS", "1")  # threads would only wait for each other
 
