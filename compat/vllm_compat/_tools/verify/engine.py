@@ -42,7 +42,7 @@ class Engine:
         self.traits = Traits(**json.loads(self.llm.collective_rpc("vllm_compat_watch")[0]))
 
     def request(self, label: str, prompt_length: int, length: int, **options: object) -> Request:
-        prompt = random_prompt(label, prompt_length, self._vocabulary_size)
+        prompt = random_prompt(label + self.launch.salt, prompt_length, self._vocabulary_size)
         return Request(label, prompt, length, options)
 
     def fitted(self, length: int) -> int:

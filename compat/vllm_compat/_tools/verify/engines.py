@@ -11,6 +11,7 @@ from .scenarios.scenario import Setup
 from .settings import MAX_MODEL_LEN, VerifySettings
 from .shelf import Shelf
 from .starting import Line, Silence, Starter
+from .stores import needs_fresh_prompts, with_scratch
 from .tracebacks import first_cause
 
 _SMALL_ENGINE = {
@@ -36,8 +37,9 @@ class Engines:
         self.settings, self.shelf, self.folder, self.own_code = settings, shelf, folder, own_code
         self._starter, self._recorded = starter, recorded
 
-    def launch(self, setup: Setup, name: str) -> Launch:
-        settings = self.settings
+    def launch(self, setup: Setup, name: str, *, stage: str = "") -> Launch:
+        """The engines of one name share a scratch folder. `stage` tells their logs apart."""
+        settings, scratch = self.settings, self.folder / "scratch" / name
         model = self.shelf[setup.model or settings.model]
         arguments = {**_SMALL_ENGINE, "dtype": settings.dtype, **settings.engine_args}
         if model.stand_in_tokenizer:
@@ -45,11 +47,12 @@ class Engines:
         return Launch(
             model=model.path,
             vocabulary_size=model.vocabulary_size,
-            arguments={**arguments, **setup.arguments},
+            arguments=with_scratch({**arguments, **setup.arguments}, scratch),
             environment=setup.environment,
+            salt=str(scratch) if needs_fresh_prompts(settings) else "",
             is_server=setup.is_server,
             has_engine=setup.has_engine,
-            log=fresh(self._starter.log.with_name(f"{name}.log")),
+            log=fresh(self._starter.log.with_name(f"{name}{stage}.log")),
             settings=settings,
             folder=self.folder,
             recorded=self._recorded,

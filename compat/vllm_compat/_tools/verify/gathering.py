@@ -100,7 +100,7 @@ class Gathering:
     def _on_an_earlier_engine(self, scenario: Scenario) -> Seen | Result | None:
         if scenario.before is None:
             return None
-        launch = self._engines.launch(self._setup(scenario), f"{scenario.name}-before")
+        launch = self._engines.launch(self._setup(scenario), scenario.name, stage="-before")
         started = time.monotonic()
         with self._engines.started(launch) as line:
             failure = self._start(scenario, line, launch, started)

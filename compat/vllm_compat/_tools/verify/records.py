@@ -23,6 +23,8 @@ class Launch:
     vocabulary_size: int
     arguments: Mapping[str, object]
     environment: Mapping[str, str]
+    salt: str
+    """It changes every prompt. Empty unless a store may hold the usual ones."""
     is_server: bool
     has_engine: bool
     log: Path

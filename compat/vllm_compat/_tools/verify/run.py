@@ -19,6 +19,7 @@ from .settings import OFFLINE, TINY_MODELS, VerifySettings
 from .shelf import Shelf
 from .starting import Starter
 from .startup import write_startup
+from .stores import connector_code
 from .verdicts import Verdicts, beside_the_record
 
 _LEAST_SECONDS_TO_IMPORT = 300.0  # the first import compiles thousands of files
@@ -40,7 +41,8 @@ class Plan:
 
     @property
     def own_code(self) -> list[Path]:
-        return [place for each in self.plugins if (place := each.location())]
+        places = [place for each in self.plugins if (place := each.location())]
+        return [*places, *connector_code(self.settings)]
 
     @property
     def has_a_record(self) -> bool:

@@ -56,7 +56,7 @@ class Server:
             time.sleep(0.1)
 
     def prompt(self, label: str, length: int) -> list[int]:
-        return random_prompt(label, length, self._launch.vocabulary_size)
+        return random_prompt(label + self._launch.salt, length, self._launch.vocabulary_size)
 
     def post(self, route: str, **body: object) -> list[Any]:
         """The reply's JSON, or that of each event in a stream."""

@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING
 
 from ..records import FAILED, PASSED, REFUSED, Evidence, Sample, Traits
 from ..settings import MAX_MODEL_LEN
+from ..stores import has_connector
 from .answers import several_answers
+from .connector import counted, counting
 from .scenario import Scenario, Setup, Situation
 
 if TYPE_CHECKING:
@@ -54,8 +56,15 @@ def _mixed_batch(engine: Engine) -> Evidence:
 
 
 def _with_prefix_caching(situation: Situation) -> Setup:
+<<<<<<< ours
     chunks = chunks_if_possible(situation).arguments
     return Setup(arguments={**chunks, "enable_prefix_caching": True})
+=======
+    chunks = _chunks_if_possible(situation).arguments
+    return Setup(
+        arguments={**chunks, **counting(situation.settings), "enable_prefix_caching": True}
+    )
+>>>>>>> theirs
 
 
 def _prefix_cache(engine: Engine) -> Evidence:
@@ -69,6 +78,8 @@ def _prefix_cache(engine: Engine) -> Evidence:
     samples += engine.generate(second)
     shares = engine.traces()[0].with_prompt_of(len(second.prompt))
     count = max(samples[-1].num_cached_tokens, shares[0].start if shares else 0)
+    if has_connector(engine.launch.settings):  # whose hits look the same to the worker
+        count = counted(engine, "vllm:prefix_cache_hits")
     if not count:
         return Evidence(FAILED, f"A prompt that shares {shared} tokens had no cache hit.", samples)
     return Evidence(
@@ -87,7 +98,8 @@ def _with_a_tight_cache(situation: Situation) -> Setup:
     traits = situation.traits
     tokens = _tokens_in_a_tight_cache(traits)
     blocks = tokens // traits.block_size + 1  # vLLM keeps one back
-    return Setup(arguments={"max_model_len": tokens, "num_gpu_blocks_override": blocks})
+    sizes = {"max_model_len": tokens, "num_gpu_blocks_override": blocks}
+    return Setup(arguments={**sizes, **counting(situation.settings)})
 
 
 def _preemption(engine: Engine) -> Evidence:
@@ -106,6 +118,8 @@ def _preemption(engine: Engine) -> Evidence:
     )
     if count:
         return Evidence(PASSED, f"Preemptions that led to recomputing: {count}.", samples)
+    if has_connector(engine.launch.settings) and counted(engine, "vllm:num_preemptions"):
+        return Evidence(PASSED, "Preempted requests resumed from the connector.", samples)
     if engine.traits.has_own_scheduler:
         return Evidence(REFUSED, "The backend's scheduler preempted no request.", samples)
     return Evidence(FAILED, "No request was preempted in a cache that was too small.", samples)
