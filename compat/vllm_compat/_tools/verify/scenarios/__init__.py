@@ -1,10 +1,6 @@
 """The scenarios, in the order in which they run. Neighbours with one setup share an engine."""
 
-<<<<<<< ours
-from . import answers, batching, deployment, sampling, shaping, stopping, windows
-=======
-from . import answers, batching, connector, deployment, sampling, shaping, stopping
->>>>>>> theirs
+from . import answers, batching, connector, deployment, sampling, shaping, stopping, windows
 from .scenario import Scenario
 
 BASIC = answers.BASIC
@@ -32,11 +28,8 @@ SCENARIOS: dict[str, Scenario] = {
         batching.PREEMPTION,
         batching.SYNC_SCHEDULING,
         batching.ASYNC_SCHEDULING,
-<<<<<<< ours
         windows.SLIDING_WINDOW,
-=======
         connector.KV_CONNECTOR,
->>>>>>> theirs
         answers.MOE,
         deployment.TWO_RANKS,
         deployment.MOE_TWO_RANKS,

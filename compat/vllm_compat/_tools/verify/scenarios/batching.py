@@ -56,15 +56,10 @@ def _mixed_batch(engine: Engine) -> Evidence:
 
 
 def _with_prefix_caching(situation: Situation) -> Setup:
-<<<<<<< ours
     chunks = chunks_if_possible(situation).arguments
-    return Setup(arguments={**chunks, "enable_prefix_caching": True})
-=======
-    chunks = _chunks_if_possible(situation).arguments
     return Setup(
         arguments={**chunks, **counting(situation.settings), "enable_prefix_caching": True}
     )
->>>>>>> theirs
 
 
 def _prefix_cache(engine: Engine) -> Evidence:
