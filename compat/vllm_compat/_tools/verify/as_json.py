@@ -32,6 +32,7 @@ def as_json(
         "reference": "own" if verification.is_judged_by_itself else "transformers",
         "passed": verification.is_passed,
         "scenarios": [_result_as_json(each, explainer) for each in verification.results],
+        **verification.watched.as_json(),
     }
 
 

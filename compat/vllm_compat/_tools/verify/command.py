@@ -81,6 +81,7 @@ def _report(
     from .explaining import Explainer
     from .recording import Recording
     from .run import Plan, prepare_this_process, verify
+    from .watching import required_plugins
 
     gc.enable()  # this command runs for minutes, with torch
     prepare_this_process(settings)
@@ -89,6 +90,7 @@ def _report(
         scenarios=scenarios,
         settings=settings,
         plugins=[each for each in installed_plugins() if not each.is_filtered_out],
+        required=required_plugins(settings),
         against=recording.against,
         is_recording=options.record is not None,
         logs=logs,

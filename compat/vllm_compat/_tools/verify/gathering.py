@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ..installed.plugins import PLATFORMS, Plugin
+from ..watch.model.board import Board
 from .engines import Engines, text_of
-from .records import FAILED, PASSED, Evidence, Launch, Raised, Traits
+from .records import FAILED, PASSED, REFUSED, Evidence, Launch, Raised, Traits
 from .results import Result, failed
 from .scenarios import BASIC
 from .scenarios.scenario import Scenario, Setup, Situation
@@ -30,10 +31,14 @@ class Seen:
 
 class Gathering:
     def __init__(
-        self, engines: Engines, plugins: Sequence[Plugin], announce: Callable[[Scenario], None]
+        self,
+        engines: Engines,
+        plugins: Sequence[Plugin],
+        board: Board,
+        announce: Callable[[Scenario], None],
     ) -> None:
         self._engines, self._plugins, self._announce = engines, plugins, announce
-        self._settings = engines.settings
+        self._settings, self._board = engines.settings, board
         self._setups: dict[str, Setup] = {}
         self.traits: Traits | None = None
         """Of the basic engine, if that started."""
@@ -78,6 +83,7 @@ class Gathering:
         """As many as have the first one's setup, until one of them may have spoilt the engine."""
         first, setup = waiting[0], self._setup(waiting[0])
         self._announce(first)
+        self._board.begin(first.name)
         earlier = self._on_an_earlier_engine(first)
         if isinstance(earlier, Result):
             yield earlier
@@ -92,6 +98,8 @@ class Gathering:
                     return
                 self._announce(scenario)
                 outcome = self._ask(scenario, scenario.run, line, launch, started)
+                if isinstance(outcome, Seen) and outcome.result.status != REFUSED:
+                    self._board.finish(scenario.name)
                 yield _joined(earlier, outcome) if earlier and scenario is first else outcome
                 if isinstance(outcome, Result) or scenario.ends_the_engine:
                     return
@@ -143,8 +151,10 @@ class Gathering:
         started: float,
     ) -> Seen | Result:
         name, logged = scenario.name, launch.log.stat().st_size
+        self._board.begin(name, is_serving=True)
         line.ask(job)
         answer = line.answer(started, self._settings.timeout)
+        self._board.begin(name)
         log, seconds = text_of(launch.log, logged), time.monotonic() - started
         if not isinstance(answer, Evidence):
             refusal = self._refusal_of_a_request(scenario, answer)

@@ -10,6 +10,8 @@ from typing import Any
 
 import wrapt
 
+from ..watch.process import note_worker
+
 STARTER = f"{__package__}.engine"
 """A worker that has this module loaded is a fork of the process that started the engine."""
 _HOMES_OF_THE_WRAPPER = ("vllm.v1.worker.worker_base", "vllm.worker.worker_base")
@@ -32,6 +34,7 @@ def install_probe() -> None:
 
 def vllm_compat_watch(wrapper: Any) -> str:
     worker = wrapper.worker
+    note_worker(worker)
     execute = _telling(worker.execute_model)
     wrapper._vllm_compat_steps = []
 

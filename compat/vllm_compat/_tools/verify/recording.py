@@ -31,6 +31,7 @@ class Recording:
                 scores=verification.scores,
                 statuses={each.name: each.status for each in verification.results},
                 kept=verification.kept,
+                watched=verification.watched.record,
             )
             write_record(record, Path(written))
         return {"against": self.against and self.against.release, "record": written}

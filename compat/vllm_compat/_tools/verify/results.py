@@ -10,6 +10,7 @@ from .records import FAILED, PASSED, Status, Traits
 from .scenarios import BASIC
 from .scenarios.scenario import Scenario
 from .tracebacks import Error
+from .watching import Watched
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,8 +37,11 @@ class Verification:
     checkpoint: Checkpoint | None = None
     scores: dict[str, list[Scores]] = field(default_factory=dict)
     kept: dict[str, object] = field(default_factory=dict)
+    watched: Watched = field(default_factory=Watched)
 
     @property
     def is_passed(self) -> bool:
+        if not all(each.is_passed for each in self.watched.required):
+            return False
         statuses = {each.name: each.status for each in self.results}
         return statuses.get(BASIC.name) == PASSED and FAILED not in statuses.values()

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ..._core.errors import UsageError
 from ..installed.plugins import Plugin, python_path
+from ..watch.model.board import VARIABLE, Board
 from .engines import Engines, fresh, text_of
 from .gathering import Gathering, Seen
 from .record.file import Record
@@ -21,6 +22,7 @@ from .starting import Starter
 from .startup import write_startup
 from .stores import connector_code
 from .verdicts import Verdicts, beside_the_record
+from .watching import Watched, named_code, watched_so_far
 
 _LEAST_SECONDS_TO_IMPORT = 300.0  # the first import compiles thousands of files
 _NO_JUDGE = (
@@ -35,6 +37,8 @@ class Plan:
     """The first is the basic one."""
     settings: VerifySettings
     plugins: Sequence[Plugin]
+    required: Sequence[str]
+    """The entry points whose code must serve."""
     against: Record | None
     is_recording: bool
     logs: Path | None
@@ -63,16 +67,19 @@ def verify(plan: Plan, announce: Callable[[Scenario], None]) -> Verification:
         write_startup(startup)
         path = os.pathsep.join([str(startup), python_path()])
         environment = {**os.environ, "PYTHONPATH": path, "VLLM_RPC_BASE_PATH": temporary}
+        board = Board.create(folder / "watched", [*plan.own_code, *named_code(plan.settings)])
+        environment[VARIABLE] = str(board.folder)
         environment.pop("PYTHONUNBUFFERED", None)  # with it, processes cut into each other's lines
         starter = Starter(environment, fresh((plan.logs or folder) / "import.log"))
         # The starter has its own copy of the environment, so a device's extension loads there.
         os.environ["TORCH_DEVICE_BACKEND_AUTOLOAD"] = "0"
         with contextlib.closing(starter):
-            return _Run(plan, starter, folder).verification(announce)
+            return _Run(plan, starter, folder, board).verification(announce)
 
 
 class _Run:
-    def __init__(self, plan: Plan, starter: Starter, folder: Path) -> None:
+    def __init__(self, plan: Plan, starter: Starter, folder: Path, board: Board) -> None:
+        self._board = board
         self._plan, self._settings, self._starter = plan, plan.settings, starter
         # Without a record, transformers judges quantised weights too, at the user's tolerance.
         is_quantised = plan.has_a_record and bool(plan.settings.engine_args.get("quantization"))
@@ -91,12 +98,14 @@ class _Run:
         announce(BASIC)
         if failure := self._prepare():
             account = "It wasn't run, since the basic engine didn't start."
-            return Verification([failure, *failed(plan.scenarios[1:], account)])
-        gathering = Gathering(self._engines, plan.plugins, announce)
+            failures = [failure, *failed(plan.scenarios[1:], account)]
+            return Verification(failures, watched=self._watched())
+        gathering = Gathering(self._engines, plan.plugins, self._board, announce)
         outcomes = gathering.of(plan.scenarios)
         all_seen = [each for each in outcomes if isinstance(each, Seen)]
         results = {each.name: each for each in outcomes if isinstance(each, Result)}
         verification = Verification(traits=gathering.traits, checkpoint=self._checkpoint)
+        verification.watched = self._watched()  # before a reference's engine can add to it
         verification.is_judged_by_itself = not self._engines.shelf[self._settings.model].reference
         if all_seen:
             verdicts = Verdicts(self._engines, gathering.situation, plan.against)
@@ -111,6 +120,10 @@ class _Run:
                 beside_the_record(result, plan.against) if plan.against else result
             )
         return verification
+
+    def _watched(self) -> Watched:
+        then = self._plan.against.watched if self._plan.against else None
+        return watched_so_far(self._board, self._plan.required, then, is_hosted=self._settings.host)
 
     def _prepare(self) -> Result | None:
         """The model, while the starter imports vLLM. It gives the failure of either."""

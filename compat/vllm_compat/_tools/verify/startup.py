@@ -5,6 +5,7 @@ import sys
 from importlib.machinery import PathFinder
 from pathlib import Path
 
+from ..watch import process
 from .probe import install_probe
 
 _HOOK = "sitecustomize"
@@ -17,6 +18,7 @@ def write_startup(folder: Path) -> None:
 
 
 def begin(own_hook: str) -> None:
+    process.start()
     install_probe()
     _run_the_hidden_hook(Path(own_hook).parent)
 

@@ -7,6 +7,7 @@ from typing import Any
 from ...verify.records import FAILED, PASSED, REFUSED
 from ..output import print_line
 from .table import STYLES
+from .watched import show_differences, show_required, show_whose_code
 
 
 def details(scenario: dict[str, Any]) -> Iterator[str]:
@@ -30,6 +31,7 @@ def show(report: dict[str, Any], *, has_logs: bool, is_recording: bool) -> None:
         f", {report['platform']}" if report["platform"] else "",
         f", {report['model']} in {report['dtype']}, tolerance {report['tolerance']:g}",
     )
+    show_whose_code(report)
     print_line()
     told = []
     for each in report["scenarios"]:
@@ -40,7 +42,10 @@ def show(report: dict[str, Any], *, has_logs: bool, is_recording: bool) -> None:
             told.append(lines)
             for line in lines:
                 print_line(f"{'':<9}{line}")
+    show_required(report)
+    show_differences(report)
     counts = Counter(each["status"] for each in report["scenarios"])
+    counts[FAILED] += sum(not each["passed"] for each in report["required"])
     print_line()
     print_line(f"{counts[PASSED]} passed, {counts[FAILED]} failed and {counts[REFUSED]} refused.")
     if report["reference"] == "own" and report["platform"]:

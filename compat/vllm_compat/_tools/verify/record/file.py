@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from ...._core.errors import UsageError
 from ...base.writing import write_atomically
+from ...watch.results import record as watch
 from ..checkpoint.manifest import Manifest
 from ..settings import MAX_MODEL_LEN
 from .identity import Identity
@@ -36,6 +37,7 @@ class Record:
     statuses: Mapping[str, str]
     kept: Mapping[str, object]
     """By scenario, what it asked to keep."""
+    watched: watch.Record = field(default_factory=watch.Record)
 
 
 OWN_MODEL = "model"
@@ -67,8 +69,9 @@ def write_record(record: Record, path: Path) -> None:
         "config": checkpoint and checkpoint.config,
         "manifest": checkpoint and checkpoint.manifest.as_json(),
         "scores": {name: list(map(vars, each)) for name, each in record.scores.items()},
+        "watched": watch.as_json(record.watched),
     }
-    write_atomically(path.resolve(), f"{_laid_out(parts, depth=2)}\n".encode())
+    write_atomically(path.resolve(), f"{_laid_out(parts, depth=3)}\n".encode())
 
 
 def _laid_out(value: object, depth: int, indent: str = "") -> str:
@@ -91,14 +94,14 @@ def read_record(path: Path) -> Record:
             raise ValueError
         if parts["format"] > FORMAT:
             raise UsageError(f"{path} has format {parts['format']}. Upgrade vllm-compat.")
-        return _record(parts)
+        return _record(parts, path)
     except UsageError:
         raise
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         raise UsageError(f"{path} is no record of `vllm-compat verify`, or is damaged.") from None
 
 
-def _record(parts: dict[str, Any]) -> Record:
+def _record(parts: dict[str, Any], path: Path) -> Record:
     checkpoint = None
     if parts["config"] is not None:
         checkpoint = Checkpoint(dict(parts["config"]), Manifest.from_json(parts["manifest"]))
@@ -109,6 +112,7 @@ def _record(parts: dict[str, Any]) -> Record:
         scores={name: _all_scores(each) for name, each in parts["scores"].items()},
         statuses=dict(parts["statuses"]),
         kept=dict(parts["kept"]),
+        watched=watch.from_json(parts["watched"], str(path)),
     )
 
 
