@@ -1,0 +1,1 @@
+"""Prove tool and reasoning parsers through `vllm serve`, whose engine says the sample texts."""
