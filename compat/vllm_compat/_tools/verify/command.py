@@ -114,7 +114,7 @@ def project_settings() -> VerifySettings:
     """Those of the project in the working folder. Their paths are from the project's folder."""
     project = read_settings(Path())
     where = f"[tool.vllm-compat.verify] in {project.root / 'pyproject.toml'}"
-    settings = from_table(project.verify, where)
+    settings = from_table(project.verify, where, project.root)
     is_a_folder = "/" in settings.model and (project.root / settings.model).is_dir()
     if is_a_folder or settings.is_from_a_config:
         settings = dataclasses.replace(settings, model=str(project.root / settings.model))

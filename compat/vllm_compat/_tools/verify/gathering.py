@@ -163,6 +163,9 @@ class Gathering:
         result = Result(name=name, status=answer.status, account=answer.account, seconds=seconds)
         if scenario.ends_the_engine and (error := first_cause(log, self._engines.own_code)):
             result = dataclasses.replace(result, status=FAILED, account=str(error), error=error)
+        if error := first_cause(answer.log, self._engines.own_code):
+            account = f"{answer.account}\nlogged: {error}"
+            result = dataclasses.replace(result, account=account, error=error)
         model = self._setup(scenario).model or self._settings.model
         return Seen(scenario=scenario, model=model, evidence=answer, result=result)
 

@@ -91,6 +91,8 @@ class Evidence:
     """For the scenario's own `judge`."""
     kept: Any = None
     """JSON for the record, which the scenario's `compare` holds another release to."""
+    log: str = ""
+    """What was logged as it failed. A traceback there leads to the line at fault."""
 
 
 @dataclass(frozen=True)

@@ -46,7 +46,8 @@ class Plan:
     @property
     def own_code(self) -> list[Path]:
         places = [place for each in self.plugins if (place := each.location())]
-        return [*places, *connector_code(self.settings)]
+        parsers = self.settings.parsers.plugin_files if self.settings.parsers else []
+        return [*places, *connector_code(self.settings), *parsers]
 
     @property
     def has_a_record(self) -> bool:

@@ -3,11 +3,13 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from ..._core.errors import UsageError
 from ..project.environments import LOCAL_ONLY
 from ..project.keys import BOOLEAN, STRING, STRINGS, TABLE, TABLE_OF_STRINGS, Kind, check_keys
+from .parser_settings import ParserSettings, parsers_from
 
 MAX_MODEL_LEN = 512
 _LEAST_MODEL_LEN = 256
@@ -29,6 +31,7 @@ _KINDS = {
     "host": BOOLEAN,
     "plugins": STRINGS,
     "against": STRING,
+    "parsers": TABLE,
 }
 _OWN_ARGUMENTS = {
     "model": "Use --model.",
@@ -53,6 +56,7 @@ class VerifySettings:
     plugins: Sequence[str] | None = None
     """Entry points whose code must run. None for those that the project declares."""
     against: str | None = None
+    parsers: ParserSettings | None = None
 
     def __post_init__(self) -> None:
         if self.dtype not in TOLERANCES:
@@ -81,9 +85,12 @@ class VerifySettings:
         return TOLERANCES[self.dtype] if self.tolerance is None else self.tolerance
 
 
-def from_table(table: Mapping[str, Any], where: str) -> VerifySettings:
+def from_table(table: Mapping[str, Any], where: str, root: Path) -> VerifySettings:
     check_keys(table, _KINDS, where)
     values = {key.replace("-", "_"): value for key, value in table.items()}
+    if "parsers" in table:
+        inner = where.replace(".verify]", ".verify.parsers]", 1)
+        values["parsers"] = parsers_from(table["parsers"], root, inner)
     arguments = values.pop("engine_args", {})
     named = {name.replace("-", "_"): value for name, value in arguments.items()}
     return VerifySettings(**values, engine_args=named)

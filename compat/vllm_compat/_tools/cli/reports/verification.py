@@ -36,7 +36,10 @@ def show(report: dict[str, Any], *, has_logs: bool, is_recording: bool) -> None:
     told = []
     for each in report["scenarios"]:
         status = (f"{each['status']:<9}", STYLES[each["status"]])
-        print_line(status, (f"{each['name']:<19}", "bold"), each["message"])
+        message, *rest = each["message"].split("\n")
+        print_line(status, (f"{each['name']:<19}", "bold"), message)
+        for line in rest:
+            print_line(f"{'':<9}{line}")
         lines = list(details(each)) if each["status"] == FAILED else []
         if lines not in told:  # one fault often fails several scenarios
             told.append(lines)

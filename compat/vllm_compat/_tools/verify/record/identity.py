@@ -52,7 +52,8 @@ class Identity:
 def identity_of(settings: VerifySettings) -> Identity:
     digests = {}
     defaults = dataclasses.asdict(VerifySettings())
-    for field, value in dataclasses.asdict(settings).items():
+    parsers = settings.parsers and settings.parsers.identity
+    for field, value in {**dataclasses.asdict(settings), "parsers": parsers}.items():
         if field in _FREE_SETTINGS or value == defaults[field] or not value:
             continue
         key, public = field.replace("_", "-"), _without_credentials(value)

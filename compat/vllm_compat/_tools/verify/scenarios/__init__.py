@@ -1,6 +1,16 @@
 """The scenarios, in the order in which they run. Neighbours with one setup share an engine."""
 
-from . import answers, batching, connector, deployment, sampling, shaping, stopping, windows
+from . import (
+    answers,
+    batching,
+    connector,
+    deployment,
+    parsing,
+    sampling,
+    shaping,
+    stopping,
+    windows,
+)
 from .scenario import Scenario
 
 BASIC = answers.BASIC
@@ -35,5 +45,6 @@ SCENARIOS: dict[str, Scenario] = {
         deployment.MOE_TWO_RANKS,
         deployment.SPAWN,
         deployment.HTTP_SERVER,
+        parsing.PARSERS,
     )
 }
