@@ -8,7 +8,7 @@ from typing import Any
 from ...._core.errors import UsageError
 from ..settings import MAX_MODEL_LEN
 from . import keys
-from .keys import Config, count_of, is_count, parts, text_part
+from .keys import Config, count_of, is_count, layer_count, parts, text_part
 from .layers import cut, kept_layers, renumber
 from .sizes import VOCABULARY_SIZE, narrow
 
@@ -62,9 +62,10 @@ def _read(path: Path) -> Config:
     names = config.get("architectures")
     if not (isinstance(names, list) and names and all(isinstance(name, str) for name in names)):
         raise UsageError(f'{path} needs "architectures", a list with the name of your model class.')
-    for needed, example in ((keys.LAYERS, "num_hidden_layers"), (keys.HIDDEN, "hidden_size")):
-        if count_of(text, needed) is None:
-            raise UsageError(f'{path} needs "{example}", a whole number, to be made tiny.')
+    sizes = {"num_hidden_layers": layer_count(text), "hidden_size": count_of(text, keys.HIDDEN)}
+    for name, size in sizes.items():
+        if size is None:
+            raise UsageError(f'{path} needs "{name}", a whole number, to be made tiny.')
     return config
 
 
@@ -88,7 +89,7 @@ def _is_tiny(config: Config) -> bool:
 def _cut_layers(config: Config, path: Path) -> None:
     text = text_part(config)
     for part in list(parts(config)):
-        total = count_of(part, keys.LAYERS)
+        total = layer_count(part)
         if total is None:
             continue
         if total > _MOST_LAYERS:

@@ -50,6 +50,9 @@ def cut(config: Config, kept: Sequence[int], total: int) -> None:
         elif _is_by_layer(config, name, total):
             items = [*(value[index] for index in kept), *value[total:]]
             config[name] = "".join(items) if isinstance(value, str) else items
+        elif _is_by_index(name, value):
+            places = {str(index): str(place) for place, index in enumerate(kept)}
+            config[name] = {places[k]: each for k, each in _by_index(value).items() if k in places}
         elif _is_indices(name, value):
             config[name] = [place for place, index in enumerate(kept) if index in value]
         elif _FIRST_OF_A_KIND.fullmatch(name) and is_count(value):
@@ -83,6 +86,8 @@ def _kind(config: Config, index: int, total: int) -> list[object]:
         if _is_by_layer(config, name, total):
             if isinstance(value[0], str) or len(set(map(repr, value))) <= _MOST_KINDS_IN_A_LIST:
                 kind.append(value[index])
+        elif _is_by_index(name, value):
+            kind.append(_by_index(value).get(str(index)))
         elif _is_indices(name, value):
             kind.append(index in value)
         elif _FIRST_OF_A_KIND.fullmatch(name) and is_count(value):
@@ -106,6 +111,15 @@ def _is_by_layer(config: Config, name: str, total: int) -> bool:
     if name == "architectures" or "token" in name or value == list(range(total)):
         return False
     return len(value) in (total, total + (count_of(config, _PREDICTING) or 0))
+
+
+def _is_by_index(name: str, value: object) -> bool:
+    return "layer" in name and isinstance(value, dict) and all(map(str.isdecimal, value))
+
+
+def _by_index(table: Config) -> Config:
+    """Its keys may be padded with zeros."""
+    return {index.lstrip("0") or "0": value for index, value in table.items()}
 
 
 def _is_indices(name: str, value: Any) -> bool:

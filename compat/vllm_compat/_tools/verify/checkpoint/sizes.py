@@ -17,6 +17,9 @@ _CONTEXT = 32768  # a table of rotations has a row for each position
 _TIED_TO_THE_HEAD_SIZE = re.compile(
     r"\w+_head_dim|rotary_dim|rope_dim|kv_lora_rank|long_factor|mrope_section"
 )
+_STATE_SPACE_GROUPS = re.compile(r"(mamba_)?n_?groups")
+_STATE_SPACE_HEADS = {"mamba_n_heads": "mamba_d_head", "num_heads": "head_dim"}
+"""The key of their number, and that of their size."""
 _ROTARY_SHARE = re.compile(r"partial_rotary_factor|rotary_pct|rope_pct|rotary_percentage")
 _ANOTHER_WIDTH = re.compile(r"\w*(hidden|embed|emb|proj|model|output)\w*_(size|dim)|\w*_width")
 
@@ -52,13 +55,16 @@ def narrow(config: Config, text: Config, *, is_quantised: bool) -> None:
             elif _ANOTHER_WIDTH.fullmatch(name) and is_count(value):
                 widths = {each.hidden.old: each.hidden.new for each in (of_text, geometry)}
                 part[name] = widths.get(value, value)
+        _fit_state_space_heads(part, old, geometry.hidden)
         _move_special_tokens(part)
 
 
 def _geometry(config: Config) -> _Geometry:
     hidden, heads = count_of(config, keys.HIDDEN), _heads(config)
     if hidden is None or heads is None:
-        return _Geometry(_Change(hidden, min(hidden or _HIDDEN, _HIDDEN)), _Change(None, 64), heads)
+        return _Geometry(
+            _Change(hidden, min(hidden or _HIDDEN, _HIDDEN)), _Change(None, _HEAD_SIZE), heads
+        )
     old_size = count_of(config, keys.HEAD_SIZE) or hidden // heads
     new_size = min(old_size, _HEAD_SIZE) if _is_head_size_free(config) else old_size
     new_hidden = min(heads, _HEADS) * new_size
@@ -104,6 +110,7 @@ def _limit(name: str, config: Config, geometry: _Geometry, is_quantised: bool) -
         keys.EXPERTS: _EXPERTS,
         keys.CHOSEN_EXPERTS: _CHOSEN_EXPERTS,
         keys.EXPERT_GROUPS: _EXPERT_GROUPS,
+        _STATE_SPACE_GROUPS: _KV_HEADS,
         keys.VOCABULARY: VOCABULARY_SIZE,
         keys.WINDOW: _WINDOW,
         keys.CONTEXT: _CONTEXT,
@@ -115,6 +122,16 @@ def _at_most(value: Any, limit: int) -> Any:
     if isinstance(value, list):
         return [_at_most(each, limit) for each in value]
     return min(value, limit) if is_count(value) else value
+
+
+def _fit_state_space_heads(config: Config, old: Config, hidden: _Change) -> None:
+    """Together they are as wide as `mamba_d_ssm`, or else a multiple of the hidden size."""
+    expansion = old.get("mamba_expand", old.get("expand"))
+    for heads, size in _STATE_SPACE_HEADS.items():
+        if is_count(expansion) and is_count(old.get(heads)) and is_count(config.get(size)):
+            config[heads] = max(expansion * hidden.new // config[size], 1)
+            if is_count(old.get("mamba_d_ssm")):
+                config["mamba_d_ssm"] = config[heads] * config[size]
 
 
 def _move_special_tokens(config: Config) -> None:
