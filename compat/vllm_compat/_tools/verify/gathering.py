@@ -16,6 +16,8 @@ from .settings import TOLERANCES
 from .starting import DIED, Line, Silence
 from .tracebacks import first_cause
 
+_POOLS = "The model pools and gives no tokens, so only the basic scenario runs."
+
 
 @dataclass(frozen=True, kw_only=True)
 class Seen:
@@ -51,6 +53,10 @@ class Gathering:
                 outcomes += failed(waiting, "It wasn't run, since the basic engine didn't start.")
             elif self.traits and self.traits.dtype != self._settings.dtype:
                 outcomes += failed(waiting, "It wasn't run, since the engine has another dtype.")
+            elif self._is_pooling():
+                if not self._settings.scenarios:
+                    break
+                outcomes += [Result(name=e.name, status=REFUSED, account=_POOLS) for e in waiting]
             else:
                 try:
                     outcomes.extend(self._on_one_engine(waiting))
@@ -71,6 +77,9 @@ class Gathering:
             folder=self._engines.folder,
             folder_of=lambda name: shelf[name].path,
         )
+
+    def _is_pooling(self) -> bool:
+        return self.traits is not None and self.traits.is_pooling
 
     def _setup(self, scenario: Scenario) -> Setup:
         if isinstance(scenario.setup, Setup):
@@ -101,7 +110,7 @@ class Gathering:
                 if isinstance(outcome, Seen) and outcome.result.status != REFUSED:
                     self._board.finish(scenario.name)
                 yield _joined(earlier, outcome) if earlier and scenario is first else outcome
-                if isinstance(outcome, Result) or scenario.ends_the_engine:
+                if isinstance(outcome, Result) or scenario.ends_the_engine or self._is_pooling():
                     return
                 started = time.monotonic()
 
@@ -145,7 +154,7 @@ class Gathering:
     def _ask(
         self,
         scenario: Scenario,
-        job: Callable[..., Evidence],
+        job: Callable[..., Evidence | Raised],
         line: Line,
         launch: Launch,
         started: float,

@@ -111,5 +111,6 @@ def _traits(config: Any) -> dict[str, object]:
         "has_prefix_caching": bool(config.cache_config.enable_prefix_caching),
         "is_async": bool(scheduler.async_scheduling),
         "has_own_scheduler": not home.startswith("vllm."),
+        "is_pooling": getattr(config.model_config, "runner_type", None) == "pooling",
         "num_experts": getattr(config.model_config.hf_config, "num_experts", 0),
     }

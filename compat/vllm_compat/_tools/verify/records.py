@@ -49,6 +49,7 @@ class Traits:
     is_async: bool
     has_own_scheduler: bool
     num_experts: int
+    is_pooling: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -25,6 +25,10 @@ from .verdicts import Verdicts, beside_the_record
 from .watching import Watched, named_code, watched_so_far
 
 _LEAST_SECONDS_TO_IMPORT = 300.0  # the first import compiles thousands of files
+_NO_JUDGE_OF_POOLING = (
+    "This model pools, and only a record can judge its outputs. Pass --record FILE on the "
+    "release that the plugin was written for, and --against FILE on the others."
+)
 _NO_JUDGE = (
     "transformers can't run this model, so nothing could judge its tokens. Pass --record FILE on "
     "the release that the plugin was written for, and --against FILE on the others."
@@ -108,6 +112,10 @@ class _Run:
         verification = Verification(traits=gathering.traits, checkpoint=self._checkpoint)
         verification.watched = self._watched()  # before a reference's engine can add to it
         verification.is_judged_by_itself = not self._engines.shelf[self._settings.model].reference
+        if gathering.traits and gathering.traits.is_pooling:
+            if not plan.has_a_record:
+                raise UsageError(_NO_JUDGE_OF_POOLING)
+            verification.is_judged_by_itself = True
         if all_seen:
             verdicts = Verdicts(self._engines, gathering.situation, plan.against)
             results.update(verdicts.on(all_seen, is_recording=plan.is_recording))
@@ -115,7 +123,7 @@ class _Run:
         for seen in all_seen:
             if seen.evidence.kept is not None:
                 verification.kept[seen.scenario.name] = seen.evidence.kept
-        for scenario in plan.scenarios:
+        for scenario in plan.scenarios[: len(outcomes)]:
             result = results[scenario.name]
             verification.results.append(
                 beside_the_record(result, plan.against) if plan.against else result

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from ..pooled import difference_from_the_record
 from ..records import FAILED, PASSED, Evidence, Sample
+from .pooling import basic_of_a_pooling_model
 from .scenario import Scenario, Setup, with_any_model
 
 if TYPE_CHECKING:
@@ -23,6 +25,8 @@ def several_answers(engine: Engine) -> list[Sample]:
 
 
 def _basic(engine: Engine) -> Evidence:
+    if engine.traits.is_pooling:
+        return basic_of_a_pooling_model(engine)
     samples = engine.generate(engine.request("short", 7, 32))
     count = len(engine.traces()[0].steps)
     if not count:
@@ -47,7 +51,12 @@ def _moe(engine: Engine) -> Evidence:
     return Evidence(PASSED, f"The worker ran a model with {count} experts.", samples)
 
 
-BASIC = Scenario(name="basic", proof="The worker runs a short prompt", run=_basic)
+BASIC = Scenario(
+    name="basic",
+    proof="The worker runs a short prompt. A pooling model gets several, alone and together",
+    run=_basic,
+    compare=difference_from_the_record,
+)
 LONG_PROMPT = Scenario(
     name="long-prompt",
     proof="The worker gets past a prompt that fills most of the context",

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..records import Evidence, Traits
+from ..records import Evidence, Raised, Traits
 from ..settings import TINY_MODELS, VerifySettings
 
 
@@ -59,7 +59,7 @@ class Scenario:
     name: str
     proof: str
     """What shows that its event happened. The manual's table has this."""
-    run: Callable[[Any], Evidence]
+    run: Callable[[Any], Evidence | Raised]
     """It runs beside the engine, and takes an `Engine` or a `Server`. It must be picklable."""
     setup: Setup | Callable[[Situation], Setup] = field(default_factory=Setup)
     """A function runs once, in the command's process."""
