@@ -52,7 +52,7 @@ def show(report: dict[str, Any], *, has_logs: bool, is_recording: bool) -> None:
     print_line()
     print_line(f"{counts[PASSED]} passed, {counts[FAILED]} failed and {counts[REFUSED]} refused.")
     if report["reference"] == "own" and report["platform"]:
-        print_line("The model's own plain forward pass judged the tokens.")
+        print_line("The model's own plain forward pass judged its outputs.")
     if report["against"]:
         print_line(f"It was held to the record from vLLM {report['against']}.")
     if report["record"]:
