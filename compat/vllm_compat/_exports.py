@@ -19,6 +19,7 @@ MODULES = {
     "KVConnectorBase": "._shims.connectors.base",
     "KVConnectorDriver": "._shims.connectors.driver",
     "KVConnectorStep": "._shims.connectors.driver_step",
+    "LoRADriver": "._shims.layers.lora_driver",
     "Location": "._bridges.locating",
     "MissingAttributeError": "._core.errors",
     "MissingNameError": "._core.errors",
@@ -38,6 +39,7 @@ MODULES = {
     "Scheduler": "._shims.scheduler.base",
     "ShimStatus": "._shims.common.declaration",
     "StepTracker": "._shims.connectors.step_tracker",
+    "TorchPunicaWrapper": "._shims.layers.lora_punica",
     "TorchSampler": "._shims.sampling.sampler",
     "TrackedRequest": "._shims.worker.tracked_request",
     "UnknownVersionError": "._core.errors",
@@ -123,6 +125,7 @@ if TYPE_CHECKING:
     from ._shims.connectors.base import KVConnectorBase as KVConnectorBase
     from ._shims.connectors.driver import KVConnectorDriver as KVConnectorDriver
     from ._shims.connectors.driver_step import KVConnectorStep as KVConnectorStep
+    from ._shims.layers.lora_driver import LoRADriver as LoRADriver
     from ._bridges.locating import Location as Location
     from ._core.errors import MissingAttributeError as MissingAttributeError
     from ._core.errors import MissingNameError as MissingNameError
@@ -142,6 +145,7 @@ if TYPE_CHECKING:
     from ._shims.scheduler.base import Scheduler as Scheduler
     from ._shims.common.declaration import ShimStatus as ShimStatus
     from ._shims.connectors.step_tracker import StepTracker as StepTracker
+    from ._shims.layers.lora_punica import TorchPunicaWrapper as TorchPunicaWrapper
     from ._shims.sampling.sampler import TorchSampler as TorchSampler
     from ._shims.worker.tracked_request import TrackedRequest as TrackedRequest
     from ._core.errors import UnknownVersionError as UnknownVersionError
@@ -225,6 +229,7 @@ if TYPE_CHECKING:
         "KVConnectorBase",
         "KVConnectorDriver",
         "KVConnectorStep",
+        "LoRADriver",
         "Location",
         "MissingAttributeError",
         "MissingNameError",
@@ -244,6 +249,7 @@ if TYPE_CHECKING:
         "Scheduler",
         "ShimStatus",
         "StepTracker",
+        "TorchPunicaWrapper",
         "TorchSampler",
         "TrackedRequest",
         "UnknownVersionError",

@@ -44,15 +44,45 @@ def refuse_ignored_settings(name: str, peft_config: Mapping[str, Any]) -> None:
 
 
 def refuse_ignored_files(lora_request: Any) -> None:
-    locate = resolve("vllm.lora.utils:get_adapter_absolute_path")
-    folder, name = Path(locate(lora_request.lora_path)), lora_request.lora_name
-    if (folder / CONFIG_FILE).is_file():  # otherwise vLLM says what is missing
-        refuse_ignored_settings(name, json.loads((folder / CONFIG_FILE).read_bytes()))
-    if LORA_LOADING.found() == "extra_vocabulary":
+    config, name = _folder(lora_request) / CONFIG_FILE, lora_request.lora_name
+    if config.is_file():  # otherwise vLLM says what is missing
+        refuse_ignored_settings(name, json.loads(config.read_bytes()))
+    if LORA_LOADING.found() != "extra_vocabulary" and (file := _extra_vocabulary(lora_request)):
+        raise UnsupportedError(
+            f"{name} has {file}, but {installed_label()} would ignore "
+            "an adapter's extra vocabulary. It left vLLM in 0.12."
+        )
+
+
+def refuse_extra_vocabulary(lora_request: Any) -> None:
+    if file := _extra_vocabulary(lora_request):
+        raise UnsupportedError(
+            f"{lora_request.lora_name} has {file}, but LoRADriver doesn't support "
+            "an adapter's extra vocabulary."
+        )
+
+
+def refuse_unused_weights(lora_request: Any, adapter: Any, model_manager: Any) -> None:
+    """vLLM checks only the last part of a name, and skips a module that no LoRA layer wraps."""
+    if getattr(model_manager.lora_config, "target_modules", None):  # the user asked for that
         return
-    for file in ("new_embeddings.safetensors", "new_embeddings.bin"):
-        if (folder / file).is_file():
-            raise UnsupportedError(
-                f"{name} has {file}, but {installed_label()} would ignore "
-                "an adapter's extra vocabulary. It left vLLM in 0.12."
-            )
+    parts = (part for packed in model_manager.packed_modules.values() for part in packed)
+    names = (*model_manager.modules, *parts)
+    used = {id(model_manager._get_lora_layer_weights(adapter, name)) for name in names}
+    unused = [name for name, weights in adapter.loras.items() if id(weights) not in used]
+    # vLLM finds the two halves of stacked experts by one name.
+    unused = [name for name in unused if not name.endswith(".experts.base_layer")]
+    if unused:
+        raise UnsupportedError(
+            f"The adapter {lora_request.lora_name} has weights for {unused[0]}, which "
+            f"{installed_label()} would ignore: this engine's model has no LoRA layer of that name."
+        )
+
+
+def _extra_vocabulary(lora_request: Any) -> str | None:
+    files = ("new_embeddings.safetensors", "new_embeddings.bin")
+    return next((file for file in files if (_folder(lora_request) / file).is_file()), None)
+
+
+def _folder(lora_request: Any) -> Path:
+    return Path(resolve("vllm.lora.utils:get_adapter_absolute_path")(lora_request.lora_path))

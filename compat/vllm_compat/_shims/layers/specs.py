@@ -157,6 +157,59 @@ LORA_LOADING = Shim(
 )
 
 
+LORA_MIXIN = "vllm.v1.worker.lora_model_runner_mixin:LoRAModelRunnerMixin"
+PUNICA = "vllm.lora.punica_wrapper.punica_cpu:PunicaWrapperCPU"
+
+
+def _detect_lora_driver() -> str:
+    manager = resolve("vllm.lora.model_manager:LoRAModelManager")
+    used = ("set_adapter_mapping", "_get_lora_layer_weights")
+    if not all(hasattr(manager, name) for name in used) or not exists(PUNICA):
+        raise no_known_shape("the manager of LoRA adapters")
+    if has_field(resolve("vllm.config.lora:LoRAConfig"), "lora_extra_vocab_size"):
+        return "extra_vocabulary"
+    if mentions(manager.set_adapter_mapping, "_last_slot_layout"):
+        expand = resolve("vllm.lora.ops.torch_ops.lora_ops:bgmv_expand_slice")
+        return "sound" if mentions(expand, "masked_fill") else "last_slot"
+    if mentions(manager.set_adapter_mapping, "_last_mapping"):
+        return "stale_slots"
+    raise no_known_shape("the mapping of tokens to LoRA adapters")
+
+
+LORA_DRIVER = Shim(
+    name="lora_driver",
+    exports={"LoRADriver": "lora_driver", "TorchPunicaWrapper": "lora_punica"},
+    upstream=(LORA_MIXIN, PUNICA),
+    remedy="Serve adapters with vllm_compat.LoRADriver and vllm_compat.TorchPunicaWrapper.",
+    detect=_detect_lora_driver,
+    shapes=(
+        Shape("extra_vocabulary", "<0.12", "bridged", "the logits are wider than the vocabulary"),
+        Shape("stale_slots", ">=0.12,<0.26", "bridged", "a mapping outlasts an adapter's move"),
+        Shape("last_slot", ">=0.26,<0.33", "bridged", "no adapter means the last slot's"),
+        Shape("sound", ">=0.33", "bridged", "the ops skip tokens without an adapter"),
+    ),
+    records=(
+        Record(
+            "vllm.config.lora:LoRAConfig",
+            read=("target_modules",),
+            passed_on=(
+                *("max_lora_rank", "max_loras", "max_cpu_loras", "lora_dtype"),
+                *("fully_sharded_loras", "enable_embedding_modules", "lora_extra_vocab_size"),
+                *("enable_mixed_moe_lora_format", "enable_moe_shared_loras"),
+                "max_expert_lora_rank",
+            ),
+            irrelevant=(
+                *("specialize_active_lora", "split_k_reduction"),  # for the GPU's kernels
+                "default_mm_loras",  # the front end gives those to the requests
+                "max_lora_cls_labels",  # for pooling models, which are refused
+            ),
+            refused=("bias_enabled", "enable_tower_connector_lora"),
+        ),
+    ),
+    bases=(BaseClass("TorchPunicaWrapper", PUNICA, adapted=()),),
+)
+
+
 _MOE = "vllm.model_executor.layers.fused_moe"
 _RUNNER = f"{_MOE}.runner.moe_runner:MoERunner"
 
