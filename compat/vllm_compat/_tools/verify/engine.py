@@ -49,10 +49,12 @@ class Engine:
         """A long stretch of tokens, shortened in proportion if the engine's context is."""
         return length * min(self.traits.max_model_len, MAX_MODEL_LEN) // MAX_MODEL_LEN
 
-    def generate(self, *requests: Request) -> list[Sample]:
+    def generate(self, *requests: Request, adapters: list[Any] | None = None) -> list[Sample]:
+        """`adapters` has a `LoRARequest`, or None, for each request."""
         self._latest = requests
         prompts = [{"prompt_token_ids": each.prompt} for each in requests]
-        outputs = self.llm.generate(prompts, list(map(_parameters, requests)), use_tqdm=False)
+        parameters = list(map(_parameters, requests))
+        outputs = self.llm.generate(prompts, parameters, lora_request=adapters, use_tqdm=False)
         return [_sample(*pair) for pair in zip(requests, outputs, strict=True)]
 
     def generate_and_abort(self, doomed: Request, others: Sequence[Request]) -> list[Sample]:
