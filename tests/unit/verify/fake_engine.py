@@ -38,7 +38,7 @@ class LLM:
     def collective_rpc(self, name):
         return [getattr(self.wrapper, name)()]
 
-    def generate(self, prompts, parameters, use_tqdm):
+    def generate(self, prompts, parameters, lora_request, use_tqdm):
         pairs = list(zip(prompts, parameters))
         for pair in pairs:
             self.llm_engine.add_request("a", *pair)
