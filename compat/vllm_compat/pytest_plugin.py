@@ -56,6 +56,12 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "vllm(when): run only where a vLLM range or a gate holds")
+    is_asked_to_watch = config.getoption("vllm_record") or config.getoption("vllm_against")
+    if is_asked_to_watch and not config.pluginmanager.has_plugin("vllm_compat_watch"):
+        raise pytest.UsageError(
+            "A conftest.py loads vllm-compat's plugin too late to watch. "
+            "Pass -p vllm_compat.pytest_plugin."
+        )
 
 
 def pytest_report_header() -> str | None:

@@ -126,10 +126,11 @@ UNCHANGED = '''
         with contextlib.suppress(ImportError, KeyError):
             (lambda: 1 /
                 0)()
+    def annotated(value: Annotated[int, lambda each: each]): pass
 '''
 LOOKS = """
     import cloudpickle, dis, inspect, pickle, subprocess, sys, traceback
-    from plugin import code
+    from plugin import code, deep
     lines = []
     def tracer(frame, event, _):
         if frame.f_code.co_filename == code.__file__:
@@ -140,7 +141,7 @@ LOOKS = """
     print(code.documented(1, three=3), list(code.generator()), lines)
     sys.settrace(None)
     print(code.__doc__, code.documented.__doc__, code.only_documented.__doc__)
-    print(type(code.__loader__))
+    print(type(code.__loader__), code.annotated.__annotations__, deep.total)
     print(inspect.getsource(code.documented), inspect.signature(code.documented))
     print(code.frees([code.Thing()]))
     try:
@@ -157,6 +158,7 @@ LOOKS = """
 
 def test_watching_changes_no_result_line_traceback_or_cached_file(project):
     project.write({"plugin/code.py": UNCHANGED, "looks.py": LOOKS})
+    project.write({"plugin/deep.py": "total = 0" + " + 1" * 600})
     seen = project.run("import looks", PYTHONDONTWRITEBYTECODE="")
     assert {"documented", "generator", "fails.<lambda>"} < names(seen, lambda each: True)
     [cached] = (project.folder / "plugin/__pycache__").glob("code.*.pyc")

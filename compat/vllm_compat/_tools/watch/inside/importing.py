@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import contextlib
 import warnings
 from collections.abc import Callable
 from importlib.machinery import SourceFileLoader
@@ -24,12 +25,14 @@ def instrument_imports(edit_for: Callable[[str, str], Edit | None]) -> None:
         # A loader with a compiler of its own, such as a type checker's, keeps its code.
         if edit is None or type(loader).source_to_code is not plain_compiler:
             return code
-        with warnings.catch_warnings():
+        # Code at the limit of Python's nesting has no room for a probe, and stays as it is.
+        with warnings.catch_warnings(), contextlib.suppress(RecursionError, SyntaxError):
             warnings.simplefilter("ignore")  # Python has given them
             tree = ast.parse(loader.get_data(loader.path), loader.path)
             edit(tree)
             bind_the_probes(tree)
             return compile(tree, loader.path, "exec", dont_inherit=True)
+        return code
 
     # For a function whose code is given another module's globals, as some patches do.
     vars(builtins)[PROBES] = probes

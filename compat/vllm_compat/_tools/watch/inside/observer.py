@@ -53,6 +53,14 @@ class Observer:
         return functools.partial(self._edit_plugin, file)
 
     def note_classes(self, classes: Iterable[tuple[str, type]]) -> None:
+        """What they take to find, such as a worker's `get_model`, is no call of vLLM's."""
+        self._thread.is_listening = True
+        try:
+            self._write_classes(classes)
+        finally:
+            self._thread.is_listening = False
+
+    def _write_classes(self, classes: Iterable[tuple[str, type]]) -> None:
         for role, kind in set(classes):
             self._write(roles.served(role, kind, self.board.roots))
 
@@ -135,7 +143,7 @@ class Observer:
         """No one object leads to all the parsers and logits processors."""
         for owner in variables(frame, ["self"]).values():
             if role := roles.role_of(type(owner)):
-                self.note_classes([(role, type(owner))])
+                self._write_classes([(role, type(owner))])
 
     def _note_arguments(self, function: str, frame: FrameType) -> None:
         for parameter, form in forms_in(frame):
@@ -169,4 +177,4 @@ class Observer:
         if id(core) not in self._cores:
             self._cores.add(id(core))
             self._on_core(frame)
-            self.note_classes(roles.classes_of_core(core))
+            self._write_classes(roles.classes_of_core(core))

@@ -44,7 +44,9 @@ class _Walk:
         self._twins: Counter[str] = Counter()
 
     def below(self, node: ast.AST, scope: str) -> Iterator[Function | Guard]:
-        for _, value in ast.iter_fields(node):
+        for field, value in ast.iter_fields(node):
+            if field in ("annotation", "returns"):  # which Python may keep as text
+                continue
             for child in value if isinstance(value, list) else [value]:
                 if isinstance(child, ast.AST):
                     yield from self._at(child, value, scope)

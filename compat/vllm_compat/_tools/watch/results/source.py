@@ -15,6 +15,7 @@ from .reads import Read, reads_in
 class File:
     path: Path
     tree: ast.Module
+    sites: list[Function | Guard]
 
 
 class Source:
@@ -22,8 +23,8 @@ class Source:
         self._files = dict(_parsed(roots))
         self._functions: dict[str, list[Function]] = {}
         self.guards: dict[str, Guard] = {}
-        for name, file in self._files.items():
-            for site in sites_in(file.tree, name):
+        for file in self._files.values():
+            for site in file.sites:
                 if isinstance(site, Guard):
                     self.guards[site.key] = site
                 elif not isinstance(site.node, ast.Lambda):  # which has no name to go by
@@ -84,6 +85,7 @@ def _parsed(roots: Roots) -> Iterator[tuple[str, File]]:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
                 tree = ast.parse(path.read_bytes())
-        except (OSError, SyntaxError, ValueError):  # nor can it have run
+            sites = sites_in(tree, name)
+        except (OSError, SyntaxError, ValueError, RecursionError):  # nor was it watched
             continue
-        yield name, File(path, tree)
+        yield name, File(path, tree, sites)
