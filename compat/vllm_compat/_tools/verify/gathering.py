@@ -160,7 +160,7 @@ class Gathering:
         started: float,
     ) -> Seen | Result:
         name, logged = scenario.name, launch.log.stat().st_size
-        self._board.begin(name, is_serving=True)
+        self._board.begin(name, is_serving=launch.has_engine)  # or from its first request
         line.ask(job)
         answer = line.answer(started, self._settings.timeout)
         self._board.begin(name)

@@ -73,6 +73,7 @@ def verify(plan: Plan, announce: Callable[[Scenario], None]) -> Verification:
         path = os.pathsep.join([str(startup), python_path()])
         environment = {**os.environ, "PYTHONPATH": path, "VLLM_RPC_BASE_PATH": temporary}
         board = Board.create(folder / "watched", [*plan.own_code, *named_code(plan.settings)])
+        board.begin(BASIC.name)  # which has the import of vLLM
         environment[VARIABLE] = str(board.folder)
         environment.pop("PYTHONUNBUFFERED", None)  # with it, processes cut into each other's lines
         starter = Starter(environment, fresh((plan.logs or folder) / "import.log"))
@@ -147,6 +148,7 @@ class _Run:
         if answer is not None:
             return self._engines.failure(BASIC.name, answer, text_of(self._starter.log))
         if tiny is not None:
+            self._board.begin("checkpoint")  # no scenario's, since a run against a record has none
             checkpoint = tiny.add_weights()
             if isinstance(checkpoint, Result):
                 return checkpoint
