@@ -179,7 +179,7 @@ class Gathering:
         return Seen(scenario=scenario, model=model, evidence=answer, result=result)
 
     def _refusal_of_a_request(self, scenario: Scenario, answer: object) -> Result | None:
-        if not isinstance(answer, Raised) or not answer.is_selective:
+        if not isinstance(answer, Raised) or not answer.is_selective or scenario.must_be_admitted:
             return None
         if not answer.had_options and not self._setup(scenario).is_special:
             return None

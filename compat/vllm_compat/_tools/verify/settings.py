@@ -9,6 +9,7 @@ from typing import Any
 from ..._core.errors import UsageError
 from ..project.environments import LOCAL_ONLY
 from ..project.keys import BOOLEAN, STRING, STRINGS, TABLE, TABLE_OF_STRINGS, Kind, check_keys
+from .own_options import TABLES, check_requests
 from .parser_settings import ParserSettings, parsers_from
 
 MAX_MODEL_LEN = 512
@@ -28,6 +29,7 @@ _KINDS = {
     "skip": STRINGS,
     "engine-args": TABLE,
     "env": TABLE_OF_STRINGS,
+    "requests": TABLES,
     "host": BOOLEAN,
     "plugins": STRINGS,
     "against": STRING,
@@ -52,6 +54,8 @@ class VerifySettings:
     skip: Sequence[str] = ()
     engine_args: Mapping[str, object] = field(default_factory=dict)
     env: Mapping[str, str] = field(default_factory=dict)
+    requests: Sequence[Mapping[str, Any]] = ()
+    """For the scenario own-requests."""
     host: bool = False
     plugins: Sequence[str] | None = None
     """Entry points whose code must run. None for those that the project declares."""
@@ -71,6 +75,7 @@ class VerifySettings:
         context = self.engine_args.get("max_model_len")
         if isinstance(context, int) and 0 <= context < _LEAST_MODEL_LEN:
             raise UsageError(f"The scenarios need a max_model_len of at least {_LEAST_MODEL_LEN}.")
+        check_requests(self.requests)
         if fixed := sorted(OFFLINE.keys() & self.env.keys()):
             raise UsageError(f"{fixed[0]} can't be set, since it keeps vLLM off the network.")
 

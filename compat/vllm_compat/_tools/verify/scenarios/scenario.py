@@ -71,5 +71,7 @@ class Scenario:
     """What is wrong with the evidence's `details`. It runs in the command's process."""
     compare: Callable[[Any, Any, float], str | None] = must_be_equal
     """What is wrong with `kept`, given the record's, this run's and the tolerance."""
+    must_be_admitted: bool = False
+    """Its requests are the user's own, so an engine that declines one fails it."""
     ends_the_engine: bool = False
     """Then any traceback in the log fails it, since nothing else would show a fault there."""
