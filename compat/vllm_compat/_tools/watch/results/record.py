@@ -14,6 +14,7 @@ from ...._core.errors import UsageError
 from ..model.roots import Roots, root_of
 
 FORMAT = 1
+_UNFINISHED = "?"  # stands for the occasions that a stored record has no bit for
 Occasions = set[str]
 Sightings = dict[str, Occasions]
 """By what was seen."""
@@ -106,7 +107,7 @@ def _read(document: Mapping[str, Any]) -> Record:
 
     def occasions(mask: str) -> Occasions:
         bits = int(mask, 16)
-        return {name for number, name in enumerate(names) if bits >> number & 1}
+        return {name for number, name in enumerate(names) if bits >> number & 1} or {_UNFINISHED}
 
     def sightings(masks: Mapping[str, str]) -> Sightings:
         return {seen: occasions(mask) for seen, mask in masks.items()}
@@ -115,7 +116,7 @@ def _read(document: Mapping[str, Any]) -> Record:
         return FunctionRecord(
             has_served=each.get("served") is True,
             is_compiled=each.get("compiled") is True,
-            called=occasions(each.get("called", "0")),
+            called=occasions(each["called"]) if "called" in each else set(),
             within=set(map(str, each.get("within", [""] if "called" in each else []))),
             arguments={name: sightings(s) for name, s in each.get("arguments", {}).items()},
         )
