@@ -210,3 +210,11 @@ def test_the_written_files_verify_the_same_thing(command, releases):
     [in_tox] = tomllib.loads(command(*arguments).out)["env_run_base"]["commands"]
     steps = yaml.safe_load(command(*arguments, "--format", "github").out)["jobs"]["test"]["steps"]
     assert in_tox[2:-2] == shlex.split(steps[-2]["run"])[2:-2] == flags
+
+
+def test_a_plugin_whose_code_never_ran_is_named_below_the_table(command, project):
+    idle = {"name": "mine", "passed": False, "message": "It never ran.", "place": CRASH}
+    report = {"format": 1, "vllm": "0.20.0", "passed": False, "scenarios": [], "required": [idle]}
+    project({"report.json": json.dumps(report)})
+    told = "0.20.0: The plugin mine: It never ran. (at plugin/model.py:14)"
+    assert told in command("matrix", "--summary", "report.json").out

@@ -1,7 +1,7 @@
 """Reports that `verify --report` has written, read back to be summed."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +39,8 @@ class Column:
     against: str | None = None
     """The release of the record that it was held to."""
     differences: tuple[Difference, ...] = ()
+    served: dict[str, list[str]] = field(default_factory=dict)
+    """The classes, by their role."""
 
 
 def write_problem(path: Path, release: str, problem: str, *, is_installed: bool = True) -> None:
@@ -84,15 +86,22 @@ def _column(report: dict[str, Any], default_release: str) -> Column:
         for each in report["scenarios"]
     }
     differences = report.get("differences") or ()
+    idle = [_idle_plugin(each) for each in report.get("required", ()) if not each["passed"]]
     return Column(
         release=str(report["vllm"] or default_release),
         cells=cells,
         is_passed=report["passed"] is True,
-        problem=str(report.get("problem", "")),
+        problem=" ".join(filter(None, [str(report.get("problem", "")), *idle])),
         is_installed=report.get("installed") is not False,
         against=str(report["against"]) if report.get("against") else None,
         differences=tuple(Difference(_place(each), str(each["message"])) for each in differences),
+        served=dict(report.get("served", {})),
     )
+
+
+def _idle_plugin(verdict: dict[str, Any]) -> str:
+    account, place = f"The plugin {verdict['name']}: {verdict['message']}", _place(verdict["place"])
+    return f"{account} (at {place})" if place else account
 
 
 def _place(entry: dict[str, Any] | None) -> str:
