@@ -53,7 +53,7 @@ def _store(engine: Engine) -> Evidence:
 
 def _load(engine: Engine) -> Evidence:
     first, second = _stored(engine)
-    half = len(first.prompt) // 2
+    half = 256 if len(first.prompt) > 300 else 128  # at the edge of a block, whatever its size
     start = dataclasses.replace(second, label="a stored start", prompt=second.prompt[:half])
     spliced = dataclasses.replace(
         first, label="two stored halves", prompt=start.prompt + first.prompt[half:-1]
