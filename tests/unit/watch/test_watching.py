@@ -264,6 +264,11 @@ def test_a_plugin_passes_only_if_it_served_and_the_others_say_why(project, monke
         "p-1.dist-info/entry_points.txt": POINTS,
         "p-1.dist-info/METADATA": "Name: p",
         "p_busy.py": f"{register}def work(): pass",
+        "q-1.dist-info/entry_points.txt": "[vllm.general_plugins]\nthin = p_thin:register",
+        "q-1.dist-info/METADATA": "Name: q",
+        "q-1.dist-info/RECORD": "p_thin.py,,\np_beside.py,,",
+        "p_thin.py": register,
+        "p_beside.py": "def serve(): pass",
         "p_idle.py": f"{register}register()",
         "p_broken.py": f"{register}from vllm import gone",
         "p_heir.py": f"{register}from vllm.tools import ToolParser\nclass Heir(ToolParser): pass",
@@ -274,8 +279,8 @@ def test_a_plugin_passes_only_if_it_served_and_the_others_say_why(project, monke
         from vllm import plugins
         board.begin_serving()
         plugins.load("vllm.general_plugins"), plugins.load("vllm.platform_plugins")
-        import p_busy, p_heir
-        p_busy.work()
+        import p_beside, p_busy, p_heir
+        p_busy.work(), p_beside.serve()
         process.note_served(p_heir.Heir())
     """
     seen = project.run(script, roots=[each for each in files if each.startswith("p_")])
@@ -288,6 +293,7 @@ def test_a_plugin_passes_only_if_it_served_and_the_others_say_why(project, monke
         return found.is_passed, found.message, found.path.rpartition("/")[2], found.line
 
     assert told("busy")[:2] == (True, "Its work ran while requests were served.")
+    assert told("thin")[:2] == (True, "Its serve ran while requests were served.")
     assert told("heir")[:2] == (True, "Its parser p_heir.Heir served.")
     idle = "It loaded, but none of its code ran while requests were served."
     assert told("idle")[:2] == (False, idle)
@@ -301,7 +307,7 @@ def test_a_plugin_passes_only_if_it_served_and_the_others_say_why(project, monke
     )
     assert told("unasked")[1].startswith("vLLM never loaded it.")
     assert told("absent")[1].startswith("It isn't installed.")
-    assert [each.name for each in loaded_plugins(seen)] == ["busy", "heir", "idle"]
+    assert [each.name for each in loaded_plugins(seen)] == ["busy", "heir", "idle", "thin"]
     assert served_classes(seen) == {"parser": ["p_heir.Heir"]}
     monkeypatch.setenv("VLLM_PLUGINS", "idle")
     assert told("busy")[:2] == (False, "VLLM_PLUGINS filters it out.")

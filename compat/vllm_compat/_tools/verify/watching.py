@@ -8,6 +8,7 @@ from ..installed.plugins import Plugin, installed_plugins
 from ..project.settings import read_settings
 from ..watch.declared import declared_plugins
 from ..watch.model.board import Board
+from ..watch.model.packages import packages_of, places_of
 from ..watch.model.roots import Roots
 from ..watch.results.comparing import Difference, differences
 from ..watch.results.gathering import gathered
@@ -59,14 +60,16 @@ def required_plugins(settings: VerifySettings) -> list[str]:
 
 
 def named_code(settings: VerifySettings) -> list[Path]:
-    """The packages that the engine's arguments name, which need no entry point."""
+    """The packages that the engine's arguments name, and those that come with a required plugin."""
     arguments = dict(settings.engine_args)
     if isinstance(transfer := arguments.get("kv_transfer_config"), dict):
         arguments.update(transfer)
     values = [arguments.get(each) for each in _ARGUMENTS_THAT_NAME_CODE]
     names = [name for each in values for name in (each if isinstance(each, list) else [each])]
-    places = (Plugin("", "", each).location() for each in names if isinstance(each, str))
-    return list(filter(None, places))
+    named = [Plugin("", "", each) for each in names if isinstance(each, str)]
+    required = required_plugins(settings)
+    packages = packages_of([*named, *(e for e in installed_plugins() if e.name in required)])
+    return [place for package in sorted(packages) for place in places_of(package)]
 
 
 def watched_so_far(

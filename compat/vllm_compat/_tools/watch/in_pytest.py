@@ -1,7 +1,6 @@
 """`--vllm-record` and `--vllm-against`: watch a project's own tests, and the engines they start."""
 
 import hashlib
-import importlib.util
 import json
 import os
 import tempfile
@@ -16,6 +15,7 @@ from ..base.writing import write_atomically
 from . import process
 from .declared import declared_plugins
 from .model.board import VARIABLE, Board
+from .model.packages import packages_of, places_of
 from .results.comparing import differences
 from .results.gathering import gathered
 from .results.record import Record, as_text, from_json
@@ -158,7 +158,8 @@ def _is_a_project(folder: Path) -> bool:
 
 
 def _roots(given: Sequence[str], project: Path, here: Path) -> list[Path]:
-    names = given or [each.package for each in declared_plugins(project)]
+    declared = [] if given else declared_plugins(project)
+    names = given or [each.package for each in declared]
     if not names:
         raise UsageError(
             f"The project in {project} declares no entry point of vLLM's. "
@@ -166,17 +167,16 @@ def _roots(given: Sequence[str], project: Path, here: Path) -> list[Path]:
         )
     roots = []
     for name in dict.fromkeys(names):
-        places = list(_places_of(name, project)) if name.isidentifier() else [here / name]
+        places = list(_copies_of(name, project)) if name.isidentifier() else [here / name]
         places = [e for e in places if e.is_dir() or (e.is_file() and e.suffix == ".py")]
         if not places:
             raise UsageError(f"{name} is no top-level package, folder or Python file.")
         roots += places
-    return roots
+    return [*roots, *(place for name in sorted(packages_of(declared)) for place in places_of(name))]
 
 
-def _places_of(package: str, project: Path) -> Iterator[Path]:
+def _copies_of(package: str, project: Path) -> Iterator[Path]:
     """The tests may import the installed one, or the project's own once it is on their path."""
-    if spec := importlib.util.find_spec(package):
-        yield from map(Path, spec.submodule_search_locations or filter(None, [spec.origin]))
+    yield from places_of(package)
     for folder in (project, project / "src"):
         yield from (folder / package, folder / f"{package}.py")

@@ -8,7 +8,7 @@ from pathlib import Path, PurePath
 class Roots:
     def __init__(self, places: Iterable[Path]) -> None:
         """Places of one name are copies or parts of one package. The first has the say."""
-        self.places = [Path(os.path.abspath(each)) for each in places]
+        self.places = list(dict.fromkeys(Path(os.path.abspath(each)) for each in places))
         self._spellings = {
             spelling: place.name
             for place in self.places

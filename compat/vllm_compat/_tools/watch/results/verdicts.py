@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ...installed.plugins import Plugin
 from ..inside.roles import LAYER, MODEL, ROLES
+from ..model.packages import packages_of, places_of
 from ..model.roots import root_of
 from .gathering import Seen
 
@@ -38,7 +39,7 @@ def verdict(name: str, installed: Sequence[Plugin], seen: Seen) -> Verdict:
     if not attempts:
         groups = " or ".join(sorted({each.group for each in points}))
         return Verdict(name, False, f"vLLM never loaded it. No scenario made it load {groups}.")
-    roots = {place.name for each in points if (place := each.location())}
+    roots = {place.name for package in packages_of(points) for place in places_of(package)}
     for role in (*ROLES, LAYER):
         if own := [e.name for e in seen.served if e.role == role and roots.intersection(e.roots)]:
             return Verdict(name, True, f"Its {role} {min(own)} served.")
