@@ -152,8 +152,8 @@ FAULTS = [
         "the temperature is ignored",
         "seeded-sampling",
         "runner.py",
-        "logits=self.model.compute_logits(hidden[last_rows]),",
-        "logits=self.model.compute_logits(hidden[last_rows])\n"
+        "logits=self.lora.compute_logits(hidden_states=hidden, rows=last_rows),",
+        "logits=self.lora.compute_logits(hidden_states=hidden, rows=last_rows)\n"
         "* torch.tensor([[e.data.sampling_params.temperature or 1.0] for e in requests]),",
         told="less likely than their temperature allows",
     ),
@@ -223,16 +223,16 @@ FAULTS = [
         "logits are a hundredth too large",
         "logprobs",
         "runner.py",
-        "logits=self.model.compute_logits(hidden[last_rows]),",
-        "logits=self.model.compute_logits(hidden[last_rows]) * 1.01,",
+        "logits=self.lora.compute_logits(hidden_states=hidden, rows=last_rows),",
+        "logits=self.lora.compute_logits(hidden_states=hidden, rows=last_rows) * 1.01,",
         told="the logprob of token",
     ),
     Fault(
         "a prompt is scored from the rows before",
         "prompt-logprobs",
         "runner.py",
-        "compute_logits(hidden[rows])",
-        "compute_logits(hidden.roll(1, 0)[rows])",
+        "hidden, rows=rows)",
+        "hidden.roll(1, 0), rows=rows)",
         told="the logprob of token",
     ),
     Fault(

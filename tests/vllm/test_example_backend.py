@@ -47,7 +47,10 @@ def test_defaults_work_and_unsupported_requests_leave_the_engine_running(models)
 
 @pytest.mark.parametrize(
     ("settings", "feature"),
-    [({"enable_lora": True}, "LoRA"), ({"pipeline_parallel_size": 2}, "pipeline parallelism")],
+    [
+        ({"enable_lora": True, "fully_sharded_loras": True}, "fully sharded LoRA"),
+        ({"pipeline_parallel_size": 2}, "pipeline parallelism"),
+    ],
 )
 def test_unsupported_settings_are_refused(models, settings, feature):
     with pytest.raises(ValueError, match=f"doesn't support {feature}"):

@@ -20,7 +20,7 @@ def check_config(config: "VllmConfig") -> None:
     speculation = config.speculative_config
     refuse(
         {
-            "LoRA": config.lora_config,
+            "fully sharded LoRA": config.lora_config and config.lora_config.fully_sharded_loras,
             "speculative decoding other than ngram": speculation and speculation.method != "ngram",
             "a quantised KV cache": config.cache_config.cache_dtype != "auto",
             "pipeline parallelism": parallel.pipeline_parallel_size > 1,

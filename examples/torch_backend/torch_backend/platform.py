@@ -58,6 +58,10 @@ class TorchPlatform(Platform):
         check_quantization(quant)
 
     @classmethod
+    def get_punica_wrapper(cls) -> str:
+        return "torch_backend.lora.TorchPunica"
+
+    @classmethod
     def check_and_update_config(cls, vllm_config: "VllmConfig") -> None:
         check_config(vllm_config)
         worker_cls = "torch_backend.worker.TorchWorker"

@@ -9,6 +9,7 @@ from vllm.model_executor.model_loader import get_model
 
 from vllm_compat import (
     KVConnectorDriver,
+    LoRADriver,
     SampledStep,
     TorchSampler,
     TrackedRequest,
@@ -26,6 +27,7 @@ class TorchModelRunner:
         self.sampler = TorchSampler(vllm_config=vllm_config, verifies_drafts=True)
         with set_current_vllm_config(vllm_config):
             self.model = get_model(vllm_config=vllm_config)
+            self.lora = LoRADriver(vllm_config=vllm_config, model=self.model, device="cpu")
 
     def allocate_kv_cache(self, num_blocks: int, connector: KVConnectorDriver) -> None:
         self.connector, caches = connector, {}
@@ -39,11 +41,13 @@ class TorchModelRunner:
 
     def warm_up(self) -> None:
         """Run one token, in block 0, which vLLM gives to no request."""
+        self.lora.activate(requests=[], num_tokens=1)
         slot = torch.tensor([0])
         self._run([0], slot, TorchAttentionMetadata([Sequence(slice(0, 1), slot)], slot))
 
     def forward(self, requests: list[TrackedRequest], **inputs: Any) -> torch.Tensor:
         """The hidden state of each scheduled token, in the order of the requests."""
+        self.lora.activate(requests=requests)
         token_ids: list[int] = []
         positions, new_slots, sequences = [], [], []
         for request in requests:
@@ -67,9 +71,9 @@ class TorchModelRunner:
         last_rows = rows_to_sample(requests)
         return self.sampler.sample(
             requests=requests,
-            logits=self.model.compute_logits(hidden[last_rows]),
+            logits=self.lora.compute_logits(hidden_states=hidden, rows=last_rows),
             grammar_output=grammar_output,
-            prompt_logits=lambda rows: self.model.compute_logits(hidden[rows]),
+            prompt_logits=lambda rows: self.lora.compute_logits(hidden_states=hidden, rows=rows),
         )
 
     def _run(

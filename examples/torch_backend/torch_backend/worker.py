@@ -11,13 +11,14 @@ from vllm.v1.kv_cache_interface import KVCacheConfig
 from vllm_compat import (
     KVConnectorDriver,
     RequestTracker,
-    WorkerBase,
     active_shims,
     compilation_result,
     model_runner_output,
+    register_lora_classes,
 )
 from vllm_compat.moves import set_random_seed
 
+from .lora import LORA_LAYERS, LoRAWorker
 from .ops import register_own_ops
 from .runner import TorchModelRunner
 from .speculation import propose_drafts
@@ -25,7 +26,7 @@ from .speculation import propose_drafts
 DEFAULT_KV_CACHE_BYTES = 512 << 20
 
 
-class TorchWorker(WorkerBase):
+class TorchWorker(LoRAWorker):
     def init_device(self) -> None:
         self.device = torch.device("cpu")
         self.tracker = RequestTracker()
@@ -40,6 +41,8 @@ class TorchWorker(WorkerBase):
         if load_dummy_weights:
             raise ValueError("The PyTorch example backend doesn't support elastic scaling.")
         register_own_ops(self.model_config)
+        if self.lora_config:
+            register_lora_classes(*LORA_LAYERS)
         self.runner = TorchModelRunner(self.vllm_config)
 
     def get_model(self) -> torch.nn.Module:
