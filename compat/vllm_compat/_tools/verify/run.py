@@ -30,8 +30,9 @@ _NO_JUDGE_OF_POOLING = (
     "release that the plugin was written for, and --against FILE on the others."
 )
 _NO_JUDGE = (
-    "transformers can't run this model, so nothing could judge its tokens. Pass --record FILE on "
-    "the release that the plugin was written for, and --against FILE on the others."
+    "transformers can't run this model, or not with its quantisation, so only a record can judge "
+    "it. Pass --record FILE on the release that the plugin was written for, and --against FILE on "
+    "the others."
 )
 
 
@@ -56,6 +57,12 @@ class Plan:
     @property
     def has_a_record(self) -> bool:
         return self.is_recording or self.against is not None
+
+    @property
+    def is_quantised(self) -> bool:
+        """A backend's plain run has transformers judge that too, at the user's tolerance."""
+        is_asked = bool(self.settings.engine_args.get("quantization"))
+        return is_asked and (self.has_a_record or self.settings.host)
 
 
 def prepare_this_process(settings: VerifySettings) -> None:
@@ -87,12 +94,10 @@ class _Run:
     def __init__(self, plan: Plan, starter: Starter, folder: Path, board: Board) -> None:
         self._board = board
         self._plan, self._settings, self._starter = plan, plan.settings, starter
-        # Without a record, transformers judges quantised weights too, at the user's tolerance.
-        is_quantised = plan.has_a_record and bool(plan.settings.engine_args.get("quantization"))
         self._engines = Engines(
             starter,
             plan.settings,
-            shelf=Shelf(folder, is_quantised=is_quantised),
+            shelf=Shelf(folder, is_quantised=plan.is_quantised),
             folder=folder,
             own_code=plan.own_code,
             recorded=plan.against.kept if plan.against else {},

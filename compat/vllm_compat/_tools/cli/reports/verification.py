@@ -25,6 +25,11 @@ def details(scenario: dict[str, Any]) -> Iterator[str]:
             yield f"fix:   {finding['remedy']}"
 
 
+def _may_be_a_processors_fault(report: dict[str, Any]) -> bool:
+    has_one = any(each["group"] == "vllm.logits_processors" for each in report["plugins"])
+    return has_one and report["scenarios"][0]["wrong_token"] is not None
+
+
 def show(report: dict[str, Any], *, has_logs: bool, is_recording: bool) -> None:
     print_line(
         f"vLLM {report['vllm'] or 'of an unknown version'}",
@@ -51,6 +56,11 @@ def show(report: dict[str, Any], *, has_logs: bool, is_recording: bool) -> None:
     counts[FAILED] += sum(not each["passed"] for each in report["required"])
     print_line()
     print_line(f"{counts[PASSED]} passed, {counts[FAILED]} failed and {counts[REFUSED]} refused.")
+    if _may_be_a_processors_fault(report):
+        print_line(
+            "A logits processor must leave plain requests alone. Give it a switch in extra_args, "
+            "and list that in the key requests."
+        )
     if report["reference"] == "own" and report["platform"]:
         print_line("The model's own plain forward pass judged its outputs.")
     if report["against"]:
