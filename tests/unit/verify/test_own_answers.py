@@ -66,6 +66,6 @@ def test_an_answer_comes_back_from_strict_json_without_its_impossible_tokens():
         ([{}], "no option switches the plugin on"),
     ],
 )
-def test_a_bad_entry_is_named(requests, words):
+def test_a_bad_entry_is_named(tmp_path, requests, words):
     with pytest.raises(UsageError, match=words):
-        from_table({"requests": requests}, "the table")
+        from_table({"requests": requests}, "the table", tmp_path)
