@@ -5,8 +5,9 @@ import subprocess
 import sys
 
 from support.releases import IS_THOROUGH
+from vllm_compat._tools.verify.command import chosen_scenarios
 from vllm_compat._tools.verify.models import make_model
-from vllm_compat._tools.verify.scenarios import SCENARIOS
+from vllm_compat._tools.verify.settings import VerifySettings
 
 
 def python(folder, *arguments):
@@ -17,7 +18,8 @@ if IS_THOROUGH:
 
     def test_the_example_passes_every_scenario_under_pytest(tmp_path):
         done = python(tmp_path, "-m", "pytest", "--pyargs", "vllm_compat.conformance")
-        assert f"= {len(SCENARIOS)} passed in" in done.stdout, done.stdout
+        count = len(chosen_scenarios(VerifySettings()))
+        assert f"= {count} passed in" in done.stdout, done.stdout
 
     def test_a_folder_without_a_tokenizer_and_with_sampling_defaults_is_verified(tmp_path):
         make_model("qwen2", tmp_path / "model")
