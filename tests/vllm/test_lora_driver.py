@@ -20,7 +20,7 @@ from support.comparison import compares
 from support.engine import greedy, make_config, start
 from support.examples import example
 from support.first_use import first_use
-from support.kinds import model_folder
+from support.kinds import model_folder, refuse_nothing
 from support.layers import layer_context
 from support.models import prompts
 from support.releases import IS_THOROUGH, release_in
@@ -72,6 +72,10 @@ class Served:
             assert answer == best.tolist(), number
         assert len(set(map(tuple, answers))) == len(set(numbers))
         return outputs
+
+
+def use_the_plain_wrapper():
+    TorchPlatform.get_punica_wrapper = classmethod(lambda cls: "vllm_compat.TorchPunicaWrapper")
 
 
 def in_this_process():
@@ -143,11 +147,18 @@ if IS_THOROUGH:
         served.assert_right(1, 2, 0, 3)
         assert len(served.engine.list_loras()) == 2
 
+    def test_two_ranks_with_vllms_fully_sharded_layers(models, tmp_path):
+        refuse_nothing()
+        use_the_plain_wrapper()
+        settings = {"tensor_parallel_size": 2, "fully_sharded_loras": True}
+        adapters = [Adapter(name, 8, 24, PROJECTIONS) for name in ("first", "second")]
+        Served(models.path("qwen3"), tmp_path, adapters, **settings).assert_right(1, 2, 0)
+
 
 @contextlib.contextmanager
 def bare_driver(tmp_path, models, **settings):
     """With vLLM's own layers, and no engine."""
-    TorchPlatform.get_punica_wrapper = classmethod(lambda cls: "vllm_compat.TorchPunicaWrapper")
+    use_the_plain_wrapper()
     for each in ADAPTERS:
         each.write(Path(models.path("qwen3")), tmp_path)
     adapters = [LoRARequest(e.name, n, str(e.files(tmp_path))) for n, e in enumerate(ADAPTERS, 1)]
