@@ -3,8 +3,7 @@
 # ruff: noqa: E402
 
 import itertools
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -26,12 +25,11 @@ from .processing import load_processors, process
 from .prompt_scores import PromptLogits, PromptScores
 from .refusals import as_names, check_config, drives_processors, refusal
 from .reports import Part, Report, can_report_drafts, joined, tokens_to_report, wants_logprobs
+from .rounds import Plan, Round, batches, masks_at, rows_of
 from .specs import SAMPLER
 from .state import MAX_STEPS_IN_FLIGHT, RequestState, SeededNoise
 
 _MODES = ("raw_logprobs", "raw_logits", "processed_logprobs", "processed_logits")
-# A batch this small stays in a CPU's cache, and its memory is used again without page faults.
-_SCORES_IN_A_CPU_BATCH = 1 << 20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,41 +56,6 @@ class SampledStep:
     def to_output(self, **other_fields: Any) -> Any:
         """vLLM's `ModelRunnerOutput`."""
         return model_runner_output(**vars(self) | other_fields)
-
-
-@dataclass(frozen=True)
-class _Plan:
-    """The passes over the vocabulary that a request needs. Requests are batched by it."""
-
-    is_greedy: bool
-    is_seeded: bool
-    has_min_p: bool
-    has_top_k: bool
-    has_top_p: bool
-    has_logprobs: bool
-
-    @classmethod
-    def of(cls, state: RequestState, vocabulary: int) -> "_Plan":
-        params, is_random = state.params, not state.is_greedy
-        return cls(
-            is_greedy=not is_random,
-            is_seeded=is_random and params.seed is not None,
-            has_min_p=is_random and params.min_p > 0,
-            has_top_k=is_random and 0 < params.top_k < vocabulary,
-            has_top_p=is_random and params.top_p < 1,
-            has_logprobs=wants_logprobs(params),
-        )
-
-
-@dataclass(frozen=True)
-class _Round:
-    """One more token for each of some requests. Each field has an entry or a row for each."""
-
-    states: list[RequestState]
-    logits: torch.Tensor
-    masks: dict[str, Any]
-    processed: torch.Tensor | None = None
-    """With custom logits processors, the scores as they are after min-p."""
 
 
 class TorchSampler:
@@ -196,7 +159,7 @@ class TorchSampler:
         widths = (1 + len(request.draft_token_ids) for request in requests)
         *first_rows, _ = itertools.accumulate(widths, initial=0)
         first_logits = logits if len(logits) == len(requests) else logits[first_rows]
-        current = _Round(states, first_logits, _masks_at(masks, 0))
+        current = Round(states, first_logits, masks_at(masks, 0))
         num_nans = self._nans.count(requests, current.logits, current.masks)
         prompt_logprobs = _score_prompts(states, prompt_logits, self._num_in_flight)
         if self._processors is not None:
@@ -208,7 +171,7 @@ class TorchSampler:
         active = [place for place, request in enumerate(requests) if request.needs_sample]
         offset = 0
         while active:
-            for plan, places in _batches(current, active, is_alone=self._samples_alone):
+            for plan, places in batches(current, active, is_alone=self._samples_alone):
                 tokens, report = self._sample_batch(plan, current, places)
                 for place, token in zip(places, tokens, strict=True):
                     sampled[place].append(token)
@@ -219,7 +182,7 @@ class TorchSampler:
             offset += 1
             if active:
                 rows = [min(row + offset, len(logits) - 1) for row in first_rows]
-                current = _Round(states, logits[rows], _masks_at(masks, offset))
+                current = Round(states, logits[rows], masks_at(masks, offset))
         return SampledStep(
             req_ids=[request.req_id for request in requests],
             sampled_token_ids=sampled,
@@ -258,11 +221,11 @@ class TorchSampler:
         return state
 
     def _sample_batch(
-        self, plan: _Plan, current: _Round, rows: list[int]
+        self, plan: Plan, current: Round, rows: list[int]
     ) -> tuple[list[int], Report | None]:
         states, logits, masks = [current.states[row] for row in rows], current.logits, current.masks
         is_only_read = plan.is_greedy and not masks and not any(map(needs_adjusting, states))
-        scores = _rows_of(logits, rows, may_share=is_only_read)
+        scores = rows_of(logits, rows, may_share=is_only_read)
         params = [state.params for state in states]
         for row, state in enumerate(states):
             if state.request.req_id in masks:
@@ -293,9 +256,7 @@ class TorchSampler:
             reported = scores if self._reports_logits else scores.log_softmax(dim=1)
         return tokens.tolist(), Report.of(reported, tokens, tokens_to_report(reported, params))
 
-    def _choose(
-        self, plan: _Plan, states: list[RequestState], scores: torch.Tensor
-    ) -> torch.Tensor:
+    def _choose(self, plan: Plan, states: list[RequestState], scores: torch.Tensor) -> torch.Tensor:
         if plan.is_greedy:
             return choosing.best(scores)
         if not plan.is_seeded:
@@ -306,10 +267,6 @@ class TorchSampler:
                 state.noise = SeededNoise(state.params.seed, scores.device, self._num_in_flight)
             state.noise.fill(noise[row], state.num_outputs)
         return choosing.race(scores, noise)
-
-
-def _masks_at(masks: dict[str, Any], offset: int) -> dict[str, Any]:
-    return {req_id: rows[offset] for req_id, rows in masks.items() if offset < len(rows)}
 
 
 def _score_prompts(
@@ -334,28 +291,7 @@ def _score_prompts(
     return finished
 
 
-def _batches(
-    current: _Round, active: list[int], *, is_alone: bool
-) -> Iterator[tuple[_Plan, list[int]]]:
-    states, logits, vocabulary = current.states, current.logits, current.logits.shape[1]
-    rows_by_plan = defaultdict(list)
-    for row in active:
-        rows_by_plan[_Plan.of(states[row], vocabulary)].append(row)
-    size = max(_SCORES_IN_A_CPU_BATCH // vocabulary, 1) if logits.is_cpu else len(states)
-    if is_alone:  # a kernel may add up a row in another order in a larger batch
-        size = 1
-    for plan, rows in rows_by_plan.items():
-        for start in range(0, len(rows), size):
-            yield plan, rows[start : start + size]
-
-
-def _rows_of(logits: torch.Tensor, rows: list[int], *, may_share: bool) -> torch.Tensor:
-    if may_share and rows[-1] - rows[0] + 1 == len(rows):
-        return logits[rows[0] : rows[-1] + 1].float()
-    return logits.index_select(0, torch.tensor(rows, device=logits.device)).float()
-
-
-def _truncate(plan: _Plan, scores: torch.Tensor, params: list[Any]) -> None:
+def _truncate(plan: Plan, scores: torch.Tensor, params: list[Any]) -> None:
     if plan.has_top_k:
         truncation.keep_top_k(scores, [each.top_k for each in params])
     if plan.has_top_p:
