@@ -1,5 +1,6 @@
 """The scenario `parsers`, through this release's own server."""
 
+import random
 from pathlib import Path
 
 import tomllib
@@ -32,6 +33,7 @@ def messages(table, root, folder):
         settings=from_table({"parsers": table}, "the test", root),
         folder=folder,
         recorded={},
+        salt="",
     )
     evidence = PARSERS.run(launch)
     assert evidence.status == "passed", evidence.account
@@ -49,6 +51,19 @@ def test_a_sound_plugin_gives_the_same_messages_on_each_release(tmp_path):
         "call time({}), finish reason tool_calls",
         'reasoning "The prompt opened it.", content "Yes.", finish reason stop',
     ]
+
+
+def test_the_made_up_tokenizer_encodes_any_text_and_keeps_each_marker_whole(tmp_path):
+    markers = ["<a>", "<a>b", "[ok then]", "<\uff5ccall\u2581begin\uff5c>"]
+    table = {"reasoning-parser": "r", "samples": ["Some words"], "tokens": markers[:2]}
+    table["special-tokens"] = markers[2:]
+    make_tokenizer(from_table({"parsers": table}, "the test", tmp_path).parsers, tmp_path)
+    tokenizer = AutoTokenizer.from_pretrained(tmp_path)
+    assert [len(tokenizer.encode(each)) for each in [*markers, "Some words"]] == [1, 1, 1, 1, 2]
+    parts = [*markers, *" \t\r\n\0.,'é\u0120世🦜<a", "Some", " words"]
+    for seed in range(100):
+        text = "".join(random.Random(seed).choices(parts, k=20))
+        assert tokenizer.decode(tokenizer.encode(text)) == text
 
 
 if IS_THOROUGH:

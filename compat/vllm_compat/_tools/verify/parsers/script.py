@@ -43,7 +43,7 @@ def follow_scripts(script: Path) -> None:
 
 
 async def _play(processor: Any, request: Any, queue: Any, pieces: list[list[int]]) -> None:
-    stops = request.sampling_params.stop_token_ids or ()
+    stops = {pieces[-1][-1], *(request.sampling_params.stop_token_ids or ())}
     try:
         for output in _outputs(request.request_id, pieces, stops):
             processor.process_outputs([output])
@@ -56,7 +56,7 @@ async def _play(processor: Any, request: Any, queue: Any, pieces: list[list[int]
 
 
 def _outputs(request: str, pieces: Sequence[list[int]], stops: Collection[int]) -> Iterator[Any]:
-    """As a scheduler would, it ends at a stop token that the request or the parser has set."""
+    """As a scheduler would, it ends at the first stop token, which the parser may have set."""
     for number, piece in enumerate(pieces, 1):
         is_last = number == len(pieces)
         for position, token in enumerate(piece[:-1] if is_last else piece):
