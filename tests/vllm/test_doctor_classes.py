@@ -52,6 +52,7 @@ def test_the_examples_classes_all_load():
         "torch_backend.scheduler.TorchScheduler": "loaded",
         "torch_backend.scheduler.AsyncTorchScheduler": "loaded",
         "torch_backend.attention.TorchAttentionBackend": "loaded",
+        "torch_backend.lora.TorchPunica": "loaded",
     }
 
 
@@ -61,4 +62,4 @@ if IS_THOROUGH:
         command = [sys.executable, "-m", "vllm_compat", "doctor", "--format", "json"]
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
-        assert [each["state"] for each in json.loads(done.stdout)["classes"]] == ["loaded"] * 4
+        assert [each["state"] for each in json.loads(done.stdout)["classes"]] == ["loaded"] * 5
