@@ -82,7 +82,7 @@ def test_the_pinned_release_records_first_though_the_range_lacks_it(releases, ru
         ("0.36.0", "--against"),
     ]
     assert all("--host --model qwen3 --plugin mine" in " ".join(w) for _, w in releases.runs)
-    assert "Recording on vLLM 0.29.0, the newest that `vllm<0.30,>=0.29` in pyp" in result.err
+    assert "Recording on vLLM 0.29.0, the only one that `vllm<0.30,>=0.29` in pyp" in result.err
     assert Path("kept/record.json").read_text() == "0.29.0"
     assert result.status == 0
     assert result.out.splitlines() == [

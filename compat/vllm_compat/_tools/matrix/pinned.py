@@ -36,6 +36,8 @@ def default_pin(project: Path, known: Sequence[Version], asked: Sequence[Version
 
     requirement = f"`vllm{declared.text}` in {os.path.relpath(declared.source)}"
     oldest, newest = min(admitted), max(admitted)
+    if oldest == newest:
+        return Pin(newest, f"the only one that {requirement} admits")
     is_one_series = oldest.release[:2] == newest.release[:2]
     if is_one_series or newest < max(known):
         return Pin(newest, f"the newest that {requirement} admits", is_guess=not is_one_series)
