@@ -8,7 +8,7 @@ from typing import Any
 import tokenizers
 import torch
 import transformers
-from safetensors.torch import load_file, save_file  # type: ignore[import-not-found, unused-ignore]
+from safetensors.torch import load_file, save_file
 
 from .seeding import seeded_values
 from .settings import MAX_MODEL_LEN

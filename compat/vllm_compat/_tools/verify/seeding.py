@@ -8,7 +8,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-import numpy  # type: ignore[import-not-found, unused-ignore]
+import numpy
 
 _TERMS = 4  # a sum of so many bytes is close to normal, and needs no logarithm or cosine
 _SUM_MEAN = _TERMS * 255 / 2

@@ -12,7 +12,7 @@ from .keys import Config, count_of, is_count, layer_count, parts, text_part
 from .layers import cut, kept_layers, renumber
 from .sizes import VOCABULARY_SIZE, narrow
 
-_MOST_BYTES = 4 << 20
+_MOST_BYTES, _MOST_LEVELS = 4 << 20, 32
 _MOST_LAYERS, _MOST_KEPT_LAYERS = 512, 24
 _LEAST_VOCABULARY = 96  # the made-up tokenizer's characters
 _TINY: dict[re.Pattern[str], int] = {
@@ -54,11 +54,13 @@ def _read(path: Path) -> Config:
         raise UsageError(f"{path} is no model's config: it has more than {_MOST_BYTES >> 20} MB.")
     try:
         config = json.loads(_decoded(content))
-        if not isinstance(config, dict):
-            raise UsageError(f"{path} is no model's config: it holds no JSON object.")
-        text = text_part(config)
-    except (json.JSONDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise UsageError(f"{path} isn't valid JSON: {error}.") from None
+    if not isinstance(config, dict):
+        raise UsageError(f"{path} is no model's config: it holds no JSON object.")
+    if _is_deeper(config, _MOST_LEVELS):
+        raise UsageError(f"{path} is no model's config: it is nested over {_MOST_LEVELS} deep.")
+    text = text_part(config)
     names = config.get("architectures")
     if not (isinstance(names, list) and names and all(isinstance(name, str) for name in names)):
         raise UsageError(f'{path} needs "architectures", a list with the name of your model class.')
@@ -70,8 +72,17 @@ def _read(path: Path) -> Config:
 
 
 def _decoded(content: bytes) -> str:
-    """A config's keys and sizes are ASCII, so an unknown encoding can spoil only a remark."""
-    return content.decode(json.detect_encoding(content), errors="replace")
+    try:
+        return content.decode(json.detect_encoding(content))
+    except UnicodeDecodeError:  # keys and sizes are ASCII, so a wrong guess spoils only a remark
+        return content.decode("cp1252", errors="replace")
+
+
+def _is_deeper(value: object, levels: int) -> bool:
+    if not isinstance(value, dict | list):
+        return False
+    inner = value.values() if isinstance(value, dict) else value
+    return levels == 0 or any(_is_deeper(each, levels - 1) for each in inner)
 
 
 def _is_tiny(config: Config) -> bool:

@@ -44,8 +44,9 @@ def guesses(slot: Slot, clues: Clues) -> Iterator[Guess]:
 
 def _with_repeats(slot: Slot, clues: Clues) -> Iterator[Guess]:
     """The Hub's layouts come first under every name, since only those outlast a release."""
-    # Of tied weights a checkpoint keeps the embedding, and of a shared module the outer name.
-    names = sorted(slot.names, key=lambda name: ("lm_head" in name, name.count(".")))
+    # Of tied weights a checkpoint keeps the embedding. Only some releases nest the experts.
+    names = sorted(slot.names, key=lambda name: "lm_head" in name)
+    names = [each for name in names for each in (name.replace(".routed_experts.", "."), name)]
     parted = [guess for name in names for guess in _in_parts(name, slot, clues)]
     whole = [guess for name in names for guess in _in_one(name, slot.shape)]
     for renames in _renamings([*parted, *whole], clues):

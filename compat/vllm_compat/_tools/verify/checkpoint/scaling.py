@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +11,12 @@ import torch
 _GAIN = 1.6  # of each matrix: attention then favours some tokens, but overlooks none
 _WOBBLE = 0.1  # a norm's ones and a bias's zeros would hide a weight left out
 _INPUT_SCALE = 0.05
+_EMBEDDING_MULTIPLIERS = (
+    "embedding_multiplier",
+    "scale_emb",
+    "embedding_scale",
+    "embeddings_scale",
+)
 
 
 @dataclass(frozen=True)
@@ -21,7 +28,7 @@ class Scale:
 class Scaler:
     """Ask before anything is loaded, since a parameter's first values show what is neutral."""
 
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: Any, config: Mapping[str, Any]) -> None:
         modules = list(model.modules())
         tables = [each for each in modules if _is_a(each, "VocabParallelEmbedding", "Embedding")]
         heads = [each for each in tables if _is_a(each, "ParallelLMHead")]
@@ -29,6 +36,9 @@ class Scaler:
         self._is_tied = all(id(getattr(each, "weight", each)) in inputs for each in heads)
         scales = (each.scale for each in modules if _is_a(each, "LogitsProcessor"))
         self._logit_scale = float(next(scales, None) or 1)
+        stated = (config.get(name) for name in _EMBEDDING_MULTIPLIERS)
+        self._embedding_multiplier = next((m for m in stated if m and type(m) in (int, float)), 1)
+        self._attention_gain = max(map(_attention_gain, modules))
 
     def scale(self, name: str, module: Any, tensor: torch.Tensor) -> Scale:
         scale = self._exact(name, module, tensor)
@@ -50,7 +60,7 @@ class Scaler:
         neutral = first if first is not None else float(is_a_norm or "scale" in kind)
         if is_a_norm and self._is_tied and not re.search(r"\.\d+\.", name):
             # Mixed signs in the last norm, or the likeliest token would always be the last one.
-            return Scale(neutral - 1, 1 / self._logit_scale)
+            return Scale(neutral - 1, self._embedding_multiplier / self._logit_scale)
         if _is_a(module, "ColumnParallelLinear", "RowParallelLinear", "ReplicatedLinear", "Linear"):
             return Scale(0, _GAIN / math.sqrt(tensor.numel()))  # a gate with one output
         return Scale(neutral, _WOBBLE * (abs(neutral) or 1))
@@ -59,20 +69,31 @@ class Scaler:
         spread = _GAIN / math.sqrt(tensor.shape[-1])
         if _is_a(module, "ParallelLMHead") and not self._is_tied:
             return spread / self._logit_scale
-        if _is_a(module, "VocabParallelEmbedding", "Embedding") and not self._is_tied:
-            return 1.0  # as large as what the layers add to it
+        if _is_a(module, "VocabParallelEmbedding", "Embedding"):
+            # As large as what the layers add to it, unless it also gives the logits.
+            return (spread if self._is_tied else 1.0) / self._embedding_multiplier
+        if _is_a(module, "QKVParallelLinear"):
+            return spread * self._attention_gain
         return spread
 
 
 def uniform_value(tensor: torch.Tensor) -> float | None:
-    """The value that all its entries have, if any."""
-    values = tensor.detach().float()
-    return float(values.max()) if values.max() == values.min() else None
+    """The finite value that all its entries have, if any."""
+    least, most = map(float, tensor.detach().float().aminmax())
+    return most if least == most and math.isfinite(most) else None
+
+
+def _attention_gain(module: Any) -> float:
+    """For queries and keys, where a model's small scale would weigh all tokens alike."""
+    scale = getattr(getattr(module, "impl", None), "scale", None)
+    if not (_is_a(module, "Attention") and scale):
+        return 1.0
+    return math.sqrt(module.head_size**-0.5 / scale)
 
 
 def _quantisation_scale(kind: str, module: Any) -> Scale | None:
     """For what gives a layer's integers the size of ordinary weights."""
-    matrix = re.match(r"w13_|w2_|", kind)[0]  # type: ignore[index]
+    matrix = next((each for each in ("w13_", "w2_") if kind.startswith(each)), "")
     weights = [
         each
         for name, each in module.named_parameters(recurse=False)

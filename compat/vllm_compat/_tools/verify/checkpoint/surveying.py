@@ -17,14 +17,7 @@ from .keys import parts
 from .manifest import MOST_VALUES, Manifest
 from .trying import ADVICE, manifest_of
 
-_IN_THIS_PROCESS = {
-    "tensor_parallel_size": 1,
-    "pipeline_parallel_size": 1,
-    "data_parallel_size": 1,
-    "enable_expert_parallel": False,
-    "distributed_executor_backend": "uni",
-    "load_format": "auto",
-}
+_FOR_THE_ENGINES_ALONE = ("enable_expert_parallel", "load_format", "model_loader_extra_config")
 _MAKERS = (torch.empty, torch.zeros, torch.ones, torch.full, torch.rand, torch.randn)
 
 
@@ -75,9 +68,9 @@ def surveyed(launch: Launch) -> Manifest:
         with building:
             return load_model(*args, **kwargs)
 
-    def survey(loader: object, model: Any, *args: Any, **kwargs: Any) -> None:
+    def survey(loader: object, model: Any, model_config: Any) -> None:
         building.is_over = True
-        raise _Surveyed(manifest_of(model))
+        raise _Surveyed(manifest_of(model, model_config.hf_text_config.to_dict()))
 
     try:
         with mock.patch.multiple(DefaultModelLoader, load_model=build, load_weights=survey):
@@ -88,7 +81,13 @@ def surveyed(launch: Launch) -> Manifest:
 
 
 def _arguments(launch: Launch) -> dict[str, Any]:
-    arguments: dict[str, Any] = {**launch.arguments, **_IN_THIS_PROCESS}
+    """For one rank, in this process, with vLLM's own loader."""
+    arguments: dict[str, Any] = {
+        name: value
+        for name, value in launch.arguments.items()
+        if not name.endswith("_parallel_size") and name not in _FOR_THE_ENGINES_ALONE
+    }
+    arguments["distributed_executor_backend"] = "uni"
     config = json.loads(Path(launch.model, "config.json").read_text("utf-8"))
     described = (*parts(config), *parts(arguments.get("hf_overrides") or {}))
     if not any("quantization_config" in each for each in described):

@@ -1,7 +1,8 @@
 """Learn a model's checkpoint by handing guesses to its own `load_weights`."""
 
 import contextlib
-from collections.abc import Iterable, Iterator
+import textwrap
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,19 +32,23 @@ class _Target:
         """Looked up each time, since loading may replace it."""
         return getattr(self.module, self.attribute).data
 
+    @property
+    def dtype(self) -> str:
+        return str(self.tensor.dtype).removeprefix("torch.")
+
     def empty(self) -> None:
         self.tensor.fill_(torch.nan if self.tensor.is_floating_point() else _UNFILLED)
 
-    def is_filled(self) -> bool:
+    def gaps(self) -> torch.Tensor:
         if self.tensor.is_floating_point():
-            return not self.tensor.float().isnan().any()
-        return not (self.tensor == _UNFILLED).any()
+            return self.tensor.float().isnan()
+        return self.tensor == _UNFILLED
 
 
 @torch.no_grad()
-def manifest_of(model: Any) -> Manifest:
+def manifest_of(model: Any, config: Mapping[str, Any]) -> Manifest:
     """It spoils the model's weights."""
-    targets, scaler, clues = list(_targets(model)), Scaler(model), clues_of(model)
+    targets, scaler, clues = list(_targets(model)), Scaler(model, config), clues_of(model)
     scales = [scaler.scale(each.slot.names[0], each.module, each.tensor) for each in targets]
     tensors: dict[str, Tensor] = {}
     needed = []
@@ -60,28 +65,53 @@ def manifest_of(model: Any) -> Manifest:
     for target in needed:
         target.empty()
     model.load_weights(_stand_ins(ordered))
-    if unfilled := [each.slot.names[0] for each in needed if not each.is_filled()]:
+    if unfilled := [each for each in needed if each.gaps().any()]:
         others = f" and {len(unfilled) - 1} more" if len(unfilled) > 1 else ""
         raise UsageError(
             f"No tensors were found with which {type(model).__name__}.load_weights fills the "
-            f"parameter {unfilled[0]}{others}. If it loads a real checkpoint, verify can't guess "
-            f"that one's names or shapes. {ADVICE}"
+            f"parameter {unfilled[0].slot.names[0]}{others}. "
+            f"{_fate_of_the_likeliest(unfilled[0], model, clues)} "
+            f"If it loads a real checkpoint, verify can't guess that one's layout. {ADVICE}"
         )
     return Manifest(ordered)
 
 
+def _fate_of_the_likeliest(target: _Target, model: Any, clues: Clues) -> str:
+    guess = next(guesses(target.slot, clues))
+    given = f"Given {', '.join(each.name for each in guess[:3])}"
+    try:
+        model.load_weights(_stand_ins(Tensor(e.name, e.shape, target.dtype) for e in guess))
+    except (AttributeError, ImportError, NameError, TypeError):
+        raise  # a fault in the code, and no objection to the tensors
+    except Exception as error:
+        return f"{given}, it raises {textwrap.shorten(repr(error), 200)}."
+    return f"{given}, it leaves gaps."
+
+
 def _first_that_fills(target: _Target, model: Any, clues: Clues) -> list[Tensor]:
-    dtype = str(target.tensor.dtype).removeprefix("torch.")
+    dtype = target.dtype
     if dtype not in FLOATS + INTEGERS:
         raise UsageError(f"No values of {dtype} can be made for {target.slot.names[0]}. {ADVICE}")
+    takes_parts = False
     for guess in guesses(target.slot, clues):
+        are_parts = len(guess) > 1 and guess[0].shape != target.slot.shape
+        if takes_parts and not are_parts:  # one whole tensor would hide that a part is dropped
+            continue
         tensors = [Tensor(each.name, each.shape, dtype) for each in guess]
-        target.empty()
-        with contextlib.suppress(Exception):  # for a wrong guess, or for all that is missing
-            model.load_weights(_stand_ins(tensors))
-        if target.is_filled():
+        gaps = _gaps_after(tensors, target, model)
+        if gaps.any():
+            takes_parts |= are_parts and not gaps.all()
+        # A lax loader may spread each part over the whole, so that only the last one counts.
+        elif not are_parts or _gaps_after(tensors[1:], target, model).any():
             return tensors
     return []
+
+
+def _gaps_after(tensors: Iterable[Tensor], target: _Target, model: Any) -> torch.Tensor:
+    target.empty()
+    with contextlib.suppress(Exception):  # for a wrong guess, or for all that is missing
+        model.load_weights(_stand_ins(tensors))
+    return target.gaps()
 
 
 def _stand_ins(tensors: Iterable[Tensor]) -> Iterator[tuple[str, torch.Tensor]]:
