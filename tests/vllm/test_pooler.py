@@ -47,10 +47,15 @@ def hidden_states(model, prompt):
         return model.base_model(torch.tensor([prompt])).last_hidden_state[0]
 
 
-def pooling_engine(models, folder, **settings):
+def pooling_engine(folder, **settings):
     os.environ["VLLM_ENABLE_V1_MULTIPROCESSING"] = "0"
-    tokenizer = {"tokenizer": models.tokenizer_path(), "skip_tokenizer_init": False}
-    return start(str(folder), runner="pooling", **tokenizer, **settings)
+    return start(str(folder), runner="pooling", **settings)
+
+
+def embedding_engine(models, folder, **settings):
+    """It can score texts too, so newer releases insist on a tokenizer."""
+    tokenizer = models.tokenizer_path()
+    return pooling_engine(folder, tokenizer=tokenizer, skip_tokenizer_init=False, **settings)
 
 
 def worker_of(llm):
@@ -101,7 +106,7 @@ def tracked(name, prompt, params, start=0, count=None, status=None):
 
 @compares("pooler", "last-token pooling", "chunked prefill", "prefix caching", "late interaction")
 def test_a_converted_decoder_embeds_in_chunks_and_from_the_cache(models):
-    llm = pooling_engine(models, models.path("qwen3"))
+    llm = embedding_engine(models, models.path("qwen3"))
     model = transformers.AutoModelForCausalLM.from_pretrained(models.path("qwen3"))
     rows = [normalize(hidden_states(model, each), dim=-1) for each in prompts()]
     shares = shares_of(llm)
@@ -176,9 +181,9 @@ def check_the_example(worker):
 
 
 @compares("pooler", "encoder-only models", "classification", "token types")
-def test_a_cross_encoder_classifies_pairs_by_their_first_token(models, tmp_path):
+def test_a_cross_encoder_classifies_pairs_by_their_first_token(tmp_path):
     model = bert(tmp_path, transformers.BertForSequenceClassification, num_labels=3)
-    llm = pooling_engine(models, tmp_path, **WHOLE_PROMPTS)
+    llm = pooling_engine(tmp_path, **WHOLE_PROMPTS)
     assert "score" not in worker_of(llm).get_supported_tasks()
     compress = resolve("vllm.entrypoints.pooling.scoring.utils:compress_token_type_ids")
     requests, expected = [], []
@@ -195,7 +200,7 @@ def test_a_cross_encoder_classifies_pairs_by_their_first_token(models, tmp_path)
 def test_an_encoder_embeds_the_mean(models, tmp_path):
     model = bert(tmp_path, transformers.BertModel)
     settings = {"pooler_config": PoolerConfig(pooling_type="MEAN"), **WHOLE_PROMPTS}
-    llm = pooling_engine(models, tmp_path, **settings)
+    llm = embedding_engine(models, tmp_path, **settings)
     expected = [normalize(hidden_states(model, each).mean(dim=0), dim=-1) for each in prompts()]
     assert_close(
         pooled(llm, *((each, PoolingParams(task="embed")) for each in prompts())), expected
@@ -208,17 +213,17 @@ def test_an_encoders_window_reaches_both_ways(models, tmp_path):
     sizes = SIZES | {"num_key_value_heads": 4, "pad_token_id": 0}
     config = transformers.ModernBertConfig(**sizes, local_attention=8)
     model = saved(tmp_path, transformers.ModernBertModel(config))
-    llm = pooling_engine(models, tmp_path, **WHOLE_PROMPTS)
+    llm = embedding_engine(models, tmp_path, **WHOLE_PROMPTS)
     expected = normalize(hidden_states(model, prompts()[0]), dim=-1)
     assert_close(pooled(llm, (prompts()[0], PoolingParams(task=ROWS))), [expected])
 
 
 @compares("pooler", "a decoder that classifies")
-def test_a_decoder_classifies_in_chunks(models, tmp_path):
+def test_a_decoder_classifies_in_chunks(tmp_path):
     torch.manual_seed(0)
     config = transformers.Qwen3Config(**SIZES, head_dim=16, num_labels=3)
     model = saved(tmp_path, transformers.Qwen3ForSequenceClassification(config))
-    llm = pooling_engine(models, tmp_path)
+    llm = pooling_engine(tmp_path)
     expected = [model(torch.tensor([each])).logits[0].softmax(dim=-1) for each in prompts()]
     got = pooled(llm, *((each, PoolingParams(task="classify")) for each in prompts()))
     assert_close(got, expected)
