@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from ...._core.probes import has_attribute, has_parameter
-from ..asking import Request
+from ..asking import Request, random_prompt
 from ..pooled import (
     OLD_TOKEN_LEVEL_TASK,
     TOKEN_LEVEL_TASKS,
@@ -51,8 +51,12 @@ class _Batch:
 
 
 def _requests(engine: Engine) -> list[Request]:
-    lengths = (max(engine.fitted(each), 1) for each in _LENGTHS)
-    return [engine.request(f"prompt {n}", length, 0) for n, length in enumerate(lengths, 1)]
+    """Not by `Engine.request`, whose prompts may differ from those of a record's run."""
+    size, requests = engine.launch.vocabulary_size, []
+    for number, length in enumerate(_LENGTHS, 1):
+        label = f"prompt {number}"
+        requests.append(Request(label, random_prompt(label, engine.fitted(length), size), 0))
+    return requests
 
 
 def _pooled(engine: Engine, task: str, requests: Sequence[Request]) -> Outputs:
