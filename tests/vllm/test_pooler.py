@@ -233,7 +233,7 @@ class PromptReader:
     """A plugin's pooler, which gives each prompt's tokens."""
 
     def get_supported_tasks(self):
-        return {"embed"}
+        return {"embed", "classify"}
 
     def get_pooling_updates(self, task):
         update = resolve("vllm.model_executor.layers.pooler:PoolingParamsUpdate")
@@ -247,9 +247,10 @@ class PromptReader:
         return [tokens[:length] for tokens, length in pairs]
 
 
-def prompt_reader(models):
+def prompt_reader(models, lora_config=None):
     model = SimpleNamespace(pooler=PromptReader(), forward=lambda input_ids, positions: None)
     config = make_config(models.path("qwen3"), runner="pooling")
+    config.lora_config = lora_config
     return RequestPooler(model=model, vllm_config=config)
 
 
@@ -261,6 +262,14 @@ def test_a_pooler_gets_the_tokens_that_it_asks_for(models):
     outputs = pooler.pool(requests=requests, hidden_states=torch.ones(4, 64))
     assert [each.tolist() for each in outputs] == [[5, 6, 7], [8]]
     assert pooler.model_inputs(requests=requests) == {}, "the model has no token types"
+
+
+def test_an_adapters_head_never_gets_part_of_a_step(models):
+    requests = [tracked(task, [1], PoolingParams(task=task)) for task in ("embed", "classify")]
+    pooler = prompt_reader(models, lora_config=object())
+    assert len(pooler.pool(requests=requests[1:], hidden_states=torch.ones(1, 4))) == 1
+    with pytest.raises(UnsupportedError, match="With LoRA"):
+        pooler.pool(requests=requests, hidden_states=torch.ones(2, 4))
 
 
 @refuses_unknown("pooler", "PoolingParams")

@@ -22,6 +22,7 @@ from .specs import POOLER
 from .tracked_request import TrackedRequest
 
 _TOKEN_LEVEL_TASKS = {"encode", "token_embed", "token_classify"}
+_CLASSIFYING_TASKS = {"classify", "score", "token_classify"}
 
 
 class RequestPooler:
@@ -54,6 +55,7 @@ class RequestPooler:
         self._tasks = _tasks_of(model.pooler, vllm_config)
         forward = Parameters.of(model.forward)
         self._takes_token_types = forward.takes_kwargs or "token_type_ids" in forward.names
+        self._has_lora = vllm_config.lora_config is not None
         self._states: dict[str, Any] = {}
         self._late_interaction = LateInteraction()
 
@@ -84,6 +86,10 @@ class RequestPooler:
         for request in requests:
             if request.status != "running" or request.req_id not in self._states:
                 self._start(request)
+        tasks = set(map(_task_to_run, requests))
+        if self._has_lora and len(tasks) > 1 and tasks & _CLASSIFYING_TASKS:
+            # An adapter's head finds its rows by their places in the whole step.
+            raise UnsupportedError("With LoRA, a step that classifies can't hold another task.")
         pooled: list[torch.Tensor | None] = []
         first_row = 0
         # Some releases' poolers give every task of a mixed batch the rows of the first.
