@@ -20,7 +20,7 @@ import pytest
 
 from ._tools.cli.reports.verification import details
 from ._tools.verify.command import chosen_scenarios, project_settings
-from ._tools.verify.records import PASSED, REFUSED
+from ._tools.verify.records import FAILED, PASSED, REFUSED
 from ._tools.verify.scenarios import BASIC
 
 __all__ = ["test_vllm_conformance", "vllm_conformance_results"]
@@ -50,8 +50,10 @@ def vllm_conformance_results(
     report = json.loads(output["stdout"])
     results = {each["name"]: each for each in report["scenarios"]}
     idle = [each for each in report.get("required", ()) if not each["passed"]]
-    if idle and results[BASIC.name]["status"] == PASSED:  # then no pass says anything of it
-        pytest.fail(f"The plugin {idle[0]['name']}: {idle[0]['message']}", pytrace=False)
+    for each in results.values():
+        if idle and each["status"] != FAILED:  # then it says nothing of that plugin
+            message = f"The plugin {idle[0]['name']}: {idle[0]['message']}"
+            each.update(status=FAILED, message=message, place=None, findings=[])
     return results
 
 

@@ -86,6 +86,8 @@ def validate_request(prompt, params):
         raise ValueError("That is not supported.")
     if WAY == "no reason" and hasattr(params, "prompt_logprobs"):
         raise NotImplementedError
+    if hasattr(params, "extra_args"):
+        raise ValueError("No processor takes those.")
     if hasattr(params, "prompt_logprobs"):
         raise ValueError("Ask for no prompt logprobs.")
 """
@@ -99,6 +101,7 @@ from vllm_compat._tools.verify.shelf import Model, Shelf
 class Reference:
     def logits(self, tokens, first):
         height = 1.5 if os.environ.get("FAKE_WAY") == "other logits" else 1
+        height = float(os.environ.get("FAKE_HEIGHT", height))
         return [[height * (n == (t + 1) % 16) for n in range(16)] for t in tokens[first - 1 : -1]]
 
 Shelf.__getitem__ = lambda *_: Model(path="made-up", vocabulary_size=16, reference=Reference())

@@ -20,6 +20,16 @@ def pytest_collection_finish():
 """
 
 
+def test_a_scenario_that_passed_without_the_plugin_fails(tmp_path):
+    idle = '"required": [{"name": "mine", "passed": False, "message": "It is idle."}]'
+    report = f'{{"scenarios": [*scenarios, {{"name": "basic", "status": "failed"}}], {idle}}}'
+    (tmp_path / "conftest.py").write_text(CONFTEST.replace('{"scenarios": scenarios}', report))
+    (tmp_path / "test_it.py").write_text(reference.entry("conformance").example)
+    command = [sys.executable, "-m", "pytest", "-k", "spawn"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 1 and "The plugin mine: It is idle." in done.stdout
+
+
 def test_verify_runs_once_for_all_workers_and_again_in_the_next_session(tmp_path):
     (tmp_path / "conftest.py").write_text(CONFTEST)
     (tmp_path / "test_it.py").write_text(reference.entry("conformance").example)

@@ -15,7 +15,7 @@ from vllm_compat._tools.verify.record.file import (
     write_record,
 )
 from vllm_compat._tools.verify.record.identity import identity_of
-from vllm_compat._tools.verify.record.scores import first_difference, take_scores
+from vllm_compat._tools.verify.record.scores import first_difference, take_scores, worthless
 from vllm_compat._tools.verify.settings import VerifySettings
 
 SIZE, TOLERANCE = 12, 0.002
@@ -58,6 +58,12 @@ def test_one_wrong_logit_is_found_at_its_position(seed, kind):
     assert difference.startswith(f"At position {wrong_at} of")
 
 
+def test_logits_that_ignore_the_tokens_are_worthless():
+    assert worthless(model(0), SIZE, TOLERANCE) is None
+    assert "same after any" in worthless(model(0, lambda *_: [*range(SIZE)]), SIZE, TOLERANCE)
+    assert "any token would pass" in worthless(model(0), SIZE, 3)
+
+
 def test_the_sequences_fit_a_short_context():
     assert max(each.length for each in take_scores(model(0), SIZE, 256)) < 256
 
@@ -85,6 +91,13 @@ def test_it_reads_back_also_as_windows_would_save_it(path):
     assert read_record(path) == record_of(VerifySettings())
 
 
+def test_it_reads_back_as_a_formatter_would_save_it(path):
+    parts = json.loads(path.read_text().replace(".0,", ","))
+    path.write_text(json.dumps(parts, sort_keys=True, indent=300), "utf-8")
+    assert read_record(path) == record_of(VerifySettings())
+    check_destination(path)
+
+
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
@@ -95,7 +108,8 @@ def test_it_reads_back_also_as_windows_would_save_it(path):
         ({"scores": {"model": [{"length": 9, "rows": [{}]}]}}, "damaged"),
         ({"scores": {"model": [{"length": 10**7, "rows": [{"1": 1}]}]}}, "damaged"),
         ({"config": {}, "manifest": 3}, "damaged"),
-        ({"kept": 3}, "damaged"),
+        ({"scores": {"model": [{"length": 9, "rows": [{"1": 1}]}]}}, "edited"),
+        ({"kept": {"some": []}}, "edited"),
     ],
 )
 def test_a_damaged_record_is_refused(path, change, cause):
@@ -107,7 +121,7 @@ def test_a_damaged_record_is_refused(path, change, cause):
 def test_only_a_record_is_replaced(path):
     check_destination(path)
     for other in (path.with_name("pyproject.toml"), path.with_name("report.json")):
-        other.write_text('{"format": 1}')
+        other.write_text(f'{{"format": 1}}\n# See the vllm-compat verify record, {path.name}.')
         with pytest.raises(UsageError, match="is no record"):
             check_destination(other)
 

@@ -144,3 +144,21 @@ def test_a_run_that_fails_leaves_the_earlier_record(verifier):
     assert verifier.run("wrong", "long-prompt", "--record", "r.json")[0] == 1
     assert (verifier.folder / "r.json").read_bytes() == earlier
     assert "Nothing was recorded" in verifier.text
+
+
+@pytest.mark.parametrize(("height", "told"), [("nan", "aren't finite"), ("0", "any token would")])
+def test_logits_that_admit_any_token_are_not_recorded(verifier, monkeypatch, height, told):
+    monkeypatch.setenv("FAKE_HEIGHT", height)
+    assert verifier.run("wrong", "basic", "--record", "r.json") == (1, ["failed"])
+    assert told in verifier.text
+    assert not (verifier.folder / "r.json").exists()
+
+
+def test_the_users_own_request_cant_be_refused(verifier):
+    table = "[tool.vllm-compat.verify]\nrequests = [{ extra_args = { beat = 4 } }]"
+    (verifier.folder / "pyproject.toml").write_text(table)
+    assert verifier.run("", "own-requests") == (1, ["passed", "failed"])
+    assert verifier.results["own-requests"]["message"] == (
+        "ValueError: No processor takes those. "
+        "(The requests are your own, so the engine must admit them.)"
+    )

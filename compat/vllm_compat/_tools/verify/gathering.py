@@ -17,6 +17,7 @@ from .starting import DIED, Line, Silence
 from .tracebacks import first_cause
 
 _POOLS = "The model pools and gives no tokens, so only the basic scenario runs."
+_MUST_ADMIT = "(The requests are your own, so the engine must admit them.)"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,7 +54,7 @@ class Gathering:
                 outcomes += failed(waiting, "It wasn't run, since the basic engine didn't start.")
             elif self.traits and self.traits.dtype != self._settings.dtype:
                 outcomes += failed(waiting, "It wasn't run, since the engine has another dtype.")
-            elif self._is_pooling():
+            elif self.is_pooling:
                 if not self._settings.scenarios:
                     break
                 outcomes += [Result(name=e.name, status=REFUSED, account=_POOLS) for e in waiting]
@@ -78,7 +79,8 @@ class Gathering:
             folder_of=lambda name: shelf[name].path,
         )
 
-    def _is_pooling(self) -> bool:
+    @property
+    def is_pooling(self) -> bool:
         return self.traits is not None and self.traits.is_pooling
 
     def _setup(self, scenario: Scenario) -> Setup:
@@ -110,7 +112,7 @@ class Gathering:
                 if isinstance(outcome, Seen) and outcome.result.status != REFUSED:
                     self._board.finish(scenario.name)
                 yield _joined(earlier, outcome) if earlier and scenario is first else outcome
-                if isinstance(outcome, Result) or scenario.ends_the_engine or self._is_pooling():
+                if isinstance(outcome, Result) or scenario.ends_the_engine or self.is_pooling:
                     return
                 started = time.monotonic()
 
@@ -166,8 +168,8 @@ class Gathering:
         self._board.begin(name)
         log, seconds = text_of(launch.log, logged), time.monotonic() - started
         if not isinstance(answer, Evidence):
-            refusal = self._refusal_of_a_request(scenario, answer)
-            result = refusal or self._engines.failure(name, answer, log)
+            rejection = self._rejection(scenario, answer)
+            result = rejection or self._engines.failure(name, answer, log)
             return dataclasses.replace(result, seconds=seconds)
         result = Result(name=name, status=answer.status, account=answer.account, seconds=seconds)
         if scenario.ends_the_engine and (error := first_cause(log, self._engines.own_code)):
@@ -178,13 +180,18 @@ class Gathering:
         model = self._setup(scenario).model or self._settings.model
         return Seen(scenario=scenario, model=model, evidence=answer, result=result)
 
-    def _refusal_of_a_request(self, scenario: Scenario, answer: object) -> Result | None:
-        if not isinstance(answer, Raised) or not answer.is_selective or scenario.must_be_admitted:
+    def _rejection(self, scenario: Scenario, answer: object) -> Result | None:
+        """If the backend declined a request, and said why."""
+        if not isinstance(answer, Raised) or not answer.is_selective:
             return None
         if not answer.had_options and not self._setup(scenario).is_special:
             return None
         # Not the log: only an error in the caller's own process leaves the engine running.
-        return self._engines.refusal(scenario.name, answer.traceback)
+        refusal = self._engines.refusal(scenario.name, answer.traceback)
+        if refusal and scenario.must_be_admitted:
+            account = f"{refusal.account} {_MUST_ADMIT}"
+            return dataclasses.replace(refusal, status=FAILED, account=account)
+        return refusal
 
 
 def _joined(earlier: Seen, later: Seen | Result) -> Seen | Result:

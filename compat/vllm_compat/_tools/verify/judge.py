@@ -40,6 +40,7 @@ class _Draws:
     variance: float = 0.0
 
     def add(self, scores: dict[int, float], token: int, temperature: float) -> None:
+        scores = {each: score for each, score in scores.items() if score > -math.inf}
         scaled = _log_softmax([score / temperature for score in scores.values()])
         logprobs = dict(zip(scores, scaled, strict=True))
         mean = sum(math.exp(each) * each for each in scaled)

@@ -14,15 +14,17 @@ def quieten() -> None:
     transformers.logging.disable_progress_bar()
 
 
-def can_run(config: Mapping[str, Any]) -> bool:
-    """Whether transformers itself has the text decoder that a model's config.json describes."""
+def knows_the_type(config: Mapping[str, Any]) -> bool:
+    """Whether transformers has a text decoder for a model's config.json."""
     from transformers.models.auto.modeling_auto import MODEL_FOR_CAUSAL_LM_MAPPING_NAMES
 
-    if config.get("quantization_config"):
-        return False
-    # A plugin's own architecture may borrow the config of a known one.
+    return str(config.get("model_type")) in MODEL_FOR_CAUSAL_LM_MAPPING_NAMES
+
+
+def is_stock(config: Mapping[str, Any]) -> bool:
+    """A plugin's own architecture or quantisation may borrow the config of a known model."""
     is_known = all(name in dir(transformers) for name in config.get("architectures") or ())
-    return is_known and config.get("model_type") in MODEL_FOR_CAUSAL_LM_MAPPING_NAMES
+    return is_known and not config.get("quantization_config")
 
 
 class Reference:
@@ -31,11 +33,10 @@ class Reference:
             model = transformers.AutoModelForCausalLM.from_pretrained(
                 path, local_files_only=True, trust_remote_code=False, **changed_config
             )
+            self._model = model.float().eval()
         except Exception as error:  # a damaged file gives that of whichever library reads it
-            raise UsageError(
-                f"transformers can't load the model {path}: {str(error).splitlines()[0]}"
-            ) from None
-        self._model = model.float().eval()
+            cause = str(error).strip().partition("\n")[0] or type(error).__name__
+            raise UsageError(f"transformers can't load the model {path}: {cause}") from None
         self.vocabulary_size = int(model.config.get_text_config().vocab_size)
 
     def logits(self, tokens: Sequence[int], first: int) -> list[list[float]]:

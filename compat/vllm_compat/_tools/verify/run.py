@@ -5,14 +5,16 @@ import os
 import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from ..._core.errors import UsageError
-from ..installed.plugins import Plugin, python_path
+from ..installed.plugins import PLATFORMS, Plugin, python_path
 from ..watch.model.board import VARIABLE, Board
 from .engines import Engines, fresh, text_of
 from .gathering import Gathering, Seen
 from .record.file import Record
+from .record.scores import Scores
 from .results import Result, Verification, failed
 from .scenarios import BASIC
 from .scenarios.scenario import Scenario
@@ -20,9 +22,8 @@ from .settings import OFFLINE, TINY_MODELS, VerifySettings
 from .shelf import Shelf
 from .starting import Starter
 from .startup import write_startup
-from .stores import connector_code
 from .verdicts import Verdicts, beside_the_record
-from .watching import Watched, named_code, watched_so_far
+from .watching import Watched, users_code, watched_so_far
 
 _LEAST_SECONDS_TO_IMPORT = 300.0  # the first import compiles thousands of files
 _NO_JUDGE_OF_POOLING = (
@@ -30,9 +31,9 @@ _NO_JUDGE_OF_POOLING = (
     "release that the plugin was written for, and --against FILE on the others."
 )
 _NO_JUDGE = (
-    "transformers can't run this model, or not with its quantisation, so only a record can judge "
-    "it. Pass --record FILE on the release that the plugin was written for, and --against FILE on "
-    "the others."
+    "Only a record can judge a config.json, quantised weights, or a model that transformers lacks. "
+    "Pass --record FILE on the release that the plugin was written for, and --against FILE on the "
+    "others."
 )
 
 
@@ -48,11 +49,9 @@ class Plan:
     is_recording: bool
     logs: Path | None
 
-    @property
+    @cached_property
     def own_code(self) -> list[Path]:
-        places = [place for each in self.plugins if (place := each.location())]
-        parsers = self.settings.parsers.plugin_files if self.settings.parsers else []
-        return [*places, *connector_code(self.settings), *parsers]
+        return users_code(self.settings, self.plugins, self.required)
 
     @property
     def has_a_record(self) -> bool:
@@ -63,6 +62,11 @@ class Plan:
         """A backend's plain run has transformers judge that too, at the user's tolerance."""
         is_asked = bool(self.settings.engine_args.get("quantization"))
         return is_asked and (self.has_a_record or self.settings.host)
+
+    @property
+    def is_a_backends_plain_run(self) -> bool:
+        is_a_backend = not self.settings.host and any(e.group == PLATFORMS for e in self.plugins)
+        return is_a_backend and not self.has_a_record
 
 
 def prepare_this_process(settings: VerifySettings) -> None:
@@ -79,7 +83,7 @@ def verify(plan: Plan, announce: Callable[[Scenario], None]) -> Verification:
         write_startup(startup)
         path = os.pathsep.join([str(startup), python_path()])
         environment = {**os.environ, "PYTHONPATH": path, "VLLM_RPC_BASE_PATH": temporary}
-        board = Board.create(folder / "watched", [*plan.own_code, *named_code(plan.settings)])
+        board = Board.create(folder / "watched", plan.own_code)
         board.begin(BASIC.name)  # which has the import of vLLM
         environment[VARIABLE] = str(board.folder)
         environment.pop("PYTHONUNBUFFERED", None)  # with it, processes cut into each other's lines
@@ -94,10 +98,13 @@ class _Run:
     def __init__(self, plan: Plan, starter: Starter, folder: Path, board: Board) -> None:
         self._board = board
         self._plan, self._settings, self._starter = plan, plan.settings, starter
+        shelf = Shelf(
+            folder, is_quantised=plan.is_quantised, goes_by_type=plan.is_a_backends_plain_run
+        )
         self._engines = Engines(
             starter,
             plan.settings,
-            shelf=Shelf(folder, is_quantised=plan.is_quantised),
+            shelf=shelf,
             folder=folder,
             own_code=plan.own_code,
             recorded=plan.against.kept if plan.against else {},
@@ -113,28 +120,31 @@ class _Run:
             return Verification(failures, watched=self._watched())
         gathering = Gathering(self._engines, plan.plugins, self._board, announce)
         outcomes = gathering.of(plan.scenarios)
+        if gathering.is_pooling and not plan.has_a_record:
+            raise UsageError(_NO_JUDGE_OF_POOLING)
+        watched = self._watched()  # before a reference's engine can add to it
         all_seen = [each for each in outcomes if isinstance(each, Seen)]
-        results = {each.name: each for each in outcomes if isinstance(each, Result)}
-        verification = Verification(traits=gathering.traits, checkpoint=self._checkpoint)
-        verification.watched = self._watched()  # before a reference's engine can add to it
-        verification.is_judged_by_itself = not self._engines.shelf[self._settings.model].reference
-        if gathering.traits and gathering.traits.is_pooling:
-            if not plan.has_a_record:
-                raise UsageError(_NO_JUDGE_OF_POOLING)
-            verification.is_judged_by_itself = True
-        if all_seen:
-            verdicts = Verdicts(self._engines, gathering.situation, plan.against)
-            results.update(verdicts.on(all_seen, is_recording=plan.is_recording))
-            verification.scores = verdicts.scores
-        for seen in all_seen:
-            if seen.evidence.kept is not None:
-                verification.kept[seen.scenario.name] = seen.evidence.kept
-        for scenario in plan.scenarios[: len(outcomes)]:
-            result = results[scenario.name]
-            verification.results.append(
-                beside_the_record(result, plan.against) if plan.against else result
-            )
-        return verification
+        judged, scores = self._judged(all_seen, gathering)
+        results = [judged[e.scenario.name] if isinstance(e, Seen) else e for e in outcomes]
+        has_reference = self._engines.shelf[self._settings.model].reference is not None
+        return Verification(
+            results=[beside_the_record(each, plan.against) for each in results],
+            traits=gathering.traits,
+            is_judged_by_itself=gathering.is_pooling or not has_reference,
+            checkpoint=self._checkpoint,
+            scores=scores,
+            kept={e.scenario.name: e.evidence.kept for e in all_seen if e.evidence.kept},
+            watched=watched,
+        )
+
+    def _judged(
+        self, all_seen: Sequence[Seen], gathering: Gathering
+    ) -> tuple[dict[str, Result], dict[str, list[Scores]]]:
+        """The results by scenario, and the scores for a new record."""
+        if not all_seen:
+            return {}, {}
+        verdicts = Verdicts(self._engines, gathering.situation, self._plan.against)
+        return verdicts.on(all_seen, is_recording=self._plan.is_recording), verdicts.scores
 
     def _watched(self) -> Watched:
         then = self._plan.against.watched if self._plan.against else None

@@ -26,8 +26,9 @@ class Model:
 
 
 class Shelf:
-    def __init__(self, folder: Path, *, is_quantised: bool) -> None:
-        self._folder, self._is_quantised = folder, is_quantised
+    def __init__(self, folder: Path, *, is_quantised: bool, goes_by_type: bool) -> None:
+        """With `goes_by_type`, transformers judges any model whose `model_type` it knows."""
+        self._folder, self._is_quantised, self._goes_by_type = folder, is_quantised, goes_by_type
         self._models: dict[str, Model] = {}
 
     def __getitem__(self, name: str) -> Model:
@@ -41,7 +42,7 @@ class Shelf:
 
     def _prepared(self, name: str) -> Model:
         from .models import make_model, make_tokenizer
-        from .reference import Reference, can_run, quieten
+        from .reference import Reference, is_stock, knows_the_type, quieten
 
         quieten()
         path = name
@@ -50,7 +51,8 @@ class Shelf:
             make_model(name, self._folder / name)
         files = folder_of(path)
         config = read_config(files / "config.json")
-        reference = Reference(path) if can_run(config) and not self._is_quantised else None
+        can_judge = knows_the_type(config) and (self._goes_by_type or is_stock(config))
+        reference = Reference(path) if can_judge and not self._is_quantised else None
         size = reference.vocabulary_size if reference else vocabulary_size(config)
         if not size:
             raise UsageError(f"{files / 'config.json'} has no vocab_size.")

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ..installed.plugins import Plugin
 from .settings import VerifySettings
 
 SCRATCH = "{scratch}"
@@ -31,11 +30,3 @@ def needs_fresh_prompts(settings: VerifySettings) -> bool:
     return has_connector(settings) and SCRATCH not in str(
         settings.engine_args["kv_transfer_config"]
     )
-
-
-def connector_code(settings: VerifySettings) -> list[Path]:
-    """A connector that is given by its module needs no entry point."""
-    config = settings.engine_args.get("kv_transfer_config")
-    module = config.get("kv_connector_module_path") if isinstance(config, Mapping) else None
-    place = Plugin("", "", module).location() if isinstance(module, str) else None
-    return [place] if place else []

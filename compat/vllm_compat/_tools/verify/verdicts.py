@@ -2,7 +2,9 @@
 
 import contextlib
 import dataclasses
+import functools
 import json
+import math
 import operator
 import time
 from collections.abc import Iterator, Sequence
@@ -12,7 +14,7 @@ from .engines import Engines, text_of
 from .gathering import Seen
 from .judge import Judge, Logits
 from .record.file import OWN_MODEL, Record
-from .record.scores import Scores, first_difference, take_scores
+from .record.scores import Scores, first_difference, take_scores, worthless
 from .records import FAILED, PASSED, REFUSED, Raised, Sample
 from .results import Result
 from .scenarios.scenario import Setup, Situation
@@ -28,6 +30,20 @@ class _NoReferenceError(Exception):
 
     def __init__(self, result: Result) -> None:
         self.result = result
+
+
+def _failure(account: str) -> Result:
+    return Result(name="", status=FAILED, account=account)
+
+
+def _finite(logits: Logits, tokens: Sequence[int], first: int) -> list[list[float]]:
+    """No token is behind a NaN, so any would pass. A model may ban some with minus infinity."""
+    rows = logits(tokens, first)
+    for position, row in enumerate(rows, first):
+        if math.isnan(sum(row)) or math.isinf(max(row)):
+            account = f"The model's logits for position {position} aren't finite."
+            raise _NoReferenceError(_failure(account))
+    return rows
 
 
 class Verdicts:
@@ -51,21 +67,21 @@ class Verdicts:
             except _NoReferenceError as error:
                 self._fail_all(list(samples), error.result)
             except (EOFError, ConnectionError):
-                self._fail_all(list(samples), Result(name="", status=FAILED, account=DIED))
+                self._fail_all(list(samples), _failure(DIED))
         return {seen.scenario.name: self._result(seen) for seen in all_seen}
 
     def _judge_tokens(
         self, name: str, by_scenario: dict[str, list[Sample]], is_recording: bool
     ) -> None:
         model, is_chosen = self._engines.shelf[name], name == self._engines.settings.model
-        with self._logits_of(name) as logits:
+        with self._logits_of(name) as unchecked:
+            logits = functools.partial(_finite, unchecked)
             # transformers knows any other model on every release, unless it is quantised.
             if is_chosen or model.reference is None:
                 key = OWN_MODEL if is_chosen else name
                 self._hold_to_the_record(key, logits, model.vocabulary_size)
                 if is_recording:
-                    context = self._situation.traits.max_model_len
-                    self.scores[key] = take_scores(logits, model.vocabulary_size, context)
+                    self._take_scores(key, logits, model.vocabulary_size)
             judge = Judge(logits, model.vocabulary_size, self._tolerance)
             for scenario, samples in by_scenario.items():
                 if wrong := judge.first_mismatch(samples):
@@ -74,16 +90,24 @@ class Verdicts:
                     )
                     self._faults.setdefault(scenario, fault)
 
+    def _take_scores(self, key: str, logits: Logits, vocabulary_size: int) -> None:
+        if account := worthless(logits, vocabulary_size, self._tolerance):
+            raise _NoReferenceError(_failure(account))
+        context = self._situation.traits.max_model_len
+        self.scores[key] = take_scores(logits, vocabulary_size, context)
+
     def _hold_to_the_record(self, key: str, logits: Logits, vocabulary_size: int) -> None:
         if self._against is None:
             return
         account = "The record has nothing of this scenario's model. Record again, with it."
+        if key == OWN_MODEL:
+            account = f"The model gives tokens here, and pooled on vLLM {self._against.release}."
         if recorded := self._against.scores.get(key):
             difference = first_difference(recorded, logits, vocabulary_size, self._tolerance)
             if difference is None:
                 return
             account = f"The logits aren't those of vLLM {self._against.release}. {difference}"
-        raise _NoReferenceError(Result(name="", status=FAILED, account=account))
+        raise _NoReferenceError(_failure(account))
 
     def _fail_all(self, scenarios: list[str], cause: Result) -> None:
         first, *others = scenarios
@@ -134,14 +158,16 @@ class Verdicts:
             return account
         if self._against is None or evidence.kept is None:
             return None
+        if self._situation.traits.is_pooling and OWN_MODEL in self._against.scores:
+            return f"The model pools here, and gave tokens on vLLM {self._against.release}."
         if scenario.name not in self._against.kept:
             return "The record has nothing of this scenario. Record again, with it."
         now = json.loads(json.dumps(evidence.kept))  # as the record would give it back
         return scenario.compare(self._against.kept[scenario.name], now, self._tolerance)
 
 
-def beside_the_record(result: Result, record: Record) -> Result:
+def beside_the_record(result: Result, record: Record | None) -> Result:
     """A feature that is newly refused is worth a word."""
-    if result.status != REFUSED or record.statuses.get(result.name) != PASSED:
+    if record is None or result.status != REFUSED or record.statuses.get(result.name) != PASSED:
         return result
     return dataclasses.replace(result, account=f"{result.account} (It passed on {record.release}.)")

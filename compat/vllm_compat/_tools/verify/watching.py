@@ -59,17 +59,24 @@ def required_plugins(settings: VerifySettings) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def named_code(settings: VerifySettings) -> list[Path]:
-    """The packages that the engine's arguments name, and those that come with a required plugin."""
+def users_code(
+    settings: VerifySettings, plugins: Sequence[Plugin], required: Sequence[str]
+) -> list[Path]:
+    """The plugins' packages, those that come with a required one, and what the settings name."""
+    packages = {each.package for each in plugins} - {"vllm"}
+    packages |= packages_of([*_named(settings), *(e for e in plugins if e.name in required)])
+    places = [place for package in sorted(packages) for place in places_of(package)]
+    return [*places, *(settings.parsers.plugin_files if settings.parsers else ())]
+
+
+def _named(settings: VerifySettings) -> list[Plugin]:
+    """Code that an engine argument names needs no entry point."""
     arguments = dict(settings.engine_args)
     if isinstance(transfer := arguments.get("kv_transfer_config"), dict):
         arguments.update(transfer)
     values = [arguments.get(each) for each in _ARGUMENTS_THAT_NAME_CODE]
     names = [name for each in values for name in (each if isinstance(each, list) else [each])]
-    named = [Plugin("", "", each) for each in names if isinstance(each, str)]
-    required = required_plugins(settings)
-    packages = packages_of([*named, *(e for e in installed_plugins() if e.name in required)])
-    return [place for package in sorted(packages) for place in places_of(package)]
+    return [Plugin("", "", each) for each in names if isinstance(each, str)]
 
 
 def watched_so_far(

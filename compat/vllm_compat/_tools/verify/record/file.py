@@ -1,6 +1,7 @@
 """The file that `verify --record` writes, and `verify --against` reads."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,8 +11,7 @@ from ...._core.errors import UsageError
 from ...base.writing import write_atomically
 from ...watch.results import record as watch
 from ..checkpoint.manifest import Manifest
-from ..settings import MAX_MODEL_LEN
-from .identity import Identity
+from .identity import Identity, digest_of
 from .scores import Scores
 
 FORMAT = 1
@@ -51,9 +51,11 @@ def check_destination(path: Path) -> None:
 
 
 def _may_be_replaced(path: Path) -> bool:
+    """Also a record that is damaged, as by a merge's conflict."""
     with path.open("rb") as file:
-        start = file.read(4096)
-    return not start.strip() or _KIND.encode() in start
+        content = file.read(_LARGEST_BYTES).decode(errors="replace")
+    is_a_record = re.fullmatch(rf'\ufeff?\s*\{{.*"kind":\s*"{_KIND}".*', content, re.DOTALL)
+    return not content.strip() or is_a_record is not None
 
 
 def write_record(record: Record, path: Path) -> None:
@@ -71,7 +73,14 @@ def write_record(record: Record, path: Path) -> None:
         "scores": {name: list(map(vars, each)) for name, each in record.scores.items()},
         "watched": watch.as_json(record.watched),
     }
+    parts["checksum"] = _checksum(parts)
     write_atomically(path.resolve(), f"{_laid_out(parts, depth=3)}\n".encode())
+
+
+def _checksum(parts: Mapping[str, object]) -> str:
+    """Of the values, which a formatter may order and spell otherwise."""
+    others = {name: part for name, part in parts.items() if name != "checksum"}
+    return digest_of(json.loads(json.dumps(others), parse_int=float))
 
 
 def _laid_out(value: object, depth: int, indent: str = "") -> str:
@@ -94,6 +103,8 @@ def read_record(path: Path) -> Record:
             raise ValueError
         if parts["format"] > FORMAT:
             raise UsageError(f"{path} has format {parts['format']}. Upgrade vllm-compat.")
+        if parts["checksum"] != _checksum(parts):  # a part that is lost would go unchecked
+            raise UsageError(f"{path} was edited or damaged. Restore it, or record again.")
         return _record(parts, path)
     except UsageError:
         raise
@@ -109,23 +120,13 @@ def _record(parts: dict[str, Any], path: Path) -> Record:
         release=str(parts["vllm"]),
         identity=Identity(str(parts["model"]), dict(parts["settings"])),
         checkpoint=checkpoint,
-        scores={name: _all_scores(each) for name, each in parts["scores"].items()},
+        scores={name: list(map(_scores, each)) for name, each in parts["scores"].items()},
         statuses=dict(parts["statuses"]),
         kept=dict(parts["kept"]),
         watched=watch.from_json(parts["watched"], str(path)),
     )
 
 
-def _all_scores(sequences: list[dict[str, Any]]) -> list[Scores]:
-    """An empty part would pass any model."""
-    if not sequences:
-        raise ValueError
-    return list(map(_scores, sequences))
-
-
 def _scores(parts: dict[str, Any]) -> Scores:
     rows = [{int(token): float(logit) for token, logit in row.items()} for row in parts["rows"]]
-    length = int(parts["length"])
-    if not 0 < len(rows) < length <= MAX_MODEL_LEN or not all(rows):
-        raise ValueError
-    return Scores(length, rows)
+    return Scores(int(parts["length"]), rows)

@@ -58,9 +58,9 @@ def identity_of(settings: VerifySettings) -> Identity:
             continue
         key, public = field.replace("_", "-"), _without_credentials(value)
         if isinstance(public, dict):
-            digests.update({f"{key}.{name}": _digest(each) for name, each in public.items()})
+            digests.update({f"{key}.{name}": digest_of(each) for name, each in public.items()})
         else:
-            digests[key] = _digest(public)
+            digests[key] = digest_of(public)
     return Identity(_model(settings), digests)
 
 
@@ -78,10 +78,11 @@ def _model(settings: VerifySettings) -> str:
     if settings.model in TINY_MODELS:
         return settings.model
     if settings.is_from_a_config:
-        return f"config {_digest(read_config(Path(settings.model)))}"
+        return f"config {digest_of(read_config(Path(settings.model)))}"
     folder = folder_of(settings.model)
     weights = sorted(each for each in folder.iterdir() if each.suffix in _WEIGHT_SUFFIXES)
-    return f"folder {_digest([read_config(folder / 'config.json'), *map(_file_digest, weights)])}"
+    config = read_config(folder / "config.json")
+    return f"folder {digest_of([config, *map(_file_digest, weights)])}"
 
 
 def _file_digest(path: Path) -> str:
@@ -92,6 +93,6 @@ def _file_digest(path: Path) -> str:
     return digest.hexdigest()
 
 
-def _digest(value: object) -> str:
+def digest_of(value: object) -> str:
     text = json.dumps(value, sort_keys=True, default=str)
     return hashlib.sha256(text.encode()).hexdigest()[:_DIGEST_LENGTH]

@@ -29,6 +29,16 @@ def take_scores(logits: Logits, vocabulary_size: int, context: int) -> list[Scor
     return scores
 
 
+def worthless(logits: Logits, vocabulary_size: int, tolerance: float) -> str | None:
+    """Why a record of these would prove nothing."""
+    rows = _last_rows(logits, vocabulary_size, _LENGTHS[0], _NUM_POSITIONS)
+    if all(max(row) - min(row) <= tolerance for row in rows):
+        return "The model's logits are all within the tolerance, so any token would pass."
+    if all(row == rows[0] for row in rows):
+        return "The model's logits are the same after any tokens."
+    return None
+
+
 def first_difference(
     recorded: Sequence[Scores], logits: Logits, vocabulary_size: int, tolerance: float
 ) -> str | None:
