@@ -93,7 +93,7 @@ def test_it_reads_back_also_as_windows_would_save_it(path):
 
 def test_it_reads_back_as_a_formatter_would_save_it(path):
     parts = json.loads(path.read_text().replace(".0,", ","))
-    path.write_text(json.dumps(parts, sort_keys=True, indent=300), "utf-8")
+    path.write_text(json.dumps(parts, sort_keys=True, indent=300), "utf-16")
     assert read_record(path) == record_of(VerifySettings())
     check_destination(path)
 
@@ -148,7 +148,8 @@ def test_what_only_chooses_the_run_leaves_it_valid():
 def test_no_setting_and_no_trace_of_a_credential_is_in_it(tmp_path):
     def text(secret):
         arguments = {"hf_token": secret, "extra": {"url": "private", "api_key": secret}}
-        settings = VerifySettings(engine_args=arguments, env={"HF_TOKEN": secret})
+        env = {"HF_TOKEN": secret, "PGPASSWORD": secret, "STORE": f"redis://me:{secret}@store"}
+        settings = VerifySettings(engine_args=arguments, env=env)
         write_record(record_of(settings), tmp_path / "record.json")
         return (tmp_path / "record.json").read_text()
 

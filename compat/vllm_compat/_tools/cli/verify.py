@@ -18,7 +18,7 @@ def add_parser(add: AddParser) -> None:
     parser.add_argument("--list", action="store_true", help="list the scenarios, and run nothing")
     parser.add_argument(
         "--model",
-        help="a tiny llama (default), qwen2, qwen3 or qwen2_moe; a model's folder; "
+        help="a tiny llama (default), qwen2, qwen3, qwen2_moe or exaone4; a model's folder; "
         "or a config.json, to make a tiny checkpoint from",
     )
     parser.add_argument(

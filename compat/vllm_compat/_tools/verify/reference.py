@@ -23,7 +23,8 @@ def knows_the_type(config: Mapping[str, Any]) -> bool:
 
 def is_stock(config: Mapping[str, Any]) -> bool:
     """A plugin's own architecture or quantisation may borrow the config of a known model."""
-    is_known = all(name in dir(transformers) for name in config.get("architectures") or ())
+    names = config.get("architectures") or []
+    is_known = isinstance(names, list) and all(name in dir(transformers) for name in names)
     return is_known and not config.get("quantization_config")
 
 

@@ -53,9 +53,9 @@ def check_destination(path: Path) -> None:
 def _may_be_replaced(path: Path) -> bool:
     """Also a record that is damaged, as by a merge's conflict."""
     with path.open("rb") as file:
-        content = file.read(_LARGEST_BYTES).decode(errors="replace")
-    is_a_record = re.fullmatch(rf'\ufeff?\s*\{{.*"kind":\s*"{_KIND}".*', content, re.DOTALL)
-    return not content.strip() or is_a_record is not None
+        content = file.read(_LARGEST_BYTES)
+    text = content.decode(json.detect_encoding(content), errors="replace").strip()
+    return not text or (text.startswith("{") and bool(re.search(rf'"kind":\s*"{_KIND}"', text)))
 
 
 def write_record(record: Record, path: Path) -> None:

@@ -23,7 +23,8 @@ _FREE_SETTINGS = {
     "plugins",
     "against",
 }
-_CREDENTIAL = re.compile(r"(^|[_-])(token|key|secret|password|credentials?)$", re.IGNORECASE)
+_CREDENTIAL = re.compile(r"(?i)((^|[_-]|api)(token|key)|secret|passw(or)?d|credentials?)$")
+_LOGIN = re.compile(r"(?<=://)[^/\s]*@")
 _WEIGHT_SUFFIXES = {".safetensors", ".bin", ".pt", ".pth", ".gguf"}
 _DIGEST_LENGTH, _BLOCK_BYTES = 12, 1 << 20
 
@@ -66,6 +67,8 @@ def identity_of(settings: VerifySettings) -> Identity:
 
 def _without_credentials(value: object) -> object:
     """A record mustn't depend on one either, or each new one would void it."""
+    if isinstance(value, str):
+        return _LOGIN.sub("", value)
     if isinstance(value, list | tuple):
         return list(map(_without_credentials, value))
     if not isinstance(value, dict):
