@@ -50,16 +50,17 @@ def test_a_run_under_xdist_is_held_against_a_plain_one(project):
 
 
 def test_a_run_of_no_tests_leaves_the_record(project):
-    project.write({"record.json": "kept"})
+    project.write({"record.json": ""})
     done = run(project, "--vllm-record=record.json", "--vllm-package=plugin/code.py", "-k", "none")
     assert "Nothing was recorded" in done.stdout
-    assert (project.folder / "record.json").read_text() == "kept"
+    assert (project.folder / "record.json").read_text() == ""
 
 
 @pytest.mark.parametrize(
     ("flags", "told"),
     [
         (["--vllm-against=conftest.py"], "is not a record of what vllm-compat watched"),
+        (["--vllm-record", "test_it.py"], "is there already, and is no record"),
         (["--vllm-record=r.json", "--vllm-package=absent"], "absent is no top-level package"),
     ],
 )

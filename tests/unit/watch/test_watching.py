@@ -313,6 +313,20 @@ def test_a_plugin_passes_only_if_it_served_and_the_others_say_why(project, monke
     assert told("busy")[:2] == (False, "VLLM_PLUGINS filters it out.")
 
 
+def test_an_entry_point_of_the_backports_class_is_seen_to_load(project):
+    backport = """
+        class EntryPoint:
+            group, name, value = "vllm.general_plugins", "mine", "plugin:register"
+            def load(self): pass
+    """
+    loader = "import importlib_metadata; importlib_metadata.EntryPoint().load()"
+    project.write({"importlib_metadata.py": backport, "vllm/plugins.py": loader})
+    seen = project.run(
+        "import sys; assert 'importlib_metadata' not in sys.modules; import vllm.plugins"
+    )
+    assert [each.name for each in loaded_plugins(seen)] == ["mine"]
+
+
 @pytest.mark.parametrize(
     ("name", "text"),
     [

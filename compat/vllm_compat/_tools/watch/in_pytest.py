@@ -60,6 +60,8 @@ class _Watch:
         self._then = _read(here / options.against) if options.against else None
         if self._record and (self._record.is_dir() or not self._record.parent.is_dir()):
             raise UsageError(f"--vllm-record needs a file in a folder that exists: {self._record}")
+        if self._record and not _may_be_replaced(self._record):
+            raise UsageError(f"{self._record} is there already, and is no record of tests.")
         self._project = next((e for e in (here, *here.parents) if _is_a_project(e)), here)
         roots = _roots(options.packages, self._project, here)
         self._lines: list[str] = []
@@ -151,6 +153,17 @@ def _read(path: Path) -> Record:
     except (ValueError, RecursionError):
         document = None
     return from_json(document, str(path))
+
+
+def _may_be_replaced(path: Path) -> bool:
+    """Without its FILE, the flag takes the first test file for one."""
+    if not path.exists() or not path.stat().st_size:
+        return True
+    try:
+        _read(path)
+    except UsageError:
+        return False
+    return True
 
 
 def _is_a_project(folder: Path) -> bool:

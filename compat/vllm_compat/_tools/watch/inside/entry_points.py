@@ -8,16 +8,26 @@ from collections.abc import Iterator
 from importlib import metadata
 from typing import Any
 
+import wrapt
+
 from ..model.board import Board
 from ..model.facts import Loaded
 from .frames import module_of
 from .observer import Observer
 
 _PLATFORMS = "vllm.platform_plugins"
+# Once anything imports one of these, the standard library gives out its entry points.
+_BACKPORTS = ("importlib_metadata", "setuptools._vendor.importlib_metadata")
 
 
 def watch_entry_points(observer: Observer) -> None:
-    plain_load = metadata.EntryPoint.load
+    _watch_loads_of(metadata.EntryPoint, observer)
+    for name in _BACKPORTS:
+        wrapt.register_post_import_hook(lambda e: _watch_loads_of(e.EntryPoint, observer), name)
+
+
+def _watch_loads_of(kind: Any, observer: Observer) -> None:
+    plain_load = kind.load
 
     @functools.wraps(plain_load)
     def load(point: metadata.EntryPoint) -> Any:
@@ -30,7 +40,7 @@ def watch_entry_points(observer: Observer) -> None:
             return _noting(observer.board, point)(found)
         return found
 
-    metadata.EntryPoint.load = load  # type: ignore[method-assign, assignment]
+    kind.load = load
 
 
 @contextlib.contextmanager
