@@ -117,7 +117,10 @@ def _as_text(columns: Sequence[Column], names: Sequence[str]) -> None:
         _print_grid(columns[start : start + at_once], rows, first, width)
         print_line()
     for note in _notes(columns, names):
-        print_line((f"{note.subject}: ", "bold"), note.message)
+        summary, *details = note.message.split("\n")
+        print_line((f"{note.subject}: ", "bold"), summary)
+        for line in details:
+            print_line(f"    {line}")
     for heading, notes in _comparisons(columns).items():
         print_line(heading)
         for note in notes:
