@@ -131,7 +131,7 @@ def test_a_backend_without_a_pin_is_judged_on_each_release_that_was_asked(releas
 def test_a_backend_that_fails_to_record_still_gets_each_releases_scenarios(releases, run):
     releases.broken.add("0.29.0")
     result = run().out
-    assert "basic  passed   failed   passed" in result
+    assert "basic    passed   failed   passed\n(proof)  failed   failed   failed" in result
     assert "0.20.0, 0.36.0: It isn't proved, since recording on 0.29.0 failed." in result
     assert "0 of 3 releases passed." in result
 

@@ -14,7 +14,7 @@ from ..output import as_code, print_json, print_line, printable
 
 STYLES = {"passed": "green", "failed": "bold red", "refused": "yellow"}
 _NOT_RUN = "-"
-_INSTALL = "(install)"
+_INSTALL, _PROOF = "(install)", "(proof)"
 _MOST_NAMES = 4
 
 
@@ -39,7 +39,10 @@ def _order(column: Column) -> Version:
 
 
 def _rows(columns: Sequence[Column], names: Sequence[str]) -> list[str]:
-    return [*names] if all(each.is_installed for each in columns) else [_INSTALL, *names]
+    first = [] if all(each.is_installed for each in columns) else [_INSTALL]
+    # Or a release whose plugin never ran would show nothing but "passed".
+    last = [_PROOF] if any(each.cells and each.problem for each in columns) else []
+    return [*first, *names, *last]
 
 
 def _status(column: Column, row: str) -> str:
@@ -47,6 +50,8 @@ def _status(column: Column, row: str) -> str:
         return FAILED
     if row == _INSTALL and column.cells:
         return PASSED
+    if row == _PROOF and column.cells:
+        return PASSED if column.is_passed else FAILED
     return column.cells[row].status if row in column.cells else _NOT_RUN
 
 
