@@ -1,6 +1,6 @@
 """Port sendnn-inference with this library's commands, and verify it on five releases.
 
-It passes if the port passes every scenario that the unchanged backend passes on its own release.
+It passes if the port passes the scenarios that the unchanged backend passes on its own release.
 """
 
 import shutil
@@ -31,6 +31,13 @@ ON_A_CPU = {
     "SENDNN_INFERENCE_SIMPLE_COMPILE_BACKEND": "eager",
     "SENDNN_INFERENCE_NUM_CPUS": "1",
 }
+# It refuses prompt logprobs, preemption and asynchronous scheduling, and has only its own models.
+SCENARIOS = (
+    *("basic", "long-prompt", "abort", "seeded-sampling", "top-p", "min-p", "penalties"),
+    *("stop-tokens", "min-tokens", "logit-bias", "logprobs", "structured-output", "shutdown"),
+    *("chunked-prefill", "mixed-batch", "prefix-cache", "sync-scheduling", "two-ranks", "spawn"),
+    "http-server",
+)
 MOST_LINES_BY_HAND = 20
 
 
@@ -44,8 +51,9 @@ def port(tree: Path) -> None:
     )
 
 
-def passed_in(column: Column) -> list[str]:
-    return [name for name, cell in column.cells.items() if cell.status == PASSED]
+def passes_them_all(column: Column) -> bool:
+    passed = {name for name, cell in column.cells.items() if cell.status == PASSED}
+    return column.is_passed and passed == {*SCENARIOS}
 
 
 def prove(trial: Trial) -> None:
@@ -55,16 +63,13 @@ def prove(trial: Trial) -> None:
     shutil.copytree(unchanged, ported)
     port(ported)
 
-    wanted = passed_in(trial.verify(unchanged, ITS_RELEASE, variables=ON_A_CPU))
-    if "basic" not in wanted:
-        raise TrialError("The unchanged backend doesn't run on its own release.")
-    columns = [
-        trial.verify(ported, release, "--scenario", ",".join(wanted), variables=ON_A_CPU)
-        for release in trial.releases
-    ]
+    flags = ["--scenario", ",".join(SCENARIOS)]
+    if not passes_them_all(trial.verify(unchanged, ITS_RELEASE, *flags, variables=ON_A_CPU)):
+        raise TrialError("The unchanged backend doesn't pass on its own release.")
+    columns = [trial.verify(ported, each, *flags, variables=ON_A_CPU) for each in trial.releases]
     print(f"\nThe port, in the scenarios that the unchanged backend passes on {ITS_RELEASE}:\n")
     show_table(columns, "text")
-    if any(passed_in(each) != wanted for each in columns):
+    if not all(map(passes_them_all, columns)):
         raise TrialError("The port doesn't pass them all.")
 
 
