@@ -7,10 +7,16 @@ import tempfile
 import time
 from pathlib import Path
 
-from . import sendnn
+from . import aleph_alpha, sendnn
 from .project import Environments, Project, Trial, TrialError
 
-PROJECTS = {each.name: each for each in (sendnn.PROJECT,)}
+PROJECTS = {
+    each.name: each
+    for each in (
+        sendnn.PROJECT,
+        aleph_alpha.PROJECT,
+    )
+}
 
 
 def parsed_options() -> argparse.Namespace:
