@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from vllm_compat import UsageError
+from vllm_compat._tools.verify.checkpoint.config import tiny_config
 from vllm_compat._tools.verify.record.file import (
     Record,
     check_destination,
@@ -170,3 +171,14 @@ def test_a_model_is_its_config_and_weights_wherever_they_are(tmp_path):
     assert not {folder, config} & {*identity("c", b'{"a": 1, "b": 3}', b"1")}
     other_weights = identity("d", b'{"a": 1, "b": 2}', b"2")
     assert (other_weights[0] != folder, other_weights[1] == config) == (True, True)
+
+
+def test_a_config_in_any_encoding_is_one_model_and_loses_its_path(tmp_path):
+    config = {"architectures": ["Café"], "num_hidden_layers": 2, "hidden_size": 64}
+    text, path = json.dumps({**config, "_name_or_path": "/home/me"}, ensure_ascii=False), "c.json"
+    identities = set()
+    for encoding in ("utf-8", "utf-16", "cp1252"):
+        (tmp_path / path).write_text(text, encoding)
+        identities.add(identity_of(VerifySettings(model=str(tmp_path / path))).model)
+    assert len(identities) == 1
+    assert "/home/me" not in str(tiny_config(tmp_path / path))

@@ -1,12 +1,11 @@
 """The models of one run: each as a folder that an engine loads, and who can judge its tokens."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..._core.errors import UsageError
-from .checkpoint.config import vocabulary_size
+from .checkpoint.config import read_config, vocabulary_size
 from .settings import TINY_MODELS
 
 if TYPE_CHECKING:
@@ -79,13 +78,3 @@ def folder_of(model: str) -> Path:
             f"--model takes {', '.join(TINY_MODELS)}, a config.json, a folder or a downloaded "
             f"model, and {model} is none of those."
         ) from None
-
-
-def read_config(path: Path) -> dict[str, Any]:
-    try:
-        config = json.loads(path.read_bytes())
-    except (OSError, ValueError, RecursionError) as error:
-        raise UsageError(f"Can't read the model's {path}: {error}") from None
-    if not isinstance(config, dict):
-        raise UsageError(f"{path} is no model's config: it holds no JSON object.")
-    return config

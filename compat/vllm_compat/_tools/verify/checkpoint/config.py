@@ -26,7 +26,10 @@ _TINY: dict[re.Pattern[str], int] = {
 
 
 def tiny_config(path: Path) -> dict[str, Any]:
-    config = _read(path)
+    config = read_config(path)
+    _require_a_model(config, path)
+    for part in parts(config):
+        part.pop("_name_or_path", None)  # a machine's path, which a record would keep
     text = text_part(config)
     if not _is_tiny(config):
         _cut_layers(config, path)
@@ -44,7 +47,7 @@ def vocabulary_size(config: Config) -> int:
     return count_of(text_part(config), keys.VOCABULARY) or 0
 
 
-def _read(path: Path) -> Config:
+def read_config(path: Path) -> Config:
     try:
         with path.open("rb") as file:
             content = file.read(_MOST_BYTES + 1)
@@ -60,6 +63,10 @@ def _read(path: Path) -> Config:
         raise UsageError(f"{path} is no model's config: it holds no JSON object.")
     if _is_deeper(config, _MOST_LEVELS):
         raise UsageError(f"{path} is no model's config: it is nested over {_MOST_LEVELS} deep.")
+    return config
+
+
+def _require_a_model(config: Config, path: Path) -> None:
     text = text_part(config)
     names = config.get("architectures")
     if not (isinstance(names, list) and names and all(isinstance(name, str) for name in names)):
@@ -68,7 +75,6 @@ def _read(path: Path) -> Config:
     for name, size in sizes.items():
         if size is None:
             raise UsageError(f'{path} needs "{name}", a whole number, to be made tiny.')
-    return config
 
 
 def _decoded(content: bytes) -> str:

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...._core.errors import UsageError
+from ..checkpoint.config import read_config
 from ..settings import TINY_MODELS, VerifySettings
-from ..shelf import folder_of, read_config
+from ..shelf import folder_of
 
 # These choose what runs, where, and how strictly. None changes what the plugin should give.
 _FREE_SETTINGS = {
