@@ -66,6 +66,7 @@ class Clues:
     """These may be for a rare format, or be known to only some releases."""
     stacks: list[Stack] = field(default_factory=list)
     experts: list[ExpertNames] = field(default_factory=list)
+    """Empty once the experts have turned out to share their tensors."""
 
 
 def clues_of(model: Any) -> Clues:

@@ -58,6 +58,8 @@ def manifest_of(model: Any, config: Mapping[str, Any]) -> Manifest:
             tensors.setdefault(
                 each.name, Tensor(each.name, each.shape, each.dtype, scale.mean, scale.spread)
             )
+        if len(found) == 1 and target.attribute.startswith("w13_"):
+            clues.experts.clear()  # no real checkpoint has their other matrix one by one
         if found or not target.is_optional:
             needed.append(target)
     ordered = tuple(sorted(tensors.values()))
