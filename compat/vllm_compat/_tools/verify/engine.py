@@ -123,8 +123,10 @@ class Engine:
         # vLLM kills what takes five seconds, as a sound engine may on a busy machine.
         with mock.patch("vllm.v1.utils.kill_process_tree"):
             self.llm.llm_engine.engine_core.shutdown()
-        for each in processes:
-            each.join(_SECONDS_TO_END)
+        # Not `join`: if vLLM's own thread reaps a process, that returns before the code is known.
+        deadline = time.monotonic() + _SECONDS_TO_END
+        while any(each.exitcode is None for each in processes) and time.monotonic() < deadline:
+            time.sleep(0.05)
         return [each.exitcode for each in processes]
 
 
