@@ -8,6 +8,7 @@ from ..._core.errors import UnsupportedError
 from ..kv_cache.description import describe_kv_cache
 from ..kv_cache.own_layouts import default_kv_cache_layouts, has_attention_backend
 from ..kv_cache.specs import KV_CACHE_DESCRIPTION
+from ..kv_cache.window_blocks import with_whole_window_blocks
 from .block_counts import supply_block_counts
 from .encoder_instance import samples_no_tokens
 from .layer_configs import with_specs
@@ -61,7 +62,7 @@ class WorkerBase(_Upstream):
         described = describe_kv_cache(vllm_config=self.vllm_config)
         if self._describes_by_spec():
             return {name: layer_config.spec for name, layer_config in described.items()}
-        return described
+        return with_whole_window_blocks(described, self.vllm_config.cache_config.block_size)
 
     def get_kv_cache_layer_configs(self) -> dict[str, Any]:
         """What 0.35 calls in place of `get_kv_cache_spec`."""
