@@ -7,13 +7,14 @@ import tempfile
 import time
 from pathlib import Path
 
-from . import aleph_alpha, sendnn
+from . import aleph_alpha, parser_iquest, sendnn
 from .project import Environments, Project, Trial, TrialError
 
 PROJECTS = {
     each.name: each
     for each in (
         sendnn.PROJECT,
+        parser_iquest.PROJECT,
         aleph_alpha.PROJECT,
     )
 }
