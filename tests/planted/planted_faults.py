@@ -1,12 +1,10 @@
 """Faults to plant in a copy of the example backend. Each is one that only its scenario needs."""
 
-import json
-import os
 import shutil
-import subprocess
-import sys
 from dataclasses import dataclass
 from pathlib import Path
+
+from running import rewrite, verify
 
 EXAMPLE = Path(__file__).parents[2] / "examples/torch_backend/torch_backend"
 
@@ -27,18 +25,9 @@ class Fault:
     def verified(self, folder):
         """The exit status, and each scenario's result by its name."""
         copy = Path(shutil.copytree(EXAMPLE, folder / EXAMPLE.name))
-        source = (copy / self.file).read_text("utf-8")
-        assert source.count(self.right) == 1
-        (copy / self.file).write_text(source.replace(self.right, self.wrong), "utf-8")
-        command = ["-m", "vllm_compat", "verify", "--scenario", self.scenario, "--format", "json"]
-        path = os.pathsep.join(filter(None, [str(folder), os.getenv("PYTHONPATH")]))
-        done = subprocess.run(
-            [sys.executable, *command],
-            cwd=folder,
-            env={**os.environ, "PYTHONPATH": path},
-            stdout=subprocess.PIPE,
-        )
-        return done.returncode, {e["name"]: e for e in json.loads(done.stdout)["scenarios"]}
+        rewrite(copy / self.file, self.right, self.wrong)
+        done = verify(folder, "--scenario", self.scenario)
+        return done.status, done.results
 
 
 POSITIONS = "positions.append(context[start:])"

@@ -1,13 +1,10 @@
 """`kv-connector` passes the example connector, and catches what only a second engine shows."""
 
-import json
-import os
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
+from running import rewrite, verify
 
 EXAMPLE = Path(__file__).parents[2] / "examples/disk_connector"
 
@@ -17,25 +14,10 @@ def copy(tmp_path):
     return Path(shutil.copytree(EXAMPLE, tmp_path / EXAMPLE.name))
 
 
-def rewrite(file, right, wrong):
-    source = file.read_text("utf-8")
-    assert source.count(right) == 1
-    file.write_text(source.replace(right, wrong), "utf-8")
-
-
 def verified(project, scenarios):
     """With the project's own settings. Each scenario's status and message, by its name."""
-    command = ["-m", "vllm_compat", "verify", "--scenario", scenarios, "--format", "json"]
-    path = os.pathsep.join(filter(None, [str(project), os.getenv("PYTHONPATH")]))
-    done = subprocess.run(
-        [sys.executable, *command],
-        cwd=project,
-        env={**os.environ, "PYTHONPATH": path},
-        stdout=subprocess.PIPE,
-    )
-    results = json.loads(done.stdout)["scenarios"]
-    print(results)
-    return {each["name"]: f"{each['status']}: {each['message']}" for each in results}
+    results = verify(project, "--scenario", scenarios).results
+    return {name: f"{each['status']}: {each['message']}" for name, each in results.items()}
 
 
 def test_a_key_that_leaves_out_the_earlier_tokens(copy):

@@ -1,9 +1,6 @@
 """`--plugin` fails the plugins that vLLM passes over, though every token is right."""
 
-import json
-import os
-import subprocess
-import sys
+from running import install, verify
 
 PLUGINS = {
     "unimportable": "\nfrom vllm.utils import no_such_name\ndef register(): ...",
@@ -31,23 +28,13 @@ def register():
 
 
 def test_only_a_plugin_whose_code_or_class_served_passes(tmp_path):
-    (info := tmp_path / "planted-1.dist-info").mkdir()
-    (info / "METADATA").write_text("Name: planted\nVersion: 1\n")
-    points = "".join(f"{name} = {name}:register\n" for name in PLUGINS)
-    (info / "entry_points.txt").write_text(f"[vllm.general_plugins]\n{points}")
+    install(tmp_path, "planted", **{name: f"{name}:register" for name in PLUGINS})
     (tmp_path / "setup.py").write_text("from setuptools import setup\nsetup(name='planted')\n")
     for name, source in PLUGINS.items():
         (tmp_path / f"{name}.py").write_text(source)
-    flags = ["--model", "qwen3", "--scenario", "basic", "--format", "json"]
-    path = os.pathsep.join(filter(None, [str(tmp_path), os.getenv("PYTHONPATH")]))
-    done = subprocess.run(
-        [sys.executable, "-m", "vllm_compat", "verify", *flags],
-        cwd=tmp_path,
-        env={**os.environ, "PYTHONPATH": path},
-        stdout=subprocess.PIPE,
-    )
-    report = json.loads(done.stdout)
-    assert (done.returncode, [each["status"] for each in report["scenarios"]]) == (1, ["passed"])
+    done = verify(tmp_path, "--model", "qwen3", "--scenario", "basic")
+    report = done.report
+    assert (done.status, [each["status"] for each in report["scenarios"]]) == (1, ["passed"])
     required = {each["name"]: each for each in report["required"]}
     assert {name for name in PLUGINS if required[name]["passed"]} == {"patching", "inheriting"}
     assert "no_such_name" in required["unimportable"]["message"]

@@ -1,14 +1,11 @@
 """The scenario `parsers` catches faults that are planted in a small parser plugin."""
 
-import json
-import os
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 from planted_faults import Fault
+from running import install, rewrite, verify
 
 PLUGIN = Path(__file__).with_name("parser_plugin")
 
@@ -30,29 +27,14 @@ A_MOVED_NAME = Fault(
 )
 
 
-def planted(fault, folder):
-    """The plugin's copy counts as installed."""
-    shutil.copytree(PLUGIN, folder, dirs_exist_ok=True)
-    source = (folder / fault.file).read_text("utf-8")
-    assert source.count(fault.right) == 1
-    (folder / fault.file).write_text(source.replace(fault.right, fault.wrong), "utf-8")
-    metadata = folder / "tag_parsers-1.dist-info"
-    metadata.mkdir()
-    (metadata / "METADATA").write_text("Name: tag-parsers\nVersion: 1")
-    (metadata / "entry_points.txt").write_text(
-        "[vllm.general_plugins]\ntags = tag_thoughts:register"
-    )
-
-
 @pytest.mark.parametrize("fault", [A_LOST_CALL, A_MOVED_NAME], ids=str)
-def test_its_scenario_catches_it(tmp_path, monkeypatch, fault):
-    planted(fault, tmp_path)
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
-    command = ["-m", "vllm_compat", "verify", "--scenario", fault.scenario, "--format", "json"]
-    done = subprocess.run([sys.executable, *command], cwd=tmp_path, stdout=subprocess.PIPE)
-    basic, caught = json.loads(done.stdout)["scenarios"]
-    print(caught["message"])
-    assert (done.returncode, basic["status"], caught["status"]) == (1, "passed", "failed")
+def test_its_scenario_catches_it(tmp_path, fault):
+    shutil.copytree(PLUGIN, tmp_path, dirs_exist_ok=True)
+    rewrite(tmp_path / fault.file, fault.right, fault.wrong)
+    install(tmp_path, "tag-parsers", tags="tag_thoughts:register")
+    done = verify(tmp_path, "--scenario", fault.scenario)
+    basic, caught = done.results.values()
+    assert (done.status, basic["status"], caught["status"]) == (1, "passed", "failed")
     assert fault.told in caught["message"]
     if fault is A_MOVED_NAME:
         assert caught["place"]["source"] == "from vllm.utils import cdiv"

@@ -1,12 +1,10 @@
 """Faults that only pooling shows: in a backend, and in what a pooling model computes."""
 
 import json
-import os
 import shutil
-import subprocess
-import sys
 
 from planted_faults import EXAMPLE, Fault
+from running import rewrite, verify
 
 IN_A_BATCH = Fault(
     "in a batch, each prompt is pooled from the row before its last",
@@ -37,23 +35,14 @@ def test_a_record_catches_an_encoder_that_sees_only_earlier_tokens(tmp_path):
     (tmp_path / "config.json").write_text(json.dumps(ENCODER), "utf-8")
 
     def results(*flags):
-        command = [sys.executable, "-m", "vllm_compat", "verify", "--format", "json", *flags]
-        path = os.pathsep.join(filter(None, [str(tmp_path), os.getenv("PYTHONPATH")]))
-        done = subprocess.run(
-            [*command, "--model", "config.json"],
-            cwd=tmp_path,
-            env={**os.environ, "PYTHONPATH": path},
-            stdout=subprocess.PIPE,
-        )
-        return json.loads(done.stdout)["scenarios"]
+        return verify(tmp_path, "--model", "config.json", *flags).report["scenarios"]
 
     [basic] = results("--record", "record.json")
     assert basic["status"] == "passed", basic["message"]
 
     attention = shutil.copytree(EXAMPLE, tmp_path / EXAMPLE.name) / "attention.py"
-    source, right = attention.read_text("utf-8"), "self.attend(query, key, value, visible)"
-    assert source.count(right) == 1
-    attention.write_text(source.replace(right, right.replace("visible", "visible.tril()")), "utf-8")
+    right = "self.attend(query, key, value, visible)"
+    rewrite(attention, right, right.replace("visible", "visible.tril()"))
     basic, named = results("--against", "record.json", "--scenario", "logprobs")
     assert (basic["status"], named["status"]) == ("failed", "refused")
     assert "aren't those of the record" in basic["message"]

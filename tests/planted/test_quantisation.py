@@ -1,10 +1,8 @@
 """A quantisation plugin, whose tokens transformers can't judge, is proved by its record."""
 
-import json
-import os
-import subprocess
-import sys
 from pathlib import Path
+
+from running import install, verify
 
 METHOD = (Path(__file__).parents[1] / "vllm/support/int8.py").read_text("utf-8")
 REGISTRATION = """
@@ -26,29 +24,17 @@ host = true
 scenarios = ["basic"]
 engine-args = { quantization = "plain_int8", worker_extension_cls = "int8.Extension" }
 """
-FILES = {
-    "pyproject.toml": PROJECT,
-    "int8/__init__.py": REGISTRATION,
-    "int8/method.py": METHOD,
-    "int8-1.dist-info/METADATA": "Name: int8\nVersion: 1",
-    "int8-1.dist-info/entry_points.txt": "[vllm.general_plugins]\nint8 = int8:register",
-}
 
 
 def verified(folder, method, *flags):
-    for name, text in {**FILES, "int8/method.py": method}.items():
-        (folder / name).parent.mkdir(exist_ok=True)
-        (folder / name).write_text(text, "utf-8")
-    path = os.pathsep.join(filter(None, [str(folder), os.getenv("PYTHONPATH")]))
-    done = subprocess.run(
-        [sys.executable, "-m", "vllm_compat", "verify", "--format", "json", *flags],
-        cwd=folder,
-        env={**os.environ, "PYTHONPATH": path},
-        stdout=subprocess.PIPE,
-    )
-    report = json.loads(done.stdout)
-    assert done.returncode == (not report["passed"])
-    return report
+    (folder / "pyproject.toml").write_text(PROJECT)
+    (folder / "int8").mkdir(exist_ok=True)
+    (folder / "int8/__init__.py").write_text(REGISTRATION)
+    (folder / "int8/method.py").write_text(method, "utf-8")
+    install(folder, "int8", int8="int8:register")
+    done = verify(folder, *flags)
+    assert done.status == (not done.report["passed"])
+    return done.report
 
 
 def test_the_record_catches_other_weights_and_the_forward_pass_a_wrong_decode(tmp_path):

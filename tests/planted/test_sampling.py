@@ -1,12 +1,10 @@
 """`ngram` and `own-requests` catch their faults, and a sound processor passes."""
 
-import json
-import os
-import subprocess
-import sys
+import shutil
 from pathlib import Path
 
 from planted_faults import Fault
+from running import install, rewrite, verify
 
 PLUGIN = Path(__file__).parents[1] / "vllm/support/metronome.py"
 SETTINGS = """
@@ -35,25 +33,13 @@ def test_ngram_catches_the_wrong_rows_of_logits(tmp_path):
 
 def verified(folder, *flags, change=None):
     """The exit status, and each scenario's result, with the processor installed as a plugin."""
-    source = PLUGIN.read_text("utf-8")
+    shutil.copyfile(PLUGIN, folder / "metronome.py")
     if change:
-        assert source.count(change[0]) == 1
-        source = source.replace(*change)
-    (folder / "metronome.py").write_text(source, "utf-8")
+        rewrite(folder / "metronome.py", *change)
     (folder / "pyproject.toml").write_text(SETTINGS)
-    info = folder / "metronome-1.dist-info"
-    info.mkdir(exist_ok=True)
-    (info / "METADATA").write_text("Name: metronome\nVersion: 1\n")
-    points = "[vllm.logits_processors]\nmetronome = metronome:Metronome\n"
-    (info / "entry_points.txt").write_text(points)
-    path = os.pathsep.join(filter(None, [str(folder), os.getenv("PYTHONPATH")]))
-    done = subprocess.run(
-        [sys.executable, "-m", "vllm_compat", "verify", "--format", "json", *flags],
-        cwd=folder,
-        env={**os.environ, "PYTHONPATH": path},
-        stdout=subprocess.PIPE,
-    )
-    return done.returncode, {each["name"]: each for each in json.loads(done.stdout)["scenarios"]}
+    install(folder, "metronome", "vllm.logits_processors", metronome="metronome:Metronome")
+    done = verify(folder, *flags)
+    return done.status, done.results
 
 
 def test_own_requests_catches_a_processor_that_misses_a_move(tmp_path):

@@ -128,7 +128,7 @@ def test_no_process_outlives_a_command_that_is_stopped(verifier, number):
 
 def test_a_record_holds_another_run_to_its_logits(verifier):
     assert verifier.run("", "long-prompt", "--record", "new/r.json") == (0, ["passed", "passed"])
-    assert "The record is in new/r.json." in verifier.text
+    assert "The run was recorded." in verifier.text
     assert verifier.run("", "long-prompt", "--against", "new/r.json") == (0, ["passed", "passed"])
     assert "held to the record from vLLM 0.27.1" in verifier.text
 

@@ -58,15 +58,20 @@ class Plan:
         return self.is_recording or self.against is not None
 
     @property
-    def is_quantised(self) -> bool:
-        """A backend's plain run has transformers judge that too, at the user's tolerance."""
-        is_asked = bool(self.settings.engine_args.get("quantization"))
-        return is_asked and (self.has_a_record or self.settings.host)
+    def is_for_a_backend(self) -> bool:
+        """Then transformers judges all that it can load, also beside quantised weights."""
+        if self.settings.host:
+            return False
+        platforms = {each.name for each in self.plugins if each.group == PLATFORMS}
+        if self.has_a_record:  # which may be of another plugin, on a backend that it needs
+            return not platforms.isdisjoint(self.required)
+        return bool(platforms)
 
     @property
-    def is_a_backends_plain_run(self) -> bool:
-        is_a_backend = not self.settings.host and any(e.group == PLATFORMS for e in self.plugins)
-        return is_a_backend and not self.has_a_record
+    def is_quantised(self) -> bool:
+        """Whether transformers' exact weights mustn't judge it."""
+        is_asked = bool(self.settings.engine_args.get("quantization"))
+        return is_asked and (self.has_a_record or self.settings.host) and not self.is_for_a_backend
 
 
 def prepare_this_process(settings: VerifySettings) -> None:
@@ -98,9 +103,7 @@ class _Run:
     def __init__(self, plan: Plan, starter: Starter, folder: Path, board: Board) -> None:
         self._board = board
         self._plan, self._settings, self._starter = plan, plan.settings, starter
-        shelf = Shelf(
-            folder, is_quantised=plan.is_quantised, goes_by_type=plan.is_a_backends_plain_run
-        )
+        shelf = Shelf(folder, is_quantised=plan.is_quantised, goes_by_type=plan.is_for_a_backend)
         self._engines = Engines(
             starter,
             plan.settings,

@@ -66,7 +66,7 @@ def show(report: dict[str, Any], *, has_logs: bool, is_recording: bool) -> None:
     if report["against"]:
         print_line(f"It was held to the record from vLLM {report['against']}.")
     if report["record"]:
-        print_line(f"The record is in {report['record']}.")
+        print_line("The run was recorded.")
     elif is_recording:
         print_line("Nothing was recorded, since the run failed. --skip leaves a scenario out.")
     if report["platform"] is None:
