@@ -154,6 +154,13 @@ def test_a_plugin_on_the_host_never_records_on_a_second_guess(releases, run, pro
     assert "0 of 2 releases passed." in run("--host").out
 
 
+def test_it_names_a_requirement_that_excludes_a_release_which_passed(releases, run, project):
+    releases.broken.add("0.36.0")
+    assert "`vllm<0.30,>=0.29` in pyproject.toml excludes 0.20.0, which passed" in run().err
+    project({"pyproject.toml": PINNED.format(">=0.20,<0.30")})
+    assert "widen" not in run().err
+
+
 def test_a_named_pin_wins(releases, run):
     run("--pinned", "0.36.0")
     assert releases.order == [("0.36.0", "--record"), ("0.20.0", "--against")]

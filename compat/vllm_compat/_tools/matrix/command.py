@@ -24,7 +24,7 @@ from ..verify.stored import Column, read_report
 from . import running
 from .configs import Verifying, github_workflow, tox_file
 from .daily import base_of, daily_workflow
-from .pinned import Pin, default_pin
+from .pinned import Pin, advice_to_widen, default_pin
 from .proving import Fallback, Proof
 
 
@@ -123,6 +123,9 @@ def ran(options: MatrixOptions, tell: Tell) -> list[Column]:
             columns = proof.recorded_on_the_first(kept, fallback)
         else:
             columns = proof.against(Path(settings.against).absolute())
+    passed = [Version(e.release) for e, c in zip(chosen, columns, strict=True) if c.is_passed]
+    if advice := advice_to_widen(Path(), passed):
+        tell(advice)
     if not options.reports and not all(each.is_passed for each in columns):
         tell("The logs are gone with the environments. --reports FOLDER keeps them.")
     return columns

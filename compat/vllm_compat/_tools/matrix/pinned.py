@@ -9,7 +9,7 @@ from packaging.version import Version
 
 from ..._core.detection import installed_version, package_directory
 from ..._core.errors import UnknownVersionError
-from ..project.declared import declared_range
+from ..project.declared import Declared, declared_range
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ def default_pin(project: Path, known: Sequence[Version], asked: Sequence[Version
         reason = "the newest to prove, since the project requires no release that can be installed"
         return Pin(max(asked), reason, is_guess=True)
 
-    requirement = f"`vllm{declared.text}` in {os.path.relpath(declared.source)}"
+    requirement = _in_words(declared)
     oldest, newest = min(admitted), max(admitted)
     if oldest == newest:
         return Pin(newest, f"the only one that {requirement} admits")
@@ -45,6 +45,19 @@ def default_pin(project: Path, known: Sequence[Version], asked: Sequence[Version
     if oldest.release[:2] > min(asked).release[:2]:
         return Pin(oldest, f"the oldest that {requirement} admits", is_guess=True)
     return Pin(max(asked), f"the newest to prove, since {requirement} pins none", is_guess=True)
+
+
+def advice_to_widen(project: Path, passed: Sequence[Version]) -> str | None:
+    """If the project's requirement shuts out a release that has passed."""
+    declared = declared_range(project, project).declared
+    if declared is None or all(each in declared.admitted for each in passed):
+        return None
+    excluded = ", ".join(str(each) for each in sorted(passed) if each not in declared.admitted)
+    return f"{_in_words(declared)} excludes {excluded}, which passed, so you may widen it."
+
+
+def _in_words(declared: Declared) -> str:
+    return f"`vllm{declared.text}` in {os.path.relpath(declared.source)}"
 
 
 def _installed_release() -> Version | None:
