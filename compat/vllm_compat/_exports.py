@@ -3,6 +3,7 @@
 MODULES = {
     "AsyncScheduler": "._shims.scheduler.base",
     "AttentionRequest": "._shims.attention.selector",
+    "AutoWeightsLoader": "._shims.layers.weights_loader",
     "CacheHit": "._shims.kv_cache.prefix_results",
     "CacheQuery": "._shims.kv_cache.prefix_query",
     "CachedTokens": "._shims.scheduler.cached_tokens",
@@ -109,6 +110,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ._shims.scheduler.base import AsyncScheduler as AsyncScheduler
     from ._shims.attention.selector import AttentionRequest as AttentionRequest
+    from ._shims.layers.weights_loader import AutoWeightsLoader as AutoWeightsLoader
     from ._shims.kv_cache.prefix_results import CacheHit as CacheHit
     from ._shims.kv_cache.prefix_query import CacheQuery as CacheQuery
     from ._shims.scheduler.cached_tokens import CachedTokens as CachedTokens
@@ -213,6 +215,7 @@ if TYPE_CHECKING:
     __all__ = [
         "AsyncScheduler",
         "AttentionRequest",
+        "AutoWeightsLoader",
         "CacheHit",
         "CacheQuery",
         "CachedTokens",

@@ -311,3 +311,43 @@ EXPERT_MAPPING = Shim(
         ),
     ),
 )
+
+
+LOADER_CLASS = "vllm.model_executor.models.utils:AutoWeightsLoader"
+
+
+def _detect_weights_loader() -> str:
+    loader = resolve(LOADER_CLASS)
+    skips = has_parameter(loader, "skip_prefixes") and has_parameter(loader, "skip_substrs")
+    takes_suffixes = has_parameter(loader, "ignore_unexpected_suffixes")
+    if skips and takes_suffixes:
+        return "skips"
+    if mentions(find(f"{LOADER_CLASS}._load_module"), "_can_ignore_unexpected"):
+        if skips:
+            return "no_suffixes"
+        if (
+            mentions(loader.load_weights, "_filter_skipped")
+            and mentions(find(f"{LOADER_CLASS}._filter_skipped"), "_can_skip")
+            and mentions(find(f"{LOADER_CLASS}._can_skip"), "aliased_params")
+        ):
+            return "aliases"
+    raise no_known_shape("AutoWeightsLoader")
+
+
+WEIGHTS_LOADER = Shim(
+    name="weights_loader",
+    exports={"AutoWeightsLoader": "weights_loader"},
+    upstream=(f"{LOADER_CLASS}.__init__",),
+    remedy="Use vllm_compat.AutoWeightsLoader in place of vLLM's class. It takes skip_prefixes, "
+    "skip_substrs and ignore_unexpected_suffixes on every release.",
+    detect=_detect_weights_loader,
+    shapes=(
+        Shape("no_suffixes", "<0.11.1", "bridged", "no `ignore_unexpected_suffixes`"),
+        Shape("skips", ">=0.11.1,<0.29", "native", "`skip_prefixes` and `skip_substrs`"),
+        Shape("aliases", ">=0.29", "bridged", "it skips only a tied weight's other names"),
+    ),
+    plain=(
+        PlainSpelling(">=0.11.1,<0.29", "Use vllm.model_executor.models.utils.AutoWeightsLoader."),
+    ),
+    bases=(BaseClass("AutoWeightsLoader", LOADER_CLASS, adapted=("__init__",)),),
+)

@@ -14,12 +14,17 @@ from ..model.knowledge.calls import LIBRARY
 from ..model.spans import Edit
 from ..model.terms import last_name_of
 from ..model.uses import CallUse
+from ..types.values import Ref
 from . import syntax
 from .arguments import read_call
 from .bases import mend_with_a_base
 from .listings import arguments_of
 
 _MODEL_HOOKS = ("load_weights", "get_expert_mapping")
+_LOADER_KEYWORDS = {
+    *("module", "skip_prefixes", "skip_substrs"),
+    *("ignore_unexpected_prefixes", "ignore_unexpected_suffixes"),
+}
 
 
 def mend_with_a_shim(occasion: Occasion) -> Remedy | None:
@@ -30,9 +35,9 @@ def mend_with_a_shim(occasion: Occasion) -> Remedy | None:
             return remedy
     if shim is None or not occasion.always(lambda: is_usable(occasion.project, shim)):
         return None
-    if shim.bases:
-        return mend_with_a_base(occasion, shim)
-    return _REWRITES[shim.name](occasion) if shim.name in _REWRITES else None
+    if shim.name in _REWRITES:
+        return _REWRITES[shim.name](occasion)
+    return mend_with_a_base(occasion, shim) if shim.bases else None
 
 
 def _call_at(occasion: Occasion) -> tuple[CallUse | None, ast.Call | None]:
@@ -155,8 +160,29 @@ def _prefix_lookup(occasion: Occasion) -> Remedy | None:
     return Remedy(f"{function}({manager}, ...){ending}", tuple(edits), caution=caution)
 
 
+def _weights_loader(occasion: Occasion) -> Remedy | None:
+    """`AutoWeightsLoader(self, skip_prefixes=...)`, where that is vLLM's class and no subclass."""
+    call, node = _call_at(occasion)
+    if call is None or node is None or call.is_partial:
+        return None
+    keywords = {each.arg for each in node.keywords}
+    if not keywords <= _LOADER_KEYWORDS or len(node.args) + ("module" in keywords) != 1:
+        return None
+    types, [base] = occasion.project.types, SHIMS["weights_loader"].bases
+
+    def is_vllms() -> bool:
+        upstream = types.moved(Symbol.parse(base.upstream))
+        return upstream is not None and types.value(call.function) == Ref(upstream)
+
+    if syntax.dotted_name(node.func) is None or not occasion.always(is_vllms):
+        return None
+    text = f"{LIBRARY}.{base.name}"
+    return Remedy(f"{text}(...)", (syntax.replacing(occasion.document, node.func, text),))
+
+
 _REWRITES: dict[str, Callable[[Occasion], Remedy | None]] = {
     "lora_classes": _lora_classes,
     "model_runner": _model_runner,
     "prefix_lookup": _prefix_lookup,
+    "weights_loader": _weights_loader,
 }
