@@ -1,5 +1,7 @@
 """A model runner's share of LoRA."""
 
+import functools
+import inspect
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -46,6 +48,7 @@ class LoRADriver:
         self._forgets_moves = LORA_DRIVER.found() in ("extra_vocabulary", "stale_slots")
         LORA_DRIVER.check(vllm_config.lora_config)
         _refuse_other_batches(vllm_config)
+        _pin_only_where_the_platform_can()
         self._vocabulary_size = vllm_config.model_config.get_vocab_size()
         self._mixin = resolve(LORA_MIXIN)()
         self._mixin.load_lora_model(model, vllm_config, torch.device(device))
@@ -151,6 +154,19 @@ def _shared_id(lora_request: Any, path: str) -> UsageError:
         f"The adapter {lora_request.lora_name} has the ID {lora_request.lora_int_id}, under which "
         f"vLLM would serve the one in {path}. Give each adapter an ID of its own."
     )
+
+
+def _pin_only_where_the_platform_can() -> None:
+    """In 0.22 and 0.23, vLLM pins each step's mapping without asking the platform."""
+    from vllm.lora.punica_wrapper import utils
+    from vllm.platforms import current_platform
+
+    copy = getattr(utils, "async_tensor_h2d", None)
+    if copy is None or current_platform.is_pin_memory_available():
+        return
+    pinning = inspect.signature(copy).parameters.get("pin_memory")
+    if pinning is not None and pinning.default is True:
+        utils.async_tensor_h2d = functools.partial(copy, pin_memory=False)
 
 
 def _refuse_other_batches(vllm_config: Any) -> None:
