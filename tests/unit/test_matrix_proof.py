@@ -204,6 +204,8 @@ def test_the_default_pin(project, monkeypatch, requirement, installed, expected)
         (["--verify", "--pinned", "0.20.0"], "goes with --run"),
         (["--host"], "goes with --run or --verify"),
         (["--verify", "--model", "${{ secrets.X }}"], "would act on"),
+        (["--run", "--scenario", "spam"], "none of the scenarios"),
+        (["--verify", "--model", "config.json"], "pass --against FILE"),
     ],
 )
 def test_misuse_shows_before_anything_is_built(releases, command, flags, cause):
@@ -212,7 +214,8 @@ def test_misuse_shows_before_anything_is_built(releases, command, flags, cause):
 
 
 def test_the_written_files_verify_the_same_thing(command, releases):
-    flags = ["--host", "--model", "my: #1/config.json", "--plugin", "a", "--against", "r.json"]
+    flags = ["--host", "--model", "my: #1/config.json", "--plugin", "a"]
+    flags += ["--scenario", "spawn", "--against", "r.json"]
     arguments = ["matrix", "--vllm", "0.20.0", "--verify", *flags]
     [in_tox] = tomllib.loads(command(*arguments).out)["env_run_base"]["commands"]
     steps = yaml.safe_load(command(*arguments, "--format", "github").out)["jobs"]["test"]["steps"]

@@ -63,6 +63,7 @@ def _add_proof_options(parser: argparse.ArgumentParser) -> None:
     both.add_argument(
         "--plugin", action="append", metavar="NAME", help="an entry point whose code must run"
     )
+    both.add_argument("--scenario", action="append", metavar="NAME", help="run only these")
     both.add_argument("--against", metavar="FILE", help="hold every release to this record")
     running = parser.add_argument_group("with --run")
     running.add_argument(
@@ -77,7 +78,7 @@ def _refuse_idle_options(options: argparse.Namespace) -> None:
     for name in ("reports", "pinned", "record"):
         if getattr(options, name) is not None and not options.runs_now:
             raise UsageError(f"--{name} goes with --run.")
-    for name in ("host", "model", "plugin", "against"):
+    for name in ("host", "model", "plugin", "scenario", "against"):
         if getattr(options, name) and not (options.runs_now or options.verify):
             raise UsageError(f"--{name} goes with --run or --verify.")
 

@@ -43,6 +43,7 @@ class MatrixOptions:
     host: bool = False
     model: str | None = None
     plugin: Sequence[str] | None = None
+    scenario: Sequence[str] | None = None
     pinned: str | None = None
     record: str | None = None
     against: str | None = None
@@ -70,6 +71,8 @@ class MatrixOptions:
             flags += ["--model", self.model]
         for name in self.plugin or ():
             flags += ["--plugin", name]
+        for name in self.scenario or ():
+            flags += ["--scenario", name]
         return flags
 
 
@@ -141,6 +144,7 @@ def _checked_settings(options: MatrixOptions) -> VerifySettings:
         host=options.host or None,
         model=options.model,
         plugin=options.plugin,
+        scenario=options.scenario,
         against=options.against,
     )
     settings = chosen_settings(given)
@@ -199,6 +203,14 @@ def stored_columns(paths: Sequence[str]) -> list[Column]:
 def _verifying(options: MatrixOptions) -> Verifying | None:
     if not options.verify:
         return None
+    from ..verify.command import VerifyOptions, chosen_settings
+
+    settings = chosen_settings(VerifyOptions(model=options.model, against=options.against))
+    if settings.is_from_a_config and settings.against is None:
+        raise UsageError(
+            "Only a record can judge a config.json, and the file that --verify writes makes none. "
+            "Make one with --run --record FILE, and pass --against FILE."
+        )
     has_tests = Path("tests").is_dir() or Path("test").is_dir()
     flags = options.verify_flags
     if options.against is not None:
