@@ -45,8 +45,12 @@ def assert_a_refusal_has_its_reason(ask):
     with pytest.raises(openai.BadRequestError, match=reason):
         ask(extra_body=unsupported)
     # vLLM has sent a stream's status by then, so the error is its first event.
-    with pytest.raises(openai.APIError, match=reason) as raised:
-        list(ask(extra_body=unsupported, stream=True))
+    # The garbage collector would close it later, perhaps while the client holds its pool's lock.
+    with (
+        ask(extra_body=unsupported, stream=True) as stream,
+        pytest.raises(openai.APIError, match=reason) as raised,
+    ):
+        list(stream)
     assert raised.value.body["code"] == 400
 
 
