@@ -47,8 +47,8 @@ def assert_a_refusal_has_its_reason(ask):
     # vLLM has sent a stream's status by then, so the error is its first event.
     # The garbage collector would close it later, perhaps while the client holds its pool's lock.
     with (
-        ask(extra_body=unsupported, stream=True) as stream,
         pytest.raises(openai.APIError, match=reason) as raised,
+        ask(extra_body=unsupported, stream=True) as stream,
     ):
         list(stream)
     assert raised.value.body["code"] == 400
