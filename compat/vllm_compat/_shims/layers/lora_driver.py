@@ -158,11 +158,9 @@ def _shared_id(lora_request: Any, path: str) -> UsageError:
 
 def _pin_only_where_the_platform_can() -> None:
     """In 0.22 and 0.23, vLLM pins each step's mapping without asking the platform."""
-    from vllm.lora.punica_wrapper import utils
-    from vllm.platforms import current_platform
-
+    utils = resolve("vllm.lora.punica_wrapper.utils")
     copy = getattr(utils, "async_tensor_h2d", None)
-    if copy is None or current_platform.is_pin_memory_available():
+    if copy is None or resolve("vllm.platforms:current_platform").is_pin_memory_available():
         return
     pinning = inspect.signature(copy).parameters.get("pin_memory")
     if pinning is not None and pinning.default is True:
