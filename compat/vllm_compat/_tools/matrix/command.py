@@ -180,7 +180,7 @@ def _in_order(
 
     # transformers judges a backend's tokens, so its results mean something without a record.
     is_backend = not settings.host and not settings.is_from_a_config
-    if is_backend and pin.is_guess and not settings.engine_args.get("quantization"):
+    if is_backend and pin.is_guess and not settings.asks_for_quantisation:
         tell("Recording on the newest release that passes, since the project pins none.")
         return chosen[::-1], Fallback.NEXT_RECORDS
     advice = " If the code was written for another, name it with --pinned." if pin.is_guess else ""

@@ -16,6 +16,7 @@ from .settings import TOLERANCES
 from .starting import DIED, Line, Silence
 from .tracebacks import first_cause
 
+NOT_STARTED = "It wasn't run, since the basic engine didn't start."
 _POOLS = "The model pools and gives no tokens, so only the basic scenario runs."
 _MUST_ADMIT = "(The requests are your own, so the engine must admit them.)"
 
@@ -51,7 +52,7 @@ class Gathering:
         outcomes: list[Seen | Result] = []
         while waiting := scenarios[len(outcomes) :]:
             if outcomes and self.traits is None:
-                outcomes += failed(waiting, "It wasn't run, since the basic engine didn't start.")
+                outcomes += failed(waiting, NOT_STARTED)
             elif self.traits and self.traits.dtype != self._settings.dtype:
                 outcomes += failed(waiting, "It wasn't run, since the engine has another dtype.")
             elif self.is_pooling:

@@ -12,7 +12,7 @@ from ..._core.errors import UsageError
 from ..installed.plugins import PLATFORMS, Plugin, python_path
 from ..watch.model.board import VARIABLE, Board
 from .engines import Engines, fresh, text_of
-from .gathering import Gathering, Seen
+from .gathering import NOT_STARTED, Gathering, Seen
 from .record.file import Record
 from .record.scores import Scores
 from .results import Result, Verification, failed
@@ -70,7 +70,7 @@ class Plan:
     @property
     def is_quantised(self) -> bool:
         """Whether transformers' exact weights mustn't judge it."""
-        is_asked = bool(self.settings.engine_args.get("quantization"))
+        is_asked = self.settings.asks_for_quantisation
         return is_asked and (self.has_a_record or self.settings.host) and not self.is_for_a_backend
 
 
@@ -118,8 +118,7 @@ class _Run:
         plan = self._plan
         announce(BASIC)
         if failure := self._prepare():
-            account = "It wasn't run, since the basic engine didn't start."
-            failures = [failure, *failed(plan.scenarios[1:], account)]
+            failures = [failure, *failed(plan.scenarios[1:], NOT_STARTED)]
             return Verification(failures, watched=self._watched())
         gathering = Gathering(self._engines, plan.plugins, self._board, announce)
         outcomes = gathering.of(plan.scenarios)

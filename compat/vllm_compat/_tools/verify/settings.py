@@ -85,6 +85,10 @@ class VerifySettings:
         return self.model.endswith(".json")
 
     @property
+    def asks_for_quantisation(self) -> bool:
+        return bool(self.engine_args.get("quantization"))
+
+    @property
     def chosen_tolerance(self) -> float:
         """Never by the engine's dtype, or a backend could loosen its own test."""
         return TOLERANCES[self.dtype] if self.tolerance is None else self.tolerance

@@ -28,7 +28,7 @@ _ATTEMPTS = 3  # on a busy machine, one request may end before the engine has th
 
 def _is_quantised(settings: VerifySettings) -> bool:
     """Then merged weights would be rounded otherwise than the base beside its adapter."""
-    return bool(settings.engine_args.get("quantization"))
+    return settings.asks_for_quantisation
 
 
 def _applies(settings: VerifySettings) -> bool:
